@@ -1,0 +1,1 @@
+"""Judge binary classifiers by money and risk."""

@@ -1,0 +1,60 @@
+"""Array types, and the two ways in which large arrays are worked on: in blocks and on threads."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+BLOCK = 1 << 16  # a few arrays of this length stay in a core's cache
+WORTH_THREADS = 200_000
+CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+T = TypeVar("T")
+R = TypeVar("R")
+_thread = threading.local()
+
+
+def idle_cores() -> int:
+    """How many threads the caller may use: one, if it is itself among several."""
+    return 1 if getattr(_thread, "busy", False) else CORES
+
+
+def parallel(work: Callable[[T], R], items: Iterable[T], *, size: float) -> list[R]:
+    """Map `work` over `items`, on threads if the `size` of the job in rows repays them."""
+    tasks = list(items)
+    workers = min(idle_cores(), len(tasks))
+    if workers < 2 or size < WORTH_THREADS:
+        return [work(task) for task in tasks]
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(workers, initializer=setattr, initargs=(_thread, "busy", True)) as pool:
+        return list(pool.map(work, tasks))
+
+
+def in_blocks(work: Callable[[slice], R], size: int, block: int = BLOCK) -> list[R]:
+    """Map `work` over cache-sized slices of `size` rows. The slices do not depend on the thread count."""
+    if size <= block:
+        return [work(slice(0, size))]
+    slices = [slice(start, min(start + block, size)) for start in range(0, size, block)]
+    share = -(-len(slices) // idle_cores())
+    shares = [slices[start : start + share] for start in range(0, len(slices), share)]
+    done = parallel(lambda mine: [work(rows) for rows in mine], shares, size=size)
+    return [result for results in done for result in results]
+
+
+def dot(a: Floats, b: Floats | None) -> float:
+    """The sum of `a * b`, with None for all ones. Avoids BLAS, whose sums depend on its thread count."""
+    return float(a.sum() if b is None else np.einsum("i,i", a, b))
+
+
+def ratio(top: Any, bottom: Any) -> Any:
+    """`top / bottom`, quietly NaN or infinite where the bottom is 0."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.divide(top, bottom)

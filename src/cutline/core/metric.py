@@ -1,0 +1,190 @@
+"""Every metric of a confusion matrix, each as one record.
+
+A formula is plain arithmetic on the four cells, so it serves one table, all cutoffs and all resamples. With the
+class totals fixed it must be monotone in `tp` and in `fp`: the search for the best cutoff relies on that.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cutline.core.payoff import CELLS
+from cutline.core.spelling import keyword, unknown
+
+
+class Counts(NamedTuple):
+    """The weighted cells of one table or, as arrays, of many."""
+
+    tp: Any
+    fp: Any
+    fn: Any
+    tn: Any
+    profit: Any = math.nan
+
+    @property
+    def total(self) -> Any:
+        return self.tp + self.fp + self.fn + self.tn
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    label: str
+    question: str
+    formula: Callable[[Counts], Any]
+    undefined: str = "there are no rows"
+    """Why the formula can give 0/0 or infinity."""
+    higher_is_better: bool | None = True
+    bounds: tuple[float, float] = (0, 1)
+    among: tuple[str, ...] = CELLS
+    """The cells that a share is taken of."""
+    percent: bool = False
+    synonyms: tuple[str, ...] = ()
+
+    def __call__(self, counts: Counts) -> Any:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.formula(counts)
+
+
+def _share(
+    name: str, label: str, question: str, top: str, among: str = "tp fp fn tn", **facts: Any
+) -> Metric:
+    above, below = ([CELLS.index(cell) for cell in cells.split()] for cells in (top, among))
+    return Metric(
+        name,
+        label,
+        question,
+        lambda c: sum(c[i] for i in above) / sum(c[i] for i in below),
+        undefined=_EMPTY.get(among, "there are no rows"),
+        among=tuple(among.split()),
+        percent=True,
+        **facts,
+    )
+
+
+_EMPTY = {
+    "tp fp": "nothing is flagged",
+    "fn tn": "nothing is passed",
+    "tp fn": "there are no events",
+    "fp tn": "there are no non-events",
+}
+
+
+def _f_score(name: str, beta: float, *synonyms: str) -> Metric:
+    return Metric(
+        name,
+        f"F{beta:g}",
+        f"How good are precision and recall together, with recall counting {beta:g} to 1?",
+        lambda c: (1 + beta**2) * c.tp / ((1 + beta**2) * c.tp + beta**2 * c.fn + c.fp),
+        "there are no events and nothing is flagged",
+        among=("tp", "fp", "fn"),
+        synonyms=synonyms,
+    )
+
+
+def _recall(c: Counts) -> Any:
+    return c.tp / (c.tp + c.fn)
+
+
+def _specificity(c: Counts) -> Any:
+    return c.tn / (c.fp + c.tn)
+
+
+def _mcc(c: Counts) -> Any:
+    return (c.tp * c.tn - c.fp * c.fn) / np.sqrt(
+        (c.tp + c.fp) * (c.fn + c.tn) * (c.tp + c.fn) * (c.fp + c.tn)
+    )
+
+
+def _kappa(c: Counts) -> Any:
+    return 2 * (c.tp * c.tn - c.fp * c.fn) / ((c.tp + c.fp) * (c.fp + c.tn) + (c.tp + c.fn) * (c.fn + c.tn))
+
+
+_ONE_CLASS = "there is only one class"
+_POSITIVE = (0, math.inf)
+
+PROFIT = Metric(
+    "profit",
+    "profit",
+    "What do the decisions earn in all?",
+    lambda c: c.profit,
+    "no payoff was given",
+    bounds=(-math.inf, math.inf),
+)
+
+# fmt: off
+_FIXED = (
+    _share("accuracy", "accuracy", "What share of all decisions is right?", "tp tn"),
+    Metric("balanced_accuracy", "balanced accuracy", "How right are the decisions if both classes count alike?",
+           lambda c: (_recall(c) + _specificity(c)) / 2, _ONE_CLASS, percent=True),
+    _share("precision", "precision", "What share of the flagged cases are events?", "tp", "tp fp",
+           synonyms=("ppv", "positive_predictive_value")),
+    _share("recall", "recall", "What share of the events is flagged?", "tp", "tp fn",
+           synonyms=("sensitivity", "tpr", "true_positive_rate", "detection_rate", "capture_rate")),
+    _share("specificity", "specificity", "What share of the non-events is passed?", "tn", "fp tn",
+           synonyms=("tnr", "true_negative_rate")),
+    _share("npv", "NPV", "What share of the passed cases are non-events?", "tn", "fn tn",
+           synonyms=("negative_predictive_value",)),
+    _share("false_positive_rate", "false positive rate", "What share of the non-events is flagged?",
+           "fp", "fp tn", higher_is_better=False, synonyms=("fpr", "fall_out", "false_alarm_rate")),
+    _share("false_negative_rate", "false negative rate", "What share of the events is passed?",
+           "fn", "tp fn", higher_is_better=False, synonyms=("fnr", "miss_rate")),
+    _f_score("f1", 1, "f1_score", "f_score", "f_measure"),
+    Metric("mcc", "MCC", "How closely do decisions and outcomes correlate?", _mcc,
+           "every case has the same decision or the same outcome", bounds=(-1, 1),
+           synonyms=("matthews", "matthews_corrcoef", "phi")),
+    Metric("kappa", "kappa", "How far do decisions and outcomes agree beyond chance?", _kappa,
+           "every case is in one cell", bounds=(-1, 1), synonyms=("cohen_kappa", "cohens_kappa")),
+    Metric("youden", "Youden's J", "By how much does recall exceed the false positive rate?",
+           lambda c: _recall(c) + _specificity(c) - 1, _ONE_CLASS, bounds=(-1, 1),
+           synonyms=("youden_j", "informedness")),
+    Metric("positive_likelihood_ratio", "LR+", "By what factor does a flag raise the odds of the event?",
+           lambda c: _recall(c) * (c.fp + c.tn) / c.fp, "no non-event is flagged, or there are no events",
+           bounds=_POSITIVE, synonyms=("lr+", "lr_plus", "lr_positive", "plr")),
+    Metric("negative_likelihood_ratio", "LR-", "By what factor does a pass lower the odds of the event?",
+           lambda c: c.fn / (c.tp + c.fn) / _specificity(c), "no non-event is passed, or there are no events",
+           higher_is_better=False, bounds=_POSITIVE, synonyms=("lr-", "lr_minus", "lr_negative", "nlr")),
+    Metric("lift", "lift", "How many times more common is the event among the flagged than overall?",
+           lambda c: _recall(c) * c.total / (c.tp + c.fp), "nothing is flagged, or there are no events",
+           bounds=_POSITIVE),
+    _share("approval_rate", "approval rate", "What share of all cases is passed?", "fn tn",
+           higher_is_better=None, synonyms=("acceptance_rate", "accept_rate", "pass_rate", "approval")),
+    _share("bad_rate", "bad rate", "What share of the passed cases are events?", "fn", "fn tn",
+           higher_is_better=False, synonyms=("default_rate", "false_omission_rate")),
+    _share("flag_rate", "flag rate", "What share of all cases is flagged?", "tp fp", higher_is_better=None,
+           synonyms=("decline_rate", "rejection_rate", "review_rate", "alert_rate", "referral_rate")),
+    Metric("flagged", "flagged", "How many cases are flagged?", lambda c: c.tp + c.fp, higher_is_better=None,
+           bounds=_POSITIVE, synonyms=("alerts", "reviews", "declined", "referrals")),
+    Metric("flagged_per_event", "flagged per event found", "How many follow-ups does it take to find one event?",
+           lambda c: (c.tp + c.fp) / c.tp, "no event is flagged", higher_is_better=False, bounds=(1, math.inf),
+           synonyms=("tests_per_case", "number_needed_to_test")),
+)
+# fmt: on
+
+
+@lru_cache(maxsize=16)
+def catalogue(beta: float = 2.0) -> tuple[Metric, ...]:
+    """Every metric of the four counts, with F-beta at the given `beta`."""
+    after = [metric.name for metric in _FIXED].index("f1") + 1
+    return (*_FIXED[:after], _f_score("f_beta", beta, "fbeta"), *_FIXED[after:])
+
+
+@lru_cache(maxsize=256)
+def find_metric(name: str, beta: float = 2.0) -> Metric:
+    """The metric with this name or synonym, in any letter case. `f2` and `f0.5` name F-scores.
+
+    >>> find_metric("Sensitivity").name
+    'recall'
+    """
+    known = {word: m for m in (*catalogue(beta), PROFIT) for word in (m.name, *m.synonyms)}
+    word = keyword(name)
+    if word in known:
+        return known[word]
+    if re.fullmatch(r"f[0-9]{1,3}(\.[0-9]{1,3})?", word) and float(word[1:]) > 0:
+        return _f_score(word, float(word[1:]))
+    raise unknown("cutoff metric", name, known)

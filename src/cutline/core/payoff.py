@@ -1,0 +1,184 @@
+"""What each of the four outcomes of a decision is worth."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cutline.core import expression
+from cutline.core.errors import InputError
+from cutline.core.expression import Expression
+from cutline.core.spelling import assignments, choice, keyword, looks_numeric, number, quoted, split
+
+CELLS = ("tp", "fp", "fn", "tn")
+PRESETS = {
+    "lending": ("exposure", "margin", "lgd"),
+    "fraud": ("amount", "review_cost", "recovery"),
+    "screening": ("benefit", "harm", "test_cost"),
+}
+Worth = float | str | ArrayLike
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Payoff:
+    """What each cell of the confusion matrix is worth: gains positive, losses negative, unnamed cells 0.
+
+    A cell is a number, arithmetic on columns such as `"-0.6*balance"`, or an array with a value for each row.
+    `tp` is an event flagged, `fp` a non-event flagged, `fn` an event passed and `tn` a non-event passed.
+
+    >>> Payoff(fn=-50, tn=5).break_even == 1 / 11
+    True
+    """
+
+    tp: float | str = 0.0
+    fp: float | str = 0.0
+    fn: float | str = 0.0
+    tn: float | str = 0.0
+    preset: str | None = None
+    amount: float | str | None = None
+    """The size of a case, for exposure and rates by amount: the preset's, or else the only column used."""
+    arrays: Mapping[str, ArrayLike] = field(default_factory=dict, compare=False, metadata={"saved": False})
+
+    def __init__(
+        self,
+        *,
+        tp: Worth = 0.0,
+        fp: Worth = 0.0,
+        fn: Worth = 0.0,
+        tn: Worth = 0.0,
+        preset: str | None = None,
+        amount: Worth | None = None,
+        arrays: Mapping[str, ArrayLike] | None = None,
+    ) -> None:
+        held = dict(arrays or {})
+        cells = {name: _cell(name, v, held) for name, v in zip(CELLS, (tp, fp, fn, tn), strict=True)}
+        vars(self).update(
+            cells, preset=preset and choice("preset", preset, PRESETS), arrays=held, amount=None
+        )
+        if amount is None and len(self.columns) == 1 and self.columns[0] not in held:
+            amount = expression.write(self.columns[0])
+        vars(self)["amount"] = None if amount is None else _cell("amount", amount, held)
+
+    @classmethod
+    def lending(cls, exposure: Worth, margin: Worth, lgd: Worth) -> "Payoff":
+        """An approved loan earns `margin * exposure` if repaid and loses `lgd * exposure` if not."""
+        (size, earned, lost), arrays = _arguments(exposure=exposure, margin=margin, lgd=lgd)
+        _check_share("lgd", lost)
+        return cls(tn=f"{earned}*{size}", fn=f"-{lost}*{size}", preset="lending", amount=size, arrays=arrays)
+
+    @classmethod
+    def fraud(cls, amount: Worth, review_cost: Worth, recovery: Worth = 1) -> "Payoff":
+        """Every review costs `review_cost`; one that finds fraud saves `recovery * amount`."""
+        (size, cost, share), arrays = _arguments(amount=amount, review_cost=review_cost, recovery=recovery)
+        _check_share("recovery", share)
+        return cls(tp=f"{share}*{size}-{cost}", fp=f"-{cost}", preset="fraud", amount=size, arrays=arrays)
+
+    @classmethod
+    def screening(cls, benefit: Worth, harm: Worth, test_cost: Worth = 0) -> "Payoff":
+        """Referring a case gains `benefit`, referring anyone else loses `harm`, and all pay `test_cost`."""
+        (gain, loss, cost), arrays = _arguments(benefit=benefit, harm=harm, test_cost=test_cost)
+        paid = "" if cost == "0" else f"-{cost}"
+        return cls(
+            tp=gain + paid, fp=f"-{loss}{paid}", fn=paid or 0, tn=paid or 0, preset="screening", arrays=arrays
+        )
+
+    @classmethod
+    def parse(cls, given: "Payoff | str | Mapping[str, Any]") -> "Payoff":
+        """A payoff from `"fn=-50,tn=5"`, `"lending(exposure=balance,margin=15%,lgd=50%)"` or a mapping."""
+        if isinstance(given, Payoff):
+            return given
+        if isinstance(given, Mapping):
+            return cls._from_mapping({keyword(str(name)): value for name, value in given.items()})
+        if not isinstance(given, str) or not given.strip() or len(given) > 5 * expression.MAX_LENGTH:
+            raise InputError(f"Cannot read the payoff {quoted(given)}. Write it like fn=-50,tn=5.")
+        call = re.fullmatch(r"(\w+)\s*(?:\((.*)\)|:(.*))", given.strip(), flags=re.DOTALL)
+        if call is None:
+            return cls._from_mapping(assignments(given, "payoff", CELLS))
+        preset = choice("payoff preset", call[1], PRESETS)
+        names, items = PRESETS[preset], split(call[2] or call[3] or "")
+        named = [f"{names[i]}={v}" if "=" not in v and i < len(names) else v for i, v in enumerate(items)]
+        return cls._from_mapping({preset: assignments(",".join(named), f"{preset} payoff", names)})
+
+    @classmethod
+    def _from_mapping(cls, given: Mapping[str, Any]) -> "Payoff":
+        if "preset" in given and not given.keys() & set(CELLS):
+            given = {keyword(str(given["preset"])): {k: v for k, v in given.items() if k != "preset"}}
+        for preset, names in PRESETS.items():
+            if given.keys() == {preset} and isinstance(given[preset], Mapping):
+                values = {choice(f"{preset} argument", k, names): v for k, v in given[preset].items()}
+                needed = names if preset == "lending" else names[:2]
+                if absent := [name for name in needed if name not in values]:
+                    raise InputError(f"The {preset} payoff also needs {' and '.join(absent)}.")
+                return getattr(cls, preset)(**values)
+        return cls(**{choice("payoff cell", k, (*CELLS, "preset", "amount")): v for k, v in given.items()})
+
+    def expression(self, cell: str) -> Expression:
+        value = getattr(self, cell)
+        return expression.parse(value) if isinstance(value, str) else float(value or 0)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that the cells use."""
+        used = (expression.columns_in(self.expression(cell)) for cell in (*CELLS, "amount"))
+        return tuple(dict.fromkeys(name for names in used for name in names))
+
+    @property
+    def stakes(self) -> tuple[float, float] | None:
+        """What a missed event and a false alarm cost, in proportion, if that is the same on every row."""
+        net: dict[Expression | None, list[float]] = {}
+        for cell, side, sign in (("tp", 0, 1), ("fn", 0, -1), ("tn", 1, 1), ("fp", 1, -1)):
+            scale, rest = expression.factor(self.expression(cell))
+            net.setdefault(rest, [0.0, 0.0])[side] += sign * scale
+        stakes = [(loss, gain) for loss, gain in net.values() if loss or gain] or [(0.0, 0.0)]
+        return stakes[0] if len(stakes) == 1 else None
+
+    @property
+    def break_even(self) -> float | None:
+        """The probability of the event above which flagging pays, or None if there is no single one."""
+        loss, gain = self.stakes or (0.0, 0.0)
+        return gain / (gain + loss) if min(loss, gain) >= 0 and loss + gain > 0 else None
+
+    def __str__(self) -> str:
+        cells = {name: getattr(self, name) for name in CELLS}
+        text = {name: v if isinstance(v, str) else expression.write(v) for name, v in cells.items() if v}
+        return ",".join(f"{name}={value}" for name, value in text.items()) or "tp=0"
+
+    def __repr__(self) -> str:
+        return f"Payoff({', '.join(f'{c}={getattr(self, c)!r}' for c in CELLS if getattr(self, c))})"
+
+
+def _cell(name: str, value: Worth, arrays: dict[str, ArrayLike]) -> float | str:
+    """A number or checked text. An array is put among `arrays`, under a name that the text refers to."""
+    if isinstance(value, str):
+        parsed = expression.parse(value.strip())
+        return parsed + 0.0 if isinstance(parsed, float) else value.strip()
+    if np.ndim(value) == 0:
+        return number(value, f"The payoff's {name}") + 0.0
+    arrays[f"{name} values"] = value
+    return f"{name} values"
+
+
+def _arguments(**given: Worth) -> tuple[list[str], dict[str, ArrayLike]]:
+    """A preset's arguments as text to build cells from. Text is a column's name unless it is plainly more."""
+    arrays: dict[str, ArrayLike] = {}
+    texts = []
+    for name, value in given.items():
+        if (
+            isinstance(value, str)
+            and value.strip()
+            and not (looks_numeric(value) or set(value) & set("*`\"'"))
+        ):
+            value = expression.write(value.strip())
+        cell = _cell(name, value, arrays)
+        if isinstance(cell, float) and cell < 0:
+            raise InputError(f"Give {name} as a positive amount, not {cell:g}: the preset sets the signs.")
+        texts.append(expression.write(expression.parse(cell) if isinstance(cell, str) else cell))
+    return texts, arrays
+
+
+def _check_share(name: str, text: str) -> None:
+    if looks_numeric(text) and float(text) > 2:
+        raise InputError(f"{name} is a share of the amount, so {text} is too large. Did you mean {text}%?")

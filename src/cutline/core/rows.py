@@ -1,0 +1,52 @@
+"""Checked columns in memory: what `data` hands to the rest of the package."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from cutline.core.arrays import Bools, Floats, Ints
+
+MISSING_GROUP = "(missing)"
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Rows sorted into groups. Labels stand in their natural order, with the missing group last."""
+
+    labels: tuple[str, ...]
+    codes: Ints
+    """For each row, the position of its label."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a reader of the result must know about the rows that it rests on."""
+
+    event: str = "1"
+    """The outcome's label for the event."""
+    other: str | None = None
+    """Its label for the non-event."""
+    dropped: int = 0
+    """Rows left out under `missing="drop"`."""
+    unscored: Mapping[str, int] = field(default_factory=dict)
+    """For each model, how many of the dropped rows had no score."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Columns of one length, all finite, under the names that the settings give them.
+
+    Rows with a count or a weight of 0 are absent. Arrays may be the user's own, so nothing writes to them.
+    """
+
+    event: Bools
+    scores: Mapping[str, Floats]
+    """Contiguous float64, or float32 where they came as float32."""
+    money: Mapping[str, Floats] = field(default_factory=dict)
+    """The float64 column for each entry of `Pricing.columns`."""
+    count: Floats | None = None
+    weight: Floats | None = None
+    by: Mapping[str, Grouping] = field(default_factory=dict)
+    grade: Grouping | None = None
+    period: Grouping | None = None
+    """Labelled like 2024, 2024-Q3 or 2024-07."""
+    origin: Origin = field(default_factory=Origin)
