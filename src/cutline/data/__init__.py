@@ -1,0 +1,6 @@
+"""Files, frames and arrays, read and checked once. The only place that knows Polars or a file format."""
+
+from cutline.data.loading import load
+from cutline.data.pairs import labels, pair
+
+__all__ = ["labels", "load", "pair"]

@@ -1,0 +1,80 @@
+"""The one form that every column takes, wherever it came from."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cutline.core.arrays import Bools, Ints
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column as a list of values and, for each row, a position in it. Values may repeat or go unused."""
+
+    values: list[Any]
+    codes: Ints
+    ordered: bool = False
+    """Whether the list is in an order that the user declared."""
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, keep: Bools | None) -> "Coded":
+        return self if keep is None else Coded(self.values, self.codes[keep], self.ordered)
+
+    def counts(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.values))
+
+    def first(self, positions: list[int]) -> int:
+        """The first row that holds one of these values."""
+        return int(np.isin(self.codes, positions).argmax())
+
+
+Cells: TypeAlias = "NDArray[Any] | Coded | pl.Series"
+"""A Polars Series here is always text. Missing numbers are NaN."""
+
+
+def row_number(row: int) -> str:
+    return f"row {row + 1}"
+
+
+@dataclass(frozen=True)
+class Column:
+    cells: Cells
+    name: str = ""
+    title: str = ""
+    """What a message calls the column, at the start of a sentence."""
+    place: Callable[[int], str] = row_number
+    """Where the user finds a row, given its position."""
+    untyped: bool = False
+    """Whether it comes from a file in which text may stand for numbers."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to read from a table."""
+
+    names: tuple[str, ...]
+    numbers: frozenset[str] = frozenset()
+    """The names that are wanted as numbers and nothing else."""
+    sheet: str | None = None
+    decimal: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """The answer to a request."""
+
+    header: list[str]
+    columns: Mapping[str, Column]
+    """Those that were found, under the names that were asked for."""
+    decimal: str | None = None
+    """The decimal mark of its text, if that is already settled."""
+    point_is_usual: bool = True
+    """Whether 1.051 is a little over one when nothing else settles the decimal mark."""

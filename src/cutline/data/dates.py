@@ -1,0 +1,130 @@
+"""Dates as people write them, sorted into months, quarters or years."""
+
+import datetime
+import re
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from cutline.core.arrays import Bools
+from cutline.core.errors import InputError
+from cutline.core.rows import Grouping
+from cutline.core.settings import Settings
+from cutline.core.spelling import quoted
+from cutline.data import faults
+from cutline.data.column import Coded, Column
+from cutline.data.distinct import distinct, label
+from cutline.data.groups import regroup
+
+MAX_PERIODS = 36  # when the period is left to us
+MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
+
+_TIME = r"(?i)(?:T|,? +|:)[0-9]{1,2}:[0-9]{2}[0-9:.,]* *(?:[ap]m)? *(?:Z|UTC|GMT)? *(?:[-+][0-9:]{2,5})? *$"
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name[:n]: i for i, name in enumerate(_MONTH_NAMES.split(), 1) for n in (3, 4, 9)}
+_YEAR, _SHORT_YEAR = r"(?P<y>(?:19|2[01])\d\d)", r"(?P<y>(?:19|2[01])?\d\d)"
+_DAY, _NAME = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<name>[a-z]{3,9})"
+_FORMS = [
+    form.replace("_", "[-/., ]+").replace("~", "[-/., ]*")
+    for form in (
+        rf"{_YEAR}(?:_(?P<m>\d\d?)(?:_{_DAY})?)?",
+        rf"{_YEAR}m?(?P<m>\d\d)(?P<d>\d\d)?",
+        rf"(?P<a>\d\d?)_(?P<b>\d\d?)_{_SHORT_YEAR}",
+        rf"(?P<m>\d\d?)_{_YEAR}",
+        rf"{_YEAR}~q(?P<q>[1-4])",
+        rf"q(?P<q>[1-4])~{_SHORT_YEAR}",
+        rf"{_YEAR}~{_NAME}(?:~{_DAY})?",
+        rf"(?:{_DAY}~)?{_NAME}~{_SHORT_YEAR}",
+        rf"{_NAME}~{_DAY}_{_SHORT_YEAR}",
+    )
+]
+
+
+class Month(NamedTuple):
+    number: int
+    """Months since the start of year 0."""
+    span: int = 1
+    """How many months the text could mean: 3 for a quarter, 12 for a year."""
+
+
+@lru_cache(maxsize=1 << 14)
+def month_of(text: str, order: str) -> Month | None:
+    """The month of a date, or None if it is no date. `order` applies where the year comes last.
+
+    >>> month_of("01/02/2024", "dmy") == month_of("Feb 2024", "dmy") == month_of("2/1/24", "mdy")
+    True
+    """
+    text = re.sub(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "", text.lower())
+    match = next(filter(None, (re.fullmatch(form, text, re.ASCII) for form in _FORMS)), None)
+    if match is None:
+        return None
+    parts = {name: value for name, value in match.groupdict().items() if value}
+    if "a" in parts:
+        parts |= {order[0]: parts["a"], order[1]: parts["b"]}
+    year = int(parts["y"])
+    year += 0 if year >= 100 else 2000 if year < 69 else 1900
+    if "q" in parts:
+        return Month(12 * year + 3 * (int(parts["q"]) - 1), 3)
+    month = _MONTHS.get(parts["name"], 0) if "name" in parts else int(parts.get("m", 1))
+    try:
+        datetime.date(year, month, int(parts.get("d", 1)))
+    except ValueError:
+        return None
+    return Month(12 * year + month - 1, 12 if len(parts) == 1 else 1)
+
+
+def read_periods(column: Column, keep: Bools | None, settings: Settings) -> Grouping:
+    whole = _days(column)
+    coded = whole.take(keep)
+    used = np.flatnonzero(coded.counts()).tolist()
+    texts = {i: re.sub(_TIME, "", text) for i in used if (text := label(coded.values[i]))}
+    months = _months(column, whole, texts, settings.date_order)
+    finest = max((month.span for month in months.values()), default=1)
+    if settings.period is None:
+        spans = (span for span in MONTHS_IN.values() if span >= finest)
+        span = next((s for s in spans if len({m.number // s for m in months.values()}) <= MAX_PERIODS), 12)
+    elif (span := MONTHS_IN[settings.period]) < finest:
+        example = min(texts[i] for i, month in months.items() if month.span == finest)
+        raise InputError(
+            f"{column.title} has dates such as {quoted(example)}, which name no {settings.period}. "
+            "Choose a longer period."
+        )
+    periods = {number: i for i, number in enumerate(sorted({m.number // span for m in months.values()}))}
+    places = {i: periods[month.number // span] for i, month in months.items()}
+    return regroup(column, coded, [_title(n * span, span) for n in periods], places, len(texts) < len(used))
+
+
+def _days(column: Column) -> Coded:
+    """The distinct dates. Times are cut off first where that can be done for all rows at once."""
+    cells = column.cells
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "M":
+        cells = cells if cells.dtype == "M8[Y]" or cells.dtype == "M8[M]" else cells.astype("M8[D]")
+    elif not isinstance(cells, np.ndarray | Coded) and cells[:100].str.contains(":", literal=True).any():
+        cells = cells.str.replace(_TIME, "")
+    return distinct(replace(column, cells=cells))
+
+
+def _months(column: Column, coded: Coded, texts: dict[int, str], order: str | None) -> dict[int, Month]:
+    """The month of each value, in the one order of day and month that reads them all."""
+
+    def first(positions: list[int]) -> tuple[str, str]:
+        row = coded.first(positions)
+        return column.place(row), texts[int(coded.codes[row])]
+
+    readings = []
+    for each in [order] if order else ["dmy", "mdy"]:
+        readings.append({i: month for i, text in texts.items() if (month := month_of(text, each))})
+    best = max(readings, key=len)
+    if unread := [i for i in texts if i not in best]:
+        raise faults.not_dates(column.title, int(coded.counts()[unread].sum()), *first(unread))
+    for other in readings:
+        if len(other) == len(best) and other != best:
+            raise faults.unsettled_order(column.title, *first([i for i in best if best[i] != other[i]]))
+    return best
+
+
+def _title(number: int, span: int) -> str:
+    year, month = divmod(number, 12)
+    return {1: f"{year}-{month + 1:02}", 3: f"{year}-Q{month // 3 + 1}", 12: str(year)}[span]

@@ -1,0 +1,34 @@
+"""Bytes as text, and back."""
+
+import codecs
+from typing import NamedTuple
+
+from charset_normalizer import from_bytes
+
+from cutline.core.errors import InputError
+
+
+class Text(NamedTuple):
+    utf8: bytes
+    """The text without its byte-order mark."""
+    codec: str
+    mark: bytes
+
+    def encode(self, utf8: bytes) -> bytes:
+        """Other text in the encoding that this came in."""
+        return self.mark + (utf8 if self.codec == "utf_8" else utf8.decode().encode(self.codec))
+
+
+def decode(data: bytes) -> Text:
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(
+            "The file is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook, Parquet or Arrow file. "
+            "Save it as CSV in UTF-8."
+        )
+    if match.encoding == "utf_8":
+        return Text(data.removeprefix(codecs.BOM_UTF8), "utf_8", codecs.BOM_UTF8 * match.bom)
+    if match.encoding == "utf_16":
+        codec = "utf_16_be" if data.startswith(codecs.BOM_UTF16_BE) else "utf_16_le"
+        return Text(str(match).encode(), codec, data[:2])
+    return Text(str(match).encode(), match.encoding, b"")

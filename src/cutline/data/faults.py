@@ -1,0 +1,124 @@
+"""What is said about bad values. Each message needs only a column's title, a count, a place and a value."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from cutline.core.errors import InputError
+from cutline.core.spelling import fold, quoted
+
+MAX_GROUPS = 1_000
+
+
+class Cures(NamedTuple):
+    """The advice that depends on how cutline was called."""
+
+    drop: str
+    event: str
+
+
+SETTINGS = Cures(
+    drop='Fill them in, or leave such rows out with missing="drop" (--missing drop).',
+    event="event={0} (--event {0})",
+)
+KEYWORDS = Cures(drop="Fill them in, or drop such rows first.", event="pos_label={0}")
+_NAME_THE_MARK = 'Name the decimal mark with decimal="point" or "comma" (--decimal point, --decimal comma).'
+
+
+def _found(title: str, count: int, kind: str, place: str) -> str:
+    if count == 1:
+        return f"{title} has 1 {kind} value, at {place}"
+    return f"{title} has {count:,} {kind} values, the first at {place}"
+
+
+def no_rows(why: str = "") -> InputError:
+    return InputError(f"There are no rows to evaluate{why or '. Check the file or the filter behind them'}.")
+
+
+def missing(title: str, count: int, place: str, cures: Cures) -> InputError:
+    return InputError(f"{_found(title, count, 'missing', place)}. {cures.drop}")
+
+
+def infinite(title: str, count: int, place: str) -> InputError:
+    return InputError(f"{_found(title, count, 'infinite', place)}. Cap such values or remove their rows.")
+
+
+def negative(title: str, count: int, place: str, value: float) -> InputError:
+    return InputError(f"{_found(title, count, 'negative', place)} ({value:g}). Use values from 0 up.")
+
+
+def fractional(title: str, count: int, place: str, value: float) -> InputError:
+    return InputError(
+        f"{_found(title, count, 'fractional', place)} ({value}). A count is a whole number of rows; "
+        "give sampling weights as weight (--weight)."
+    )
+
+
+def undefined_payoff(arithmetic: str, count: int, place: str) -> InputError:
+    return InputError(
+        f"{_found(f'The payoff term {quoted(arithmetic)}', count, 'undefined', place)}: it divides by zero "
+        "or overflows. Mend the row, or bound the divisor with max()."
+    )
+
+
+def not_numbers(title: str, name: str, count: int, place: str, value: object, mark: str = "") -> InputError:
+    if fold(str(value)) == fold(name):
+        return InputError(f"The header is repeated at {place}. Remove the repeat.")
+    cure = "Write a number, or leave the cell empty if it is missing."
+    if mark:
+        cure = f"The decimal mark here is {quoted(mark)}; use the same one in every column."
+    return InputError(f"{_found(title, count, 'non-numeric', place)}: {quoted(value)}. {cure}")
+
+
+def unsettled_mark(title: str, place: str, value: str) -> InputError:
+    return InputError(
+        f"{title} has {quoted(value)} at {place}, where the mark could set off decimals or thousands, "
+        f"and no other number settles it. {_NAME_THE_MARK}"
+    )
+
+
+def _listed(labels: Sequence[str]) -> str:
+    return " and ".join(map(quoted, labels))
+
+
+def unnamed_event(title: str, labels: Sequence[str], cures: Cures) -> InputError:
+    return InputError(
+        f"{title} holds {_listed(labels)}, and the event is never guessed. Name the label that the score "
+        f"warns of, as in {cures.event.format(quoted(labels[0]))}."
+    )
+
+
+def absent_event(title: str, event: str, labels: Sequence[str], cures: Cures) -> InputError:
+    return InputError(
+        f"{title} holds {_listed(labels)}, but never the event {quoted(event)}. "
+        f"Name one of its labels, as in {cures.event.format(quoted(labels[0]))}."
+    )
+
+
+def extra_labels(title: str, counts: Mapping[str, int], rarest: str, place: str) -> InputError:
+    commonest = sorted(counts, key=lambda label: (-counts[label], label))[:6]
+    listed = ", ".join(f"{quoted(k)} ({counts[k]:,} row{'s' * (counts[k] != 1)})" for k in commonest)
+    return InputError(
+        f"{title} must hold two labels, but has {len(counts):,}: {listed}{', ...' * (len(counts) > 6)}. "
+        f"{quoted(rarest)} is first at {place}. Recode or remove the rows that are neither event nor "
+        "non-event, such as open cases or totals."
+    )
+
+
+def too_many_groups(title: str, count: int) -> InputError:
+    return InputError(
+        f"{title} has {count:,} groups, and the limit is {MAX_GROUPS:,}. Merge them, or use a coarser column."
+    )
+
+
+def not_dates(title: str, count: int, place: str, value: str) -> InputError:
+    return InputError(
+        f"{_found(title, count, 'unreadable', place)}: {quoted(value)}. Write dates like 2024-07-15, "
+        "15/07/2024, Jul 2024 or 2024-Q3, with day and month in one order throughout."
+    )
+
+
+def unsettled_order(title: str, place: str, value: str) -> InputError:
+    return InputError(
+        f"{title} has {quoted(value)} at {place}, where day and month could be swapped, and no other date "
+        'settles it. Say which comes first with date_order="dmy" or "mdy" (--date-order dmy).'
+    )

@@ -1,0 +1,126 @@
+"""Tables and arrays in memory: the one place that tells pandas, Polars, Arrow and NumPy apart."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from cutline.core.errors import InputError
+from cutline.data.column import Cells, Coded, Column, Request, Table
+from cutline.data.names import locate
+
+
+def library(thing: object) -> str:
+    """The dataframe library that an object belongs to, found without importing any."""
+    homes = (kind.__module__.partition(".")[0] for kind in type(thing).__mro__)
+    return next((home for home in homes if home in ("pandas", "polars", "pyarrow")), "")
+
+
+def pick(frame: Any, request: Request) -> tuple[list[str], dict[str, Any]]:
+    """A table's header, and the requested columns as its own library holds them."""
+    column: Callable[[int], Any]
+    if isinstance(frame, Mapping):
+        header, column = list(frame), list(frame.values()).__getitem__
+    elif library(frame) == "pandas" and frame.ndim == 2:
+        header, column = list(frame.columns), lambda i: frame.iloc[:, i]
+    elif library(frame) == "polars" and hasattr(frame, "to_series"):
+        header, column = frame.columns, frame.to_series
+    elif library(frame) == "pyarrow" and hasattr(frame, "column_names"):
+        header, column = frame.column_names, frame.column
+    else:
+        raise InputError(
+            f"Cannot read a table from the {type(frame).__name__} given. Pass a file's path, a pandas or "
+            "Polars DataFrame, an Arrow table or a dict of columns; pass arrays as outcome= and score=."
+        )
+    header = [str(name) for name in header]
+    return header, {name: column(i) for name, i in locate(request.names, header).items()}
+
+
+def table_of(frame: Any, request: Request) -> Table:
+    header, found = pick(frame, request)
+    return Table(header, {name: column_of(values, name) for name, values in found.items()})
+
+
+def check_indexes(arrays: Mapping[str, Any]) -> None:
+    """Refuse pandas objects that would pair differently by label than by position."""
+    indexes = [(n, a.index) for n, a in arrays.items() if library(a) == "pandas" and hasattr(a, "iloc")]
+    for name, index in indexes[1:]:
+        if len(index) == len(indexes[0][1]) and not index.equals(indexes[0][1]):
+            raise InputError(
+                f"{indexes[0][0]!r} and {name!r} have different pandas indexes, so their rows may not "
+                "belong together. Align them with .reindex(), or pair them by position with .to_numpy()."
+            )
+
+
+def column_of(values: Any, name: str) -> Column:
+    """Any array-like as a column, without a copy where its library allows."""
+    convert = {"pandas": _from_pandas, "polars": _from_polars, "pyarrow": _from_arrow}.get(library(values))
+    try:
+        if convert and len(getattr(values, "shape", ())) == 2 and values.shape[1] == 1:
+            (values,) = pick(values, Request(tuple(pick(values, Request(()))[0])))[1].values()
+        cells = convert(values) if convert and len(getattr(values, "shape", ())) < 2 else _from_numpy(values)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name!r} must be one column, with one plain value for each row.") from error
+    if isinstance(cells, np.ndarray) and cells.ndim != 1:
+        hint = " Pass the event's column, such as [:, 1] of predict_proba." * (cells.shape[1:] == (2,))
+        found = f"has shape {cells.shape}" if cells.ndim else f"is a single {type(values).__name__}"
+        raise InputError(f"{name!r} must be one column of values, but {found}.{hint}")
+    return Column(cells, name)
+
+
+def _from_numpy(values: Any) -> Cells:
+    array = np.asarray(values)
+    if isinstance(values, np.ndarray) and np.any(getattr(values, "mask", False)):
+        numeric = array.dtype.kind in "iuf"
+        array = np.where(values.mask, np.nan if numeric else None, array)  # type: ignore[attr-defined,arg-type]
+    return array[:, 0] if array.shape[1:] == (1,) else array
+
+
+def _from_pandas(series: Any) -> Cells:
+    kind = series.dtype.kind
+    if series.dtype.name == "category":
+        held = getattr(series, "array", series)
+        values = [*held.categories.tolist(), None]
+        return Coded(values, np.where(held.codes < 0, np.intp(len(values) - 1), held.codes), held.ordered)
+    if isinstance(series.dtype, np.dtype) and kind != "O":
+        return np.asarray(series)
+    if kind in "iuf":
+        own = getattr(series.dtype, "numpy_dtype", float)
+        if kind == "f" or series.isna().any():
+            return series.to_numpy(own if kind == "f" else float, na_value=np.nan)
+        return series.to_numpy(own)
+    if kind == "M" and getattr(series.dtype, "tz", None):
+        return np.asarray(getattr(series, "dt", series).tz_localize(None))
+    codes, values = series.factorize(use_na_sentinel=False)
+    return Coded(values.tolist(), codes)
+
+
+def _from_arrow(array: Any) -> Cells:
+    import polars as pl
+
+    if getattr(array.type, "ordered", False):
+        whole = array.combine_chunks() if hasattr(array, "chunks") else array
+        values = [*whole.dictionary.to_pylist(), None]
+        return Coded(values, whole.indices.cast("int64").fill_null(len(values) - 1).to_numpy(), ordered=True)
+    return _from_polars(pl.Series(array))
+
+
+def _from_polars(series: Any) -> Cells:
+    import polars as pl
+
+    dtype = series.dtype
+    if dtype.is_nested() or dtype in (pl.Binary, pl.Time, pl.Duration):
+        raise TypeError(dtype)
+    if dtype == pl.Enum:
+        values = [*dtype.categories, None]
+        codes = series.to_physical().cast(pl.Int64).fill_null(len(values) - 1)
+        return Coded(values, codes.to_numpy(), ordered=True)
+    if dtype == pl.Boolean and series.has_nulls():
+        return Coded([False, True, None], series.cast(pl.UInt8).fill_null(2).to_numpy())
+    if dtype in (pl.String, pl.Categorical, pl.Null):
+        return series.cast(pl.String)
+    if dtype in (pl.Decimal, pl.Int128):
+        series = series.cast(pl.String).cast(pl.Float64)  # through text, to get the nearest double
+    elif dtype == pl.Datetime:
+        series = series.dt.date()  # by the clock of its own time zone
+    return series.to_numpy()

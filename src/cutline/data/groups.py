@@ -1,0 +1,148 @@
+"""Rows sorted into groups by a column's labels, or by bands of its numbers."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from cutline.core.arrays import Bools, Floats, Ints, in_blocks
+from cutline.core.rows import MISSING_GROUP, Grouping
+from cutline.core.spelling import fold, looks_numeric
+from cutline.data import faults
+from cutline.data.column import Coded, Column
+from cutline.data.distinct import distinct, label
+
+MAX_UNBANDED = 12
+BANDS = 5
+_SLACK = 0.03  # the share of rows by which a band's edge may move to be rounder
+
+
+def read_groups(
+    column: Column, keep: Bools | None, mark: str | None, count: Floats | None = None, *, band: bool = False
+) -> Grouping:
+    """The groups of the kept rows. With `band`, numbers of many values are grouped by their quantiles."""
+    numbers = _numbers(column, mark)
+    if numbers is not None:
+        numbers = numbers if keep is None else numbers[keep]
+        if band and _has_many(numbers):
+            return _bands(numbers, count)
+        coded = distinct(Column(numbers))
+    else:
+        coded = distinct(column).take(keep)
+    used = np.flatnonzero(coded.counts()).tolist()
+    if len(used) > 20 * faults.MAX_GROUPS:  # too many to be spellings of few enough groups
+        raise faults.too_many_groups(column.title, len(used))
+    names = _names([coded.values[i] for i in used])
+    spellings: dict[str, list[str]] = {}
+    for name in filter(None, names):
+        spellings.setdefault(fold(name), []).append(name)
+    shown = {key: min(each, key=lambda s: (s.isupper(), s.islower(), s)) for key, each in spellings.items()}
+    order = list(shown) if coded.ordered else sorted(shown, key=_natural)
+    position = {key: i for i, key in enumerate(order)}
+    places = {i: position[fold(name)] for i, name in zip(used, names, strict=True) if name}
+    return regroup(column, coded, [shown[key] for key in order], places, len(places) < len(used))
+
+
+def regroup(
+    column: Column, coded: Coded, labels: Sequence[str], places: dict[int, int], any_missing: bool
+) -> Grouping:
+    """The grouping in which each coded value goes to its place among `labels`, or else is missing."""
+    if len(labels) > faults.MAX_GROUPS:
+        raise faults.too_many_groups(column.title, len(labels))
+    table = np.full(len(coded.values), len(labels), np.int32)
+    table[list(places)] = list(places.values())
+    return Grouping((*labels, *[MISSING_GROUP] * any_missing), table.take(coded.codes))
+
+
+def _names(values: list[Any]) -> list[str | None]:
+    """Labels for the values. Among codes such as EU and APAC, NA is a region and not a missing value."""
+    names = [None if name == MISSING_GROUP else name for name in map(label, values)]
+    if any(names) and all(re.fullmatch("[A-Z]{2,5}", name) for name in names if name):
+        return [
+            "NA" if isinstance(v, str) and v.strip() == "NA" else n
+            for v, n in zip(values, names, strict=True)
+        ]
+    return names
+
+
+def _natural(text: str) -> tuple[Any, ...]:
+    """A key that puts -2 before -1 and A2 before A10."""
+    if looks_numeric(text) and "%" not in text:
+        return 0, float(text), text
+    return 1, [part.zfill(20) if part.isdigit() else part for part in re.split(r"([0-9]+)", text)], text
+
+
+def _numbers(column: Column, mark: str | None) -> Floats | Ints | None:
+    """The column's numbers, if that is what it holds. Text with leading zeros holds codes."""
+    cells = column.cells
+    if isinstance(cells, np.ndarray):
+        if cells.dtype.kind == "O" and {type(v) for v in cells} <= {int, float, type(None)}:
+            return cells.astype(np.float64)
+        return cells if cells.dtype.kind in "iuf" else None
+    if isinstance(cells, Coded) or not column.untyped:
+        return None
+    from cutline.data import numerals
+
+    for text in (cells[:100], cells):  # the first rows rule most text out cheaply
+        found = numerals.try_parse(text, mark or numerals.shown_mark(text) or ".")
+        if (text is cells and found.has_nulls()) or text.str.contains(r"^\s*0[0-9]|^[0-9]{16}").any():
+            return None
+        if found.null_count() == len(text):
+            return None
+    return found.to_numpy()
+
+
+def _has_many(numbers: Floats | Ints) -> bool:
+    samples = (numbers[:: len(numbers) // 1_000 + 1], numbers)
+    return any(np.isfinite(np.unique(sample)).sum() > MAX_UNBANDED for sample in samples)
+
+
+def _bands(numbers: Floats | Ints, count: Floats | None) -> Grouping:
+    finite = np.isfinite(numbers)
+    if count is None:
+        ranked = np.sort(numbers[finite])
+        rows: Any = np.arange(1, len(ranked) + 1)
+    else:
+        order = np.argsort(numbers[finite])
+        ranked, rows = numbers[finite][order], np.cumsum(count[finite][order])
+
+    def rows_under(edge: float) -> float:
+        at = np.searchsorted(ranked, np.asarray(edge).astype(ranked.dtype))
+        return float(rows[at - 1]) if at else 0.0
+
+    edges: dict[float, float] = {}  # by the rows under them, so that no band is empty
+    for share in np.arange(1, BANDS) / BANDS:
+        at = np.searchsorted(rows, share * rows[-1], side="right")
+        exact = float(ranked[max(at, np.searchsorted(ranked, ranked[0], side="right"))])
+        rounded = (float(f"{exact:.{digits}g}") for digits in range(1, 18))
+        target = rows_under(exact)
+        edge = next(
+            edge
+            for edge in rounded
+            if edge == exact
+            or (
+                ranked[0] < edge <= ranked[-1]
+                and abs(rows_under(edge) - target) <= _SLACK * rows[-1]
+                and rows_under(edge)
+            )
+        )
+        edges.setdefault(rows_under(edge), edge)
+    cuts = sorted(edges.values())
+    texts = [f"{edge:,}".removesuffix(".0") for edge in cuts]
+    labels = [
+        f"under {texts[0]}",
+        *(f"{a} to under {b}" for a, b in pairwise(texts)),
+        f"{texts[-1]} and over",
+    ]
+    codes = np.zeros(len(numbers), np.int32)
+
+    def place(block: slice) -> None:
+        for edge in cuts:
+            codes[block] += numbers[block] >= edge
+
+    in_blocks(place, len(numbers))
+    absent = np.isnan(numbers)
+    codes[absent] = len(labels)
+    return Grouping((*labels, *[MISSING_GROUP] * bool(absent.any())), codes)

@@ -1,0 +1,39 @@
+"""The rows round the data in a sheet or a text file: titles above the header, and totals below."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from cutline.core.errors import InputError
+from cutline.core.spelling import fold, looks_numeric, quoted
+
+MAX_TITLE_ROWS = 100
+_TOTAL = re.compile(
+    r"(?:grand |sub-?)?(?:totals?|sum|average|mean|summe|gesamt|gesamtergebnis|totale|totaal|total général):?"
+)
+
+
+def fit(cells: Sequence[str], names: Collection[str]) -> tuple[int, int]:
+    """How well a row would serve as the header: by the names it holds, or failing any, by its words."""
+    held = {fold(cell) for cell in cells}
+    found = sum(fold(name) in held for name in names)
+    return found, 0 if found else sum(any(c.isalpha() for c in cell) for cell in held)
+
+
+def check_titles(above: Sequence[Sequence[str]], header: Sequence[str], place: str) -> None:
+    """Refuse to skip rows as titles when they look like data."""
+
+    def is_data(row: Sequence[str]) -> bool:
+        return len(row) == len(header) and sum(looks_numeric(c.replace(",", ".")) for c in row) >= 2
+
+    if sum(map(is_data, above)) >= 2:
+        raise InputError(
+            f"The header is at {place}, but there are rows of data above it. "
+            "Move the header to the top, or remove those rows."
+        )
+
+
+def check_total(row: Sequence[str], place: str) -> None:
+    """Refuse a row that calls itself a total."""
+    first = next((cell for cell in row if cell.strip()), "")
+    if _TOTAL.fullmatch(fold(first)):
+        raise InputError(f"There is a totals row at {place} ({quoted(first.strip())}). Remove it.")

@@ -1,0 +1,208 @@
+"""From whatever the user has to checked rows."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cutline.core import expression
+from cutline.core.arrays import Bools, Floats
+from cutline.core.errors import InputError
+from cutline.core.pricing import Pricing
+from cutline.core.rows import Origin, Rows
+from cutline.core.settings import Settings
+from cutline.core.spelling import quoted, unknown
+from cutline.data import faults, frames
+from cutline.data.column import Column, Request, Table
+from cutline.data.dates import read_periods
+from cutline.data.groups import read_groups
+from cutline.data.numbers import all_finite, gaps, nonzero, read_numbers, tally
+from cutline.data.outcomes import Outcome, read_outcomes
+
+Array = TypeVar("Array", bound=NDArray[Any])
+_NUMERIC_ROLES = ("score", "count", "weight", "payoff")
+
+
+def load(
+    data: object,
+    settings: Settings,
+    arrays: Mapping[str, ArrayLike],
+    outcome: Literal["required", "optional"] = "required",
+) -> Rows:
+    """The columns that `settings` names, taken from `arrays` or else from `data`, and checked.
+
+    `data` is None, a path ("-" for standard input), a pandas, Polars or Arrow table, or a dict of columns.
+    With `outcome="optional"`, rows without a score are dropped and counted, and an outcome column that is
+    absent or empty gives rows with no events and `origin.event == ""`.
+    """
+    optional = outcome == "optional"
+    roles = _roles(settings)
+    table = _gather(data, roles, settings, arrays)
+    columns = table.columns
+    excused = {settings.outcome, *roles["payoff"]} if optional else set()
+    for role, names in roles.items():
+        _require(table, [name for name in names if role not in ("outcome", "payoff") or name not in excused])
+    check_lengths(list(columns.values()))
+
+    wanted = [name for role in _NUMERIC_ROLES for name in roles[role] if name in columns]
+    numbers, mark = read_numbers(
+        {name: columns[name] for name in wanted}, settings.decimal or table.decimal, table.point_is_usual
+    )
+    live = _both(
+        *(nonzero(columns[n], numbers[n], whole=r == "count") for r in ("count", "weight") for n in roles[r])
+    )
+    if live is not None and not live.any():
+        raise faults.no_rows(": every row has a count or a weight of 0")
+
+    known = _outcome(columns.get(settings.outcome), settings, live, optional)
+    if known:
+        _require(table, roles["payoff"])
+    priced = all(name in columns for name in roles["payoff"])
+    absent = {settings.outcome: known.absent} if known else {}
+    needed = [name for role in _NUMERIC_ROLES for name in roles[role] if priced or role != "payoff"]
+    for name in dict.fromkeys(needed):
+        if (found := gaps(columns[name], numbers[name], live)) is not None:
+            absent[name] = found
+    if optional and not known and priced and any(_is_full(absent.get(name)) for name in roles["payoff"]):
+        priced, absent = False, {name: rows for name, rows in absent.items() if name not in roles["payoff"]}
+    keep, origin = _drop(columns, absent, live, numbers, settings, optional)
+
+    def amounts(name: str | None) -> Floats | None:
+        return _kept(numbers[name], keep).astype(np.float64, copy=False) if name else None
+
+    count, first = amounts(settings.count), columns[settings.score[0]]
+    scores = {name: _kept(numbers[name], keep) for name in settings.score}
+    return Rows(
+        event=_kept(known.events if known else np.zeros(len(first.cells), np.bool_), keep),
+        scores=scores,
+        money=_money(settings, columns, numbers, keep) if priced else {},
+        count=count,
+        weight=amounts(settings.weight),
+        by={name: read_groups(columns[name], keep, mark, count, band=True) for name in settings.by},
+        grade=read_groups(columns[settings.grade], keep, mark) if settings.grade else None,
+        period=read_periods(columns[settings.date], keep, settings) if settings.date else None,
+        origin=replace(origin, event=known.event, other=known.other) if known else origin,
+    )
+
+
+def check_lengths(columns: Sequence[Column]) -> None:
+    first = columns[0]
+    for column in columns:
+        if len(column.cells) != len(first.cells):
+            raise InputError(
+                f"{quoted(first.name)} has {len(first.cells):,} rows but {quoted(column.name)} has "
+                f"{len(column.cells):,}. Give every column one value for each row."
+            )
+    if not len(first.cells):
+        raise faults.no_rows()
+
+
+def _roles(settings: Settings) -> dict[str, tuple[str, ...]]:
+    """The names of the columns, by the part that they play."""
+    single = {role: getattr(settings, role) for role in ("outcome", "count", "weight", "grade", "date")}
+    return {role: (name,) if name else () for role, name in single.items()} | {
+        "score": settings.score,
+        "payoff": settings.payoff.columns if settings.payoff else (),
+        "by": settings.by,
+    }
+
+
+def _gather(
+    data: object, roles: Mapping[str, tuple[str, ...]], settings: Settings, arrays: Mapping[str, ArrayLike]
+) -> Table:
+    """Every named column that can be found, with a title for messages."""
+    role_of = {name: role for role, names in reversed(list(roles.items())) for name in names}
+    as_labels = {name for role, names in roles.items() if role not in _NUMERIC_ROLES for name in names}
+    names = tuple(name for name in reversed(role_of) if name not in arrays)
+    request = Request(names, frozenset(names) - as_labels, settings.sheet, settings.decimal)
+    given = {name: arrays[name] for name in reversed(role_of) if name in arrays}
+    if isinstance(data, str | os.PathLike):
+        from cutline.data import files
+
+        table = files.read(data, request)
+    else:
+        header, found = frames.pick({} if data is None else data, request)
+        table, given = Table(header, {}), found | given
+    frames.check_indexes(given | {"the table": data})
+    columns = {**table.columns, **{name: frames.column_of(values, name) for name, values in given.items()}}
+    titles = {name: f"The {role_of[name]} column {quoted(name)}" for name in columns}
+    return replace(table, columns={name: replace(c, title=titles[name]) for name, c in columns.items()})
+
+
+def _require(table: Table, names: Sequence[str]) -> None:
+    for name in names:
+        if name not in table.columns:
+            if header := [cell.strip() for cell in table.header if cell.strip()]:
+                raise unknown("column", name, header)
+            raise InputError(f"There is no table to take {quoted(name)} from. Pass one, or give an array.")
+
+
+def _outcome(column: Column | None, settings: Settings, live: Bools | None, optional: bool) -> Outcome | None:
+    if column is None:
+        return None
+    (found,) = read_outcomes([column], settings.event, faults.SETTINGS, live)
+    return None if optional and _is_full(found.absent) else found
+
+
+def _drop(
+    columns: Mapping[str, Column],
+    absent: Mapping[str, Bools | None],
+    live: Bools | None,
+    numbers: Mapping[str, Floats],
+    settings: Settings,
+    unscored_allowed: bool,
+) -> tuple[Bools | None, Origin]:
+    """The rows to keep (None for all) and an account of those dropped for missing values."""
+    holes = {n: rows if live is None else rows & live for n, rows in absent.items() if rows is not None}
+    holes = {name: rows for name, rows in holes.items() if rows.any()}
+    if not holes:
+        return live, Origin(event="")
+    for name, rows in holes.items():
+        if settings.missing != "drop" and not (unscored_allowed and name in settings.score):
+            raise faults.missing(*tally(columns[name], rows), faults.SETTINGS)
+
+    def size(rows: Bools) -> int:
+        """A row whose count is itself missing stands for one."""
+        counts = np.nan_to_num(numbers[settings.count][rows], nan=1) if settings.count else rows
+        return int(counts.sum(dtype=np.float64))
+
+    dropped = reduce(np.logical_or, holes.values())
+    keep = ~dropped if live is None else live & ~dropped
+    if not keep.any():
+        raise faults.no_rows(f": every row lacks a value in {' or '.join(map(quoted, holes))}")
+    unscored = {name: size(holes[name]) for name in settings.score if name in holes}
+    return keep, Origin(event="", dropped=size(dropped), unscored=unscored)
+
+
+def _money(
+    settings: Settings, columns: Mapping[str, Column], numbers: Mapping[str, Floats], keep: Bools | None
+) -> dict[str, Floats]:
+    names = settings.payoff.columns if settings.payoff else ()
+    inputs = {name: _kept(numbers[name], keep).astype(np.float64, copy=False) for name in names}
+    money = {}
+    for text, arithmetic in Pricing.of(settings.payoff).columns.items():
+        with np.errstate(all="ignore"):
+            money[text] = expression.apply(arithmetic, inputs)
+        if not isinstance(arithmetic, str) and not all_finite(money[text]):
+            rows = np.flatnonzero(~np.isfinite(money[text]))
+            row = rows[0] if keep is None else np.flatnonzero(keep)[rows[0]]
+            place = columns[expression.columns_in(arithmetic)[0]].place(int(row))
+            raise faults.undefined_payoff(text, len(rows), place)
+    return money
+
+
+def _both(*masks: Bools | None) -> Bools | None:
+    given = [mask for mask in masks if mask is not None]
+    return reduce(np.logical_and, given) if given else None
+
+
+def _is_full(mask: Bools | None) -> bool:
+    return mask is not None and bool(mask.all())
+
+
+def _kept(values: Array, keep: Bools | None) -> Array:
+    return values if keep is None else values[keep]  # type: ignore[return-value]

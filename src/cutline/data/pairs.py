@@ -1,0 +1,78 @@
+"""Two arrays in the manner of scikit-learn, checked at little cost."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cutline.core.arrays import Bools, Floats
+from cutline.data import faults
+from cutline.data.column import Column
+from cutline.data.frames import check_indexes, column_of
+from cutline.data.loading import check_lengths
+from cutline.data.numbers import all_finite, gaps, nonzero, read_numbers, tally
+from cutline.data.outcomes import ones, read_outcomes
+
+
+def pair(
+    y_true: ArrayLike, y_score: ArrayLike, *, event: object = None, weight: ArrayLike | None = None
+) -> tuple[Bools, Floats, Floats | None]:
+    """Events, scores and weights, without the rows of weight 0. They may be the caller's own arrays."""
+    if (
+        type(y_true) is type(y_score) is np.ndarray
+        and weight is None
+        and (event is None or (type(event) in (int, bool) and event == 1))
+        and y_true.shape == y_score.shape == (y_score.size or -1,)
+        and y_score.dtype in (np.float64, np.float32)
+        and (events := ones(y_true)) is not None
+        and all_finite(y_score)
+    ):
+        return events, np.ascontiguousarray(y_score), None
+    (truth, score), weights, live = _columns({"y_true": y_true, "y_score": y_score}, weight)
+    (events,) = _events([truth], event, live)
+    scores = _numbers(score, live)
+    return (events, scores, weights) if live is None else (events[live], scores[live], weights)
+
+
+def labels(
+    y_true: ArrayLike, y_pred: ArrayLike, *, event: object = None, weight: ArrayLike | None = None
+) -> tuple[Bools, Bools, Floats | None]:
+    """Events, flags and weights from two columns of labels with one coding, without the rows of weight 0."""
+    columns, weights, live = _columns({"y_true": y_true, "y_pred": y_pred}, weight)
+    events, flagged = _events(columns, event, live)
+    return (events, flagged, weights) if live is None else (events[live], flagged[live], weights)
+
+
+def _columns(
+    given: dict[str, ArrayLike], weight: ArrayLike | None
+) -> tuple[list[Column], Floats | None, Bools | None]:
+    """The two columns, the weights that are not 0, and the rows that those belong to."""
+    given = given if weight is None else given | {"sample_weight": weight}
+    columns = [replace(column_of(values, name), title=name) for name, values in given.items()]
+    check_lengths(columns)
+    check_indexes(given)
+    if weight is None:
+        return columns, None, None
+    weights = _numbers(columns[2], None).astype(np.float64, copy=False)
+    live = nonzero(columns[2], weights, whole=False)
+    if live is not None and not live.any():
+        raise faults.no_rows(": every sample_weight is 0")
+    return columns[:2], weights if live is None else weights[live], live
+
+
+def _events(columns: list[Column], event: object, live: Bools | None) -> list[Bools]:
+    outcomes = read_outcomes(columns, None if event is None else str(event), faults.KEYWORDS, live)
+    for column, outcome in zip(columns, outcomes, strict=True):
+        _refuse_missing(column, outcome.absent, live)
+    return [outcome.events for outcome in outcomes]
+
+
+def _numbers(column: Column, live: Bools | None) -> Floats:
+    values = read_numbers({column.name: column})[0][column.name]
+    _refuse_missing(column, gaps(column, values, live), live)
+    return values
+
+
+def _refuse_missing(column: Column, absent: Bools | None, live: Bools | None) -> None:
+    if absent is not None and (absent := absent if live is None else absent & live).any():
+        raise faults.missing(*tally(column, absent), faults.KEYWORDS)
