@@ -1,0 +1,1 @@
+"""cutline timed beside the fastest public tools, and against its own budgets."""

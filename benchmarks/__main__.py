@@ -1,0 +1,64 @@
+"""Time cutline beside its peers and against its budgets, and print the results as Markdown.
+
+    python -m venv .venv-bench
+    .venv-bench/bin/pip install -e . -r benchmarks/requirements.txt
+    .venv-bench/bin/python -m benchmarks [--write | name ...]
+
+Exits with 1 if a job fails or a peer's answer differs from ours. A missed target is only reported.
+"""
+
+import argparse
+import re
+import sys
+import traceback
+from pathlib import Path
+
+from benchmarks.budgets import BUDGETS
+from benchmarks.races import RACES, Standing
+from benchmarks.report import markdown
+
+JOBS = {job.name: job for job in (*RACES, *BUDGETS)}
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "speed.md"
+BLOCK = re.compile(r"(?<=<!-- peers -->).*?(?=<!-- /peers -->)", re.DOTALL)
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("names", nargs="*", metavar="name", help=f"run only these, of: {', '.join(JOBS)}")
+    parser.add_argument("--write", action="store_true", help="put the results into docs/speed.md")
+    given = parser.parse_args()
+    if unknown := [name for name in given.names if name not in JOBS]:
+        parser.error(f"no job is called {', '.join(unknown)}; choose from {', '.join(JOBS)}")
+    if given.write and given.names:
+        parser.error("--write replaces all the results on the page, so it takes no names")
+    if given.write and not (PAGE.exists() and BLOCK.search(PAGE.read_text("utf-8"))):
+        parser.error("docs/speed.md needs a block between <!-- peers --> and <!-- /peers -->")
+    return given
+
+
+def main() -> None:
+    given = arguments()
+    results, failed = [], []
+    for name in given.names or JOBS:
+        print(f"Timing {name}", file=sys.stderr)
+        try:
+            result = JOBS[name].run()
+        except Exception:  # one broken job should not cost the minutes spent on the others
+            traceback.print_exc()
+            failed.append(name)
+            continue
+        results.append(result)
+        if isinstance(result, Standing) and result.differing:
+            failed.append(name)
+    text = markdown(results)
+    print(text)
+    if failed:
+        sys.exit(f"FAILED: {', '.join(failed)}." + (" Nothing was written." if given.write else ""))
+    if given.write:
+        PAGE.write_text(BLOCK.sub(lambda _: f"\n{text}\n", PAGE.read_text("utf-8")), "utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+"""cutline against the peers. To add a race, add a record to `RACES`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from time import perf_counter
+
+import numpy as np
+
+from benchmarks import ours, peers
+from benchmarks.data import Sample, sample
+from benchmarks.timing import Entry, best_times
+
+# A peer is not run again if its first run took this many seconds and this many times the quickest peer's.
+HOPELESS_SECONDS = 2
+HOPELESS_FACTOR = 3
+
+
+@dataclass(frozen=True)
+class Race:
+    name: str
+    title: str
+    data: Callable[[], Sample]
+    ours: Callable[[Sample], Entry]
+    peers: Callable[[Sample], list[Entry]]
+    target: float  # times the speed of the fastest peer
+
+    def run(self) -> "Standing":
+        data = self.data()
+        entry, rivals = self.ours(data), self.peers(data)
+        _, expected = _warm_up(entry)
+        times, differing = {}, []
+        for rival in rivals:
+            times[rival.package], answer = _warm_up(rival)
+            if answer.shape != expected.shape or not np.allclose(answer, expected, rival.tolerance, 1e-13):
+                differing.append(rival.package)
+        bar = max(HOPELESS_SECONDS, HOPELESS_FACTOR * min(times.values()))
+        close = {rival.package: rival.call for rival in rivals if times[rival.package] <= bar}
+        own, floor, *theirs = best_times([entry.call, partial(np.sort, data.score), *close.values()])
+        times.update(zip(close, theirs, strict=True))
+        return Standing(self, own, floor, dict(sorted(times.items(), key=lambda pair: pair[1])), differing)
+
+
+@dataclass(frozen=True)
+class Standing:
+    race: Race
+    seconds: float
+    floor: float  # seconds for one np.sort of the scores
+    peers: dict[str, float]  # seconds by package, fastest first
+    differing: list[str]  # the peers whose answer is not ours
+
+    @property
+    def speed_up(self) -> float:
+        return min(self.peers.values()) / self.seconds
+
+
+def _warm_up(entry: Entry) -> tuple[float, np.ndarray]:
+    """The time and the answer of a first run."""
+    start = perf_counter()
+    result = entry.call()
+    return perf_counter() - start, np.asarray(entry.answer(result), dtype=float)
+
+
+_1K, _100K, _1M, _10M = (partial(sample, rows) for rows in (1_000, 100_000, 1_000_000, 10_000_000))
+
+RACES = (
+    Race("auc", "AUC, 10M rows", _10M, ours.auc, peers.auc, 8),
+    Race("auc-even", "AUC, 10M rows, 50% events", partial(_10M, event_rate=0.5), ours.auc, peers.auc, 4),
+    Race("auc-ties", "AUC, 10M rows, scores to 3 places", partial(_10M, places=3), ours.auc, peers.auc, 2),
+    Race("auc-weighted", "AUC, 10M rows, weighted", partial(_10M, weighted=True), ours.auc, peers.auc, 3),
+    Race("auc-small", "AUC, 1,000 rows", _1K, ours.auc, peers.auc, 1),
+    Race("auc-small-sklearn", "AUC, 1,000 rows, against scikit-learn", _1K, ours.auc, peers.sklearn_auc, 50),
+    Race("counts", "Counts at every cutoff, 1M rows", _1M, ours.counts, peers.counts, 8),
+    Race("bootstrap", "1,000 bootstrap AUCs, 100k rows", _100K, ours.bootstrap, peers.bootstrap, 30),
+    Race("delong", "Paired DeLong test, 1M rows", _1M, ours.delong, peers.delong, 30),
+    Race("brier", "Brier decomposition, 1M rows", _1M, ours.brier, peers.brier, 8),
+    Race("emp", "Expected maximum profit, 1M rows", _1M, ours.emp, peers.emp, 5),
+    Race("net-benefit", "Decision curve, 1M rows", _1M, ours.net_benefit, peers.net_benefit, 50),
+    Race(
+        "evaluate",
+        "All of `evaluate`, 2 models, 10M rows, against two `roc_auc_score` calls",
+        _10M,
+        ours.evaluate,
+        peers.sklearn_two_aucs,
+        2,
+    ),
+)

@@ -1,0 +1,88 @@
+"""The results as Markdown."""
+
+import os
+import platform
+import re
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks.budgets import Spending
+from benchmarks.races import HOPELESS_FACTOR, HOPELESS_SECONDS, Standing
+from benchmarks.timing import ROUNDS
+
+METHOD = (
+    f"Times are the best of {ROUNDS} interleaved runs after a warm-up; a peer whose warm-up took over "
+    f"{HOPELESS_SECONDS} s and over {HOPELESS_FACTOR}x the quickest peer's is shown with that one run. "
+    "Unless stated, 5% of rows are events and scores are continuous. "
+    '"Sorts" is cutline\'s time over that of one `np.sort` of the scores.'
+)
+
+
+def markdown(results: Sequence[Standing | Spending]) -> str:
+    races = [_race_row(result) for result in results if isinstance(result, Standing)]
+    budgets = [_budget_row(result) for result in results if isinstance(result, Spending)]
+    return "\n\n".join([*(_table(rows) for rows in (races, budgets) if rows), _machine(), METHOD])
+
+
+def _race_row(standing: Standing) -> dict[str, str]:
+    fastest, *others = (f"{name} {version(name)}: {_time(time)}" for name, time in standing.peers.items())
+    verdict = _verdict(standing.speed_up >= standing.race.target)
+    return {
+        "Job": standing.race.title,
+        "cutline": _time(standing.seconds),
+        "Fastest peer": fastest,
+        "Speed-up": _times(standing.speed_up),
+        "Target": f"{standing.race.target:g}x",
+        "Result": f"**DIFFERS** from {', '.join(standing.differing)}" if standing.differing else verdict,
+        "Sorts": _times(standing.seconds / standing.floor),
+        "Other peers": "; ".join(others),
+    }
+
+
+def _budget_row(spending: Spending) -> dict[str, str]:
+    budget, cost, base = spending.budget, spending.cost, spending.base
+    show = _time if budget.unit == "seconds" else _size
+    return {
+        "Job": budget.title,
+        "cutline": show(cost),
+        "Against": show(base) if base else "",
+        "Ratio": _times(cost / base) if base else "",
+        "At most": f"{budget.limit:g}x" if base else show(budget.limit),
+        "Result": _verdict(cost <= budget.limit * (base or 1)),
+    }
+
+
+def _table(rows: list[dict[str, str]]) -> str:
+    lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _machine() -> str:
+    info = Path("/proc/cpuinfo")
+    models = re.findall(r"model name\s*: (.+)", info.read_text()) if info.exists() else []
+    processor = models[0] if models else platform.processor()
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    packages = ", ".join(f"{name} {version(name)}" for name in ("cutline", "NumPy", "SciPy", "Polars"))
+    return (
+        f"Measured on {processor} ({cores} cores, {platform.system()} {platform.machine()}) "
+        f"with Python {platform.python_version()}, {packages}."
+    )
+
+
+def _verdict(met: bool) -> str:
+    return "met" if met else "**MISSED**"
+
+
+def _time(seconds: float) -> str:
+    if seconds >= 0.9995:
+        return f"{seconds:.2f} s"
+    return f"{seconds * 1e3:.3g} ms" if seconds >= 0.9995e-3 else f"{seconds * 1e6:.3g} µs"
+
+
+def _size(size: float) -> str:
+    return f"{size / 1e6:,.0f} MB"
+
+
+def _times(ratio: float) -> str:
+    return f"{ratio:.3g}x" if ratio < 100 else f"{ratio:,.0f}x"
