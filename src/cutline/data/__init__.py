@@ -1,6 +1,7 @@
 """Files, frames and arrays, read and checked once. The only place that knows Polars or a file format."""
 
+from cutline.data.copies import add_column, with_column
 from cutline.data.loading import load
 from cutline.data.pairs import labels, pair
 
-__all__ = ["labels", "load", "pair"]
+__all__ = ["add_column", "labels", "load", "pair", "with_column"]

@@ -1,7 +1,7 @@
 """The one form that every column takes, wherever it came from."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -19,6 +19,8 @@ class Coded:
 
     values: list[Any]
     codes: Ints
+    categorical: bool = False
+    """Whether the user declared the values to be labels, numbers included."""
     ordered: bool = False
     """Whether the list is in an order that the user declared."""
 
@@ -26,7 +28,7 @@ class Coded:
         return len(self.codes)
 
     def take(self, keep: Bools | None) -> "Coded":
-        return self if keep is None else Coded(self.values, self.codes[keep], self.ordered)
+        return self if keep is None else replace(self, codes=self.codes[keep])
 
     def counts(self) -> Ints:
         return np.bincount(self.codes, minlength=len(self.values))
@@ -54,6 +56,8 @@ class Column:
     """Where the user finds a row, given its position."""
     untyped: bool = False
     """Whether it comes from a file in which text may stand for numbers."""
+    mixed: bool = False
+    """Whether some of its text may be true numbers written out, which have a point in any convention."""
 
 
 @dataclass(frozen=True)

@@ -24,12 +24,12 @@ MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _TIME = r"(?i)(?:T|,? +|:)[0-9]{1,2}:[0-9]{2}[0-9:.,]* *(?:[ap]m)? *(?:Z|UTC|GMT)? *(?:[-+][0-9:]{2,5})? *$"
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:n]: i for i, name in enumerate(_MONTH_NAMES.split(), 1) for n in (3, 4, 9)}
-_YEAR, _SHORT_YEAR = r"(?P<y>(?:19|2[01])\d\d)", r"(?P<y>(?:19|2[01])?\d\d)"
+_YEAR, _SHORT_YEAR = r"(?P<y>(?:19|20)\d\d)", r"(?P<y>(?:19|20)?\d\d)"
 _DAY, _NAME = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<name>[a-z]{3,9})"
 _FORMS = [
     form.replace("_", "[-/., ]+").replace("~", "[-/., ]*")
     for form in (
-        rf"{_YEAR}(?:_(?P<m>\d\d?)(?:_{_DAY})?)?",
+        rf"{_YEAR}(?![.,]\d$)(?:_(?P<m>\d\d?)(?:_{_DAY})?)?",
         rf"{_YEAR}m?(?P<m>\d\d)(?P<d>\d\d)?",
         rf"(?P<a>\d\d?)_(?P<b>\d\d?)_{_SHORT_YEAR}",
         rf"(?P<m>\d\d?)_{_YEAR}",
@@ -56,6 +56,8 @@ def month_of(text: str, order: str) -> Month | None:
     >>> month_of("01/02/2024", "dmy") == month_of("Feb 2024", "dmy") == month_of("2/1/24", "mdy")
     True
     """
+    if re.fullmatch(r"[345][0-9]{4}(?:[.,][0-9]+)?", text):  # Excel's count of days, from 1982 to 2064
+        text = str(datetime.date(1899, 12, 30) + datetime.timedelta(int(text[:5])))
     text = re.sub(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "", text.lower())
     match = next(filter(None, (re.fullmatch(form, text, re.ASCII) for form in _FORMS)), None)
     if match is None:

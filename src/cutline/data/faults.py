@@ -76,6 +76,13 @@ def unsettled_mark(title: str, place: str, value: str) -> InputError:
     )
 
 
+def number_or_text(title: str, place: str, value: str) -> InputError:
+    return InputError(
+        f"{title} has {quoted(value)} at {place}, among text with decimal commas, so it could be a number "
+        "or text with a thousands mark. Store the whole column as numbers."
+    )
+
+
 def _listed(labels: Sequence[str]) -> str:
     return " and ".join(map(quoted, labels))
 
@@ -101,6 +108,12 @@ def extra_labels(title: str, counts: Mapping[str, int], rarest: str, place: str)
         f"{title} must hold two labels, but has {len(counts):,}: {listed}{', ...' * (len(counts) > 6)}. "
         f"{quoted(rarest)} is first at {place}. Recode or remove the rows that are neither event nor "
         "non-event, such as open cases or totals."
+    )
+
+
+def not_labels(title: str, count: int) -> InputError:
+    return InputError(
+        f"{title} must hold two labels, but has {count:,} different values. Is it a score or an identifier?"
     )
 
 

@@ -1,15 +1,89 @@
-"""Files of any format."""
+"""Opening a file: unpack it, and tell its format by its first bytes, whatever its name."""
 
+import gzip
+import io
 import os
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 import polars as pl
 
-from cutline.data import delimited, frames
+from cutline.core.errors import InputError
+from cutline.core.spelling import printable, quoted
 from cutline.data.column import Request, Table
+from cutline.data.copies import Addition
+from cutline.data.formats import columnar, delimited, json_lines, packing, workbook
+
+
+class Format(NamedTuple):
+    name: str
+    signature: bytes
+    """A pattern for the file's first bytes."""
+    read: Callable[[BinaryIO, Request], Table]
+    extend: Callable[[BinaryIO, Addition], bytes]
+
+
+FORMATS = (
+    Format("Parquet", rb"PAR1", columnar.PARQUET.read, columnar.PARQUET.extend),
+    Format("Arrow", rb"ARROW1", columnar.ARROW.read, columnar.ARROW.extend),
+    Format("Arrow", rb"\xff{4}", columnar.ARROW_STREAM.read, columnar.ARROW_STREAM.extend),
+    Format("Excel", rb"PK\x03\x04|\xd0\xcf\x11\xe0", workbook.read, workbook.extend),
+    Format("JSON Lines", rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"', json_lines.read, json_lines.extend),
+    Format("delimited text", rb"", delimited.read, delimited.extend),
+)
 
 
 def read(path: str | os.PathLike[str], request: Request) -> Table:
-    with open(path, "rb") as file:
-        if file.peek(4).startswith(b"PAR1"):
-            return frames.table_of(pl.read_parquet(file), request)
-        return delimited.read(file, request)
+    with _opened(path, request) as (file, kind, _):
+        return kind.read(file, request)
+
+
+def extend(path: str | os.PathLike[str], addition: Addition) -> bytes:
+    with _opened(path, addition.request) as (file, kind, packed):
+        copy = kind.extend(file, addition)
+    return gzip.compress(copy, compresslevel=6, mtime=0) if packed else copy
+
+
+@contextmanager
+def _opened(path: str | os.PathLike[str], request: Request) -> Iterator[tuple[BinaryIO, Format, bool]]:
+    """The file's content, its format, and whether it was gzipped. No library is shown the path."""
+    shown = "standard input" if path == "-" else quoted(os.fspath(path), most=300)
+    with ExitStack() as stack:
+        try:
+            file: BinaryIO = sys.stdin.buffer if path == "-" else stack.enter_context(_open(path))
+            if path == "-" or not file.seekable():
+                file = io.BytesIO(file.read())
+            if packed := _start(file).startswith(b"\x1f\x8b"):
+                file = packing.gunzip(file)
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            raise InputError(f"The archive {shown} is cut off or damaged. Copy or export it again.") from None
+        except OSError as error:
+            raise InputError(f"Cannot open {shown}: {error.strerror}. Give the path of a file.") from None
+        start = _start(file)
+        kind = next(each for each in FORMATS if re.match(each.signature, start))
+        if request.sheet is not None and kind.read is not workbook.read:
+            raise InputError(f"A sheet is named, but {shown} is {kind.name} and has none. Leave sheet out.")
+        try:
+            yield file, kind, packed
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            cause = printable(str(error).partition("\n")[0][:200])
+            raise InputError(
+                f"Cannot read {shown} as {kind.name} ({cause}). It may be cut off: copy or export it again."
+            ) from None
+
+
+def _open(path: str | os.PathLike[str]) -> BinaryIO:
+    if "\0" in os.fspath(path):
+        raise OSError(0, "that is no path")
+    return Path(os.path.expanduser(path)).open("rb", buffering=0)
+
+
+def _start(file: BinaryIO) -> bytes:
+    start = file.read(64)
+    file.seek(0)
+    return start

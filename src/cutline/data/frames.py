@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from cutline.core.arrays import Floats
 from cutline.core.errors import InputError
 from cutline.data.column import Cells, Coded, Column, Request, Table
 from cutline.data.names import locate
@@ -39,6 +40,21 @@ def pick(frame: Any, request: Request) -> tuple[list[str], dict[str, Any]]:
 def table_of(frame: Any, request: Request) -> Table:
     header, found = pick(frame, request)
     return Table(header, {name: column_of(values, name) for name, values in found.items()})
+
+
+def append(frame: Any, name: str, values: Floats) -> Any:
+    """A table of the same kind with one more column, in which NaN is missing."""
+    if library(frame) == "pandas":
+        return frame.assign(**{name: values})
+    if library(frame) == "polars":
+        import polars as pl
+
+        return frame.with_columns(pl.Series(name, values, nan_to_null=True))
+    if library(frame) == "pyarrow":
+        import pyarrow
+
+        return frame.append_column(name, pyarrow.array(values, mask=np.isnan(values)))
+    return {**frame, name: values}
 
 
 def check_indexes(arrays: Mapping[str, Any]) -> None:
@@ -81,7 +97,8 @@ def _from_pandas(series: Any) -> Cells:
     if series.dtype.name == "category":
         held = getattr(series, "array", series)
         values = [*held.categories.tolist(), None]
-        return Coded(values, np.where(held.codes < 0, np.intp(len(values) - 1), held.codes), held.ordered)
+        codes = np.where(held.codes < 0, np.intp(len(values) - 1), held.codes)
+        return Coded(values, codes, categorical=True, ordered=held.ordered)
     if isinstance(series.dtype, np.dtype) and kind != "O":
         return np.asarray(series)
     if kind in "iuf":
@@ -101,7 +118,8 @@ def _from_arrow(array: Any) -> Cells:
     if getattr(array.type, "ordered", False):
         whole = array.combine_chunks() if hasattr(array, "chunks") else array
         values = [*whole.dictionary.to_pylist(), None]
-        return Coded(values, whole.indices.cast("int64").fill_null(len(values) - 1).to_numpy(), ordered=True)
+        codes = whole.indices.cast("int64").fill_null(len(values) - 1)
+        return Coded(values, codes.to_numpy(), categorical=True, ordered=True)
     return _from_polars(pl.Series(array))
 
 
@@ -114,7 +132,7 @@ def _from_polars(series: Any) -> Cells:
     if dtype == pl.Enum:
         values = [*dtype.categories, None]
         codes = series.to_physical().cast(pl.Int64).fill_null(len(values) - 1)
-        return Coded(values, codes.to_numpy(), ordered=True)
+        return Coded(values, codes.to_numpy(), categorical=True, ordered=True)
     if dtype == pl.Boolean and series.has_nulls():
         return Coded([False, True, None], series.cast(pl.UInt8).fill_null(2).to_numpy())
     if dtype in (pl.String, pl.Categorical, pl.Null):

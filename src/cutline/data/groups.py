@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -13,9 +14,11 @@ from cutline.core.spelling import fold, looks_numeric
 from cutline.data import faults
 from cutline.data.column import Coded, Column
 from cutline.data.distinct import distinct, label
+from cutline.data.numbers import as_numbers
 
 MAX_UNBANDED = 12
 BANDS = 5
+_CODE = r"^\s*0[0-9]|^\s*[0-9]{16}|-\s*$"  # 007, a card number, the grade 2-
 _SLACK = 0.03  # the share of rows by which a band's edge may move to be rounder
 
 
@@ -23,7 +26,9 @@ def read_groups(
     column: Column, keep: Bools | None, mark: str | None, count: Floats | None = None, *, band: bool = False
 ) -> Grouping:
     """The groups of the kept rows. With `band`, numbers of many values are grouped by their quantiles."""
-    numbers = _numbers(column, mark)
+    if isinstance(column.cells, np.ndarray) and column.cells.dtype.kind == "O":
+        column = replace(column, cells=distinct(column))
+    numbers = _numbers(column, None if column.mixed else mark)
     if numbers is not None:
         numbers = numbers if keep is None else numbers[keep]
         if band and _has_many(numbers):
@@ -75,21 +80,19 @@ def _natural(text: str) -> tuple[Any, ...]:
 
 
 def _numbers(column: Column, mark: str | None) -> Floats | Ints | None:
-    """The column's numbers, if that is what it holds. Text with leading zeros holds codes."""
+    """The column's numbers, if that is what it holds."""
     cells = column.cells
     if isinstance(cells, np.ndarray):
-        if cells.dtype.kind == "O" and {type(v) for v in cells} <= {int, float, type(None)}:
-            return cells.astype(np.float64)
         return cells if cells.dtype.kind in "iuf" else None
-    if isinstance(cells, Coded) or not column.untyped:
+    if isinstance(cells, Coded):
+        return None if cells.categorical or bool in map(type, cells.values) else as_numbers(cells)
+    if not column.untyped:
         return None
     from cutline.data import numerals
 
+    mark = mark or numerals.shown_mark(cells[:100]) or "."
     for text in (cells[:100], cells):  # the first rows rule most text out cheaply
-        found = numerals.try_parse(text, mark or numerals.shown_mark(text) or ".")
-        if (text is cells and found.has_nulls()) or text.str.contains(r"^\s*0[0-9]|^[0-9]{16}").any():
-            return None
-        if found.null_count() == len(text):
+        if text.str.contains(_CODE).any() or (found := numerals.try_parse(text, mark)).has_nulls():
             return None
     return found.to_numpy()
 
@@ -100,49 +103,38 @@ def _has_many(numbers: Floats | Ints) -> bool:
 
 
 def _bands(numbers: Floats | Ints, count: Floats | None) -> Grouping:
-    finite = np.isfinite(numbers)
-    if count is None:
-        ranked = np.sort(numbers[finite])
-        rows: Any = np.arange(1, len(ranked) + 1)
-    else:
-        order = np.argsort(numbers[finite])
-        ranked, rows = numbers[finite][order], np.cumsum(count[finite][order])
-
-    def rows_under(edge: float) -> float:
-        at = np.searchsorted(ranked, np.asarray(edge).astype(ranked.dtype))
-        return float(rows[at - 1]) if at else 0.0
-
-    edges: dict[float, float] = {}  # by the rows under them, so that no band is empty
-    for share in np.arange(1, BANDS) / BANDS:
-        at = np.searchsorted(rows, share * rows[-1], side="right")
-        exact = float(ranked[max(at, np.searchsorted(ranked, ranked[0], side="right"))])
-        rounded = (float(f"{exact:.{digits}g}") for digits in range(1, 18))
-        target = rows_under(exact)
-        edge = next(
-            edge
-            for edge in rounded
-            if edge == exact
-            or (
-                ranked[0] < edge <= ranked[-1]
-                and abs(rows_under(edge) - target) <= _SLACK * rows[-1]
-                and rows_under(edge)
-            )
-        )
-        edges.setdefault(rows_under(edge), edge)
-    cuts = sorted(edges.values())
-    texts = [f"{edge:,}".removesuffix(".0") for edge in cuts]
-    labels = [
-        f"under {texts[0]}",
-        *(f"{a} to under {b}" for a, b in pairwise(texts)),
-        f"{texts[-1]} and over",
-    ]
+    edges = _edges(numbers, count)
+    texts = [f"{edge:,}".removesuffix(".0") if edge >= 1e4 else label(edge) for edge in edges]
+    between = (f"{low} to under {high}" for low, high in pairwise(texts))
+    labels = (f"under {texts[0]}", *between, f"{texts[-1]} and over")
     codes = np.zeros(len(numbers), np.int32)
 
-    def place(block: slice) -> None:
-        for edge in cuts:
-            codes[block] += numbers[block] >= edge
+    def place(rows: slice) -> None:
+        for edge in edges:
+            codes[rows] += numbers[rows] >= edge
 
     in_blocks(place, len(numbers))
     absent = np.isnan(numbers)
     codes[absent] = len(labels)
     return Grouping((*labels, *[MISSING_GROUP] * bool(absent.any())), codes)
+
+
+def _edges(numbers: Floats | Ints, count: Floats | None) -> list[float]:
+    """For each quantile, the roundest number that has nearly the same rows under it."""
+    finite = np.isfinite(numbers)
+    values = numbers[finite] if numbers.dtype == np.float32 else numbers[finite].astype(np.float64)
+    ranked = np.sort(values)
+    rows = np.arange(1, len(ranked) + 1) if count is None else np.cumsum(count[finite][np.argsort(values)])
+
+    def under(edge: float) -> float:
+        at = np.searchsorted(ranked, np.asarray(edge, ranked.dtype))
+        return float(rows[at - 1] / rows[-1]) if at else 0.0
+
+    edges: dict[float, float] = {}  # by the share under them, so that no band is empty
+    second = np.searchsorted(ranked, ranked[0], side="right")
+    for band in range(1, BANDS):
+        exact = float(ranked[max(second, np.searchsorted(rows, band * rows[-1] // BANDS, side="right"))])
+        rounded = (float(f"{exact:.{digits}g}") for digits in range(1, 18))
+        edge = next(e for e in rounded if 0 < under(e) < 1 and abs(under(e) - under(exact)) <= _SLACK)
+        edges.setdefault(under(edge), edge)
+    return sorted(edges.values())

@@ -20,7 +20,7 @@ from cutline.data import faults, frames
 from cutline.data.column import Column, Request, Table
 from cutline.data.dates import read_periods
 from cutline.data.groups import read_groups
-from cutline.data.numbers import all_finite, gaps, nonzero, read_numbers, tally
+from cutline.data.numbers import all_finite, among, gaps, nonzero, read_numbers, tally
 from cutline.data.outcomes import Outcome, read_outcomes
 
 Array = TypeVar("Array", bound=NDArray[Any])
@@ -43,9 +43,10 @@ def load(
     roles = _roles(settings)
     table = _gather(data, roles, settings, arrays)
     columns = table.columns
-    excused = {settings.outcome, *roles["payoff"]} if optional else set()
-    for role, names in roles.items():
-        _require(table, [name for name in names if role not in ("outcome", "payoff") or name not in excused])
+    needed_anyway = [
+        names for role, names in roles.items() if not (optional and role in ("outcome", "payoff"))
+    ]
+    _require(table, [name for names in needed_anyway for name in names])
     check_lengths(list(columns.values()))
 
     wanted = [name for role in _NUMERIC_ROLES for name in roles[role] if name in columns]
@@ -157,13 +158,15 @@ def _drop(
     unscored_allowed: bool,
 ) -> tuple[Bools | None, Origin]:
     """The rows to keep (None for all) and an account of those dropped for missing values."""
-    holes = {n: rows if live is None else rows & live for n, rows in absent.items() if rows is not None}
+    holes = {n: among(rows, live) for n, rows in absent.items() if rows is not None}
     holes = {name: rows for name, rows in holes.items() if rows.any()}
     if not holes:
         return live, Origin(event="")
-    for name, rows in holes.items():
-        if settings.missing != "drop" and not (unscored_allowed and name in settings.score):
-            raise faults.missing(*tally(columns[name], rows), faults.SETTINGS)
+    if settings.missing != "drop":
+        scored = _both(*(~holes[name] for name in settings.score if unscored_allowed and name in holes))
+        for name, rows in holes.items():
+            if (refused := among(rows, scored)).any():
+                raise faults.missing(*tally(columns[name], refused), faults.SETTINGS)
 
     def size(rows: Bools) -> int:
         """A row whose count is itself missing stands for one."""

@@ -1,6 +1,8 @@
 """Columns as floating-point numbers, with NaN for what is missing."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Number
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,9 +20,19 @@ def read_numbers(
     columns: Mapping[str, Column], mark: str | None = None, point_is_usual: bool = True
 ) -> tuple[dict[str, Floats], str | None]:
     """The columns as contiguous floats, and the one decimal mark of those that came as text."""
-    found = {name: _numbers_or_text(column) for name, column in columns.items()}
-    numbers = {name: values for name, values in found.items() if isinstance(values, np.ndarray)}
-    if texts := {n: (columns[n], v) for n, v in found.items() if not isinstance(v, np.ndarray)}:
+    numbers: dict[str, Floats] = {}
+    texts: dict[str, tuple[Column, pl.Series]] = {}
+    for name, column in columns.items():
+        cells = column.cells
+        if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
+            numbers[name] = np.ascontiguousarray(cells, np.float32 if cells.dtype == "f4" else np.float64)
+        elif not isinstance(cells, np.ndarray | Coded):
+            texts[name] = column, cells
+        elif (found := as_numbers(coded := distinct(column))) is not None:
+            numbers[name] = found
+        else:
+            texts[name] = replace(column, mixed=any(map(_is_number, coded.values))), _as_text(coded)
+    if texts:
         from cutline.data import numerals
 
         mark = mark or numerals.settle_mark(list(texts.values()), point_is_usual)
@@ -28,26 +40,34 @@ def read_numbers(
     return numbers, mark
 
 
-def _numbers_or_text(column: Column) -> "Floats | pl.Series":
-    cells = column.cells
-    if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
-        return np.ascontiguousarray(cells, np.float32 if cells.dtype == np.float32 else np.float64)
-    if not isinstance(cells, np.ndarray | Coded):
-        return cells
-    coded = distinct(column)
-    if all(hasattr(v, "as_integer_ratio") or label(v) is None for v in coded.values):
-        return np.array([np.nan if label(v) is None else v for v in coded.values], np.float64)[coded.codes]
+def as_numbers(coded: Coded) -> Floats | None:
+    """The values as floats, if each is a number or missing."""
+    if not all(_is_number(value) or label(value) is None for value in coded.values):
+        return None
+    return np.array([v if _is_number(v) else np.nan for v in coded.values], np.float64)[coded.codes]
+
+
+def _is_number(value: object) -> bool:
+    if isinstance(value, np.timedelta64):  # which NumPy counts among its integers
+        return False
+    return isinstance(value, Number) and not isinstance(value, complex) and value == value
+
+
+def _as_text(coded: Coded) -> "pl.Series":
     import polars as pl
 
-    return pl.Series([v if isinstance(v, str) else label(v) for v in coded.values], dtype=pl.String).gather(
-        coded.codes
-    )
+    texts = [value if isinstance(value, str) else label(value) for value in coded.values]
+    return pl.Series(texts, dtype=pl.String).gather(coded.codes)
 
 
 def all_finite(values: Floats) -> bool:
     if len(values) <= BLOCK:
         return bool(np.count_nonzero(np.isfinite(values)) == len(values))
     return all(in_blocks(lambda rows: np.isfinite(values[rows]).all(), len(values)))
+
+
+def among(rows: Bools, live: Bools | None) -> Bools:
+    return rows if live is None else rows & live
 
 
 def tally(column: Column, faulty: Bools) -> tuple[str, int, str]:
@@ -59,7 +79,7 @@ def gaps(column: Column, values: Floats, live: Bools | None = None) -> Bools | N
     """Where numbers are missing, if anywhere. Refuses infinite ones in the `live` rows."""
     if all_finite(values):
         return None
-    infinite = np.isinf(values) if live is None else np.isinf(values) & live
+    infinite = among(np.isinf(values), live)
     if infinite.any():
         raise faults.infinite(*tally(column, infinite))
     return np.isnan(values)

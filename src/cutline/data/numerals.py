@@ -1,6 +1,7 @@
 """Numbers written as text. The grammar is a pair of Polars expressions, so it runs eagerly or lazily."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
@@ -10,6 +11,7 @@ from cutline.data.column import Column
 from cutline.data.distinct import MISSING
 
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|CZK|BRL|kr\.?|zł|Kč)"
+_OTHER = {".": ",", ",": "."}
 _MARKED = r"[.,][0-9]"
 _EITHER_WAY = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
 
@@ -27,7 +29,7 @@ def dressed(text: pl.Expr, mark: str) -> pl.Expr:
 
     NaN where the text says that the value is missing, and null where it is no number.
     """
-    between = rf"[{',' if mark == '.' else '.'}'\u2019\s]"
+    between = rf"[{_OTHER[mark]}'\u2019\s]"
     whole = rf"[0-9]*|[1-9][0-9]{{0,2}}(?:{between}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}"
     text = text.str.strip_chars()
     bare = (
@@ -47,22 +49,23 @@ def dressed(text: pl.Expr, mark: str) -> pl.Expr:
     )
 
 
-def shown_mark(text: pl.Series) -> str | None:
-    """The decimal mark, by the first number that can be read in only one way."""
-    marked = text.filter(text.str.contains(_MARKED))
-    telling = marked.filter(~marked.str.contains(_EITHER_WAY)).head(1)
-    if telling.is_empty():
-        return None
-    marks = [c for c in telling.str.extract(r"([.,]?[0-9].*[0-9]|[.,][0-9])")[0] if c in ".,"]
-    return marks[-1] if marks.count(marks[-1]) == 1 else {".": ",", ",": "."}[marks[-1]]
+def shown_mark(texts: Iterable[str | None]) -> str | None:
+    """The decimal mark, by the first of these numbers that can be read in only one way."""
+    for text in texts:
+        if text and (number := re.search(_MARKED, text)) and not re.match(_EITHER_WAY, text):
+            marks = re.findall("[.,](?=[0-9])", text[number.start() :])
+            return marks[-1] if marks.count(marks[-1]) == 1 else _OTHER[marks[-1]]
+    return None
 
 
 def settle_mark(texts: Sequence[tuple[Column, pl.Series]], point_is_usual: bool) -> str:
     """The one decimal mark of these columns. Refuses if it matters and nothing shows which it is."""
-    for rows in (100, None):
-        for _, text in texts:
-            if mark := shown_mark(text[:rows]):
-                return mark
+    texts = [(c, text.set(_stored(text).is_not_null(), None) if c.mixed else text) for c, text in texts]
+    if mark := shown_mark(cell for _, text in texts for cell in text[:100]):
+        return mark
+    marked = [text.filter(text.str.contains(_MARKED)) for _, text in texts]
+    if mark := shown_mark(cell for text in marked for cell in text.filter(~text.str.contains(_EITHER_WAY))):
+        return mark
     for column, text in texts:
         doubtful = text.str.contains(r",[0-9]" if point_is_usual else _MARKED).arg_true()
         if len(doubtful):
@@ -81,13 +84,23 @@ def try_parse(text: pl.Series, mark: str) -> pl.Series:
 
 def parse(column: Column, text: pl.Series, mark: str) -> Floats:
     found = try_parse(text, mark)
+    if column.mixed and mark == ",":
+        stored = _stored(text)
+        if len(doubtful := (stored.is_not_null() & text.str.contains(_EITHER_WAY)).arg_true()):
+            raise faults.number_or_text(column.title, column.place(doubtful[0]), text[doubtful[0]])
+        found = stored.zip_with(stored.is_not_null(), found)
     if found.has_nulls():
         row = found.is_null().arg_true()[0]
-        other_way = not try_parse(text[row : row + 1], "," if mark == "." else ".").has_nulls()
+        other_way = not try_parse(text[row : row + 1], _OTHER[mark]).has_nulls()
         raise faults.not_numbers(
             column.title, column.name, found.null_count(), column.place(row), text[row], mark * other_way
         )
     return found.to_numpy()
+
+
+def _stored(text: pl.Series) -> pl.Series:
+    """The cells that may have been true numbers before they became text."""
+    return text.cast(pl.Float64, strict=False)
 
 
 def _run(text: pl.Series, expression: pl.Expr) -> pl.Series:

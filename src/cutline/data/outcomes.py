@@ -13,6 +13,7 @@ from cutline.data.column import Coded, Column
 from cutline.data.distinct import distinct, label
 from cutline.data.faults import Cures
 
+_MANY = 1_000
 _TRUTH = {"true": "1", "false": "0"}
 
 
@@ -93,7 +94,10 @@ def _coded(column: Column) -> Coded:
     cells = column.cells
     if isinstance(cells, np.ndarray) and (found := ones(cells)) is not None:
         return Coded([False, True] if cells.dtype.kind == "b" else [0, 1], found.view(np.uint8))
-    return distinct(column)
+    coded = distinct(column)
+    if len(coded.values) > _MANY and (used := int(np.count_nonzero(coded.counts()))) > _MANY:
+        raise faults.not_labels(column.title, used)
+    return coded
 
 
 def _used(coded: Coded) -> list[bool]:

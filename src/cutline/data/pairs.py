@@ -1,6 +1,7 @@
 """Two arrays in the manner of scikit-learn, checked at little cost."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from cutline.data import faults
 from cutline.data.column import Column
 from cutline.data.frames import check_indexes, column_of
 from cutline.data.loading import check_lengths
-from cutline.data.numbers import all_finite, gaps, nonzero, read_numbers, tally
+from cutline.data.numbers import all_finite, among, gaps, nonzero, read_numbers, tally
 from cutline.data.outcomes import ones, read_outcomes
 
 
@@ -18,16 +19,9 @@ def pair(
     y_true: ArrayLike, y_score: ArrayLike, *, event: object = None, weight: ArrayLike | None = None
 ) -> tuple[Bools, Floats, Floats | None]:
     """Events, scores and weights, without the rows of weight 0. They may be the caller's own arrays."""
-    if (
-        type(y_true) is type(y_score) is np.ndarray
-        and weight is None
-        and (event is None or (type(event) in (int, bool) and event == 1))
-        and y_true.shape == y_score.shape == (y_score.size or -1,)
-        and y_score.dtype in (np.float64, np.float32)
-        and (events := ones(y_true)) is not None
-        and all_finite(y_score)
-    ):
-        return events, np.ascontiguousarray(y_score), None
+    plain = _plain(y_true, y_score, event, weight)
+    if plain and plain[1].dtype in (np.float64, np.float32) and all_finite(plain[1]):
+        return plain
     (truth, score), weights, live = _columns({"y_true": y_true, "y_score": y_score}, weight)
     (events,) = _events([truth], event, live)
     scores = _numbers(score, live)
@@ -38,9 +32,28 @@ def labels(
     y_true: ArrayLike, y_pred: ArrayLike, *, event: object = None, weight: ArrayLike | None = None
 ) -> tuple[Bools, Bools, Floats | None]:
     """Events, flags and weights from two columns of labels with one coding, without the rows of weight 0."""
+    plain = _plain(y_true, y_pred, event, weight)
+    if plain and (flagged := ones(plain[1])) is not None:
+        return plain[0], flagged, plain[2]
     columns, weights, live = _columns({"y_true": y_true, "y_pred": y_pred}, weight)
     events, flagged = _events(columns, event, live)
     return (events, flagged, weights) if live is None else (events[live], flagged[live], weights)
+
+
+def _plain(y_true: Any, other: Any, event: object, weight: Any) -> tuple[Bools, Any, Floats | None] | None:
+    """The usual call, which needs no closer look: NumPy vectors, 0/1 outcomes and positive weights."""
+    if not (type(y_true) is type(other) is np.ndarray and y_true.shape == other.shape == (other.size or -1,)):
+        return None
+    if event is not None and str(event) not in ("1", "True"):
+        return None
+    if weight is not None:
+        if type(weight) is not np.ndarray or weight.shape != other.shape or weight.dtype != np.float64:
+            return None
+        if not (weight.min() > 0 and all_finite(weight)):
+            return None
+        weight = np.ascontiguousarray(weight)
+    events = ones(y_true)
+    return None if events is None else (events, np.ascontiguousarray(other), weight)
 
 
 def _columns(
@@ -74,5 +87,5 @@ def _numbers(column: Column, live: Bools | None) -> Floats:
 
 
 def _refuse_missing(column: Column, absent: Bools | None, live: Bools | None) -> None:
-    if absent is not None and (absent := absent if live is None else absent & live).any():
+    if absent is not None and (absent := among(absent, live)).any():
         raise faults.missing(*tally(column, absent), faults.KEYWORDS)

@@ -3,8 +3,6 @@
 import codecs
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
-
 from cutline.core.errors import InputError
 
 
@@ -20,11 +18,15 @@ class Text(NamedTuple):
 
 
 def decode(data: bytes) -> Text:
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
-    if match is None:
+    from charset_normalizer import from_bytes
+
+    # A table is not prose, so the library is asked only what decodes, not what reads well.
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(data, steps=1, chunk_size=4, cp_isolation=encodings, preemptive_behaviour=False).best()
+    if match is None or "\0" in str(match)[:1000]:
         raise InputError(
-            "The file is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook, Parquet or Arrow file. "
-            "Save it as CSV in UTF-8."
+            "The file is neither text in UTF-8, UTF-16 or Windows-1252, nor a workbook, Parquet or Arrow "
+            "file. Unpack it if it is an archive, or save it as CSV in UTF-8."
         )
     if match.encoding == "utf_8":
         return Text(data.removeprefix(codecs.BOM_UTF8), "utf_8", codecs.BOM_UTF8 * match.bom)

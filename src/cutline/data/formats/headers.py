@@ -1,15 +1,14 @@
 """The rows round the data in a sheet or a text file: titles above the header, and totals below."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from cutline.core.errors import InputError
 from cutline.core.spelling import fold, looks_numeric, quoted
 
 MAX_TITLE_ROWS = 100
-_TOTAL = re.compile(
-    r"(?:grand |sub-?)?(?:totals?|sum|average|mean|summe|gesamt|gesamtergebnis|totale|totaal|total général):?"
-)
+_TOTAL = re.compile(r"(?:grand |sub-?)?(?:total[se]?|sum|summe|gesamt|gesamtergebnis|totaal|total général):?")
+_AVERAGE = re.compile(r"(?:average|mean|overall|all):?")  # also names of groups, whose rows are complete
 
 
 def fit(cells: Sequence[str], names: Collection[str]) -> tuple[int, int]:
@@ -32,8 +31,8 @@ def check_titles(above: Sequence[Sequence[str]], header: Sequence[str], place: s
         )
 
 
-def check_total(row: Sequence[str], place: str) -> None:
+def check_total(row: Sequence[str], place: Callable[[], str]) -> None:
     """Refuse a row that calls itself a total."""
     first = next((cell for cell in row if cell.strip()), "")
-    if _TOTAL.fullmatch(fold(first)):
-        raise InputError(f"There is a totals row at {place} ({quoted(first.strip())}). Remove it.")
+    if _TOTAL.fullmatch(fold(first)) or (_AVERAGE.fullmatch(fold(first)) and "" in row):
+        raise InputError(f"There is a totals row at {place()} ({quoted(first.strip())}). Remove it.")

@@ -18,13 +18,14 @@ _BLOCK = 1 << 18
 
 
 class Records(NamedTuple):
-    starts: Ints
+    """Each record lies after one line feed and ends with another. These are their positions."""
+
+    after: Ints
     ends: Ints
-    """The position of each record's line feed."""
     widths: Ints
 
-    def take(self, keep: Bools) -> "Records":
-        return Records(self.starts[keep], self.ends[keep], self.widths[keep])
+    def text(self, data: bytes, row: int) -> bytes:
+        return data[self.after[row] + 1 : self.ends[row]]
 
 
 def with_line_feeds(data: bytes) -> bytes:
@@ -48,15 +49,30 @@ def split(data: bytes, start: int, separator: str) -> tuple[bytes, Records]:
     return data, records
 
 
-def blank(data: bytes, records: Records, separator: str) -> Ints:
-    """The positions of the records that hold nothing but separators, spaces and empty quotes."""
+def without_blanks(data: bytes, records: Records, separator: str) -> Records:
+    """The records that hold more than separators, spaces and empty quotes."""
     filler = f' \t\r\n"{separator}'.encode()
     raw, is_filler = np.frombuffer(data, np.uint8), _table(filler)
-    found = np.flatnonzero(is_filler.take(raw.take(records.starts)))
-    for step in range(1, 8):  # a few bytes rule out nearly all, at the speed of NumPy
-        found = found[is_filler[raw[np.minimum(records.starts[found] + step, records.ends[found])]]]
-    spans = zip(records.starts[found].tolist(), records.ends[found].tolist(), strict=True)
-    return found[np.array([not data[start:end].strip(filler) for start, end in spans], np.bool_)]
+
+    def blank_among(rows: slice) -> list[int]:
+        after, ends = records.after[rows], records.ends[rows]
+        found = np.flatnonzero(is_filler.take(raw.take(after + 1)))
+        for step in range(2, 8):  # a few bytes rule out nearly all, at the speed of NumPy
+            found = found[is_filler[raw[np.minimum(after[found] + step, ends[found])]]]
+        return [row for row in (found + rows.start).tolist() if not records.text(data, row).strip(filler)]
+
+    blank = [row for rows in in_blocks(blank_among, len(records.ends)) for row in rows]
+    return Records(*(np.delete(part, blank) for part in records)) if blank else records
+
+
+def lines_before(data: bytes, position: int) -> int:
+    raw = np.frombuffer(data, np.uint8)
+    return int(sum(in_blocks(lambda at: np.count_nonzero(raw[at] == _LF), position, _BLOCK)))
+
+
+def before_line_end(data: bytes, feeds: Ints) -> Ints:
+    """Where the lines that end in these line feeds stop, short of any carriage return."""
+    return feeds - (np.frombuffer(data, np.uint8)[feeds - 1] == _CR)
 
 
 def _table(members: bytes) -> Bools:
@@ -76,7 +92,8 @@ def _scan(data: bytes, start: int, separator: str) -> Records | None:
         if quotes_before[-1] % 2:
             return None
 
-    def scan(at: slice) -> tuple[NDArray[np.intp], NDArray[np.intp], int] | None:
+    def scan(at: slice) -> tuple[NDArray[np.intp], NDArray[np.int32]] | None:
+        """A block's line feeds, and the cells that end up to each of them and after the last."""
         block, offset = body[at], start + at.start
         marks = (block == _LF) | (block == ord(separator))
         if quotes_before is None:
@@ -90,16 +107,19 @@ def _scan(data: bytes, start: int, separator: str) -> Records | None:
                 return None
             found = found[~(inside | is_quote)]
         last = np.flatnonzero(block.take(found) == _LF)
-        return found.take(last) + offset, last, len(found)
+        return found.take(last) + offset, np.diff(last, prepend=-1, append=len(found) - 1).astype(np.int32)
 
-    scanned = in_blocks(scan, len(body), _BLOCK)
-    blocks = [block for block in scanned if block is not None]
-    if len(blocks) < len(scanned):
-        return None
-    cells_before = np.cumsum([0] + [cells for _, _, cells in blocks[:-1]])
-    ends = np.concatenate([[start - 1], *(ends for ends, _, _ in blocks)])
-    last = np.concatenate([[-1], *(last + n for (_, last, _), n in zip(blocks, cells_before, strict=True))])
-    return Records(ends[:-1] + 1, ends[1:], np.diff(last))
+    ends, widths, carried = [np.array([start - 1])], [], 0
+    for scanned in in_blocks(scan, len(body), _BLOCK):
+        if scanned is None:
+            return None
+        feeds, cells = scanned
+        cells[0] += carried
+        ends.append(feeds)
+        widths.append(cells[:-1])
+        carried = cells[-1]
+    bounds = np.concatenate(ends)
+    return Records(bounds[:-1], bounds[1:], np.concatenate(widths))
 
 
 def _regular_quotes(data: bytes, separator: str) -> bytes:

@@ -1,0 +1,67 @@
+"""A table or a file with one column added, computed from its score."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from cutline.core.arrays import Floats
+from cutline.core.errors import InputError
+from cutline.core.spelling import fold, quoted, unknown
+from cutline.data import frames
+from cutline.data.column import Request, Table
+from cutline.data.numbers import gaps, read_numbers
+
+Frame = TypeVar("Frame")
+
+
+@dataclass(frozen=True)
+class Addition:
+    """A new column, and how to compute it from the scores that are not missing."""
+
+    score: str
+    name: str
+    compute: Callable[[Floats], Floats]
+    sheet: str | None = None
+    decimal: str | None = None
+
+    @property
+    def request(self) -> Request:
+        return Request((self.score,), frozenset([self.score]), self.sheet, self.decimal)
+
+    def values(self, table: Table) -> Floats:
+        """The new column for this table, NaN where the score is missing."""
+        if self.score not in table.columns:
+            raise unknown("column", self.score, table.header)
+        if fold(self.name) in map(fold, table.header):
+            raise InputError(f"There is already a column {quoted(self.name)}. Give the new one another name.")
+        column = replace(table.columns[self.score], title=f"The score column {quoted(self.score)}")
+        numbers, _ = read_numbers({self.score: column}, self.decimal or table.decimal, table.point_is_usual)
+        absent = gaps(column, scores := numbers[self.score])
+        present = slice(None) if absent is None else ~absent
+        values = np.full(len(scores), np.nan)
+        values[present] = self.compute(scores[present])
+        return values
+
+
+def add_column(
+    source_path: str | os.PathLike[str],
+    score: str,
+    name: str,
+    compute: Callable[[Floats], Floats],
+    *,
+    sheet: str | None = None,
+    decimal: str | None = None,
+) -> bytes:
+    """The bytes of a copy of the file with `compute(score)` as its last column, and all else as it was."""
+    from cutline.data import files
+
+    return files.extend(source_path, Addition(score, name, compute, sheet, decimal))
+
+
+def with_column(frame: Frame, score: str, name: str, compute: Callable[[Floats], Floats]) -> Frame:
+    """A table of the same kind with `compute(score)` as its last column."""
+    addition = Addition(score, name, compute)
+    return frames.append(frame, name, addition.values(frames.table_of(frame, addition.request)))

@@ -1,0 +1,1 @@
+"""One module for each kind of file. `cutline.data.files.FORMATS` lists them."""

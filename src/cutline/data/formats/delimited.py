@@ -1,0 +1,102 @@
+"""CSV and its relatives: cells parted by commas, semicolons, tabs or bars."""
+
+import re
+from collections.abc import Mapping
+from itertools import chain, pairwise
+from typing import BinaryIO
+
+import numpy as np
+import polars as pl
+
+from cutline.core.errors import InputError
+from cutline.core.spelling import quoted
+from cutline.data import numerals
+from cutline.data.column import Column, Request, Table
+from cutline.data.copies import Addition
+from cutline.data.formats import records
+from cutline.data.formats.encoding import decode
+from cutline.data.formats.layout import Layout, lay_out
+from cutline.data.formats.records import LITERAL_QUOTE
+from cutline.data.frames import column_of
+from cutline.data.names import locate
+
+_SAMPLE = 100
+
+
+def read(file: BinaryIO, request: Request) -> Table:
+    return _table(lay_out(decode(file.read()).utf8, request.names), request)
+
+
+def extend(file: BinaryIO, addition: Addition) -> bytes:
+    """The file's own bytes, with a cell put in before the end of the header and of each row."""
+    text = decode(file.read())
+    layout = lay_out(text.utf8, addition.request.names)
+    table, separator = _table(layout, addition.request), layout.separator
+    cells = pl.Series(addition.values(table), nan_to_null=True).cast(pl.String)
+    if (table.decimal or _mark_elsewhere(layout)) == ",":
+        cells = cells.str.replace(".", ",", literal=True)
+        cells = '"' + cells + '"' if separator == "," else cells
+    name = addition.name
+    if set(name) & set(f'"\r\n{separator}'):
+        name = '"' + name.replace('"', '""') + '"'
+    gap = separator * (len(layout.header) + 1 - int(layout.records.widths.max(initial=0)))
+    added = [(separator + name).encode(), *(gap + cells.fill_null("")).cast(pl.Binary), b""]
+    cuts = records.before_line_end(layout.data, np.r_[layout.header_end, layout.records.ends]).tolist()
+    pieces = (text.utf8[start:end] for start, end in pairwise([0, *cuts, None]))
+    try:
+        return text.encode(b"".join(chain.from_iterable(zip(pieces, added, strict=True))))
+    except UnicodeEncodeError:
+        raise InputError(
+            f"The file's encoding cannot hold the name {quoted(name)}. Choose another."
+        ) from None
+
+
+def _mark_elsewhere(layout: Layout) -> str:
+    """The decimal mark for a file whose scores are whole numbers."""
+    cells = (cell for row in range(len(layout.records.ends[:_SAMPLE])) for cell in layout.cells(row))
+    has_comma = any(re.fullmatch(r"-?[0-9.]+,[0-9]+", cell) for cell in cells)
+    return "," if has_comma and layout.separator != "," else "."
+
+
+def _table(layout: Layout, request: Request) -> Table:
+    found = locate(request.names, layout.header)
+    if not found or not len(layout.records.ends):
+        return Table(layout.header, {name: Column(np.empty(0), name) for name in found}, request.decimal)
+    rows = [layout.cells(row) for row in range(len(layout.records.ends[:_SAMPLE]))]
+    sample = {name: [row[at] for row in rows if at < len(row)] for name, at in found.items()}
+    numeric = [cell for name in found if name in request.numbers for cell in sample[name]]
+    mark = request.decimal or numerals.shown_mark(numeric)
+
+    # It is quickest to convert while splitting. That fails loudly if the sample misleads.
+    as_text = {at: pl.String() for at in found.values()}
+    types = {at: _plain_type(sample[name], name in request.numbers, mark) for name, at in found.items()}
+    try:
+        frame = _split(layout, types if len(types) == len(found) else as_text)
+    except pl.exceptions.ComputeError:
+        frame = _split(layout, as_text)
+    if frame.height != len(layout.records.ends):
+        raise InputError("The file's rows cannot be told apart. Check its quote marks, or save it again.")
+    if LITERAL_QUOTE.encode() in layout.data:
+        frame = frame.with_columns(pl.col(pl.String).str.replace_all(LITERAL_QUOTE, '"', literal=True))
+    cells = {name: column_of(frame[str(at)], name).cells for name, at in found.items()}
+    columns = {name: Column(cells[name], name, place=layout.line, untyped=True) for name in found}
+    return Table(layout.header, columns, mark, point_is_usual=layout.separator == ",")
+
+
+def _plain_type(sample: list[str], numeric: bool, mark: str | None) -> pl.DataType:
+    if not numeric:
+        return pl.Int8() if set(sample) <= {"0", "1"} else pl.String()
+    return pl.Float64() if mark == "." and re.fullmatch(r"[-+.0-9eE]*", "".join(sample)) else pl.String()
+
+
+def _split(layout: Layout, types: Mapping[int, pl.DataType]) -> pl.DataFrame:
+    """The columns at these positions, under their positions as names."""
+    after, ends, widths = layout.records
+    data, skipped = layout.data, records.lines_before(layout.data, int(after[0]) + 1)
+    breaks = np.flatnonzero(after[1:] != ends[:-1])
+    if len(breaks) or ends[-1] + 1 < len(data):  # blank lines would become rows
+        runs = zip(after[np.r_[0, breaks + 1]].tolist(), ends[np.r_[breaks, -1]].tolist(), strict=True)
+        data, skipped = b"".join(memoryview(data)[start + 1 : end + 1] for start, end in runs), 0
+    schema = {str(at): types.get(at, pl.String()) for at in range(widths[0])}
+    scan = pl.scan_csv(data, has_header=False, skip_lines=skipped, separator=layout.separator, schema=schema)
+    return scan.select(str(at) for at in types).collect()

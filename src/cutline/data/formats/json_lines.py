@@ -1,0 +1,78 @@
+"""JSON Lines: one object on each line. Values are read as text, so that no type is guessed from a sample."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any, BinaryIO
+
+import numpy as np
+import polars as pl
+
+from cutline.core.errors import InputError
+from cutline.data.column import Column, Request, Table
+from cutline.data.copies import Addition
+from cutline.data.names import locate
+
+_RECORD = re.compile(rb"\S[^\n]*")
+_SAMPLE = 200
+
+
+def read(file: BinaryIO, request: Request) -> Table:
+    return _table(file.read().removeprefix(codecs.BOM_UTF8), request)
+
+
+def extend(file: BinaryIO, addition: Addition) -> bytes:
+    whole = file.read()
+    data, key = whole.removeprefix(codecs.BOM_UTF8), json.dumps(addition.name, ensure_ascii=False).encode()
+    values = iter(addition.values(_table(data, addition.request, every_key=key in data)).tolist())
+
+    def extended(record: re.Match[bytes]) -> bytes:
+        members, _, after = record[0].rpartition(b"}")
+        value, comma = next(values), b"," * (members.strip() != b"{")
+        return b"%b%b%b:%b}%b" % (members, comma, key, b"null" if np.isnan(value) else b"%r" % value, after)
+
+    return whole[: len(whole) - len(data)] + _RECORD.sub(extended, data)
+
+
+def _table(data: bytes, request: Request, every_key: bool = False) -> Table:
+    def place(row: int) -> str:
+        return _line(data, next(islice(_RECORD.finditer(data), row, None)))
+
+    for rows in (None if every_key else _SAMPLE, None):  # a key may first appear late
+        header = list(dict.fromkeys(key for record in islice(_objects(data), rows) for key in record))
+        if len(found := locate(request.names, header, "The file")) == len(request.names):
+            break
+    if not found:
+        return Table(header, {})
+    schema = {header[at]: pl.String() for at in found.values()}
+    try:
+        frame = pl.read_ndjson(data, schema=schema)
+    except pl.exceptions.ComputeError:  # Python names the line at fault, and reads the NaN that it writes
+        rows_of_text = ([_text(record.get(key)) for key in schema] for record in _objects(data))
+        frame = pl.DataFrame(rows_of_text, schema=schema, orient="row")
+    cells = {name: frame[header[at]] for name, at in found.items()}
+    return Table(header, {n: Column(cells[n], n, place=place, untyped=True, mixed=True) for n in found})
+
+
+def _objects(data: bytes) -> Iterator[dict[str, Any]]:
+    for record in _RECORD.finditer(data):
+        value = None
+        with suppress(ValueError, RecursionError):
+            value = json.loads(record[0])
+        if not isinstance(value, dict):
+            raise InputError(
+                f"The JSON at {_line(data, record)} is not one whole object. Write each row as an object on "
+                'a line of its own, as in {"default": 1, "pd": 0.2}, and check that the file is not cut off.'
+            )
+        yield value
+
+
+def _text(value: object) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value)
+
+
+def _line(data: bytes, record: re.Match[bytes]) -> str:
+    return "line " + str(data.count(b"\n", 0, record.start()) + 1)

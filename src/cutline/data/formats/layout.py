@@ -1,0 +1,124 @@
+"""The shape of delimited text: its separator, its header, and rows that all match the header."""
+
+import csv
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from cutline.core.errors import InputError
+from cutline.data.formats import headers, records
+from cutline.data.formats.records import Records
+from cutline.data.names import locate
+
+SEPARATORS = ",;\t|"
+_HEAD = 1 << 22
+
+
+@dataclass(frozen=True)
+class Layout:
+    data: bytes
+    """UTF-8 with regular quotes and line ends."""
+    separator: str
+    header: list[str]
+    header_end: int
+    records: Records
+    """The rows below the header that are not blank."""
+
+    def line(self, row: int) -> str:
+        return _line(self.data, int(self.records.after[row]) + 1)
+
+    def cells(self, row: int) -> list[str]:
+        return _cells([self.records.text(self.data, row).decode()], self.separator)[0]
+
+
+def lay_out(utf8: bytes, names: tuple[str, ...]) -> Layout:
+    """Takes as header the first line that holds most of `names`, which also settles the separator."""
+    data = records.with_line_feeds(utf8)
+    separator, header, end = _find_header(data, names)
+    if len(header) == 1 and data.find(b",", end) >= 0:
+        separator = ";"  # a lone column's commas are in its numbers
+    data, found = records.split(data, end + 1, separator)
+    layout = Layout(data, separator, header, end, records.without_blanks(data, found, separator))
+    if locate(names, header, f"The header at {_line(data, end)}") and len(layout.records.ends):
+        _check_widths(layout)
+        _check_swallowed_lines(layout)
+        headers.check_total(layout.cells(-1), lambda: layout.line(-1))
+    return layout
+
+
+def _line(data: bytes, position: int) -> str:
+    return "line " + str(records.lines_before(data, position) + 1)
+
+
+def _cells(lines: list[str], separator: str) -> tuple[list[str], int]:
+    """The cells of the record that starts these lines, and how many lines it takes."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    with suppress(csv.Error):
+        return next(reader), reader.line_num
+    return [], 1
+
+
+def _find_header(data: bytes, names: tuple[str, ...]) -> tuple[str, list[str], int]:
+    """The header's separator, its cells, and the position of the line feed that ends it."""
+    head = re.compile(rb".*\n").finditer(data, 0, data.rfind(b"\n", 0, _HEAD) + 1)
+    spans = [match.span() for match in islice(head, headers.MAX_TITLE_ROWS + 1)]
+    lines = [data[start:end].decode() for start, end in spans]
+    best: tuple[tuple[int, int], int, str, list[str], int] | None = None
+    for at in range(len(lines)):
+        splits = [(separator, *_cells(lines[at:], separator)) for separator in SEPARATORS]
+        separator, cells, taken = max(splits, key=lambda s: (headers.fit(s[1], names), len(s[1])))
+        fit = headers.fit(cells, names)
+        if any(cell.strip() for cell in cells) and (best is None or fit > best[0]):
+            best = fit, at, separator, cells, taken
+            if fit[0] == len(names):
+                break
+    if best is None:
+        raise InputError("The file has no header and no rows. Check that it was saved in full.")
+    (names_held, _), at, separator, cells, taken = best
+    if names_held:
+        headers.check_titles([_cells([line], separator)[0] for line in lines[:at]], cells, f"line {at + 1}")
+    return separator, cells, spans[at + taken - 1][1] - 1
+
+
+def _check_widths(layout: Layout) -> None:
+    """Every row has the header's cells, but for a separator that ends the header alone or every row alike."""
+    widths = layout.records.widths
+    width, expected = int(widths[0]), len(layout.header)
+    if (widths == width).all():
+        if width <= expected and not any(cell.strip() for cell in layout.header[width:]):
+            return
+        if width == expected + 1:
+            last = records.before_line_end(layout.data, layout.records.ends) - 1
+            if (np.frombuffer(layout.data, np.uint8)[last] == ord(layout.separator)).all():
+                return
+    ragged = np.flatnonzero(widths != expected)
+    row = int(ragged[0])
+    headers.check_total(layout.cells(row), lambda: layout.line(row))
+    cure = "Complete the row, or remove it if it is a note or was cut off."
+    if widths[row] > expected:
+        cure = f"Put quotes round any cell that contains {layout.separator!r}, or remove the extra cells."
+    others = f" (the first of {len(ragged):,} rows that differ)" * (len(ragged) > 1)
+    raise InputError(
+        f"The header has {expected} cells, but {layout.line(row)} has {widths[row]}{others}. {cure}"
+    )
+
+
+def _check_swallowed_lines(layout: Layout) -> None:
+    """Refuse a quoted cell that runs over lines which are each a whole row: two stray quotes have paired."""
+    after, ends, widths = layout.records
+    if b'"' not in layout.data:
+        return
+    above, to_the_end = (records.lines_before(layout.data, int(at)) for at in (after[0], ends[-1]))
+    if to_the_end - above == len(ends):
+        return
+    feeds = np.flatnonzero(np.frombuffer(layout.data, np.uint8) == ord("\n"))
+    for row in np.flatnonzero(feeds[np.searchsorted(feeds, after) + 1] < ends).tolist():
+        lines = layout.records.text(layout.data, row).split(b"\n")
+        if all(line.count(layout.separator.encode()) >= widths[0] - 1 for line in lines if line.strip()):
+            raise InputError(
+                f"A quote mark at {layout.line(row)} makes one row of {len(lines):,} lines that each look "
+                "like a row. Close the quote, or remove it."
+            )
