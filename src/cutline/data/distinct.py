@@ -24,7 +24,8 @@ def label(value: object) -> str | None:
     >>> label(1.0), label(" 1.0"), label("TRUE"), label(" small  firms "), label("N/A")
     ('1', '1', 'True', 'small firms', None)
     """
-    text = " ".join((value.decode(errors="replace") if isinstance(value, bytes) else str(value)).split())
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    text = " ".join(text.replace("\0", " ").split())
     if value is None or text.lower() in MISSING:
         return None
     if whole := _WHOLE.fullmatch(text):

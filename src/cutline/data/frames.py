@@ -1,6 +1,6 @@
 """Tables and arrays in memory: the one place that tells pandas, Polars, Arrow and NumPy apart."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,22 +19,25 @@ def library(thing: object) -> str:
 
 def pick(frame: Any, request: Request) -> tuple[list[str], dict[str, Any]]:
     """A table's header, and the requested columns as its own library holds them."""
-    column: Callable[[int], Any]
-    if isinstance(frame, Mapping):
-        header, column = list(frame), list(frame.values()).__getitem__
-    elif library(frame) == "pandas" and frame.ndim == 2:
-        header, column = list(frame.columns), lambda i: frame.iloc[:, i]
-    elif library(frame) == "polars" and hasattr(frame, "to_series"):
-        header, column = frame.columns, frame.to_series
-    elif library(frame) == "pyarrow" and hasattr(frame, "column_names"):
-        header, column = frame.column_names, frame.column
-    else:
-        raise InputError(
-            f"Cannot read a table from the {type(frame).__name__} given. Pass a file's path, a pandas or "
-            "Polars DataFrame, an Arrow table or a dict of columns; pass arrays as outcome= and score=."
-        )
-    header = [str(name) for name in header]
+    names, column = _parts(frame)
+    header = [str(name) for name in names]
     return header, {name: column(i) for name, i in locate(request.names, header).items()}
+
+
+def _parts(frame: Any) -> tuple[Iterable[object], Callable[[int], Any]]:
+    """A table's column names, and a way to get a column by its position."""
+    if isinstance(frame, Mapping):
+        return frame, list(frame.values()).__getitem__
+    if library(frame) == "pandas" and frame.ndim == 2:
+        return frame.columns, lambda i: frame.iloc[:, i]
+    if library(frame) == "polars" and hasattr(frame, "to_series"):
+        return frame.columns, frame.to_series
+    if library(frame) == "pyarrow" and hasattr(frame, "column_names"):
+        return frame.column_names, frame.column
+    raise InputError(
+        f"Cannot read a table from the {type(frame).__name__} given. Pass a file's path, a pandas or Polars "
+        "DataFrame, an Arrow table or a dict of columns; pass arrays as outcome= and score=."
+    )
 
 
 def table_of(frame: Any, request: Request) -> Table:
@@ -71,10 +74,11 @@ def check_indexes(arrays: Mapping[str, Any]) -> None:
 def column_of(values: Any, name: str) -> Column:
     """Any array-like as a column, without a copy where its library allows."""
     convert = {"pandas": _from_pandas, "polars": _from_polars, "pyarrow": _from_arrow}.get(library(values))
+    beyond_rows = getattr(values, "shape", ())[1:]
+    if convert and beyond_rows == (1,):
+        return column_of(_parts(values)[1](0), name)
     try:
-        if convert and len(getattr(values, "shape", ())) == 2 and values.shape[1] == 1:
-            (values,) = pick(values, Request(tuple(pick(values, Request(()))[0])))[1].values()
-        cells = convert(values) if convert and len(getattr(values, "shape", ())) < 2 else _from_numpy(values)
+        cells = convert(values) if convert and not beyond_rows else _from_numpy(values)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name!r} must be one column, with one plain value for each row.") from error
     if isinstance(cells, np.ndarray) and cells.ndim != 1:
@@ -126,7 +130,7 @@ def _from_arrow(array: Any) -> Cells:
 def _from_polars(series: Any) -> Cells:
     import polars as pl
 
-    dtype = series.dtype
+    series, dtype = series.alias(""), series.dtype  # Polars would take a name such as ^a$ for a pattern
     if dtype.is_nested() or dtype in (pl.Binary, pl.Time, pl.Duration):
         raise TypeError(dtype)
     if dtype == pl.Enum:

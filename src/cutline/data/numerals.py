@@ -1,4 +1,4 @@
-"""Numbers written as text. The grammar is a pair of Polars expressions, so it runs eagerly or lazily."""
+"""Numbers written as text. The grammar is a pair of Polars expressions, to run eagerly or lazily."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -14,7 +14,8 @@ from cutline.data.names import locate
 
 class Columnar(NamedTuple):
     scan: Callable[[BinaryIO], pl.LazyFrame]
-    write: Callable[[pl.DataFrame, BinaryIO], object]
+    write: Callable[[pl.DataFrame, BinaryIO, BinaryIO], object]
+    """Writes a frame to the second file, in the manner of the first."""
 
     def read(self, file: BinaryIO, request: Request) -> Table:
         scan = self.scan(file)
@@ -26,14 +27,31 @@ class Columnar(NamedTuple):
     def extend(self, file: BinaryIO, addition: Addition) -> bytes:
         frame, copy = self.scan(file).collect(), io.BytesIO()
         values = addition.values(frames.table_of(frame, addition.request))
-        self.write(frames.append(frame, addition.name, values), copy)
+        self.write(frames.append(frame, addition.name, values), file, copy)
         return copy.getvalue()
 
 
-_WIDELY_READ = pl.CompatLevel.oldest()
-PARQUET = Columnar(pl.scan_parquet, pl.DataFrame.write_parquet)
-ARROW = Columnar(pl.scan_ipc, lambda frame, file: frame.write_ipc(file, compat_level=_WIDELY_READ))
+def _write_parquet(frame: pl.DataFrame, source: BinaryIO, copy: BinaryIO) -> None:
+    source.seek(0)
+    notes = pl.read_parquet_metadata(source)  # such as which column is a pandas index
+    frame.write_parquet(copy, metadata={key: note for key, note in notes.items() if not _is_schema(key)})
+
+
+def _is_schema(key: str) -> bool:
+    """Whether a note lists the columns in a way that would hide the new one."""
+    return key.startswith(("ARROW:", "org.apache.spark.sql.parquet", "parquet.avro"))
+
+
+def _scan_stream(file: BinaryIO) -> pl.LazyFrame:
+    data = file.read()
+    if not data.endswith(b"\xff\xff\xff\xff\0\0\0\0"):
+        raise OSError("its end marker is missing")
+    return pl.read_ipc_stream(data).lazy()
+
+
+_OLDEST = pl.CompatLevel.oldest()
+PARQUET = Columnar(pl.scan_parquet, _write_parquet)
+ARROW = Columnar(pl.scan_ipc, lambda frame, _, copy: frame.write_ipc(copy, compat_level=_OLDEST))
 ARROW_STREAM = Columnar(
-    lambda file: pl.read_ipc_stream(file).lazy(),
-    lambda frame, file: frame.write_ipc_stream(file, compat_level=_WIDELY_READ),
+    _scan_stream, lambda frame, _, copy: frame.write_ipc_stream(copy, compat_level=_OLDEST)
 )

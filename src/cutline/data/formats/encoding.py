@@ -23,7 +23,7 @@ def decode(data: bytes) -> Text:
     # A table is not prose, so the library is asked only what decodes, not what reads well.
     encodings = ["utf_8", "utf_16", "cp1252"]
     match = from_bytes(data, steps=1, chunk_size=4, cp_isolation=encodings, preemptive_behaviour=False).best()
-    if match is None or "\0" in str(match)[:1000]:
+    if match is None or "\0" in str(match)[:16]:
         raise InputError(
             "The file is neither text in UTF-8, UTF-16 or Windows-1252, nor a workbook, Parquet or Arrow "
             "file. Unpack it if it is an archive, or save it as CSV in UTF-8."

@@ -14,6 +14,7 @@ import polars as pl
 from cutline.core.errors import InputError
 from cutline.data.column import Column, Request, Table
 from cutline.data.copies import Addition
+from cutline.data.frames import column_of
 from cutline.data.names import locate
 
 _RECORD = re.compile(rb"\S[^\n]*")
@@ -53,7 +54,7 @@ def _table(data: bytes, request: Request, every_key: bool = False) -> Table:
     except pl.exceptions.ComputeError:  # Python names the line at fault, and reads the NaN that it writes
         rows_of_text = ([_text(record.get(key)) for key in schema] for record in _objects(data))
         frame = pl.DataFrame(rows_of_text, schema=schema, orient="row")
-    cells = {name: frame[header[at]] for name, at in found.items()}
+    cells = {name: column_of(frame[header[at]], name).cells for name, at in found.items()}
     return Table(header, {n: Column(cells[n], n, place=place, untyped=True, mixed=True) for n in found})
 
 

@@ -55,9 +55,12 @@ def _line(data: bytes, position: int) -> str:
 
 def _cells(lines: list[str], separator: str) -> tuple[list[str], int]:
     """The cells of the record that starts these lines, and how many lines it takes."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    with suppress(csv.Error):
-        return next(reader), reader.line_num
+    for strict in (True, False):  # a quote that is never closed must not take the lines below with it
+        reader = csv.reader(
+            lines if strict else lines[:1], delimiter=separator, skipinitialspace=True, strict=strict
+        )
+        with suppress(csv.Error):
+            return next(reader), reader.line_num
     return [], 1
 
 

@@ -1,0 +1,87 @@
+import datetime as dt
+import gzip
+import io
+from decimal import Decimal
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+from cutline.core.errors import InputError
+from cutline.data import add_column, with_column
+
+
+def half(scores):
+    return scores / 2
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('Title\n\nid,p\n007,"0.50"\n\n"a\nb",NA\n5" é,25%',
+         'Title\n\nid,p,q\n007,"0.50",0.25\n\n"a\nb",NA,\n5" é,25%,0.125'),
+        ("é;p\r\n1;0,5\r\n;\r\n", "é;p;q\r\n1;0,5;0,25\r\n;\r\n"),
+        ("a;p\r1,5;601\r", "a;p;q\r1,5;601;300,5\r"),
+        ('a,p\n1,"0,5"\n', 'a,p,q\n1,"0,5","0,25"\n'),
+        ("a|p\n1|0.5|\n", "a|p|q\n1|0.5|0.25\n"),
+        ("a|p|\n1|0.5\n", "a|p||q\n1|0.5||0.25\n"),
+        ("p\n0.5\n", "p,q\n0.5,0.25\n"),
+        ("p\n0,5\n", "p;q\n0,5;0,25\n"),
+        ("a,p\n", "a,p,q\n"),
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize(
+    ("mark", "codec"),
+    [("", "utf-8"), ("\ufeff", "utf-8"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be"), ("", "cp1252")],
+)
+def test_delimited_text_gains_a_cell_and_loses_nothing(write, before, after, mark, codec):
+    assert add_column(write((mark + before).encode(codec)), "p", "q", half) == (mark + after).encode(codec)
+
+
+def test_gzip_stays_gzip_and_odd_names_are_quoted(write):
+    copy = add_column(write(gzip.compress(b"a,p\n1,0.5\n")), "p", 'p, "new"', half)
+    assert gzip.decompress(copy) == b'a,p,"p, ""new"""\n1,0.5,0.25\n'
+
+
+def test_json_lines_keep_their_text(write):
+    copy = add_column(write('{"p": 0.50, "a": {"b": 1e3}}\r\n\n{}'), "p", "q", half)
+    assert copy == b'{"p": 0.50, "a": {"b": 1e3},"q":0.25}\r\n\n{"q":null}'
+
+
+@pytest.mark.parametrize("kind", ["parquet", "ipc", "ipc_stream"])
+def test_typed_files_keep_their_types(write, kind):
+    columns = {"id": ["007", None], "due": [Decimal("1.10"), None], "at": [dt.datetime(2024, 7, 1), None]}
+    frame = pl.DataFrame(columns | {"list": [[1], []], "p": pl.Series([0.5, None], dtype=pl.Float32)})
+    getattr(frame, f"write_{kind}")(file := io.BytesIO())
+    copy = getattr(pl, f"read_{kind}")(add_column(write(file.getvalue()), "p", "q", half))
+    assert copy.drop("q").schema == frame.schema
+    assert copy.drop("q").equals(frame)
+    assert copy["q"].to_list() == [0.25, None]
+
+
+@pytest.mark.parametrize("table", [lambda c: pd.DataFrame(c, index=[7, 3]), pl.DataFrame, pa.table])
+def test_frames_come_back_as_their_own_kind(table):
+    frame = table({"P": [0.5, None]})
+    copy = with_column(frame, "p", "q", half)
+    assert type(copy) is type(frame)
+    assert pa.array(copy["q"]).to_pylist() == [0.25, None]
+    assert frame.shape == (2, 1)
+
+
+def test_a_pandas_index_survives_in_parquet(write):
+    frame = pd.DataFrame(
+        {"p": [0.5, 1.0], "g": pd.Categorical(["b", "a"])}, index=pd.Index([7, 3], name="id")
+    )
+    copy = pd.read_parquet(io.BytesIO(add_column(write(frame.to_parquet()), "p", "q", half)))
+    assert copy.to_dict() == frame.assign(q=[0.25, 0.5]).to_dict()
+
+
+def test_refusals(write, tmp_path):
+    with pytest.raises(InputError, match="already a column 'q'"):
+        add_column(write("p,Q\n0.5,1\n"), "p", "q", half)
+    with pytest.raises(InputError, match="Did you mean 'pd'"):
+        add_column(write("pd,a\n0.5,1\n"), "pdd", "q", half)
+    pl.DataFrame({"p": [0.5]}).write_excel(tmp_path / "book.xlsx")
+    with pytest.raises(InputError, match="Save the sheet as CSV"):
+        add_column(tmp_path / "book.xlsx", "p", "q", half)
