@@ -6,10 +6,12 @@ from decimal import Decimal
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from cutline.core.errors import InputError
 from cutline.data import add_column, with_column
+from cutline.data.formats import columnar
 
 
 def half(scores):
@@ -50,7 +52,9 @@ def test_json_lines_keep_their_text(write):
 
 
 @pytest.mark.parametrize("kind", ["parquet", "ipc", "ipc_stream"])
-def test_typed_files_keep_their_types(write, kind):
+@pytest.mark.parametrize("has_pyarrow", [True, False])
+def test_typed_files_keep_their_types(write, monkeypatch, kind, has_pyarrow):
+    monkeypatch.setattr(columnar, "find_spec", lambda name: has_pyarrow)
     columns = {"id": ["007", None], "due": [Decimal("1.10"), None], "at": [dt.datetime(2024, 7, 1), None]}
     frame = pl.DataFrame(columns | {"list": [[1], []], "p": pl.Series([0.5, None], dtype=pl.Float32)})
     getattr(frame, f"write_{kind}")(file := io.BytesIO())
@@ -67,6 +71,16 @@ def test_frames_come_back_as_their_own_kind(table):
     assert type(copy) is type(frame)
     assert pa.array(copy["q"]).to_pylist() == [0.25, None]
     assert frame.shape == (2, 1)
+
+
+def test_types_that_polars_lacks_survive_in_parquet(write):
+    columns = {
+        "id": pa.array([b"0123456789abcdef"], pa.uuid()),
+        "at": pa.array([dt.time(1)], pa.time32("ms")),
+    }
+    pq.write_table(table := pa.table(columns | {"name": ["a"], "p": [0.5]}), file := io.BytesIO())
+    copy = pq.read_table(io.BytesIO(add_column(write(file.getvalue()), "p", "q", half)))
+    assert copy.drop_columns("q").equals(table)
 
 
 def test_a_pandas_index_survives_in_parquet(write):

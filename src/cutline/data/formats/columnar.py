@@ -2,7 +2,8 @@
 
 import io
 from collections.abc import Callable
-from typing import BinaryIO, NamedTuple
+from importlib.util import find_spec
+from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 
@@ -11,11 +12,14 @@ from cutline.data.column import Request, Table
 from cutline.data.copies import Addition
 from cutline.data.names import locate
 
+_END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
+_OWN_SCHEMAS = (b"org.apache.spark.sql.parquet", b"parquet.avro")  # notes that would hide a new column
+
 
 class Columnar(NamedTuple):
+    kind: str
+    """As in the names of Polars' methods."""
     scan: Callable[[BinaryIO], pl.LazyFrame]
-    write: Callable[[pl.DataFrame, BinaryIO, BinaryIO], object]
-    """Writes a frame to the second file, in the manner of the first."""
 
     def read(self, file: BinaryIO, request: Request) -> Table:
         scan = self.scan(file)
@@ -25,33 +29,42 @@ class Columnar(NamedTuple):
         return Table(header, {name: frames.column_of(frame[header[at]], name) for name, at in found.items()})
 
     def extend(self, file: BinaryIO, addition: Addition) -> bytes:
-        frame, copy = self.scan(file).collect(), io.BytesIO()
-        values = addition.values(frames.table_of(frame, addition.request))
-        self.write(frames.append(frame, addition.name, values), file, copy)
+        """PyArrow, which is optional, keeps every type exactly. Polars has fewer, and takes the nearest."""
+        values, copy = addition.values(self.read(file, addition.request)), io.BytesIO()
+        file.seek(0)
+        if find_spec("pyarrow"):
+            self._write_table(frames.append(self._read_table(file), addition.name, values), copy)
+        else:
+            frame = frames.append(self.scan(file).collect(), addition.name, values)
+            getattr(frame, f"write_{self.kind}")(copy)
         return copy.getvalue()
 
+    def _read_table(self, file: BinaryIO) -> Any:
+        from pyarrow import ipc, parquet
 
-def _write_parquet(frame: pl.DataFrame, source: BinaryIO, copy: BinaryIO) -> None:
-    source.seek(0)
-    notes = pl.read_parquet_metadata(source)  # such as which column is a pandas index
-    frame.write_parquet(copy, metadata={key: note for key, note in notes.items() if not _is_schema(key)})
+        if self.kind != "parquet":
+            return (ipc.open_file if self.kind == "ipc" else ipc.open_stream)(file.read()).read_all()
+        table = parquet.ParquetFile(io.BytesIO(file.read())).read()
+        notes = table.schema.metadata or {}
+        return table.replace_schema_metadata(
+            {k: v for k, v in notes.items() if not k.startswith(_OWN_SCHEMAS)}
+        )
 
+    def _write_table(self, table: Any, copy: BinaryIO) -> None:
+        from pyarrow import ipc, parquet
 
-def _is_schema(key: str) -> bool:
-    """Whether a note lists the columns in a way that would hide the new one."""
-    return key.startswith(("ARROW:", "org.apache.spark.sql.parquet", "parquet.avro"))
+        new = {"parquet": parquet.ParquetWriter, "ipc": ipc.new_file, "ipc_stream": ipc.new_stream}[self.kind]
+        with new(copy, table.schema) as writer:
+            writer.write_table(table)
 
 
 def _scan_stream(file: BinaryIO) -> pl.LazyFrame:
     data = file.read()
-    if not data.endswith(b"\xff\xff\xff\xff\0\0\0\0"):
+    if not data.endswith(_END_OF_STREAM):
         raise OSError("its end marker is missing")
     return pl.read_ipc_stream(data).lazy()
 
 
-_OLDEST = pl.CompatLevel.oldest()
-PARQUET = Columnar(pl.scan_parquet, _write_parquet)
-ARROW = Columnar(pl.scan_ipc, lambda frame, _, copy: frame.write_ipc(copy, compat_level=_OLDEST))
-ARROW_STREAM = Columnar(
-    _scan_stream, lambda frame, _, copy: frame.write_ipc_stream(copy, compat_level=_OLDEST)
-)
+PARQUET = Columnar("parquet", pl.scan_parquet)
+ARROW = Columnar("ipc", pl.scan_ipc)
+ARROW_STREAM = Columnar("ipc_stream", _scan_stream)
