@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from cutline.core.errors import InputError
 from cutline.data import add_column
 
-LONG = "1,0.5,x\n" * 40_000  # beyond any sample, and more than one block
+LONG = "1,0.5,x\n" * 70_000  # beyond any sample, and more than one block
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_quoted_cells_may_cross_blocks(read, write):
         ("y,p,g\n1,0.5,x,y\n0,0.5\n", "line 2 has 4 (the first of 2 rows that differ)"),
         ("y,p,g\n1,0,5,x\n", "line 2 has 4. Put quotes round"),
         ("y,p,g\n1,0,5,\n1,1,\n", "line 2 has 4"),
-        (f"y,p,g\n{LONG}1,0,5,x\n", "line 40002 has 4"),
+        (f"y,p,g\n{LONG}1,0,5,x\n", "line 70002 has 4"),
         ("y,p,p\n1,0.5,0.6\n", "The header at line 1 has 2 columns named 'p' (columns 2 and 3)"),
         ("g,y,p\na,1,0.5\nb,0,0.5\nTotal,1,1.0\n", "totals row at line 4"),
         ("g,y,p\na,1,0.5\nGrand total:,1\n", "totals row at line 3"),

@@ -14,7 +14,7 @@ from cutline.core.arrays import Bools, Ints, in_blocks
 
 LITERAL_QUOTE = "\x1a"  # stands in for a quote mark that is part of a cell, as in 55" screen
 _QUOTE, _LF, _CR = b'"\n\r'
-_BLOCK = 1 << 18
+_BLOCK = 1 << 19
 
 
 class Records(NamedTuple):
