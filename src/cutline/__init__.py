@@ -1,1 +1,37 @@
-"""Judge binary classifiers by money and risk."""
+"""Judge binary classifiers by money and risk: which model, where to cut, what it earns, and how sure that is.
+
+>>> import cutline as cl
+>>> cl.Confusion(tp=5, fn=5, fp=10, tn=80).profit(cl.Payoff(fn=-50, tn=5))
+150.0
+"""
+
+from cutline import metrics
+from cutline.api.confusion import Confusion, matrix
+from cutline.api.evaluation import Evaluation, evaluate
+from cutline.api.monitoring import Monitoring, load, monitor
+from cutline.api.recalibration import Recalibration, recalibrate
+from cutline.core.errors import InputError
+from cutline.core.estimate import Estimate
+from cutline.core.payoff import Payoff
+from cutline.core.version import __version__
+from cutline.resampling import bootstrap
+from cutline.scoring import scorer
+
+__all__ = [
+    "Confusion",
+    "Estimate",
+    "Evaluation",
+    "InputError",
+    "Monitoring",
+    "Payoff",
+    "Recalibration",
+    "__version__",
+    "bootstrap",
+    "evaluate",
+    "load",
+    "matrix",
+    "metrics",
+    "monitor",
+    "recalibrate",
+    "scorer",
+]

@@ -84,9 +84,7 @@ def test_types_that_polars_lacks_survive_in_parquet(write):
 
 
 def test_a_pandas_index_survives_in_parquet(write):
-    frame = pd.DataFrame(
-        {"p": [0.5, 1.0], "g": pd.Categorical(["b", "a"])}, index=pd.Index([7, 3], name="id")
-    )
+    frame = pd.DataFrame({"p": [0.5, 1.0], "g": pd.Categorical(["b", "a"])}, index=pd.Index([7, 3], name="id"))
     copy = pd.read_parquet(io.BytesIO(add_column(write(frame.to_parquet()), "p", "q", half)))
     assert copy.to_dict() == frame.assign(q=[0.25, 0.5]).to_dict()
 

@@ -135,9 +135,7 @@ def tables(draw):
     rows = draw(st.lists(row, min_size=1, max_size=8))
     marks = str.maketrans(".,", draw(st.sampled_from([".,", ",.", ", "])))
     truth = draw(st.sampled_from([("0", "1"), ("FALSE", "true"), ("-1", " 1")]))
-    score = draw(
-        st.sampled_from([repr, lambda p: f"{Decimal(repr(p)).scaleb(2):.400f}".rstrip("0") + "0000%"])
-    )
+    score = draw(st.sampled_from([repr, lambda p: f"{Decimal(repr(p)).scaleb(2):.400f}".rstrip("0") + "0000%"]))
     money = draw(st.sampled_from(["{:.2f}", "{:,.2f}", "{:,.2f} €", "${:,.2f}"]))
     dialect = {
         "delimiter": draw(st.sampled_from(",;\t|")),

@@ -12,9 +12,7 @@ import xlsxwriter
 from cutline.core.errors import InputError
 from cutline.data.formats import packing
 
-FRAME = pl.DataFrame(
-    {"Y": [1, 0], "^p.*$": [0, 0], "p": [0.1 + 0.2, 1e-12], "d": [dt.date(2024, 7, 1), None]}
-)
+FRAME = pl.DataFrame({"Y": [1, 0], "^p.*$": [0, 0], "p": [0.1 + 0.2, 1e-12], "d": [dt.date(2024, 7, 1), None]})
 WRITERS = ["write_csv", "write_parquet", "write_ipc", "write_ipc_stream", "write_ndjson"]
 
 

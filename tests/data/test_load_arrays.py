@@ -91,9 +91,7 @@ def test_outcome_codings(read, outcome, event, labels):
     assert (rows.origin.event, rows.origin.other) == labels
 
 
-@pytest.mark.parametrize(
-    ("label", "event", "is_event"), [(0, None, False), (1, None, True), ("ok", "bad", False)]
-)
+@pytest.mark.parametrize(("label", "event", "is_event"), [(0, None, False), (1, None, True), ("ok", "bad", False)])
 def test_one_class_is_accepted(read, label, event, is_event):
     assert read({"y": [label] * 4, "p": P}, event=event).event.tolist() == [is_event] * 4
 
@@ -135,9 +133,7 @@ def test_dropped_rows_are_counted_by_what_they_stand_for(read):
 
 
 def test_rows_of_no_weight_vanish(read):
-    rows = read(
-        {"y": Y, "p": [0.1, np.inf, np.nan, 0.4], "w": [1, 0, 0, 0.5], "g": list("abca")}, weight="w", by="g"
-    )
+    rows = read({"y": Y, "p": [0.1, np.inf, np.nan, 0.4], "w": [1, 0, 0, 0.5], "g": list("abca")}, weight="w", by="g")
     assert rows.weight.tolist() == [1, 0.5]
     assert rows.by["g"].labels == ("a",)
     assert rows.origin.dropped == 0

@@ -42,9 +42,7 @@ def test_one_odd_score_or_weight_is_found(size, odd):
 
 
 def test_pos_label_and_zero_weights():
-    events, scores, weights = pair(
-        np.array([0, 1, 1]), np.array([3, 2, 1]), event=0, weight=np.array([2.0, 0, 1])
-    )
+    events, scores, weights = pair(np.array([0, 1, 1]), np.array([3, 2, 1]), event=0, weight=np.array([2.0, 0, 1]))
     assert (events.tolist(), scores.tolist(), weights.tolist()) == ([True, False], [3, 1], [2, 1])
 
 

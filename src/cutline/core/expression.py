@@ -60,9 +60,7 @@ def parse(text: str) -> Expression:
             raise SyntaxError
         if kind in ("function", "sign", "space"):
             return " " if kind == "space" else word.lower()
-        leaves.append(
-            number(word, "A payoff") if kind == "number" else word[1:-1] if kind == "quoted" else word
-        )
+        leaves.append(number(word, "A payoff") if kind == "number" else word[1:-1] if kind == "quoted" else word)
         return f" _{len(leaves) - 1} "
 
     try:

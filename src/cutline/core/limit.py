@@ -38,9 +38,7 @@ class Limit:
             raise InputError(f"In {quoted(text)}: {metric.name} lies between {low:g} and {high:g}.{hint}")
         if "%" in parts[2] and high > 1:
             hint = " For a share of the cases, use flag_rate." if metric.name == "flagged" else ""
-            raise InputError(
-                f"In {quoted(text)}: {metric.name} is not a share, so it takes no percent sign.{hint}"
-            )
+            raise InputError(f"In {quoted(text)}: {metric.name} is not a share, so it takes no percent sign.{hint}")
         return cls(metric, _SIGNS[parts[1]], bound)
 
     @property

@@ -41,19 +41,22 @@ class Metric:
     """Why the formula can give 0/0 or infinity."""
     higher_is_better: bool | None = True
     bounds: tuple[float, float] = (0, 1)
-    among: tuple[str, ...] = CELLS
-    """The cells that a share is taken of."""
     percent: bool = False
+    total: bool = False
+    """Whether it grows with the number of rows."""
     synonyms: tuple[str, ...] = ()
+
+    @property
+    def needs_outcomes(self) -> bool:
+        """Only the metrics that count decisions alone have no better direction."""
+        return self.higher_is_better is not None
 
     def __call__(self, counts: Counts) -> Any:
         with np.errstate(divide="ignore", invalid="ignore"):
             return self.formula(counts)
 
 
-def _share(
-    name: str, label: str, question: str, top: str, among: str = "tp fp fn tn", **facts: Any
-) -> Metric:
+def _share(name: str, label: str, question: str, top: str, among: str = "tp fp fn tn", **facts: Any) -> Metric:
     above, below = ([CELLS.index(cell) for cell in cells.split()] for cells in (top, among))
     return Metric(
         name,
@@ -61,7 +64,6 @@ def _share(
         question,
         lambda c: sum(c[i] for i in above) / sum(c[i] for i in below),
         undefined=_EMPTY.get(among, "there are no rows"),
-        among=tuple(among.split()),
         percent=True,
         **facts,
     )
@@ -82,7 +84,6 @@ def _f_score(name: str, beta: float, *synonyms: str) -> Metric:
         f"How good are precision and recall together, with recall counting {beta:g} to 1?",
         lambda c: (1 + beta**2) * c.tp / ((1 + beta**2) * c.tp + beta**2 * c.fn + c.fp),
         "there are no events and nothing is flagged",
-        among=("tp", "fp", "fn"),
         synonyms=synonyms,
     )
 
@@ -96,9 +97,7 @@ def _specificity(c: Counts) -> Any:
 
 
 def _mcc(c: Counts) -> Any:
-    return (c.tp * c.tn - c.fp * c.fn) / np.sqrt(
-        (c.tp + c.fp) * (c.fn + c.tn) * (c.tp + c.fn) * (c.fp + c.tn)
-    )
+    return (c.tp * c.tn - c.fp * c.fn) / np.sqrt((c.tp + c.fp) * (c.fn + c.tn) * (c.tp + c.fn) * (c.fp + c.tn))
 
 
 def _kappa(c: Counts) -> Any:
@@ -115,6 +114,7 @@ PROFIT = Metric(
     lambda c: c.profit,
     "no payoff was given",
     bounds=(-math.inf, math.inf),
+    total=True,
 )
 
 # fmt: off
@@ -159,7 +159,7 @@ _FIXED = (
     _share("flag_rate", "flag rate", "What share of all cases is flagged?", "tp fp", higher_is_better=None,
            synonyms=("decline_rate", "rejection_rate", "review_rate", "alert_rate", "referral_rate")),
     Metric("flagged", "flagged", "How many cases are flagged?", lambda c: c.tp + c.fp, higher_is_better=None,
-           bounds=_POSITIVE, synonyms=("alerts", "reviews", "declined", "referrals")),
+           bounds=_POSITIVE, total=True, synonyms=("alerts", "reviews", "declined", "referrals")),
     Metric("flagged_per_event", "flagged per event found", "How many follow-ups does it take to find one event?",
            lambda c: (c.tp + c.fp) / c.tp, "no event is flagged", higher_is_better=False, bounds=(1, math.inf),
            synonyms=("tests_per_case", "number_needed_to_test")),

@@ -55,9 +55,7 @@ class Payoff:
     ) -> None:
         held = dict(arrays or {})
         cells = {name: _cell(name, v, held) for name, v in zip(CELLS, (tp, fp, fn, tn), strict=True)}
-        vars(self).update(
-            cells, preset=preset and choice("preset", preset, PRESETS), arrays=held, amount=None
-        )
+        vars(self).update(cells, preset=preset and choice("preset", preset, PRESETS), arrays=held, amount=None)
         if amount is None and len(self.columns) == 1 and self.columns[0] not in held:
             amount = expression.write(self.columns[0])
         vars(self)["amount"] = None if amount is None else _cell("amount", amount, held)
@@ -81,9 +79,7 @@ class Payoff:
         """Referring a case gains `benefit`, referring anyone else loses `harm`, and all pay `test_cost`."""
         (gain, loss, cost), arrays = _arguments(benefit=benefit, harm=harm, test_cost=test_cost)
         paid = "" if cost == "0" else f"-{cost}"
-        return cls(
-            tp=gain + paid, fp=f"-{loss}{paid}", fn=paid or 0, tn=paid or 0, preset="screening", arrays=arrays
-        )
+        return cls(tp=gain + paid, fp=f"-{loss}{paid}", fn=paid or 0, tn=paid or 0, preset="screening", arrays=arrays)
 
     @classmethod
     def parse(cls, given: "Payoff | str | Mapping[str, Any]") -> "Payoff":
@@ -166,11 +162,7 @@ def _arguments(**given: Worth) -> tuple[list[str], dict[str, ArrayLike]]:
     arrays: dict[str, ArrayLike] = {}
     texts = []
     for name, value in given.items():
-        if (
-            isinstance(value, str)
-            and value.strip()
-            and not (looks_numeric(value) or set(value) & set("*`\"'"))
-        ):
+        if isinstance(value, str) and value.strip() and not (looks_numeric(value) or set(value) & set("*`\"'")):
             value = expression.write(value.strip())
         cell = _cell(name, value, arrays)
         if isinstance(cell, float) and cell < 0:

@@ -1,8 +1,8 @@
 """A payoff in the form that sums can be taken in: each cell a constant times at most one column."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cutline.core import expression
 from cutline.core.expression import Expression
@@ -12,14 +12,26 @@ from cutline.core.payoff import CELLS, Payoff
 class Term(NamedTuple):
     """A value for each row: `scale`, times a column if one is named."""
 
-    scale: float
+    scale: Any
     column: str | None = None
 
-    def times(self, factor: float) -> "Term":
+    def times(self, factor: Any) -> "Term":
         return Term(self.scale * factor, self.column)
 
 
 ZERO, ONE = Term(0.0), Term(1.0)
+
+
+def value(terms: Iterable[Term], columns: Mapping[str, Any]) -> Any:
+    """What the terms add up to on each row."""
+    return sum(scale if column is None else scale * columns[column] for scale, column in terms)
+
+
+def less(first: Term, second: Term) -> tuple[Term, ...]:
+    """The terms that add up to `first - second`: just one, which cancels exactly, if they share a column."""
+    if first.column == second.column:
+        return (Term(first.scale - second.scale, first.column),)
+    return tuple(term for term in (first, second.times(-1)) if term.scale)
 
 
 @dataclass(frozen=True)
@@ -34,20 +46,23 @@ class Pricing:
     columns: Mapping[str, Expression] = field(default_factory=dict)
     """The arithmetic on the user's columns behind each column that a term names."""
     weighted: bool = False
-    class_weights: tuple[float, float] | None = None
-    """Factors on the weights of non-events and events that restate the rows for a known prevalence."""
+    class_weights: tuple[float, float] = (1.0, 1.0)
+    """Factors on the weights of non-events and of events."""
+    stratified: bool = False
+    """Whether the share of events is known, and so no source of noise."""
 
     @classmethod
     def of(cls, payoff: Payoff | None, *, weighted: bool = False) -> "Pricing":
         if payoff is None:
             return cls(weighted=weighted)
-        terms, columns = {}, {}
+        terms: dict[str, Any] = {}
+        columns = {}
         for cell in CELLS if payoff.amount is None else (*CELLS, "amount"):
             scale, rest = expression.factor(payoff.expression(cell))
             terms[cell] = Term(scale, None if rest is None else expression.write(rest))
             if rest is not None:
                 columns[expression.write(rest)] = rest
-        return cls(**terms, columns=columns, weighted=weighted, class_weights=None)
+        return cls(**terms, columns=columns, weighted=weighted)
 
     def flagged(self, event: bool) -> Term:
         return self.tp if event else self.fp
@@ -55,12 +70,17 @@ class Pricing:
     def passed(self, event: bool) -> Term:
         return self.fn if event else self.tn
 
-    def saved(self, event: bool) -> tuple[Term, Term]:
+    def saved(self, event: bool) -> tuple[Term, ...]:
         """The terms that add up to the gain from flagging a row instead of passing it."""
-        return self.flagged(event), self.passed(event).times(-1)
+        return less(self.flagged(event), self.passed(event))
 
     def class_weight(self, event: bool) -> float:
-        return self.class_weights[event] if self.class_weights else 1.0
+        return self.class_weights[event]
+
+    @property
+    def uneven(self) -> bool:
+        """Whether rows differ in weight."""
+        return self.weighted or self.stratified
 
     def with_losses(self, factor: float) -> "Pricing":
         """The same pricing with all that rides on an event multiplied by `factor`."""

@@ -37,7 +37,7 @@ class Settings:
     event: str | None = None
     higher_is_safer: tuple[str, ...] = ()
     payoff: Payoff | None = None
-    cutoff: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    cutoff: Mapping[str, tuple[float | None, ...]] = field(default_factory=dict)
     maximize: str | None = None
     limits: tuple[str, ...] = ()
     count: str | None = None
@@ -83,9 +83,7 @@ class Settings:
             raise InputError(f"Give between 1 and {MAX_MODELS} scores, not {len(models):,}.")
         values |= {key: read(values[key], key) for key, read in _READERS.items() if key in values}
         safer = values.get("higher_is_safer", False)
-        safer = (
-            models * bool(safer) if isinstance(safer, bool | np.bool_) else _listed(safer, "higher_is_safer")
-        )
+        safer = models * bool(safer) if isinstance(safer, bool | np.bool_) else _listed(safer, "higher_is_safer")
         values["higher_is_safer"] = tuple(dict.fromkeys(_model(name, models) for name in safer))
         values["cutoff"] = _cutoffs(values.get("cutoff", ()), models)
         settings = cls(**values)
@@ -93,9 +91,7 @@ class Settings:
         return settings, arrays | dict(settings.payoff.arrays if settings.payoff else {})
 
     def _check(self) -> None:
-        needs_money = [
-            m.name for m in (self.objective, *(limit.metric for limit in self.bounds)) if m is PROFIT
-        ]
+        needs_money = [m.name for m in (self.objective, *(limit.metric for limit in self.bounds)) if m is PROFIT]
         if self.payoff is None and (needs_money or self.follow_up):
             what = "Profit" if needs_money else "A follow-up test"
             raise InputError(f"{what} needs a payoff, such as fn=-50,tn=5.")
@@ -105,9 +101,12 @@ class Settings:
             raise InputError(f"{quoted(self.outcome)} is given as both the outcome and a score.")
         if self.grade and self.grade_edges:
             raise InputError("Give a grade column or grade edges, not both.")
-        for setting, needed in (("reference", "by"), ("period", "date")):
-            if getattr(self, setting) and not getattr(self, needed):
-                raise InputError(f"{setting} has no effect without {needed}.")
+        if self.reference and not (self.by or self.date):
+            raise InputError("reference names a group or a period, so it needs by or date.")
+        if self.date in self.by:
+            raise InputError(f"{quoted(self.date)} is given for both by and date. date alone splits by period.")
+        if self.period and not self.date:
+            raise InputError("period needs a date column.")
 
     @cached_property
     def bounds(self) -> tuple[Limit, ...]:
@@ -124,12 +123,12 @@ def _columns(key: str, value: Any, arrays: dict[str, ArrayLike]) -> tuple[str, .
     several = key in ("score", "by")
     if isinstance(value, str):
         return (value,)
-    if several and isinstance(value, list | tuple) and all(isinstance(v, str) for v in value):
-        # A list of text names columns. Group labels are told from names by repeating, and an empty score is data.
-        if (key == "by" and len(set(value)) == len(value) <= MAX_LISTED) or (key == "score" and value):
-            if len({fold(v) for v in value}) < len(value):
-                raise InputError(f"The same column is given twice for {key}. Name each once.")
-            return tuple(value)
+    texts = isinstance(value, list | tuple) and all(isinstance(v, str) for v in value)
+    # A list of text names columns. Group labels are told from names by repeating, and an empty score is data.
+    if texts and ((key == "by" and len(set(value)) == len(value) <= MAX_LISTED) or (key == "score" and value)):
+        if len({fold(v) for v in value}) < len(value):
+            raise InputError(f"The same column is given twice for {key}. Name each once.")
+        return tuple(value)
     if isinstance(value, int | float):
         raise InputError(f"{key} takes a column's name or an array, not {quoted(value)}.")
     if not (several and isinstance(value, Mapping)):
@@ -137,9 +136,7 @@ def _columns(key: str, value: Any, arrays: dict[str, ArrayLike]) -> tuple[str, .
         value = {own if own and isinstance(own, str) and own not in arrays else key: value}
     for name, array in value.items():
         if isinstance(array, str) or str(name) in arrays:
-            raise InputError(
-                f"In {key}, {quoted(name)} must be a name used once, with an array for its value."
-            )
+            raise InputError(f"In {key}, {quoted(name)} must be a name used once, with an array for its value.")
         arrays[str(name)] = array
     return tuple(map(str, value))
 
@@ -177,7 +174,7 @@ def _cutoffs(value: Any, models: tuple[str, ...]) -> dict[str, tuple[float, ...]
     return {model: tuple(found[model]) for model in models if model in found}
 
 
-def _within(low: float, high: float, ends: str = "()") -> Callable[[Any, str], float]:
+def within(low: float, high: float, ends: str = "()") -> Callable[[Any, str], float]:
     def read(value: Any, key: str) -> float:
         found = number(value, key)
         if not (low < found < high or (found == low and "[" in ends) or (found == high and "]" in ends)):
@@ -194,7 +191,7 @@ def _one_of(*choices: str) -> Callable[[Any, str], str]:
 
 
 def _follow_up(value: Any, key: str) -> FollowUp:
-    share, amount = _within(0, 1, "[]"), _within(0, np.inf, "[)")
+    share, amount = within(0, 1, "[]"), within(0, np.inf, "[)")
     readers = {"cost": amount, "sensitivity": share, "specificity": share, "capacity": amount}
     if not isinstance(value, Mapping):
         value = vars(value) if isinstance(value, FollowUp) else assignments(str(value), "follow-up", readers)
@@ -226,16 +223,14 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "payoff": lambda value, key: Payoff.parse(value),
     "maximize": _maximize,
     "limits": lambda value, key: tuple(str(Limit.parse(text)) for text in _items(value, key)),
-    "prevalence": _within(0, 1),
+    "prevalence": within(0, 1),
     "grade_edges": lambda value, key: tuple(sorted({number(v, "A grade edge") for v in _items(value, key)})),
-    "correlation": _within(0, 1, "[)"),
-    "lgd": _within(0, 1, "(]"),
+    "correlation": within(0, 1, "[)"),
+    "lgd": within(0, 1, "(]"),
     "follow_up": _follow_up,
-    "test_harm": _within(0, 1, "[)"),
+    "test_harm": within(0, 1, "[)"),
     "reference": lambda value, key: tuple(
-        [f"{k}={v}" for k, v in value.items()]
-        if isinstance(value, Mapping)
-        else map(str, _listed(value, key))
+        [f"{k}={v}" for k, v in value.items()] if isinstance(value, Mapping) else map(str, _listed(value, key))
     ),
     "period": _one_of("month", "quarter", "year"),
     "date_order": _one_of("dmy", "mdy"),
@@ -243,8 +238,8 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "sheet": lambda value, key: str(value),
     "decimal": _decimal,
     "job": _one_of(*PRESETS),
-    "beta": _within(0, 1000),
-    "max_fpr": _within(0, 1, "(]"),
-    "confidence": _within(0, 1),
+    "beta": within(0, 1000),
+    "max_fpr": within(0, 1, "(]"),
+    "confidence": within(0, 1),
     "seed": _seed,
 }

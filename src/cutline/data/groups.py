@@ -50,9 +50,7 @@ def read_groups(
     return regroup(column, coded, [shown[key] for key in order], places, len(places) < len(used))
 
 
-def regroup(
-    column: Column, coded: Coded, labels: Sequence[str], places: dict[int, int], any_missing: bool
-) -> Grouping:
+def regroup(column: Column, coded: Coded, labels: Sequence[str], places: dict[int, int], any_missing: bool) -> Grouping:
     """The grouping in which each coded value goes to its place among `labels`, or else is missing."""
     if len(labels) > faults.MAX_GROUPS:
         raise faults.too_many_groups(column.title, len(labels))
@@ -65,10 +63,7 @@ def _names(values: list[Any]) -> list[str | None]:
     """Labels for the values. Among codes such as EU and APAC, NA is a region and not a missing value."""
     names = [None if name == MISSING_GROUP else name for name in map(label, values)]
     if any(names) and all(re.fullmatch("[A-Z]{2,5}", name) for name in names if name):
-        return [
-            "NA" if isinstance(v, str) and v.strip() == "NA" else n
-            for v, n in zip(values, names, strict=True)
-        ]
+        return ["NA" if isinstance(v, str) and v.strip() == "NA" else n for v, n in zip(values, names, strict=True)]
     return names
 
 

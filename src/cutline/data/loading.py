@@ -43,9 +43,7 @@ def load(
     roles = _roles(settings)
     table = _gather(data, roles, settings, arrays)
     columns = table.columns
-    needed_anyway = [
-        names for role, names in roles.items() if not (optional and role in ("outcome", "payoff"))
-    ]
+    needed_anyway = [names for role, names in roles.items() if not (optional and role in ("outcome", "payoff"))]
     _require(table, [name for names in needed_anyway for name in names])
     check_lengths(list(columns.values()))
 
@@ -53,9 +51,7 @@ def load(
     numbers, mark = read_numbers(
         {name: columns[name] for name in wanted}, settings.decimal or table.decimal, table.point_is_usual
     )
-    live = _both(
-        *(nonzero(columns[n], numbers[n], whole=r == "count") for r in ("count", "weight") for n in roles[r])
-    )
+    live = _both(*(nonzero(columns[n], numbers[n], whole=r == "count") for r in ("count", "weight") for n in roles[r]))
     if live is not None and not live.any():
         raise faults.no_rows(": every row has a count or a weight of 0")
 

@@ -11,9 +11,7 @@ MAX_COLUMNS = 20_000
 def locate(names: Iterable[str], header: Sequence[str], where: str = "The table") -> dict[str, int]:
     """The position of each name that the header holds: exactly, or else ignoring case and stray spaces."""
     if len(header) > MAX_COLUMNS:
-        raise InputError(
-            f"{where} has {len(header):,} columns, and the limit is {MAX_COLUMNS:,}. Keep those you need."
-        )
+        raise InputError(f"{where} has {len(header):,} columns, and the limit is {MAX_COLUMNS:,}. Keep those you need.")
     folded = [fold(cell) for cell in header]
     found = {}
     for name in names:

@@ -56,9 +56,7 @@ def _plain(y_true: Any, other: Any, event: object, weight: Any) -> tuple[Bools, 
     return None if events is None else (events, np.ascontiguousarray(other), weight)
 
 
-def _columns(
-    given: dict[str, ArrayLike], weight: ArrayLike | None
-) -> tuple[list[Column], Floats | None, Bools | None]:
+def _columns(given: dict[str, ArrayLike], weight: ArrayLike | None) -> tuple[list[Column], Floats | None, Bools | None]:
     """The two columns, the weights that are not 0, and the rows that those belong to."""
     given = given if weight is None else given | {"sample_weight": weight}
     columns = [replace(column_of(values, name), title=name) for name, values in given.items()]

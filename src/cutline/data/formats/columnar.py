@@ -46,9 +46,7 @@ class Columnar(NamedTuple):
             return (ipc.open_file if self.kind == "ipc" else ipc.open_stream)(file.read()).read_all()
         table = parquet.ParquetFile(io.BytesIO(file.read())).read()
         notes = table.schema.metadata or {}
-        return table.replace_schema_metadata(
-            {k: v for k, v in notes.items() if not k.startswith(_OWN_SCHEMAS)}
-        )
+        return table.replace_schema_metadata({k: v for k, v in notes.items() if not k.startswith(_OWN_SCHEMAS)})
 
     def _write_table(self, table: Any, copy: BinaryIO) -> None:
         from pyarrow import ipc, parquet

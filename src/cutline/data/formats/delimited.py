@@ -46,9 +46,7 @@ def extend(file: BinaryIO, addition: Addition) -> bytes:
     try:
         return text.encode(b"".join(chain.from_iterable(zip(pieces, added, strict=True))))
     except UnicodeEncodeError:
-        raise InputError(
-            f"The file's encoding cannot hold the name {quoted(name)}. Choose another."
-        ) from None
+        raise InputError(f"The file's encoding cannot hold the name {quoted(name)}. Choose another.") from None
 
 
 def _mark_elsewhere(layout: Layout) -> str:

@@ -56,9 +56,7 @@ def _line(data: bytes, position: int) -> str:
 def _cells(lines: list[str], separator: str) -> tuple[list[str], int]:
     """The cells of the record that starts these lines, and how many lines it takes."""
     for strict in (True, False):  # a quote that is never closed must not take the lines below with it
-        reader = csv.reader(
-            lines if strict else lines[:1], delimiter=separator, skipinitialspace=True, strict=strict
-        )
+        reader = csv.reader(lines if strict else lines[:1], delimiter=separator, skipinitialspace=True, strict=strict)
         with suppress(csv.Error):
             return next(reader), reader.line_num
     return [], 1
@@ -104,9 +102,7 @@ def _check_widths(layout: Layout) -> None:
     if widths[row] > expected:
         cure = f"Put quotes round any cell that contains {layout.separator!r}, or remove the extra cells."
     others = f" (the first of {len(ragged):,} rows that differ)" * (len(ragged) > 1)
-    raise InputError(
-        f"The header has {expected} cells, but {layout.line(row)} has {widths[row]}{others}. {cure}"
-    )
+    raise InputError(f"The header has {expected} cells, but {layout.line(row)} has {widths[row]}{others}. {cure}")
 
 
 def _check_swallowed_lines(layout: Layout) -> None:

@@ -87,9 +87,7 @@ def _table(book: "ExcelReader", sheet: Sheet, request: Request) -> Table:
     if not found or not sheet.has_more:
         return Table(header, {name: Column(np.empty(0), name) for name in found})
     headers.check_titles(titles, header, f"row {skipped} {where}")
-    frame = book.load_sheet(
-        sheet.name, header_row=None, skip_rows=skipped, schema_sample_rows=None
-    ).to_polars()
+    frame = book.load_sheet(sheet.name, header_row=None, skip_rows=skipped, schema_sample_rows=None).to_polars()
     filled = pl.any_horizontal(
         pl.col(pl.String).str.strip_chars().fill_null("") != "", pl.exclude(pl.String).is_not_null()
     )
@@ -106,9 +104,7 @@ def _table(book: "ExcelReader", sheet: Sheet, request: Request) -> Table:
         exact = book.load_sheet(sheet.name, header_row=None, skip_rows=skipped, dtypes="float").to_polars()
         series |= {name: _unrounded(series[name], exact.to_series(found[name])) for name in mixed}
     cells = {name: column_of(values.gather(rows), name).cells for name, values in series.items()}
-    return Table(
-        header, {name: Column(cells[name], name, place=place, untyped=True, mixed=True) for name in found}
-    )
+    return Table(header, {name: Column(cells[name], name, place=place, untyped=True, mixed=True) for name in found})
 
 
 def _hides_numbers(cells: pl.Series) -> bool:

@@ -1,0 +1,1 @@
+"""The library's front: thin functions, and the result objects that users hold."""

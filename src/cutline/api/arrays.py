@@ -1,0 +1,77 @@
+"""The way from scikit-learn's kind of arguments to a tally or a table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cutline.core.arrays import Floats
+from cutline.core.cases import Cases
+from cutline.core.errors import InputError
+from cutline.core.ledger import WEIGHT, Ledger
+from cutline.core.metric import find_metric
+from cutline.core.pricing import Pricing
+from cutline.core.scale import Scale
+from cutline.core.sums import Table
+from cutline.core.tally import Tally
+from cutline.data import labels, pair
+from cutline.measures.steps import Ladder, Steps
+
+_UNWEIGHTED, _WEIGHTED = (Ledger(), Pricing()), Pricing(weighted=True)
+_SCALES = {np.dtype(np.float64): Scale(), np.dtype(np.float32): Scale(single=True)}
+
+
+def _carried(weight: Floats | None) -> tuple[Ledger, Pricing]:
+    return _UNWEIGHTED if weight is None else (Ledger({WEIGHT: weight}), _WEIGHTED)
+
+
+def tally_of(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    event: object,
+    weight: ArrayLike | None,
+    *,
+    keep_order: bool = False,
+) -> Tally:
+    events, score, weights = pair(y_true, y_score, event=event, weight=weight)
+    scale = _SCALES[score.dtype]
+    return Tally.of(events, scale.risk(score), *_carried(weights), scale, keep_order=keep_order)
+
+
+def probabilities_of(y_true: ArrayLike, y_score: ArrayLike, event: object, weight: ArrayLike | None) -> Tally:
+    tally = tally_of(y_true, y_score, event, weight)
+    if not tally.is_probability:
+        low, high = tally.span
+        raise InputError(f"y_score must be probabilities between 0 and 1, but it runs from {low:g} to {high:g}.")
+    return tally
+
+
+def steps_of(y_true: ArrayLike, y_score: ArrayLike, event: object, weight: ArrayLike | None) -> Steps | None:
+    """The steps of the ROC curve, or None if there is only one class."""
+    tally = tally_of(y_true, y_score, event, weight)
+    return Ladder(tally).steps if tally.events.risk.size and tally.others.risk.size else None
+
+
+def table_of(y_true: ArrayLike, y_pred: ArrayLike, event: object, weight: ArrayLike | None) -> Table:
+    events, flagged, weights = labels(y_true, y_pred, event=event, weight=weight)
+    return Cases(events, {}, {}, *_carried(weights)).table(flagged)
+
+
+@dataclass(frozen=True)
+class DecisionMetric:
+    """A cutoff metric as a function of outcomes and of decisions that are coded like them."""
+
+    name: str
+
+    def __call__(
+        self,
+        y_true: ArrayLike,
+        y_pred: ArrayLike,
+        pos_label: object = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        return float(find_metric(self.name)(table_of(y_true, y_pred, pos_label, sample_weight).counts))
+
+    @property
+    def __name__(self) -> str:
+        return self.name

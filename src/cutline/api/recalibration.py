@@ -1,0 +1,103 @@
+"""`recalibrate`, and the map that it returns."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cutline import data as reading
+from cutline.api.evaluation import Column, Number
+from cutline.api.shown import Shown
+from cutline.core.arrays import Floats
+from cutline.core.errors import InputError
+from cutline.core.output import PathLike, check_targets, write_whole
+from cutline.core.payoff import Payoff
+from cutline.core.settings import Settings, within
+from cutline.core.spelling import choice
+from cutline.measures.maps import METHODS, prior_shift
+from cutline.results.recalibration import RecalibrationResult
+from cutline.stages.recalibration import run_recalibration
+from cutline.stages.source import in_memory
+
+
+class Recalibration(Shown, RecalibrationResult):
+    """A map from a score to a calibrated probability of the event, and what it gains."""
+
+    def apply(self, scores: ArrayLike) -> Floats:
+        """The probability for each score."""
+        return self.map(reading.pair(np.zeros(np.shape(scores)[:1], bool), scores)[1])
+
+    def add_to(self, table: Any, *, score: str | None = None, column: str | None = None) -> Any:
+        """A copy of a pandas, Polars or Arrow table with the probabilities as one more column."""
+        return reading.with_column(table, *self._names(score, column), self.map)
+
+    def add_to_file(
+        self,
+        source: PathLike,
+        target: PathLike,
+        *,
+        score: str | None = None,
+        column: str | None = None,
+        sheet: str | None = None,
+        decimal: str | None = None,
+    ) -> None:
+        """Write a copy of a file with the probabilities as one more column, and every other cell as it was."""
+        check_targets([target], [source])
+        how, _ = Settings.read({"score": self.score, "sheet": sheet, "decimal": decimal})
+        names = self._names(score, column)
+        write_whole(target, reading.add_column(source, *names, self.map, sheet=how.sheet, decimal=how.decimal))
+
+    def _names(self, score: str | None, column: str | None) -> tuple[str, str]:
+        return score or self.score, column or f"{score or self.score}_calibrated"
+
+    def summary(self, *, detail: bool = False, width: int = 80, colour: bool = False) -> str:
+        from cutline.views.recalibration import summarise
+
+        return summarise(self, width=width, colour=colour)
+
+
+def recalibrate(
+    data: Any = None,
+    *,
+    score: Column,
+    outcome: Column | None = None,
+    method: str = "logistic",
+    trained_rate: Number | None = None,
+    event: object = None,
+    higher_is_safer: bool | str = False,
+    payoff: Payoff | str | Mapping[str, Any] | None = None,
+    count: Column | None = None,
+    weight: Column | None = None,
+    prevalence: Number | None = None,
+    missing: str = "refuse",
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    confidence: Number = 0.95,
+    seed: int = 0,
+) -> Recalibration:
+    """Fit a `logistic`, `isotonic` or `prior_shift` map from a score to the probability of the event.
+
+    The first two also take points or raw margins. A prior shift is fitted to the outcomes or, given the
+    `trained_rate` of events that the model learnt from, worked out from it; with `prevalence` it needs no rows.
+
+    >>> shift = recalibrate(score="pd", method="prior_shift", trained_rate=0.5, prevalence=0.02)
+    >>> shift.apply([0.8]).round(5)
+    array([0.07547])
+    """
+    given = {key: value for key, value in locals().items() if key not in ("data", "method", "trained_rate")}
+    settings, arrays = Settings.read(given)
+    method = choice("method", method, METHODS)
+    trained = None if trained_rate is None else within(0, 1)(trained_rate, "trained_rate")
+    if len(settings.score) > 1:
+        raise InputError("Recalibrate one score at a time.")
+    if trained is not None and method != "prior_shift":
+        raise InputError("trained_rate belongs to the method prior_shift.")
+    if outcome is not None:
+        return Recalibration(**vars(run_recalibration(in_memory(data, settings, arrays), settings, method, trained)))
+    if trained is None or settings.prevalence is None:
+        raise InputError(
+            "Name the outcome to fit a map to. Only a prior shift with trained_rate and prevalence needs none."
+        )
+    found = prior_shift(trained, settings.prevalence, bool(settings.higher_is_safer))
+    return Recalibration(score=settings.score[0], method=method, map=found)

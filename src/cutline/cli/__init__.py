@@ -1,0 +1,22 @@
+"""The command line."""
+
+import signal
+import sys
+
+from cutline.core.errors import InputError
+from cutline.core.spelling import printable
+
+
+def main() -> None:
+    from cutline.cli.commands import app
+
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a closed pipe ends the program quietly
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="cutline")
+    except InputError as error:
+        print(f"cutline: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,168 @@
+"""The commands. Each reads its options, calls the library and delivers the result."""
+
+import shlex
+import textwrap
+from typing import Annotated, Any
+
+import typer
+
+import cutline as cl
+from cutline import demo as example
+from cutline.cli.options import flag, keywords_of, with_options
+from cutline.cli.output import Output, progress
+from cutline.core.errors import InputError
+from cutline.core.output import write_whole
+from cutline.results import codec
+
+app = typer.Typer(
+    help="Judge binary classifiers by money and risk: which model, where to cut, what it earns, how sure that is."
+    "\n\nExit status: 0 done; 1 no model meets the limits, or an alarm; 2 unusable input.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+REPORTED = ("detail", "json", "html", "csv")
+Files = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="FILE",
+        help="CSV, Excel, Parquet, Arrow or JSON Lines; - is standard input.",
+        show_default=False,
+    ),
+]
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"cutline {cl.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+def _needs(data: list[str] | None, options: dict[str, Any], *names: str) -> str | list[str]:
+    """The input, once it and the options without which nothing can be done are known to be there."""
+    if not data:
+        raise InputError("Name the file to read, or - for standard input. For an example, run: cutline demo")
+    if absent := [flag(name) for name in names if name not in options]:
+        raise InputError(f"This also needs {' and '.join(absent)}. See --help.")
+    return data[0] if len(data) == 1 else data
+
+
+@app.command()
+@with_options(*REPORTED)
+def demo(
+    write_data: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Also save the data as CSV, to play with.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Run the main job on 30,000 real card holders."""
+    output = Output(options, also=[write_data])
+    with progress():
+        result = cl.evaluate(example.DATA, **example.SETTINGS)
+    if write_data:
+        write_whole(write_data, example.as_csv())
+    lines = [f"cutline evaluate {shlex.quote(write_data or str(example.DATA))}"]
+    for name, value in example.SETTINGS.items():
+        lines.append(" ".join(f"{flag(name)} {shlex.quote(v)}" for v in ([value] if isinstance(value, str) else value)))
+    hint = "" if write_data else " (--write-data cards.csv gives you the table)"
+    output.deliver(result, textwrap.fill(example.ABOUT, 80), f"To reproduce this{hint}:\n  " + " \\\n    ".join(lines))
+
+
+@app.command()
+@with_options(*keywords_of(cl.matrix), *REPORTED, "flip", "config")
+def matrix(
+    tables: Annotated[
+        list[str] | None, typer.Argument(metavar="TABLE...", help="Counts, as in tp=5,fn=5,fp=10,tn=80.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Judge and compare confusion matrices."""
+    output = Output(options)
+    result = cl.matrix(*map(str, [tables] if isinstance(tables, str) else tables or []), **options)
+    output.deliver(result)
+    raise typer.Exit(int(not result.feasible))
+
+
+@app.command()
+@with_options(*keywords_of(cl.evaluate), *REPORTED, "flip", "config")
+def evaluate(data: Files = None, **options: Any) -> None:
+    """Find which model to use, where to cut, what that earns and how sure that is."""
+    source, output = _needs(data, options, "outcome", "score"), Output(options, data or ())
+    with progress():
+        result = cl.evaluate(source, **options)
+    output.deliver(result)
+    raise typer.Exit(int(not result.feasible))
+
+
+@app.command()
+@with_options(*keywords_of(cl.recalibrate), "json", "config")
+def recalibrate(
+    data: Annotated[
+        str | None, typer.Argument(metavar="FILE", help="The rows to fit on or, with --map, to apply it to.")
+    ] = None,
+    map: Annotated[
+        str | None, typer.Option("--map", metavar="FILE", help="Apply a map saved with --json, and fit none.")
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Write a copy of the file with the probabilities added."),
+    ] = None,
+    column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The added column. Default: SCORE_calibrated.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Fit a map from a score to calibrated probabilities, or apply a saved one."""
+    data = data[0] if isinstance(data, list) else data
+    where = Output(options, [data, map], also=[output])
+    if (map and not output) or (output and data in (None, "-")) or output == "-":
+        raise InputError("To add probabilities, name a file to read and another for --output.")
+    if map and (unused := options.keys() - {"score", "sheet", "decimal"}):
+        raise InputError(f"--map applies a saved map, so {flag(min(unused))} has no effect. Leave one out.")
+    scores = options.pop("score", [])
+    if len(scores := [scores] if isinstance(scores, str) else scores) > 1 or not (scores or map):
+        raise InputError("Name one score to recalibrate with --score, or a saved map with --map.")
+    with progress():
+        result = (
+            codec.read(map, {"recalibration": cl.Recalibration})
+            if map
+            else cl.recalibrate(data, score=scores[0], **options)
+        )
+        if data and output:
+            reading = {key: options.get(key) for key in ("sheet", "decimal")}
+            result.add_to_file(data, output, score=scores[0] if scores else None, column=column, **reading)
+    where.deliver(result, after=f"Wrote {output}" if output else "")
+
+
+@app.command()
+@with_options(*keywords_of(cl.monitor), *REPORTED, "config")
+def monitor(data: Files = None, **options: Any) -> None:
+    """Check new rows against a saved result, and exit with 1 on an alarm."""
+    source, output = (
+        _needs(data, options, "baseline"),
+        Output(options, [*(data or ()), options.get("baseline")]),
+    )
+    with progress():
+        result = cl.monitor(source, **options)
+    output.deliver(result)
+    raise typer.Exit(int(result.alarm))
+
+
+@app.command()
+@with_options("detail", "html", "csv")
+def show(
+    saved: Annotated[str, typer.Argument(metavar="FILE", help="A file saved with --json.")], **options: Any
+) -> None:
+    """Show a saved result again, or write its report or tables."""
+    output, result = Output(options, [saved]), cl.load(saved)
+    if isinstance(result, cl.Recalibration) and (output.html or output.tables):
+        raise InputError("A recalibration map has no report and no tables.")
+    output.deliver(result)

@@ -1,0 +1,177 @@
+"""All the models' risks on the same rows: the source of tallies, and of whatever pairs two models."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from cutline.core.arrays import Bools, Floats, Ints, in_blocks
+from cutline.core.errors import InputError
+from cutline.core.ledger import COUNT, WEIGHT, Key, Ledger, gather
+from cutline.core.pricing import Pricing, value
+from cutline.core.rows import Grouping, Origin, Rows
+from cutline.core.scale import Scale
+from cutline.core.settings import Settings
+from cutline.core.sums import Bins, Sums, Table
+from cutline.core.tally import Tally
+
+FEW = 5
+
+Rule = Callable[[Mapping[str, Any], Mapping[str, Any]], Any]
+"""Which rows to flag, given each model's risks and the money columns, as arrays or as an engine's expressions."""
+
+
+def from_threshold(model: str, threshold: float) -> Rule:
+    return lambda risks, columns: risks[model] >= threshold
+
+
+@dataclass(frozen=True)
+class Moves:
+    """The rows whose decision changes from one rule to another."""
+
+    out: Bins
+    """Passed before, flagged now."""
+    into: Bins
+    """Flagged before, passed now."""
+    worst: Floats
+    """What the change earns on the `FEW` single rows where it does worst."""
+    best: Floats
+
+    def reversed(self) -> "Moves":
+        return Moves(self.into, self.out, -self.best[::-1], -self.worst[::-1])
+
+    def applied_to(self, table: Table) -> Table:
+        """The table under the second rule, from that under the first."""
+        events, others = self.out.events - self.into.events, self.out.others - self.into.others
+        return Table(table.tp + events, table.fp + others, table.fn - events, table.tn - others)
+
+
+@dataclass(frozen=True)
+class Cases:
+    event: Bools
+    risks: Mapping[str, Floats]
+    scales: Mapping[str, Scale]
+    ledger: Ledger
+    pricing: Pricing
+    paired: bool = False
+    """Whether tallies must remember the row of each entry, so that two models can be compared row by row."""
+    origin: Origin = field(default_factory=Origin)
+    groupings: Mapping[str, Grouping] = field(default_factory=dict)
+    """The `by` columns and the date column."""
+    grade: Grouping | None = None
+    _tallies: dict[str, Tally] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(cls, rows: Rows, settings: Settings) -> "Cases":
+        scales = {m: Scale(m in settings.higher_is_safer, s.dtype == np.float32) for m, s in rows.scores.items()}
+        extra = {COUNT: rows.count, WEIGHT: rows.weight}
+        cases = cls(
+            rows.event,
+            {model: scales[model].risk(score) for model, score in rows.scores.items()},
+            scales,
+            Ledger({**rows.money, **{name: column for name, column in extra.items() if column is not None}}),
+            Pricing.of(settings.payoff, weighted=rows.weight is not None),
+            paired=len(scales) > 1,
+            origin=rows.origin,
+            groupings={**rows.by, **({settings.date: rows.period} if settings.date and rows.period else {})},
+            grade=rows.grade,
+        )
+        if settings.prevalence is None:
+            return cases
+        return replace(cases, pricing=restated(cases.whole(), settings))
+
+    def tally(self, model: str) -> Tally:
+        if model not in self._tallies:
+            self._tallies[model] = Tally.of(
+                self.event,
+                self.risks[model],
+                self.ledger,
+                self.pricing,
+                self.scales[model],
+                keep_order=self.paired,
+            )
+        return self._tallies[model]
+
+    def take(self, rows: Ints) -> "Cases":
+        risks = {model: gather(risk, rows) for model, risk in self.risks.items()}
+        return replace(self, event=self.event[rows], risks=risks, ledger=self.ledger.take(rows), paired=False)
+
+    def split(self, column: str) -> dict[str, "Cases"]:
+        """The cases of each group that has any."""
+        grouping = self.groupings[column]
+        codes = grouping.codes.astype(np.int16, copy=False)  # small integers sort by radix
+        ends = np.bincount(codes, minlength=len(grouping.labels)).cumsum()
+        members = np.split(codes.argsort(kind="stable"), ends[:-1])
+        return {label: self.take(rows) for label, rows in zip(grouping.labels, members, strict=True) if rows.size}
+
+    def whole(self) -> Bins:
+        return self.sums(np.zeros(self.event.size, bool), 1).map(itemgetter(0))
+
+    def table(self, flagged: Bools) -> Table:
+        """The confusion matrix of any decisions."""
+        sums = self.sums(flagged, 2)
+        passed, held = (sums.map(itemgetter(side)) for side in (0, 1))
+        return Table(held.events, held.others, passed.events, passed.others)
+
+    def graded(self, model: str) -> tuple[Sequence[str], Bins]:
+        """The labels in the grade column, and the sums for each."""
+        assert self.grade is not None
+        return self.grade.labels, self.sums(self.grade.codes, len(self.grade.labels), model)
+
+    def sums(self, codes: Ints | Bools, size: int, model: str | None = None) -> Bins:
+        """Sums over each of `size` sets of rows, among them sums of one model's risk."""
+        ledger = self.ledger if model is None else self.ledger.with_risk(self.risks[model])
+        cells = codes + size * self.event.astype(np.intp)
+
+        @cache
+        def both(key: Key) -> Any:
+            return np.bincount(cells, ledger.terms(key), 2 * size).astype(np.float64).reshape(2, size)
+
+        return Bins(Sums(lambda k: both(k)[1], True, self.pricing), Sums(lambda k: both(k)[0], False, self.pricing))
+
+    def moves(self, before: Rule, after: Rule) -> Moves:
+        """The rows on which two rules decide differently."""
+
+        def differing(rows: slice) -> tuple[Ints, Bools]:
+            risks, columns = ({k: v[rows] for k, v in held.items()} for held in (self.risks, self.ledger.columns))
+            flagged = before(risks, columns)
+            moved = (flagged != after(risks, columns)).nonzero()[0]
+            return moved + rows.start, flagged[moved]
+
+        rows, let_in = map(np.concatenate, zip(*in_blocks(differing, self.event.size), strict=True))
+        moved = replace(self, risks={}).take(rows)
+        columns = moved.ledger.columns
+        saved = [self.pricing.class_weight(e) * value(self.pricing.saved(e), columns) for e in (True, False)]
+        gains = np.where(moved.event, *saved) * np.where(let_in, -1, 1) * columns.get(WEIGHT, 1.0)
+        if COUNT in columns:
+            gains = gains.repeat(np.minimum(columns[COUNT], FEW).astype(np.intp))
+        gains.sort()
+        sums = moved.sums(let_in, 2)
+        return Moves(sums.map(itemgetter(0)), sums.map(itemgetter(1)), gains[:FEW], gains[-FEW:])
+
+    def hashes(self, rows: slice = slice(None)) -> Ints:
+        """A number for each row that depends on its values alone."""
+        mixed = self.event[rows].astype(np.uint64)
+        for column in (*self.risks.values(), *self.ledger.columns.values()):
+            mixed ^= (column[rows] + 0.0).view(np.uint64)
+            mixed *= np.uint64(0x9E3779B97F4A7C15)
+            mixed ^= mixed >> np.uint64(32)
+        return mixed
+
+    def fingerprint(self) -> str:
+        """A digest of the numbers used, whatever the order of the rows."""
+        total = sum(in_blocks(lambda rows: int(self.hashes(rows).sum()), self.event.size)) % 2**64
+        return hashlib.sha256(f"{self.event.size} {total}".encode()).hexdigest()[:16]
+
+
+def restated(whole: Bins, settings: Settings) -> Pricing:
+    """The pricing under which events make up the stated prevalence and the total weight stays as it is."""
+    rate, wanted = float(whole.rate), settings.prevalence
+    assert wanted is not None
+    if not 0 < rate < 1:
+        raise InputError("prevalence can only restate a table that holds both events and non-events.")
+    return replace(whole.events.pricing, class_weights=((1 - wanted) / (1 - rate), wanted / rate), stratified=True)

@@ -1,0 +1,224 @@
+"""The tally: one model's rows in order of risk, from which every figure of that model is computed."""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from cutline.core.arrays import Bools, Floats, Ints, in_blocks
+from cutline.core.ledger import RISK, WEIGHT, Key, Ledger
+from cutline.core.pricing import Pricing, Term
+from cutline.core.scale import Scale
+from cutline.core.sorting import firsts, ordered_classes, sorted_classes
+from cutline.core.sums import Bins, Sums, Table
+
+_STRIDE = 32
+_PLAIN, _NOTHING, _RISING = Pricing(), Ledger(), Scale()
+_GRID = 1024
+
+
+class Pile:
+    """The entries of one class, ascending in risk. A risk may repeat."""
+
+    def __init__(self, risk: Floats, ledger: Ledger = _NOTHING, order: Ints | None = None) -> None:
+        self.risk, self.ledger = risk, ledger
+        self.order = order
+        """For each entry, its place among the rows that the tally was made from."""
+        self._running: dict[tuple[Key, int], Floats] = {}
+
+    def before(self, key: Key, places: Ints) -> Any:
+        """The sum that `key` names over the entries before each of the places.
+
+        A running sum over millions of entries costs half as much as sorting them, so for a few places it is
+        kept at every 32nd entry only, and the rest is added up on the spot.
+        """
+        size = self.risk.size
+        if not size or (not key and self.ledger.terms((), slice(0)) is None):
+            return places.astype(np.float64)
+        stride = 1 if places.size * _STRIDE >= size else _STRIDE
+        if (key, stride) not in self._running:
+            running = np.zeros(size // stride + 1)
+
+            def add_up(marks: slice) -> None:
+                terms = self._terms(key, slice(marks.start * stride, marks.stop * stride))
+                running[1:][marks] = terms if stride == 1 else np.einsum("ij->i", terms.reshape(-1, stride))
+
+            in_blocks(add_up, size // stride, 2**16 // stride)
+            self._running[key, stride] = running.cumsum(out=running)
+        if stride == 1:
+            return self._running[key, 1][places]
+        marks, rest = np.divmod(places, stride)
+        near = np.minimum((places - rest)[:, None] + np.arange(stride), size - 1)
+        wanted = np.arange(stride) < rest[:, None]
+        return self._running[key, stride][marks] + np.einsum("ij,ij->i", self._terms(key, near), wanted)
+
+    def _terms(self, key: Key, entries: slice | Ints) -> Floats:
+        terms = self.ledger.with_risk(self.risk).terms(key, entries)
+        assert terms is not None
+        return terms
+
+
+class Tally:
+    """Two piles, the events and the other rows, with the means to sum either on each side of any threshold."""
+
+    def __init__(self, events: Pile, others: Pile, pricing: Pricing = _PLAIN, scale: Scale = _RISING) -> None:
+        self.events, self.others, self.pricing, self.scale = events, others, pricing, scale
+
+    @classmethod
+    def of(
+        cls,
+        event: Bools,
+        risk: Floats,
+        ledger: Ledger = _NOTHING,
+        pricing: Pricing = _PLAIN,
+        scale: Scale = _RISING,
+        *,
+        keep_order: bool = False,
+    ) -> "Tally":
+        """Tally some rows. Those that carry nothing but a risk need not be followed through the sort."""
+        if ledger.bare and not keep_order:
+            events, others = sorted_classes(event, risk)
+            return cls(Pile(events), Pile(others), pricing, scale)
+        ordered, order = ordered_classes(event, risk)
+        split = np.count_nonzero(event)
+        first, second = (
+            Pile(ordered[part], ledger.take(order[part]), order[part] if keep_order else None)
+            for part in (slice(split), slice(split, None))
+        )
+        return cls(first, second, pricing, scale)
+
+    @property
+    def piles(self) -> tuple[tuple[Pile, bool], tuple[Pile, bool]]:
+        return (self.events, True), (self.others, False)
+
+    def before(self, event: bool, places: Ints) -> Sums:
+        """Sums over the entries of one class before each of the places."""
+        pile = self.events if event else self.others
+        return Sums(cache(lambda key: pile.before(key, places)), event, self.pricing)
+
+    def weights(self, event: bool, entries: slice = slice(None), power: int = 1) -> Floats | None:
+        """The weight, or its power, summed within each entry and before any class weight. None for all ones."""
+        pile = self.events if event else self.others
+        return pile.ledger.terms((WEIGHT,) * power * self.pricing.weighted, entries)
+
+    def at(self, thresholds: Any) -> Table:
+        """The confusion matrix at each of the thresholds."""
+        return self.split(*(pile.risk.searchsorted(np.append(thresholds, np.inf)) for pile, _ in self.piles))
+
+    def split(self, events: Ints, others: Ints) -> Table:
+        """The tables that pass so many entries of each pile. The last places must be the piles' ends."""
+        sums = self.before(True, events), self.before(False, others)
+        flagged = (passed.map(lambda running: running[-1] - running[:-1]) for passed in sums)
+        return Table(*flagged, *(passed.map(lambda running: running[:-1]) for passed in sums))
+
+    def bins(self, edges: Any) -> Bins:
+        """The rows below the first edge, from each edge to the next, and from the last one up."""
+        return self.at(np.concatenate([[-np.inf], edges, [np.inf]])).passed.map(np.diff)
+
+    @cached_property
+    def whole(self) -> Bins:
+        return self.at([np.inf])[0].passed
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """The lowest risk and the highest."""
+        ends = np.concatenate([pile.risk[[0, -1]] for pile, _ in self.piles if pile.risk.size])
+        return float(ends.min()), float(ends.max())
+
+    @property
+    def is_probability(self) -> bool:
+        return self.span[0] + self.scale.offset >= 0 and self.span[1] + self.scale.offset <= 1
+
+    @property
+    def probability(self) -> tuple[Term, Term]:
+        """The terms that add up to a row's predicted probability of the event."""
+        return Term(1.0, RISK), Term(self.scale.offset)
+
+    def lowest_from(self, thresholds: Any) -> Any:
+        """The lowest risk that each threshold flags, or infinity."""
+        return np.minimum(*(_pick(p.risk, p.risk.searchsorted(thresholds), np.inf) for p, _ in self.piles))
+
+    def highest_below(self, thresholds: Any) -> Any:
+        """The highest risk that each threshold passes, or minus infinity."""
+        return np.maximum(*(_pick(p.risk, p.risk.searchsorted(thresholds) - 1, -np.inf) for p, _ in self.piles))
+
+    def cutoff(self, thresholds: Any) -> Any:
+        """The user's cutoff for each threshold: the lowest score on the upper side, or infinity."""
+        return self.scale.score((self.highest_below if self.scale.safer else self.lowest_from)(thresholds))
+
+    def inside(self, lows: Floats, highs: Floats, most: int) -> Floats:
+        """Up to `most` risks of each class, evenly spread, from strictly inside each of the ranges."""
+        found = []
+        for pile, _ in self.piles:
+            first, last = pile.risk.searchsorted(lows, "right"), pile.risk.searchsorted(highs)
+            held = np.maximum(last - first, 0)
+            taken = np.minimum(held, most)
+            nth = np.arange(taken.sum()) - np.repeat(taken.cumsum() - taken, taken)
+            first, held, taken = (np.repeat(values, taken) for values in (first, held, taken))
+            found.append(pile.risk[first + (2 * nth + 1) * held // (2 * taken)])
+        return np.unique(np.concatenate(found))
+
+    def spread(self, most: int, low: float = -np.inf, high: float = np.inf) -> Floats:
+        """Up to `most` thresholds from `low` to `high`, both among them: all there are, if they are so few."""
+        thresholds = np.unique([max(low, self.span[0]), high])
+        finer = self.inside(thresholds[:-1], thresholds[1:], most // 2 - 1)
+        while finer.size and thresholds.size + finer.size <= most:
+            thresholds = np.union1d(thresholds, finer)
+            finer = self.inside(thresholds[:-1], thresholds[1:], 1)
+        return thresholds
+
+    @cached_property
+    def grid(self) -> tuple[Floats, Table]:
+        """Thresholds spread over all the rows, with their tables: where every search starts."""
+        thresholds = self.spread(_GRID)
+        return thresholds, self.at(thresholds)
+
+    def search(self, worth_opening: Callable[[Table], Bools]) -> tuple[Floats, Table]:
+        """Refine the grid until no stretch between neighbours that is worth opening hides another threshold."""
+        thresholds, table = self.grid
+        while True:
+            opened = worth_opening(table).nonzero()[0]
+            finer = self.inside(thresholds[opened], thresholds[opened + 1], max(4, _GRID // max(1, opened.size)))
+            if not finer.size:
+                return thresholds, table
+            thresholds = np.union1d(thresholds, finer)
+            table = self.at(thresholds)
+
+    def around(self, weights: Floats) -> tuple[Floats, Floats]:
+        """For each weight, the two neighbouring thresholds that pass less than it and at least it."""
+
+        def reached(table: Table) -> Ints:
+            passed = table.passed.weight
+            return np.clip(passed.searchsorted(weights * (1 - 1e-12)), 1, passed.size - 1)
+
+        thresholds, table = self.search(lambda t: np.isin(np.arange(1, t.fn.rows.size), reached(t)))
+        return thresholds[reached(table) - 1], thresholds[reached(table)]
+
+    def quantile_edges(self, percents: Any) -> Floats:
+        """Edges that split the rows at these percentiles as nearly as ties allow, leaving no bin empty."""
+        rows = self.whole.rows
+        lower, upper = self.around(((rows - 1) * np.asarray(percents) // 100 + 1) * self.whole.weight / rows)
+        edges = np.unique(np.where(np.isfinite(upper), upper, lower))
+        return edges[edges > self.span[0]]
+
+    def every(self) -> tuple[Floats, Table]:
+        """Every threshold that makes a different split, ascending and ending in infinity, with its table."""
+        few, many = sorted((self.events.risk, self.others.risk), key=len)
+        places = np.arange(few.size) + many.searchsorted(few)
+        from_many = np.ones(few.size + many.size + 1, bool)
+        from_many[places] = False
+        thresholds = np.empty(from_many.size)
+        thresholds[places], thresholds[:-1][from_many[:-1]], thresholds[-1] = few, many, np.inf
+        of_few = np.repeat(np.arange(few.size + 1), np.diff(places, prepend=-1, append=from_many.size))
+        of_many = np.arange(of_few.size) - of_few
+        of_many[-1] = many.size
+        if (distinct := firsts(thresholds)) is not None:
+            thresholds, of_few, of_many = thresholds[distinct[:-1]], of_few[distinct], of_many[distinct]
+        return thresholds, self.split(*((of_few, of_many) if few is self.events.risk else (of_many, of_few)))
+
+
+def _pick(values: Floats, places: Any, outside: float) -> Any:
+    if not values.size:
+        return np.full(np.shape(places), outside)
+    return np.where((places >= 0) & (places < values.size), values.take(places, mode="clip"), outside)

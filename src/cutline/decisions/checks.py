@@ -1,0 +1,102 @@
+"""Whether new rows are worse than a baseline, beyond the noise of both samples."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.core.estimate import Estimate, two_sided
+from cutline.core.limit import Limit
+from cutline.measures.binomial import TRIVIAL, log_odds
+from cutline.measures.calibration import Calibration
+from cutline.measures.policy import Policy
+from cutline.measures.stability import NOTABLE_PSI, Stability
+
+# More events are what costs most, so that test has a large share of the allowance for false alarms to itself.
+EVENT_RATE_SHARE = 0.5
+_AUC, _SLOPE, _PROFIT = 0.01, 0.05, 0.01  # the least changes that matter; that in profit is a share of it
+
+
+@dataclass(frozen=True)
+class Test:
+    name: str
+    before: Estimate
+    after: Estimate
+    p_value: float | None
+    matters: bool
+    """Whether the change is for the worse, and large enough to care about if it is real."""
+
+
+def _p(gap: float, spread: float, sides: int) -> float | None:
+    """The p-value of a gap, for which more is worse if the test has one side."""
+    if not (math.isfinite(gap) and spread > 0):
+        return None
+    p_value = two_sided(gap / math.sqrt(spread))
+    return p_value if sides == 2 else p_value / 2 if gap > 0 else 1 - p_value / 2
+
+
+def _pooled(before: Estimate, after: Estimate, sizes: tuple[float, float]) -> float:
+    """The variance of the gap between two figures if nothing has changed, from both samples' variances.
+
+    Each sample's own would be smallest just when it is most extreme.
+    """
+    known = [(e.variance * n, n) for e, n in zip((before, after), sizes, strict=True) if e.se is not None]
+    if not known or not all(sizes):
+        return math.nan
+    return sum(unit * n for unit, n in known) / sum(n for _, n in known) * (1 / sizes[0] + 1 / sizes[1])
+
+
+def distribution(stability: Stability) -> Test:
+    return Test("distribution", Estimate(0.0), Estimate(stability.psi), stability.p_value, stability.psi > NOTABLE_PSI)
+
+
+def rate(name: str, before: Estimate, after: Estimate, sizes: tuple[float, float], sides: int) -> Test:
+    old, new = float(before), float(after)
+    with np.errstate(invalid="ignore"):
+        change = log_odds(new) - log_odds(old)
+    between = (old - new) ** 2 / sum(sizes)  # what pooling adds, and all there is when the rates are 0 and 1
+    p_value = _p(new - old, _pooled(before, after, sizes) + between, sides)
+    return Test(name, before, after, p_value, bool((abs(change) if sides == 2 else change) > TRIVIAL))
+
+
+def ranking(before: Estimate, after: Estimate, events: tuple[float, float]) -> Test:
+    drop = float(before) - float(after)
+    return Test("ranking", before, after, _p(drop, _pooled(before, after, events), 1), drop > _AUC)
+
+
+def calibration(before: Calibration, after: Calibration) -> Iterator[Test]:
+    """The level and the slope, each worse only if it has moved and is further from right than it was."""
+    for name, old, new, right, least in (
+        ("calibration", before.intercept, after.intercept, 0, TRIVIAL),
+        ("slope", before.slope, after.slope, 1, _SLOPE),
+    ):
+        further = abs(float(new) - right) - abs(float(old) - right)
+        yield Test(name, old, new, _p(float(new) - float(old), old.variance + new.variance, 2), further > least)
+
+
+def profit(before: Policy, after: Policy, sizes: tuple[float, float]) -> Test:
+    old, new = scaled(before.expected_profit, after.total / before.total), after.profit
+    drop = float(old) - float(new)
+    spread = max(old.variance + new.variance, _pooled(old, new, sizes))
+    return Test("profit", old, new, _p(drop, spread, 1), drop > _PROFIT * abs(float(old)))
+
+
+def limit(bound: Limit, before: Policy, after: Policy, sizes: tuple[float, float]) -> Test:
+    old, new = before.metrics[bound.metric.name], after.metrics[bound.metric.name]
+    old = scaled(old, after.total / before.total) if bound.metric.total else old
+    worse = bound.direction * (float(old) - float(new))
+    return Test(
+        str(bound),
+        old,
+        new,
+        _p(worse, _pooled(old, new, sizes), 1),
+        worse > 0 and not bound.allows(float(new)),
+    )
+
+
+def scaled(estimate: Estimate, factor: float) -> Estimate:
+    value, low, high, se = (
+        None if x is None else x * factor for x in (estimate.value, estimate.low, estimate.high, estimate.se)
+    )
+    return Estimate(value, low, high, se, reason=estimate.reason)

@@ -1,0 +1,135 @@
+"""What a cutoff chosen on these rows should do on new ones, and which cutoffs the rows cannot tell from it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cutline.core.arrays import Bools, Floats
+from cutline.core.estimate import Estimate, critical, finite
+from cutline.core.metric import PROFIT, Metric
+from cutline.core.pricing import less
+from cutline.core.settings import Settings
+from cutline.core.sums import Table
+from cutline.core.tally import Tally
+from cutline.decisions.resample import CUBE_ROOT_LAW, resample
+from cutline.decisions.search import Goal, best_threshold
+from cutline.measures.policy import Policy, apparent_profit, measure_policy
+
+_REACH = 4.5  # in standard errors: a cutoff further than this behind the best wins no resample
+
+
+@dataclass(frozen=True)
+class Best(Policy):
+    """The best policy. Its `profit` is apparent, having been tuned on these rows; `honest_profit` is not."""
+
+    honest_profit: Estimate
+    honest_value: Estimate
+    """The metric that the cutoff was chosen by, corrected in the same way."""
+    cutoff_range: tuple[float | None, float | None]
+    """From the lowest to the highest cutoff that the data cannot tell from the best. None is an open end."""
+
+    @property
+    def expected_profit(self) -> Estimate:
+        return self.honest_profit
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A threshold with its table, and how far having chosen it on these rows flatters each figure."""
+
+    threshold: float
+    table: Table
+    optimism: dict[str, float]
+
+    @classmethod
+    def fixed(cls, tally: Tally, threshold: float) -> "Choice":
+        return cls(float(threshold), tally.at([threshold])[0], {})
+
+    def flattery(self, metric: Metric) -> float:
+        return self.optimism.get(metric.name, 0.0)
+
+    def honest(self, metric: Metric) -> float:
+        return float(metric(self.table.counts)) - self.flattery(metric)
+
+    def profit(self, confidence: float) -> Estimate:
+        """The honest profit."""
+        return corrected(apparent_profit(self.table, confidence), self.flattery(PROFIT), PROFIT, confidence)
+
+
+class Contest:
+    """The best threshold for a goal, among finely spread thresholds that could have won by chance."""
+
+    def __init__(self, tally: Tally, goal: Goal, blocks: int = 1000) -> None:
+        self.tally, self.goal = tally, goal
+        self.threshold = best_threshold(tally, goal)
+        grid, table = tally.grid
+        near = self._close_to_best(table.priced(goal.pricing), _REACH).nonzero()[0]
+        ends = grid[np.clip([near[0] - 1, near[-1] + 1], 0, grid.size - 1)]
+        self.thresholds = np.union1d(tally.spread(blocks, *ends), [grid[0], self.threshold, np.inf])
+        self.table = tally.at(self.thresholds).priced(goal.pricing)
+        self.place = int(self.thresholds.searchsorted(self.threshold))
+
+    @property
+    def feasible(self) -> bool:
+        return bool(self.goal.shortfall(self.table.counts)[self.place] == 0)
+
+    def choice(self, seed: int, draws: int = 200) -> Choice:
+        """The best threshold with its optimism: what chance adds at each resample's own best, beyond at ours."""
+        counts, goal = self.table.counts, self.goal
+        drawn = resample(self.table, draws, seed).counts(counts.profit[-1])
+        picks = goal.choose(drawn, goal.tolerance(self.table))
+        optimism = {}
+        for metric, sign in {PROFIT: 1, goal.objective: goal.sign}.items():
+            with np.errstate(invalid="ignore"):
+                luck = metric(drawn) - metric(counts)
+                gaps = luck[np.arange(draws), picks] - luck[:, self.place]
+            gaps = gaps[np.isfinite(gaps)]
+            optimism[metric.name] = sign * max(0.0, sign * CUBE_ROOT_LAW * gaps.sum() / max(1, gaps.size))
+        return Choice(self.threshold, self.table[self.place], optimism)
+
+    def cutoff_range(self, confidence: float) -> Floats:
+        close = self._close_to_best(self.table, critical(confidence))
+        close[self.place] = True
+        return np.sort(self.tally.cutoff(self.thresholds[close][[0, -1]]))
+
+    def _close_to_best(self, table: Table, z: float) -> Bools:
+        """Which tables may meet the limits and are not clearly behind the best one that surely does."""
+        goal, counts = self.goal, table.counts
+        possible, sure = np.ones((2, counts.tp.size), bool)
+        for limit in goal.limits:
+            value = limit.metric(counts)
+            with np.errstate(invalid="ignore"):
+                noise = z * limit.direction * np.sqrt(table.variance(table.influence(limit.metric)))
+                possible &= limit.allows(value + noise) | limit.allows(value)
+                sure &= limit.allows(value - noise)
+        possible[goal.choose(counts)] = True
+        if not sure.any():
+            return possible
+        merit = goal.merit(counts)
+        leader = np.flatnonzero(sure)[merit[sure].argmax()]
+        tp, fp, fn, tn = table[leader].influence(goal.objective)
+        squares: Any = table.fn.product(*[less(tp, fn)] * 2) + table.tn.product(*[less(fp, tn)] * 2)
+        with np.errstate(invalid="ignore"):
+            behind = merit[leader] - merit > z * np.sqrt(np.abs(squares - squares[leader])) + goal.tolerance(table)
+        return possible & ~behind
+
+
+def measure_best(contest: Contest, choice: Choice, settings: Settings) -> Best:
+    policy = measure_policy(choice.table, contest.tally.cutoff(choice.threshold), settings, choice.flattery(PROFIT))
+    profit, value = (
+        corrected(policy.metrics[metric.name], choice.flattery(metric), metric, settings.confidence)
+        for metric in (PROFIT, contest.goal.objective)
+    )
+    low, high = map(finite, contest.cutoff_range(settings.confidence))
+    return Best(**vars(policy), honest_profit=profit, honest_value=value, cutoff_range=(low, high))
+
+
+def corrected(apparent: Estimate, optimism: float, metric: Metric, confidence: float) -> Estimate:
+    """An estimate less its optimism, with the interval widened for the uncertainty of that correction."""
+    if apparent.value is None or not optimism:
+        return apparent
+    extra = critical(confidence) * optimism
+    below, above = (np.hypot(end - apparent.value, extra) for end in apparent.interval)
+    value, low, high = np.clip(apparent.value - optimism + np.array([0, -below, above]), *metric.bounds)
+    return Estimate(float(value), finite(low), finite(high), finite(np.sqrt(apparent.variance + optimism**2)))

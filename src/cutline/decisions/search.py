@@ -1,0 +1,104 @@
+"""The exact best cutoff under limits, by branch and bound over all distinct scores."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cutline.core.arrays import Bools, Floats
+from cutline.core.limit import Limit
+from cutline.core.metric import PROFIT, Counts, Metric
+from cutline.core.pricing import Pricing
+from cutline.core.sums import Sums, Table
+from cutline.core.tally import Tally
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What to be best at, within which limits, at which prices."""
+
+    objective: Metric
+    limits: tuple[Limit, ...]
+    pricing: Pricing
+
+    def merit(self, counts: Counts) -> Any:
+        """The objective, turned so that more is better. Where it is undefined nothing is worse."""
+        return np.fmax(self.sign * self.objective(counts), -np.inf)
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.objective.higher_is_better is False else 1
+
+    def shortfall(self, counts: Counts) -> Any:
+        """By how much the limits are missed in all, each relative to its bound; 0 where they are met."""
+        return sum((_missed(limit, limit.metric(counts)) for limit in self.limits), np.zeros(np.shape(counts.tp)))
+
+    def choose(self, counts: Counts, tolerance: float = 0.0) -> Any:
+        """The place of the best table along the last axis: of the nearest, if none meets the limits.
+
+        Tables ascend in threshold, so the last of equally good ones flags fewest.
+        """
+        shortfall = self.shortfall(counts)
+        eligible = shortfall <= shortfall.min(axis=-1, keepdims=True)
+        merit = np.where(eligible, self.merit(counts), -np.inf)
+        best = eligible & (merit >= merit.max(axis=-1, keepdims=True) - tolerance)
+        return best.shape[-1] - 1 - best[..., ::-1].argmax(axis=-1)
+
+    def tolerance(self, table: Table) -> float:
+        """How close two merits must be to count as equal."""
+        if self.objective is not PROFIT:
+            return 1e-12
+        return 1e-12 * float(sum(np.abs(money).max() for money in table.money))
+
+    def contested(self, table: Table) -> Bools:
+        """Which stretches between neighbouring tables could hide a better cutoff than any of the tables."""
+        table = table.priced(self.pricing)
+        counts, tolerance = table.counts, self.tolerance(table)
+        place = self.choose(counts, tolerance)
+        extremes = _extremes(table)
+        # Nothing bounds a stretch with an undefined corner, so its NaN must leave every test below open.
+        values = [(limit, limit.metric(extremes)) for limit in self.limits]
+        least = sum(np.where(np.isnan(value), 0, _missed(limit, value)).min(axis=0) for limit, value in values)
+        most = (self.sign * self.objective(extremes)).max(axis=0)
+        missed, merit = self.shortfall(counts)[place], self.merit(counts)[place]
+        beaten = np.where(np.arange(most.size) < place, most <= merit + tolerance, most < merit - tolerance)
+        return (least < missed) | ((least <= missed) & ~beaten)
+
+
+def _missed(limit: Limit, value: Any) -> Any:
+    with np.errstate(invalid="ignore"):
+        gap = np.fmin(np.maximum(-limit.slack(value), 1e-15) / (abs(limit.bound) or 1), 1e30)
+        return np.where(limit.allows(value), 0.0, gap)
+
+
+def _extremes(table: Table) -> Counts:
+    """Four tables for each stretch between neighbours, among which every metric takes its extremes there."""
+    counts = table.counts
+
+    def corners(cell: Floats, order: tuple[int, ...]) -> Floats:
+        return np.stack([cell[1:] if upper else cell[:-1] for upper in order])
+
+    events, others = (0, 0, 1, 1), (0, 1, 0, 1)
+    gained, lost = np.sum([_swing(table.fn), _swing(table.tn)], axis=0)
+    profit = np.stack([counts.profit[1:] + gained, counts.profit[1:] - lost] * 2)
+    tp, fp, fn, tn = map(corners, counts[:4], (events, others, events, others))
+    return Counts(tp, fp, fn, tn, profit)
+
+
+def _swing(passed: Sums) -> tuple[Floats, Floats]:
+    """The most that flagging some of a stretch's rows can gain, and lose, by the Cauchy-Schwarz inequality."""
+    saved, stretch = passed.pricing.saved(passed.event), passed.map(np.diff)
+    net, squares = stretch.total(*saved), stretch.product(saved, saved)
+    if any(term.column for term in saved) or passed.pricing.weighted:
+        rounding = 1e-13 * sum(passed.product([term], [term])[-1] for term in saved)
+        gross = np.sqrt(stretch.rows * (np.maximum(squares, 0) + rounding))
+    else:
+        gross = np.abs(net)
+    return (gross + net) / 2, (gross - net) / 2
+
+
+def best_threshold(tally: Tally, goal: Goal) -> float:
+    """The threshold that serves the goal best, or that comes nearest to limits which none meets."""
+    thresholds, table = tally.search(goal.contested)
+    table = table.priced(goal.pricing)
+    return float(thresholds[goal.choose(table.counts, goal.tolerance(table))])

@@ -1,0 +1,140 @@
+"""The words of a monitoring run: what each check saw, the verdict, and the findings that are not alarms."""
+
+from cutline.core import figures
+from cutline.core.limit import Limit
+from cutline.core.settings import Settings
+from cutline.decisions.checks import Test
+from cutline.findings.registry import Messages, finding
+from cutline.findings.words import amount, the_limit, words_for
+from cutline.measures.calibration import Calibration
+from cutline.results.monitoring import Check, MonitorResult
+
+_KIND = ("monitoring",)
+
+
+def describe(test: Test, model: str | None, settings: Settings, now: Calibration | None) -> str:
+    words, old, new = words_for(settings), test.before.value, test.after.value
+
+    def moved(style: figures.Style) -> str:
+        if old is None or new is None:
+            return f"cannot be compared, as {test.after.reason or test.before.reason}"
+        if style(old) == style(new):
+            return f"stayed at {style(new)}"
+        return f"{'rose' if new > old else 'fell'} from {style(old)} to {style(new)}"
+
+    def short(value: float | None) -> str:
+        return figures.decimal(value) if abs((old or 0) - (new or 0)) < 0.05 else f"{value:.2f}"
+
+    if test.name == "calibration" and now:
+        did = "defaulted" if words.passing.do == "approve" else f"were {words.events}"
+        return (
+            f"{figures.percent(now.observed.value)} {did} where {model} expected "
+            f"{figures.percent(now.predicted.value)}."
+        )
+    if test.name == "profit":
+        return (
+            f"{model} earned {figures.money(new)}, where the baseline would earn {figures.money(old)} on as many rows."
+        )
+    said = {
+        "distribution": f"The scores of {model} have a stability index of {figures.decimal(new)} against the baseline",
+        "approval_rate": f"The {words.pass_rate} of {model} {moved(figures.percent)}",
+        "event_rate": f"The share of {words.events} {moved(figures.percent)}",
+        "ranking": f"The AUC of {model} {moved(short)}",
+        "slope": f"The calibration slope of {model} {moved(short)}",
+    }
+    if test.name in said:
+        return said[test.name] + "."
+    limit = Limit.parse(test.name, settings.beta)
+    return f"Against the limit ({the_limit(settings, limit)}), {model} {moved(figures.style_of(limit.metric))}."
+
+
+def verdict(checks: tuple[Check, ...], outcomes: bool) -> str:
+    alarms = [check for check in checks if check.alarm]
+    scope = "" if outcomes else " There are no outcomes yet, so only the scores and decisions were checked."
+    if not alarms:
+        return f"No alarm: nothing is worse than the baseline beyond the noise of both samples.{scope}"
+    models = list(dict.fromkeys(check.model for check in alarms if check.model))
+    own = {check.check: check for check in alarms if check.model in (None, *models[:1])}
+    order = [
+        "calibration" if "calibration" in own else "event_rate",
+        "ranking",
+        "approval_rate",
+        "distribution",
+        "slope",
+    ]
+    lead = [own[name] for name in dict.fromkeys([*order, *own]) if name in own and name != "profit"][:2]
+    said = [check.message for check in lead]
+    for check in checks:
+        lost = float(check.baseline) - float(check.current)
+        if check.check == "profit" and (not models or check.model == models[0]) and lost > 0:
+            sure = "" if check.alarm else ", which could still be noise"
+            said.append(
+                f"{check.model} earned {figures.money(lost)} less than the baseline would on as many rows{sure}."
+            )
+            break
+    more = f" There are alarms for {figures.series(models[1:])} too." if models[1:] else ""
+    return f"Alarm: {' '.join(said)}{more}{scope}"
+
+
+@finding("warning", "Find out why those scores appeared or vanished.", _KIND)
+def stability_bin_empty(result: MonitorResult) -> Messages:
+    """A bin of the stability index has rows on one side only, so half a row was added to every bin."""
+    for name, drift in result.drift.items():
+        if empty := drift.stability.empty_bins:
+            yield (
+                f"For {name}, the bin {figures.series(empty)} is empty on one side; half a row was added to every bin."
+            )
+
+
+@finding("warning", "Move the cutoff, or revisit the limit.", _KIND)
+def limit_not_met(result: MonitorResult) -> Messages:
+    """The frozen cutoff misses a limit, though by no more than the baseline did or than noise explains."""
+    limits = {str(limit): limit for limit in result.settings.bounds}
+    for check in result.checks:
+        limit = limits.get(check.check)
+        if limit and not check.alarm and check.current.value is not None and not limit.allows(check.current.value):
+            found = figures.with_span(check.current, figures.style_of(limit.metric))
+            yield (
+                f"{check.model} misses the limit ({the_limit(result.settings, limit)}) at {found}, without being "
+                "surely worse than the baseline."
+            )
+
+
+@finding("warning", "Recalibrate: see cutline recalibrate.", _KIND)
+def miscalibrated_as_before(result: MonitorResult) -> Messages:
+    """The probabilities are off, but not surely more than in the baseline."""
+    alarmed = {check.model for check in result.checks if check.alarm and check.check in ("calibration", "slope")}
+    for name, model in result.current.models.items() if result.current else ():
+        if name not in alarmed and model.risk_levels and model.risk_levels.conclusion.miscalibrated:
+            yield f"{name}, not surely worse than in the baseline: {model.risk_levels.conclusion.message}"
+
+
+@finding("info", "Evaluate the new rows and consider moving the cutoff.", _KIND)
+def cutoff_outdated(result: MonitorResult) -> Messages:
+    """Another cutoff would now earn surely more than the frozen one."""
+    for name, model in result.current.models.items() if result.current else ():
+        if model.best and model.at_cutoffs and float(model.at_cutoffs[0].profit) < model.best.honest_profit.interval[0]:
+            frozen = model.at_cutoffs[0]
+            yield (
+                f"For {name}, a cutoff of {figures.score(model.best.cutoff)} should now earn "
+                f"{amount(model.best.honest_profit)}, "
+                f"against {figures.money(frozen.profit.value)} at the frozen {figures.score(frozen.cutoff)}."
+            )
+
+
+@finding("warning", "If they were sampled like the baseline's, give their own prevalence.", _KIND)
+def prevalence_not_carried(result: MonitorResult) -> Messages:
+    """The baseline was restated for a prevalence, and the new rows are taken as they are."""
+    if result.baseline_prevalence and not result.settings.prevalence:
+        yield (
+            f"The baseline was restated for a prevalence of {figures.percent(result.baseline_prevalence)}; the "
+            "new rows are taken as the population."
+        )
+
+
+METHODS = {
+    "alarms": "An alarm needs a change for the worse beyond the noise of both samples, with all checks sharing one "
+    "allowance for false alarms. It must also be large enough to matter: 5% in the odds, 0.01 in AUC, 0.05 in slope, "
+    "1% of profit, or a stability index of 0.1.",
+    "stability": "The stability index uses the baseline's deciles, with open ends and a bin for missing scores.",
+}

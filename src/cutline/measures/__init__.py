@@ -1,0 +1,1 @@
+"""What a model does: its confusion matrix, ranking, calibration, grades and stability."""

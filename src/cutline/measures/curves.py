@@ -1,0 +1,40 @@
+"""Curves and the table of every cutoff, as columns."""
+
+from typing import Any
+
+import numpy as np
+
+from cutline.core.metric import Counts, catalogue, find_metric
+from cutline.core.tally import Tally
+from cutline.measures.stops import Stops
+
+CURVES = {
+    "roc": ("false_positive_rate", "recall"),
+    "precision_recall": ("recall", "precision"),
+    "gains": ("flag_rate", "recall"),
+    "lift": ("flag_rate", "lift"),
+}
+
+
+def every_cutoff(tally: Tally) -> tuple[Any, Counts]:
+    """Each distinct cutoff with its counts, from flagging nobody to flagging everyone."""
+    thresholds, table = tally.every()
+    cutoffs = thresholds
+    if tally.scale.safer or tally.scale.single:
+        cutoffs = tally.scale.score(np.append(-np.inf, thresholds[:-1]) if tally.scale.safer else thresholds)
+    return cutoffs[::-1], Counts(*(cell[::-1] for cell in table.counts))
+
+
+def curve(source: Tally | Stops, name: str | None, beta: float, *, profit: bool = False) -> dict[str, Any]:
+    """The named curve or, for None, the counts and every metric: at each cutoff of a tally, or at saved stops."""
+    if isinstance(source, Tally):
+        cutoffs, counts = every_cutoff(source)
+    else:
+        cutoffs, counts = (
+            np.array(source.cutoff[::-1], float),
+            Counts(*(cell[::-1] for cell in source.counts)),
+        )
+    if name is not None:
+        return {"cutoff": cutoffs, **{metric: find_metric(metric)(counts) for metric in CURVES[name]}}
+    cells = {cell: values for cell, values in counts._asdict().items() if profit or cell != "profit"}
+    return {"cutoff": cutoffs, **cells, **{metric.name: metric(counts) for metric in catalogue(beta)}}

@@ -1,0 +1,132 @@
+"""What a model does at one cutoff: the four counts, and every metric with its interval."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from cutline.core.arrays import ratio
+from cutline.core.estimate import Estimate, critical, finite, tidy, wilson
+from cutline.core.metric import PROFIT, Counts, Metric, catalogue
+from cutline.core.pricing import Term
+from cutline.core.settings import Settings
+from cutline.core.sums import Table, slopes, typical_weight, variance
+
+
+@dataclass(frozen=True)
+class LimitCheck:
+    limit: str
+    value: Estimate
+    met: bool
+    sure: bool
+    """Whether the whole interval lies on the same side of the bound."""
+
+
+@dataclass(frozen=True)
+class Policy:
+    """A cutoff and what follows from it. Each metric is an attribute: `policy.recall`, `policy.profit`."""
+
+    cutoff: float | None
+    tp: float
+    fp: float
+    fn: float
+    tn: float
+    metrics: Mapping[str, Estimate] = field(metadata={"inline": True}, repr=False)
+    limits: tuple[LimitCheck, ...] = field(repr=False)
+    baseline_gains: Mapping[str, Estimate] = field(repr=False)
+    """What it earns over `pass_everyone` and over `flag_everyone`. Honest, if the cutoff was chosen here."""
+
+    def __getattr__(self, name: str) -> Estimate:
+        try:
+            return vars(self)["metrics"][name]
+        except KeyError:
+            raise AttributeError(f"A policy has no metric {name!r}") from None
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.metrics]
+
+    @property
+    def total(self) -> float:
+        return self.tp + self.fp + self.fn + self.tn
+
+    @property
+    def feasible(self) -> bool:
+        return all(check.met for check in self.limits)
+
+    @property
+    def expected_profit(self) -> Estimate:
+        """What the cutoff should earn on as many new rows."""
+        return self.profit
+
+
+def measure_policy(table: Table, cutoff: Any, settings: Settings, optimism: float = 0.0) -> Policy:
+    """The policy behind one table. `optimism` is how far choosing the cutoff on these rows overstates profit."""
+    asked = [limit.metric for limit in settings.bounds] + [settings.objective or PROFIT]
+    wanted = {metric.name: metric for metric in (*catalogue(settings.beta), *asked) if metric is not PROFIT}
+    metrics = dict(zip(wanted, count_metrics(table, list(wanted.values()), settings.confidence), strict=True))
+    metrics["profit"], gains = Estimate(None, reason=PROFIT.undefined), {}
+    if settings.payoff:
+        metrics["profit"] = apparent_profit(table, settings.confidence)
+        for name, flag in (("pass_everyone", False), ("flag_everyone", True)):
+            gain, spread = _over_baseline(table, flag)
+            gains[name] = Estimate.normal(gain - optimism, spread + optimism**2, settings.confidence, against=0)
+    checks = []
+    for limit in settings.bounds:
+        found = metrics[limit.metric.name]
+        met = bool(limit.allows(limit.metric(table.counts)))
+        checks.append(LimitCheck(str(limit), found, met, all(limit.allows(end) == met for end in found.interval)))
+    tp, fp, fn, tn = map(tidy, table.counts[:4])
+    return Policy(None if cutoff is None else finite(cutoff), tp, fp, fn, tn, metrics, tuple(checks), gains)
+
+
+def apparent_profit(table: Table, confidence: float) -> Estimate:
+    return Estimate.normal(table.counts.profit, table.variance(table.payoffs), confidence)
+
+
+def _over_baseline(table: Table, flag: bool) -> tuple[float, float]:
+    """The gain over giving every row the same decision, and its variance."""
+    parts = [
+        (
+            cell,
+            [] if flagged == flag else [term.times(-1 if flag else 1) for term in cell.pricing.saved(cell.event)],
+        )
+        for cell, flagged in zip(table.cells, (True, True, False, False), strict=True)
+    ]
+    return sum(cell.total(*terms) for cell, terms in parts), variance(parts)
+
+
+def count_metrics(table: Table, metrics: list[Metric], confidence: float) -> list[Estimate]:
+    """Each metric with an interval made from its linearised variance.
+
+    A bounded metric gets Wilson's interval for the number of rows that would give that variance, which for a
+    plain proportion is Wilson's own. An unbounded one gets the normal interval of its logarithm. An empty cell
+    shows no variance, so the interval also reaches what z² rows in that cell would give, as Wilson's does.
+    """
+    counts, z = table.counts, critical(confidence)
+    cells = np.array(counts[:4])
+    trials = cells[:, None]
+    if not cells.all():
+        whole = table.whole
+        pads = [typical_weight(whole.events if c.event else whole.others, *table.cells) for c in table.cells]
+        trials = np.hstack([trials, trials + z**2 * np.diag(pads)[:, cells == 0]])
+    tried = np.array([metric(Counts(*trials)) for metric in metrics])
+    values = tried[:, 0]
+    floor, ceiling = np.array([metric.bounds for metric in metrics], float).T
+    with np.errstate(all="ignore"):
+        spread = table.variance([Term(slope) for slope in np.array([slopes(m, counts) for m in metrics]).T])
+        width = ceiling - floor
+        share = np.clip((values - floor) / width, 0, 1)
+        bounded = wilson(share, ratio(share * (1 - share) * width**2, spread), confidence)
+        reach = np.exp(z * np.sqrt(spread) / (values - floor))
+        low = floor + np.where(np.isfinite(width), bounded[0] * width, (values - floor) / reach)
+        high = floor + np.where(np.isfinite(width), bounded[1] * width, (values - floor) * reach)
+        at_bound = (values <= floor) | (values >= ceiling)
+        low = np.fmin(np.where(at_bound, values, low), np.fmin.reduce(tried, axis=1))
+        high = np.fmax(np.where(at_bound, values, high), np.fmax.reduce(tried, axis=1))
+    return [
+        Estimate(value, finite(a), finite(b), finite(se)) if finite(value) is not None else Estimate(None, reason=why)
+        for value, a, b, se, why in zip(
+            values.tolist(), low, high, np.sqrt(spread), (m.undefined for m in metrics), strict=True
+        )
+    ]

@@ -1,0 +1,114 @@
+"""How well a score orders events above the other rows, whatever the cutoff."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cutline.core.arrays import ratio
+from cutline.core.estimate import Estimate
+from cutline.core.settings import Settings
+from cutline.measures.delong import auc_variance
+from cutline.measures.steps import Ladder, Steps
+
+ONE_CLASS = "there is only one class"
+DEGENERATE = "the interval is degenerate: no resample of these rows would give another value"
+
+
+@dataclass(frozen=True)
+class Ranking:
+    roc_auc: Estimate
+    gini: Estimate
+    ks: Estimate
+    average_precision: Estimate
+    partial_auc: Estimate
+    h_measure: Estimate
+    emp: Estimate
+
+
+def measure_ranking(ladder: Ladder, settings: Settings) -> Ranking:
+    steps = ladder.steps
+    if not (steps.total and steps.others):
+        return Ranking(*[Estimate(None, reason=ONE_CLASS)] * 7)
+    area = float(roc_auc(steps))
+    auc = Estimate.normal(area, auc_variance(ladder, area), settings.confidence, bounds=(0, 1))
+    if auc.se is not None and auc.se < 1e-12:
+        auc = Estimate(area, se=0.0, reason=DEGENERATE)
+    value, low, high = (None if end is None else 2 * end - 1 for end in (auc.value, auc.low, auc.high))
+    rest = (
+        ks(steps),
+        average_precision(steps),
+        partial_auc(steps, settings.max_fpr),
+        h_measure(steps),
+        emp(steps),
+    )
+    gini = replace(auc, value=value, low=low, high=high, se=auc.se and 2 * auc.se)
+    return Ranking(auc, gini, *(Estimate(float(figure)) for figure in rest))
+
+
+def roc_auc(steps: Steps) -> Any:
+    ordered = np.einsum("...i,...i", steps.events, steps.below)
+    if steps.through is not steps.below:
+        ordered = (ordered + np.einsum("...i,...i", steps.events, steps.through)) / 2
+    return np.minimum(ordered / (steps.total * steps.others), 1.0)
+
+
+def gini(steps: Steps) -> Any:
+    return 2 * roc_auc(steps) - 1
+
+
+def ks(steps: Steps) -> Any:
+    total, others = np.expand_dims(steps.total, -1), np.expand_dims(steps.others, -1)
+    rising = steps.below / others - (steps.missed - steps.events) / total
+    falling = steps.missed / total - steps.through / others
+    return np.maximum(rising.max(axis=-1), falling.max(axis=-1)).clip(0, 1)
+
+
+def average_precision(steps: Steps) -> Any:
+    caught = steps.events[..., ::-1].cumsum(axis=-1)[..., ::-1]
+    precision = ratio(caught, caught + (np.expand_dims(steps.others, -1) - steps.below))
+    return np.minimum(np.einsum("...i,...i", steps.events, precision) / steps.total, 1.0)
+
+
+def partial_auc(steps: Steps, max_fpr: float = 0.1, min_recall: float | None = None, standardize: bool = True) -> Any:
+    """The area up to a false positive rate, or above a recall. McClish's scale puts chance at 0.5."""
+    total, others = np.expand_dims(steps.total, -1), np.expand_dims(steps.others, -1)
+    height = steps.events / total
+    start, end = 1 - steps.through / others, 1 - steps.below / others  # each step's false positive rates
+    if min_recall is None:
+        width = max_fpr
+        inside = np.clip(width - start, 0, end - start)
+        sloped = np.where(inside > 0, ratio(inside**2, 2 * (end - start)), 0.0)
+        area = (height * (sloped + np.maximum(width - end, 0))).sum(axis=-1)
+    else:
+        width = 1 - min_recall
+        inside = np.clip(width - (steps.missed / total - height), 0, height)
+        area = (inside * (1 - end + (end - start) * ratio(inside, 2 * height))).sum(axis=-1)
+    return (1 + (area - width**2 / 2) / (width - width**2 / 2)) / 2 if standardize else area
+
+
+def h_measure(steps: Steps, severity_ratio: float | None = None) -> float:
+    """Hand's share of the expected cost avoided, over costs of a false alarm drawn from a beta distribution."""
+    from scipy.special import betainc
+
+    a, b = 2.0, 1 + (1 / severity_ratio if severity_ratio else steps.others / steps.total)
+
+    def cost(events: Any, others: Any) -> Any:
+        rate = events / (events + others)
+        return np.sum(others * a * betainc(a + 1, b, rate) + events * b * betainc(b + 1, a, 1 - rate))
+
+    return max(0.0, 1 - cost(steps.pooled.events, steps.pooled.others) / cost(steps.total, steps.others))
+
+
+def emp(steps: Steps, no_loss: float = 0.55, total_loss: float = 0.1, roi: float = 0.2644) -> float:
+    """Verbraken's expected gain per unit lent, with the loss rate 0, 1 or else uniform."""
+    blocks = steps.pooled
+    saved = blocks.events - roi * blocks.others
+    events, saved = blocks.events[saved > 0], saved[saved > 0]
+    gains = total_loss * saved + (1 - no_loss - total_loss) * saved**2 / (2 * events)
+    return math.fsum(gains) / (steps.total + steps.others)
+
+
+ON_THE_HULL = (h_measure, emp)
+"""The formulas that take one curve at a time; the others take many resamples at once."""

@@ -1,0 +1,115 @@
+"""Predicted against observed rates along the score: in bins, and as the isotonic curve."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cutline.core.arrays import Floats, ratio
+from cutline.core.estimate import Estimate, proportion, tidy
+from cutline.core.sums import Bins
+from cutline.core.tally import Tally
+from cutline.measures.steps import Ladder
+
+ENOUGH_EXPECTED = 5  # events, and non-events, for a bin or a grade to show anything
+DECILES = tuple(range(10, 100, 10))
+_BAND_DRAWS, _CURVE_POINTS = 200, 200
+
+
+@dataclass(frozen=True)
+class Bin:
+    low: float
+    """The lowest predicted probability in the bin."""
+    high: float
+    rows: float
+    events: float
+    predicted: float
+    observed: Estimate
+
+
+@dataclass(frozen=True, repr=False)
+class Reliability:
+    """The isotonic (CORP) curve, and the band in which it would lie if the probabilities were right."""
+
+    predicted: tuple[float, ...]
+    observed: tuple[float, ...]
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+
+
+def predicted_rate(tally: Tally, bins: Bins) -> Any:
+    return np.clip(ratio(bins.total(*tally.probability), bins.weight), 0, 1)
+
+
+def telling_edges(tally: Tally, edges: Floats) -> Floats:
+    """Those of the edges that leave enough expected events, and non-events, in every bin."""
+    bins = tally.bins(edges)
+    rate = predicted_rate(tally, bins)
+    expected = (np.stack([rate, 1 - rate]) * bins.effective_rows(rate)).cumsum(axis=1)
+    kept, before = [], np.zeros(2)
+    for edge, so_far in zip(edges, expected.T, strict=False):
+        if min(*(so_far - before), *(expected[:, -1] - so_far)) >= ENOUGH_EXPECTED:
+            kept.append(edge)
+            before = so_far
+    return np.array(kept)
+
+
+def binned(tally: Tally, edges: Floats, confidence: float) -> tuple[Bin, ...]:
+    bins, ends = tally.bins(edges), np.concatenate([[-np.inf], edges, [np.inf]])
+    lows, highs = (
+        tally.lowest_from(ends[:-1]) + tally.scale.offset,
+        tally.highest_below(ends[1:]) + tally.scale.offset,
+    )
+    columns = (
+        lows,
+        highs,
+        bins.weight,
+        bins.events.weight,
+        predicted_rate(tally, bins),
+        bins.effective_rows(bins.rate),
+    )
+    return tuple(
+        Bin(
+            low,
+            high,
+            tidy(rows),
+            tidy(events),
+            predicted,
+            proportion(ratio(events, rows), effective, confidence),
+        )
+        for low, high, rows, events, predicted, effective in zip(*(c.tolist() for c in columns), strict=True)
+    )
+
+
+def calibration_error(bins: tuple[Bin, ...]) -> float:
+    """ECE: the mean gap between predicted and observed rates over the bins."""
+    return sum(abs(b.events - b.rows * b.predicted) for b in bins if b.rows) / sum(b.rows for b in bins)
+
+
+def hosmer_lemeshow(tally: Tally, deciles: Floats) -> Estimate:
+    from scipy.special import chdtrc
+
+    bins = tally.bins(deciles)
+    rate = predicted_rate(tally, bins)
+    gaps = bins.effective_rows(rate) * (bins.rate - rate) ** 2
+    statistic = float(np.where(gaps > 0, ratio(gaps, rate * (1 - rate)), 0).sum())
+    if not np.isfinite(statistic):
+        return Estimate(None, p_value=0.0, reason="it is infinite: a group predicted as certain turned out otherwise")
+    return Estimate(statistic, p_value=float(chdtrc(rate.size, statistic)))
+
+
+def measure_reliability(ladder: Ladder, confidence: float, seed: int) -> Reliability:
+    from scipy.optimize import isotonic_regression
+
+    tally, blocks = ladder.tally, ladder.steps.pooled
+    bins = tally.bins(tally.spread(_CURVE_POINTS)[1:-1])
+    rate = predicted_rate(tally, bins)
+    starts = np.concatenate([[-np.inf], ladder.risk])[blocks.first_step + 1] + tally.scale.offset
+    fitted = blocks.rate[np.maximum(starts.searchsorted(rate * (1 + 1e-9), "right") - 1, 0)]
+    rows = np.maximum(np.round(bins.effective_rows(rate)), 1).astype(np.int64)
+    drawn = np.random.default_rng(seed).binomial(rows, rate.round(10), (_BAND_DRAWS, rate.size)) / rows
+    # Lifting each draw above the one before lets a single isotonic fit serve them all.
+    lift = 2.0 * np.arange(_BAND_DRAWS)[:, None]
+    curves = isotonic_regression((drawn + lift).ravel(), weights=np.tile(bins.weight, _BAND_DRAWS)).x
+    band = np.quantile(curves.reshape(drawn.shape) - lift, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)
+    return Reliability(*(tuple(column.tolist()) for column in (rate, fitted, *band.round(10).clip(0, 1))))

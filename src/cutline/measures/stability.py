@@ -1,0 +1,69 @@
+"""The population stability index, on bins frozen from a reference."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.core import figures
+from cutline.core.arrays import Floats
+from cutline.core.estimate import tidy
+from cutline.core.tally import Tally
+from cutline.measures.reliability import DECILES
+
+NOTABLE_PSI = 0.1
+
+
+@dataclass(frozen=True)
+class Distribution:
+    edges: tuple[float, ...]
+    """Ascending scores. Bins run from one edge to under the next, and the two outer bins are open."""
+    counts: tuple[float, ...]
+    """The weight in each bin, and last that of the rows without a score."""
+    effective_rows: float
+
+    @property
+    def labels(self) -> list[str]:
+        return [*figures.ranges(self.edges), "missing"]
+
+
+@dataclass(frozen=True)
+class Stability:
+    psi: float
+    critical_value: float
+    """The index that samples of these sizes from one population exceed only with the allowed chance."""
+    p_value: float
+    shifted: bool
+    """Whether the index is above both its critical value and 0.1."""
+    empty_bins: tuple[str, ...]
+    """Bins empty on one side only. If there are any, half a row was added to every bin on both sides."""
+    distribution: Distribution
+
+
+def distribution(tally: Tally, unscored: float = 0, edges: tuple[float, ...] | None = None) -> Distribution:
+    """The scores in bins: at the given `edges`, or else at their own deciles."""
+    if edges is None:
+        edges = tuple(np.sort(tally.cutoff(tally.quantile_edges(DECILES))).tolist())
+    whole = tally.whole
+    weights = tally.bins(np.sort(tally.scale.threshold(edges))).weight[:: -1 if tally.scale.safer else 1]
+    effective = whole.weight**2 / (whole.events.squared_weight + whole.others.squared_weight)
+    counts = (*weights, unscored * whole.weight / whole.rows)
+    return Distribution(edges, tuple(map(tidy, counts)), float(effective * (1 + unscored / whole.rows)))
+
+
+def measure_stability(reference: Distribution, current: Distribution, alpha: float) -> Stability:
+    from scipy.special import chdtrc, chdtri
+
+    rows = np.array([np.multiply(side.counts, side.effective_rows / sum(side.counts)) for side in (reference, current)])
+    used = rows.any(axis=0)
+    lopsided = (rows[0] > 0) != (rows[1] > 0)
+    before, after = (_shares(side[used] + 0.5 * lopsided.any()) for side in rows)
+    psi = float(((after - before) * np.log(after / before)).sum())
+    noise, degrees = 1 / reference.effective_rows + 1 / current.effective_rows, max(1, used.sum() - 1)
+    critical_value = float(noise * chdtri(degrees, alpha))
+    empty = tuple(label for label, one_sided in zip(reference.labels, lopsided, strict=True) if one_sided)
+    shifted = psi > max(critical_value, NOTABLE_PSI)
+    return Stability(psi, critical_value, float(chdtrc(degrees, psi / noise)), shifted, empty, current)
+
+
+def _shares(rows: Floats) -> Floats:
+    return rows / rows.sum()

@@ -1,0 +1,114 @@
+"""The ROC curve as steps: one for each distinct risk among the events, however many other rows lie between."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cutline.core.arrays import Floats, Ints, ratio
+from cutline.core.ledger import WEIGHT
+from cutline.core.sorting import firsts, locate
+from cutline.core.tally import Tally
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Weights along the curve, in ascending order of risk. Leading axes, if any, run over resamples."""
+
+    events: Floats
+    """The events at each step."""
+    below: Floats
+    """The other rows of lower risk."""
+    through: Floats
+    """The other rows of lower or equal risk."""
+    others: Any
+    """All the other rows."""
+
+    @cached_property
+    def total(self) -> Any:
+        """All the events."""
+        return self.events.sum(axis=-1)
+
+    @cached_property
+    def missed(self) -> Floats:
+        """The events of lower or equal risk."""
+        return self.events.cumsum(axis=-1)
+
+    @property
+    def runs(self) -> Floats:
+        """The other rows below the first step, tied with it, between it and the next, and so on."""
+        return runs_of(self.below, self.through, self.others)
+
+    def __getitem__(self, resample: int) -> "Steps":
+        return Steps(self.events[resample], self.below[resample], self.through[resample], self.others[resample])
+
+    @cached_property
+    def pooled(self) -> "Pooled":
+        """The isotonic fit, whose blocks are also the edges of the ROC curve's convex hull.
+
+        The rows between two steps hold no event, so they always pool with the step below them.
+        """
+        from scipy.optimize import isotonic_regression
+
+        events = np.concatenate([[0.0], self.events])
+        others = np.diff(self.below, prepend=0.0, append=self.others)
+        skip = int(others[0] <= 0)
+        weight = (events + others)[skip:]
+        starts = isotonic_regression(events[skip:] / weight, weights=weight).blocks[:-1] + skip
+        return Pooled(np.add.reduceat(events, starts), np.add.reduceat(others, starts), starts - 1)
+
+
+def runs_of(below: Any, through: Any, total: Any) -> Any:
+    """The lengths between running totals. Without ties, the empty runs of tied rows are left out."""
+    marks = below if through is below else np.column_stack([below, through]).ravel()
+    return np.diff(marks, prepend=0, append=total)
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """Blocks of rows whose event rates rise with their risk."""
+
+    events: Floats
+    others: Floats
+    first_step: Ints
+    """The step at which each block starts; -1 for a block below every event."""
+
+    @property
+    def rate(self) -> Floats:
+        return ratio(self.events, self.events + self.others)
+
+
+class Ladder:
+    """Where a tally's steps lie in its two piles."""
+
+    def __init__(self, tally: Tally) -> None:
+        self.tally = tally
+        risk = tally.events.risk
+        self.starts = firsts(risk)
+        self.risk = risk if self.starts is None else risk[self.starts[:-1]]
+        self.below, self.through = locate(tally.others.risk, self.risk)
+        self.steps = self._steps(1)
+
+    @cached_property
+    def squares(self) -> Steps:
+        """The steps in squared weights."""
+        return self._steps(2) if self.tally.pricing.uneven else self.steps
+
+    def _steps(self, power: int) -> Steps:
+        tally, pricing = self.tally, self.tally.pricing
+        events = tally.weights(True, power=power)
+        if self.starts is not None:
+            events = np.diff(self.starts) if events is None else np.add.reduceat(events, self.starts[:-1])
+        events = np.ones(self.risk.size) if events is None else events.astype(np.float64, copy=False)
+
+        tied = self.through is not self.below
+        places = np.concatenate([self.below, *[self.through] * tied, [tally.others.risk.size]])
+        others = tally.others.before((WEIGHT,) * power * pricing.weighted, places)
+        if pricing.stratified:
+            others, events = (
+                others * pricing.class_weights[0] ** power,
+                events * pricing.class_weights[1] ** power,
+            )
+        below = others[: self.risk.size]
+        return Steps(events, below, others[self.risk.size : -1] if tied else below, others[-1])

@@ -1,0 +1,135 @@
+"""Exact counts and money along the cutoffs, and the tables that are read off them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.core.arrays import Floats, ratio
+from cutline.core.estimate import finite, tidy
+from cutline.core.metric import Counts, find_metric
+from cutline.core.settings import Settings
+from cutline.core.sums import Table
+from cutline.core.tally import Tally
+
+MOST_STOPS = 1000
+Column = tuple[float, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Stops:
+    """Up to 1,000 cutoffs, from flagging everyone to flagging nobody. Each field has one value for each."""
+
+    cutoff: tuple[float | None, ...]
+    tp: Column
+    fp: Column
+    fn: Column
+    tn: Column
+    money: tuple[Column, ...]
+    """What the rows in tp, fp, fn and tn earn, in that order; empty without a payoff."""
+    allowed: tuple[bool, ...]
+    """Whether the cutoff meets every limit."""
+
+    @property
+    def counts(self) -> Counts:
+        tp, fp, fn, tn = (np.array(cell, float) for cell in (self.tp, self.fp, self.fn, self.tn))
+        return Counts(tp, fp, fn, tn, np.sum(self.money, axis=0) if self.money else np.full(len(self.tp), np.nan))
+
+    def __repr__(self) -> str:
+        return f"Stops({len(self.cutoff)} cutoffs)"
+
+
+@dataclass(frozen=True)
+class Decile:
+    """A tenth of the rows, the riskiest first. Rows tied across a boundary are shared out pro rata."""
+
+    decile: int
+    from_score: float
+    to_score: float
+    rows: float
+    events: float
+    event_rate: float
+    lift: float | None
+    cumulative_capture: float | None
+    cumulative_lift: float | None
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """The passed book at one cutoff."""
+
+    cutoff: float | None
+    approval_rate: float
+    bad_rate: float | None
+    bad_rate_by_amount: float | None
+    exposure: float | None
+    loss: float | None
+    """What the passed events cost, against having flagged them."""
+    profit: float | None
+    allowed: bool
+
+
+def allowed(counts: Counts, settings: Settings) -> np.ndarray:
+    """Which of the tables meet every limit."""
+    checks = [limit.allows(limit.metric(counts)) for limit in settings.bounds]
+    return np.logical_and.reduce([np.ones(np.shape(counts.tp), bool), *checks])
+
+
+def measure_stops(tally: Tally, marked: Floats, settings: Settings) -> Stops:
+    """The stops of a tally, with the `marked` thresholds among them."""
+    marked = tally.lowest_from(marked)
+    thresholds = np.union1d(tally.spread(MOST_STOPS - marked.size), marked)
+    return stops_of(tally.at(thresholds), tally.cutoff(thresholds), settings)
+
+
+def stops_of(table: Table, cutoffs: Floats, settings: Settings) -> Stops:
+    tp, fp, fn, tn = map(_column, table.counts[:4])
+    money = tuple(map(_column, table.money)) if settings.payoff else ()
+    feasible = tuple(allowed(table.counts, settings).tolist())
+    return Stops(tuple(map(finite, cutoffs.tolist())), tp, fp, fn, tn, money, feasible)
+
+
+def _column(values: Floats) -> Column:
+    whole = np.abs(values).max() < 2**53 and (values == values.round()).all()
+    return tuple((values.astype(np.int64) if whole else values + 0.0).tolist())
+
+
+def measure_deciles(tally: Tally) -> tuple[Decile, ...]:
+    weight, total = tally.whole.weight, tally.whole.events.weight
+    passed = np.arange(10, -1, -1) * weight / 10
+    lower, upper = tally.around(np.concatenate([passed, passed + weight * 1e-11]))
+    near = tally.at(np.union1d(lower, upper)).passed
+    caught = total - np.interp(passed, near.weight, near.events.weight)
+    tops, bottoms, events = tally.scale.score(lower[:10]), tally.scale.score(lower[12:]), np.diff(caught)
+    return tuple(
+        Decile(
+            n + 1,
+            float(tops[n]),
+            float(bottoms[n]),
+            tidy(weight / 10),
+            tidy(events[n]),
+            float(events[n] * 10 / weight),
+            finite(ratio(events[n] * 10, total)),
+            finite(ratio(caught[n + 1], total)),
+            finite(ratio(caught[n + 1] * 10, total * (n + 1))),
+        )
+        for n in range(10)
+    )
+
+
+def measure_strategy(tally: Tally, marked: Floats, settings: Settings) -> tuple[Strategy, ...]:
+    """The book at every 5% of approval, and at the `marked` thresholds."""
+    thresholds = np.union1d(tally.around(np.arange(1, 21) * tally.whole.weight / 20)[1], tally.lowest_from(marked))
+    table = tally.at(thresholds)
+    counts, amount, unknown = table.counts, tally.pricing.amount, np.full(thresholds.size, np.nan)
+    exposure = table.passed.total(amount) if amount else unknown
+    columns = (
+        tally.cutoff(thresholds),
+        find_metric("approval_rate")(counts),
+        find_metric("bad_rate")(counts),
+        ratio(table.fn.total(amount), exposure) if amount else unknown,
+        exposure,
+        table.fn.total(*tally.pricing.saved(True)) if settings.payoff else unknown,
+        counts.profit if settings.payoff else unknown,
+    )
+    rows = zip(zip(*columns, strict=True), allowed(counts, settings).tolist(), strict=True)
+    return tuple(Strategy(*map(finite, row), feasible) for row, feasible in rows)  # type: ignore[arg-type,call-arg]

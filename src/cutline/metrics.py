@@ -1,0 +1,261 @@
+"""Single figures from arrays, in the manner of scikit-learn. An undefined figure is NaN.
+
+Every function takes `pos_label`, the event's label where the outcomes are not 0/1, -1/1 or boolean, and
+`sample_weight`. Each cutoff metric is here too, by any of its names, on decisions in place of scores:
+
+>>> from cutline import metrics
+>>> metrics.roc_auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), metrics.sensitivity([0, 1, 1], [0, 1, 0])
+(0.75, 0.5)
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cutline.api.arrays import DecisionMetric, probabilities_of, steps_of, table_of, tally_of
+from cutline.api.confusion import Confusion
+from cutline.core.arrays import Floats, parallel
+from cutline.core.errors import InputError
+from cutline.core.estimate import Estimate
+from cutline.core.metric import catalogue, find_metric
+from cutline.core.payoff import Payoff
+from cutline.core.settings import Settings, within
+from cutline.data import labels
+from cutline.measures import curves, delong, proper, ranking
+from cutline.measures import net_benefit as decision_curve
+from cutline.measures.logistic import fit_logistic, inputs_of
+from cutline.measures.steps import Ladder
+from cutline.stages.source import in_memory
+
+Weights = ArrayLike | None
+
+
+def roc_auc(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None) -> float:
+    """How often does an event score above a non-event? Ties count half; 0.5 is chance and 1 is perfect."""
+    return _ranked(ranking.roc_auc, y_true, y_score, pos_label, sample_weight)
+
+
+def gini(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None) -> float:
+    """The AUC on a scale where chance is 0: `2 * AUC - 1`, also called the accuracy ratio."""
+    return _ranked(ranking.gini, y_true, y_score, pos_label, sample_weight)
+
+
+def ks(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None) -> float:
+    """How far apart are the two classes' score distributions at most? It is blind to direction."""
+    return _ranked(ranking.ks, y_true, y_score, pos_label, sample_weight)
+
+
+def average_precision(
+    y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None
+) -> float:
+    """What is the precision at each event's own score, on average? Chance is the event rate."""
+    return _ranked(ranking.average_precision, y_true, y_score, pos_label, sample_weight)
+
+
+def partial_auc(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: object = None,
+    sample_weight: Weights = None,
+    *,
+    max_fpr: float = 0.1,
+    min_recall: float | None = None,
+    standardize: bool = True,
+) -> float:
+    """How good is the ranking up to a false positive rate or, if given, from a recall? Standardized, chance is 0.5."""
+    region = (
+        within(0, 1, "(]")(max_fpr, "max_fpr"),
+        min_recall and within(0, 1, "[)")(min_recall, "min_recall"),
+    )
+    return _ranked(ranking.partial_auc, y_true, y_score, pos_label, sample_weight, *region, standardize)
+
+
+def h_measure(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: object = None,
+    sample_weight: Weights = None,
+    *,
+    severity_ratio: float | None = None,
+) -> float:
+    """What share of the cost of mistakes does the score avoid, over a spread of costs (Hand, 2009)?
+
+    `severity_ratio` is the likeliest cost of a false alarm over that of a miss; by default, the odds of the event.
+    """
+    severity = None if severity_ratio is None else within(0, math.inf)(severity_ratio, "severity_ratio")
+    return _ranked(ranking.h_measure, y_true, y_score, pos_label, sample_weight, severity)
+
+
+def emp(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: object = None,
+    sample_weight: Weights = None,
+    *,
+    no_loss: float = 0.55,
+    total_loss: float = 0.1,
+    roi: float = 0.2644,
+) -> float:
+    """What does the score gain per unit lent over approving everyone, at best (Verbraken and others, 2014)?
+
+    A default loses nothing with chance `no_loss`, all with chance `total_loss`, and otherwise a uniform share.
+    """
+    if not (min(no_loss, total_loss, roi) >= 0 and no_loss + total_loss <= 1):
+        raise InputError(
+            "no_loss, total_loss and roi cannot be negative, and the two chances cannot exceed 1 together."
+        )
+    return _ranked(ranking.emp, y_true, y_score, pos_label, sample_weight, no_loss, total_loss, roi)
+
+
+def _ranked(
+    formula: Callable[..., Any],
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    event: object,
+    weight: Weights,
+    *options: Any,
+) -> float:
+    steps = steps_of(y_true, y_score, event, weight)
+    return math.nan if steps is None else float(formula(steps, *options))
+
+
+def roc_auc_gain(
+    y_true: ArrayLike,
+    champion: ArrayLike,
+    challenger: ArrayLike,
+    pos_label: object = None,
+    sample_weight: Weights = None,
+    *,
+    confidence: float = 0.95,
+) -> Estimate:
+    """By how much does the challenger's AUC exceed the champion's on the same rows? DeLong's paired test."""
+
+    def ladder(score: ArrayLike) -> Ladder:
+        return Ladder(tally_of(y_true, score, pos_label, sample_weight, keep_order=True))
+
+    old, new = parallel(ladder, (champion, challenger), size=np.size(champion))
+    if not (old.steps.total and old.steps.others):
+        return Estimate(None, reason=ranking.ONE_CLASS)
+    gain = float(ranking.roc_auc(new.steps) - ranking.roc_auc(old.steps))
+    return delong.auc_gain(old, new, gain, within(0, 1)(confidence, "confidence"))
+
+
+class CutoffCounts(NamedTuple):
+    cutoff: Floats
+    tp: Floats
+    fp: Floats
+    fn: Floats
+    tn: Floats
+
+
+def counts_at_cutoffs(
+    y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None
+) -> CutoffCounts:
+    """The confusion matrix at every distinct score, descending, after an infinite cutoff that flags nobody."""
+    cutoffs, counts = curves.every_cutoff(tally_of(y_true, y_score, pos_label, sample_weight))
+    return CutoffCounts(cutoffs, *counts[:4])
+
+
+def brier(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None) -> float:
+    """What is the mean squared gap between probability and outcome? Lower is better."""
+    return proper.mean_loss(probabilities_of(y_true, y_score, pos_label, sample_weight), proper.squared_error)
+
+
+def log_loss(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None) -> float:
+    """How surprising are the outcomes on average, in nats? Infinite if one was given probability 0."""
+    return proper.mean_loss(probabilities_of(y_true, y_score, pos_label, sample_weight), proper.surprise)
+
+
+class BrierParts(NamedTuple):
+    brier: float
+    miscalibration: float
+    discrimination: float
+    uncertainty: float
+
+
+def brier_decomposition(
+    y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None
+) -> BrierParts:
+    """The isotonic (CORP) split: Brier score = miscalibration - discrimination + uncertainty."""
+    tally = probabilities_of(y_true, y_score, pos_label, sample_weight)
+    score = proper.mean_loss(tally, proper.squared_error)
+    return BrierParts(score, *proper.brier_parts(score, Ladder(tally).steps.pooled))
+
+
+def calibration_intercept(
+    y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None
+) -> float:
+    """What must be added to the log-odds to get the event rate right? Above 0, the probabilities are too low."""
+    tally = probabilities_of(y_true, y_score, pos_label, sample_weight)
+    fit = fit_logistic(tally, inputs_of(tally, log_odds=True), free_slope=False)
+    return fit.intercept if fit else math.nan
+
+
+def calibration_slope(
+    y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None
+) -> float:
+    """By what must the log-odds be multiplied? Below 1, the probabilities are too extreme."""
+    tally = probabilities_of(y_true, y_score, pos_label, sample_weight)
+    fit = fit_logistic(tally, inputs_of(tally, log_odds=True), free_slope=True)
+    return fit.slope if fit else math.nan
+
+
+def net_benefit(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: object = None,
+    sample_weight: Weights = None,
+    *,
+    thresholds: ArrayLike,
+    harm: float = 0.0,
+) -> Any:
+    """How many events per row does flagging from each threshold probability find, net of false alarms and harm?"""
+    at = np.array([within(0, 1, "[]")(threshold, "A threshold") for threshold in np.ravel(thresholds)])
+    tally = probabilities_of(y_true, y_score, pos_label, sample_weight)
+    table = tally.at(tally.scale.threshold(at))
+    return (decision_curve.net_benefit(table, at) - harm).reshape(np.shape(thresholds))[()]
+
+
+def confusion(
+    y_true: ArrayLike, y_pred: ArrayLike, pos_label: object = None, sample_weight: Weights = None
+) -> Confusion:
+    """The confusion matrix of some decisions, which are coded like the outcomes."""
+    tp, fp, fn, tn, _ = table_of(y_true, y_pred, pos_label, sample_weight).counts
+    return Confusion(tp=tp, fp=fp, fn=fn, tn=tn)
+
+
+def profit(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    pos_label: object = None,
+    sample_weight: Weights = None,
+    *,
+    payoff: Payoff | str,
+    **columns: ArrayLike,
+) -> float:
+    """What do the decisions earn in all? Give each column that the payoff names as a keyword."""
+    event, flagged, _ = labels(y_true, y_pred, event=pos_label)
+    given = {
+        "outcome": event,
+        "score": {"y_pred": flagged.astype(float)},
+        "weight": sample_weight,
+        "payoff": payoff,
+    }
+    settings, arrays = Settings.read(given)
+    cases = in_memory(None, settings, arrays | columns)
+    return float(cases.table(cases.risks["y_pred"] > 0).counts.profit)
+
+
+def __getattr__(name: str) -> DecisionMetric:
+    try:
+        return DecisionMetric(find_metric(name).name)
+    except InputError as error:
+        raise AttributeError(str(error)) from None
+
+
+def __dir__() -> list[str]:
+    own = [name for name, value in globals().items() if getattr(value, "__module__", "") == __name__ and name[0] != "_"]
+    return own + [metric.name for metric in catalogue()]

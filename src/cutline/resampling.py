@@ -1,0 +1,128 @@
+"""`bootstrap`: an interval for any metric."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cutline import metrics
+from cutline.api.arrays import DecisionMetric, table_of, tally_of
+from cutline.core.arrays import BLOCK, Floats, parallel, ratio
+from cutline.core.errors import InputError
+from cutline.core.estimate import Estimate
+from cutline.core.metric import Counts, find_metric
+from cutline.core.settings import Settings
+from cutline.measures import ranking
+from cutline.measures.steps import Ladder, Steps
+
+MAX_RESAMPLES = 1_000_000
+Draw = Callable[[np.random.Generator, int], Floats]
+"""So many resampled values of a metric."""
+
+
+def bootstrap(
+    metric: Callable[..., float],
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    resamples: int = 1000,
+    seed: int = 0,
+    confidence: float = 0.95,
+    **options: Any,
+) -> Estimate:
+    """A metric with its percentile interval. `options`, such as `pos_label` or `sample_weight`, go to the metric.
+
+    The ranking and cutoff metrics of `cutline.metrics` resample their tally, which is fast. Any other function
+    of outcomes and scores is called on resampled rows. Resamples without a value are left out and counted.
+
+    >>> bootstrap(metrics.ks, [0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6], resamples=200).high
+    1.0
+    """
+    settings, _ = Settings.read({"score": "y_score", "seed": seed, "confidence": confidence})
+    if not (isinstance(resamples, int | np.integer) and 2 <= resamples <= MAX_RESAMPLES):
+        raise InputError(f"resamples must be a whole number from 2 to {MAX_RESAMPLES:,}.")
+    value = float(metric(y_true, y_score, **options))
+    if not math.isfinite(value):
+        return Estimate(None, reason="the metric is undefined or infinite on these rows")
+    ours = getattr(metric, "__module__", None) == metrics.__name__ and hasattr(ranking, metric.__name__)
+    way = _of_table if isinstance(metric, DecisionMetric) else _of_steps if ours else _of_rows
+    draw, size = way(metric, y_true, y_score, options)
+    batch = max(1, BLOCK // size)
+    batches = [min(batch, resamples - done) for done in range(0, resamples, batch)]
+    jobs = zip(np.random.default_rng(settings.seed).spawn(len(batches)), batches, strict=True)
+    # A user's own function may not be safe on threads.
+    drawn = np.concatenate(parallel(lambda job: draw(*job), jobs, size=size * resamples * ours))
+    return _interval(value, drawn, settings.confidence)
+
+
+def _interval(value: float, drawn: Floats, confidence: float) -> Estimate:
+    kept = drawn[np.isfinite(drawn)]
+    if kept.size < 2:
+        return Estimate(value, reason="the metric is undefined on the resamples")
+    low, high = np.quantile(kept, [(1 - confidence) / 2, (1 + confidence) / 2]).tolist()
+    if high - low <= 1e-12 * abs(value):
+        return Estimate(value, value, value, 0.0, reason=ranking.DEGENERATE)
+    lost = f"{drawn.size - kept.size} resamples without a value were left out" if kept.size < drawn.size else None
+    return Estimate(value, low, high, float(kept.std(ddof=1)), reason=lost)
+
+
+def _of_steps(metric: Any, y_true: ArrayLike, y_score: ArrayLike, options: dict[str, Any]) -> tuple[Draw, int]:
+    """Give each step, and each run of other rows between two, a gamma weight with the right mean and variance."""
+    ladder = Ladder(tally_of(y_true, y_score, options.pop("pos_label", None), options.pop("sample_weight", None)))
+    steps, squares = ladder.steps, ladder.squares
+    formula, tied = partial(getattr(ranking, metric.__name__), **options), steps.through is not steps.below
+    events, others = _gammas(steps.events, squares.events), _gammas(steps.runs, squares.runs)
+
+    def draw(rng: np.random.Generator, count: int) -> Floats:
+        running = others(rng, count).cumsum(axis=1)
+        below = running[:, : -1 : 1 + tied]
+        drawn = Steps(events(rng, count), below, running[:, 1::2] if tied else below, running[:, -1])
+        if formula.func not in ranking.ON_THE_HULL:
+            return formula(drawn)
+        return np.array([formula(drawn[n]) for n in range(count)])
+
+    return draw, steps.runs.size
+
+
+def _gammas(weights: Floats, squares: Floats) -> Callable[[np.random.Generator, int], Floats]:
+    held = (weights > 0) & (squares > 0)
+    shape, scale = (
+        np.where(held, ratio(weights**2, squares), 0).round(6),
+        np.where(held, ratio(squares, weights), 0),
+    )
+    if (shape == 1).all():
+        return lambda rng, count: rng.standard_exponential((count, shape.size)) * scale
+    return lambda rng, count: rng.standard_gamma(shape, (count, shape.size)) * scale
+
+
+def _of_table(metric: Any, y_true: ArrayLike, y_pred: ArrayLike, options: dict[str, Any]) -> tuple[Draw, int]:
+    table = table_of(y_true, y_pred, options.get("pos_label"), options.get("sample_weight"))
+    weights, squares = np.array([(cell.weight, cell.squared_weight) for cell in table.cells]).T
+    cells = _gammas(weights, squares)
+
+    def draw(rng: np.random.Generator, count: int) -> Floats:
+        drawn = cells(rng, count).T
+        return find_metric(metric.name)(Counts(*(drawn * weights.sum() / drawn.sum(axis=0))))
+
+    return draw, 4
+
+
+def _of_rows(metric: Any, y_true: ArrayLike, y_score: ArrayLike, options: dict[str, Any]) -> tuple[Draw, int]:
+    truth, score = np.ravel(y_true), np.ravel(y_score)
+    riding = {key: np.ravel(v) for key, v in options.items() if np.shape(v)[:1] == truth.shape}
+    columns = [column.astype(str) if column.dtype == object else column for column in (*riding.values(), score)]
+    labels, event = np.unique(truth, return_inverse=True)
+    if options.get("pos_label") is not None:
+        event = truth == options["pos_label"]
+    order = np.lexsort([event, *columns])  # so that the order in which rows came cannot matter
+
+    def one(rng: np.random.Generator) -> float:
+        rows = order[rng.integers(order.size, size=order.size)]
+        if labels.size > 1 and (event[rows] == event[rows[0]]).all():
+            return math.nan
+        return metric(truth[rows], score[rows], **(options | {key: column[rows] for key, column in riding.items()}))
+
+    return lambda rng, count: np.array([one(rng) for _ in range(count)]), order.size

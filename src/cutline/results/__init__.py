@@ -1,0 +1,1 @@
+"""What a run found, as frozen records, and their saved form."""

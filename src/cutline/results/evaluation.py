@@ -1,0 +1,151 @@
+"""The records of an evaluation. Their fields are the keys of its JSON."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from cutline.core.estimate import Estimate
+from cutline.core.rows import Origin
+from cutline.core.settings import Settings
+from cutline.core.tally import Tally
+from cutline.core.version import FORMAT, __version__
+from cutline.decisions.comparison import Comparison
+from cutline.decisions.expected_value import AtFaceValue, PerCase
+from cutline.decisions.honest import Best
+from cutline.decisions.sensitivity import Sensitivity
+from cutline.decisions.triage import Triage
+from cutline.measures.calibration import Calibration, RiskLevels
+from cutline.measures.grades import Grade
+from cutline.measures.net_benefit import DecisionCurve
+from cutline.measures.policy import Policy
+from cutline.measures.ranking import Ranking
+from cutline.measures.stability import Distribution, Stability
+from cutline.measures.stops import Decile, Stops, Strategy
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    severity: str
+    """`critical`, `warning` or `info`."""
+    message: str
+    advice: str
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Measured:
+    """One model on one set of rows."""
+
+    ranking: Ranking
+    calibration: Calibration | None = None
+    at_cutoffs: tuple[Policy, ...] = ()
+    best: Policy | None = None
+    nearest: Policy | None = None
+    """The policy closest to the limits, where none meets them."""
+
+    @property
+    def policy(self) -> Policy | None:
+        """The policy that the model is judged at: the user's, if one cutoff was given, or else the best."""
+        given = self.at_cutoffs[0] if self.at_cutoffs else None
+        return given if len(self.at_cutoffs) == 1 else self.best or self.nearest or given
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(roc_auc={self.ranking.roc_auc!r}, policy={self.policy!r})"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ModelResult(Measured):
+    best: Best | None = None
+    flipped: Policy | None = None
+    """The table of `policy` from the other side, with the non-event as the positive class."""
+    risk_levels: RiskLevels | None = None
+    face_value: AtFaceValue | None = None
+    per_case: PerCase | None = None
+    triage: Triage | None = None
+    grades: tuple[Grade, ...] = ()
+    strategy: tuple[Strategy, ...] = ()
+    deciles: tuple[Decile, ...] = ()
+    decision_curve: DecisionCurve | None = None
+    distribution: Distribution | None = None
+    score_range: tuple[float, float] | None = None
+    mean_score: float | None = None
+    stops: Stops
+    tally: Tally | None = field(default=None, compare=False, metadata={"saved": False})
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class GroupModel(Measured):
+    """One model in one group. Its policies are the whole table's cutoffs, applied to the group."""
+
+    approval_ratio: Estimate | None = None
+    """The approval rate over that of the reference group."""
+    approval_change: Estimate | None = None
+    """The approval rate less that of the reference group."""
+    profit_gain: Estimate | None = None
+    """The group's part of this challenger's apparent gain over the champion."""
+    stability: Stability | None = None
+    """For a period, its scores against those of the reference period."""
+
+
+@dataclass(frozen=True)
+class Segment:
+    group: str
+    rows: int
+    events: int
+    weight: float
+    small: bool
+    """Whether it has too few events or non-events to raise a finding."""
+    reference: bool
+    models: Mapping[str, GroupModel]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Saved:
+    """What every saved file starts with."""
+
+    format: int = FORMAT
+    kind: str
+    version: str = __version__
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Result(Saved):
+    kind: str = "evaluation"
+    """`evaluation`, or `matrix` if it came from confusion matrices and not from scores."""
+    verdict: str = ""
+    recommended: str | None = None
+    rows: float
+    events: float
+    weight: float
+    """The total weight, which is `rows` unless a weight column was given."""
+    effective_rows: tuple[float, float]
+    """How many equal events, and non-events, would tell as much, given uneven weights and stakes."""
+    event_rate: Estimate
+    origin: Origin
+    fingerprint: str
+    settings: Settings
+    models: Mapping[str, ModelResult]
+    baselines: Mapping[str, Policy]
+    """`pass_everyone` and `flag_everyone`."""
+    break_even: float | None = None
+    comparisons: tuple[Comparison, ...] = ()
+    sensitivity: Sensitivity | None = None
+    segments: Mapping[str, tuple[Segment, ...]] = field(default_factory=dict)
+    """The groups of each `by` column, and the periods of the date column."""
+    findings: tuple[Finding, ...] = ()
+    methods: Mapping[str, str] = field(default_factory=dict)
+    """How each kind of figure and interval was made."""
+
+    @property
+    def periods(self) -> tuple[Segment, ...]:
+        return self.segments.get(self.settings.date or "", ())
+
+    @property
+    def policies(self) -> dict[str, Policy]:
+        """The policy that each model is judged at, where it has one."""
+        return {name: model.policy for name, model in self.models.items() if model.policy}
+
+    @property
+    def feasible(self) -> bool:
+        """Whether some model can meet the limits."""
+        tried = [policy for model in self.models.values() for policy in (model.best, *model.at_cutoffs) if policy]
+        return not self.settings.limits or any(policy.feasible for policy in tried)

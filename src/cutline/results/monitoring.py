@@ -1,0 +1,55 @@
+"""The records of a check of new rows against a baseline."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cutline.core.estimate import Estimate
+from cutline.core.rows import Origin
+from cutline.core.settings import Settings
+from cutline.measures.stability import Distribution, Stability
+from cutline.results.evaluation import Finding, Result, Saved
+
+
+@dataclass(frozen=True)
+class Check:
+    """One figure then and now. Totals in `baseline` are restated for as many rows as there are now."""
+
+    model: str | None
+    check: str
+    """`distribution`, `approval_rate`, `event_rate`, `ranking`, `calibration`, `slope`, `profit` or a limit."""
+    baseline: Estimate
+    current: Estimate
+    p_value: float | None
+    alarm: bool
+    message: str
+
+
+@dataclass(frozen=True)
+class Drift:
+    """One model's scores then and now."""
+
+    cutoff: float | None
+    baseline: Distribution
+    stability: Stability
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class MonitorResult(Saved):
+    kind: str = "monitoring"
+    verdict: str
+    alarm: bool
+    rows: float
+    events: float | None
+    """None while there are no outcomes."""
+    origin: Origin
+    fingerprint: str
+    baseline_rows: float
+    baseline_fingerprint: str
+    baseline_prevalence: float | None
+    settings: Settings
+    checks: tuple[Check, ...]
+    drift: Mapping[str, Drift]
+    findings: tuple[Finding, ...]
+    methods: Mapping[str, str]
+    current: Result | None
+    """The full evaluation of the new rows at the frozen cutoffs, once they have outcomes."""

@@ -1,0 +1,60 @@
+"""Scorers for scikit-learn's cross-validation, searches and threshold tuning."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from cutline import metrics
+from cutline.api.arrays import DecisionMetric
+from cutline.core.errors import InputError
+from cutline.core.metric import PROFIT, find_metric
+from cutline.core.payoff import Payoff
+from cutline.core.spelling import keyword
+
+_RANKING = ("roc_auc", "gini", "ks", "average_precision", "partial_auc", "h_measure", "emp")
+_LOSSES = ("brier", "log_loss")
+_WORST = 1e9
+
+
+def scorer(metric: Payoff | str, *, event: object = None, **options: Any) -> Any:
+    """A scikit-learn scorer for the profit under a payoff, or for a metric by name. Higher is always better.
+
+    The columns of a per-row payoff are requested through metadata routing. A cutoff metric that is undefined
+    scores its worst value, since a search would take NaN for the best.
+    """
+    from sklearn import config_context
+    from sklearn.metrics import make_scorer
+
+    if event is not None:
+        options["pos_label"] = event
+    if isinstance(metric, Payoff) or "=" in metric or "(" in metric:
+        payoff = Payoff.parse(metric)
+        if payoff.arrays:
+            raise InputError("A scorer sees a few rows at a time, so its payoff must name columns, not hold arrays.")
+        found = make_scorer(metrics.profit, payoff=payoff, **options)
+        with config_context(enable_metadata_routing=True):
+            return found.set_score_request(**dict.fromkeys(payoff.columns, True)) if payoff.columns else found
+    name = keyword(metric)
+    if name in _RANKING:
+        return make_scorer(getattr(metrics, name), response_method=("decision_function", "predict_proba"), **options)
+    if name in _LOSSES:
+        return make_scorer(getattr(metrics, name), response_method="predict_proba", greater_is_better=False, **options)
+    record = find_metric(name)
+    if record is PROFIT:
+        raise InputError("To score by profit, pass the payoff itself: scorer(Payoff(fn=-50, tn=5)).")
+    return make_scorer(_NeverUndefined(record.name), greater_is_better=record.higher_is_better is not False, **options)
+
+
+@dataclass(frozen=True)
+class _NeverUndefined(DecisionMetric):
+    def __call__(
+        self,
+        y_true: ArrayLike,
+        y_pred: ArrayLike,
+        pos_label: object = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        value, record = super().__call__(y_true, y_pred, pos_label, sample_weight), find_metric(self.name)
+        return min(record.bounds[record.higher_is_better is False] if math.isnan(value) else value, _WORST)

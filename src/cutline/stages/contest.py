@@ -1,0 +1,83 @@
+"""The models against each other: comparisons, swap sets and sensitivity."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from cutline.core.cases import Cases, Moves, from_threshold
+from cutline.core.estimate import Estimate
+from cutline.core.metric import PROFIT
+from cutline.core.settings import Settings
+from cutline.core.tally import Tally
+from cutline.decisions.comparison import Comparison, compare, judge
+from cutline.decisions.honest import Choice, Contest
+from cutline.decisions.search import Goal
+from cutline.decisions.sensitivity import (
+    Outcome,
+    Sensitivity,
+    fixed_switches,
+    loss_to_gain,
+    measure_sensitivity,
+    outcome,
+)
+from cutline.decisions.swaps import SwapSet, measure_swaps
+from cutline.measures.delong import auc_gain
+from cutline.stages.model import Judged
+
+
+def comparisons(cases: Cases, models: Mapping[str, Judged], settings: Settings) -> tuple[Comparison, ...]:
+    champion, *challengers = models
+    found = [_challenge(cases, (champion, name), models[champion], models[name], settings) for name in challengers]
+    return judge(found, feasibility(models), models[champion].ladder.tally.whole.rows, settings)
+
+
+def feasibility(models: Mapping[str, Judged]) -> dict[str, bool]:
+    return {name: model.result.policy is None or model.result.policy.feasible for name, model in models.items()}
+
+
+def _challenge(cases: Cases, names: tuple[str, str], old: Judged, new: Judged, settings: Settings) -> Comparison:
+    before, after = old.result.ranking.roc_auc, new.result.ranking.roc_auc
+    ranking = Estimate(None, reason=before.reason)
+    if before.value is not None:
+        ranking = auc_gain(old.ladder, new.ladder, float(after) - float(before), settings.confidence)
+    if old.choice is None or new.choice is None:
+        return compare(names, ranking, None, None, settings)
+    own = old.choice.threshold
+
+    def swaps(basis: str, threshold: float) -> tuple[Moves, SwapSet]:
+        moves = cases.moves(from_threshold(names[0], own), from_threshold(names[1], threshold))
+        cutoffs = old.ladder.tally.cutoff(own), new.ladder.tally.cutoff(threshold)
+        return moves, measure_swaps(basis, cutoffs, moves, settings)
+
+    moves, chosen = swaps("chosen cutoffs", new.choice.threshold)
+    _, level = swaps("equal approval rate", _passing(new.ladder.tally, old.choice.table.passed.weight))
+    return replace(compare(names, ranking, (old.choice, new.choice), moves, settings), swap_sets=(chosen, level))
+
+
+def _passing(tally: Tally, weight: float) -> float:
+    """The threshold that passes this much, as nearly as ties allow."""
+    near = np.concatenate(tally.around(np.array([weight])))
+    return float(near[np.abs(tally.at(near).passed.weight - weight).argmin()])
+
+
+def sensitivity(models: Mapping[str, Judged], settings: Settings) -> Sensitivity | None:
+    feasible = feasibility(models)
+    choices = {name: model.choice for name, model in models.items() if model.choice and feasible[name]}
+    assumed = loss_to_gain(next(iter(models.values())).ladder.tally.whole, settings)
+    if assumed is None or not choices:
+        return None
+    tuned = {name for name, choice in choices.items() if choice is models[name].chosen and settings.objective is PROFIT}
+
+    def at(name: str, choice: Choice, factor: float) -> Outcome:
+        tally = models[name].ladder.tally
+        pricing = tally.pricing.with_losses(factor)
+        if name in tuned and factor != 1:
+            choice = Contest(tally, Goal(PROFIT, settings.bounds, pricing), blocks=400).choice(settings.seed, draws=50)
+        table = choice.table.priced(pricing)
+        return outcome(table, tally.cutoff(choice.threshold), table.counts.profit - choice.flattery(PROFIT))
+
+    found = measure_sensitivity(assumed, lambda factor: {name: at(name, c, factor) for name, c in choices.items()})
+    if any(choice.optimism for choice in choices.values()):
+        return found
+    return replace(found, switches=fixed_switches({name: choice.table for name, choice in choices.items()}, assumed))

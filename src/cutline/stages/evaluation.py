@@ -1,0 +1,55 @@
+"""From cases to a result."""
+
+from dataclasses import replace
+
+from cutline.core.arrays import parallel
+from cutline.core.cases import Cases
+from cutline.core.estimate import tidy
+from cutline.core.progress import doing
+from cutline.core.settings import Settings
+from cutline.findings import review
+from cutline.findings.methods import describe_methods
+from cutline.findings.verdict import recommend, verdict
+from cutline.results.evaluation import Result
+from cutline.stages import contest
+from cutline.stages.model import Judged, baselines, judge_model
+from cutline.stages.segments import segments
+
+
+def run_evaluation(cases: Cases, settings: Settings) -> Result:
+    judged = parallel(lambda name: judge_model(cases, name, settings), settings.score, size=cases.event.size * 10)
+    models = dict(zip(settings.score, judged, strict=True))
+    doing("Comparing the models")
+    return concluded(
+        replace(
+            gathered(cases, models, settings),
+            comparisons=contest.comparisons(cases, models, settings),
+            sensitivity=contest.sensitivity(models, settings),
+            segments=segments(cases, models, settings),
+        )
+    )
+
+
+def gathered(cases: Cases, models: dict[str, Judged], settings: Settings) -> Result:
+    """The models' own results, with what holds for the table as a whole."""
+    tally = next(iter(models.values())).ladder.tally
+    plain = baselines(tally, settings)
+    return Result(
+        rows=tidy(tally.whole.rows),
+        events=tidy(tally.whole.events.rows),
+        weight=tidy(tally.whole.weight),
+        effective_rows=(tally.whole.events.effective_rows, tally.whole.others.effective_rows),
+        event_rate=plain["pass_everyone"].bad_rate,
+        origin=cases.origin,
+        fingerprint=cases.fingerprint(),
+        settings=settings,
+        models={name: model.result for name, model in models.items()},
+        baselines=plain,
+        break_even=settings.payoff.break_even if settings.payoff else None,
+    )
+
+
+def concluded(result: Result) -> Result:
+    """The result with its words: the verdict, the findings and the methods."""
+    result = replace(result, recommended=recommend(result))
+    return replace(result, verdict=verdict(result), findings=review(result), methods=describe_methods(result))

@@ -1,0 +1,117 @@
+"""Everything that is found about one model on its own."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cutline.core.cases import Cases
+from cutline.core.metric import PROFIT
+from cutline.core.progress import doing
+from cutline.core.settings import Settings
+from cutline.core.spelling import quoted
+from cutline.core.sums import Table
+from cutline.core.tally import Tally
+from cutline.decisions.expected_value import measure_face_value
+from cutline.decisions.honest import Choice, Contest, measure_best
+from cutline.decisions.search import Goal
+from cutline.decisions.triage import measure_triage
+from cutline.measures.calibration import Calibrator
+from cutline.measures.grades import Grade, edge_grades, measure_grades
+from cutline.measures.net_benefit import measure_decision_curve
+from cutline.measures.policy import Policy, measure_policy
+from cutline.measures.ranking import measure_ranking
+from cutline.measures.stability import distribution
+from cutline.measures.steps import Ladder
+from cutline.measures.stops import measure_deciles, measure_stops, measure_strategy
+from cutline.results.evaluation import ModelResult
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A model's result, with the working that comparisons and segments go on from."""
+
+    result: ModelResult
+    ladder: Ladder
+    given: tuple[Choice, ...]
+    chosen: Choice | None = None
+    """The best threshold, or the nearest to the limits."""
+
+    @property
+    def choice(self) -> Choice | None:
+        """The choice behind `result.policy`."""
+        return self.given[0] if self.given and self.result.policy is self.result.at_cutoffs[0] else self.chosen
+
+
+def judge_model(cases: Cases, name: str, settings: Settings) -> Judged:
+    doing(f"Judging {quoted(name)}")
+    tally = cases.tally(name)
+    ladder, cutoffs = Ladder(tally), settings.cutoff.get(name, ())
+    given = tuple(Choice.fixed(tally, tally.scale.threshold(cutoff)) for cutoff in cutoffs)
+    chosen = best = nearest = None
+    if settings.objective:
+        contest = Contest(tally, Goal(settings.objective, settings.bounds, tally.pricing))
+        chosen = contest.choice(settings.seed)
+        found = measure_best(contest, chosen, settings)
+        best, nearest = (found, None) if contest.feasible else (None, found)
+    marked = np.array([choice.threshold for choice in (*given, chosen) if choice])
+    low, high = np.sort(tally.scale.score(np.array(tally.span))).tolist()
+    mean_risk = tally.whole.total(tally.probability[0]) / tally.whole.weight
+    result = ModelResult(
+        ranking=measure_ranking(ladder, settings),
+        at_cutoffs=tuple(measure_policy(c.table, cutoff, settings) for c, cutoff in zip(given, cutoffs, strict=True)),
+        best=best,
+        nearest=nearest,
+        triage=measure_triage(tally, settings.follow_up, settings) if settings.follow_up else None,
+        grades=_grades(cases, name, settings),
+        strategy=measure_strategy(tally, marked, settings),
+        deciles=measure_deciles(tally),
+        distribution=distribution(tally, cases.origin.unscored.get(name, 0)),
+        score_range=(low, high),
+        mean_score=float(tally.scale.score(mean_risk)),
+        stops=measure_stops(tally, marked, settings),
+        tally=tally,
+    )
+    judged = Judged(result, ladder, given, chosen)
+    if judged.choice and result.policy:
+        result = replace(result, flipped=flipped(judged.choice.table, result.policy.cutoff, settings))
+    if tally.is_probability:
+        result = _with_probabilities(result, judged, cases, name, settings)
+    return replace(judged, result=result)
+
+
+def _with_probabilities(
+    result: ModelResult, judged: Judged, cases: Cases, name: str, settings: Settings
+) -> ModelResult:
+    tally, calibrator = judged.ladder.tally, Calibrator(judged.ladder, settings)
+    face_value = per_case = None
+    if settings.payoff and (settings.payoff.break_even is not None or settings.payoff.stakes is None):
+        free = judged.chosen
+        if free is None or settings.limits or settings.objective is not PROFIT:
+            free = Contest(tally, Goal(PROFIT, (), tally.pricing)).choice(settings.seed)
+        face_value, per_case = measure_face_value(cases, name, free, calibrator.fit, settings)
+    return replace(
+        result,
+        calibration=calibrator.figures,
+        risk_levels=calibrator.risk_levels(),
+        decision_curve=measure_decision_curve(tally, settings),
+        face_value=face_value,
+        per_case=per_case,
+    )
+
+
+def _grades(cases: Cases, name: str, settings: Settings) -> tuple[Grade, ...]:
+    if not (settings.grade or settings.grade_edges):
+        return ()
+    tally = cases.tally(name)
+    labels, bins = cases.graded(name) if settings.grade else edge_grades(tally, settings.grade_edges)
+    return measure_grades(tally, labels, bins, settings)
+
+
+def flipped(table: Table, cutoff: float | None, settings: Settings) -> Policy:
+    plain = Settings(beta=settings.beta, confidence=settings.confidence)
+    return measure_policy(Table(table.tn, table.fn, table.fp, table.tp), cutoff, plain)
+
+
+def baselines(tally: Tally, settings: Settings) -> dict[str, Policy]:
+    thresholds = {"pass_everyone": np.inf, "flag_everyone": -np.inf}
+    return {name: measure_policy(tally.at([at])[0], None, settings) for name, at in thresholds.items()}

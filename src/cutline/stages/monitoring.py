@@ -1,0 +1,94 @@
+"""From new cases and a saved baseline to alarms."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from cutline.core.cases import Cases
+from cutline.core.errors import InputError
+from cutline.core.estimate import tidy
+from cutline.core.pricing import Pricing
+from cutline.core.settings import Settings
+from cutline.decisions import checks
+from cutline.findings import monitoring as wording
+from cutline.findings import review
+from cutline.measures.policy import Policy, measure_policy
+from cutline.measures.stability import distribution, measure_stability
+from cutline.results.evaluation import Result
+from cutline.results.monitoring import Check, Drift, MonitorResult
+from cutline.stages.evaluation import run_evaluation
+
+
+def run_monitoring(cases: Cases, baseline: Result, settings: Settings) -> MonitorResult:
+    current = run_evaluation(cases, settings) if cases.origin.event else None
+    alpha, whole = 1 - settings.confidence, cases.tally(settings.score[0]).whole
+    sizes = baseline.rows, float(whole.rows)
+    drift, tests = {}, []
+    for name in settings.score:
+        before, policy = baseline.models[name].distribution, baseline.models[name].policy
+        if before is None:
+            raise InputError("The baseline has no score distribution. Save it again from the data.")
+        now = distribution(cases.tally(name), cases.origin.unscored.get(name, 0), before.edges)
+        drift[name] = Drift(policy.cutoff if policy else None, before, measure_stability(before, now, alpha))
+        tests.append((name, checks.distribution(drift[name].stability)))
+        if policy:
+            frozen = current.policies[name] if current else _unlabelled(cases, name, policy, settings)
+            tests += [(name, test) for test in _at_cutoff(policy, frozen, sizes, settings, outcomes=bool(current))]
+        if current:
+            tests += [(name, test) for test in _of_scores(baseline, current, name)]
+    allowance = alpha * (1 - checks.EVENT_RATE_SHARE * bool(current)) / len(tests)
+    found = [_check(test, name, allowance, settings, current) for name, test in tests]
+    if current:
+        test = checks.rate("event_rate", baseline.event_rate, current.event_rate, sizes, sides=1)
+        found.insert(0, _check(test, None, alpha * checks.EVENT_RATE_SHARE, settings, current))
+    result = MonitorResult(
+        verdict=wording.verdict(tuple(found), bool(current)),
+        alarm=any(check.alarm for check in found),
+        rows=tidy(whole.rows),
+        events=current.events if current else None,
+        origin=cases.origin,
+        fingerprint=current.fingerprint if current else cases.fingerprint(),
+        baseline_rows=baseline.rows,
+        baseline_fingerprint=baseline.fingerprint,
+        baseline_prevalence=baseline.settings.prevalence,
+        settings=settings,
+        checks=tuple(found),
+        drift=drift,
+        findings=(),
+        methods=wording.METHODS,
+        current=current,
+    )
+    return replace(result, findings=review(result))
+
+
+def _unlabelled(cases: Cases, name: str, baseline: Policy, settings: Settings) -> Policy:
+    tally = cases.tally(name)
+    table = tally.at([tally.scale.threshold(baseline.cutoff)])[0].priced(Pricing(weighted=tally.pricing.weighted))
+    return measure_policy(table, baseline.cutoff, Settings(confidence=settings.confidence))
+
+
+def _at_cutoff(
+    before: Policy, after: Policy, sizes: tuple[float, float], settings: Settings, *, outcomes: bool
+) -> Iterator[checks.Test]:
+    yield checks.rate("approval_rate", before.approval_rate, after.approval_rate, sizes, sides=2)
+    for limit in settings.bounds:
+        if outcomes or not limit.metric.needs_outcomes:
+            yield checks.limit(limit, before, after, sizes)
+    if outcomes and settings.payoff:
+        yield checks.profit(before, after, sizes)
+
+
+def _of_scores(baseline: Result, current: Result, name: str) -> Iterator[checks.Test]:
+    before, after = baseline.models[name], current.models[name]
+    rarer = (
+        min(baseline.events, baseline.rows - baseline.events),
+        min(current.events, current.rows - current.events),
+    )
+    yield checks.ranking(before.ranking.roc_auc, after.ranking.roc_auc, rarer)
+    if before.calibration and after.calibration:
+        yield from checks.calibration(before.calibration, after.calibration)
+
+
+def _check(test: checks.Test, model: str | None, allowance: float, settings: Settings, current: Result | None) -> Check:
+    alarm = bool(test.matters and test.p_value is not None and test.p_value < allowance)
+    message = wording.describe(test, model, settings, current.models[model].calibration if current and model else None)
+    return Check(model, test.name, test.before, test.after, test.p_value, alarm, message)

@@ -1,0 +1,118 @@
+"""Fitting a map, and judging it on rows that it was not fitted on."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from cutline.core.arrays import Floats, Ints
+from cutline.core.cases import Cases
+from cutline.core.errors import InputError
+from cutline.core.estimate import Estimate, tidy
+from cutline.core.ledger import COUNT, Ledger
+from cutline.core.metric import PROFIT
+from cutline.core.pricing import Term
+from cutline.core.scale import Scale
+from cutline.core.settings import Settings
+from cutline.core.sums import variance
+from cutline.core.tally import Tally
+from cutline.decisions.expected_value import at_face_value
+from cutline.decisions.gain import paired_gain
+from cutline.decisions.honest import Choice
+from cutline.measures import proper
+from cutline.measures.maps import Map, fit_map
+from cutline.results.recalibration import Change, RecalibrationResult
+
+FOLDS = 5
+_BEFORE, _AFTER, _GAP = "before", "after", "#gap"
+
+
+def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rate: float | None) -> RecalibrationResult:
+    (name,) = settings.score
+    tally = cases.tally(name)
+
+    def fit(rows: Tally) -> Map:
+        return fit_map(rows, method, probability=tally.is_probability, trained_rate=trained_rate)
+
+    found = fit(tally)
+    if found.slope is not None and found.slope < 0 and not tally.is_probability:
+        raise InputError(
+            f"The score runs the wrong way: events are {'more' if tally.scale.safer else 'less'} common at higher "
+            "scores. Check the event, and whether the score is higher_is_safer (--higher-is-safer)."
+        )
+    try:
+        changes = _changes(_cross_fitted(cases, name, fit, settings.seed), settings)
+    except InputError:  # some folds are too small to fit, so nothing can be judged
+        changes = ()
+    rows, events = tidy(tally.whole.rows), tidy(tally.whole.events.rows)
+    return RecalibrationResult(
+        score=name,
+        method=method,
+        map=found,
+        rows=rows,
+        events=events,
+        dropped=cases.origin.dropped,
+        changes=changes,
+    )
+
+
+def _cross_fitted(cases: Cases, name: str, fit: Callable[[Tally], Map], seed: int) -> Cases:
+    """The cases with their score before, and after a map fitted on the other folds."""
+    dealt, folds = _dealt(cases, seed)
+    risk, after = dealt.risks[name], np.empty(folds.size)
+    for fold in np.unique(folds):
+        rest = (folds != fold).nonzero()[0]
+        if not rest.size:
+            raise InputError("There are too few rows.")
+        after[folds == fold] = fit(dealt.take(rest).tally(name)).of_risk(risk[folds == fold])
+    return replace(dealt, risks={_BEFORE: risk, _AFTER: after}, scales={_BEFORE: cases.scales[name], _AFTER: Scale()})
+
+
+def _dealt(cases: Cases, seed: int) -> tuple[Cases, Ints]:
+    """The cases in an order of their own, and a random fold for each. A counted row is shared among the folds."""
+    rng, order = np.random.default_rng(seed), cases.hashes().argsort()
+    if COUNT not in cases.ledger.columns:
+        return cases.take(order), rng.integers(FOLDS, size=order.size)
+    shares = rng.multinomial(cases.ledger.columns[COUNT][order].astype(np.int64), [1 / FOLDS] * FOLDS)
+    rows, folds = shares.nonzero()
+    dealt = cases.take(order[rows])
+    return replace(dealt, ledger=Ledger({**dealt.ledger.columns, COUNT: shares[rows, folds].astype(float)})), folds
+
+
+def _changes(cases: Cases, settings: Settings) -> tuple[Change, ...]:
+    losses = {"brier": proper.squared_error, "log_loss": proper.surprise}
+    changes = [_loss_change(cases, figure, loss, settings.confidence) for figure, loss in losses.items()]
+    return (*changes, *_profit_change(cases, settings))
+
+
+_NO_PROBABILITY = Estimate(None, reason="the score was not a probability")
+
+
+def _loss_change(cases: Cases, figure: str, loss: proper.Loss, confidence: float) -> Change:
+    after = proper.loss_and_skill(cases.tally(_AFTER), loss, confidence)[0]
+    tally = cases.tally(_BEFORE)
+    before = proper.loss_and_skill(tally, loss, confidence)[0] if tally.is_probability else _NO_PROBABILITY
+    if before.value is None or after.value is None:
+        return Change(figure, before, after, Estimate(None, reason=before.reason or after.reason))
+
+    def lost(model: str) -> Floats:
+        probability = cases.risks[model] + cases.scales[model].offset
+        return loss(np.where(cases.event, probability, 1 - probability))
+
+    gaps = replace(cases, ledger=Ledger({**cases.ledger.columns, _GAP: lost(_BEFORE) - lost(_AFTER)})).whole()
+    spread = variance((sums, [Term(1.0, _GAP)]) for sums in (gaps.events, gaps.others)) / gaps.weight**2
+    return Change(figure, before, after, Estimate.normal(before.value - after.value, spread, confidence, against=0))
+
+
+def _profit_change(cases: Cases, settings: Settings) -> list[Change]:
+    if settings.payoff is None:
+        return []
+    before, after = (at_face_value(cases.tally(model), model, settings.payoff) for model in (_BEFORE, _AFTER))
+    new = Choice(math.nan, cases.table(after(cases.risks, cases.ledger.columns)), {})
+    if not cases.tally(_BEFORE).is_probability:
+        return [Change("profit", _NO_PROBABILITY, new.profit(settings.confidence), _NO_PROBABILITY)]
+    moves = cases.moves(before, after)
+    old = Choice(math.nan, moves.reversed().applied_to(new.table), {})
+    gain = paired_gain(PROFIT, old, new, moves, settings.confidence)
+    return [Change("profit", old.profit(settings.confidence), new.profit(settings.confidence), gain)]

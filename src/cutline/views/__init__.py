@@ -1,0 +1,1 @@
+"""Results as text, tables, charts and a page. Views compute no statistics."""

@@ -1,0 +1,61 @@
+"""What a result rests on, in sentences that the terminal and the page share."""
+
+from cutline.core import figures
+from cutline.findings.words import the_event, the_limits, words_for
+from cutline.results.evaluation import Result
+
+
+def the_rows(result: Result) -> str:
+    rows, events = figures.count(result.rows), figures.count(result.events)
+    text = f"The event (positive) is {the_event(result)}: {events} of {rows} rows"
+    rate, settings = figures.percent(result.event_rate.value), result.settings
+    if settings.prevalence:
+        return f"{text}, restated for a prevalence of {rate}."
+    return f"{text}, or {rate} weighted by {settings.weight}." if settings.weight else f"{text} ({rate})."
+
+
+def the_terms(result: Result) -> str:
+    settings, parts = result.settings, []
+    if settings.payoff:
+        told = result.break_even and result.kind != "matrix"  # a matrix's verdict gives it
+        break_even = f", which breaks even at a risk of {figures.percent(result.break_even)}" if told else ""
+        parts.append(f"Payoff: {str(settings.payoff).replace(',', ', ')}{break_even}.")
+    if settings.limits:
+        parts.append(f"Limits: {the_limits(settings)}.")
+    return " ".join([*parts, f"Brackets hold {100 * settings.confidence:.10g}% intervals."])
+
+
+def the_choice(result: Result) -> str:
+    """How firm the recommended cutoff is, and how far its apparent profit overstates."""
+    model = result.models.get(result.recommended or "")
+    if model is None or model.best is None:
+        return ""
+    best, (low, high) = model.best, model.best.cutoff_range
+    top = "any higher one" if high is None else figures.score(high)
+    text = f"Cutoffs from {figures.score(low)} to {top} cannot be told from the best." if low != high else ""
+    apparent, honest = figures.money(best.profit.value), figures.money(best.honest_profit.value)
+    if apparent != honest:
+        text += (
+            f" On these very rows the best earns {apparent}; the honest {honest} allows for having tuned it on them."
+        )
+    return text.strip()
+
+
+def the_triage(result: Result) -> str:
+    name, words = result.recommended or next(iter(result.models)), words_for(result.settings)
+    found = result.models[name].triage
+    if found is None:
+        return ""
+    if not found.reviewed:
+        return f"The follow-up test does not pay for itself at any score of {name}."
+    low, high = sorted((found.review_cutoff, found.flag_cutoff), key=lambda c: float("inf") if c is None else c)
+    span = (
+        f"{figures.score(low)} or more" if high is None else f"from {figures.score(low)} to under {figures.score(high)}"
+    )
+    return (
+        f"With the follow-up: test when {name} is {span} ({figures.plural(found.reviewed, 'row')}), "
+        f"{words.flagging.do} the "
+        f"{figures.count(found.flagged)} riskier rows outright and {words.passing.do} the rest. That should earn "
+        f"{figures.with_span(found.honest_profit, figures.money)}, at "
+        f"{figures.significant(found.tests_per_case_found)} tests per case found."
+    )
