@@ -29,7 +29,7 @@ class Comparison:
     measure: str
     """What the verdict rests on: `profit`, the metric to maximize, or else `roc_auc`."""
     gain: Estimate
-    """The gain in that measure."""
+    """The gain in that measure. Under limits its interval also allows for luck in meeting them."""
     verdict: str = CANNOT_TELL
     adjusted_p: float | None = None
     """The p-value of `gain` after Holm's allowance for the other challengers."""
@@ -49,16 +49,16 @@ def compare(
 ) -> Comparison:
     """The gains of one challenger, before any verdict."""
 
-    def gain(name: str) -> Estimate:
+    def gain(name: str, *, of_models: bool = False) -> Estimate:
         if name == "profit" and not settings.payoff:
             return Estimate(None, reason=PROFIT.undefined)
         if choices is None:
             return Estimate(None, reason="there is no cutoff to compare at")
-        return paired_gain(find_metric(name, settings.beta), *choices, moves, settings.confidence)
+        return paired_gain(find_metric(name, settings.beta), *choices, moves, settings.confidence, of_models=of_models)
 
     measure = settings.objective.name if settings.objective and choices else "roc_auc"
-    gains = {name: gain(name) for name in ("profit", "recall", "specificity")} | {"roc_auc": auc_gain}
-    judged = gains[measure] if measure in gains else gain(measure)
+    gains = {name: gain(name) for name in ("profit", "recall", "specificity")}
+    judged = auc_gain if measure == "roc_auc" else gain(measure, of_models=True)
     share = _largest_cases_share(moves) if moves and settings.payoff and settings.payoff.columns else None
     return Comparison(
         *names, auc_gain, gains["profit"], gains["recall"], gains["specificity"], measure, judged,

@@ -1,35 +1,55 @@
 """What one policy gains over another on the same rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cutline.core.cases import Moves
-from cutline.core.estimate import Estimate
+from cutline.core.estimate import Estimate, critical
 from cutline.core.metric import Metric
-from cutline.core.pricing import less
-from cutline.core.sums import variance
+from cutline.core.pricing import Term, less
+from cutline.core.sums import Part, Sums, Table, variance
 from cutline.decisions.honest import Choice
 
-_WIDENING = 0.1  # of each squared optimism; set by simulation
+_WIDENING = 0.05  # of each squared optimism; set by simulation
 
 
-def paired_gain(metric: Metric, old: Choice, new: Choice, moves: Moves | None, confidence: float) -> Estimate:
-    """The honest gain in a metric. Without `moves` the two tables are taken as independent."""
+def paired_gain(
+    metric: Metric, old: Choice, new: Choice, moves: Moves | None, confidence: float, *, of_models: bool = False
+) -> Estimate:
+    """The honest gain in a metric. Without `moves` the two tables are taken as independent.
+
+    The interval is for the two cutoffs as they stand. With `of_models` it also allows for either having been
+    lucky against a limit, which makes it fit to say which model is better.
+    """
+    gain = new.honest(metric) - old.honest(metric)
+    if moves is not None and not (moves.out.rows or moves.into.rows) and np.isfinite(gain):
+        return Estimate(0.0, 0.0, 0.0, 0.0, reason="the two policies decide every row alike")
     before, after = old.table.influence(metric), new.table.influence(metric)
     with np.errstate(invalid="ignore"):
         if moves is None:
             spread = old.table.variance(before) + new.table.variance(after)
         else:
-            tp, fp, fn, tn = old.table.cells
-            parts = []
-            for flagged, passed, out, into, f, p in (
-                (tp, fn, moves.out.events, moves.into.events, 0, 2),
-                (fp, tn, moves.out.others, moves.into.others, 1, 3),
-            ):
-                ways = (flagged - into, f, f), (into, f, p), (out, p, f), (passed - out, p, p)
-                parts += [(rows, less(after[now], before[was])) for rows, was, now in ways]
-            spread = variance(parts)
-    spread += _WIDENING * (old.flattery(metric) ** 2 + new.flattery(metric) ** 2)
-    gain = new.honest(metric) - old.honest(metric)
-    if moves is not None and not (moves.out.rows or moves.into.rows) and np.isfinite(gain):
-        return Estimate(0.0, 0.0, 0.0, 0.0, reason="the two policies decide every row alike")
-    return Estimate.normal(gain, spread, confidence, against=0, undefined=metric.undefined)
+            ways = _ways(old.table, moves)
+            plain: Sequence[Part] = [(rows, less(after[now], before[was])) for rows, was, now in ways]
+            spread = variance(plain)
+            if of_models and (old.leeway.variance or new.leeway.variance):
+                extra = [Term(new.leeway.per_cell[now] - old.leeway.per_cell[was]) for _, was, now in ways]
+                limited = variance((rows, [*terms, more]) for (rows, terms), more in zip(plain, extra, strict=True))
+                spread = max(spread, limited + old.leeway.variance + new.leeway.variance)
+    corrections = old.flattery(metric), new.flattery(metric)
+    # An unlucky model gets the larger correction, which adds to its bad luck; so the interval is widened until
+    # it also holds that of the uncorrected gain.
+    shift = abs(corrections[1] - corrections[0]) / critical(confidence)
+    se = np.sqrt(spread + _WIDENING * np.square(corrections).sum()) + shift
+    return Estimate.normal(gain, se**2, confidence, against=0, undefined=metric.undefined)
+
+
+def _ways(table: Table, moves: Moves) -> list[tuple[Sums, int, int]]:
+    """All the rows, by their cell under the first policy and under the second, as places in tp, fp, fn, tn."""
+    ways = []
+    for flag, (out, into) in enumerate(((moves.out.events, moves.into.events), (moves.out.others, moves.into.others))):
+        let = flag + 2
+        flagged, passed = table.cells[flag], table.cells[let]
+        ways += [(flagged - into, flag, flag), (into, flag, let), (out, let, flag), (passed - out, let, let)]
+    return ways

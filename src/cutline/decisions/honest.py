@@ -1,16 +1,16 @@
 """What a cutoff chosen on these rows should do on new ones, and which cutoffs the rows cannot tell from it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats
 from cutline.core.estimate import Estimate, critical, finite
-from cutline.core.metric import PROFIT, Metric
+from cutline.core.metric import PROFIT, Counts, Metric
 from cutline.core.pricing import less
 from cutline.core.settings import Settings
-from cutline.core.sums import Table
+from cutline.core.sums import Table, slopes
 from cutline.core.tally import Tally
 from cutline.decisions.resample import CUBE_ROOT_LAW, resample
 from cutline.decisions.search import Goal, best_threshold
@@ -34,6 +34,15 @@ class Best(Policy):
         return self.honest_profit
 
 
+class Leeway(NamedTuple):
+    """How luck in meeting the limits moves the best value of the objective that they allow."""
+
+    per_cell: tuple[float, ...] = (0.0,) * 4
+    """What a unit of weight in each cell adds through the limits, at their shadow prices."""
+    variance: float = 0.0
+    """What those leave unexplained, as when a whole grade falls on either side of a limit."""
+
+
 @dataclass(frozen=True)
 class Choice:
     """A threshold with its table, and how far having chosen it on these rows flatters each figure."""
@@ -41,6 +50,7 @@ class Choice:
     threshold: float
     table: Table
     optimism: dict[str, float]
+    leeway: Leeway = Leeway()
 
     @classmethod
     def fixed(cls, tally: Tally, threshold: float) -> "Choice":
@@ -86,7 +96,25 @@ class Contest:
                 gaps = luck[np.arange(draws), picks] - luck[:, self.place]
             gaps = gaps[np.isfinite(gaps)]
             optimism[metric.name] = sign * max(0.0, sign * CUBE_ROOT_LAW * gaps.sum() / max(1, gaps.size))
-        return Choice(self.threshold, self.table[self.place], optimism)
+        return Choice(self.threshold, self.table[self.place], optimism, self._leeway(drawn))
+
+    def _leeway(self, drawn: Counts) -> Leeway:
+        """Regress what each resample's limits would allow on how its limited metrics fell at our threshold."""
+        counts, goal = self.table.counts, self.goal
+        metrics = list({limit.metric for limit in goal.limits} - {PROFIT})
+        if not metrics:
+            return Leeway()
+        metrics.sort(key=lambda metric: metric.name)
+        allowed = goal.objective(counts)[goal.choose(counts, limited=drawn)]
+        ours = Counts(*(cell[:, self.place] for cell in drawn))
+        seen = np.column_stack([allowed, *(metric(ours) for metric in metrics)])
+        seen = seen[np.isfinite(seen).all(axis=1)]
+        if len(seen) < 10:
+            return Leeway()
+        seen -= seen.mean(axis=0)
+        prices = np.linalg.lstsq(seen[:, 1:], seen[:, 0], rcond=1e-9)[0]
+        per_cell = prices @ np.nan_to_num([slopes(metric, self.table[self.place].counts) for metric in metrics])
+        return Leeway(tuple(per_cell.tolist()), float(np.var(seen[:, 0] - seen[:, 1:] @ prices)))
 
     def cutoff_range(self, confidence: float) -> Floats:
         close = self._close_to_best(self.table, critical(confidence))

@@ -33,12 +33,13 @@ class Goal:
         """By how much the limits are missed in all, each relative to its bound; 0 where they are met."""
         return sum((_missed(limit, limit.metric(counts)) for limit in self.limits), np.zeros(np.shape(counts.tp)))
 
-    def choose(self, counts: Counts, tolerance: float = 0.0) -> Any:
+    def choose(self, counts: Counts, tolerance: float = 0.0, limited: Counts | None = None) -> Any:
         """The place of the best table along the last axis: of the nearest, if none meets the limits.
 
-        Tables ascend in threshold, so the last of equally good ones flags fewest.
+        Tables ascend in threshold, so the last of equally good ones flags fewest. The limits are read
+        from `limited`, if given.
         """
-        shortfall = self.shortfall(counts)
+        shortfall = self.shortfall(limited or counts)
         eligible = shortfall <= shortfall.min(axis=-1, keepdims=True)
         merit = np.where(eligible, self.merit(counts), -np.inf)
         best = eligible & (merit >= merit.max(axis=-1, keepdims=True) - tolerance)
