@@ -8,6 +8,8 @@ from cutline.results import codec
 if TYPE_CHECKING:
     import polars as pl
 
+    from cutline.views.charts.plots import Plots
+
 
 class Shown:
     def summary(self, *, detail: bool = False, width: int = 80, colour: bool = False) -> str:
@@ -35,6 +37,24 @@ class Reported(Shown):
         from cutline.views.frames import csv
 
         return saved(csv(self.table(name, model)), path)
+
+    def to_html(self: Any, path: PathLike | None = None) -> str:
+        """The report, as one page that needs no other file and no network, also saved at `path` if given."""
+        from cutline.views.report import render
+
+        return saved(render(self), path)
+
+    @property
+    def plot(self: Any) -> "Plots":
+        """Each chart of the report in Matplotlib, as in `result.plot.profit(ax=None)`."""
+        from cutline.views.charts.plots import Plots
+
+        return Plots(self)
+
+    def _repr_html_(self: Any) -> str:
+        from cutline.views.report import embedded
+
+        return embedded(self)
 
 
 def saved(text: str, path: PathLike | None) -> str:

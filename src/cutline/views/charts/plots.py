@@ -1,0 +1,83 @@
+"""`result.plot`: each chart on Matplotlib axes of the user's."""
+
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from cutline.core.spelling import unknown
+from cutline.results.evaluation import Result
+from cutline.results.monitoring import MonitorResult
+from cutline.views.charts import CHARTS
+from cutline.views.charts.canvas import PLAIN, SIZE, Canvas, Key, Mark
+from cutline.views.charts.cast import INK, Cast
+
+_HANDLES: dict[Mark, dict[str, Any]] = {
+    "line": {},
+    "area": {"linestyle": "", "marker": "s", "markeredgewidth": 0, "markersize": 8, "alpha": 0.45},
+    "bar": {"linestyle": "", "marker": "s"},
+    "dot": {"linestyle": "", "marker": "o", "markersize": 4},
+    "ring": {"linestyle": "", "marker": "o", "markerfacecolor": "white"},
+    "tick": {"linestyle": "", "marker": "|", "markersize": 9, "markeredgewidth": 1.6},
+}
+
+
+class Plots:
+    """The charts of a result. Each is called as `plot.<name>(ax=None, model=None)` and returns its axes.
+
+    `model` draws that model alone. `dir(result.plot)` lists the charts.
+    """
+
+    def __init__(self, result: Result | MonitorResult) -> None:
+        self._result = result
+
+    def __dir__(self) -> list[str]:
+        return list(CHARTS)
+
+    def __repr__(self) -> str:
+        return "\n".join(f"plot.{name}(): {chart.drawing.__doc__}" for name, chart in CHARTS.items())
+
+    def __getattr__(self, name: str) -> Callable[..., Axes]:
+        if name not in CHARTS:
+            raise AttributeError(str(unknown("chart", name, CHARTS)))
+
+        def plot(ax: Axes | None = None, model: str | None = None, **options: Any) -> Axes:
+            cast = Cast.of(self._result, model)
+            if ax is None:
+                from matplotlib import pyplot as plt
+                from matplotlib.figure import Figure
+
+                # A chart that does not apply must not leave an empty figure open.
+                CHARTS[name].draw(Canvas(Figure().add_subplot(), cast), self._result, **options)
+                ax = plt.subplots(figsize=(6, 4), layout="constrained")[1]
+            canvas = Canvas(ax, cast, _in_the_fonts)
+            title = _in_the_fonts(CHARTS[name].draw(canvas, self._result, **options))
+            ax.set_title(title, loc="left", pad=2 * SIZE, color=INK, **PLAIN | {"fontsize": SIZE + 2})
+            _legend(ax, canvas.keys)
+            return ax
+
+        plot.__name__, plot.__doc__ = name, CHARTS[name].drawing.__doc__
+        return plot
+
+
+def _legend(ax: Axes, keys: list[Key]) -> None:
+    if not keys:
+        return
+    handles = [
+        Line2D([], [], color=key.pen.colour, **{"linestyle": "--" if key.pen.dashed else "-"} | _HANDLES[key.mark])
+        for key in keys
+    ]
+    # Matplotlib drops a label that starts with an underscore, so the names go in afterwards.
+    legend = ax.legend(handles, ["key"] * len(keys), edgecolor="none", fontsize=SIZE)
+    for text, key in zip(legend.get_texts(), keys, strict=True):
+        text.set(text=_in_the_fonts(key.label), **PLAIN)
+
+
+def _in_the_fonts(text: str) -> str:
+    """The text, with any character that the user's fonts lack spelt out, in place of an empty box and a warning."""
+    wanted = (font_manager.FontProperties([family]) for family in mpl.rcParams["font.family"])
+    fonts = [font_manager.get_font(font_manager.findfont(each)) for each in wanted]
+    return "".join(c if any(font.get_char_index(ord(c)) for font in fonts) else ascii(c)[1:-1] for c in text)

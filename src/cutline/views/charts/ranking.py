@@ -1,0 +1,111 @@
+"""Charts of how well the scores part the events from the rest."""
+
+import numpy as np
+
+from cutline.core import figures
+from cutline.core.metric import find_metric
+from cutline.findings.words import words_for
+from cutline.measures.curves import CURVES, curve
+from cutline.results.evaluation import Result
+from cutline.views.charts.canvas import Canvas, number
+from cutline.views.charts.cast import GREY, INK, Pen
+from cutline.views.charts.registry import chart, needs
+
+_BINS = 40
+_TAIL = 0.01
+
+
+def _both_classes(result: Result) -> None:
+    needs(0 < result.events < result.rows, "both events and non-events")
+
+
+def _curves(canvas: Canvas, result: Result, name: str, labels: tuple[str, str]) -> None:
+    _both_classes(result)
+    cast, (across, up) = canvas.cast, CURVES[name]
+    for each in cast.models:
+        model = result.models[each]
+        points = curve(model.stops, name, result.settings.beta)
+        canvas.model(each, points[across], points[up])
+        if policy := model.policy:
+            canvas.dots(float(policy.metrics[across]), float(policy.metrics[up]), cast.pens[each], 6)
+    if result.policies:
+        canvas.key("at the cutoff", Pen(INK), "dot")
+    canvas.x(labels[0], span=(0, 1))
+    canvas.y(labels[1], span=(0, 1.02))
+
+
+def _diagonal(canvas: Canvas) -> None:
+    canvas.guide([0, 1], [0, 1])
+    canvas.note("chance", (0.6, 0.6), (4, -2))
+
+
+@chart("evaluation")
+def roc(canvas: Canvas, result: Result) -> str:
+    """The ROC curve: recall against the false positive rate."""
+    cells = words_for(result.settings).cells
+    _curves(canvas, result, "roc", (f"{cells['fp']} (false positive rate)", f"{cells['tp']} (recall)"))
+    _diagonal(canvas)
+    return "ROC curve"
+
+
+@chart("evaluation")
+def precision_recall(canvas: Canvas, result: Result) -> str:
+    """Precision against recall."""
+    _curves(canvas, result, "precision_recall", (f"{words_for(result.settings).cells['tp']} (recall)", "precision"))
+    rate = float(result.event_rate)
+    canvas.guide([0, 1], [rate, rate])
+    canvas.note("chance", (0, rate), (4, -3 if rate > 0.1 else 3))
+    return "Precision and recall"
+
+
+@chart("evaluation")
+def gains(canvas: Canvas, result: Result) -> str:
+    """The cumulative gains curve: the share of events caught against the share of rows flagged."""
+    words = words_for(result.settings)
+    _curves(canvas, result, "gains", (f"share {words.flagging.done}, riskiest first", f"{words.events} caught"))
+    _diagonal(canvas)
+    return "Cumulative gains"
+
+
+@chart("evaluation")
+def ks(canvas: Canvas, result: Result) -> str:
+    """One model's shares of events and of non-events flagged, and the widest gap between them."""
+    _both_classes(result)
+    cast, words = canvas.cast, words_for(result.settings)
+    model, pen = result.models[cast.lead], cast.pens[cast.lead]
+    x, events, others = (find_metric(key)(model.stops.counts) for key in ("flag_rate", "recall", "fpr"))
+    for shares, label, own in ((events, words.events, pen), (others, words.others, Pen(GREY))):
+        canvas.line(x, shares, own)
+        canvas.key(label, own)
+    canvas.x(f"share {words.flagging.done}, riskiest first", span=(0, 1))
+    canvas.y(f"share of each {words.flagging.done}", span=(0, 1.02))
+    at = np.abs(events - others).argmax()
+    canvas.line([x[at], x[at]], [others[at], events[at]], Pen(INK), strong=False)
+    told, middle = f"KS {figures.decimal(model.ranking.ks.value)}", (events[at] + others[at]) / 2
+    canvas.note(told, (x[at], middle), (4 if x[at] < 0.8 else -4, 0), colour=INK)
+    return f"Kolmogorov-Smirnov gap of {cast.labels[cast.lead]}"
+
+
+@chart("evaluation")
+def scores(canvas: Canvas, result: Result) -> str:
+    """The distribution of one model's scores among the events and among the non-events."""
+    cast, words = canvas.cast, words_for(result.settings)
+    model, safer = result.models[cast.lead], cast.lead in result.settings.higher_is_safer
+    stops, order = model.stops, slice(None, None, -1 if safer else 1)
+    needs(len(stops.cutoff) > 2, "a score that varies")
+    # From each stop to the next lie the rows by which the upper side of the split shrinks.
+    starts = np.array(stops.cutoff, float)[order][:-1]
+    others, events = (-np.diff(side[order]) for side in ((stops.tn, stops.fn) if safer else (stops.fp, stops.tp)))
+    below = np.cumsum(others / (others.sum() or 1) + events / (events.sum() or 1))
+    low, high = starts[below.searchsorted(below[-1] * np.array([_TAIL, 1 - _TAIL]))]
+    low, high = (low, high) if low < high else starts[[0, -1]]
+    bins = int(np.clip(min(np.sqrt(result.rows), 2 * starts.size), 10, _BINS))
+    edges = np.linspace(low, high, bins + 1)
+    for held, label, pen in ((others, words.others, Pen(GREY)), (events, words.events, cast.pens[cast.lead])):
+        if held.any():
+            canvas.steps(edges, np.histogram(starts, edges, weights=held / held.sum())[0], pen, label)
+    canvas.x(f"score (higher is {'safer' if safer else 'riskier'})", number, (low, high))
+    canvas.y("share of each")
+    if model.policy and model.policy.cutoff is not None and low <= model.policy.cutoff <= high:
+        canvas.upright(model.policy.cutoff, f"cutoff {figures.score(model.policy.cutoff)}")
+    return f"Scores of {cast.labels[cast.lead]}"
