@@ -29,6 +29,6 @@ class Population:
         return rng.random(rows) < self.probability(latent, odds), latent
 
     def passed(self, cutoffs: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:
-        """The shares of the population that are events, and others, with `latent + noise * normal` below each cutoff."""
+        """The population's shares of events, and of others, with `latent + noise * normal` below each cutoff."""
         below, risk = ndtr((cutoffs[:, None] - _LATENT) / noise) * _MASS, self.probability(_LATENT)
         return below @ risk, below @ (1 - risk)

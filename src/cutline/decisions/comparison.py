@@ -36,7 +36,7 @@ class Comparison:
     rows_needed: int | None = None
     """When the verdict is `cannot tell`: the rows that would settle a gain of this size four times in five."""
     largest_cases_share: float | None = None
-    """If five cases carry half the profit gain or more, the share that they carry."""
+    """If five cases carry half the profit gain or more, the share that they carry, at most 1."""
     swap_sets: tuple[SwapSet, ...] = ()
 
 
@@ -75,7 +75,7 @@ def _largest_cases_share(moves: Moves) -> float | None:
     largest = moves.best.clip(min=0) if net > 0 else moves.worst.clip(max=0)
     # Any five cases outweigh a gain near zero, so they must also be a good part of all that is at stake.
     stand_out = moves.out.rows + moves.into.rows > 2 * FEW and (largest**2).sum() >= squares / 4
-    return float(largest.sum() / net) if net and stand_out and largest.sum() / net >= 0.5 else None
+    return min(1.0, float(largest.sum() / net)) if net and stand_out and largest.sum() / net >= 0.5 else None
 
 
 def judge(

@@ -1,6 +1,6 @@
 """What a cutoff chosen on these rows should do on new ones, and which cutoffs the rows cannot tell from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from cutline.core.sums import Table, slopes
 from cutline.core.tally import Tally
 from cutline.decisions.resample import CUBE_ROOT_LAW, resample
 from cutline.decisions.search import Goal, best_threshold
-from cutline.measures.policy import Policy, apparent_profit, measure_policy
+from cutline.measures.policy import Policy, apparent_profit, measure_policy, over_baseline
 
 _REACH = 4.5  # in standard errors: a cutoff further than this behind the best wins no resample
 
@@ -50,7 +50,7 @@ class Choice:
     threshold: float
     table: Table
     optimism: dict[str, float]
-    leeway: Leeway = Leeway()
+    leeway: Leeway = field(default_factory=Leeway)
 
     @classmethod
     def fixed(cls, tally: Tally, threshold: float) -> "Choice":
@@ -96,7 +96,11 @@ class Contest:
                 gaps = luck[np.arange(draws), picks] - luck[:, self.place]
             gaps = gaps[np.isfinite(gaps)]
             optimism[metric.name] = sign * max(0.0, sign * CUBE_ROOT_LAW * gaps.sum() / max(1, gaps.size))
-        return Choice(self.threshold, self.table[self.place], optimism, self._leeway(drawn))
+        table = self.table[self.place]
+        # Luck cannot be much more than the noise in the rows that the cutoff treats unlike a baseline does.
+        noise = np.sqrt(min(over_baseline(table, flag)[1] for flag in (False, True)))
+        optimism["profit"] = min(optimism["profit"], 3 * float(noise))
+        return Choice(self.threshold, table, optimism, self._leeway(drawn))
 
     def _leeway(self, drawn: Counts) -> Leeway:
         """Regress what each resample's limits would allow on how its limited metrics fell at our threshold."""

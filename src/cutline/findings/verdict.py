@@ -46,6 +46,22 @@ def the_gain(result: Result, comparison: Comparison) -> str:
     return f"{gain(comparison.gain, figures.style_of(objective))} in {objective.label}"
 
 
+def closest_contest(result: Result) -> Comparison | None:
+    """The comparison that the decision turns on: the winner's, or else that of the challenger that looks best."""
+
+    def standing_of(c: Comparison) -> tuple[bool, bool, float, float]:
+        looks = max(0, _advantage(result, c)), c.roc_auc_gain.value or 0
+        return c.challenger == result.recommended, c.verdict == CANNOT_TELL, *looks
+
+    return max(result.comparisons, key=standing_of, default=None)
+
+
+def advised_policy(result: Result, name: str) -> Policy | None:
+    """The policy that a model is judged at, or its best one if that breaks a limit."""
+    model = result.models[name]
+    return model.policy if model.policy and model.policy.feasible else model.best or model.policy
+
+
 def _which_model(result: Result, chosen: str) -> str:
     if not result.comparisons:
         return ""
@@ -58,11 +74,8 @@ def _which_model(result: Result, chosen: str) -> str:
         worth = " and that is worth money" if won.measure == "profit" and _ranks_better(won) else ""
         lead = f"Switch to {chosen}: it ranks better{worth}." if worth else f"Switch to {chosen}."
         return f"{lead} Its gain over {champion} is {the_gain(result, won)}."
-    open_ones = [c for c in result.comparisons if c.verdict == CANNOT_TELL]
-    if open_ones:
-        # The reader's question is about the challenger that looks best, by its gain or else by its ranking.
-        likeliest = max(open_ones, key=lambda c: (max(0, _advantage(result, c)), c.roc_auc_gain.value or 0))
-        return f"Keep {champion} for now. {_undecided(result, likeliest)}"
+    if (rival := closest_contest(result)) and rival.verdict == CANNOT_TELL:
+        return f"Keep {champion} for now. {_undecided(result, rival)}"
     worse = [f"{c.challenger} does worse, at {the_gain(result, c)}" for c in result.comparisons if c.verdict == WORSE]
     barred = [f"{c.challenger} does not meet the limits" for c in result.comparisons if c.verdict == INFEASIBLE]
     return (
@@ -96,7 +109,7 @@ def settling(comparison: Comparison) -> str:
 
 def _where_to_cut(result: Result, name: str) -> str:
     model, settings = result.models[name], result.settings
-    policy = model.policy if model.policy and model.policy.feasible else model.best or model.policy
+    policy = advised_policy(result, name)
     if policy is None or (settings.objective is None and len(model.at_cutoffs) > 1):
         auc = model.ranking.roc_auc
         ranks = (

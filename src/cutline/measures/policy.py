@@ -69,7 +69,7 @@ def measure_policy(table: Table, cutoff: Any, settings: Settings, optimism: floa
     if settings.payoff:
         metrics["profit"] = apparent_profit(table, settings.confidence)
         for name, flag in (("pass_everyone", False), ("flag_everyone", True)):
-            gain, spread = _over_baseline(table, flag)
+            gain, spread = over_baseline(table, flag)
             gains[name] = Estimate.normal(gain - optimism, spread + optimism**2, settings.confidence, against=0)
     checks = []
     for limit in settings.bounds:
@@ -84,7 +84,7 @@ def apparent_profit(table: Table, confidence: float) -> Estimate:
     return Estimate.normal(table.counts.profit, table.variance(table.payoffs), confidence)
 
 
-def _over_baseline(table: Table, flag: bool) -> tuple[float, float]:
+def over_baseline(table: Table, flag: bool) -> tuple[float, float]:
     """The gain over giving every row the same decision, and its variance."""
     parts = [
         (
