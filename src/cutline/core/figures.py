@@ -92,9 +92,16 @@ def style_of(metric: Metric) -> Style:
 
 
 def span(estimate: Estimate, style: Style) -> str:
-    """The interval alone, or nothing if there is none."""
+    """The interval alone, or nothing if there is none. Large ends keep only the digits that its width warrants.
+
+    >>> span(Estimate(88742, 84909, 92576), money), span(Estimate(131, 93.4, 169), money)
+    ('84,900 to 92,600', '93 to 169')
+    """
     if estimate.low is None:
         return ""
+    if estimate.high is not None and (width := estimate.high - estimate.low) >= 50:
+        places = 1 - math.floor(math.log10(width / 5))
+        return " to ".join(style(round(end, places) or end) for end in (estimate.low, estimate.high))
     return (
         f"{style(estimate.low)} to {style(estimate.high)}"
         if estimate.high is not None

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from cutline.core.cases import FEW, Moves
 from cutline.core.estimate import Estimate, critical
 from cutline.core.metric import PROFIT, find_metric
 from cutline.core.settings import Settings
+from cutline.core.source import FEW, Moves
 from cutline.decisions.gain import paired_gain
 from cutline.decisions.honest import Choice
 from cutline.decisions.swaps import SwapSet

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from cutline.core.cases import Cases, Rule, from_threshold
 from cutline.core.estimate import Estimate, tidy
 from cutline.core.metric import PROFIT
 from cutline.core.payoff import Payoff
 from cutline.core.pricing import value
 from cutline.core.settings import Settings
+from cutline.core.source import Group, Rule, from_threshold
 from cutline.core.sums import variance
 from cutline.core.tally import Tally
 from cutline.decisions.gain import paired_gain
@@ -44,7 +44,7 @@ class AtFaceValue:
 
 
 def measure_face_value(
-    cases: Cases, model: str, free: Choice, fit: Fit | None, settings: Settings
+    cases: Group, model: str, free: Choice, fit: Fit | None, settings: Settings
 ) -> tuple[AtFaceValue, PerCase | None]:
     """Set the probabilities against `free`, the best cutoff under no limit, and against their logistic `fit`.
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cutline.core.cases import Moves
 from cutline.core.estimate import Estimate, critical
 from cutline.core.metric import Metric
 from cutline.core.pricing import Term, less
+from cutline.core.source import Moves
 from cutline.core.sums import Part, Sums, Table, variance
 from cutline.decisions.honest import Choice
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from cutline.core.arrays import ratio
-from cutline.core.cases import Moves
 from cutline.core.estimate import Estimate, finite, proportion, tidy
 from cutline.core.settings import Settings
+from cutline.core.source import Moves
 from cutline.core.sums import Bins
 
 

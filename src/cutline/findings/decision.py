@@ -1,7 +1,7 @@
 """Findings on the cutoffs, the money and the choice of model."""
 
 from cutline.core import figures
-from cutline.core.cases import FEW
+from cutline.core.source import FEW
 from cutline.findings.registry import ANY_TABLE, Messages, finding
 from cutline.findings.verdict import best_baseline
 from cutline.findings.words import amount, gain, named, standing, the_limit, the_rule, words_for

@@ -25,7 +25,7 @@ def _groups(result: Result) -> Iterator[tuple[str, Segment, str, GroupModel, Mod
     for column, groups in result.segments.items():
         for group in groups:
             for name, model in group.models.items() if len(groups) > 1 and not group.small else ():
-                yield f"{column} {group.group}", group, name, model, result.models[name]
+                yield f"{column} = {group.group}", group, name, model, result.models[name]
 
 
 def _bar(result: Result) -> float:
@@ -78,7 +78,7 @@ def segment_ranks_worse(result: Result) -> Messages:
             for group, share, auc in aucs:
                 if _gap(auc, typical, share, bar) < -_WEAKER:
                     against = f"AUC {figures.decimal(auc.value)} against a typical {figures.decimal(mean)}"
-                    found.setdefault(name, []).append(f"{column} {group.group} ({against})")
+                    found.setdefault(name, []).append(f"{column} = {group.group} ({against})")
     yield from _listed(found, "ranks worse in")
 
 
@@ -116,7 +116,7 @@ def approval_disparity(result: Result) -> Messages:
             ]
             if low:
                 yield (
-                    f"Under {name}, the {words.pass_rate} as a ratio to {column} {reference.group} "
+                    f"Under {name}, the {words.pass_rate} as a ratio to {column} = {reference.group} "
                     f"is low for {figures.series(low, 4)}."
                 )
 

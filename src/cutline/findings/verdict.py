@@ -24,6 +24,9 @@ def recommend(result: Result) -> str | None:
 def verdict(result: Result) -> str:
     if result.kind == "matrix":
         parts = [_tables(result), *(_luck(result, c) for c in result.comparisons[:1])]
+    elif result.events in (0, result.rows):
+        words = words_for(result.settings)
+        parts = [f"No model can be judged: these rows hold no {words.others if result.events else words.events}."]
     elif result.recommended is None:
         parts = [_infeasible(result)]
     else:
@@ -122,13 +125,32 @@ def _where_to_cut(result: Result, name: str) -> str:
     if isinstance(policy, Best) and not policy.fn + policy.tn:
         rule = f"{words_for(settings).flagging.do} everyone"
     if isinstance(policy, Best):
-        return f"{rule[0].upper()}{rule[1:]}. That {_effect(result, policy)}."
+        baseline = best_baseline(result)
+        if (
+            settings.objective is PROFIT
+            and result.baselines[baseline].feasible
+            and float(policy.baseline_gains[baseline]) < 0
+        ):
+            doing, earned = words_for(settings).baseline(baseline).doing, result.baselines[baseline].profit.value
+            return (
+                f"No cutoff of {name} should beat {doing} everyone, which earns {figures.money(earned)}. "
+                f"The best found, to {rule}, should earn {amount(policy.honest_profit)}."
+            )
+        return f"{rule[0].upper()}{rule[1:]}. That {_effect(result, policy)}.{_best_given(result, name)}"
     better = ""
     if model.best and settings.objective is PROFIT:
         better = (
             f" The best cutoff, {figures.score(model.best.cutoff)}, should earn {amount(model.best.honest_profit)}."
         )
     return f"As given, {rule}. That {_effect(result, policy)}.{better}"
+
+
+def _best_given(result: Result, name: str) -> str:
+    given = [policy for policy in result.models[name].at_cutoffs if policy.feasible]
+    if len(given) < 2 or not result.settings.payoff:
+        return ""
+    top = max(given, key=lambda policy: float(policy.profit))
+    return f" Of the given cutoffs, {figures.score(top.cutoff)} earns most."
 
 
 def _effect(result: Result, policy: Policy) -> str:
@@ -167,7 +189,8 @@ def best_baseline(result: Result) -> str:
     )
 
 
-def _infeasible(result: Result) -> str:
+def nearest_model(result: Result) -> str:
+    """The model that misses the limits by least."""
     settings = result.settings
 
     def miss(name: str) -> float:
@@ -176,7 +199,11 @@ def _infeasible(result: Result) -> str:
             1e9 if c.value.value is None else max(0, -b.slack(c.value.value)) / (abs(b.bound) or 1) for b, c in pairs
         )
 
-    name = min(result.policies, key=miss)
+    return min(result.policies, key=miss)
+
+
+def _infeasible(result: Result) -> str:
+    settings, name = result.settings, nearest_model(result)
     policy = _closest(result, name)
     who = "No model can" if len(result.models) > 1 else f"{name} cannot"
     return (

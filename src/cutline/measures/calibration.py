@@ -55,9 +55,8 @@ class Calibrator:
         inputs = inputs_of(tally, log_odds=True)
         self.level = fit_logistic(tally, inputs, free_slope=False)
         self.fit = fit_logistic(tally, inputs, free_slope=True)
-        self.deciles = tally.quantile_edges(reliability.DECILES)
         # Rare events gather in the top tenth, so it is split further.
-        self.edges = reliability.telling_edges(tally, np.union1d(self.deciles, tally.quantile_edges([95, 99])))
+        self.edges = reliability.telling_edges(tally, tally.quantile_edges([*reliability.DECILES, 95, 99]))
         self.bins = reliability.binned(tally, self.edges, settings.confidence)
         self.figures = self._figures()
 
@@ -77,7 +76,7 @@ class Calibrator:
             Estimate.normal(fit.slope, fit.slope_variance, confidence, against=1, undefined=unfit),
             *map(Estimate, proper.brier_parts(float(brier), self.ladder.steps.pooled)),
             Estimate(reliability.calibration_error(self.bins)),
-            reliability.hosmer_lemeshow(tally, self.deciles),
+            reliability.hosmer_lemeshow(tally),
         )  # type: ignore[call-arg]
 
     def risk_levels(self) -> RiskLevels:

@@ -19,9 +19,7 @@ CURVES = {
 def every_cutoff(tally: Tally) -> tuple[Any, Counts]:
     """Each distinct cutoff with its counts, from flagging nobody to flagging everyone."""
     thresholds, table = tally.every()
-    cutoffs = thresholds
-    if tally.scale.safer or tally.scale.single:
-        cutoffs = tally.scale.score(np.append(-np.inf, thresholds[:-1]) if tally.scale.safer else thresholds)
+    cutoffs = tally.cutoff(thresholds) if tally.scale.safer else tally.scale.score(thresholds)
     return cutoffs[::-1], Counts(*(cell[::-1] for cell in table.counts))
 
 

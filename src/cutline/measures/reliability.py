@@ -86,10 +86,14 @@ def calibration_error(bins: tuple[Bin, ...]) -> float:
     return sum(abs(b.events - b.rows * b.predicted) for b in bins if b.rows) / sum(b.rows for b in bins)
 
 
-def hosmer_lemeshow(tally: Tally, deciles: Floats) -> Estimate:
+def hosmer_lemeshow(tally: Tally) -> Estimate:
+    """On the usual groups: closed on the right at the interpolated deciles, less any that is an end of the range."""
     from scipy.special import chdtrc
 
-    bins = tally.bins(deciles)
+    whole, ranks = tally.whole, (tally.whole.rows - 1) * np.array(DECILES) / 100
+    values, above = tally.around((np.concatenate([np.floor(ranks), np.ceil(ranks)]) + 1) * whole.weight / whole.rows)
+    inner = (values[ranks.size :] > tally.span[0]) & np.isfinite(above[: ranks.size])
+    bins = tally.bins(np.unique(above[: ranks.size][inner]))
     rate = predicted_rate(tally, bins)
     gaps = bins.effective_rows(rate) * (bins.rate - rate) ** 2
     statistic = float(np.where(gaps > 0, ratio(gaps, rate * (1 - rate)), 0).sum())

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterable, Sequence
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.table import Table
@@ -16,7 +17,7 @@ from cutline.results.evaluation import Finding
 from cutline.views.columns import Columns
 from cutline.views.tables import Row
 
-_RULED = box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)
+_RULED = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
 _MARKS = {"critical": ("!!", "bold red"), "warning": ("!", "bold yellow"), "info": ("-", "")}
 
 
@@ -40,26 +41,20 @@ class Page:
     def grid(
         self, title: str, headings: Sequence[str], rows: Sequence[Sequence[str]], left: Iterable[int] = (0,)
     ) -> None:
-        table = Table(box=_RULED, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1), header_style="bold")
-        lefts = set(left)
-        for place, heading in enumerate(headings):
-            # Headings wrap, and then names; figures never do.
-            widest = max(len(text) for text in (*heading.split(), *(row[place] for row in rows)))
+        lefts, lines = set(left), [[printable(cell) for cell in line] for line in (headings, *rows)]
+        widths, gap = _layout(lines, self.width)
+        table = Table(box=_RULED, show_edge=False, pad_edge=False, padding=(0, gap - 1, 0, 0), header_style="bold")
+        for place, width in enumerate(widths):
             table.add_column(
-                Text(printable(heading)),
-                justify="left" if place in lefts else "right",
-                overflow="fold",
-                no_wrap=False,
-                max_width=max(widest, len(heading) if self._fits(headings, rows) else 0),
-                width=None if place in lefts or self._fits(headings, rows) else widest,
+                Text(lines[0][place]), justify="left" if place in lefts else "right", width=width, overflow="fold"
             )
-        for row in rows:
-            table.add_row(*(Text(printable(cell)) for cell in row))
+        for line in lines[1:]:
+            table.add_row(*map(Text, line))
         self.say(title, "bold")
         self._add(table, gap=not title)
 
     def _fits(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
-        return sum(max(map(len, column)) + 2 for column in zip(headings, *rows, strict=True)) - 2 <= self.width
+        return _span([max(map(cell_len, column)) for column in zip(headings, *rows, strict=True)]) <= self.width
 
     def table(self, title: str, rows: Iterable[Row], keys: str) -> None:
         """Those of the columns that hold anything. A key that ends in `*` is shown with its interval."""
@@ -104,6 +99,23 @@ class Page:
             table.add_row(Text(*_MARKS[finding.severity]), Text(printable(finding.message + told)))
         if found:
             self._add(table)
+
+
+def _span(widths: list[int], gap: int = 2) -> int:
+    return sum(widths) + gap * (len(widths) - 1)
+
+
+def _layout(lines: list[list[str]], most: int) -> tuple[list[int], int]:
+    """Column widths and a gap that fit. Headings wrap first; then gaps narrow, cells wrap and words break."""
+    columns = list(zip(*lines, strict=True))
+    widths = [max(map(cell_len, column)) for column in columns]
+    words = [max(map(cell_len, " ".join(column).split()), default=0) for column in columns]
+    cells = [max(word, *map(cell_len, column[1:]), 0) for word, column in zip(words, columns, strict=True)]
+    gap = 2 if _span(cells) <= most else 1
+    for floors in (cells, words, [1] * len(widths)):
+        while _span(widths, gap) > most and (spare := [n for n, floor in enumerate(floors) if widths[n] > floor]):
+            widths[max(spare, key=lambda n: widths[n] - floors[n])] -= 1
+    return widths, gap
 
 
 def _holds(value: object) -> bool:
