@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from cutline.core import figures
@@ -18,6 +18,8 @@ PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": SIZE}
 Mark = Literal["line", "area", "bar", "dot", "ring", "tick"]
 Style = Callable[[float], str]
 _DASHES = (0, (3, 1.5))
+_ALL_POINTS = 3000
+"""Shared among the models' curves, which keeps a crowded chart small."""
 
 
 class Key(NamedTuple):
@@ -70,9 +72,13 @@ class Canvas:
         self._scale(self.ax.yaxis, style)
         if span:
             self.ax.set_ylim(*span)
+        if self.ax.get_ylim()[0] < 0:
+            self.ax.axhline(0, color=GREY, linewidth=0.6, zorder=1)
 
     def _scale(self, axis: Any, style: Style) -> None:
-        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        if axis.get_scale() == "linear":
+            axis.set_major_locator(MaxNLocator(7 if axis is self.ax.yaxis else 6, steps=[1, 2, 5, 10]))
+        axis.set_minor_locator(NullLocator())
         axis.set_major_formatter(lambda value, _: style(value))
 
     def x_names(self, at: Sequence[float], names: Sequence[str]) -> None:
@@ -87,12 +93,14 @@ class Canvas:
 
     def model(self, name: str, x: ArrayLike, y: ArrayLike) -> None:
         """A model's curve, in its own colour and with the leading model's on top."""
-        self.line(x, y, self.cast.pens[name], strong=name == self.cast.lead)
+        points = np.array([x, y], float)
+        kept = np.unique(np.linspace(0, points.shape[1] - 1, _ALL_POINTS // len(self.cast.models)).round().astype(int))
+        self.line(points[0, kept], points[1, kept], self.cast.pens[name], strong=name == self.cast.lead)
         self.key(self.cast.labels[name], self.cast.pens[name])
 
     def guide(self, x: ArrayLike, y: ArrayLike) -> None:
         """A line to judge the others by."""
-        self.ax.plot(x, y, color=GREY, linewidth=0.8, linestyle=(0, (1, 1.5)), zorder=1.8)
+        self.ax.plot(x, y, color=MUTED, linewidth=0.7, linestyle=(0, (1, 1.5)), zorder=1.8)
 
     def upright(self, x: float, text: str = "") -> None:
         """A guide from bottom to top, named at the top on the side with more room. Call it after `x`."""
@@ -133,9 +141,9 @@ class Canvas:
         within: Any = "data",
     ) -> None:
         """Words beside a point, on the side that `offset` gives. Above or below it, they keep off the sides."""
-        low, high = self.ax.get_xlim()
-        place = (at[0] - low) / (high - low)
-        side = offset[0] or int(place < 0.25) - int(place > 0.75)
+        low, high, x = self.ax.xaxis.get_transform().transform(np.array([*self.ax.get_xlim(), at[0]]))
+        place = (x - low) / (high - low)
+        side = offset[0] or int(place < len(text) / 130) - int(place > 1 - len(text) / 110)
         ha = "left" if side > 0 else "right" if side < 0 else "center"
         va = "bottom" if offset[1] > 0 else "top" if offset[1] < 0 else "center"
         self.ax.annotate(
@@ -144,7 +152,7 @@ class Canvas:
 
     def rows(self, names: Sequence[str]) -> None:
         """Name the rows 0, 1, 2 and so on, from the top down."""
-        self.row_names = [shortened(name, 22) for name in names]
+        self.row_names = [shortened(name, 26) for name in names]
         self.ax.set_yticks(range(len(names)), [self.spell(name) for name in self.row_names], color=INK, **PLAIN)
         self.ax.set_ylim(len(names) - 0.4, -0.6)
         self.ax.margins(x=0.06)
@@ -157,7 +165,8 @@ class Canvas:
         whiskers = np.repeat(at, 3), np.column_stack([low, high, np.full(at.size, np.nan)]).ravel()
         order = slice(None, None, 1 if upright else -1)
         self.ax.plot(*whiskers[order], color=pen.colour, linewidth=1.1, solid_capstyle="butt", zorder=3)
-        self.dots(*(at, value)[order], pen)
+        x, y = (at, value)[order]
+        self.dots(x, y, pen, 6)
 
     def ticks(self, values: Sequence[float | None], label: str, pen: Pen) -> None:
         """A mark in each row, to hold that row's interval against."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cutline.core.metric import Metric, find_metric
 from cutline.core.settings import Settings
 from cutline.core.spelling import printable, unknown
+from cutline.findings.verdict import nearest_model
 from cutline.findings.words import named, words_for
 from cutline.results.evaluation import Result
 from cutline.results.monitoring import MonitorResult
@@ -26,7 +27,7 @@ PENS = (
 INK, MUTED, GREY, RULE = "#1c2127", "#5c6670", "#a4acb4", "#e6e8ea"
 
 
-def shortened(name: str, most: int = 48) -> str:
+def shortened(name: str, most: int = 60) -> str:
     """A name from the data, fit to show. Long names differ at their ends, so the middle gives way.
 
     >>> shortened("gradient_boosting_2024_v2", 16)
@@ -50,7 +51,7 @@ class Cast:
     def of(cls, result: Result | MonitorResult, only: str | None = None) -> "Cast":
         if isinstance(result, Result):
             labels = {name: shortened(named(result, name)) for name in result.models}
-            lead = result.recommended or next(iter(labels))
+            lead = result.recommended or nearest_model(result)
         else:
             labels = {name: shortened(name) for name in result.drift}
             lead = next((check.model for check in result.checks if check.alarm and check.model), next(iter(labels)))

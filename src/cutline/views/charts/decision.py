@@ -8,7 +8,7 @@ from cutline.findings.words import words_for
 from cutline.measures.policy import Policy
 from cutline.results.evaluation import Result
 from cutline.views.charts.canvas import Canvas, Style, number, share
-from cutline.views.charts.cast import INK, MUTED, Cast, Pen
+from cutline.views.charts.cast import INK, MUTED, Cast, Pen, shortened
 from cutline.views.charts.registry import chart, needs
 
 _ZOOMS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
@@ -40,11 +40,12 @@ def _along_cutoffs(canvas: Canvas, result: Result, metric: Metric) -> str:
     needs(values.size, f"rows on which {metric.label} is defined")
     low, high = min(0, values.min()), max(0, values.max())
     if metric is PROFIT and high > 0:  # deep losses at hopeless cutoffs would flatten the peak
-        low = max(low, min(-high, 1.2 * min(float(policy.profit) for policy in result.policies.values())))
+        low = max(low, min(-high / 2, 1.2 * min(float(policy.profit) for policy in result.policies.values())))
     pad = (high - low) or 1
     canvas.y(cast.heading(metric.name), _ticks(metric), (low - 0.03 * pad * (low < 0), high + 0.14 * pad))
     lead = result.models[cast.lead]
-    whose = f" for {cast.labels[cast.lead]}" * (len(cast.models) > 1)
+    differ = result.feasible and len(cast.models) > 1 and any(b.metric.needs_outcomes for b in result.settings.bounds)
+    whose = f" for {shortened(cast.labels[cast.lead], 30)}" * differ
     canvas.shade(cast.axis(lead.stops.counts), ~np.array(lead.stops.allowed), f"outside the limits{whose}")
 
     def place(policy: Policy) -> tuple[float, float]:
@@ -58,7 +59,7 @@ def _along_cutoffs(canvas: Canvas, result: Result, metric: Metric) -> str:
         canvas.key("best cutoff", cast.pens[cast.lead], "ring")
     if lead.policy:
         at = place(lead.policy)[0]
-        role = "nearest" if lead.policy is lead.nearest else "cutoff"
+        role = "nearest cutoff" if lead.policy is lead.nearest else "cutoff"
         told = f"{role} {figures.score(lead.policy.cutoff)}: " if 0 < at < 1 else ""
         words = words_for(result.settings)
         canvas.upright(at, f"{told}{figures.percent(at)} {(words.passing if cast.lending else words.flagging).done}")
@@ -96,7 +97,6 @@ def earnings(canvas: Canvas, result: Result) -> str:
         canvas.intervals({row: found}, pen)
     for row, (_, found, _) in enumerate(rows):
         canvas.note(figures.money(found.value), (float(found), row), (0, 4), colour=INK)
-    canvas.upright(0)
     return f"Profit, with its {share(result.settings.confidence)} interval"
 
 
@@ -144,7 +144,9 @@ def sensitivity(canvas: Canvas, result: Result) -> str:
     for name in names:
         canvas.model(name, np.log(ratios), earned[name] - several * earned[names[0]])
     canvas.x("loss-to-gain ratio")
-    canvas.x_names(np.log(ratios[::2]).tolist(), [figures.significant(ratio, 2) for ratio in ratios[::2]])
+    powers = 10.0 ** np.arange(np.floor(np.log10(ratios[0])), np.log10(ratios[-1]))
+    ticks = [tick for tick in np.outer(powers, (1, 2, 5)).ravel() if ratios[0] <= tick <= ratios[-1]]
+    canvas.x_names(np.log(ticks).tolist(), [number(tick) for tick in ticks])
     canvas.y("difference in profit" if several else "profit", number)
     canvas.upright(np.log(found.ratio or 1), f"assumed: {figures.significant(found.ratio)}")
     return f"Profit against {cast.labels[names[0]]} at other payoffs" if several else "Profit at other payoffs"

@@ -1,6 +1,7 @@
 """Charts of groups, of periods, and of new rows against a baseline."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from cutline.views.charts.cast import GREY, INK, MUTED, Pen, shortened
 from cutline.views.charts.probabilities import MOST_ROWS
 from cutline.views.charts.registry import chart, needs
 
-_MOST_DATES = 5
+_MOST_DATES = 4
 
 
 def largest(groups: Sequence[Segment], most: int) -> list[Segment]:
@@ -108,7 +109,11 @@ def stability(canvas: Canvas, result: MonitorResult) -> str:
     """The share of rows in each of the baseline's score bins, then and now."""
     cast = canvas.cast
     found = [row for row in tables.stability(result) if row["model"] == cast.lead]
-    canvas.rows([row["scores"].replace(" to under ", " to ") for row in found])
+    bins = result.drift[cast.lead].baseline
+    rounded = (tuple(float(f"{edge:.{digits}g}") for edge in bins.edges) for digits in range(3, 18))
+    brief = replace(bins, edges=next(edges for edges in rounded if len(set(edges)) == len(set(bins.edges))))
+    names = dict(zip(bins.labels, brief.labels, strict=True))
+    canvas.rows([names[row["scores"]].replace(" to under ", " to ") for row in found])
     sides = ("baseline_share", "baseline", Pen(GREY), -0.19), ("current_share", "now", cast.pens[cast.lead], 0.19)
     for key, label, pen, shift in sides:
         canvas.bars(np.arange(len(found)) + shift, [row[key] for row in found], pen, label)

@@ -13,7 +13,7 @@ from cutline.results.evaluation import Result
 from cutline.results.monitoring import MonitorResult
 from cutline.views.charts import CHARTS
 from cutline.views.charts.canvas import PLAIN, SIZE, Canvas, Key, Mark
-from cutline.views.charts.cast import INK, Cast
+from cutline.views.charts.cast import INK, Cast, shortened
 
 _HANDLES: dict[Mark, dict[str, Any]] = {
     "line": {},
@@ -55,7 +55,7 @@ class Plots:
                 ax = plt.subplots(figsize=(6, 4), layout="constrained")[1]
             canvas = Canvas(ax, cast, _in_the_fonts)
             title = _in_the_fonts(CHARTS[name].draw(canvas, self._result, **options))
-            ax.set_title(title, loc="left", pad=2 * SIZE, color=INK, **PLAIN | {"fontsize": SIZE + 2})
+            ax.set_title(title, loc="left", pad=2 * SIZE, color=INK, **PLAIN).set_fontsize(SIZE + 2)
             _legend(ax, canvas.keys)
             return ax
 
@@ -66,18 +66,18 @@ class Plots:
 def _legend(ax: Axes, keys: list[Key]) -> None:
     if not keys:
         return
-    handles = [
-        Line2D([], [], color=key.pen.colour, **{"linestyle": "--" if key.pen.dashed else "-"} | _HANDLES[key.mark])
-        for key in keys
-    ]
+    handles = [Line2D([], [], color=key.pen.colour, linestyle="--" if key.pen.dashed else "-") for key in keys]
+    for handle, key in zip(handles, keys, strict=True):
+        handle.set(**_HANDLES[key.mark])
     # Matplotlib drops a label that starts with an underscore, so the names go in afterwards.
     legend = ax.legend(handles, ["key"] * len(keys), edgecolor="none", fontsize=SIZE)
+    legend.set_in_layout(False)
     for text, key in zip(legend.get_texts(), keys, strict=True):
-        text.set(text=_in_the_fonts(key.label), **PLAIN)
+        text.set(text=shortened(_in_the_fonts(key.label), 48), **PLAIN)
 
 
 def _in_the_fonts(text: str) -> str:
     """The text, with any character that the user's fonts lack spelt out, in place of an empty box and a warning."""
-    wanted = (font_manager.FontProperties([family]) for family in mpl.rcParams["font.family"])
+    wanted = (font_manager.FontProperties(family=[family]) for family in mpl.rcParams["font.family"])
     fonts = [font_manager.get_font(font_manager.findfont(each)) for each in wanted]
     return "".join(c if any(font.get_char_index(ord(c)) for font in fonts) else ascii(c)[1:-1] for c in text)

@@ -7,6 +7,7 @@ from cutline.findings.words import words_for
 from cutline.results.evaluation import Result
 from cutline.views.charts.canvas import Canvas, number
 from cutline.views.charts.cast import GREY, MUTED, Pen
+from cutline.views.charts.ranking import both_classes
 from cutline.views.charts.registry import chart, needs
 
 MOST_ROWS = 16
@@ -46,7 +47,7 @@ def reliability(canvas: Canvas, result: Result) -> str:
     canvas.line(found.predicted, found.observed, cast.pens[cast.lead])
     canvas.key("observed, smoothed", cast.pens[cast.lead])
     canvas.key("where a right model would lie", Pen(GREY), "area")
-    _square(canvas, max(*found.predicted, *found.observed))
+    _square(canvas, max(*found.predicted, *found.observed, *found.high))
     return f"Reliability of {cast.labels[cast.lead]}"
 
 
@@ -72,7 +73,7 @@ def decision_curve(canvas: Canvas, result: Result) -> str:
     cast, words = canvas.cast, words_for(result.settings)
     curves = {name: found for name in cast.models if (found := result.models[name].decision_curve)}
     any_one = next(iter(needs(curves, _PROBABILITIES).values()))
-    needs(0 < result.events < result.rows, "both events and non-events")
+    needs(both_classes(result), "both events and non-events")
     for name, found in curves.items():
         canvas.model(name, found.threshold, found.net_benefit)
     if lead := curves.get(cast.lead):

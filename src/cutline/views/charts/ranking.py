@@ -3,6 +3,7 @@
 import numpy as np
 
 from cutline.core import figures
+from cutline.core.arrays import Floats
 from cutline.core.metric import find_metric
 from cutline.findings.words import words_for
 from cutline.measures.curves import CURVES, curve
@@ -15,23 +16,33 @@ _BINS = 40
 _TAIL = 0.01
 
 
-def _both_classes(result: Result) -> None:
-    needs(0 < result.events < result.rows, "both events and non-events")
+def both_classes(result: Result) -> bool:
+    return 0 < result.events < result.rows
+
+
+def _can_rank(canvas: Canvas, result: Result) -> None:
+    needs(both_classes(result), "both events and non-events")
+    needs(any(len(result.models[name].stops.cutoff) > 2 for name in canvas.cast.models), "a score that varies")
 
 
 def _curves(canvas: Canvas, result: Result, name: str, labels: tuple[str, str]) -> None:
-    _both_classes(result)
+    _can_rank(canvas, result)
     cast, (across, up) = canvas.cast, CURVES[name]
     for each in cast.models:
         model = result.models[each]
         points = curve(model.stops, name, result.settings.beta)
         canvas.model(each, points[across], points[up])
         if policy := model.policy:
-            canvas.dots(float(policy.metrics[across]), float(policy.metrics[up]), cast.pens[each], 6)
+            canvas.dots(
+                float(policy.metrics[across]),
+                float(policy.metrics[up]),
+                cast.pens[each],
+                7 if each == cast.lead else 5.5,
+            )
     if result.policies:
         canvas.key("at the cutoff", Pen(INK), "dot")
     canvas.x(labels[0], span=(0, 1))
-    canvas.y(labels[1], span=(0, 1.02))
+    canvas.y(labels[1], span=(0, min(1.02, canvas.ax.get_ylim()[1])))
 
 
 def _diagonal(canvas: Canvas) -> None:
@@ -54,7 +65,7 @@ def precision_recall(canvas: Canvas, result: Result) -> str:
     _curves(canvas, result, "precision_recall", (f"{words_for(result.settings).cells['tp']} (recall)", "precision"))
     rate = float(result.event_rate)
     canvas.guide([0, 1], [rate, rate])
-    canvas.note("chance", (0, rate), (4, -3 if rate > 0.1 else 3))
+    canvas.note("chance", (1, rate), (-2, -3 if rate > 0.1 * canvas.ax.get_ylim()[1] else 5))
     return "Precision and recall"
 
 
@@ -70,7 +81,7 @@ def gains(canvas: Canvas, result: Result) -> str:
 @chart("evaluation")
 def ks(canvas: Canvas, result: Result) -> str:
     """One model's shares of events and of non-events flagged, and the widest gap between them."""
-    _both_classes(result)
+    _can_rank(canvas, result)
     cast, words = canvas.cast, words_for(result.settings)
     model, pen = result.models[cast.lead], cast.pens[cast.lead]
     x, events, others = (find_metric(key)(model.stops.counts) for key in ("flag_rate", "recall", "fpr"))
@@ -81,9 +92,19 @@ def ks(canvas: Canvas, result: Result) -> str:
     canvas.y(f"share of each {words.flagging.done}", span=(0, 1.02))
     at = np.abs(events - others).argmax()
     canvas.line([x[at], x[at]], [others[at], events[at]], Pen(INK), strong=False)
-    told, middle = f"KS {figures.decimal(model.ranking.ks.value)}", (events[at] + others[at]) / 2
-    canvas.note(told, (x[at], middle), (4 if x[at] < 0.8 else -4, 0), colour=INK)
+    told = f"KS {figures.decimal(model.ranking.ks.value)}"
+    if x[at] > 0.2:
+        canvas.note(told, (x[at], max(events[at], others[at])), (-2, 3), colour=INK)
+    else:
+        canvas.note(told, (x[at], (events[at] + others[at]) / 2), (4, 0), colour=INK)
     return f"Kolmogorov-Smirnov gap of {cast.labels[cast.lead]}"
+
+
+def _binned(starts: Floats, shares: Floats, edges: Floats) -> Floats:
+    """The shares between the edges. With many stops, a stretch that straddles an edge is split pro rata."""
+    if starts.size < 2 * edges.size:
+        return np.histogram(starts, edges, weights=shares)[0]
+    return np.diff(np.interp(edges, starts, np.cumsum(shares) - shares))
 
 
 @chart("evaluation")
@@ -99,12 +120,17 @@ def scores(canvas: Canvas, result: Result) -> str:
     below = np.cumsum(others / (others.sum() or 1) + events / (events.sum() or 1))
     low, high = starts[below.searchsorted(below[-1] * np.array([_TAIL, 1 - _TAIL]))]
     low, high = (low, high) if low < high else starts[[0, -1]]
-    bins = int(np.clip(min(np.sqrt(result.rows), 2 * starts.size), 10, _BINS))
-    edges = np.linspace(low, high, bins + 1)
+    bins = int(np.clip(min(np.sqrt(result.rows) / 2, 2 * starts.size), 10, _BINS))
+    crowded = low > 0 and starts[below.searchsorted(below[-1] / 2)] < high / 15  # as scores of a rare event are
+    edges = (np.geomspace if crowded else np.linspace)(low, high, bins + 1)
+    if not crowded and (starts == starts.round()).all():  # bins of uneven numbers of whole points would zigzag
+        width = np.ceil((high - low) / bins)
+        edges = low - 0.5 + width * np.arange((high - low) // width + 2)
+    canvas.ax.set_xscale("log" if crowded else "linear")
     for held, label, pen in ((others, words.others, Pen(GREY)), (events, words.events, cast.pens[cast.lead])):
         if held.any():
-            canvas.steps(edges, np.histogram(starts, edges, weights=held / held.sum())[0], pen, label)
-    canvas.x(f"score (higher is {'safer' if safer else 'riskier'})", number, (low, high))
+            canvas.steps(edges, _binned(starts, held / held.sum(), edges), pen, label)
+    canvas.x(f"score (higher is {'safer' if safer else 'riskier'})", number, (edges[0], edges[-1]))
     canvas.y("share of each")
     if model.policy and model.policy.cutoff is not None and low <= model.policy.cutoff <= high:
         canvas.upright(model.policy.cutoff, f"cutoff {figures.score(model.policy.cutoff)}")

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from cutline.core import figures
 from cutline.core.estimate import Estimate
-from cutline.results.evaluation import Finding, Result
+from cutline.results.evaluation import Result
 from cutline.results.monitoring import MonitorResult
 from cutline.views.charts.cast import Cast, Pen, shortened
 from cutline.views.charts.registry import NothingToDraw
 from cutline.views.charts.svg import Picture, picture
 from cutline.views.tables import Row
 
-MOST_ROWS = 60
+MOST_ROWS = 50
 _TONES = {"red": "bad", "ALARM": "bad", "worse": "bad", "yellow": "wary", "better": "good", "green": "good"}
 _JUDGEMENTS = ("light", "verdict", "status")
 
@@ -42,6 +42,21 @@ class Table:
     note: str = ""
     folded: bool = False
 
+    @property
+    def narrow(self) -> bool:
+        """Whether it fits next to a picture."""
+        return len(self.headings) <= 5 and all(len(c.text + c.interval) < 14 for line in self.lines for c in line.cells)
+
+    @property
+    def beside(self) -> tuple[int, int] | None:
+        """If just one column has intervals, they fit beside its values: its place, and their length."""
+        lengths = [
+            max(len(cell.interval) for cell in column)
+            for column in zip(*(line.cells for line in self.lines), strict=True)
+        ]
+        found = [(place, length) for place, length in enumerate(lengths) if length]
+        return found[0] if len(found) == 1 else None
+
 
 class KeyFigure(NamedTuple):
     label: str
@@ -58,7 +73,6 @@ class Part:
     pictures: Sequence[Picture] = ()
     tables: Sequence[Table] = ()
     note: str = ""
-    findings: Sequence[Finding] = ()
 
 
 @dataclass(frozen=True)

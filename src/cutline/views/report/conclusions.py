@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from cutline.core import figures
+from cutline.core.estimate import Estimate
 from cutline.core.figures import count, decimal, money, percent, series, significant, with_span
 from cutline.decisions.comparison import BETTER, CANNOT_TELL, INFEASIBLE, WORSE, Comparison
 from cutline.findings.words import amount, gain, words_for
@@ -18,18 +19,28 @@ _STANDINGS = {
 }
 
 
+def formula(cell: str) -> str:
+    """A cell of the payoff, as arithmetic is written for readers."""
+    return cell.removeprefix("1*").replace("*", "\N{NO-BREAK SPACE}\N{MULTIPLICATION SIGN}\N{NO-BREAK SPACE}")
+
+
+def profit_gain(comparison: Comparison) -> Estimate:
+    """The gain in money, with the very interval that the verdict quotes if it rests on money."""
+    return comparison.gain if comparison.measure == "profit" else comparison.profit_gain
+
+
 def the_payoff(result: Result) -> str:
     payoff, cells = result.settings.payoff, words_for(result.settings).cells
     if payoff is None:
         return "No payoff was given, so nothing here is priced."
     worth = {label: getattr(payoff, cell) for cell, label in cells.items()}
-    told = [f"{label} {v if isinstance(v, str) else f'{v:+,.10g}'}" for label, v in worth.items() if v]
+    told = [f"{formula(v) if isinstance(v, str) else f'{v:+,.10g}'} for {label}" for label, v in worth.items() if v]
     even = f" That breaks even at a risk of {percent(result.break_even)}." if result.break_even else ""
-    return f"Each case is worth: {'; '.join(told) or 'nothing'}.{even}"
+    return f"The payoff per case is {series(told) or 'nothing'}.{even}"
 
 
 def the_blind_spots(result: Result) -> str:
-    unseen = " Applicants who were declined in the past have no outcome, so they are not in these rows."
+    unseen = " Nor can the rows speak for applicants who were declined, and so have no outcome."
     return (
         f"Ranges are {100 * result.settings.confidence:.10g}% intervals for sampling noise. They do not cover a "
         f"change in the population{' or a wrong payoff' * bool(result.settings.payoff)}."
@@ -77,23 +88,30 @@ def the_trade(cast: Cast, result: Result) -> str:
     start = float(model.policy.approval_rate) if model.policy else 0.7
     here = min(model.strategy, key=lambda row: abs(row.approval_rate - start))
     aim = here.approval_rate + (0.1 if here.approval_rate < 0.9 else -0.1)
-    there = min((row for row in model.strategy if row is not here), key=lambda row: abs(row.approval_rate - aim))
+    others = [row for row in model.strategy if row is not here and row.approval_rate]
+    if not others:
+        return ""
+    there = min(others, key=lambda row: abs(row.approval_rate - aim))
+    rates = [percent(row.bad_rate) for row in (here, there) if row.bad_rate is not None]
     said = (
         f"With {cast.labels[cast.lead]}, {words.passing.doing} {percent(there.approval_rate)} in place of "
-        f"{percent(here.approval_rate)} takes the {words.bad_rate} from {percent(here.bad_rate)} to "
-        f"{percent(there.bad_rate)}"
+        f"{percent(here.approval_rate)} takes the {words.bad_rate} {'from' if len(rates) > 1 else 'to'} "
+        f"{' to '.join(rates)}"
     )
-    if here.profit is None or there.profit is None:
-        return f"{said}."
-    change = there.profit - here.profit
-    return f"{said} and earns {money(abs(change))} {'more' if change > 0 else 'less'}."
+    if here.profit is not None and there.profit is not None:
+        said += (
+            f" and earns {money(abs(there.profit - here.profit))} {'more' if there.profit > here.profit else 'less'}"
+        )
+    return f"{said}{', outside the limits' * (not there.allowed)}."
 
 
 def the_contest(cast: Cast, result: Result) -> str:
-    said = []
+    champion, said = result.comparisons[0].champion, list[str]()
+    if champion in result.policies and not result.policies[champion].feasible and result.recommended:
+        return f"{cast.labels[result.recommended]} meets the limits, and {cast.labels[champion]} does not."
     for verdict, phrases in _STANDINGS.items():
         if names := [cast.labels[c.challenger] for c in result.comparisons if c.verdict == verdict]:
-            phrase = phrases[len(names) > 1].format(cast.labels[result.comparisons[0].champion])
+            phrase = phrases[len(names) > 1].format("it" if said else cast.labels[champion])
             said.append(f"{series(names, 3)} {phrase}")
     return f"{'; '.join(said)}."
 
@@ -108,10 +126,11 @@ def the_sensitivity(cast: Cast, result: Result) -> str:
     if found.switches:
         near = min(found.switches, key=lambda switch: abs(switch.ratio - ratio))
         below, above = cast.labels[near.below], cast.labels[near.above]
-        return f"{assumed} The lead passes from {below} to {above} at {significant(near.ratio)}."
+        return f"{assumed} The lead passes from {below} to {above} at a ratio of {significant(near.ratio)}."
     if len(first.models) > 1:
         winner = next((scenario.winner for scenario in found.scenarios if scenario.winner), None)
-        return f"{assumed} {f'No model overtakes {cast.labels[winner]}' if winner else 'The models tie'} {between}."
+        holds = f"No model overtakes {cast.labels[winner]}" if winner else "The models tie"
+        return f"{assumed} {holds} at ratios {between}."
     profits = [money(outcome.profit) for scenario in (first, last) for outcome in scenario.models.values()]
     return f"{assumed} As that goes {between}, profit goes from {' to '.join(profits)}."
 
@@ -126,7 +145,11 @@ def the_net_benefit(cast: Cast, result: Result) -> str:
         return f"Taken at its word, {cast.labels[name]} beats {both} at no threshold."
     longest = max(runs, key=len)
     ends = dict.fromkeys(f"{100 * point[0]:.4g}%" for point in (longest[0], longest[-1]))
-    return f"Taken at its word, {cast.labels[name]} beats {both} at a risk threshold of {' to '.join(ends)}."
+    said = f"Taken at its word, {cast.labels[name]} beats {both} at a risk threshold of {' to '.join(ends)}."
+    if result.break_even is None:
+        return said
+    within = longest[0][0] <= result.break_even <= longest[-1][0]
+    return f"{said} Break-even, at {percent(result.break_even)}, lies {'inside' if within else 'outside'} that range."
 
 
 def the_risk_levels(cast: Cast, result: Result) -> str:
@@ -147,13 +170,13 @@ def the_rule_per_case(cast: Cast, result: Result) -> str:
 def the_grades(cast: Cast, result: Result) -> str:
     grades, name = result.models[cast.lead].grades, cast.labels[cast.lead]
     judged = [grade for grade in grades if grade.light != "grey"]
-    off = [shortened(grade.grade) for grade in judged if grade.light != "green"]
-    inverted = [shortened(grade.grade) for grade in grades if grade.inversion_p is not None]
-    order = f"Risk is out of order at {series(inverted)}." if inverted else "Risk rises from each grade to the next."
+    off = [f"“{shortened(grade.grade)}”" for grade in judged if grade.light != "green"]
+    inverted = [f"“{shortened(grade.grade)}”" for grade in grades if grade.inversion_p is not None]
+    order = f"Risk is out of order at {series(inverted, 4)}." if inverted else "Risk rises from each grade to the next."
     if not judged:
         return f"No grade can be tested against a prediction of {name}. {order}"
     told = f"is as {name} predicted in {len(judged) - len(off)} of the {len(judged)} grades that can be tested"
-    return f"The observed rate {told}{f', and off in {series(off)}' * bool(off)}. {order}"
+    return f"The observed rate {told}{f', and off in {series(off, 4)}' * bool(off)}. {order}"
 
 
 def the_groups(cast: Cast, groups: Sequence[Segment]) -> str:
@@ -162,7 +185,7 @@ def the_groups(cast: Cast, groups: Sequence[Segment]) -> str:
         return f"Too few of the {count(len(groups))} groups are large enough to compare."
     policies = {group.group: group.models[cast.lead].policy for group in judged}
     if all(policies.values()):
-        key = cast.axis.name
+        key = "approval_rate"
         values = {group: float(policy.metrics[key]) for group, policy in policies.items() if policy}
     else:
         key, values = "roc_auc", {group.group: float(group.models[cast.lead].ranking.roc_auc) for group in judged}

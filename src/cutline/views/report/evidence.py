@@ -1,16 +1,19 @@
 """The parts below the first screen, in order. A part that does not apply yields nothing."""
 
+import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from cutline.core import figures
+from cutline.findings.verdict import closest_contest
 from cutline.findings.words import words_for
 from cutline.results.evaluation import Result
 from cutline.views import context, tables
 from cutline.views.charts.cast import shortened
 from cutline.views.charts.groups import largest
+from cutline.views.charts.ranking import both_classes
 from cutline.views.report import conclusions
 from cutline.views.report.blocks import MOST_ROWS, Kit, Part
-from cutline.views.report.opening import closest_contest, rate_keys
 
 Parts = Iterator[Part]
 _PARTS: list[Callable[[Kit, Result], Parts]] = []
@@ -20,11 +23,24 @@ part = _PARTS.append
 
 
 def evidence(kit: Kit, result: Result) -> list[Part]:
-    return [found for make in _PARTS for found in make(kit, result)]
+    parts = [found for make in _PARTS for found in make(kit, result)]
+    if result.kind == "matrix":  # a user's own name never takes a capital, but "table 1" does
+        return [replace(each, conclusion=re.sub("^t(?=able |he table )", "T", each.conclusion)) for each in parts]
+    return parts
 
 
 def _drawn(kit: Kit, rows: tables.Rows, key: str = "model") -> list[tables.Row]:
     return [row for row in rows if row[key] in kit.cast.models]
+
+
+def _rates(kit: Kit) -> str:
+    return "approval_rate bad_rate" if kit.cast.lending else "approval_rate recall false_positive_rate"
+
+
+def _pair(kit: Kit, result: Result) -> list[str]:
+    """The leading model, and the one that the verdict sets it against."""
+    rival = closest_contest(result)
+    return list(dict.fromkeys([kit.cast.lead, *([rival.challenger, rival.champion] if rival else [])]))[:2]
 
 
 @part
@@ -33,7 +49,7 @@ def _scores(kit: Kit, result: Result) -> Parts:
     matrix, rates = result.kind == "matrix", "accuracy* recall* precision* specificity* f1* mcc*"
     which = "" if matrix else "policy " * (len({row["policy"] for row in rows}) > 1) + "cutoff"
     found = kit.table("Counts", rows, f"model {which} tp fp fn tn") + kit.table("Rates", rows, f"model {which} {rates}")
-    pictures = [picture for name in kit.foremost(4) for picture in kit.about(name).pictures("scores")]
+    pictures = [picture for name in _pair(kit, result) for picture in kit.about(name).pictures("scores")]
     if found or pictures:
         yield Part(
             "Counts and rates" if matrix else "Scores", conclusions.at_the_cutoff(kit.cast, result), pictures, found
@@ -53,33 +69,45 @@ def _ranking(kit: Kit, result: Result) -> Parts:
 
 @part
 def _strategy(kit: Kit, result: Result) -> Parts:
-    if len(result.models[kit.cast.lead].strategy) < 2:
+    if result.kind == "matrix" or not both_classes(result) or not (said := conclusions.the_trade(kit.cast, result)):
         return
-    chosen = {(name, policy.cutoff) for name, policy in result.policies.items()}
-    rows = (
-        row | {"tone": "chosen" if (row["model"], row["cutoff"]) in chosen else "aside" * (row["allowed"] is False)}
-        for row in tables.strategy(result)
-    )
+    rows = []
+    for row in tables.strategy(result):
+        policy = result.policies.get(row["model"])
+        gap = abs(row["approval_rate"] - float(policy.approval_rate)) if policy else 1.0
+        if policy and gap < 1e-9:
+            rows.append(row | {"cutoff": policy.cutoff, "tone": "chosen"})
+        elif gap > 0.001:  # any closer, and it would look like the policy's row twice
+            rows.append(row | {"tone": "aside" * (row["allowed"] is False)})
     keys = "approval_rate cutoff bad_rate bad_rate_by_amount exposure loss profit allowed"
-    found = kit.tables("Every 5% with", rows, keys, "Figures are those on these rows.")
-    yield Part("Strategy", conclusions.the_trade(kit.cast, result), (), found, context.the_choice(result))
+    found = kit.tables("Cutoffs of", rows, keys, "These are apparent figures, exact for these rows.")
+    yield Part("Strategy", said, (), found, context.the_choice(result))
 
 
 @part
 def _challengers(kit: Kit, result: Result) -> Parts:
     rival = closest_contest(result)
-    if rival is None or rival.gain.value is None:
+    if rival is None or rival.gain.value is None or not both_classes(result):
         return
     rows = _drawn(kit, tables.comparisons(result), "challenger")
-    for row in rows:  # a rough forecast, so two digits
-        row["rows_needed"] = row["rows_needed"] and float(f"{row['rows_needed']:.2g}")
+    gains = {c.challenger: conclusions.profit_gain(c) for c in result.comparisons}
+    for row in rows:
+        row["profit_gain"] = gains[row["challenger"]]
+        row["rows_needed"] = row["rows_needed"] and float(f"{row['rows_needed']:.2g}")  # a rough forecast
     auc = "roc_auc_gain*" * (result.kind != "matrix")
     found = kit.table("", rows, f"challenger verdict profit_gain* {auc} recall_gain* specificity_gain* rows_needed")
     words = words_for(result.settings)
     sides = {"in": f"newly {words.passing.done}", "out": f"newly {words.flagging.done}"}
-    swaps = [row | {"model": row["challenger"], "swap": sides[row["swap"]]} for row in tables.swap_sets(result)]
+    swaps = [
+        row | {"model": row["challenger"], "swap": sides[row["swap"]]}
+        for row in tables.swap_sets(result)
+        if row["rows"]
+    ]
     note = f"Profit is what {words.passing.doing} those rows earns over {words.flagging.doing} them."
-    keys = "basis swap rows event_rate* exposure profit tipping_bad_rate"
+    keys = "basis swap rows event_rate* exposure profit"
+    if kit.cast.lending:
+        keys = "basis swap rows bad_rate* exposure profit tipping_bad_rate"
+        note += " The gain would vanish if the newly approved went bad at the tipping rate."
     rated = (row | {"event_rate": row["bad_rate"]} for row in swaps)
     found += kit.about(rival.challenger).tables("Swap sets of", rated, keys, note * bool(result.settings.payoff), 6)
     yield Part("Challengers", conclusions.the_contest(kit.cast, result), kit.pictures("challengers"), found)
@@ -87,7 +115,7 @@ def _challengers(kit: Kit, result: Result) -> Parts:
 
 @part
 def _sensitivity(kit: Kit, result: Result) -> Parts:
-    if result.sensitivity and (pictures := kit.pictures("sensitivity")):
+    if result.sensitivity and both_classes(result) and (pictures := kit.pictures("sensitivity")):
         assumed, alone = result.sensitivity.ratio, len(result.sensitivity.scenarios[0].models) == 1
         rows = [row | {"tone": "chosen" * (row["ratio"] == assumed)} for row in tables.sensitivity(result)]
         keys = f"ratio {'model' * (not alone)} {'cutoff' * (result.kind != 'matrix')} approval_rate profit"
@@ -135,7 +163,8 @@ def _risk_levels(kit: Kit, result: Result) -> Parts:
 def _grades(kit: Kit, result: Result) -> Parts:
     keys = "grade rows events predicted observed* break_even_margin light order"
     if found := kit.tables("Back-test of", tables.grades(result), keys, most=3):
-        pictures = [picture for name in kit.foremost(2) for picture in kit.about(name).pictures("grades")]
+        names = [name for name in _pair(kit, result) if name == kit.cast.lead or result.models[name].calibration]
+        pictures = [picture for name in names for picture in kit.about(name).pictures("grades")]
         yield Part("Grades", conclusions.the_grades(kit.cast, result), pictures, found)
 
 
@@ -143,7 +172,7 @@ def _grades(kit: Kit, result: Result) -> Parts:
 def _segments(kit: Kit, result: Result) -> Parts:
     columns = result.settings.by
     rows = [row | {"tone": "aside" * row["small"]} for row in tables.segments(result)]
-    keys = f"group rows roc_auc predicted observed {rate_keys(kit)} approval_ratio profit profit_gain"
+    keys = f"group rows roc_auc predicted observed {_rates(kit)} approval_ratio profit profit_gain"
     for column in columns[:_MOST_COLUMNS]:
         groups = result.segments[column]
         shown = {group.group for group in largest(groups, MOST_ROWS)}
@@ -151,7 +180,7 @@ def _segments(kit: Kit, result: Result) -> Parts:
         reference = shortened(next(group.group for group in groups if group.reference))
         notes = [
             f"The {len(shown)} largest of {figures.count(len(groups))} groups." * (len(groups) > len(shown)),
-            f"The approval ratio is against {reference}." * bool(result.policies),
+            f"The approval ratio is against the group “{reference}”." * bool(result.policies),
             _SMALL * any(row["small"] for row in own),
         ]
         left_out = [shortened(name) for name in columns[_MOST_COLUMNS:] if column == columns[_MOST_COLUMNS - 1]]
@@ -174,7 +203,7 @@ def _periods(kit: Kit, result: Result) -> Parts:
         for row in tables.periods(result)
         if row["group"] in latest
     ]
-    keys = f"period rows roc_auc predicted observed {rate_keys(kit)} profit psi shifted"
+    keys = f"period rows roc_auc predicted observed {_rates(kit)} profit psi shifted"
     note = f"The latest {len(latest)} periods. " * (len(latest) < len(result.periods))
     found = kit.tables("Periods under", rows, keys, note + _SMALL * any(row["small"] for row in rows), 3)
     pictures = kit.pictures("periods", "period_stability")

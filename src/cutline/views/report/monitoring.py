@@ -1,5 +1,7 @@
 """The first screen of a monitoring run, and its own part of the evidence."""
 
+from dataclasses import replace
+
 from cutline.core import figures
 from cutline.findings.words import the_rule
 from cutline.results.monitoring import MonitorResult
@@ -25,7 +27,12 @@ def opening(kit: Kit, result: MonitorResult) -> Opening:
         "What the data cannot show": [f"{unseen} Ranges are {100 * settings.confidence:.10g}% intervals."],
     }
     checks = [_checks(kit, result, name) for name in kit.foremost(len(kit.cast.models))]
-    return Opening("Monitoring", figures.plural(result.rows, "new row"), (), kit.pictures("stability"), checks, remarks)
+    pictures = kit.pictures("calibration" if _risk_is_off(kit, result) else "stability")
+    return Opening("Monitoring", figures.plural(result.rows, "new row"), (), pictures, checks, remarks)
+
+
+def _risk_is_off(kit: Kit, result: MonitorResult) -> bool:
+    return any(check.alarm for check in result.checks if (check.model, check.check) == (kit.cast.lead, "calibration"))
 
 
 def _checks(kit: Kit, result: MonitorResult, model: str) -> Table:
@@ -48,6 +55,7 @@ def stability(kit: Kit, result: MonitorResult) -> Part:
         f"The scores of {name} {'have shifted' if found.shifted else 'show no notable shift'}: their stability index "
         f"is {figures.decimal(found.psi)}, where noise alone would reach {figures.decimal(found.critical_value)}."
     )
-    pictures = [picture for other in kit.foremost(5)[1:] for picture in kit.about(other).pictures("stability")]
+    undrawn = kit.foremost(3)[0 if _risk_is_off(kit, result) else 1 :][:2]
+    pictures = [picture for other in undrawn for picture in kit.about(other).pictures("stability")]
     shares = kit.tables("Score bins of", tables.stability(result), "scores baseline_share current_share")
-    return Part("Stability", said, pictures, shares)
+    return Part("Stability", said, pictures, [replace(table, folded=True) for table in shares])

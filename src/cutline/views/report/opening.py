@@ -3,13 +3,13 @@
 from cutline.core import figures
 from cutline.core.estimate import Estimate
 from cutline.core.metric import PROFIT
-from cutline.decisions.comparison import CANNOT_TELL, Comparison
 from cutline.decisions.honest import Best
-from cutline.findings.verdict import best_baseline
+from cutline.findings.verdict import advised_policy, best_baseline, closest_contest
 from cutline.findings.words import the_limits, words_for
 from cutline.measures.policy import Policy
 from cutline.results.evaluation import Result
 from cutline.views import context, tables
+from cutline.views.charts.ranking import both_classes
 from cutline.views.report import conclusions
 from cutline.views.report.blocks import KeyFigure, Kit, Opening, Table
 
@@ -17,12 +17,13 @@ from cutline.views.report.blocks import KeyFigure, Kit, Opening, Table
 def opening(kit: Kit, result: Result) -> Opening:
     settings, rival = result.settings, closest_contest(result)
     if result.kind == "matrix":
-        subject, pictures = "Confusion matrices", kit.pictures("earnings") or kit.pictures("rates")
+        subject = "Confusion matrices" if result.comparisons else "Confusion matrix"
+        pictures = kit.pictures("earnings") or kit.pictures("rates")
     else:
         subject, pictures = "Model evaluation", kit.pictures("metric") or kit.pictures("scores")
     remarks = {
         "Who changes": [conclusions.who_changes(kit.cast, rival) if rival else ""],
-        "With the follow-up test": [context.the_triage(result)],
+        "Follow-up test": [context.the_triage(result)],
         "What was assumed": [
             conclusions.the_payoff(result),
             f"Limits: {the_limits(settings)}." if settings.limits else "",
@@ -34,19 +35,12 @@ def opening(kit: Kit, result: Result) -> Opening:
     return Opening(subject, about, _key_figures(kit, result), pictures, _standings(kit, result), remarks)
 
 
-def closest_contest(result: Result) -> Comparison | None:
-    """The comparison that the verdict turns on: the winner's, or else that of the challenger that looks best."""
-    objective = result.settings.objective
-    sign = -1 if objective and objective.higher_is_better is False else 1
-
-    def interest(c: Comparison) -> tuple[float, ...]:
-        looks = max(0, sign * (c.gain.value or 0)), c.roc_auc_gain.value or 0
-        return c.challenger == result.recommended, c.verdict == CANNOT_TELL, *looks
-
-    return max(result.comparisons, key=interest, default=None)
+def _advises(result: Result) -> bool:
+    """Whether the verdict names a model to use."""
+    return result.kind != "matrix" and result.recommended is not None and both_classes(result)
 
 
-def rate_keys(kit: Kit) -> str:
+def _rate_keys(kit: Kit) -> str:
     """The rates by which the job describes a policy."""
     return "approval_rate bad_rate" if kit.cast.lending else "flag_rate recall precision"
 
@@ -57,8 +51,8 @@ def _estimated(label: str, found: Estimate, style: figures.Style) -> KeyFigure:
 
 def _key_figures(kit: Kit, result: Result) -> list[KeyFigure]:
     model, settings = result.models[kit.cast.lead], result.settings
-    policy = model.policy if model.policy and model.policy.feasible else model.best
-    if result.kind == "matrix" or policy is None or not (settings.objective or len(model.at_cutoffs) == 1):
+    policy = advised_policy(result, kit.cast.lead)
+    if not (_advises(result) and policy and (settings.objective or len(model.at_cutoffs) == 1)):
         return []
     found = [_cutoff(kit, policy)]
     if isinstance(policy, Best) and settings.objective and settings.objective is not PROFIT:
@@ -66,7 +60,9 @@ def _key_figures(kit: Kit, result: Result) -> list[KeyFigure]:
         found.append(_estimated(label, policy.honest_value, figures.style_of(settings.objective)))
     if settings.payoff:
         found += [_estimated("expected profit", policy.expected_profit, figures.money), _gain(kit, result, policy)]
-    found += [_estimated(kit.cast.heading(key), policy.metrics[key], figures.percent) for key in rate_keys(kit).split()]
+    found += [
+        _estimated(kit.cast.heading(key), policy.metrics[key], figures.percent) for key in _rate_keys(kit).split()
+    ]
     return [figure for figure in found if figure.value != figures.UNDEFINED][:3]
 
 
@@ -83,27 +79,37 @@ def _cutoff(kit: Kit, policy: Policy) -> KeyFigure:
 def _gain(kit: Kit, result: Result, policy: Policy) -> KeyFigure:
     """The gain over what would be done otherwise: keeping the champion, or treating everyone alike."""
     for comparison in result.comparisons:
-        if comparison.challenger == kit.cast.lead:
-            label = f"gain over {kit.cast.labels[comparison.champion]}"
-            return _estimated(label, comparison.profit_gain, figures.signed(figures.money))
+        if comparison.challenger == kit.cast.lead and result.policies[comparison.champion].feasible:
+            name = kit.cast.labels[comparison.champion]
+            label = f"gain over {name if len(name) < 20 else 'the first model'}"
+            return _estimated(label, conclusions.profit_gain(comparison), figures.signed(figures.money))
     baseline = best_baseline(result)
     label = f"gain over {words_for(result.settings).baseline(baseline).doing} all"
     return _estimated(label, policy.baseline_gains[baseline], figures.signed(figures.money))
 
 
+def _honest(result: Result, model: str) -> tables.Row:
+    """The metric that the cutoff was chosen by, less the flattery of that choice."""
+    policy, objective = result.models[model].policy, result.settings.objective
+    return {objective.name: policy.honest_value} if isinstance(policy, Best) and objective else {}
+
+
 def _standings(kit: Kit, result: Result) -> list[Table]:
     settings, words = result.settings, words_for(result.settings)
-    marked = result.recommended if len(result.models) > 1 and result.kind != "matrix" else None
-    rows = [row | {"tone": "chosen" * (row["model"] == marked)} for row in tables.models(result)]
-    rows = [row for row in rows if row["model"] in kit.cast.models]
+    marked = result.recommended if len(result.models) > 1 and _advises(result) else None
+    rows = [
+        row | _honest(result, row["model"]) | {"tone": "chosen" * (row["model"] == marked)}
+        for row in tables.models(result)
+        if row["model"] in kit.cast.models
+    ]
     note = f"{len(rows)} of {len(result.models)} models are shown on this page." * (len(rows) < len(result.models))
     if not result.policies:
         return kit.table("", rows, "model roc_auc* probabilities", note)
-    for name, policy in result.baselines.items() if settings.payoff else ():
-        row = {"model": f"{words.baseline(name).do} all", "tone": "aside", **policy.metrics}
-        rows.append(row | {"profit": policy.profit.value, "allowed": policy.feasible if settings.limits else None})
+    for name, baseline in result.baselines.items() if settings.payoff else ():
+        row: tables.Row = {"model": f"{words.baseline(name).do} all", "tone": "aside", **baseline.metrics}
+        rows.append(row | {"profit": baseline.profit.value, "allowed": baseline.feasible if settings.limits else None})
     if result.kind == "matrix":
-        return kit.table("", rows, "model accuracy recall precision profit* allowed", note)
+        return kit.table("", rows, "model accuracy recall precision specificity profit* allowed", note)
     asked = [metric.name for metric in (settings.objective, *(limit.metric for limit in settings.bounds)) if metric]
-    keys = list(dict.fromkeys(key for key in (*rate_keys(kit).split()[:2], *asked) if key != "profit"))
+    keys = list(dict.fromkeys(key for key in (*_rate_keys(kit).split()[:2], *asked) if key != "profit"))
     return kit.table("", rows, f"model cutoff {' '.join(keys[:4])} profit* allowed", note)

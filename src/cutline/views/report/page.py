@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from cutline.core.settings import Settings
 from cutline.core.spelling import printable
@@ -50,7 +50,7 @@ def render(result: Result | MonitorResult, *, links: bool = True) -> str:
             findings=result.findings[shown:][:_MOST_FINDINGS],
             what_if=rows and what_if(kit.cast, rows),
             parts=parts + (evidence(kit, rows) if rows else []),
-            settings=_stated(result.settings),
+            settings=_stated(result.settings, result.kind),
             links=links,
             style=_asset("page.css"),
             script=script,
@@ -74,7 +74,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["printable"] = printable
+    environment.filters["prose"] = _prose
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment
 
@@ -84,27 +84,33 @@ def _asset(name: str) -> Markup:
 
 
 def _split(verdict: str, cast: Cast) -> tuple[str, str]:
-    """The first sentence and the rest, with long names cut short. A full stop inside a name ends no sentence."""
+    """The first sentence and the rest. A full stop inside a name ends no sentence."""
     names = "|".join(re.escape(name) for name in sorted(cast.labels, key=len, reverse=True) if name)
     end = next((found.end() for found in re.finditer(f"{names}|(\\. )", verdict) if found[1]), len(verdict))
-    first, rest = (re.sub(names, lambda found: shortened(found[0]), text) for text in (verdict[:end], verdict[end:]))
-    return printable(first.strip()), printable(rest)
+    return verdict[:end].strip(), verdict[end:]
 
 
-def _stated(settings: Settings) -> dict[str, str]:
+def _prose(text: str) -> Markup:
+    """Text that may hold names from the data: escaped, with endless words cut, and long ones free to wrap."""
+    cut = re.sub(r"\S{80,}", lambda word: shortened(word[0]), printable(text))
+    return Markup(re.sub(r"\w{24,}", lambda word: word[0].replace("_", "_<wbr>"), str(escape(cut))))
+
+
+def _stated(settings: Settings, kind: str) -> dict[str, str]:
     """The settings that differ from the defaults, and those that any figure rests on."""
 
     def text(value: Any) -> str:
         if isinstance(value, dict):
-            return "; ".join(f"{shortened(key)}: {text(item)}" for key, item in value.items())
+            return "; ".join(f"{shortened(key)}: {text(item)}" for key, item in value.items() if item is not None)
         if isinstance(value, tuple):
             return ", ".join(map(text, value))
-        return shortened(str(value), 200)
+        return "none" if value is None else shortened(str(value), 200)
 
     default, always = Settings(), ("outcome", "confidence", "seed")
+    absent = ("outcome", "score", "cutoff", "seed") if kind == "matrix" else ()
     values = {field.name: getattr(settings, field.name) for field in fields(settings)}
     return {
         name.replace("_", " "): text(vars(value) if name == "follow_up" else value)
         for name, value in values.items()
-        if name in always or value != getattr(default, name)
+        if name not in absent and (name in always or value != getattr(default, name))
     }

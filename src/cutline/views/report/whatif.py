@@ -11,6 +11,7 @@ from cutline.findings.words import words_for
 from cutline.results.evaluation import ModelResult, Result
 from cutline.views.charts.cast import Cast
 from cutline.views.charts.decision import reach
+from cutline.views.report.conclusions import formula
 
 RATES = ("approval_rate", "bad_rate", "flag_rate", "recall", "precision", "specificity", "accuracy")
 _ALL_STOPS = 3000
@@ -31,7 +32,7 @@ def what_if(cast: Cast, result: Result) -> dict[str, Any]:
         "axis": {"metric": cast.axis.name, "label": cast.heading(cast.axis.name), "reach": reach(cast, result)},
         "rates": [{"metric": key, "label": cast.heading(key)} for key in RATES if key not in hidden],
         "cells": {
-            cell: {"label": words.cells[cell], "start": 1, "of": getattr(payoff, cell)}
+            cell: {"label": words.cells[cell], "start": 1, "of": formula(getattr(payoff, cell))}
             if cell in per_row
             else {"label": words.cells[cell], "start": getattr(payoff, cell), "of": None}
             for cell in CELLS
@@ -48,15 +49,19 @@ def _model(cast: Cast, result: Result, name: str, per_row: list[str]) -> dict[st
     spread = np.linspace(0, len(stops.cutoff) - 1, _ALL_STOPS // len(cast.models)).round().astype(int)
     kept = np.union1d(spread, marked)[:: 1 if cast.lending else -1].tolist()  # along the axis
 
+    cutoffs = dict(enumerate(stops.cutoff))
+    if model.policy:  # a given cutoff may fall between two scores
+        cutoffs[marked[0]] = model.policy.cutoff
+
     def column(values: tuple[float, ...]) -> list[float]:
-        return [v if isinstance(v := values[stop], int) else float(f"{v:.12g}") for stop in kept]
+        return [v if isinstance(v, int) else float(f"{v:.10g}") for v in map(values.__getitem__, kept)]
 
     return {
         "label": cast.labels[name],
         "colour": cast.pens[name].colour,
         "safer": name in result.settings.higher_is_safer,
         "start": kept.index(marked[0]),
-        "cutoff": None if matrix else [figures.score(stops.cutoff[stop]).replace(",", "") for stop in kept],
+        "cutoff": None if matrix else [figures.score(cutoffs[stop]) for stop in kept],
         "counts": {cell: column(getattr(stops, cell)) for cell in CELLS},
         "money": {cell: column(stops.money[CELLS.index(cell)]) for cell in per_row},
         "allowed": [int(stops.allowed[stop]) for stop in kept],

@@ -44,6 +44,6 @@ const figures = {
     const margin = 100 * Math.min(Math.abs(value), Math.abs(1 - value));
     if (margin < 1e-9) return `${fixed(Math.abs(100 * value), 0)}%`;
     const digits = Math.max(1, (Math.abs(value) < 0.5) - Math.floor(Math.log10(margin)));
-    return `${fixed(100 * value, Math.min(8, digits))}%`;
+    return `${fixed(100 * value, Math.min(8, digits)).replaceAll(",", "")}%`;
   },
 };

@@ -6,6 +6,9 @@ const slider = element("cutoff");
 const picker = element("model");
 const byCell = (value) => Object.fromEntries(CELLS.map((cell) => [cell, value(cell)]));
 const acting = data.axis.metric === "approval_rate" ? data.words.passing : data.words.flagging;
+const STRIDES = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
+let position = 0; // the index of the stop on show
+
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
 // Every stop of a model. A fixed payoff multiplies a cell's count, and a per-row one the money in it.
@@ -37,7 +40,7 @@ function rule(model, { index, counts }) {
 function lesson(stops, paid) {
   const [accurate, rich] = [peak(stops, "accuracy"), peak(stops, "profit")];
   const at = (stop) => `${figures.percent(stop.share)} ${acting.done}`;
-  if (!paid) return `Accuracy peaks at ${at(accurate)}. Enter what each outcome is worth to see where profit does.`;
+  if (!paid) return `Accuracy peaks at ${at(accurate)}. Enter what each outcome is worth, and see where profit peaks.`;
   if (accurate.profit === rich.profit) return `With these payoffs, accuracy and profit both peak at ${at(accurate)}.`;
   return (
     `Profit peaks at ${at(rich)}${rich.allowed ? "" : ", outside the limits,"} and accuracy at ${at(accurate)}. ` +
@@ -95,8 +98,9 @@ function chart(model, stops, now, paid) {
 function update() {
   const model = data.models[picker.selectedIndex];
   const every = priced(model);
-  const stops = every.slice(0, Number(slider.max) + 1);
-  const now = every[slider.valueAsNumber];
+  const stops = every.filter((stop) => stop.share <= data.axis.reach);
+  position = Math.max(0, Math.min(position, stops.length - 1));
+  const now = stops[position];
   const paid = every.some((stop) => stop.profit !== 0);
   for (const cell of CELLS) {
     element(`count-${cell}`).textContent = figures.count(now.counts[cell]);
@@ -107,15 +111,14 @@ function update() {
   element("rule").textContent = rule(model, now);
   element("barred").hidden = now.allowed;
   element("lesson").textContent = lesson(every, paid);
+  slider.value = now.share;
   slider.setAttribute("aria-valuetext", rule(model, now));
   chart(model, stops, now, paid);
 }
 
 function choose() {
   const model = data.models[picker.selectedIndex];
-  slider.max = priced(model).findLastIndex((stop) => stop.share <= data.axis.reach);
-  slider.value = model.start;
-  slider.style.accentColor = model.colour;
+  position = model.start;
   update();
 }
 
@@ -125,7 +128,19 @@ function reset() {
   choose();
 }
 
-for (const input of document.querySelectorAll("#trial input")) input.addEventListener("input", update);
+// The slider runs along the chart's axis and settles on the nearest stop. An arrow key moves one stop.
+slider.addEventListener("input", () => {
+  const gaps = priced(data.models[picker.selectedIndex]).map((stop) => Math.abs(stop.share - slider.valueAsNumber));
+  position = gaps.indexOf(Math.min(...gaps));
+  update();
+});
+slider.addEventListener("keydown", (event) => {
+  if (!(event.key in STRIDES)) return;
+  event.preventDefault();
+  position += STRIDES[event.key];
+  update();
+});
+for (const cell of CELLS) element(`worth-${cell}`).addEventListener("input", update);
 picker.addEventListener("change", choose);
 element("reset").addEventListener("click", reset);
 reset();
