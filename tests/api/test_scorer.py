@@ -1,0 +1,105 @@
+import pickle
+
+import numpy as np
+import pytest
+from helpers import slow
+from helpers.checks import near
+from helpers.samples import LENDING, columns, loans
+from scipy.special import logit
+from sklearn import config_context
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, KFold, TunedThresholdClassifierCV, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+
+import cutline as cl
+
+Y, PD, AMOUNT, W = columns(loans(600, odds=3), "y pd amount w")
+X, FOLDS, WORDS = logit(PD)[:, None], KFold(3), np.where(Y, "bad", "good")
+MODEL = GaussianNB()
+
+
+def profits(model, weight=1.0, **payoff):
+    return [
+        (weight * slow.earned(Y, model.fit(X[train], Y[train]).predict(X), **payoff))[test].sum()
+        for train, test in FOLDS.split(X)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("roc_auc", "roc_auc"),
+        ("average_precision", "average_precision"),
+        ("brier", "neg_brier_score"),
+        ("log loss", "neg_log_loss"),
+        ("Sensitivity", "recall"),
+        ("f1", "f1"),
+        ("mcc", "matthews_corrcoef"),
+        ("lr-", "neg_negative_likelihood_ratio"),
+    ],
+)
+@pytest.mark.parametrize(
+    "model", [MODEL, LogisticRegression(solver="newton-cholesky")], ids=["probabilities", "margins"]
+)
+def test_against_scikit_learns_scorers(ours, theirs, model):
+    expected = near(cross_val_score(model, X, Y, scoring=theirs, cv=FOLDS), 1e-6)
+    assert cross_val_score(model, X, Y, scoring=cl.scorer(ours), cv=FOLDS) == expected
+    assert cross_val_score(model, X, WORDS, scoring=cl.scorer(ours, event="bad"), cv=FOLDS) == expected
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "recall", "fn=-5,tn=1"])
+def test_a_scorer_can_be_sent_to_another_process(metric):
+    scorer, model = cl.scorer(metric), GaussianNB().fit(X, Y)
+    assert pickle.loads(pickle.dumps(scorer))(model, X, Y) == scorer(model, X, Y)
+
+
+def test_fixed_payoff():
+    found = cross_val_score(MODEL, X, WORDS, scoring=cl.scorer(cl.Payoff(fn=-5, tn=1), event="bad"), cv=FOLDS)
+    assert found == near(profits(GaussianNB(), fn=-5, tn=1))
+
+
+def test_amounts_and_weights_are_routed_to_their_rows():
+    with config_context(enable_metadata_routing=True):
+        scorer = cl.scorer(LENDING).set_score_request(amount=True, sample_weight=True)
+        model, params = GaussianNB().set_fit_request(sample_weight=False), {"amount": AMOUNT, "sample_weight": W}
+        found = cross_val_score(model, X, Y, scoring=scorer, cv=FOLDS, params=params)
+    assert found == near(profits(GaussianNB(), W, fn=-0.5 * AMOUNT, tn=0.15 * AMOUNT))
+
+
+def test_grid_search():
+    priors, scorer = [[0.9, 0.1], [0.5, 0.5], [0.1, 0.9]], cl.scorer(LENDING)
+    with config_context(enable_metadata_routing=True):
+        search = GridSearchCV(MODEL, {"priors": priors}, scoring=scorer, cv=FOLDS).fit(X, Y, amount=AMOUNT)
+    expected = [np.mean(profits(GaussianNB(priors=p), fn=-0.5 * AMOUNT, tn=0.15 * AMOUNT)) for p in priors]
+    assert search.cv_results_["mean_test_score"] == near(expected)
+
+
+@pytest.mark.parametrize(("labels", "event"), [(Y, None), (WORDS, "bad")], ids=["numbers", "words"])
+def test_threshold_tuning(labels, event):
+    model = GaussianNB().fit(X, labels)
+    risk = model.predict_proba(X)[:, 0 if event else 1]
+    options = {"cv": "prefit", "refit": False, "thresholds": 20, "store_cv_results": True}
+    with config_context(enable_metadata_routing=True):
+        tuned = TunedThresholdClassifierCV(model, scoring=cl.scorer(LENDING, event=event), **options)
+        tuned.fit(X, labels, amount=AMOUNT)
+    tried = tuned.cv_results_["thresholds"]
+    expected = [slow.earned(Y, risk >= t, fn=-0.5 * AMOUNT, tn=0.15 * AMOUNT).sum() for t in tried]
+    assert tuned.cv_results_["scores"] == near(expected)
+    assert tuned.best_threshold_ == tried[np.argmax(expected)]
+
+
+def test_an_undefined_metric_scores_worst():
+    passes, flags = (DummyClassifier(strategy="constant", constant=label).fit(X, Y) for label in (0, 1))
+    assert (cl.scorer("precision")(passes, X, Y), cl.scorer("mcc")(passes, X, Y)) == (0, -1)
+    assert cl.scorer("bad_rate")(flags, X, Y) == -1
+
+
+@pytest.mark.parametrize(
+    ("metric", "message"),
+    [("profit", "payoff itself"), (cl.Payoff(fn=-AMOUNT), "name columns"), ("roc_auk", "Did you mean 'roc_auc'")],
+    ids=["profit", "arrays", "misspelt"],
+)
+def test_refusals(metric, message):
+    with pytest.raises(cl.InputError, match=message):
+        cl.scorer(metric)

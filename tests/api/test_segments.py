@@ -1,0 +1,70 @@
+import numpy as np
+import polars as pl
+import pytest
+from helpers import slow
+from helpers.checks import counts, ends, near
+from helpers.samples import LENDING, columns, judge, loans
+from statsmodels.stats.proportion import confint_proportions_2indep
+
+import cutline as cl
+
+TABLE = loans(1500).with_columns(region=pl.when(pl.int_range(pl.len()) % 97 > 0).then("region"))
+SCORES = {"score": ["pd", "points"], "higher_is_safer": "points", "payoff": LENDING}
+
+
+@pytest.mark.parametrize("settings", [{}, {"weight": "w", "count": "n"}, {"prevalence": 0.05}], ids=str)
+def test_the_parts_add_up(settings):
+    result = judge(TABLE, **SCORES, by=["region", "amount"], date="day", period="quarter", **settings)
+    assert list(result.segments) == ["region", "amount", "day"]
+    for groups in result.segments.values():
+        assert np.sum([(g.rows, g.events, g.weight) for g in groups], 0) == near(
+            [result.rows, result.events, result.weight]
+        )
+        for name, model in result.models.items():
+            parts = [(*counts(g.models[name].best), g.models[name].best.profit.value) for g in groups]
+            assert np.sum(parts, 0) == near([*counts(model.best), model.best.profit.value])
+        gain = result["points"].best.profit.value - result["pd"].best.profit.value
+        assert sum(g.models["points"].profit_gain.value for g in groups) == near(gain)
+
+
+def test_a_group_is_judged_as_its_rows_would_be_at_the_whole_tables_cutoff():
+    result = judge(TABLE, **SCORES, by="region", weight="w")
+    cutoff = {name: model.best.cutoff for name, model in result.models.items()}
+    groups = result.segments["region"]
+    assert [(g.group, g.small, g.reference) for g in groups] == [
+        ("east", False, False),
+        ("north", False, True),
+        ("south", False, False),
+        ("(missing)", True, False),
+    ]
+    for group in groups:
+        rows = TABLE.filter(pl.col("region").fill_null("(missing)") == group.group)
+        alone = judge(rows, **SCORES, weight="w", cutoff=cutoff)
+        for name, model in group.models.items():
+            assert (model.ranking, model.calibration) == (alone[name].ranking, alone[name].calibration)
+            assert model.best.metrics == alone[name].policy.metrics
+
+
+def test_disparity():
+    given = {"outcome": [0, 1, 0, 1], "score": [1, 2, 1, 2], "count": [120, 80, 600, 200], "by": {"g": list("aabb")}}
+    own, base = (group.models["score"] for group in cl.evaluate(**given, cutoff=2).segments["g"])
+    assert (own.approval_ratio.value, base.approval_ratio.value) == near((0.8, 1))
+    score_interval = confint_proportions_2indep(120, 200, 600, 800, method="score", compare="ratio")
+    assert ends(own.approval_ratio) == pytest.approx(score_interval, abs=1e-3)
+    assert ends(own.approval_change) == near(confint_proportions_2indep(120, 200, 600, 800, method="newcomb"))
+    for reference in ("A", "g = a", {"g": "a"}):
+        other = cl.evaluate(**given, cutoff=2, reference=reference).segments["g"][1]
+        assert other.models["score"].approval_ratio.value == near(1.25)
+
+
+def test_periods_are_set_against_the_first():
+    periods = judge(TABLE, date="day", period="quarter").periods
+    assert [period.group for period in periods] == [f"2023-Q{n}" for n in (1, 2, 3, 4)]
+    pd, quarter = columns(TABLE.with_columns(quarter=pl.col("day").dt.quarter()), "pd quarter")
+    edges = [-np.inf, *np.quantile(pd[quarter == 1], np.arange(1, 10) / 10), np.inf]
+    binned = [
+        np.bincount(np.digitize(pd[quarter == n], periods[0].models["pd"].stability.distribution.edges))
+        for n in (1, 2, 3, 4)
+    ]
+    assert np.abs(binned[0] - np.histogram(pd[quarter == 1], edges)[0]).max() <= 1
+    assert [p.models["pd"].stability.psi for p in periods] == near([slow.psi(binned[0], now) for now in binned])

@@ -1,0 +1,60 @@
+"""Pass, review or flag, against trying every pair of cutoffs."""
+
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pytest
+from helpers import slow
+from helpers.checks import near
+from helpers.samples import LENDING, columns, judge, loans
+
+TEST = {"cost": 20, "sensitivity": 0.8, "specificity": 0.9}
+
+
+@pytest.mark.parametrize("capacity", [None, 0, 1, 7, 30, 1000])
+@pytest.mark.parametrize(("score", "weight"), [("pd", None), ("weak", None), ("points", "w")])
+def test_two_cutoffs(score, weight, capacity):
+    table, safer = loans(70, seed=5), score == "points"
+    y, values, amount, w = columns(table, f"y {score} amount w")
+    risk, w = -values if safer else values, w if weight else np.ones(y.size)
+    passed, positive = slow.earned(y, False, fn=-0.5 * amount, tn=0.15 * amount), np.where(y, 0.8, 0.1)
+
+    def worth(low, high):
+        return w * np.select([risk >= high, risk >= low], [0, (1 - positive) * passed - 20], passed)
+
+    pairs = combinations_with_replacement([*np.unique(risk), np.inf], 2)
+    fitting = [(a, b) for a, b in pairs if capacity is None or w[(risk >= a) & (risk < b)].sum() <= capacity]
+    low, high = max(fitting, key=lambda pair: worth(*pair).sum())
+    reviewed, flagged = (risk >= low) & (risk < high), risk >= high
+
+    settings = {"payoff": LENDING, "weight": weight, "higher_is_safer": safer}
+    model = judge(table, score, follow_up=TEST | {"capacity": capacity}, **settings)[score]
+    found = model.triage
+    assert found.profit.value == near(worth(low, high).sum())
+    assert [found.passed, found.reviewed, found.flagged] == near(
+        [w[risk < low].sum(), w[reviewed].sum(), w[flagged].sum()]
+    )
+    ends_flagged = flagged + reviewed * positive
+    assert found.recall == near(np.average(ends_flagged, weights=w * y))
+    assert found.specificity == near(1 - np.average(ends_flagged, weights=w * (1 - y)))
+    assert found.honest_profit.value <= found.profit.value
+    assert found.profit.value >= model.best.profit.value - 1e-6
+    for cutoff, threshold in ((found.review_cutoff, low), (found.flag_cutoff, high)):
+        upper = values >= (np.inf if cutoff is None else cutoff)
+        assert (upper ^ safer == (risk >= threshold)).all()
+    if not weight:
+        assert found.profit.se == near(slow.total_se(worth(low, high)))
+        caught = 0.8 * y[reviewed].sum()
+        assert found.tests_per_case_found == near(reviewed.sum() / caught if caught else None)
+
+
+def test_the_probabilities_between_which_a_review_pays():
+    found = judge(loans(200), payoff="fn=-50,tn=5", follow_up=TEST | {"cost": 1})["pd"].triage
+    assert found.review_probabilities == pytest.approx((0.0370, 0.2414), abs=5e-5)
+
+
+def test_a_test_that_costs_too_much_is_never_used():
+    result = judge(loans(200), payoff="fn=-50,tn=5", follow_up=TEST | {"cost": 100})
+    found = result["pd"].triage
+    assert (found.reviewed, found.review_probabilities, found.flag_cutoff) == (0, None, result["pd"].best.cutoff)
+    assert "does not pay" in str(result)

@@ -1,0 +1,104 @@
+"""Each finding is raised by a case made to show it, and by no healthy case."""
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers.checks import codes, said
+from helpers.samples import LENDING, bent, columns, judge, loans
+
+import cutline as cl
+from cutline.findings.registry import RULES
+
+TABLE, NEW = loans(4000), loans(4000, seed=1)
+Y, PD, AMOUNT, REGION = columns(TABLE, "y pd amount region")
+EAST, LATE = REGION == "east", (TABLE["day"].dt.month() > 9).to_numpy()
+NOISE = np.random.default_rng(9).random(Y.size)
+TEXTBOOK = "tp=5,fn=5,fp=10,tn=80", "tp=1,fn=9,fp=2,tn=88"
+
+
+def changed(settings=None, **new):
+    return judge(TABLE.with_columns(**new), **{"payoff": LENDING} | (settings or {}))
+
+
+def watched(settings=None, old=TABLE, new=NEW):
+    return cl.monitor(new, baseline=judge(old, **{"payoff": LENDING} | (settings or {})))
+
+
+def few_large_cases():
+    rescued = np.flatnonzero((Y == 0) & (PD > 0.3) & (TABLE["weak"].to_numpy() < 0.2))[:3]
+    amount = np.where(np.isin(np.arange(Y.size), rescued), 1e7, AMOUNT)
+    return changed({"score": ["pd", "weak"], "cutoff": 0.23}, amount=amount)
+
+
+BY, DATED = {"by": "region"}, {"date": "day", "period": "quarter"}
+CASES = {
+    "payoff_rewards_mistakes": (lambda: changed({"payoff": "fn=50,tn=5"}), "(fn)"),
+    "one_class": (lambda: changed(y=0), "There are no"),
+    "too_few_events": (lambda: judge(TABLE.head(100)), f"only {Y[:100].sum()} events"),
+    "rows_dropped": (lambda: changed({"missing": "drop"}, pd=np.append([np.nan] * 40, PD[40:])), "40 rows (1.0%)"),
+    "tables_differ": (lambda: cl.matrix(TEXTBOOK[0], "tp=1,tn=9"), "table 2"),
+    "score_runs_wrong_way": (lambda: judge(TABLE, "points"), "higher_is_safer"),
+    "too_good_to_be_true": (lambda: changed(pd=(Y + NOISE * 1.1) / 3), "leak"),
+    "score_has_few_values": (lambda: changed(pd=(PD > 0.2) * 1.0), "two values"),
+    "degenerate_interval": (lambda: changed(pd=(Y + NOISE) / 2), "degenerate"),
+    "limits_unreachable": (lambda: changed({"limits": "recall>=0.9,precision>=0.9"}), "nearest"),
+    "limit_broken": (lambda: changed({"limits": "recall>=0.9", "cutoff": 0.5}), "at 0.5"),
+    "limit_within_noise": (lambda: changed({"limits": "approval_rate>=90%"}), "within noise"),
+    "catches_no_event": (lambda: changed({"cutoff": 1}), f"none of the {Y.sum()}"),
+    "accuracy_no_better_than_constant": (lambda: cl.matrix(TEXTBOOK[0]), "90.0%"),
+    "most_accurate_not_most_profitable": (lambda: cl.matrix(*TEXTBOOK, payoff="fn=-50,tn=5"), "earns 150"),
+    "no_better_than_baseline": (lambda: changed(pd=NOISE), "everyone"),
+    "limits_cost_more_than_baseline": (lambda: changed({"limits": "recall>=99.5%"}), "approving everyone"),
+    "few_cases_carry_gain": (few_large_cases, "5 largest"),
+    "swap_ins_may_be_unobserved": (lambda: changed({"score": ["weak", "pd"]}), "would vanish"),
+    "winner_depends_on_payoff": (lambda: cl.matrix(*TEXTBOOK), "ratio of 2"),
+    "rule_per_case_earns_more": (lambda: changed({"payoff": "fraud(amount,300)"}), "expected value"),
+    "miscalibrated": (lambda: changed(pd=bent(PD, -1)), "too low"),
+    "miscalibration_costs_money": (lambda: changed(pd=bent(PD, 1.5)), "once recalibrated"),
+    "impossible_outcome": (lambda: changed(y=np.append(1, Y[1:]), pd=np.append(0, PD[1:])), "1 event has"),
+    "score_looks_like_percent": (lambda: changed(pd=100 * PD), "percent"),
+    "grades_fail": (lambda: changed({"grade": "grade"}, pd=np.where(PD < 0.07, PD / 4, PD)), "grade A"),
+    "grades_out_of_order": (lambda: changed({"grade": "grade"}, y=np.where(TABLE["grade"] == "D", 0, Y)), "grade D"),
+    "segment_loses_money": (lambda: changed(BY, y=np.where(EAST & (NOISE < 0.4), 1, Y)), "east"),
+    "segment_ranks_worse": (lambda: changed(BY, pd=np.where(EAST, PD[::-1], PD)), "east"),
+    "segment_miscalibrated": (lambda: changed(BY, pd=np.where(EAST, bent(PD, 1), PD)), "east"),
+    "approval_disparity": (lambda: changed(BY, pd=np.where(EAST, bent(PD, 1.5), PD)), "low for east"),
+    "scores_shifted": (lambda: changed(DATED, pd=np.where(LATE, bent(PD, 1), PD)), "2023-Q4"),
+    "periods_immature": (lambda: changed(DATED, y=np.where(LATE & (NOISE < 0.7), 0, Y)), "2023-Q4"),
+    "stability_bin_empty": (lambda: watched(new=NEW.filter(pl.col("pd") > 0.05)), "under 0.0"),
+    "limit_not_met": (lambda: watched({"cutoff": 0.2, "limits": "approval_rate>=90%"}), "misses the limit"),
+    "miscalibrated_as_before": (lambda: watched(old=loans(4000, 0, 2), new=loans(4000, 1, 2)), "too low"),
+    "cutoff_outdated": (lambda: watched(new=loans(4000, 1, 4)), "frozen"),
+    "prevalence_not_carried": (lambda: watched({"prevalence": 0.1}), "10.0%"),
+}
+
+
+def test_every_code_has_a_case():
+    assert CASES.keys() == RULES.keys()
+
+
+@pytest.mark.parametrize("code", CASES)
+def test_raised(code):
+    case, words = CASES[code]
+    result = case()
+    assert words in said(result, code)
+    severities = [("critical", "warning", "info").index(finding.severity) for finding in result.findings]
+    assert severities == sorted(severities)
+
+
+def test_healthy_cases_raise_nothing():
+    settings = {"payoff": "fn=-1.4*amount,tn=amount", "limits": "approval_rate>=50%", "grade": "grade", **BY, **DATED}
+    result = judge(NEW, ["pd", "points"], higher_is_safer="points", **settings)
+    assert codes(result) <= {"winner_depends_on_payoff"}
+    assert not codes(judge(NEW, **settings))
+    assert not codes(cl.monitor(TABLE, baseline=result))
+    assert not codes(cl.matrix("tp=80,fn=20,fp=30,tn=870", "tp=70,fn=30,fp=40,tn=860", payoff="fn=-50,tn=5"))
+
+
+def test_small_groups_raise_nothing():
+    table = TABLE.with_columns(region=np.where(np.arange(Y.size) < 30, "tiny", "rest"), y=np.append([1] * 30, Y[30:]))
+    assert codes(judge(table, payoff=LENDING, **BY)) == codes(judge(table, payoff=LENDING))
+
+
+def test_uneven_weights_count_as_too_few_events():
+    assert "uneven" in said(changed({"weight": "w"}, w=np.where(NOISE < 0.01, 1000, 1)), "too_few_events")
