@@ -108,6 +108,10 @@ class Settings:
         if self.period and not self.date:
             raise InputError("period needs a date column.")
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The fields alone: the metric records behind the cached properties cannot be pickled."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
     @cached_property
     def bounds(self) -> tuple[Limit, ...]:
         return tuple(Limit.parse(text, self.beta) for text in self.limits)

@@ -27,7 +27,8 @@ class Ranking:
     emp: Estimate
 
 
-def measure_ranking(ladder: Ladder, settings: Settings) -> Ranking:
+def measure_ranking(ladder: Ladder, settings: Settings, *, scored: bool = True) -> Ranking:
+    """Every measure or, for decisions that were not `scored`, those that need no choice of cutoffs."""
     steps = ladder.steps
     if not (steps.total and steps.others):
         return Ranking(*[Estimate(None, reason=ONE_CLASS)] * 7)

@@ -18,6 +18,7 @@ from cutline.core.errors import InputError
 from cutline.core.output import PathLike
 from cutline.core.spelling import quoted
 from cutline.core.version import FORMAT
+from cutline.results import soundness
 
 MAX_BYTES = 1 << 30
 T = TypeVar("T")
@@ -50,21 +51,21 @@ def read(path: PathLike, kinds: Mapping[str, type[T]]) -> T:
     """The record in a saved file, as the type that `kinds` gives for its kind."""
     name = quoted(path, 200)
     try:
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise InputError(f"{name} is larger than any file that cutline saves.")
-        saved = json.loads(Path(path).read_bytes())
+        saved = json.loads(Path(path).read_bytes()) if Path(path).stat().st_size <= MAX_BYTES else None
     except OSError as error:
         raise InputError(f"Cannot open {name}: {error.strerror}.") from None
-    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is damaged or is not JSON ({error}). Save it again with --json.") from None
     if not isinstance(saved, dict) or type(saved.get("format")) is not int or saved["format"] < 1:
-        raise InputError(f"{name} was not saved by cutline: it has no format number.")
+        raise InputError(f"{name} was not saved by cutline: it has no format number, or is over 1 GiB.")
     if saved["format"] > FORMAT:
         raise InputError(f"{name} has format {saved['format']}, newer than this cutline's {FORMAT}. Upgrade cutline.")
     if str(saved.get("kind")) not in kinds:
         raise InputError(f"{name} is of the kind {quoted(saved.get('kind'))}; this needs {' or '.join(kinds)}.")
     try:
-        return decode(kinds[saved["kind"]], saved, "the file")
+        record = decode(kinds[saved["kind"]], saved, "the file")
+        soundness.check(record)
+        return record
     except InputError as error:
         raise InputError(f"{name} is damaged: {error} Save it again from the data.") from None
 
