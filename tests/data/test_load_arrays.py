@@ -219,3 +219,15 @@ pair([0, 1], [0.1, 0.2])
 print(sorted({"polars", "pandas", "pyarrow", "narwhals", "charset_normalizer"} & sys.modules.keys()))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_an_integer_beyond_the_floats_is_refused(read):
+    with pytest.raises(InputError, match="1 overlarge value, at row 2"):
+        read({"y": [0, 1], "p": [1, 10**400]})
+
+
+def test_a_column_holds_one_currency(read):
+    table = {"y": [0, 1, 0], "p": [0.1, 0.2, 0.3], "a": ["5 €", "6", "EUR 7"], "b": ["$5", "6", "£7"]}
+    assert read(table, payoff="fn=a").money["a"].tolist() == [5, 6, 7]
+    with pytest.raises(InputError, match=r"mixes currencies: '\$', and '£' at row 3"):
+        read(table, payoff="fn=b")

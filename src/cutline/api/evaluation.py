@@ -11,7 +11,7 @@ from cutline.core.settings import Settings
 from cutline.core.spelling import unknown
 from cutline.results.evaluation import ModelResult, Result
 from cutline.stages.evaluation import run_evaluation
-from cutline.stages.source import in_memory
+from cutline.stages.source import source_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -80,13 +80,15 @@ def evaluate(
 ) -> Evaluation:
     """Which model to use, where to cut, what that earns, how sure that is, and whether the risk levels hold.
 
-    `data` is a file's path or a table; leave it out to pass arrays in place of column names. The first score is
-    the champion and the others challenge it. Unusable input raises `InputError`. Each keyword is also a flag of
-    `cutline evaluate`, whose `--help` describes it.
+    `data` is a file's path, a folder, a list of paths, or a table: in memory, or on Polars' lazy engine, DuckDB or
+    Spark. Leave it out to pass arrays in place of column names. The first score is the champion and the others
+    challenge it. Unusable input raises `InputError`. Each keyword is also a flag of `cutline evaluate`, whose
+    `--help` describes it.
 
     >>> result = evaluate(outcome=[0, 0, 1, 0, 1], score=[0.1, 0.2, 0.3, 0.4, 0.8], payoff="fn=-50,tn=5")
     >>> result["score"].best.cutoff, result["score"].best.profit.value
     (0.3, 10.0)
     """
     settings, arrays = Settings.read({key: value for key, value in locals().items() if key != "data"})
-    return Evaluation(**vars(run_evaluation(in_memory(data, settings, arrays), settings)))
+    with source_of(data, settings, arrays) as source:
+        return Evaluation(**vars(run_evaluation(source, settings)))

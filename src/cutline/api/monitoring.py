@@ -16,7 +16,7 @@ from cutline.core.spelling import fold, unknown
 from cutline.results import codec
 from cutline.results.monitoring import MonitorResult
 from cutline.stages.monitoring import run_monitoring
-from cutline.stages.source import in_memory
+from cutline.stages.source import source_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -97,8 +97,9 @@ def monitor(
         maximize=saved.maximize,
         cutoff={name: (policy.cutoff,) for name, policy in base.policies.items() if name in names},
     )
-    cases = in_memory(data, settings, arrays, "required" if "outcome" in given else "optional")
-    return Monitoring(**vars(run_monitoring(cases, base, settings)))
+    edges = {name: model.distribution.edges for name, model in base.models.items() if model.distribution}
+    with source_of(data, settings, arrays, "required" if "outcome" in given else "optional", edges) as source:
+        return Monitoring(**vars(run_monitoring(source, base, settings)))
 
 
 def load(path: PathLike) -> Any:

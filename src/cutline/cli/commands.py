@@ -26,8 +26,8 @@ REPORTED = ("detail", "json", "html", "csv")
 Files = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="FILE",
-        help="CSV, Excel, Parquet, Arrow or JSON Lines; - is standard input.",
+        metavar="FILE...",
+        help="CSV, Excel, Parquet, Arrow or JSON Lines, or a folder of such files; - is standard input.",
         show_default=False,
     ),
 ]

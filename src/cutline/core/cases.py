@@ -12,46 +12,22 @@ import numpy as np
 from cutline.core.arrays import Bools, Floats, Ints, in_blocks
 from cutline.core.errors import InputError
 from cutline.core.ledger import COUNT, WEIGHT, Key, Ledger, gather
-from cutline.core.pricing import Pricing, value
+from cutline.core.pairing import row_gaps
+from cutline.core.pricing import Pricing
 from cutline.core.rows import Grouping, Origin, Rows
 from cutline.core.scale import Scale
 from cutline.core.settings import Settings
+from cutline.core.source import FEW, Marks, Moves, Rule, T, from_threshold
 from cutline.core.sums import Bins, Sums, Table
 from cutline.core.tally import Tally
 
-FEW = 5
-
-Rule = Callable[[Mapping[str, Any], Mapping[str, Any]], Any]
-"""Which rows to flag, given each model's risks and the money columns, as arrays or as an engine's expressions."""
-
-
-def from_threshold(model: str, threshold: float) -> Rule:
-    return lambda risks, columns: risks[model] >= threshold
-
-
-@dataclass(frozen=True)
-class Moves:
-    """The rows whose decision changes from one rule to another."""
-
-    out: Bins
-    """Passed before, flagged now."""
-    into: Bins
-    """Flagged before, passed now."""
-    worst: Floats
-    """What the change earns on the `FEW` single rows where it does worst."""
-    best: Floats
-
-    def reversed(self) -> "Moves":
-        return Moves(self.into, self.out, -self.best[::-1], -self.worst[::-1])
-
-    def applied_to(self, table: Table) -> Table:
-        """The table under the second rule, from that under the first."""
-        events, others = self.out.events - self.into.events, self.out.others - self.into.others
-        return Table(table.tp + events, table.fp + others, table.fn - events, table.tn - others)
+__all__ = ["FEW", "Cases", "Moves", "Rule", "from_threshold", "restated"]
 
 
 @dataclass(frozen=True)
 class Cases:
+    """The `Source` of rows in memory."""
+
     event: Bools
     risks: Mapping[str, Floats]
     scales: Mapping[str, Scale]
@@ -84,6 +60,20 @@ class Cases:
             return cases
         return replace(cases, pricing=restated(cases.whole(), settings))
 
+    @property
+    def size(self) -> int:
+        return self.event.size
+
+    @property
+    def engine(self) -> None:
+        return None
+
+    def batched(self, work: Callable[[], T]) -> T:
+        return work()
+
+    def gaps(self, models: tuple[str, str], marks: tuple[Marks, Marks], mean: float) -> tuple[float, float]:
+        return row_gaps(self.tally(models[0]), self.tally(models[1]), marks, mean)
+
     def tally(self, model: str) -> Tally:
         if model not in self._tallies:
             self._tallies[model] = Tally.of(
@@ -100,8 +90,7 @@ class Cases:
         risks = {model: gather(risk, rows) for model, risk in self.risks.items()}
         return replace(self, event=self.event[rows], risks=risks, ledger=self.ledger.take(rows), paired=False)
 
-    def split(self, column: str) -> dict[str, "Cases"]:
-        """The cases of each group that has any."""
+    def split(self, column: str, thresholds: object = None) -> dict[str, "Cases"]:
         grouping = self.groupings[column]
         codes = grouping.codes.astype(np.int16, copy=False)  # small integers sort by radix
         ends = np.bincount(codes, minlength=len(grouping.labels)).cumsum()
@@ -118,7 +107,6 @@ class Cases:
         return Table(held.events, held.others, passed.events, passed.others)
 
     def graded(self, model: str) -> tuple[Sequence[str], Bins]:
-        """The labels in the grade column, and the sums for each."""
         assert self.grade is not None
         return self.grade.labels, self.sums(self.grade.codes, len(self.grade.labels), model)
 
@@ -134,8 +122,6 @@ class Cases:
         return Bins(Sums(lambda k: both(k)[1], True, self.pricing), Sums(lambda k: both(k)[0], False, self.pricing))
 
     def moves(self, before: Rule, after: Rule) -> Moves:
-        """The rows on which two rules decide differently."""
-
         def differing(rows: slice) -> tuple[Ints, Bools]:
             risks, columns = ({k: v[rows] for k, v in held.items()} for held in (self.risks, self.ledger.columns))
             flagged = before(risks, columns)
@@ -145,8 +131,8 @@ class Cases:
         rows, let_in = map(np.concatenate, zip(*in_blocks(differing, self.event.size), strict=True))
         moved = replace(self, risks={}).take(rows)
         columns = moved.ledger.columns
-        saved = [self.pricing.class_weight(e) * value(self.pricing.saved(e), columns) for e in (True, False)]
-        gains = np.where(moved.event, *saved) * np.where(let_in, -1, 1) * columns.get(WEIGHT, 1.0)
+        saved = np.where(moved.event, *(self.pricing.saving(event, columns) for event in (True, False)))
+        gains = saved * np.where(let_in, -1, 1)
         if COUNT in columns:
             gains = gains.repeat(np.minimum(columns[COUNT], FEW).astype(np.intp))
         gains.sort()
@@ -163,7 +149,6 @@ class Cases:
         return mixed
 
     def fingerprint(self) -> str:
-        """A digest of the numbers used, whatever the order of the rows."""
         total = sum(in_blocks(lambda rows: int(self.hashes(rows).sum()), self.event.size)) % 2**64
         return hashlib.sha256(f"{self.event.size} {total}".encode()).hexdigest()[:16]
 

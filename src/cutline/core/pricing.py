@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from cutline.core import expression
 from cutline.core.expression import Expression
+from cutline.core.ledger import WEIGHT
 from cutline.core.payoff import CELLS, Payoff
 
 
@@ -73,6 +74,10 @@ class Pricing:
     def saved(self, event: bool) -> tuple[Term, ...]:
         """The terms that add up to the gain from flagging a row instead of passing it."""
         return less(self.flagged(event), self.passed(event))
+
+    def saving(self, event: bool, columns: Mapping[str, Any]) -> Any:
+        """That gain on each row, at the row's weight."""
+        return self.class_weight(event) * value(self.saved(event), columns) * columns.get(WEIGHT, 1.0)
 
     def class_weight(self, event: bool) -> float:
         return self.class_weights[event]

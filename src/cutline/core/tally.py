@@ -25,7 +25,22 @@ class Pile:
         self.risk, self.ledger = risk, ledger
         self.order = order
         """For each entry, its place among the rows that the tally was made from."""
+        self.highest = risk
+        """For each entry, the highest risk among its rows: more than `risk` only where rows were merged."""
         self._running: dict[tuple[Key, int], Floats] = {}
+
+    @property
+    def typical(self) -> Floats:
+        """For each entry, the mean risk of its rows."""
+        return self.risk
+
+    def records_before(self, places: Ints) -> Ints:
+        """How many of the table's own rows went into the entries before each of the places."""
+        return places
+
+    def risk_of(self, records: Ints) -> Floats:
+        """The risk of the entries that these of the table's own rows, counted upwards, went into."""
+        return self.risk[records]
 
     def before(self, key: Key, places: Ints) -> Any:
         """The sum that `key` names over the entries before each of the places.
@@ -123,7 +138,7 @@ class Tally:
     @cached_property
     def span(self) -> tuple[float, float]:
         """The lowest risk and the highest."""
-        ends = np.concatenate([pile.risk[[0, -1]] for pile, _ in self.piles if pile.risk.size])
+        ends = np.concatenate([(pile.risk[0], pile.highest[-1]) for pile, _ in self.piles if pile.risk.size])
         return float(ends.min()), float(ends.max())
 
     @property
@@ -141,7 +156,7 @@ class Tally:
 
     def highest_below(self, thresholds: Any) -> Any:
         """The highest risk that each threshold passes, or minus infinity."""
-        return np.maximum(*(_pick(p.risk, p.risk.searchsorted(thresholds) - 1, -np.inf) for p, _ in self.piles))
+        return np.maximum(*(_pick(p.highest, p.risk.searchsorted(thresholds) - 1, -np.inf) for p, _ in self.piles))
 
     def cutoff(self, thresholds: Any) -> Any:
         """The user's cutoff for each threshold: the lowest score on the upper side, or infinity."""
@@ -151,12 +166,14 @@ class Tally:
         """Up to `most` risks of each class, evenly spread, from strictly inside each of the ranges."""
         found = []
         for pile, _ in self.piles:
-            first, last = pile.risk.searchsorted(lows, "right"), pile.risk.searchsorted(highs)
+            first, last = map(
+                pile.records_before, (pile.risk.searchsorted(lows, "right"), pile.risk.searchsorted(highs))
+            )
             held = np.maximum(last - first, 0)
             taken = np.minimum(held, most)
             nth = np.arange(taken.sum()) - np.repeat(taken.cumsum() - taken, taken)
             first, held, taken = (np.repeat(values, taken) for values in (first, held, taken))
-            found.append(pile.risk[first + (2 * nth + 1) * held // (2 * taken)])
+            found.append(pile.risk_of(first + (2 * nth + 1) * held // (2 * taken)))
         return np.unique(np.concatenate(found))
 
     def spread(self, most: int, low: float = -np.inf, high: float = np.inf) -> Floats:

@@ -2,6 +2,7 @@
 
 from cutline.data.copies import add_column, with_column
 from cutline.data.loading import load
+from cutline.data.opening import opened
 from cutline.data.pairs import labels, pair
 
-__all__ = ["add_column", "labels", "load", "pair", "with_column"]
+__all__ = ["add_column", "labels", "load", "opened", "pair", "with_column"]

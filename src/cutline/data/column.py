@@ -58,6 +58,12 @@ class Column:
     """Whether it comes from a file in which text may stand for numbers."""
     mixed: bool = False
     """Whether some of its text may be true numbers written out, which have a point in any convention."""
+    repeats: Ints | None = None
+    """In an engine's summary, how many of the table's rows each cell stands for."""
+
+    def rows(self, which: Bools) -> int:
+        """How many of the table's rows these cells stand for."""
+        return int(np.count_nonzero(which) if self.repeats is None else self.repeats[which].sum())
 
 
 @dataclass(frozen=True)
@@ -82,3 +88,7 @@ class Table:
     """The decimal mark of its text, if that is already settled."""
     point_is_usual: bool = True
     """Whether 1.051 is a little over one when nothing else settles the decimal mark."""
+    counted: NDArray[Any] | None = None
+    """In an engine's summary, the summed count of the rows that each row stands for."""
+    whole: bool = True
+    """False for a piece of a file that goes on."""

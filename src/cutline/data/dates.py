@@ -21,7 +21,7 @@ from cutline.data.groups import regroup
 MAX_PERIODS = 36  # when the period is left to us
 MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
-_TIME = r"(?i)(?:T|,? +|:)[0-9]{1,2}:[0-9]{2}[0-9:.,]* *(?:[ap]m)? *(?:Z|UTC|GMT)? *(?:[-+][0-9:]{2,5})? *$"
+TIME = r"(?i)(?:T|,? +|:)[0-9]{1,2}:[0-9]{2}[0-9:.,]* *(?:[ap]m)? *(?:Z|UTC|GMT)? *(?:[-+][0-9:]{2,5})? *$"
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:n]: i for i, name in enumerate(_MONTH_NAMES.split(), 1) for n in (3, 4, 9)}
 _YEAR, _SHORT_YEAR = r"(?P<y>(?:19|20)\d\d)", r"(?P<y>(?:19|20)?\d\d)"
@@ -81,7 +81,7 @@ def read_periods(column: Column, keep: Bools | None, settings: Settings) -> Grou
     whole = _days(column)
     coded = whole.take(keep)
     used = np.flatnonzero(coded.counts()).tolist()
-    texts = {i: re.sub(_TIME, "", text) for i in used if (text := label(coded.values[i]))}
+    texts = {i: re.sub(TIME, "", text) for i in used if (text := label(coded.values[i]))}
     months = _months(column, whole, texts, settings.date_order)
     finest = max((month.span for month in months.values()), default=1)
     if settings.period is None:
@@ -104,7 +104,7 @@ def _days(column: Column) -> Coded:
     if isinstance(cells, np.ndarray) and cells.dtype.kind == "M":
         cells = cells if cells.dtype == "M8[Y]" or cells.dtype == "M8[M]" else cells.astype("M8[D]")
     elif not isinstance(cells, np.ndarray | Coded) and cells[:100].str.contains(":", literal=True).any():
-        cells = cells.str.replace(_TIME, "")
+        cells = cells.str.replace(TIME, "")
     return distinct(replace(column, cells=cells))
 
 
@@ -120,7 +120,7 @@ def _months(column: Column, coded: Coded, texts: dict[int, str], order: str | No
         readings.append({i: month for i, text in texts.items() if (month := month_of(text, each))})
     best = max(readings, key=len)
     if unread := [i for i in texts if i not in best]:
-        raise faults.not_dates(column.title, int(coded.counts()[unread].sum()), *first(unread))
+        raise faults.not_dates(column.title, column.rows(np.isin(coded.codes, unread)), *first(unread))
     for other in readings:
         if len(other) == len(best) and other != best:
             raise faults.unsettled_order(column.title, *first([i for i in best if best[i] != other[i]]))

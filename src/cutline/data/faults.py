@@ -1,7 +1,7 @@
 """What is said about bad values. Each message needs only a column's title, a count, a place and a value."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cutline.core.errors import InputError
 from cutline.core.spelling import fold, quoted
@@ -111,16 +111,48 @@ def extra_labels(title: str, counts: Mapping[str, int], rarest: str, place: str)
     )
 
 
-def not_labels(title: str, count: int) -> InputError:
+def not_labels(title: str, count: int, more: bool = False) -> InputError:
     return InputError(
-        f"{title} must hold two labels, but has {count:,} different values. Is it a score or an identifier?"
+        f"{title} must hold two labels, but has {'over ' * more}{count:,} different values. "
+        "Is it a score or an identifier?"
     )
 
 
-def too_many_groups(title: str, count: int) -> InputError:
+def too_many_groups(title: str, count: int, more: bool = False) -> InputError:
     return InputError(
-        f"{title} has {count:,} groups, and the limit is {MAX_GROUPS:,}. Merge them, or use a coarser column."
+        f"{title} has {'over ' * more}{count:,} groups, and the limit is {MAX_GROUPS:,}. "
+        "Merge them, or use a coarser column."
     )
+
+
+def not_a_column(name: str) -> InputError:
+    return InputError(f"{name!r} must be one column, with one plain value for each row.")
+
+
+def not_numeric_type(title: str, kind: str) -> InputError:
+    return InputError(f"{title} has the type {kind}. Cast it to a number in the engine, or pass the file's path.")
+
+
+def too_large(title: str, count: int, place: str) -> InputError:
+    return InputError(f"{_found(title, count, 'overlarge', place)}. Numbers end at about 1.8e308.")
+
+
+def mixed_currencies(title: str, first: str, other: str, place: str) -> InputError:
+    return InputError(
+        f"{title} mixes currencies: {quoted(first)}, and {quoted(other)} at {place}. "
+        "Convert the amounts to one currency, and write it in one way."
+    )
+
+
+def check_same_columns(first: tuple[str, Mapping[str, Any]], other: tuple[str, Mapping[str, Any]]) -> None:
+    """Refuse two files, each given with the types of the columns used, unless they can be one table."""
+    for name in {**first[1], **other[1]}:
+        if first[1].get(name) != other[1].get(name):
+            a, b = (f"{types.get(name, 'absent')} in {file}" for file, types in (first, other))
+            raise InputError(
+                f"The files differ: the column {quoted(name)} is {a} but {b}. Give it one name and one type "
+                "in every file."
+            )
 
 
 def not_dates(title: str, count: int, place: str, value: str) -> InputError:

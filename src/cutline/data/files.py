@@ -8,6 +8,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -18,6 +19,8 @@ from cutline.core.spelling import printable, quoted
 from cutline.data.column import Request, Table
 from cutline.data.copies import Addition
 from cutline.data.formats import columnar, delimited, json_lines, packing, workbook
+
+_USUAL_PACKING = 4
 
 
 class Format(NamedTuple):
@@ -43,6 +46,34 @@ def read(path: str | os.PathLike[str], request: Request) -> Table:
         return kind.read(file, request)
 
 
+def pieces(path: str | os.PathLike[str], request: Request) -> Iterator[Table]:
+    """Delimited text in blocks of rows, and any other file whole."""
+    with _opened(path, request) as (file, kind, _):
+        yield from delimited.blocks(file, request) if kind.read is delimited.read else [kind.read(file, request)]
+
+
+def is_large(path: str | os.PathLike[str], most_rows: int, most_text: int) -> bool:
+    """Whether this is a Parquet file, or delimited text, beyond the limit for its kind."""
+    if path == "-" or not os.path.isfile(os.path.expanduser(path)):
+        return False
+    with _opened(path, Request(()), unpack=False) as (file, kind, packed):
+        if kind.name == "Parquet":
+            return pl.scan_parquet(file).select(pl.len()).collect().item() > most_rows
+        return kind.read is delimited.read and file.seek(0, io.SEEK_END) * (_USUAL_PACKING if packed else 1) > most_text
+
+
+def parquet_schema(path: str | os.PathLike[str], request: Request) -> pl.Schema | None:
+    """None for a file of another format."""
+    if not os.path.isfile(os.path.expanduser(path)) and os.path.exists(os.path.expanduser(path)):
+        raise InputError(f"{shown(path)} is a pipe, which cannot be read together with files. Save it as a file.")
+    with _opened(path, replace(request, sheet=None), unpack=False) as (file, kind, _):
+        return pl.scan_parquet(file).collect_schema() if kind.name == "Parquet" and request.sheet is None else None
+
+
+def shown(path: str | os.PathLike[str]) -> str:
+    return "standard input" if path == "-" else quoted(os.fspath(path), most=300)
+
+
 def extend(path: str | os.PathLike[str], addition: Addition) -> bytes:
     with _opened(path, addition.request) as (file, kind, packed):
         copy = kind.extend(file, addition)
@@ -50,30 +81,31 @@ def extend(path: str | os.PathLike[str], addition: Addition) -> bytes:
 
 
 @contextmanager
-def _opened(path: str | os.PathLike[str], request: Request) -> Iterator[tuple[BinaryIO, Format, bool]]:
+def _opened(
+    path: str | os.PathLike[str], request: Request, *, unpack: bool = True
+) -> Iterator[tuple[BinaryIO, Format, bool]]:
     """The file's content, its format, and whether it was gzipped. No library is shown the path."""
-    shown = "standard input" if path == "-" else quoted(os.fspath(path), most=300)
     with ExitStack() as stack:
         try:
             file: BinaryIO = sys.stdin.buffer if path == "-" else stack.enter_context(_open(path))
             if path == "-" or not file.seekable():
                 file = io.BytesIO(file.read())
-            if packed := _start(file).startswith(b"\x1f\x8b"):
+            if (packed := _start(file).startswith(b"\x1f\x8b")) and unpack:
                 file = packing.gunzip(file)
         except (EOFError, gzip.BadGzipFile, zlib.error):
-            raise InputError(f"The archive {shown} is cut off or damaged. Copy or export it again.") from None
+            raise InputError(f"The archive {shown(path)} is cut off or damaged. Copy or export it again.") from None
         except OSError as error:
-            raise InputError(f"Cannot open {shown}: {error.strerror}. Give the path of a file.") from None
+            raise InputError(f"Cannot open {shown(path)}: {error.strerror}. Give the path of a file.") from None
         start = _start(file)
         kind = next(each for each in FORMATS if re.match(each.signature, start))
         if request.sheet is not None and kind.read is not workbook.read:
-            raise InputError(f"A sheet is named, but {shown} is {kind.name} and has none. Leave sheet out.")
+            raise InputError(f"A sheet is named, but {shown(path)} is {kind.name} and has none. Leave sheet out.")
         try:
             yield file, kind, packed
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             cause = printable(str(error).partition("\n")[0][:200])
             raise InputError(
-                f"Cannot read {shown} as {kind.name} ({cause}). It may be cut off: copy or export it again."
+                f"Cannot read {shown(path)} as {kind.name} ({cause}). It may be cut off: copy or export it again."
             ) from None
 
 

@@ -7,14 +7,27 @@ import numpy as np
 
 from cutline.core.arrays import Floats
 from cutline.core.errors import InputError
+from cutline.data import faults
 from cutline.data.column import Cells, Coded, Column, Request, Table
 from cutline.data.names import locate
+
+_ENGINES = {
+    ("polars", "LazyFrame"): "Polars",
+    ("duckdb", "DuckDBPyRelation"): "DuckDB",
+    ("pyspark", "DataFrame"): "Spark",
+}
 
 
 def library(thing: object) -> str:
     """The dataframe library that an object belongs to, found without importing any."""
     homes = (kind.__module__.partition(".")[0] for kind in type(thing).__mro__)
     return next((home for home in homes if home in ("pandas", "polars", "pyarrow")), "")
+
+
+def engine_of(thing: object) -> str | None:
+    """The engine whose table this is, found without importing any."""
+    kinds = {(kind.__module__.partition(".")[0].lstrip("_"), kind.__name__) for kind in type(thing).__mro__}
+    return next((engine for kind, engine in _ENGINES.items() if kind in kinds), None)
 
 
 def pick(frame: Any, request: Request) -> tuple[list[str], dict[str, Any]]:
@@ -34,6 +47,11 @@ def _parts(frame: Any) -> tuple[Iterable[object], Callable[[int], Any]]:
         return frame.columns, frame.to_series
     if library(frame) == "pyarrow" and hasattr(frame, "column_names"):
         return frame.column_names, frame.column
+    if engine := engine_of(frame):
+        raise InputError(
+            f"This needs the rows in memory, but they are on an engine ({engine}). Collect the table, or a random "
+            "sample of it, as a pandas, Polars or Arrow table."
+        )
     raise InputError(
         f"Cannot read a table from the {type(frame).__name__} given. Pass a file's path, a pandas or Polars "
         "DataFrame, an Arrow table or a dict of columns; pass arrays as outcome= and score=."
@@ -80,7 +98,7 @@ def column_of(values: Any, name: str) -> Column:
     try:
         cells = convert(values) if convert and not beyond_rows else _from_numpy(values)
     except (TypeError, ValueError) as error:
-        raise InputError(f"{name!r} must be one column, with one plain value for each row.") from error
+        raise faults.not_a_column(name) from error
     if isinstance(cells, np.ndarray) and cells.ndim != 1:
         hint = " Pass the event's column, such as [:, 1] of predict_proba." * (cells.shape[1:] == (2,))
         found = f"has shape {cells.shape}" if cells.ndim else f"is a single {type(values).__name__}"

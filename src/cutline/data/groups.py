@@ -26,9 +26,8 @@ def read_groups(
     column: Column, keep: Bools | None, mark: str | None, count: Floats | None = None, *, band: bool = False
 ) -> Grouping:
     """The groups of the kept rows. With `band`, numbers of many values are grouped by their quantiles."""
-    if isinstance(column.cells, np.ndarray) and column.cells.dtype.kind == "O":
-        column = replace(column, cells=distinct(column))
-    numbers = _numbers(column, None if column.mixed else mark)
+    column = _plain(column)
+    numbers = numbers_in(column, mark)
     if numbers is not None:
         numbers = numbers if keep is None else numbers[keep]
         if band and _has_many(numbers):
@@ -74,9 +73,14 @@ def _natural(text: str) -> tuple[Any, ...]:
     return 1, [part.zfill(20) if part.isdigit() else part for part in re.split(r"([0-9]+)", text)], text
 
 
-def _numbers(column: Column, mark: str | None) -> Floats | Ints | None:
+def _plain(column: Column) -> Column:
+    holds_objects = isinstance(column.cells, np.ndarray) and column.cells.dtype.kind == "O"
+    return replace(column, cells=distinct(column)) if holds_objects else column
+
+
+def numbers_in(column: Column, mark: str | None) -> Floats | Ints | None:
     """The column's numbers, if that is what it holds."""
-    cells = column.cells
+    cells, mark = _plain(column).cells, None if column.mixed else mark
     if isinstance(cells, np.ndarray):
         return cells if cells.dtype.kind in "iuf" else None
     if isinstance(cells, Coded):
@@ -98,10 +102,7 @@ def _has_many(numbers: Floats | Ints) -> bool:
 
 
 def _bands(numbers: Floats | Ints, count: Floats | None) -> Grouping:
-    edges = _edges(numbers, count)
-    texts = [f"{edge:,}".removesuffix(".0") if edge >= 1e4 else label(edge) for edge in edges]
-    between = (f"{low} to under {high}" for low, high in pairwise(texts))
-    labels = (f"under {texts[0]}", *between, f"{texts[-1]} and over")
+    edges = band_edges(numbers, count)
     codes = np.zeros(len(numbers), np.int32)
 
     def place(rows: slice) -> None:
@@ -110,11 +111,17 @@ def _bands(numbers: Floats | Ints, count: Floats | None) -> Grouping:
 
     in_blocks(place, len(numbers))
     absent = np.isnan(numbers)
-    codes[absent] = len(labels)
-    return Grouping((*labels, *[MISSING_GROUP] * bool(absent.any())), codes)
+    codes[absent] = len(edges) + 1
+    return Grouping(band_labels(edges, any_missing=bool(absent.any())), codes)
 
 
-def _edges(numbers: Floats | Ints, count: Floats | None) -> list[float]:
+def band_labels(edges: Sequence[float], *, any_missing: bool) -> tuple[str, ...]:
+    texts = [f"{edge:,}".removesuffix(".0") if edge >= 1e4 else label(edge) for edge in edges]
+    between = (f"{low} to under {high}" for low, high in pairwise(texts))
+    return f"under {texts[0]}", *between, f"{texts[-1]} and over", *[MISSING_GROUP] * any_missing
+
+
+def band_edges(numbers: Floats | Ints, count: Floats | None) -> list[float]:
     """For each quantile, the roundest number that has nearly the same rows under it."""
     finite = np.isfinite(numbers)
     values = numbers[finite] if numbers.dtype == np.float32 else numbers[finite].astype(np.float64)

@@ -1,8 +1,8 @@
 """From whatever the user has to checked rows."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, Literal, TypeVar
 
@@ -17,14 +17,29 @@ from cutline.core.rows import Origin, Rows
 from cutline.core.settings import Settings
 from cutline.core.spelling import quoted, unknown
 from cutline.data import faults, frames
-from cutline.data.column import Column, Request, Table
+from cutline.data.column import Column, Table
 from cutline.data.dates import read_periods
 from cutline.data.groups import read_groups
 from cutline.data.numbers import all_finite, among, gaps, nonzero, read_numbers, tally
 from cutline.data.outcomes import Outcome, read_outcomes
+from cutline.data.roles import NUMERIC, Roles
 
 Array = TypeVar("Array", bound=NDArray[Any])
-_NUMERIC_ROLES = ("score", "count", "weight", "payoff")
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A table that has passed the checks on its outcome and its numbers."""
+
+    columns: Mapping[str, Column]
+    numbers: Mapping[str, Floats]
+    mark: str | None
+    event: Bools
+    keep: Bools | None
+    """The rows that count, or None for all."""
+    priced: bool
+    """Whether the payoff's columns are there to be used."""
+    origin: Origin
 
 
 def load(
@@ -39,50 +54,55 @@ def load(
     With `outcome="optional"`, rows without a score are dropped and counted, and an outcome column that is
     absent or empty gives rows with no events and `origin.event == ""`.
     """
-    optional = outcome == "optional"
-    roles = _roles(settings)
-    table = _gather(data, roles, settings, arrays)
-    columns = table.columns
-    needed_anyway = [names for role, names in roles.items() if not (optional and role in ("outcome", "payoff"))]
-    _require(table, [name for names in needed_anyway for name in names])
+    checked = check(_gather(data, Roles(settings), arrays), settings, optional=outcome == "optional")
+    columns, keep, mark = checked.columns, checked.keep, checked.mark
+
+    def amounts(name: str | None) -> Floats | None:
+        return _kept(checked.numbers[name], keep).astype(np.float64, copy=False) if name else None
+
+    count = amounts(settings.count)
+    return Rows(
+        event=_kept(checked.event, keep),
+        scores={name: _kept(checked.numbers[name], keep) for name in settings.score},
+        money=money(checked, settings) if checked.priced else {},
+        count=count,
+        weight=amounts(settings.weight),
+        by={name: read_groups(columns[name], keep, mark, count, band=True) for name in settings.by},
+        grade=read_groups(columns[settings.grade], keep, mark) if settings.grade else None,
+        period=read_periods(columns[settings.date], keep, settings) if settings.date else None,
+        origin=checked.origin,
+    )
+
+
+def check(table: Table, settings: Settings, *, optional: bool) -> Checked:
+    roles, columns = Roles(settings), table.columns
+    require(table.header, columns, roles.needed(optional))
     check_lengths(list(columns.values()))
 
-    wanted = [name for role in _NUMERIC_ROLES for name in roles[role] if name in columns]
-    numbers, mark = read_numbers(
-        {name: columns[name] for name in wanted}, settings.decimal or table.decimal, table.point_is_usual
-    )
+    wanted = {name: columns[name] for name in roles.numbers if name in columns}
+    numbers, mark = read_numbers(wanted, settings.decimal or table.decimal, table.point_is_usual)
     live = _both(*(nonzero(columns[n], numbers[n], whole=r == "count") for r in ("count", "weight") for n in roles[r]))
     if live is not None and not live.any():
         raise faults.no_rows(": every row has a count or a weight of 0")
 
     known = _outcome(columns.get(settings.outcome), settings, live, optional)
     if known:
-        _require(table, roles["payoff"])
+        require(table.header, columns, roles["payoff"])
     priced = all(name in columns for name in roles["payoff"])
     absent = {settings.outcome: known.absent} if known else {}
-    needed = [name for role in _NUMERIC_ROLES for name in roles[role] if priced or role != "payoff"]
+    needed = [name for role in NUMERIC for name in roles[role] if priced or role != "payoff"]
     for name in dict.fromkeys(needed):
         if (found := gaps(columns[name], numbers[name], live)) is not None:
             absent[name] = found
     if optional and not known and priced and any(_is_full(absent.get(name)) for name in roles["payoff"]):
         priced, absent = False, {name: rows for name, rows in absent.items() if name not in roles["payoff"]}
-    keep, origin = _drop(columns, absent, live, numbers, settings, optional)
-
-    def amounts(name: str | None) -> Floats | None:
-        return _kept(numbers[name], keep).astype(np.float64, copy=False) if name else None
-
-    count, first = amounts(settings.count), columns[settings.score[0]]
-    scores = {name: _kept(numbers[name], keep) for name in settings.score}
-    return Rows(
-        event=_kept(known.events if known else np.zeros(len(first.cells), np.bool_), keep),
-        scores=scores,
-        money=_money(settings, columns, numbers, keep) if priced else {},
-        count=count,
-        weight=amounts(settings.weight),
-        by={name: read_groups(columns[name], keep, mark, count, band=True) for name in settings.by},
-        grade=read_groups(columns[settings.grade], keep, mark) if settings.grade else None,
-        period=read_periods(columns[settings.date], keep, settings) if settings.date else None,
-        origin=replace(origin, event=known.event, other=known.other) if known else origin,
+    keep, origin = _drop(table, absent, live, numbers, settings, optional)
+    if not known:
+        return Checked(
+            columns, numbers, mark, np.zeros(len(numbers[settings.score[0]]), np.bool_), keep, priced, origin
+        )
+    return Checked(
+        columns, numbers, mark, known.events, keep, priced, replace(origin, event=known.event, other=known.other)
     )
 
 
@@ -98,26 +118,13 @@ def check_lengths(columns: Sequence[Column]) -> None:
         raise faults.no_rows()
 
 
-def _roles(settings: Settings) -> dict[str, tuple[str, ...]]:
-    """The names of the columns, by the part that they play."""
-    single = {role: getattr(settings, role) for role in ("outcome", "count", "weight", "grade", "date")}
-    return {role: (name,) if name else () for role, name in single.items()} | {
-        "score": settings.score,
-        "payoff": settings.payoff.columns if settings.payoff else (),
-        "by": settings.by,
-    }
-
-
-def _gather(
-    data: object, roles: Mapping[str, tuple[str, ...]], settings: Settings, arrays: Mapping[str, ArrayLike]
-) -> Table:
+def _gather(data: object, roles: Roles, arrays: Mapping[str, ArrayLike]) -> Table:
     """Every named column that can be found, with a title for messages."""
-    role_of = {name: role for role, names in reversed(list(roles.items())) for name in names}
-    as_labels = {name for role, names in roles.items() if role not in _NUMERIC_ROLES for name in names}
-    names = tuple(name for name in reversed(role_of) if name not in arrays)
-    request = Request(names, frozenset(names) - as_labels, settings.sheet, settings.decimal)
-    given = {name: arrays[name] for name in reversed(role_of) if name in arrays}
-    if isinstance(data, str | os.PathLike):
+    request, titles = roles.request(frozenset(arrays)), roles.titles
+    given = {name: arrays[name] for name in titles if name in arrays}
+    if isinstance(data, Table):
+        table = data
+    elif isinstance(data, str | os.PathLike):
         from cutline.data import files
 
         table = files.read(data, request)
@@ -126,15 +133,14 @@ def _gather(
         table, given = Table(header, {}), found | given
     frames.check_indexes(given | {"the table": data})
     columns = {**table.columns, **{name: frames.column_of(values, name) for name, values in given.items()}}
-    titles = {name: f"The {role_of[name]} column {quoted(name)}" for name in columns}
     return replace(table, columns={name: replace(c, title=titles[name]) for name, c in columns.items()})
 
 
-def _require(table: Table, names: Sequence[str]) -> None:
+def require(header: Sequence[str], found: Collection[str], names: Sequence[str]) -> None:
     for name in names:
-        if name not in table.columns:
-            if header := [cell.strip() for cell in table.header if cell.strip()]:
-                raise unknown("column", name, header)
+        if name not in found:
+            if known := [cell.strip() for cell in header if cell.strip()]:
+                raise unknown("column", name, known)
             raise InputError(f"There is no table to take {quoted(name)} from. Pass one, or give an array.")
 
 
@@ -146,7 +152,7 @@ def _outcome(column: Column | None, settings: Settings, live: Bools | None, opti
 
 
 def _drop(
-    columns: Mapping[str, Column],
+    table: Table,
     absent: Mapping[str, Bools | None],
     live: Bools | None,
     numbers: Mapping[str, Floats],
@@ -162,10 +168,12 @@ def _drop(
         scored = _both(*(~holes[name] for name in settings.score if unscored_allowed and name in holes))
         for name, rows in holes.items():
             if (refused := among(rows, scored)).any():
-                raise faults.missing(*tally(columns[name], refused), faults.SETTINGS)
+                raise faults.missing(*tally(table.columns[name], refused), faults.SETTINGS)
 
     def size(rows: Bools) -> int:
         """A row whose count is itself missing stands for one."""
+        if table.counted is not None:
+            return int(table.counted[rows].sum())
         counts = np.nan_to_num(numbers[settings.count][rows], nan=1) if settings.count else rows
         return int(counts.sum(dtype=np.float64))
 
@@ -177,21 +185,20 @@ def _drop(
     return keep, Origin(event="", dropped=size(dropped), unscored=unscored)
 
 
-def _money(
-    settings: Settings, columns: Mapping[str, Column], numbers: Mapping[str, Floats], keep: Bools | None
-) -> dict[str, Floats]:
+def money(checked: Checked, settings: Settings) -> dict[str, Floats]:
+    numbers, keep = checked.numbers, checked.keep
     names = settings.payoff.columns if settings.payoff else ()
     inputs = {name: _kept(numbers[name], keep).astype(np.float64, copy=False) for name in names}
-    money = {}
+    terms = {}
     for text, arithmetic in Pricing.of(settings.payoff).columns.items():
         with np.errstate(all="ignore"):
-            money[text] = expression.apply(arithmetic, inputs)
-        if not isinstance(arithmetic, str) and not all_finite(money[text]):
-            rows = np.flatnonzero(~np.isfinite(money[text]))
-            row = rows[0] if keep is None else np.flatnonzero(keep)[rows[0]]
-            place = columns[expression.columns_in(arithmetic)[0]].place(int(row))
-            raise faults.undefined_payoff(text, len(rows), place)
-    return money
+            terms[text] = expression.apply(arithmetic, inputs)
+        if not isinstance(arithmetic, str) and not all_finite(terms[text]):
+            column = checked.columns[expression.columns_in(arithmetic)[0]]
+            faulty = np.zeros(len(column.cells), np.bool_)
+            faulty[slice(None) if keep is None else keep] = ~np.isfinite(terms[text])
+            raise faults.undefined_payoff(text, *tally(column, faulty)[1:])
+    return terms
 
 
 def _both(*masks: Bools | None) -> Bools | None:

@@ -1,5 +1,6 @@
 """Columns as floating-point numbers, with NaN for what is missing."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Number
@@ -15,34 +16,53 @@ from cutline.data.distinct import distinct, label
 if TYPE_CHECKING:
     import polars as pl
 
+Text = tuple[Column, "pl.Series"]
+
 
 def read_numbers(
-    columns: Mapping[str, Column], mark: str | None = None, point_is_usual: bool = True
+    columns: Mapping[str, Column],
+    mark: str | None = None,
+    point_is_usual: bool = True,
+    currencies: dict[str, str] | None = None,
 ) -> tuple[dict[str, Floats], str | None]:
-    """The columns as contiguous floats, and the one decimal mark of those that came as text."""
-    numbers: dict[str, Floats] = {}
-    texts: dict[str, tuple[Column, pl.Series]] = {}
-    for name, column in columns.items():
-        cells = column.cells
-        if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
-            numbers[name] = np.ascontiguousarray(cells, np.float32 if cells.dtype == "f4" else np.float64)
-        elif not isinstance(cells, np.ndarray | Coded):
-            texts[name] = column, cells
-        elif (found := as_numbers(coded := distinct(column))) is not None:
-            numbers[name] = found
-        else:
-            texts[name] = replace(column, mixed=any(map(_is_number, coded.values))), _as_text(coded)
-    if texts:
+    """The columns as contiguous floats, and the one decimal mark of those that came as text.
+
+    `currencies` remembers each column's currency from one piece of a table to the next.
+    """
+    read = {name: _read(column) for name, column in columns.items()}
+    if texts := [found for found in read.values() if isinstance(found, tuple)]:
         from cutline.data import numerals
 
-        mark = mark or numerals.settle_mark(list(texts.values()), point_is_usual)
-        numbers |= {name: numerals.parse(column, text, mark) for name, (column, text) in texts.items()}
-    return numbers, mark
+        mark = mark or numerals.settle_mark(texts, point_is_usual)
+        seen = {} if currencies is None else currencies
+        read = {
+            name: numerals.parse(*each, mark, seen) if isinstance(each, tuple) else each for name, each in read.items()
+        }
+    return {name: found for name, found in read.items() if not isinstance(found, tuple)}, mark
+
+
+def texts_among(columns: Mapping[str, Column]) -> list[Text]:
+    """Those of the columns whose numbers have to be parsed."""
+    return [found for found in map(_read, columns.values()) if isinstance(found, tuple)]
+
+
+def _read(column: Column) -> "Floats | Text":
+    cells = column.cells
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
+        return np.ascontiguousarray(cells, np.float32 if cells.dtype == "f4" else np.float64)
+    if not isinstance(cells, np.ndarray | Coded):
+        return column, cells
+    coded = distinct(column)
+    if overlarge := [i for i, value in enumerate(coded.values) if _is_overlarge(value)]:
+        raise faults.too_large(*tally(column, np.isin(coded.codes, overlarge)))
+    if (found := as_numbers(coded)) is not None:
+        return found
+    return replace(column, mixed=any(map(_is_number, coded.values))), as_text(replace(column, cells=coded))
 
 
 def as_numbers(coded: Coded) -> Floats | None:
     """The values as floats, if each is a number or missing."""
-    if not all(_is_number(value) or label(value) is None for value in coded.values):
+    if not all(not _is_overlarge(v) if _is_number(v) else label(v) is None for v in coded.values):
         return None
     return np.array([v if _is_number(v) else np.nan for v in coded.values], np.float64)[coded.codes]
 
@@ -53,9 +73,16 @@ def _is_number(value: object) -> bool:
     return isinstance(value, Number) and not isinstance(value, complex) and value == value
 
 
-def _as_text(coded: Coded) -> "pl.Series":
+def _is_overlarge(value: object) -> bool:
+    return isinstance(value, int) and abs(value) > sys.float_info.max
+
+
+def as_text(column: Column) -> "pl.Series":
     import polars as pl
 
+    if isinstance(column.cells, pl.Series):
+        return column.cells
+    coded = distinct(column)
     texts = [value if isinstance(value, str) else label(value) for value in coded.values]
     return pl.Series(texts, dtype=pl.String).gather(coded.codes)
 
@@ -72,7 +99,7 @@ def among(rows: Bools, live: Bools | None) -> Bools:
 
 def tally(column: Column, faulty: Bools) -> tuple[str, int, str]:
     """What a message needs about the faulty rows: the column's title, their number and the first's place."""
-    return column.title, int(np.count_nonzero(faulty)), column.place(int(faulty.argmax()))
+    return column.title, column.rows(faulty), column.place(int(faulty.argmax()))
 
 
 def gaps(column: Column, values: Floats, live: Bools | None = None) -> Bools | None:

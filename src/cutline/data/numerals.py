@@ -11,6 +11,9 @@ from cutline.data.column import Column
 from cutline.data.distinct import MISSING
 
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|CZK|BRL|kr\.?|zł|Kč)"
+_SAME_CURRENCY = [
+    set(pair.split()) for pair in ("€ EUR", "£ GBP", "$ USD", "US$ USD", "₹ INR", "R$ BRL", "zł PLN", "Kč CZK")
+]
 _OTHER = {".": ",", ",": "."}
 _MARKED = r"[.,][0-9]"
 _EITHER_WAY = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
@@ -58,32 +61,42 @@ def shown_mark(texts: Iterable[str | None]) -> str | None:
     return None
 
 
+def found_mark(texts: Sequence[tuple[Column, pl.Series]]) -> str | None:
+    """The decimal mark of these columns, if any of their numbers shows it."""
+    written = [_written(column, text) for column, text in texts]
+    if mark := shown_mark(cell for text in written for cell in text[:100]):
+        return mark
+    marked = [text.filter(text.str.contains(_MARKED)) for text in written]
+    return shown_mark(cell for text in marked for cell in text.filter(~text.str.contains(_EITHER_WAY)))
+
+
 def settle_mark(texts: Sequence[tuple[Column, pl.Series]], point_is_usual: bool) -> str:
     """The one decimal mark of these columns. Refuses if it matters and nothing shows which it is."""
-    texts = [(c, text.set(_stored(text).is_not_null(), None) if c.mixed else text) for c, text in texts]
-    if mark := shown_mark(cell for _, text in texts for cell in text[:100]):
-        return mark
-    marked = [text.filter(text.str.contains(_MARKED)) for _, text in texts]
-    if mark := shown_mark(cell for text in marked for cell in text.filter(~text.str.contains(_EITHER_WAY))):
+    if mark := found_mark(texts):
         return mark
     for column, text in texts:
-        doubtful = text.str.contains(r",[0-9]" if point_is_usual else _MARKED).arg_true()
+        doubtful = _written(column, text).str.contains(r",[0-9]" if point_is_usual else _MARKED).arg_true()
         if len(doubtful):
             raise faults.unsettled_mark(column.title, column.place(doubtful[0]), text[doubtful[0]])
     return "."
 
 
 def try_parse(text: pl.Series, mark: str) -> pl.Series:
-    """As `dressed`, but only the cells that are not plain pay for the full grammar."""
+    return _parsed(text, mark)[0]
+
+
+def _parsed(text: pl.Series, mark: str) -> tuple[pl.Series, pl.Series]:
+    """As `dressed`, but only the cells that are not plain pay for the full grammar. Also gives their rows."""
     found = _run(text, plain(pl.first(), mark))
-    if found.has_nulls():
-        rest = found.is_null().arg_true()
+    rest = found.is_null().arg_true()
+    if len(rest):
         found = found.scatter(rest, _run(text.gather(rest).fill_null(""), dressed(pl.first(), mark)))
-    return found
+    return found, rest
 
 
-def parse(column: Column, text: pl.Series, mark: str) -> Floats:
-    found = try_parse(text, mark)
+def parse(column: Column, text: pl.Series, mark: str, currencies: dict[str, str]) -> Floats:
+    """The column's numbers. `currencies` holds, by name, the currency that each column has shown so far."""
+    found, unplain = _parsed(text, mark)
     if column.mixed and mark == ",":
         stored = _stored(text)
         if len(doubtful := (stored.is_not_null() & text.str.contains(_EITHER_WAY)).arg_true()):
@@ -95,7 +108,22 @@ def parse(column: Column, text: pl.Series, mark: str) -> Floats:
         raise faults.not_numbers(
             column.title, column.name, found.null_count(), column.place(row), text[row], mark * other_way
         )
+    if len(unplain):
+        _check_currency(column, text, unplain, currencies)
     return found.to_numpy()
+
+
+def _check_currency(column: Column, text: pl.Series, rows: pl.Series, currencies: dict[str, str]) -> None:
+    signs = _run(text.gather(rows), pl.first().str.extract(_CURRENCY, 0).str.strip_suffix("."))
+    for sign in signs.drop_nulls().unique(maintain_order=True):
+        first = currencies.setdefault(column.name, sign)
+        if first != sign and {first, sign} not in _SAME_CURRENCY:
+            raise faults.mixed_currencies(column.title, first, sign, column.place(rows[(signs == sign).arg_true()[0]]))
+
+
+def _written(column: Column, text: pl.Series) -> pl.Series:
+    """The cells that surely began as text."""
+    return text.set(_stored(text).is_not_null(), None) if column.mixed else text
 
 
 def _stored(text: pl.Series) -> pl.Series:

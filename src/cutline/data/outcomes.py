@@ -124,10 +124,11 @@ def _extra_labels(
 ) -> Exception:
     counts = dict.fromkeys(shown.values(), 0)
     texts = [[None if text is None else shown.get(key(text)) for text in each] for each in names]
-    for each, own in zip(coded, texts, strict=True):
-        for text, count in zip(own, each.take(live).counts().tolist(), strict=True):
+    for column, each, own in zip(columns, coded, texts, strict=True):
+        repeats = column.repeats if live is None or column.repeats is None else column.repeats[live]
+        for text, count in zip(own, np.bincount(each.take(live).codes, repeats, len(own)).tolist(), strict=True):
             if text is not None:
-                counts[text] += count
+                counts[text] += int(count)
     rarest = min(counts, key=lambda text: (counts[text], key(text) in ("0", "1"), text))
     at = next(i for i, own in enumerate(texts) if rarest in own)
     row = coded[at].first([i for i, text in enumerate(texts[at]) if text == rarest])

@@ -1,6 +1,7 @@
 """How the figures in a result were made."""
 
 from cutline.core import figures
+from cutline.core.source import EngineRun
 from cutline.results.evaluation import Result
 
 
@@ -17,6 +18,8 @@ def describe_methods(result: Result) -> dict[str, str]:
         "ranking": (result.kind != "matrix",
             "AUC has DeLong's interval. Partial AUC runs to a false positive rate of "
             f"{figures.percent(settings.max_fpr)}, scaled so that chance is 0.5."),
+        "engine": (result.engine,
+            _engine(result)),
         "weights": (settings.weight,
             "Weights are sampling weights: variances are linearised, and tests use the effective number of rows."),
         "prevalence": (settings.prevalence,
@@ -46,3 +49,26 @@ def describe_methods(result: Result) -> dict[str, str]:
     }
     # fmt: on
     return {name: text for name, (applies, text) in methods.items() if applies}
+
+
+def _engine(result: Result) -> str:
+    if result.engine is None:
+        return ""
+    text = f"{result.engine.name} reduced the rows to sums in {result.engine.passes} passes. "
+    bounds = [model.error_bounds for model in result.models.values() if model.error_bounds]
+    if not bounds:
+        return text + "Each distinct score was kept apart, so no figure for the whole table is approximate."
+    off = {name: figures.significant(max(vars(each)[name] for each in bounds), 2) for name in vars(bounds[0])}
+    return text + (
+        "Close scores share a bucket. Counts and money at every stated cutoff, the Brier score and log loss are "
+        f"exact, and so is the best cutoff{the_unproven(result.engine)}. AUC is within {off['roc_auc']} and KS within "
+        f"{off['ks']}; error_bounds gives a guaranteed bound for each such figure, also in each group. Deciles, "
+        "bins, the cutoff range and the cutoffs for other payoffs or a follow-up test lie on the edges of buckets. "
+        "The calibration intercept and slope are fitted to the buckets' means."
+    )
+
+
+def the_unproven(engine: EngineRun) -> str:
+    return (
+        f", except for {figures.series(engine.unproven)}, where it is the best bucket edge" if engine.unproven else ""
+    )

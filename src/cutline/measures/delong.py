@@ -4,14 +4,20 @@ A row's *placement* is the share of the other class that it is ranked correctly 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Ints, dot, in_blocks
-from cutline.core.estimate import Estimate
+from cutline.core.arrays import Floats, dot
+from cutline.core.estimate import Estimate, two_sided
+from cutline.core.pairing import row_gaps
+from cutline.core.source import Marks
 from cutline.core.tally import Tally
 from cutline.measures.steps import Ladder, Steps, runs_of
+
+Gaps = Callable[[tuple[Marks, Marks], float], tuple[float, float]]
 
 
 def auc_variance(ladder: Ladder, auc: float) -> float:
@@ -20,29 +26,27 @@ def auc_variance(ladder: Ladder, auc: float) -> float:
     return _scaled(ladder.tally, dot((of_events - auc) ** 2, squares.events), dot((of_others - auc) ** 2, squares.runs))
 
 
-def auc_gain(champion: Ladder, challenger: Ladder, gain: float, confidence: float) -> Estimate:
-    """The paired interval and test for a `gain` in AUC, from two tallies that kept the order of their rows."""
+def auc_gain(
+    champion: Ladder, challenger: Ladder, gain: float, confidence: float, gaps: Gaps | None = None, blur: float = 0.0
+) -> Estimate:
+    """The paired interval and test for a `gain` in AUC, which an engine's buckets may have moved by `blur`.
+
+    Without the `gaps` of a source, the two tallies must have kept the order of their rows.
+    """
     tally = champion.tally
-    theirs = np.empty(tally.events.risk.size + tally.others.risk.size)
-
-    def note(order: Ints, placed: Floats) -> None:
-        in_blocks(lambda rows: theirs.__setitem__(order[rows], placed[rows]), order.size)
-
-    def spread(event: bool, order: Ints, placed: Floats) -> float:
-        def block(rows: slice) -> float:
-            gap = theirs.take(order[rows], mode="wrap") - placed[rows] - gain
-            return dot(gap * gap, tally.weights(event, rows, power=2))
-
-        return math.fsum(in_blocks(block, order.size)) * tally.pricing.class_weight(event) ** 2
-
-    for _, order, placed in _row_placements(challenger):
-        note(order, placed)
-    variance = _scaled(tally, *(spread(*of_class) for of_class in _row_placements(champion)))
+    gaps = gaps or partial(row_gaps, tally, challenger.tally)
+    squares = gaps((_entry_placements(champion), _entry_placements(challenger)), gain)
+    of_others, of_events = tally.pricing.class_weights
+    variance = _scaled(tally, squares[0] * of_events**2, squares[1] * of_others**2)
     if variance < 1e-24:
         alike = abs(gain) < 1e-12
         reason = "the two scores rank the rows alike" if alike else "the interval is degenerate"
         return Estimate(0.0 if alike else gain, se=0.0, reason=reason)
-    return Estimate.normal(gain, variance, confidence, bounds=(-1, 1), against=0)
+    found = Estimate.normal(gain, variance, confidence, bounds=(-1, 1), against=0)
+    if not blur or found.low is None or found.high is None:
+        return found
+    p_value = two_sided(max(0.0, abs(gain) - blur) / math.sqrt(variance))
+    return replace(found, low=max(-1.0, found.low - blur), high=min(1.0, found.high + blur), p_value=p_value)
 
 
 def _placements(steps: Steps) -> tuple[Floats, Floats]:
@@ -54,14 +58,10 @@ def _placements(steps: Steps) -> tuple[Floats, Floats]:
     return (steps.below + steps.through) / (2 * steps.others), ahead
 
 
-def _row_placements(ladder: Ladder) -> Iterator[tuple[bool, Ints, Floats]]:
-    """For each class, its rows and their placements."""
-    events, others = ladder.tally.events, ladder.tally.others
-    assert events.order is not None
-    assert others.order is not None
+def _entry_placements(ladder: Ladder) -> Marks:
     of_events, of_others = _placements(ladder.steps)
-    yield True, events.order, of_events if ladder.starts is None else of_events.repeat(np.diff(ladder.starts))
-    yield False, others.order, of_others.repeat(runs_of(ladder.below, ladder.through, others.risk.size))
+    yield of_events if ladder.starts is None else of_events.repeat(np.diff(ladder.starts))
+    yield of_others.repeat(runs_of(ladder.below, ladder.through, ladder.tally.others.risk.size))
 
 
 def _scaled(tally: Tally, of_events: float, of_others: float) -> float:

@@ -34,10 +34,10 @@ def inputs_of(tally: Tally, *, log_odds: bool) -> list[Inputs]:
     """The risks or, with `log_odds`, those of the probabilities, leaving out any of exactly 0 or 1."""
     found = []
     for pile, event in tally.piles:
-        offset, kept, x = tally.scale.offset, slice(None), pile.risk
+        offset, kept, x = tally.scale.offset, slice(None), pile.typical
         if log_odds:
             kept = slice(pile.risk.searchsorted(-offset, "right"), pile.risk.searchsorted(1 - offset))
-            x = _log_odds(pile.risk[kept], offset)
+            x = _log_odds(x[kept], offset)
         weights = tally.weights(event, kept), tally.weights(event, kept, power=2)
         found.append(Inputs(x, *weights, tally.pricing.class_weight(event), event))
     return found

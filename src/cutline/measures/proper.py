@@ -1,40 +1,27 @@
 """The Brier score and log loss, and their skill over always predicting the base rate."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
 from cutline.core.arrays import dot, in_blocks, ratio
+from cutline.core.buckets import MergedPile
 from cutline.core.estimate import Estimate
 from cutline.core.ledger import WEIGHT
+from cutline.core.losses import LOSSES, Loss, squared_error, surprise
 from cutline.core.pricing import Term
 from cutline.core.sums import Sums, variance
 from cutline.core.tally import Tally
 from cutline.measures.steps import Pooled
 
-Loss = Callable[[Any], Any]
-"""A row's loss, from the probability that was given to the outcome that happened."""
-
-_LOSS = "#loss"
-
-
-def squared_error(given: Any) -> Any:
-    return (1 - given) ** 2
-
-
-def surprise(given: Any) -> Any:
-    with np.errstate(divide="ignore"):
-        return 0.0 - np.log(given)
+__all__ = ["Loss", "brier_parts", "loss_and_skill", "mean_loss", "squared_error", "surprise"]
 
 
 def mean_loss(tally: Tally, loss: Loss) -> float:
-    total = sum(_loss_sums(tally, event, loss, [(1, 1)]).total(Term(1.0, _LOSS)) for event in (True, False))
+    total = sum(_loss_sums(tally, event, loss, [(1, 1)]).total(Term(1.0, LOSSES[loss])) for event in (True, False))
     return float(total / tally.whole.weight)
 
 
 def loss_and_skill(tally: Tally, loss: Loss, confidence: float) -> tuple[Estimate, Estimate]:
-    weight, rate, term = tally.whole.weight, tally.whole.rate, Term(1.0, _LOSS)
+    weight, rate, term = tally.whole.weight, tally.whole.rate, Term(1.0, LOSSES[loss])
     powers = [(1, 1), (2, 2), *[(1, 2)] * tally.pricing.weighted]
     classes = [_loss_sums(tally, event, loss, powers) for event in (True, False)]
     mean = sum(sums.total(term) for sums in classes) / weight
@@ -60,13 +47,17 @@ def brier_parts(brier: float, blocks: Pooled) -> tuple[float, float, float]:
 
 def _loss_sums(tally: Tally, event: bool, loss: Loss, powers: list[tuple[int, int]]) -> Sums:
     """One class's sums, with the loss as a column at the listed powers of the loss and of the weight."""
-    risk, offset = (tally.events if event else tally.others).risk, tally.scale.offset
+    pile, offset, name = tally.events if event else tally.others, tally.scale.offset, LOSSES[loss]
+    risk = pile.risk
 
     def block(rows: slice) -> list[float]:
         lost = loss(risk[rows] + offset if event else (1 - offset) - risk[rows])
         return [dot(lost if own == 1 else lost * lost, tally.weights(event, rows, power)) for own, power in powers]
 
-    totals = np.sum(in_blocks(block, risk.size), axis=0)
-    keys = [(_LOSS,) * own + (WEIGHT,) * power * tally.pricing.weighted for own, power in powers]
+    keys = [(name,) * own + (WEIGHT,) * power * tally.pricing.weighted for own, power in powers]
+    if isinstance(pile, MergedPile):
+        totals = [pile.ledger.terms(key).sum() for key in keys]
+    else:
+        totals = np.sum(in_blocks(block, risk.size), axis=0)
     held, whole = dict(zip(keys, totals, strict=True)), tally.whole.events if event else tally.whole.others
-    return Sums(lambda key: held[key] if _LOSS in key else whole.raw(key), event, tally.pricing)
+    return Sums(lambda key: held[key] if name in key else whole.raw(key), event, tally.pricing)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from cutline.core.estimate import Estimate
 from cutline.core.rows import Origin
 from cutline.core.settings import Settings
+from cutline.core.source import EngineRun
 from cutline.core.tally import Tally
 from cutline.core.version import FORMAT, __version__
 from cutline.decisions.comparison import Comparison
@@ -13,6 +14,7 @@ from cutline.decisions.expected_value import AtFaceValue, PerCase
 from cutline.decisions.honest import Best
 from cutline.decisions.sensitivity import Sensitivity
 from cutline.decisions.triage import Triage
+from cutline.measures.blur import ErrorBounds
 from cutline.measures.calibration import Calibration, RiskLevels
 from cutline.measures.grades import Grade
 from cutline.measures.net_benefit import DecisionCurve
@@ -41,6 +43,8 @@ class Measured:
     best: Policy | None = None
     nearest: Policy | None = None
     """The policy closest to the limits, where none meets them."""
+    error_bounds: ErrorBounds | None = field(default=None, metadata={"omit_none": True})
+    """How far an engine's buckets can have moved each figure. None where they moved none."""
 
     @property
     def policy(self) -> Policy | None:
@@ -55,6 +59,7 @@ class Measured:
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ModelResult(Measured):
     best: Best | None = None
+    nearest: Best | None = None
     flipped: Policy | None = None
     """The table of `policy` from the other side, with the non-event as the positive class."""
     risk_levels: RiskLevels | None = None
@@ -121,6 +126,8 @@ class Result(Saved):
     """How many equal events, and non-events, would tell as much, given uneven weights and stakes."""
     event_rate: Estimate
     origin: Origin
+    engine: EngineRun | None = field(default=None, metadata={"omit_none": True})
+    """None if the rows were in memory."""
     fingerprint: str
     settings: Settings
     models: Mapping[str, ModelResult]

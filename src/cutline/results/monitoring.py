@@ -1,11 +1,12 @@
 """The records of a check of new rows against a baseline."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cutline.core.estimate import Estimate
 from cutline.core.rows import Origin
 from cutline.core.settings import Settings
+from cutline.core.source import EngineRun
 from cutline.measures.stability import Distribution, Stability
 from cutline.results.evaluation import Finding, Result, Saved
 
@@ -42,6 +43,8 @@ class MonitorResult(Saved):
     events: float | None
     """None while there are no outcomes."""
     origin: Origin
+    engine: EngineRun | None = field(default=None, metadata={"omit_none": True})
+    """None if the rows were in memory."""
     fingerprint: str
     baseline_rows: float
     baseline_fingerprint: str

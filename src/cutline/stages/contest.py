@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from cutline.core.cases import Cases, Moves, from_threshold
 from cutline.core.estimate import Estimate
 from cutline.core.metric import PROFIT
 from cutline.core.settings import Settings
+from cutline.core.source import Moves, Source, from_threshold
 from cutline.core.tally import Tally
 from cutline.decisions.comparison import Comparison, compare, judge
 from cutline.decisions.honest import Choice, Contest
@@ -26,9 +27,9 @@ from cutline.measures.delong import auc_gain
 from cutline.stages.model import Judged
 
 
-def comparisons(cases: Cases, models: Mapping[str, Judged], settings: Settings) -> tuple[Comparison, ...]:
+def comparisons(source: Source, models: Mapping[str, Judged], settings: Settings) -> tuple[Comparison, ...]:
     champion, *challengers = models
-    found = [_challenge(cases, (champion, name), models[champion], models[name], settings) for name in challengers]
+    found = [_challenge(source, (champion, name), models[champion], models[name], settings) for name in challengers]
     return judge(found, feasibility(models), models[champion].ladder.tally.whole.rows, settings)
 
 
@@ -36,17 +37,19 @@ def feasibility(models: Mapping[str, Judged]) -> dict[str, bool]:
     return {name: model.result.policy is None or model.result.policy.feasible for name, model in models.items()}
 
 
-def _challenge(cases: Cases, names: tuple[str, str], old: Judged, new: Judged, settings: Settings) -> Comparison:
+def _challenge(source: Source, names: tuple[str, str], old: Judged, new: Judged, settings: Settings) -> Comparison:
     before, after = old.result.ranking.roc_auc, new.result.ranking.roc_auc
     ranking = Estimate(None, reason=before.reason)
     if before.value is not None:
-        ranking = auc_gain(old.ladder, new.ladder, float(after) - float(before), settings.confidence)
+        blur = sum(each.result.error_bounds.roc_auc for each in (old, new) if each.result.error_bounds)
+        gain, gaps = float(after) - float(before), partial(source.gaps, names)
+        ranking = auc_gain(old.ladder, new.ladder, gain, settings.confidence, gaps, blur)
     if old.choice is None or new.choice is None:
         return compare(names, ranking, None, None, settings)
     own = old.choice.threshold
 
     def swaps(basis: str, threshold: float) -> tuple[Moves, SwapSet]:
-        moves = cases.moves(from_threshold(names[0], own), from_threshold(names[1], threshold))
+        moves = source.moves(from_threshold(names[0], own), from_threshold(names[1], threshold))
         cutoffs = old.ladder.tally.cutoff(own), new.ladder.tally.cutoff(threshold)
         return moves, measure_swaps(basis, cutoffs, moves, settings)
 

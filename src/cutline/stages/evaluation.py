@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from cutline.core.arrays import parallel
-from cutline.core.cases import Cases
 from cutline.core.estimate import tidy
 from cutline.core.progress import doing
 from cutline.core.settings import Settings
+from cutline.core.source import Source
+from cutline.decisions.comparison import Comparison
 from cutline.findings import review
 from cutline.findings.methods import describe_methods
 from cutline.findings.verdict import recommend, verdict
@@ -16,21 +17,26 @@ from cutline.stages.model import Judged, baselines, judge_model
 from cutline.stages.segments import segments
 
 
-def run_evaluation(cases: Cases, settings: Settings) -> Result:
-    judged = parallel(lambda name: judge_model(cases, name, settings), settings.score, size=cases.event.size * 10)
-    models = dict(zip(settings.score, judged, strict=True))
-    doing("Comparing the models")
+def run_evaluation(source: Source, settings: Settings) -> Result:
+    def judged() -> tuple[dict[str, Judged], tuple[Comparison, ...]]:
+        each = parallel(lambda name: judge_model(source, name, settings), settings.score, size=source.size * 10)
+        models = dict(zip(settings.score, each, strict=True))
+        doing("Comparing the models")
+        return models, contest.comparisons(source, models, settings)
+
+    models, comparisons = source.batched(judged)
     return concluded(
         replace(
-            gathered(cases, models, settings),
-            comparisons=contest.comparisons(cases, models, settings),
+            gathered(source, models, settings),
+            comparisons=comparisons,
             sensitivity=contest.sensitivity(models, settings),
-            segments=segments(cases, models, settings),
+            segments=segments(source, models, settings),
+            engine=source.engine,
         )
     )
 
 
-def gathered(cases: Cases, models: dict[str, Judged], settings: Settings) -> Result:
+def gathered(source: Source, models: dict[str, Judged], settings: Settings) -> Result:
     """The models' own results, with what holds for the table as a whole."""
     tally = next(iter(models.values())).ladder.tally
     plain = baselines(tally, settings)
@@ -40,8 +46,8 @@ def gathered(cases: Cases, models: dict[str, Judged], settings: Settings) -> Res
         weight=tidy(tally.whole.weight),
         effective_rows=(tally.whole.events.effective_rows, tally.whole.others.effective_rows),
         event_rate=plain["pass_everyone"].bad_rate,
-        origin=cases.origin,
-        fingerprint=cases.fingerprint(),
+        origin=source.origin,
+        fingerprint=source.fingerprint(),
         settings=settings,
         models={name: model.result for name, model in models.items()},
         baselines=plain,

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cutline.core.cases import Cases
 from cutline.core.metric import PROFIT
 from cutline.core.progress import doing
 from cutline.core.settings import Settings
+from cutline.core.source import Source
 from cutline.core.spelling import quoted
 from cutline.core.sums import Table
 from cutline.core.tally import Tally
@@ -15,6 +15,7 @@ from cutline.decisions.expected_value import measure_face_value
 from cutline.decisions.honest import Choice, Contest, measure_best
 from cutline.decisions.search import Goal
 from cutline.decisions.triage import measure_triage
+from cutline.measures.blur import measure_blur
 from cutline.measures.calibration import Calibrator
 from cutline.measures.grades import Grade, edge_grades, measure_grades
 from cutline.measures.net_benefit import measure_decision_curve
@@ -42,9 +43,9 @@ class Judged:
         return self.given[0] if self.given and self.result.policy is self.result.at_cutoffs[0] else self.chosen
 
 
-def judge_model(cases: Cases, name: str, settings: Settings) -> Judged:
+def judge_model(source: Source, name: str, settings: Settings) -> Judged:
     doing(f"Judging {quoted(name)}")
-    tally = cases.tally(name)
+    tally = source.tally(name)
     ladder, cutoffs = Ladder(tally), settings.cutoff.get(name, ())
     given = tuple(Choice.fixed(tally, tally.scale.threshold(cutoff)) for cutoff in cutoffs)
     chosen = best = nearest = None
@@ -59,13 +60,14 @@ def judge_model(cases: Cases, name: str, settings: Settings) -> Judged:
     result = ModelResult(
         ranking=measure_ranking(ladder, settings),
         at_cutoffs=tuple(measure_policy(c.table, cutoff, settings) for c, cutoff in zip(given, cutoffs, strict=True)),
+        error_bounds=measure_blur(ladder, settings),
         best=best,
         nearest=nearest,
         triage=measure_triage(tally, settings.follow_up, settings) if settings.follow_up else None,
-        grades=_grades(cases, name, settings),
+        grades=_grades(source, name, settings),
         strategy=measure_strategy(tally, marked, settings),
         deciles=measure_deciles(tally),
-        distribution=distribution(tally, cases.origin.unscored.get(name, 0)),
+        distribution=distribution(tally, source.origin.unscored.get(name, 0)),
         score_range=(low, high),
         mean_score=float(tally.scale.score(mean_risk)),
         stops=measure_stops(tally, marked, settings),
@@ -75,12 +77,12 @@ def judge_model(cases: Cases, name: str, settings: Settings) -> Judged:
     if judged.choice and result.policy:
         result = replace(result, flipped=flipped(judged.choice.table, result.policy.cutoff, settings))
     if tally.is_probability:
-        result = _with_probabilities(result, judged, cases, name, settings)
+        result = _with_probabilities(result, judged, source, name, settings)
     return replace(judged, result=result)
 
 
 def _with_probabilities(
-    result: ModelResult, judged: Judged, cases: Cases, name: str, settings: Settings
+    result: ModelResult, judged: Judged, source: Source, name: str, settings: Settings
 ) -> ModelResult:
     tally, calibrator = judged.ladder.tally, Calibrator(judged.ladder, settings)
     face_value = per_case = None
@@ -88,7 +90,7 @@ def _with_probabilities(
         free = judged.chosen
         if free is None or settings.limits or settings.objective is not PROFIT:
             free = Contest(tally, Goal(PROFIT, (), tally.pricing)).choice(settings.seed)
-        face_value, per_case = measure_face_value(cases, name, free, calibrator.fit, settings)
+        face_value, per_case = measure_face_value(source, name, free, calibrator.fit, settings)
     return replace(
         result,
         calibration=calibrator.figures,
@@ -99,11 +101,11 @@ def _with_probabilities(
     )
 
 
-def _grades(cases: Cases, name: str, settings: Settings) -> tuple[Grade, ...]:
+def _grades(source: Source, name: str, settings: Settings) -> tuple[Grade, ...]:
     if not (settings.grade or settings.grade_edges):
         return ()
-    tally = cases.tally(name)
-    labels, bins = cases.graded(name) if settings.grade else edge_grades(tally, settings.grade_edges)
+    tally = source.tally(name)
+    labels, bins = source.graded(name) if settings.grade else edge_grades(tally, settings.grade_edges)
     return measure_grades(tally, labels, bins, settings)
 
 

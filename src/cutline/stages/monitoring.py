@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cutline.core.cases import Cases
 from cutline.core.errors import InputError
 from cutline.core.estimate import tidy
 from cutline.core.pricing import Pricing
 from cutline.core.settings import Settings
+from cutline.core.source import Source
 from cutline.decisions import checks
 from cutline.findings import monitoring as wording
 from cutline.findings import review
@@ -18,20 +18,20 @@ from cutline.results.monitoring import Check, Drift, MonitorResult
 from cutline.stages.evaluation import run_evaluation
 
 
-def run_monitoring(cases: Cases, baseline: Result, settings: Settings) -> MonitorResult:
-    current = run_evaluation(cases, settings) if cases.origin.event else None
-    alpha, whole = 1 - settings.confidence, cases.tally(settings.score[0]).whole
+def run_monitoring(source: Source, baseline: Result, settings: Settings) -> MonitorResult:
+    current = run_evaluation(source, settings) if source.origin.event else None
+    alpha, whole = 1 - settings.confidence, source.tally(settings.score[0]).whole
     sizes = baseline.rows, float(whole.rows)
     drift, tests = {}, []
     for name in settings.score:
         before, policy = baseline.models[name].distribution, baseline.models[name].policy
         if before is None:
             raise InputError("The baseline has no score distribution. Save it again from the data.")
-        now = distribution(cases.tally(name), cases.origin.unscored.get(name, 0), before.edges)
+        now = distribution(source.tally(name), source.origin.unscored.get(name, 0), before.edges)
         drift[name] = Drift(policy.cutoff if policy else None, before, measure_stability(before, now, alpha))
         tests.append((name, checks.distribution(drift[name].stability)))
         if policy:
-            frozen = current.policies[name] if current else _unlabelled(cases, name, policy, settings)
+            frozen = current.policies[name] if current else _unlabelled(source, name, policy, settings)
             tests += [(name, test) for test in _at_cutoff(policy, frozen, sizes, settings, outcomes=bool(current))]
         if current:
             tests += [(name, test) for test in _of_scores(baseline, current, name)]
@@ -45,8 +45,9 @@ def run_monitoring(cases: Cases, baseline: Result, settings: Settings) -> Monito
         alarm=any(check.alarm for check in found),
         rows=tidy(whole.rows),
         events=current.events if current else None,
-        origin=cases.origin,
-        fingerprint=current.fingerprint if current else cases.fingerprint(),
+        origin=source.origin,
+        engine=source.engine,
+        fingerprint=current.fingerprint if current else source.fingerprint(),
         baseline_rows=baseline.rows,
         baseline_fingerprint=baseline.fingerprint,
         baseline_prevalence=baseline.settings.prevalence,
@@ -60,8 +61,8 @@ def run_monitoring(cases: Cases, baseline: Result, settings: Settings) -> Monito
     return replace(result, findings=review(result))
 
 
-def _unlabelled(cases: Cases, name: str, baseline: Policy, settings: Settings) -> Policy:
-    tally = cases.tally(name)
+def _unlabelled(source: Source, name: str, baseline: Policy, settings: Settings) -> Policy:
+    tally = source.tally(name)
     table = tally.at([tally.scale.threshold(baseline.cutoff)])[0].priced(Pricing(weighted=tally.pricing.weighted))
     return measure_policy(table, baseline.cutoff, Settings(confidence=settings.confidence))
 

@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from cutline.core.arrays import parallel
-from cutline.core.cases import Cases, from_threshold
 from cutline.core.estimate import Estimate, tidy
 from cutline.core.metric import PROFIT
 from cutline.core.progress import doing
 from cutline.core.rows import MISSING_GROUP
 from cutline.core.settings import Settings
+from cutline.core.source import Group, Source, from_threshold
 from cutline.core.spelling import fold, quoted, unknown
 from cutline.decisions.gain import paired_gain
 from cutline.decisions.honest import Choice
+from cutline.measures.blur import measure_blur
 from cutline.measures.calibration import Calibrator
 from cutline.measures.disparity import rate_gap, rate_ratio
 from cutline.measures.policy import Policy, measure_policy
@@ -25,15 +26,15 @@ from cutline.stages.model import Judged
 SMALL = 25  # events, or non-events
 
 
-def segments(cases: Cases, models: Mapping[str, Judged], settings: Settings) -> dict[str, tuple[Segment, ...]]:
+def segments(source: Source, models: Mapping[str, Judged], settings: Settings) -> dict[str, tuple[Segment, ...]]:
     columns = [*settings.by, *filter(None, [settings.date])]
-    split = {column: cases.split(column) for column in columns}
+    cuts = {name: [c.threshold for c in (*model.given, model.chosen) if c] for name, model in models.items()}
+    split = {column: source.split(column, cuts) for column in columns}
     named = _named_references({column: list(groups) for column, groups in split.items()}, settings)
-    rows = next(iter(models.values())).ladder.tally.whole.rows
     found = {}
     for column, groups in split.items():
         doing(f"Splitting by {quoted(column)}")
-        each = parallel(lambda group: _segment(*group, models, settings), groups.items(), size=rows / len(groups) * 4)
+        each = _measured(source, groups, models, settings)
         reference = _reference(each, named.get(column), earliest=column == settings.date)
         found[column] = tuple(_against(segment, reference) for segment in each)
         if column == settings.date:
@@ -43,25 +44,45 @@ def segments(cases: Cases, models: Mapping[str, Judged], settings: Settings) -> 
     return found
 
 
-def _segment(label: str, cases: Cases, models: Mapping[str, Judged], settings: Settings) -> Segment:
+def _measured(
+    source: Source, groups: Mapping[str, Group], models: Mapping[str, Judged], settings: Settings
+) -> list[Segment]:
+    size = source.size / len(groups) * 4
+    gains = source.batched(lambda: parallel(lambda group: _gains(group, models, settings), groups.values(), size=size))
+    return parallel(
+        lambda each: _segment(*each, models, settings), zip(groups, groups.values(), gains, strict=True), size=size
+    )
+
+
+def _gains(group: Group, models: Mapping[str, Judged], settings: Settings) -> dict[str, Estimate]:
+    """The group's part of each challenger's gain."""
     champion = next(iter(models))
-    measured = {name: _group_model(cases, name, model, settings) for name, model in models.items()}
     thresholds = {name: model.choice.threshold for name, model in models.items() if model.choice}
-    if settings.payoff and champion in thresholds:
-        old = Choice.fixed(cases.tally(champion), thresholds[champion])
-        for name in thresholds.keys() - {champion}:
-            moves = cases.moves(from_threshold(champion, old.threshold), from_threshold(name, thresholds[name]))
-            new = Choice.fixed(cases.tally(name), thresholds[name])
-            measured[name] = replace(
-                measured[name], profit_gain=paired_gain(PROFIT, old, new, moves, settings.confidence)
-            )
-    whole = cases.tally(champion).whole
+    if not settings.payoff or champion not in thresholds:
+        return {}
+
+    def gain(name: str) -> Estimate:
+        old, new = (Choice.fixed(group.tally(model), thresholds[model]) for model in (champion, name))
+        moves = group.moves(from_threshold(champion, old.threshold), from_threshold(name, new.threshold))
+        return paired_gain(PROFIT, old, new, moves, settings.confidence)
+
+    return {name: gain(name) for name in thresholds if name != champion}
+
+
+def _segment(
+    label: str, group: Group, gains: Mapping[str, Estimate], models: Mapping[str, Judged], settings: Settings
+) -> Segment:
+    measured = {
+        name: replace(_group_model(group, name, model, settings), profit_gain=gains.get(name))
+        for name, model in models.items()
+    }
+    whole = group.tally(next(iter(models))).whole
     small = bool(min(whole.events.rows, whole.others.rows) < SMALL)
     return Segment(label, int(whole.rows), int(whole.events.rows), tidy(whole.weight), small, False, measured)
 
 
-def _group_model(cases: Cases, name: str, overall: Judged, settings: Settings) -> GroupModel:
-    ladder, result, unlimited = Ladder(cases.tally(name)), overall.result, replace(settings, limits=())
+def _group_model(group: Group, name: str, overall: Judged, settings: Settings) -> GroupModel:
+    ladder, result, unlimited = Ladder(group.tally(name)), overall.result, replace(settings, limits=())
 
     def applied(choice: Choice | None, policy: Policy | None) -> Policy | None:
         if choice is None or policy is None:
@@ -74,6 +95,7 @@ def _group_model(cases: Cases, name: str, overall: Judged, settings: Settings) -
         at_cutoffs=tuple(filter(None, map(applied, overall.given, result.at_cutoffs))),
         best=applied(overall.chosen, result.best),
         nearest=applied(overall.chosen, result.nearest),
+        error_bounds=measure_blur(ladder, settings),
     )
 
 
@@ -116,7 +138,7 @@ def _against(segment: Segment, reference: Segment) -> Segment:
 
 
 def _with_stability(
-    period: Segment, groups: Mapping[str, Cases], reference: str, periods: int, settings: Settings
+    period: Segment, groups: Mapping[str, Group], reference: str, periods: int, settings: Settings
 ) -> Segment:
     alpha = (1 - settings.confidence) / max(1, periods - 1) / len(period.models)
 

@@ -1,20 +1,44 @@
-"""From whatever the user gave to cases that can be tallied."""
+"""From whatever the user gave to a source of tallies."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Literal
 
 from numpy.typing import ArrayLike
 
 from cutline.core.cases import Cases
 from cutline.core.progress import doing
+from cutline.core.rows import Rows
 from cutline.core.settings import Settings
-from cutline.data import load
+from cutline.core.source import Source
+from cutline.data import opened
 
 Outcome = Literal["required", "optional"]
 
 
-def in_memory(
-    data: object, settings: Settings, arrays: Mapping[str, ArrayLike], outcome: Outcome = "required"
-) -> Cases:
+@contextmanager
+def source_of(
+    data: object,
+    settings: Settings,
+    arrays: Mapping[str, ArrayLike],
+    outcome: Outcome = "required",
+    marked: Mapping[str, Sequence[float]] | None = None,
+) -> Iterator[Source]:
+    """The rows, in memory or on an engine. Tallies are exact at the settings' cutoffs and at the `marked` scores."""
     doing("Reading the rows")
-    return Cases.of(load(data, settings, arrays, outcome=outcome), settings)
+    with opened(data, settings, arrays, outcome) as rows:
+        if isinstance(rows, Rows):
+            source: Source = Cases.of(rows, settings)
+        else:
+            from cutline.stages.refining import refined
+
+            source = refined(rows, settings, marked or {})
+        del rows  # it may hold copies that the source does not need
+        yield source
+
+
+def in_memory(data: object, settings: Settings, arrays: Mapping[str, ArrayLike]) -> Cases:
+    doing("Reading the rows")
+    with opened(data, settings, arrays, streaming=False) as rows:
+        assert isinstance(rows, Rows)
+        return Cases.of(rows, settings)

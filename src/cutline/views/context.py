@@ -1,11 +1,28 @@
 """What a result rests on, in sentences that the terminal and the page share."""
 
 from cutline.core import figures
+from cutline.findings.methods import the_unproven
 from cutline.findings.words import the_event, the_limits, words_for
 from cutline.results.evaluation import Result
 
 
 def the_rows(result: Result) -> str:
+    return f"{_the_events(result)} {the_engine(result)}".strip()
+
+
+def the_engine(result: Result) -> str:
+    if result.engine is None:
+        return ""
+    bounds = [model.error_bounds.roc_auc for model in result.models.values() if model.error_bounds]
+    if not bounds:
+        return f"Computed on {result.engine.name}, exactly."
+    return (
+        f"Computed on {result.engine.name}: counts, money and the best cutoff are exact{the_unproven(result.engine)}, "
+        f"and AUC is within {figures.significant(max(bounds), 2)}."
+    )
+
+
+def _the_events(result: Result) -> str:
     rows, events = figures.count(result.rows), figures.count(result.events)
     text = f"The event (positive) is {the_event(result)}: {events} of {rows} rows"
     rate, settings = figures.percent(result.event_rate.value), result.settings

@@ -1,7 +1,8 @@
 """CSV and its relatives: cells parted by commas, semicolons, tabs or bars."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import chain, pairwise
 from typing import BinaryIO
 
@@ -14,17 +15,35 @@ from cutline.data import numerals
 from cutline.data.column import Column, Request, Table
 from cutline.data.copies import Addition
 from cutline.data.formats import records
-from cutline.data.formats.encoding import decode
+from cutline.data.formats.encoding import decode, decode_blocks
 from cutline.data.formats.layout import Layout, lay_out
 from cutline.data.formats.records import LITERAL_QUOTE
 from cutline.data.frames import column_of
 from cutline.data.names import locate
 
+BLOCK = 32 << 20
+LONGEST_CELL = 1 << 20
+"""A block's rows stop this far short of its end, which may lie inside a quoted cell."""
 _SAMPLE = 100
 
 
 def read(file: BinaryIO, request: Request) -> Table:
     return _table(lay_out(decode(file.read()).utf8, request.names), request)
+
+
+def blocks(file: BinaryIO, request: Request) -> Iterator[Table]:
+    """The file's rows, some at a time. Each block is read as a file of its own, under the one header."""
+    texts, skipped = decode_blocks(file, BLOCK), 0
+    held = next(texts, b"")
+    for following in texts:
+        layout = lay_out(held, request.names, skipped, stop=len(held) - LONGEST_CELL)
+        if len(layout.records.ends):
+            yield replace(_table(layout, request), whole=False)
+            head, rest = layout.header_end + 1, int(layout.records.ends[-1]) + 1
+            skipped += layout.data.count(b"\n", head, rest)
+            held = held[:head] + held[rest:]
+        held += following
+    yield _table(lay_out(held, request.names, skipped), request)
 
 
 def extend(file: BinaryIO, addition: Addition) -> bytes:
@@ -52,8 +71,8 @@ def extend(file: BinaryIO, addition: Addition) -> bytes:
 def _mark_elsewhere(layout: Layout) -> str:
     """The decimal mark for a file whose scores are whole numbers."""
     cells = (cell for row in range(len(layout.records.ends[:_SAMPLE])) for cell in layout.cells(row))
-    has_comma = any(re.fullmatch(r"-?[0-9.]+,[0-9]+", cell) for cell in cells)
-    return "," if has_comma and layout.separator != "," else "."
+    commas = [cell for cell in cells if re.fullmatch(r"\W*[0-9][0-9. ]*,[0-9]+\W*", cell)]
+    return "," if commas and (layout.separator != "," or numerals.shown_mark(commas) == ",") else "."
 
 
 def _table(layout: Layout, request: Request) -> Table:

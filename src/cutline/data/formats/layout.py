@@ -26,31 +26,40 @@ class Layout:
     header_end: int
     records: Records
     """The rows below the header that are not blank."""
+    skipped: int = 0
+    """In a block of a file, the lines left out between the header and these rows."""
 
     def line(self, row: int) -> str:
-        return _line(self.data, int(self.records.after[row]) + 1)
+        return _line(self.data, int(self.records.after[row]) + 1, self.skipped)
 
     def cells(self, row: int) -> list[str]:
         return _cells([self.records.text(self.data, row).decode()], self.separator)[0]
 
 
-def lay_out(utf8: bytes, names: tuple[str, ...]) -> Layout:
-    """Takes as header the first line that holds most of `names`, which also settles the separator."""
+def lay_out(utf8: bytes, names: tuple[str, ...], skipped: int = 0, stop: int | None = None) -> Layout:
+    """Takes as header the first line that holds most of `names`, which also settles the separator.
+
+    In a block of a file that goes on, only the rows that end before `stop` are taken.
+    """
     data = records.with_line_feeds(utf8)
     separator, header, end = _find_header(data, names)
     if len(header) == 1 and data.find(b",", end) >= 0:
         separator = ";"  # a lone column's commas are in its numbers
     data, found = records.split(data, end + 1, separator)
-    layout = Layout(data, separator, header, end, records.without_blanks(data, found, separator))
+    found = records.without_blanks(data, found, separator)
+    if stop is not None:  # the last row always waits for the next block, since it may be the last of the file
+        found = Records(*(part[:-1][: found.ends.searchsorted(stop)] for part in found))
+    layout = Layout(data, separator, header, end, found, skipped)
     if locate(names, header, f"The header at {_line(data, end)}") and len(layout.records.ends):
         _check_widths(layout)
         _check_swallowed_lines(layout)
-        headers.check_total(layout.cells(-1), lambda: layout.line(-1))
+        if stop is None:
+            headers.check_total(layout.cells(-1), lambda: layout.line(-1))
     return layout
 
 
-def _line(data: bytes, position: int) -> str:
-    return "line " + str(records.lines_before(data, position) + 1)
+def _line(data: bytes, position: int, skipped: int = 0) -> str:
+    return f"line {records.lines_before(data, position) + skipped + 1}"
 
 
 def _cells(lines: list[str], separator: str) -> tuple[list[str], int]:

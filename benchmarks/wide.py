@@ -1,0 +1,141 @@
+"""Every feature and many shapes of input, small to large: `python -m benchmarks.wide [--write | word ...]`.
+
+Words pick the lines whose titles hold them. No peer is needed.
+"""
+
+import re
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+import cutline as cl
+from benchmarks.data import sample
+from benchmarks.report import duration
+
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "speed.md"
+SIZES = (1_000, 100_000, 10_000_000)
+EXCEL_ROWS = 1_048_575
+PAYOFF = "lending(amount, 0.1, 0.6)"
+Call = Callable[[], Any]
+Job = Callable[[int], Call | None]  # builds its input for so many rows, and returns the call to time
+
+
+def loans(rows: int, **shape: Any) -> pl.DataFrame:
+    data = sample(rows, **shape)
+    return pl.DataFrame({"y": data.outcome, "old": data.score, "new": data.challenger, "amount": data.amount})
+
+
+def evaluate(change: Callable[[pl.DataFrame], Any] = lambda t: t, shape: dict | None = None, **settings: Any) -> Job:
+    given = {"outcome": "y", "score": ["old", "new"], "payoff": PAYOFF} | settings
+    return lambda rows: partial(cl.evaluate, change(loans(rows, **shape or {})), **given)
+
+
+def adding(**columns: pl.Expr) -> Callable[[pl.DataFrame], pl.DataFrame]:
+    return lambda table: table.with_columns(**columns)
+
+
+def afterwards(work: Callable[[cl.Evaluation, pl.DataFrame], Any]) -> Job:
+    return lambda rows: partial(work, evaluate()(rows)(), loans(rows))
+
+
+def on_arrays(function: Callable[..., Any]) -> Job:
+    return lambda rows: partial(function, *(column.to_numpy() for column in loans(rows)["y", "old"]))
+
+
+def command(suffix: str, line: str) -> Job:
+    def build(rows: int) -> Call | None:
+        if suffix == "xlsx" and rows > EXCEL_ROWS:
+            return None
+        folder = TemporaryDirectory()  # lives as long as the call does
+        path = Path(folder.name, f"loans.{suffix}")
+        getattr(loans(rows), {"xlsx": "write_excel"}.get(suffix, f"write_{suffix}"))(path)
+        verb, *rest = line.split()
+        words = [Path(sysconfig.get_path("scripts"), "cutline"), verb, path, *rest]
+        return lambda: subprocess.run(words, cwd=folder.name, check=True, capture_output=True)
+
+    return build
+
+
+_ROW = pl.int_range(pl.len())
+_TEN = {f"m{n}": pl.col("old") * n / 9 + pl.col("new") * (1 - n / 9) for n in range(10)}
+_EVALUATE = "evaluate --outcome y --score old --score new --payoff lending(amount,0.1,0.6)"
+
+JOBS: dict[str, Job] = {
+    "`evaluate`: 2 models, per-row payoff, Polars table": evaluate(),
+    "1 model, no payoff": evaluate(score="old", payoff=None),
+    "10 models": evaluate(adding(**_TEN), score=list(_TEN)),
+    "scores to 2 places": evaluate(shape={"places": 2}),
+    "scores bunched within 1e-9": evaluate(adding(old=0.5 + pl.col("old") * 1e-9, new=0.5 + pl.col("new") * 1e-9)),
+    "points, higher is safer": evaluate(
+        adding(old=-pl.col("old").log(), new=-pl.col("new").log()), higher_is_safer=True
+    ),
+    "0.1% events": evaluate(shape={"event_rate": 0.001}),
+    "50% events": evaluate(shape={"event_rate": 0.5}),
+    "sorted rows": evaluate(lambda table: table.sort("old")),
+    "float32": evaluate(lambda table: table.cast({pl.Float64: pl.Float32})),
+    "pandas table": evaluate(pl.DataFrame.to_pandas),
+    "Arrow table": evaluate(pl.DataFrame.to_arrow),
+    "text outcomes": evaluate(adding(y=pl.when("y").then(pl.lit("bad")).otherwise(pl.lit("good"))), event="bad"),
+    "weights": evaluate(adding(w=1 + _ROW % 7 / 3), weight="w"),
+    "prevalence": evaluate(prevalence=0.01),
+    "two limits": evaluate(limits=["approval_rate>=50%", "bad_rate<=1.5%"]),
+    "`maximize` under a limit": evaluate(payoff=None, maximize="precision", limits="recall>=80%"),
+    "fraud payoff, with the rule per case": evaluate(payoff="fraud(amount, 200)"),
+    "follow-up with a capacity": evaluate(follow_up="cost=20,sensitivity=0.8,specificity=0.9,capacity=5000"),
+    "8 grades with correlation": evaluate(adding(g=(pl.col("old").sqrt() * 8).floor()), grade="g", correlation=0.05),
+    "500 groups": evaluate(adding(g=(_ROW % 500).cast(pl.String) + "g"), by="g"),
+    "24 months": evaluate(adding(day=(_ROW % 730 + 19_723).cast(pl.Date)), date="day"),
+    "`monitor`": afterwards(lambda result, table: cl.monitor(table, baseline=result)),
+    "`summary(detail=True)`": afterwards(lambda result, table: result.summary(detail=True)),
+    "`to_json`": afterwards(lambda result, table: result.to_json()),
+    "`to_html`": afterwards(lambda result, table: result.to_html()),
+    "the table of every cutoff": afterwards(lambda result, table: result.table("cutoffs", "old")),
+    "`recalibrate`, logistic": on_arrays(lambda y, p: cl.recalibrate(outcome=y, score=p)),
+    "`recalibrate`, isotonic": on_arrays(lambda y, p: cl.recalibrate(outcome=y, score=p, method="isotonic")),
+    "`metrics.average_precision`": on_arrays(cl.metrics.average_precision),
+    "`metrics.log_loss`": on_arrays(cl.metrics.log_loss),
+    "`metrics.f1`": on_arrays(lambda y, p: cl.metrics.f1(y, np.greater(p, 0.1))),
+    "`bootstrap` of KS, 200 resamples": on_arrays(partial(cl.bootstrap, cl.metrics.ks, resamples=200)),
+    "`cutline evaluate`, Parquet": command("parquet", _EVALUATE),
+    "`cutline evaluate`, CSV": command("csv", _EVALUATE),
+    "`cutline evaluate`, Excel": command("xlsx", _EVALUATE),
+    "`cutline recalibrate --output`, CSV": command("csv", "recalibrate --outcome y --score old --output out.csv"),
+}
+
+
+def timed(call: Call | None) -> str:
+    """The best of three runs, or of fewer if they are long."""
+    times: list[float] = []
+    while call and len(times) < 3 and sum(times) < 3:
+        start = perf_counter()
+        call()
+        times.append(perf_counter() - start)
+    return duration(min(times)) if times else ""
+
+
+def main() -> None:
+    words = [word for word in sys.argv[1:] if word != "--write"]
+    lines = [f"| Job | {' | '.join(f'{rows:,} rows' for rows in SIZES)} |", "| --- " * (len(SIZES) + 1) + "|"]
+    print(*lines, sep="\n")
+    for title, job in JOBS.items():
+        if not words or any(word in title for word in words):
+            lines.append(f"| {title} | {' | '.join(timed(job(rows)) for rows in SIZES)} |")
+            print(lines[-1], flush=True)
+    if sys.argv[1:] == ["--write"]:
+        block = "\n".join(["<!-- wide -->", *lines, "<!-- /wide -->"])
+        PAGE.write_text(
+            re.sub("<!-- wide -->.*<!-- /wide -->", block, PAGE.read_text("utf-8"), flags=re.DOTALL), "utf-8"
+        )
+
+
+if __name__ == "__main__":
+    main()

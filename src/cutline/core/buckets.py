@@ -1,0 +1,128 @@
+"""One model's rows merged into ranges of risk: what an engine hands back in place of the rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from cutline.core.arrays import Bools, Floats, Ints
+from cutline.core.ledger import RISK, WEIGHT, Key, Ledger
+from cutline.core.losses import LOSSES
+from cutline.core.pricing import Pricing
+from cutline.core.scale import Scale
+from cutline.core.sums import Bins, Sums
+from cutline.core.tally import Pile, Tally
+
+RECORDS: Key = ("#records",)
+"""Counts the table's own rows, whatever their counts."""
+
+ByClass = Mapping[Key, Floats]
+"""Sums with the other rows first along the leading axis, and the events second."""
+
+
+def summed_keys(money: list[str], *, weighted: bool, risk: bool = False, losses: bool = False) -> list[Key]:
+    """Every sum that a figure can ask for."""
+    singles = [(), *((name,) for name in money)]
+    once: list[Key] = [*singles, *((RISK, *single) for single in singles if risk)]
+    twice: list[Key] = [*singles, *combinations_with_replacement(money, 2)]
+    for name in LOSSES.values() if losses else ():
+        once.append((name,))
+        twice += [(name,), (name, name)]
+    weighed = (key + (WEIGHT,) * power * weighted for power, keys in enumerate((once, twice), 1) for key in keys)
+    return list(dict.fromkeys([(), *(tuple(sorted(key)) for key in weighed)]))
+
+
+def bins_of(sums: ByClass, pricing: Pricing) -> Bins:
+    return Bins(Sums(lambda key: sums[key][1], True, pricing), Sums(lambda key: sums[key][0], False, pricing))
+
+
+@dataclass(frozen=True)
+class Buckets:
+    """Ranges of risk that hold rows, ascending and apart."""
+
+    low: Floats
+    """The lowest risk in each. A threshold that is not inside a bucket splits the rows exactly."""
+    high: Floats
+    sums: ByClass
+    mixed: Bools
+    """Whether its rows differ in risk."""
+
+    def __getitem__(self, which: Ints | Bools) -> "Buckets":
+        sums = {key: values[:, which] for key, values in self.sums.items()}
+        return Buckets(self.low[which], self.high[which], sums, self.mixed[which])
+
+    def with_finer(self, finer: "Buckets") -> "Buckets":
+        """These buckets, with some of them replaced by their own parts."""
+        coarse = np.ones(self.low.size, bool)
+        coarse[self.low.searchsorted(finer.low, "right") - 1] = False
+        kept = self[coarse]
+        low, high, mixed = (np.hstack([getattr(b, name) for b in (kept, finer)]) for name in ("low", "high", "mixed"))
+        sums = {key: np.hstack([kept.sums[key], finer.sums[key]]) for key in self.sums}
+        return Buckets(low, high, sums, mixed)[low.argsort()]
+
+    def widened(self, edges: Floats, whole: "Buckets") -> "Buckets":
+        """A group's buckets between these edges, with the ends that they have in the whole table.
+
+        A threshold read off one group's tally is then exact in every other group's.
+        """
+        ends = np.concatenate([[0], whole.low.searchsorted(edges), [whole.low.size]])
+        slot = edges.searchsorted(self.low, "right")
+        return replace(self, low=whole.low[ends[slot]], high=whole.high[ends[slot + 1] - 1])
+
+    def weights(self, pricing: Pricing) -> Floats:
+        return self.sums[(WEIGHT,) * pricing.weighted]
+
+    def thinned(self, most: int, pricing: Pricing) -> Ints:
+        """The first buckets of about `most` runs that share the two classes out evenly. A heavy one stays alone."""
+        size, weights = self.low.size, self.weights(pricing)
+        if size <= most:
+            return np.arange(size)
+        shares = sum(own / own.sum() for own in weights if own.any()) + 0.2 / size  # sparse tails get some too
+        steps = shares * (most / np.sum(shares))
+        return np.flatnonzero((np.diff(np.floor(steps.cumsum() - steps), prepend=-1) > 0) | (steps >= 1))
+
+    def tally(self, pricing: Pricing, scale: Scale) -> Tally:
+        events, others = (MergedPile(self[self.sums[()][side] > 0], side, pricing) for side in (1, 0))
+        return Tally(events, others, pricing, scale)
+
+
+@dataclass(frozen=True)
+class MergedLedger(Ledger):
+    """Entries that are buckets, each with its sums ready."""
+
+    sums: Mapping[Key, Floats] | None = None
+
+    def terms(self, key: Key, entries: slice | Ints = slice(None)) -> Floats:
+        assert self.sums is not None
+        return self.sums[key][entries]
+
+    def with_risk(self, risk: Floats) -> Ledger:
+        return self
+
+
+class MergedPile(Pile):
+    """One class's part of some buckets. Both classes of a bucket tie at its lowest risk."""
+
+    ledger: MergedLedger
+
+    def __init__(self, buckets: Buckets, side: int, pricing: Pricing) -> None:
+        super().__init__(buckets.low, MergedLedger(sums={key: sums[side] for key, sums in buckets.sums.items()}))
+        self.highest, self.mixed = buckets.high, buckets.mixed
+        self._weight: Key = (WEIGHT,) * pricing.weighted
+
+    @property
+    def typical(self) -> Floats:
+        mean = self.ledger.terms((RISK, *self._weight)) / self.ledger.terms(self._weight)
+        return mean.clip(self.risk, self.highest)
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return np.concatenate([[0], self.ledger.terms(RECORDS).astype(np.int64).cumsum()])
+
+    def records_before(self, places: Ints) -> Ints:
+        return self._starts[places]
+
+    def risk_of(self, records: Ints) -> Floats:
+        return self.risk[self._starts.searchsorted(records, "right") - 1]

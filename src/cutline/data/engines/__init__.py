@@ -1,0 +1,1 @@
+"""Tables that stay on an engine. The queries are written once, with Narwhals; `backends` holds what differs."""

@@ -1,0 +1,105 @@
+"""The few things that Narwhals cannot say, for each engine. No name of the user's ever goes into a query."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import polars as pl
+
+Lookups = Mapping[str, tuple[pl.Series, str]]
+"""For each new column: some values, and the column that holds each row's position among them."""
+
+
+class Backend(ABC):
+    """Each method takes and gives the engine's own kind of table."""
+
+    name: ClassVar[str]
+    options: ClassVar[Mapping[str, Any]] = {}
+    """For running a query."""
+
+    def header(self, table: Any) -> list[str]:
+        return list(table.columns)
+
+    @abstractmethod
+    def pick(self, table: Any, positions: Mapping[str, int]) -> Any:
+        """The columns at these positions, under these names."""
+
+    @abstractmethod
+    def look_up(self, table: Any, lookups: Lookups) -> Any:
+        """The table with more columns, each read from an array in constant time."""
+
+    @abstractmethod
+    def numbered(self, table: Any, name: str) -> Any:
+        """The table with a column that rises from each row to the next."""
+
+
+class Polars(Backend):
+    name = "Polars"
+    options: ClassVar = {"engine": "streaming"}
+
+    def header(self, table: Any) -> list[str]:
+        return table.collect_schema().names()
+
+    def pick(self, table: Any, positions: Mapping[str, int]) -> Any:
+        return table.select(**{name: pl.nth(at) for name, at in positions.items()})
+
+    def look_up(self, table: Any, lookups: Lookups) -> Any:
+        return table.with_columns(
+            pl.col(at).map_batches(values.gather, values.dtype, is_elementwise=True).alias(name)
+            for name, (values, at) in lookups.items()
+        )
+
+    def numbered(self, table: Any, name: str) -> Any:
+        return table.with_columns(pl.int_range(pl.len(), dtype=pl.Int64).alias(name))
+
+
+class DuckDB(Backend):
+    name = "DuckDB"
+
+    def pick(self, table: Any, positions: Mapping[str, int]) -> Any:
+        return table.project(", ".join(f"#{at + 1} AS {name}" for name, at in positions.items()))
+
+    def look_up(self, table: Any, lookups: Lookups) -> Any:
+        from duckdb import ColumnExpression, ConstantExpression, FunctionExpression, StarExpression, sqltype
+
+        def at_position(values: pl.Series, at: str) -> Any:
+            text, kind = _as_json(values)
+            array = ConstantExpression(text).cast(sqltype("JSON")).cast(sqltype(f"{kind}[]"))
+            return FunctionExpression("list_extract", array, ColumnExpression(at) + 1)
+
+        return table.select(StarExpression(), *(at_position(*each).alias(name) for name, each in lookups.items()))
+
+    def numbered(self, table: Any, name: str) -> Any:
+        return table.project(f"*, row_number() OVER () AS {name}")
+
+
+class Spark(Backend):
+    name = "Spark"
+
+    def pick(self, table: Any, positions: Mapping[str, int]) -> Any:
+        plain = table.toDF(*(f"_{at}" for at in range(len(table.columns))))
+        return plain.select(*(plain[at].alias(name) for name, at in positions.items()))
+
+    def look_up(self, table: Any, lookups: Lookups) -> Any:
+        from pyspark.sql import functions
+
+        def array(values: pl.Series) -> Any:
+            text, kind = _as_json(values)
+            return functions.from_json(functions.lit(text), f"array<{kind}>")
+
+        return table.withColumns({name: functions.get(array(values), at) for name, (values, at) in lookups.items()})
+
+    def numbered(self, table: Any, name: str) -> Any:
+        from pyspark.sql import functions
+
+        return table.withColumn(name, functions.monotonically_increasing_id())
+
+
+def _as_json(values: pl.Series) -> tuple[str, str]:
+    """The values and their SQL type. An engine takes a long list far faster as one piece of text."""
+    kind = "double" if values.dtype.is_float() else "bigint" if values.dtype.is_integer() else "string"
+    return json.dumps(values.to_list()), kind
+
+
+BACKENDS: dict[str, Backend] = {backend.name: backend for backend in (Polars(), DuckDB(), Spark())}

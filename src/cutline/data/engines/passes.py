@@ -1,0 +1,160 @@
+"""The passes that reduce checked rows to sums. Each serves many models, groups or questions at once."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from operator import mul
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from cutline.core.arrays import Floats, Ints
+from cutline.core.buckets import RECORDS, Buckets, ByClass, bins_of, summed_keys
+from cutline.core.ledger import COUNT, RISK, WEIGHT, Key
+from cutline.core.losses import LOSSES
+from cutline.core.pricing import Pricing
+from cutline.core.source import FEW, Moves
+from cutline.data.engines.engine import Frame, any_of, stacked
+from cutline.data.engines.groupings import Coding
+from cutline.data.engines.survey import Scan
+
+Ranges = Sequence[tuple[float, float]]
+Marked = tuple[str, Floats, Floats]
+"""A model, the lowest risk in each of its buckets, and for each bucket a mark for other rows and one for events."""
+
+_MODELS_AT_ONCE = 16
+_SIZES = 1024  # classes of size for each factor of e, among which the largest gains are found
+
+
+def tally(
+    scan: Scan,
+    edges: Mapping[str, Floats],
+    task: str,
+    *,
+    within: Mapping[str, Ranges] | None = None,
+    coding: Coding | None = None,
+) -> dict[tuple[str, int], Buckets]:
+    """The buckets between each model's edges, by model and group; of the rows `within` some ranges, if given."""
+    names, found = list(edges), {}
+    keys = summed_keys(_money(scan), weighted=WEIGHT in scan.ledger, risk=True, losses=True)
+    for start in range(0, len(names), _MODELS_AT_ONCE):
+        models = names[start : start + _MODELS_AT_ONCE]
+        rows, risks = scan.rows, [nw.col(scan.risks[model]) for model in models]
+        if within:
+            inside = [any_of([r.is_between(*ends) for ends in within[m]]) for m, r in zip(models, risks, strict=True)]
+            rows = rows.filter(any_of(inside))
+            risks = [nw.when(wanted).then(risk) for wanted, risk in zip(inside, risks, strict=True)]
+        groups = ["group"] * bool(coding)
+        rows = coding.added(scan.engine, rows) if coding else rows
+        rows = stacked(rows, risks, ["event", *scan.ledger.values(), *groups])
+        rows = rows.drop_nulls("value") if within else rows
+        safer = any_of([nw.col("which") == n for n, model in enumerate(models) if scan.scales[model].safer])
+        rows, width = scan.engine.search(
+            rows.with_columns(offset=safer.cast(nw.Float64)), {"which": ("value", [edges[m] for m in models])}
+        )
+        risk, offset = nw.col("value"), nw.col("offset")
+        given = nw.when(nw.col("event") == 1).then(risk + offset).otherwise((1 - offset) - risk).clip(0.0, 1.0)
+        losses = {name: f"loss{n}" for n, name in enumerate(LOSSES.values())}
+        rows = rows.with_columns(given=given, cell=nw.col("which") * 2 + nw.col("event"))
+        rows = rows.with_columns(**{losses[name]: loss(nw.col("given")) for loss, name in LOSSES.items()})
+        cells = _summed(scan, rows, ["cell", *groups], keys, {RISK: "value", **losses}, task, ends="value")
+        cells = cells.with_columns(model=pl.col("cell") // (2 * width), group=pl.col("group") if coding else 0)
+        for (model, group), part in cells.partition_by("model", "group", as_dict=True).items():
+            found[models[model], group] = _buckets(part, keys)
+    return found
+
+
+def _buckets(cells: pl.DataFrame, keys: Sequence[Key]) -> Buckets:
+    ends = cells.group_by(slot=pl.col("cell") // 2).agg(pl.min("low"), pl.max("high")).sort("slot")
+    slot, side = np.divmod(cells["cell"].to_numpy(), 2)
+    low, high = (ends[end].to_numpy() + 0.0 for end in ("low", "high"))
+    sums = _by_class(cells, keys, (side, ends["slot"].to_numpy().searchsorted(slot)), low.size)
+    return Buckets(low, high, sums, low < high)
+
+
+def moves(
+    scan: Scan, changes: Sequence[nw.Expr], pricing: Pricing, coding: Coding | None = None
+) -> list[dict[int, Moves]]:
+    """For each change in decisions (1 where a row is now flagged, -1 where now passed), its moves in each group."""
+    keys, groups = summed_keys(_money(scan), weighted=pricing.weighted), ["group"] * bool(coding)
+    rows = scan.rows.with_columns(**{f"change{n}": change for n, change in enumerate(changes)})
+    changed = [nw.col(f"change{n}") for n in range(len(changes))]
+    rows = rows.filter(any_of([change != 0 for change in changed]))
+    rows = coding.added(scan.engine, rows) if coding else rows
+    rows = stacked(rows, changed, ["event", *scan.ledger.values(), *groups]).filter(nw.col("value") != 0)
+    columns = {key: nw.col(column) for key, column in scan.ledger.items()}
+    saved = [nw.lit(0.0) + pricing.saving(event, columns) for event in (True, False)]
+    rows = rows.with_columns(gain=nw.when(nw.col("event") == 1).then(saved[0]).otherwise(saved[1]) * nw.col("value"))
+    gain, keyed = nw.col("gain"), ["which", "value", "event", *groups]
+    if not coding:
+        rows = rows.with_columns(size=((gain.abs() + 1e-300).log() * _SIZES).floor(), gains=gain > 0)
+        keyed += ["size", "gains"]
+    cells = _summed(scan, rows, keyed, keys, {}, "Finding the rows that change sides", ends="gain")
+    cells = cells if coding else cells.with_columns(group=0)
+    found: list[dict[int, Moves]] = [{} for _ in changes]
+    for (which, group), part in cells.partition_by("which", "group", as_dict=True).items():
+        sums = _by_class(part, keys, (part["event"].to_numpy(), (part["value"] < 0).cast(pl.Int8).to_numpy()), 2)
+        found[which][group] = _moves(sums, pricing, np.empty(0) if coding else _extremes(part))
+    return found
+
+
+def no_moves(scan: Scan, pricing: Pricing) -> Moves:
+    keys = summed_keys(_money(scan), weighted=pricing.weighted)
+    return _moves(dict.fromkeys(keys, np.zeros((2, 2))), pricing, np.empty(0))
+
+
+def _moves(sums: ByClass, pricing: Pricing, gains: Floats) -> Moves:
+    out, into = (bins_of({key: both[:, way] for key, both in sums.items()}, pricing) for way in (0, 1))
+    return Moves(out, into, gains[:FEW], gains[-FEW:])
+
+
+def _extremes(cells: pl.DataFrame) -> Floats:
+    """Ascending gains, among them the lowest and the highest. A class of three or more is taken as evenly spread."""
+    ends = pl.concat([cells.bottom_k(FEW, by="low"), cells.top_k(FEW, by="high")]).unique()
+    spreads = (np.linspace(low, high, int(min(rows, 2 * FEW))) for low, high, rows in ends["low", "high", "s0"].rows())
+    return np.sort(np.concatenate(list(spreads)))
+
+
+def gaps(scan: Scan, questions: Sequence[tuple[Marked, Marked, float]]) -> list[tuple[float, float]]:
+    """`Source.gaps` for each pair of models."""
+    marked = {model: (lows, marks) for *pair, _ in questions for model, lows, marks in pair}
+    steps = {f"m{scan.risks[m]}": (scan.risks[m], lows, np.r_[marks[:1], marks]) for m, (lows, marks) in marked.items()}
+    weights = [scan.ledger[key] for key in (COUNT, WEIGHT, WEIGHT) if key in scan.ledger]
+    rows = scan.rows.select("event", *set(weights), *(scan.risks[model] for model in marked))
+    rows = scan.engine.stepped(rows, steps, side=nw.col("event"))
+    squares = {}
+    for n, (first, second, mean) in enumerate(questions):
+        gap = nw.col(f"m{scan.risks[second[0]]}") - nw.col(f"m{scan.risks[first[0]]}") - mean
+        squares[f"s{n}"] = reduce(mul, map(nw.col, weights), gap * gap)
+    totals = rows.with_columns(**squares).group_by("event").agg(nw.col(*squares).sum())
+    found = scan.engine.run(totals, "Pairing the models row by row")
+    return [(found.filter(event=1)[name].item(), found.filter(event=0)[name].item()) for name in squares]
+
+
+def _money(scan: Scan) -> list[str]:
+    return [key for key in scan.ledger if key not in (COUNT, WEIGHT)]
+
+
+def _summed(
+    scan: Scan, rows: Frame, by: Sequence[str], keys: Sequence[Key], more: Mapping[str, str], task: str, ends: str
+) -> pl.DataFrame:
+    """For each cell: the sums as `s0`, `s1` and so on, its `records`, and the `low` and `high` of one column."""
+    columns, counted = {**scan.ledger, **more}, (COUNT,) * (COUNT in scan.ledger)
+    products = {
+        f"s{n}": reduce(mul, (nw.col(columns[name]) for name in counted + key)) if counted + key else nw.lit(1.0)
+        for n, key in enumerate(keys)
+    }
+    totals = {"low": nw.col(ends).min(), "high": nw.col(ends).max()}
+    if counted:
+        products["records"] = nw.lit(1.0)
+    cells = scan.engine.run(rows.with_columns(**products).group_by(*by).agg(nw.col(*products).sum(), **totals), task)
+    return cells if counted else cells.with_columns(records="s0")
+
+
+def _by_class(cells: pl.DataFrame, keys: Sequence[Key], at: tuple[Ints, Ints], size: int) -> ByClass:
+    places = at[0].astype(np.intp) * size + at[1]
+    names = {RECORDS: "records", **{key: f"s{n}" for n, key in enumerate(keys)}}
+    return {
+        key: np.bincount(places, cells[name].to_numpy(), 2 * size).astype(np.float64).reshape(2, size)
+        for key, name in names.items()
+    }

@@ -1,0 +1,155 @@
+"""The first pass: every check on the rows, and from it the query for the rows that count."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from operator import and_
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from cutline.core import expression
+from cutline.core.errors import InputError
+from cutline.core.ledger import COUNT, WEIGHT
+from cutline.core.pricing import Pricing
+from cutline.core.rows import Origin
+from cutline.core.scale import Scale
+from cutline.core.settings import Settings
+from cutline.data import faults, loading
+from cutline.data.column import Table
+from cutline.data.engines.engine import Engine, Frame, any_of
+from cutline.data.engines.summaries import Kinds, Label, summarised
+from cutline.data.names import locate
+from cutline.data.roles import Roles
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Checked rows that stay on their engine: its counterpart of `Rows`."""
+
+    engine: Engine
+    frame: Frame
+    """The table's own columns, of those that are used."""
+    shape: Callable[[Frame], Frame]
+    """From `frame` to the rows that count, with `event` (0 or 1) and the columns of `risks` and `ledger` added."""
+    risks: Mapping[str, str]
+    ledger: Mapping[str, str]
+    scales: Mapping[str, Scale]
+    spans: Mapping[str, tuple[float, float]]
+    """Each model's lowest risk and highest."""
+    labels: Mapping[str, Label]
+    origin: Origin
+
+    @property
+    def rows(self) -> Frame:
+        return self.shape(self.frame)
+
+
+def survey(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
+    roles, header = Roles(settings), engine.backend.header(engine.table)
+    found = locate(roles.titles, header)
+    loading.require(header, found, roles.needed(optional))
+    own = {name: f"c{n}" for n, name in enumerate(found)}
+    frame = engine.pick({own[name]: at for name, at in found.items()})
+    types = dict(zip(own, frame.collect_schema().dtypes(), strict=True))
+    _check_types(types, roles)
+    labels = {name: Label(own[name], name, roles.titles[name], types[name]) for name in own}
+    numbers = {name: f"n{own[name]}" for name in own if name in roles.numbers}
+    values = {name: nw.col(column) for name, column in numbers.items()}
+    arithmetic = Pricing.of(settings.payoff).columns if set(roles["payoff"]) <= own.keys() else {}
+    money = {text: expression.apply(each, values, _ON_ENGINES) for text, each in arithmetic.items()}
+    outcome = labels.get(settings.outcome)
+    if outcome:
+        outcome.peek(engine, frame, outcome.key, faults.not_labels)
+
+    def typed(rows: Frame) -> Frame:
+        floats = {column: nw.col(own[name]).cast(nw.Float64).fill_null(math.nan) for name, column in numbers.items()}
+        return rows.with_columns(**floats, **({"outcome": outcome.key} if outcome else {}))
+
+    sizes = {settings.count, settings.weight}
+    states = {f"s{numbers[name]}": _state(value, size=name in sizes) for name, value in values.items()}
+    terms = (term for text, term in money.items() if not isinstance(arithmetic[text], str))
+    undefined = {f"u{n}": ~term.is_finite().fill_null(False) for n, term in enumerate(terms)}
+    totals = {f"{end}{numbers[m]}": getattr(values[m], end)() for m in settings.score for end in ("min", "max")}
+    totals |= {"count": values[settings.count].sum()} if settings.count else {}
+
+    def read(kinds: Kinds) -> tuple[loading.Checked, pl.DataFrame]:
+        cells = kinds.table
+        columns = {name: kinds.column(cells[numbers.get(name, "len")], name, roles.titles[name]) for name in own}
+        columns |= {outcome.name: outcome.read(cells["outcome"], kinds)} if outcome else {}
+        counted = cells.select(pl.col("count").fill_nan(pl.col("len")) if settings.count else "len").to_series()
+        checked = loading.check(Table(header, columns, counted=counted.to_numpy()), settings, optional=optional)
+        cells = cells.with_columns(event=checked.event).filter(True if checked.keep is None else checked.keep)
+        if checked.priced and any(cells[flag].any() for flag in undefined):
+            loading.money(checked, settings)  # names the fault once each kind is shown by a row of its own
+            raise InputError("The payoff divides by zero or overflows on some rows.")
+        return checked, cells
+
+    checked, kept = summarised(
+        engine,
+        frame,
+        "Checking the rows",
+        lambda rows: typed(rows).with_columns(**states, **undefined),
+        [*["outcome"] * bool(outcome), *states, *undefined],
+        totals,
+        read,
+        list(numbers.values()),
+    )
+
+    def outcome_among(cells: pl.DataFrame) -> nw.Expr:
+        return any_of([nw.col("outcome") == key for key in cells["outcome"].unique().sort()])
+
+    known = bool(checked.origin.event)
+    used = [name for name in numbers if checked.priced or name in (*sizes, *settings.score)]
+    sound = [values[name].is_finite() & (values[name] != 0 if name in sizes else True) for name in used]
+    keep = reduce(and_, [*sound, outcome_among(kept)] if known else sound)
+    scales = {m: Scale(m in settings.higher_is_safer, types[m] == nw.Float32) for m in settings.score}
+    risks = {model: f"r{n}" for n, model in enumerate(settings.score)}
+    carried = {key: values[name] for key, name in ((COUNT, settings.count), (WEIGHT, settings.weight)) if name}
+    carried |= money if checked.priced else {}
+    ledger = {key: f"l{n}" for n, key in enumerate(carried)}
+    added = {
+        "event": outcome_among(kept.filter("event")).cast(nw.Int32) if known else nw.lit(0, nw.Int32),
+        **{risks[model]: values[model] * -1.0 if scales[model].safer else values[model] for model in risks},
+        **{ledger[key]: value for key, value in carried.items()},
+    }
+
+    def shape(rows: Frame) -> Frame:
+        return (typed(rows) if checked.keep is None else typed(rows).filter(keep)).with_columns(**added)
+
+    def span(model: str) -> tuple[float, float]:
+        risk = scales[model].risk(kept.select(f"min{numbers[model]}", f"max{numbers[model]}").to_numpy())
+        return float(np.min(risk)), float(np.max(risk))
+
+    spans = {model: span(model) for model in risks}
+    return Scan(engine, frame, shape, risks, ledger, scales, spans, labels, checked.origin)
+
+
+def _check_types(types: Mapping[str, nw.dtypes.DType], roles: Roles) -> None:
+    for name, dtype in types.items():
+        if dtype.is_nested() or dtype in (nw.Binary, nw.Time, nw.Duration, nw.Object):
+            raise faults.not_a_column(name)
+        if name in roles.numbers and not (dtype.is_numeric() or dtype in (nw.Boolean, nw.Unknown)):
+            raise faults.not_numeric_type(roles.titles[name], str(dtype.base_type()))
+
+
+def _state(value: nw.Expr, *, size: bool) -> nw.Expr:
+    """A number that differs between any two values which the checks treat differently."""
+    flags = [value.is_nan(), value.is_finite(), *([value < 0, value == 0, value.floor() < value] if size else [])]
+    return reduce(lambda state, flag: state * 2 + flag, (flag.cast(nw.Int8) for flag in flags))
+
+
+def _keeping_nan(choose: Callable[..., nw.Expr]) -> Callable[[Any, Any], nw.Expr]:
+    """Engines differ in what they make of NaN here, and NumPy keeps it."""
+
+    def chosen(*pair: Any) -> nw.Expr:
+        both = [nw.lit(each) if isinstance(each, float) else each for each in pair]
+        return nw.when(any_of([each.is_nan() for each in both])).then(math.nan).otherwise(choose(*both))
+
+    return chosen
+
+
+_ON_ENGINES = {"min": _keeping_nan(nw.min_horizontal), "max": _keeping_nan(nw.max_horizontal)}

@@ -1,0 +1,37 @@
+"""The columns that settings name, by the part that they play."""
+
+from cutline.core.settings import Settings
+from cutline.core.spelling import quoted
+from cutline.data.column import Request
+
+NUMERIC = ("score", "count", "weight", "payoff")
+
+
+class Roles(dict[str, tuple[str, ...]]):
+    def __init__(self, settings: Settings) -> None:
+        single = {role: getattr(settings, role) for role in ("outcome", "count", "weight", "grade", "date")}
+        super().__init__({role: (name,) if name else () for role, name in single.items()})
+        self.update(score=settings.score, payoff=settings.payoff.columns if settings.payoff else (), by=settings.by)
+        self.settings = settings
+
+    @property
+    def titles(self) -> dict[str, str]:
+        """Every column, with what a message calls it."""
+        role_of = {name: role for role, names in reversed(self.items()) for name in names}
+        return {name: f"The {role} column {quoted(name)}" for name, role in reversed(role_of.items())}
+
+    @property
+    def numbers(self) -> list[str]:
+        """The columns that must hold numbers."""
+        return list(dict.fromkeys(name for role in NUMERIC for name in self[role]))
+
+    def needed(self, outcome_optional: bool) -> list[str]:
+        """The columns without which nothing can be done."""
+        spared = ("outcome", "payoff") if outcome_optional else ()
+        return [name for role, names in self.items() if role not in spared for name in names]
+
+    def request(self, given: frozenset[str] = frozenset()) -> Request:
+        """For the columns other than those already `given`."""
+        labels = {name for role, names in self.items() if role not in NUMERIC for name in names}
+        names = tuple(name for name in self.titles if name not in given)
+        return Request(names, frozenset(names) - labels, self.settings.sheet, self.settings.decimal)
