@@ -117,6 +117,8 @@ def _of_rows(metric: Any, y_true: ArrayLike, y_score: ArrayLike, options: dict[s
     labels, event = np.unique(truth, return_inverse=True)
     if options.get("pos_label") is not None:
         event = truth == options["pos_label"]
+        if set(score.tolist()) <= set(labels.tolist()):  # decisions, coded like the outcomes
+            columns[-1] = score == options["pos_label"]
     order = np.lexsort([event, *columns])  # so that the order in which rows came cannot matter
 
     def one(rng: np.random.Generator) -> float:

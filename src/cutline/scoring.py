@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from cutline import metrics
 from cutline.api.arrays import DecisionMetric
 from cutline.core.errors import InputError
-from cutline.core.metric import PROFIT, find_metric
+from cutline.core.metric import PROFIT, catalogue, find_metric
 from cutline.core.payoff import Payoff
-from cutline.core.spelling import keyword
+from cutline.core.spelling import keyword, unknown
 
 _RANKING = ("roc_auc", "gini", "ks", "average_precision", "partial_auc", "h_measure", "emp")
 _LOSSES = ("brier", "log_loss")
@@ -41,7 +41,10 @@ def scorer(metric: Payoff | str, *, event: object = None, **options: Any) -> Any
         return make_scorer(getattr(metrics, name), response_method=("decision_function", "predict_proba"), **options)
     if name in _LOSSES:
         return make_scorer(getattr(metrics, name), response_method="predict_proba", greater_is_better=False, **options)
-    record = find_metric(name)
+    try:
+        record = find_metric(name)
+    except InputError:
+        raise unknown("metric", metric, [*_RANKING, *_LOSSES, *(each.name for each in catalogue())]) from None
     if record is PROFIT:
         raise InputError("To score by profit, pass the payoff itself: scorer(Payoff(fn=-50, tn=5)).")
     return make_scorer(_NeverUndefined(record.name), greater_is_better=record.higher_is_better is not False, **options)

@@ -53,7 +53,8 @@ OPTIONS = {
     "sheet": Option("Reading", "NAME", "The sheet of a workbook, by name or number."),
     "decimal": Option("Reading", "MARK", "point or comma, where the file does not settle it."),
     "date_order": Option("Reading", "ORDER", "dmy or mdy, where the dates do not settle it."),
-    "job": Option("Figures", "NAME", "Use the words of lending, fraud or screening. Default: the payoff's."),
+    "job": Option("Figures", "NAME", "Use the words of lending, fraud or screening. Default: as the payoff or the "
+                  "outcome's name suggests."),
     "beta": Option("Figures", "NUMBER", "The beta of f_beta. Default: 2."),
     "max_fpr": Option("Figures", "RATE", "Where the partial AUC ends. Default: 10%."),
     "confidence": Option("Figures", "RATE", "The level of intervals and tests. Default: 95%."),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ PRESETS = {
     "fraud": ("amount", "review_cost", "recovery"),
     "screening": ("benefit", "harm", "test_cost"),
 }
+MAX_SIZE = 1e30
 Worth = float | str | ArrayLike
 
 
@@ -50,14 +52,15 @@ class Payoff:
         fn: Worth = 0.0,
         tn: Worth = 0.0,
         preset: str | None = None,
-        amount: Worth | None = None,
+        amount: Worth | EllipsisType | None = ...,
         arrays: Mapping[str, ArrayLike] | None = None,
     ) -> None:
         held = dict(arrays or {})
         cells = {name: _cell(name, v, held) for name, v in zip(CELLS, (tp, fp, fn, tn), strict=True)}
         vars(self).update(cells, preset=preset and choice("preset", preset, PRESETS), arrays=held, amount=None)
-        if amount is None and len(self.columns) == 1 and self.columns[0] not in held:
-            amount = expression.write(self.columns[0])
+        if isinstance(amount, EllipsisType):
+            only = len(self.columns) == 1 and self.columns[0] not in held
+            amount = expression.write(self.columns[0]) if only else None
         vars(self)["amount"] = None if amount is None else _cell("amount", amount, held)
 
     @classmethod
@@ -148,13 +151,13 @@ class Payoff:
 
 def _cell(name: str, value: Worth, arrays: dict[str, ArrayLike]) -> float | str:
     """A number or checked text. An array is put among `arrays`, under a name that the text refers to."""
-    if isinstance(value, str):
-        parsed = expression.parse(value.strip())
-        return parsed + 0.0 if isinstance(parsed, float) else value.strip()
-    if np.ndim(value) == 0:
-        return number(value, f"The payoff's {name}") + 0.0
-    arrays[f"{name} values"] = value
-    return f"{name} values"
+    if not isinstance(value, str) and np.ndim(value):
+        arrays[f"{name} values"] = value
+        return f"{name} values"
+    parsed = expression.parse(value.strip()) if isinstance(value, str) else number(value, f"The payoff's {name}")
+    if (size := abs(expression.factor(parsed)[0])) and not 1 / MAX_SIZE <= size <= MAX_SIZE:
+        raise InputError(f"The payoff's {name} must be 0, or between {1 / MAX_SIZE:g} and {MAX_SIZE:g} in size.")
+    return parsed + 0.0 if isinstance(parsed, float) else str(value).strip()
 
 
 def _arguments(**given: Worth) -> tuple[list[str], dict[str, ArrayLike]]:

@@ -141,8 +141,8 @@ class Contest:
         merit = goal.merit(counts)
         leader = np.flatnonzero(sure)[merit[sure].argmax()]
         tp, fp, fn, tn = table[leader].influence(goal.objective)
-        squares: Any = table.fn.product(*[less(tp, fn)] * 2) + table.tn.product(*[less(fp, tn)] * 2)
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", over="ignore"):
+            squares: Any = table.fn.product(*[less(tp, fn)] * 2) + table.tn.product(*[less(fp, tn)] * 2)
             behind = merit[leader] - merit > z * np.sqrt(np.abs(squares - squares[leader])) + goal.tolerance(table)
         return possible & ~behind
 

@@ -63,10 +63,11 @@ JOBS = {
 
 
 def words_for(settings: Settings) -> Words:
-    """The stated job's words, or the preset's. A payoff in which only passing gains and loses is lending."""
-    payoff = settings.payoff
-    lending = payoff and payoff.fn and payoff.tn and not (payoff.tp or payoff.fp)
-    return JOBS[settings.job or (payoff.preset if payoff else None) or ("lending" if lending else None)]
+    """The words of the stated job, or of the preset, or else of the job that the outcome or the payoff suggests."""
+    payoff, outcome = settings.payoff, settings.outcome.casefold()
+    lending = "default" in outcome or (payoff and payoff.fn and payoff.tn and not (payoff.tp or payoff.fp))
+    suggested = "fraud" if "fraud" in outcome else "lending" if lending else None
+    return JOBS[settings.job or (payoff.preset if payoff else None) or suggested]
 
 
 def named(result: Result, model: str, *, start: bool = False) -> str:

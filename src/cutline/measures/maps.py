@@ -10,6 +10,7 @@ from cutline.core.scale import Scale
 from cutline.core.tally import Tally
 from cutline.measures.binomial import log_odds
 from cutline.measures.logistic import fit_logistic, inputs_of
+from cutline.measures.ranking import roc_auc
 from cutline.measures.steps import Ladder
 
 METHODS = ("logistic", "isotonic", "prior_shift")
@@ -67,8 +68,14 @@ def fit_map(tally: Tally, method: str, *, probability: bool, trained_rate: float
         raise InputError("A prior shift needs probabilities. For points or raw margins use the logistic method.")
     if trained_rate is not None:
         return prior_shift(trained_rate, float(tally.whole.rate), tally.scale.safer)
+    ladder = Ladder(tally)
+    if roc_auc(ladder.steps) < 0.5:
+        raise InputError(
+            f"The score runs the wrong way: events are {'more' if tally.scale.safer else 'less'} common at higher "
+            "scores. Check the event, and whether the score is higher_is_safer (--higher-is-safer)."
+        )
     if method == "isotonic":
-        return Map(tally.scale.safer, points=_isotonic_points(tally))
+        return Map(tally.scale.safer, points=_isotonic_points(ladder))
     fit = fit_logistic(tally, inputs_of(tally, log_odds=probability), free_slope=method == "logistic")
     if fit is None:
         raise InputError(
@@ -83,10 +90,9 @@ def fit_map(tally: Tally, method: str, *, probability: bool, trained_rate: float
     return Map(tally.scale.safer, fit.intercept, fit.slope, inner if probability else None)
 
 
-def _isotonic_points(tally: Tally) -> tuple[tuple[float, float], ...]:
+def _isotonic_points(ladder: Ladder) -> tuple[tuple[float, float], ...]:
     """Both ends of each pooled block. An end block without one class is given half a row of it."""
-    ladder = Ladder(tally)
-    blocks = ladder.steps.pooled
+    tally, blocks = ladder.tally, ladder.steps.pooled
     starts = np.concatenate([[tally.span[0]], ladder.risk])[blocks.first_step + 1]
     ends, rate = tally.highest_below(np.append(starts[1:], np.inf)), blocks.rate.copy()
     half = 0.5 / (tally.bins(starts[1:]).rows + 1)

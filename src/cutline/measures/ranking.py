@@ -37,15 +37,10 @@ def measure_ranking(ladder: Ladder, settings: Settings, *, scored: bool = True) 
     if auc.se is not None and auc.se < 1e-12:
         auc = Estimate(area, se=0.0, reason=DEGENERATE)
     value, low, high = (None if end is None else 2 * end - 1 for end in (auc.value, auc.low, auc.high))
-    rest = (
-        ks(steps),
-        average_precision(steps),
-        partial_auc(steps, settings.max_fpr),
-        h_measure(steps),
-        emp(steps),
-    )
     gini = replace(auc, value=value, low=low, high=high, se=auc.se and 2 * auc.se)
-    return Ranking(auc, gini, *(Estimate(float(figure)) for figure in rest))
+    plain = [Estimate(float(f)) for f in (ks(steps), average_precision(steps), partial_auc(steps, settings.max_fpr))]
+    hull = [Estimate(float(f(steps))) if scored else Estimate(None, reason="it needs scores") for f in ON_THE_HULL]
+    return Ranking(auc, gini, *plain, *hull)
 
 
 def roc_auc(steps: Steps) -> Any:
