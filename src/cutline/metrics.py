@@ -23,6 +23,7 @@ from cutline.core.estimate import Estimate
 from cutline.core.metric import catalogue, find_metric
 from cutline.core.payoff import Payoff
 from cutline.core.settings import Settings, within
+from cutline.core.spelling import quoted
 from cutline.data import labels
 from cutline.measures import curves, delong, proper, ranking
 from cutline.measures import net_benefit as decision_curve
@@ -66,11 +67,8 @@ def partial_auc(
     standardize: bool = True,
 ) -> float:
     """How good is the ranking up to a false positive rate or, if given, from a recall? Standardized, chance is 0.5."""
-    region = (
-        within(0, 1, "(]")(max_fpr, "max_fpr"),
-        min_recall and within(0, 1, "[)")(min_recall, "min_recall"),
-    )
-    return _ranked(ranking.partial_auc, y_true, y_score, pos_label, sample_weight, *region, standardize)
+    options = {"max_fpr": max_fpr, "min_recall": min_recall, "standardize": standardize}
+    return _ranked(ranking.partial_auc, y_true, y_score, pos_label, sample_weight, options)
 
 
 def h_measure(
@@ -85,8 +83,7 @@ def h_measure(
 
     `severity_ratio` is the likeliest cost of a false alarm over that of a miss; by default, the odds of the event.
     """
-    severity = None if severity_ratio is None else within(0, math.inf)(severity_ratio, "severity_ratio")
-    return _ranked(ranking.h_measure, y_true, y_score, pos_label, sample_weight, severity)
+    return _ranked(ranking.h_measure, y_true, y_score, pos_label, sample_weight, {"severity_ratio": severity_ratio})
 
 
 def emp(
@@ -103,11 +100,8 @@ def emp(
 
     A default loses nothing with chance `no_loss`, all with chance `total_loss`, and otherwise a uniform share.
     """
-    if not (min(no_loss, total_loss, roi) >= 0 and no_loss + total_loss <= 1):
-        raise InputError(
-            "no_loss, total_loss and roi cannot be negative, and the two chances cannot exceed 1 together."
-        )
-    return _ranked(ranking.emp, y_true, y_score, pos_label, sample_weight, no_loss, total_loss, roi)
+    options = {"no_loss": no_loss, "total_loss": total_loss, "roi": roi}
+    return _ranked(ranking.emp, y_true, y_score, pos_label, sample_weight, options)
 
 
 def _ranked(
@@ -116,10 +110,14 @@ def _ranked(
     y_score: ArrayLike,
     event: object,
     weight: Weights,
-    *options: Any,
+    options: dict[str, Any] | None = None,
 ) -> float:
     steps = steps_of(y_true, y_score, event, weight)
-    return math.nan if steps is None else float(formula(steps, *options))
+    return (
+        math.nan
+        if steps is None
+        else float(formula(steps, **ranking.read_options(options)) if options else formula(steps))
+    )
 
 
 def roc_auc_gain(
@@ -238,15 +236,14 @@ def profit(
 ) -> float:
     """What do the decisions earn in all? Give each column that the payoff names as a keyword."""
     event, flagged, _ = labels(y_true, y_pred, event=pos_label)
-    given = {
-        "outcome": event,
-        "score": {"y_pred": flagged.astype(float)},
-        "weight": sample_weight,
-        "payoff": payoff,
-    }
-    settings, arrays = Settings.read(given)
-    cases = in_memory(None, settings, arrays | columns)
-    return float(cases.table(cases.risks["y_pred"] > 0).counts.profit)
+    own: dict[str, Any] = {"outcome": event, "score": flagged.astype(float), "weight": sample_weight}
+    names = {key: f"({key})" for key, values in own.items() if values is not None}  # no keyword is called that
+    settings, arrays = Settings.read({**names, "payoff": payoff})
+    used = settings.payoff.columns if settings.payoff else ()
+    if unused := sorted(columns.keys() - set(used)):
+        raise InputError(f"The payoff uses no column called {quoted(unused[0])}. Check the keyword's spelling.")
+    cases = in_memory(None, settings, arrays | columns | {name: own[key] for key, name in names.items()})
+    return float(cases.table(cases.risks["(score)"] > 0).counts.profit)
 
 
 def __getattr__(name: str) -> DecisionMetric:

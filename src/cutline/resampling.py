@@ -44,7 +44,10 @@ def bootstrap(
     settings, _ = Settings.read({"score": "y_score", "seed": seed, "confidence": confidence})
     if not (isinstance(resamples, int | np.integer) and 2 <= resamples <= MAX_RESAMPLES):
         raise InputError(f"resamples must be a whole number from 2 to {MAX_RESAMPLES:,}.")
-    value = float(metric(y_true, y_score, **options))
+    value = metric(y_true, y_score, **options)
+    if isinstance(value, Estimate) or np.ndim(value):
+        raise InputError("bootstrap takes a metric that returns one plain number.")
+    value = float(value)
     if not math.isfinite(value):
         return Estimate(None, reason="the metric is undefined or infinite on these rows")
     ours = getattr(metric, "__module__", None) == metrics.__name__ and hasattr(ranking, metric.__name__)
@@ -73,7 +76,10 @@ def _of_steps(metric: Any, y_true: ArrayLike, y_score: ArrayLike, options: dict[
     """Give each step, and each run of other rows between two, a gamma weight with the right mean and variance."""
     ladder = Ladder(tally_of(y_true, y_score, options.pop("pos_label", None), options.pop("sample_weight", None)))
     steps, squares = ladder.steps, ladder.squares
-    formula, tied = partial(getattr(ranking, metric.__name__), **options), steps.through is not steps.below
+    formula, tied = (
+        partial(getattr(ranking, metric.__name__), **ranking.read_options(options)),
+        steps.through is not steps.below,
+    )
     events, others = _gammas(steps.events, squares.events), _gammas(steps.runs, squares.runs)
 
     def draw(rng: np.random.Generator, count: int) -> Floats:

@@ -104,6 +104,8 @@ def matrix(
     given = {key: value for key, value in locals().items() if key != "tables"}
     if not 1 <= len(tables) <= MAX_MODELS:
         raise InputError(f"Give between 1 and {MAX_MODELS} confusion matrices, such as tp=5,fn=5,fp=10,tn=80.")
-    named = {str(n): (Confusion.parse(t) if isinstance(t, str) else t).cells for n, t in enumerate(tables, 1)}
+    named = {
+        str(n): (t if isinstance(t, Confusion) else Confusion.parse(str(t))).cells for n, t in enumerate(tables, 1)
+    }
     settings, _ = Settings.read({**given, "score": list(named), "cutoff": 1})
     return Evaluation(**vars(run_matrices(named, settings)))

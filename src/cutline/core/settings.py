@@ -14,6 +14,7 @@ from cutline.core.metric import PROFIT, Metric, find_metric
 from cutline.core.payoff import PRESETS, Payoff
 from cutline.core.spelling import assignments, choice, fold, keyword, number, quoted, split, unknown
 
+_COLUMNS = ("outcome", "count", "weight", "grade", "date", "score", "by")
 MAX_MODELS = 100
 MAX_LISTED = 500  # cutoffs for a model, limits, grade edges and `by` columns
 
@@ -72,7 +73,7 @@ class Settings:
         arrays: dict[str, ArrayLike] = {}
         if "score" not in values:
             raise InputError("Name the score to judge, as in --score pd or score='pd'.")
-        for key in ("outcome", "count", "weight", "grade", "date", "score", "by"):
+        for key in _COLUMNS:
             if key in values:
                 found = _columns(key, values[key], arrays)
                 if key not in ("score", "by") and len(found) != 1:
@@ -88,6 +89,11 @@ class Settings:
         values["cutoff"] = _cutoffs(values.get("cutoff", ()), models)
         settings = cls(**values)
         settings._check()
+        if clash := arrays.keys() & set(_COLUMNS) & set(settings.payoff.columns if settings.payoff else ()):
+            raise InputError(
+                f"The payoff uses a column called {min(clash)}, and an array was given for that setting. "
+                "Put both in the table, under different names."
+            )
         return settings, arrays | dict(settings.payoff.arrays if settings.payoff else {})
 
     def _check(self) -> None:
@@ -159,7 +165,7 @@ def _items(value: Any, key: str) -> tuple[Any, ...]:
 
 
 def _model(name: object, models: tuple[str, ...]) -> str:
-    for model in models:
+    for model in sorted(models, key=lambda model: model != name):
         if fold(model) == fold(str(name)):
             return model
     raise unknown("score", name, models)

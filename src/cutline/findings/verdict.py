@@ -14,11 +14,20 @@ def recommend(result: Result) -> str | None:
     """The challenger that is surely better by most, or else the champion; None if no model can meet the limits."""
     if not result.feasible:
         return None
-    better = [c for c in result.comparisons if c.verdict == BETTER]
+    better = [c for c in result.comparisons if c.verdict == BETTER and not _only_misplaced(result, c)]
     if better:
         return max(better, key=lambda c: _advantage(result, c)).challenger
     able = [name for name, model in result.models.items() if model.best or not model.policy or model.policy.feasible]
     return (able or list(result.models))[0]
+
+
+def _only_misplaced(result: Result, c: Comparison) -> bool:
+    """Whether the champion breaks a limit at its given cutoff, but would do at least as well at its best one."""
+    old, new, objective = result.models[c.champion], result.models[c.challenger], result.settings.objective
+    if not (old.policy and old.best and new.policy and objective) or old.policy.feasible:
+        return False
+    theirs = new.policy.honest_value if isinstance(new.policy, Best) else new.policy.metrics[objective.name]
+    return (float(old.best.honest_value) - float(theirs)) * (-1 if objective.higher_is_better is False else 1) >= 0
 
 
 def verdict(result: Result) -> str:
@@ -69,11 +78,14 @@ def _which_model(result: Result, chosen: str) -> str:
     if not result.comparisons:
         return ""
     champion = result.comparisons[0].champion
+    policy = result.models[champion].policy
+    if policy and not policy.feasible:
+        where = "" if policy is result.models[champion].nearest else f" at {figures.score(policy.cutoff)}"
+        if chosen == champion:
+            return f"Keep {champion}, but move its cutoff:{where} it breaks the limits."
+        return f"Switch to {chosen}: it meets the limits, and {champion}{where} does not."
     if chosen != champion:
         won = next(c for c in result.comparisons if c.challenger == chosen)
-        policy = result.models[champion].policy
-        if policy and not policy.feasible:
-            return f"Switch to {chosen}: it meets the limits and {champion} does not."
         worth = " and that is worth money" if won.measure == "profit" and _ranks_better(won) else ""
         lead = f"Switch to {chosen}: it ranks better{worth}." if worth else f"Switch to {chosen}."
         return f"{lead} Its gain over {champion} is {the_gain(result, won)}."
@@ -122,16 +134,16 @@ def _where_to_cut(result: Result, name: str) -> str:
         )
         return f"{name} {ranks}. To choose a cutoff, give a payoff or a metric to maximize."
     rule = the_rule(settings, name, policy.cutoff)
-    if isinstance(policy, Best) and not policy.fn + policy.tn:
-        rule = f"{words_for(settings).flagging.do} everyone"
     if isinstance(policy, Best):
-        baseline = best_baseline(result)
+        baseline, words = best_baseline(result), words_for(settings)
+        if policy.approval_rate.value in (0, 1):
+            rule = f"{(words.passing if policy.approval_rate.value else words.flagging).do} everyone"
         if (
             settings.objective is PROFIT
             and result.baselines[baseline].feasible
             and float(policy.baseline_gains[baseline]) < 0
         ):
-            doing, earned = words_for(settings).baseline(baseline).doing, result.baselines[baseline].profit.value
+            doing, earned = words.baseline(baseline).doing, result.baselines[baseline].profit.value
             return (
                 f"No cutoff of {name} should beat {doing} everyone, which earns {figures.money(earned)}. "
                 f"The best found, to {rule}, should earn {amount(policy.honest_profit)}."
@@ -229,9 +241,13 @@ def _tables(result: Result) -> str:
         return " ".join([*said[:3], "Give a payoff to see what that is worth."])
 
     def earns(name: str, policy: Policy) -> str:
-        return f"{name} (accuracy {figures.percent(policy.accuracy.value)}) earns {figures.money(policy.profit.value)}"
+        rows = f" on {figures.count(policy.total)} rows" * uneven
+        barred = ", but breaks a limit" * (not policy.feasible)
+        accuracy, profit = figures.percent(policy.accuracy.value), figures.money(policy.profit.value)
+        return f"{name} (accuracy {accuracy}) earns {profit}{rows}{barred}"
 
-    ranked = sorted(policies, key=lambda name: -float(policies[name].profit) / policies[name].total)
+    uneven = len({round(policy.total, 9) for policy in policies.values()}) > 1
+    ranked = sorted(policies, key=lambda n: (not policies[n].feasible, -float(policies[n].profit) / policies[n].total))
     said = [earns(named(result, name, start=not place), policies[name]) for place, name in enumerate(ranked[:3])]
     passing = earns(f"{words.passing.doing.capitalize()} everyone", result.baselines["pass_everyone"])
     fraction = figures.fraction(result.break_even) if result.break_even else ""
@@ -248,4 +264,4 @@ def _luck(result: Result, comparison: Comparison) -> str:
         or not estimate.value
     ):
         return ""
-    return f"On {figures.count(result.rows)} rows the gap between the tables could be luck."
+    return "On so few rows the gap between the tables could be luck."

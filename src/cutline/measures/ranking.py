@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import ratio
+from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
-from cutline.core.settings import Settings
+from cutline.core.settings import Settings, within
 from cutline.measures.delong import auc_variance
 from cutline.measures.steps import Ladder, Steps
 
@@ -108,3 +109,20 @@ def emp(steps: Steps, no_loss: float = 0.55, total_loss: float = 0.1, roi: float
 
 ON_THE_HULL = (h_measure, emp)
 """The formulas that take one curve at a time; the others take many resamples at once."""
+
+_OPTIONS = {
+    "max_fpr": within(0, 1, "(]"),
+    "min_recall": within(0, 1, "[)"),
+    "severity_ratio": within(0, math.inf),
+    "no_loss": within(0, 1, "[]"),
+    "total_loss": within(0, 1, "[]"),
+    "roi": within(0, math.inf, "[)"),
+}
+
+
+def read_options(given: dict[str, Any]) -> dict[str, Any]:
+    """A formula's keywords, checked."""
+    found = {key: _OPTIONS[key](v, key) if key in _OPTIONS else v for key, v in given.items() if v is not None}
+    if found.get("no_loss", 0) + found.get("total_loss", 0) > 1:
+        raise InputError("no_loss and total_loss are chances, so together they cannot exceed 1.")
+    return found
