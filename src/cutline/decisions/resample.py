@@ -59,8 +59,9 @@ def _draw(blocks: Sums, draws: int, rng: np.random.Generator) -> tuple[Floats, F
     per_weight = some.product(saved, [ONE]) / some.squared_weight
     gain = some.total(*saved) + extra * per_weight
     if any(term.column for term in saved):
-        rest = some.product(saved, saved) - per_weight**2 * some.squared_weight
-        gain += np.sqrt(np.where(some.rows > 1, np.maximum(rest, 0), 0)) * rng.standard_normal(gain.shape)
+        squares = some.product(saved, saved)
+        rest = squares - per_weight**2 * some.squared_weight  # for like rows, only rounding error
+        gain += np.sqrt(np.where(rest > 1e-9 * np.abs(squares), rest, 0)) * rng.standard_normal(gain.shape)
     upwards = np.zeros((2, draws, rows.size + 1))
     np.cumsum(
         np.stack([some.weight + extra, gain])[..., ::-1],

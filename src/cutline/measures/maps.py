@@ -61,6 +61,15 @@ def prior_shift(trained_rate: float, true_rate: float, higher_is_safer: bool) ->
     return Map(higher_is_safer, float(log_odds(true_rate) - log_odds(trained_rate)), 1.0, (_TINY, 1 - _TINY))
 
 
+def check_direction(tally: Tally) -> None:
+    """Refuse a score that ranks backwards, which a map would flatten or silently turn round."""
+    if 0 < tally.whole.rate < 1 and roc_auc(Ladder(tally).steps) < 0.5:
+        raise InputError(
+            f"The score runs the wrong way: events are {'more' if tally.scale.safer else 'less'} common at higher "
+            "scores. Check the event, and whether the score is higher_is_safer (--higher-is-safer)."
+        )
+
+
 def fit_map(tally: Tally, method: str, *, probability: bool, trained_rate: float | None = None) -> Map:
     if not 0 < tally.whole.rate < 1:
         raise InputError("Recalibration needs both events and non-events.")
@@ -68,14 +77,8 @@ def fit_map(tally: Tally, method: str, *, probability: bool, trained_rate: float
         raise InputError("A prior shift needs probabilities. For points or raw margins use the logistic method.")
     if trained_rate is not None:
         return prior_shift(trained_rate, float(tally.whole.rate), tally.scale.safer)
-    ladder = Ladder(tally)
-    if roc_auc(ladder.steps) < 0.5:
-        raise InputError(
-            f"The score runs the wrong way: events are {'more' if tally.scale.safer else 'less'} common at higher "
-            "scores. Check the event, and whether the score is higher_is_safer (--higher-is-safer)."
-        )
     if method == "isotonic":
-        return Map(tally.scale.safer, points=_isotonic_points(ladder))
+        return Map(tally.scale.safer, points=_isotonic_points(Ladder(tally)))
     fit = fit_logistic(tally, inputs_of(tally, log_odds=probability), free_slope=method == "logistic")
     if fit is None:
         raise InputError(
