@@ -52,6 +52,7 @@ CASES = {
     "no payoff": judged,
     "maximize": lambda: judged(maximize="f1"),
     "points": lambda: judged(score=["points"], higher_is_safer=True, cutoff=540.5, **LENDING),
+    "bad cutoff": lambda: judged(**LENDING, cutoff={"old": 0.05}, limits="approval_rate>=80%"),
     "screening": lambda: judged(
         payoff="screening(benefit=10,harm=2)", prevalence=0.1, follow_up="cost=0.3,sensitivity=0.9,specificity=0.9"
     ),

@@ -66,6 +66,13 @@ def test_the_what_if_starts_at_the_policy(name, show, result_of, html_of):
     assert f" is {figures.score(policy.cutoff)} or more" in page.inner_text("#rule")
 
 
+def test_a_zoomed_slider_widens_when_the_peak_leaves_it(show, html_of):
+    page = show(html_of("fraud"))
+    assert float(page.get_attribute("#cutoff", "max")) < 1
+    page.fill("#worth-fp", "1")
+    assert page.get_attribute("#cutoff", "max") == "1"
+
+
 def test_the_formulas_are_pythons(show, html_of):
     page, rng = show(html_of("tables")), np.random.default_rng(0)
     cells = np.hstack([rng.integers(0, 3, (4, 60)), rng.lognormal(3, 3, (4, 60))])

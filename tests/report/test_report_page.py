@@ -117,6 +117,13 @@ def test_a_given_cutoff_is_shown_as_given(html_of):
     assert re.search(r'<tr class="chosen"><td>[\d.]+%</td><td>540.5</td>', html_of("points"))
 
 
+def test_a_cutoff_that_breaks_the_limits_is_not_the_one_marked(result_of, html_of):
+    result, html = result_of("bad cutoff"), html_of("bad cutoff")
+    marked = Read(re.search(r'<tr class="chosen">.*?</tr>', html)[0]).text.split()
+    assert marked[:2] == [result.recommended, figures.score(result[result.recommended].best.cutoff)]
+    assert "old breaks the limits, unlike new" in html
+
+
 def test_what_does_not_fit_is_counted(html_of):
     text = Read(html_of("crowded")).text
     assert "12 of 13 models" in text

@@ -56,6 +56,8 @@ class Plots:
             canvas = Canvas(ax, cast, _in_the_fonts)
             title = _in_the_fonts(CHARTS[name].draw(canvas, self._result, **options))
             ax.set_title(title, loc="left", pad=2 * SIZE, color=INK, **PLAIN).set_fontsize(SIZE + 2)
+            if canvas.row_names:  # rows fill the axes, so the legend gets room beneath them
+                ax.set_ylim(bottom=ax.get_ylim()[0] + 0.1 * len(canvas.row_names) * len(canvas.keys))
             _legend(ax, canvas.keys)
             return ax
 

@@ -130,7 +130,11 @@ def scores(canvas: Canvas, result: Result) -> str:
     for held, label, pen in ((others, words.others, Pen(GREY)), (events, words.events, cast.pens[cast.lead])):
         if held.any():
             canvas.steps(edges, _binned(starts, held / held.sum(), edges), pen, label)
-    canvas.x(f"score (higher is {'safer' if safer else 'riskier'})", number, (edges[0], edges[-1]))
+    canvas.x(
+        f"score (higher is {'safer' if safer else 'riskier'}{', log scale' if crowded else ''})",
+        number,
+        (edges[0], edges[-1]),
+    )
     canvas.y("share of each")
     if model.policy and model.policy.cutoff is not None and low <= model.policy.cutoff <= high:
         canvas.upright(model.policy.cutoff, f"cutoff {figures.score(model.policy.cutoff)}")

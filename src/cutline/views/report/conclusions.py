@@ -107,8 +107,9 @@ def the_trade(cast: Cast, result: Result) -> str:
 
 def the_contest(cast: Cast, result: Result) -> str:
     champion, said = result.comparisons[0].champion, list[str]()
-    if champion in result.policies and not result.policies[champion].feasible and result.recommended:
-        return f"{cast.labels[result.recommended]} meets the limits, and {cast.labels[champion]} does not."
+    able = [cast.labels[name] for name, policy in result.policies.items() if policy.feasible]
+    if able and champion in result.policies and not result.policies[champion].feasible:
+        return f"At these cutoffs, {cast.labels[champion]} breaks the limits, unlike {series(able, 3)}."
     for verdict, phrases in _STANDINGS.items():
         if names := [cast.labels[c.challenger] for c in result.comparisons if c.verdict == verdict]:
             phrase = phrases[len(names) > 1].format("it" if said else cast.labels[champion])

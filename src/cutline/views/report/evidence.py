@@ -110,7 +110,8 @@ def _challengers(kit: Kit, result: Result) -> Parts:
         note += " The gain would vanish if the newly approved went bad at the tipping rate."
     rated = (row | {"event_rate": row["bad_rate"]} for row in swaps)
     found += kit.about(rival.challenger).tables("Swap sets of", rated, keys, note * bool(result.settings.payoff), 6)
-    yield Part("Challengers", conclusions.the_contest(kit.cast, result), kit.pictures("challengers"), found)
+    said = conclusions.the_contest(kit.cast, result)
+    yield Part("Challengers", said, kit.pictures("challengers"), found, result.methods["comparison"])
 
 
 @part

@@ -105,6 +105,11 @@ def _standings(kit: Kit, result: Result) -> list[Table]:
     note = f"{len(rows)} of {len(result.models)} models are shown on this page." * (len(rows) < len(result.models))
     if not result.policies:
         return kit.table("", rows, "model roc_auc* probabilities", note)
+    advised = advised_policy(result, kit.cast.lead)
+    if _advises(result) and advised and advised is not result.models[kit.cast.lead].policy:
+        place = kit.cast.models.index(kit.cast.lead)
+        moved = {"cutoff": advised.cutoff, **advised.metrics, "profit": advised.expected_profit, "allowed": True}
+        rows[place : place + 1] = [rows[place] | {"tone": ""}, rows[place] | moved | {"tone": "chosen"}]
     for name, baseline in result.baselines.items() if settings.payoff else ():
         row: tables.Row = {"model": f"{words.baseline(name).do} all", "tone": "aside", **baseline.metrics}
         rows.append(row | {"profit": baseline.profit.value, "allowed": baseline.feasible if settings.limits else None})

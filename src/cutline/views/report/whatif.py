@@ -14,7 +14,7 @@ from cutline.views.charts.decision import reach
 from cutline.views.report.conclusions import formula
 
 RATES = ("approval_rate", "bad_rate", "flag_rate", "recall", "precision", "specificity", "accuracy")
-_ALL_STOPS = 3000
+_ALL_STOPS = 2000
 """Shared among the models, which keeps the page small."""
 
 

@@ -50,7 +50,7 @@ function lesson(stops, paid) {
 }
 
 const WIDTH = 340, PANEL = 104, SIDE = 6;
-const across = (share) => SIDE + (share / data.axis.reach) * (WIDTH - 2 * SIDE);
+const across = (share) => SIDE + (share / slider.max) * (WIDTH - 2 * SIDE);
 
 function draw(tag, attributes, text = "") {
   const shape = document.createElementNS(element("peaks").namespaceURI, tag);
@@ -89,7 +89,7 @@ function chart(model, stops, now, paid) {
   element("peaks").setAttribute("viewBox", `0 0 ${WIDTH} ${bottom + 30}`);
   panels.forEach((each, place) => panel(stops, now, each, place * PANEL));
   for (const part of [0, 0.2, 0.4, 0.6, 0.8, 1]) {
-    const share = part * data.axis.reach;
+    const share = part * slider.max;
     label(`${significant(100 * share, 3)}%`, across(share), bottom + 12);
   }
   label(data.axis.label, WIDTH / 2, bottom + 26);
@@ -98,7 +98,8 @@ function chart(model, stops, now, paid) {
 function update() {
   const model = data.models[picker.selectedIndex];
   const every = priced(model);
-  const stops = every.filter((stop) => stop.share <= data.axis.reach);
+  slider.max = peak(every, "profit").share > data.axis.reach ? 1 : data.axis.reach; // a new peak stays in view
+  const stops = every.filter((stop) => stop.share <= slider.max);
   position = Math.max(0, Math.min(position, stops.length - 1));
   const now = stops[position];
   const paid = every.some((stop) => stop.profit !== 0);
