@@ -106,7 +106,7 @@ def _worst_range(
     low, high, predicted, observed = map(
         figures.percent, (bins[first].low, bins[last].high, predicted_rate(tally, run), run.rate)
     )
-    place = f"at {low}" if low == high else f"from {low} to {high}"
+    place = f"at a risk of {low}" if low == high else f"for risks of {low} to {high}"
     return (
         f"{place}, where {predicted} was predicted and {observed} observed",
         (bins[first].low, bins[last].high),

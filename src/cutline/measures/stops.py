@@ -12,6 +12,7 @@ from cutline.core.sums import Table
 from cutline.core.tally import Tally
 
 MOST_STOPS = 1000
+_FINER = (0.03, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0005, 0.0002, 0.0001)
 Column = tuple[float, ...]
 
 
@@ -117,8 +118,10 @@ def measure_deciles(tally: Tally) -> tuple[Decile, ...]:
 
 
 def measure_strategy(tally: Tally, marked: Floats, settings: Settings) -> tuple[Strategy, ...]:
-    """The book at every 5% of approval, and at the `marked` thresholds."""
-    thresholds = np.union1d(tally.around(np.arange(1, 21) * tally.whole.weight / 20)[1], tally.lowest_from(marked))
+    """The book at every 5% of approval, in finer steps near 100% for a rare event, and at the `marked` thresholds."""
+    rate = tally.whole.rate
+    flagged = [*np.arange(20) / 20, *(share for share in _FINER if rate < 0.05 and share >= rate / 5)]
+    thresholds = np.union1d(tally.around((1 - np.array(flagged)) * tally.whole.weight)[1], tally.lowest_from(marked))
     table = tally.at(thresholds)
     counts, amount, unknown = table.counts, tally.pricing.amount, np.full(thresholds.size, np.nan)
     exposure = table.passed.total(amount) if amount else unknown

@@ -75,7 +75,7 @@ def deciles(result: Result) -> Rows:
 
 @table
 def strategy(result: Result) -> Rows:
-    """The passed book at every 5% of approval, and at the best and given cutoffs."""
+    """The passed book at every 5% of approval, more finely for a rare event, and at the best and given cutoffs."""
     for name, model in result.models.items():
         for row in model.strategy:
             yield {"model": name, **vars(row), "allowed": row.allowed if result.settings.limits else None}
