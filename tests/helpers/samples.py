@@ -24,7 +24,7 @@ def loans(rows=2000, seed=0, odds=1.0):
             "n": rng.integers(1, 4, rows),
             "region": rng.choice(["east", "north", "south"], rows, p=[0.2, 0.5, 0.3]),
             "grade": np.array(list("ABCD"))[np.digitize(margin, [-2.5, -1.5, -0.5])],
-            "day": np.datetime64("2023-01-01") + rng.integers(0, 365, rows),
+            "day": np.datetime64("2023-01-01") + rng.integers(0, 365, rows).astype("m8[D]"),
         }
     )
 

@@ -30,7 +30,7 @@ def loans(rows=1500, names=("old", "new"), level=-1.8, seed=0):
             "weight": rng.uniform(0.5, 1.5, rows),
             "branch": [f"branch {number}" for number in rng.integers(0, 60, rows)],
             "<i>$a$": rng.choice(["</svg>", "$\\bad$", "北京", "_u", "z" * 200], rows),
-            "day": np.datetime64("2024-01-01") + rng.integers(0, 360, rows),
+            "day": np.datetime64("2024-01-01") + rng.integers(0, 360, rows).astype("m8[D]"),
         }
     )
 
