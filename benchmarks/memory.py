@@ -30,12 +30,12 @@ def extra_and_input_bytes(rows: int) -> tuple[float, float]:
 def _extra_bytes(paths: dict[str, Path]) -> int:
     ours.evaluate(sample(1_000)).call()  # so that imports are not counted
     data = Sample(**{name: np.load(path) for name, path in paths.items()}, weight=None)
-    before = _peak_bytes()
+    before = peak_bytes()
     ours.evaluate(data).call()
-    return _peak_bytes() - before
+    return peak_bytes() - before
 
 
-def _peak_bytes() -> int:
+def peak_bytes() -> int:
     if sys.platform == "linux":  # where getrusage would start from the parent's peak
         return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
     import resource

@@ -1,13 +1,10 @@
 """The results as Markdown."""
 
-import os
-import platform
-import re
 from collections.abc import Sequence
 from importlib.metadata import version
-from pathlib import Path
 
 from benchmarks.budgets import Spending
+from benchmarks.pages import machine, table
 from benchmarks.races import HOPELESS_FACTOR, HOPELESS_SECONDS, Standing
 from benchmarks.timing import ROUNDS
 
@@ -22,7 +19,7 @@ METHOD = (
 def markdown(results: Sequence[Standing | Spending]) -> str:
     races = [_race_row(result) for result in results if isinstance(result, Standing)]
     budgets = [_budget_row(result) for result in results if isinstance(result, Spending)]
-    return "\n\n".join([*(_table(rows) for rows in (races, budgets) if rows), _machine(), METHOD])
+    return "\n\n".join([*(table(rows) for rows in (races, budgets) if rows), machine(), METHOD])
 
 
 def _race_row(standing: Standing) -> dict[str, str]:
@@ -51,23 +48,6 @@ def _budget_row(spending: Spending) -> dict[str, str]:
         "At most": f"{budget.limit:g}x" if base else show(budget.limit),
         "Result": _verdict(cost <= budget.limit * (base or 1)),
     }
-
-
-def _table(rows: list[dict[str, str]]) -> str:
-    lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-
-
-def _machine() -> str:
-    info = Path("/proc/cpuinfo")
-    models = re.findall(r"model name\s*: (.+)", info.read_text()) if info.exists() else []
-    processor = models[0] if models else platform.processor()
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    packages = ", ".join(f"{name} {version(name)}" for name in ("cutline", "NumPy", "SciPy", "Polars"))
-    return (
-        f"Measured on {processor} ({cores} cores, {platform.system()} {platform.machine()}) "
-        f"with Python {platform.python_version()}, {packages}."
-    )
 
 
 def _verdict(met: bool) -> str:

@@ -222,8 +222,15 @@ print(sorted({"polars", "pandas", "pyarrow", "narwhals", "charset_normalizer"} &
 
 
 def test_an_integer_beyond_the_floats_is_refused(read):
-    with pytest.raises(InputError, match="1 overlarge value, at row 2"):
+    with pytest.raises(InputError, match="1 outsized value, at row 2"):
         read({"y": [0, 1], "p": [1, 10**400]})
+
+
+@pytest.mark.parametrize("value", [1e-51, 1e51])
+@pytest.mark.parametrize("given", [{"weight": "a"}, {"payoff": "fn=-a"}, {"payoff": "fn=a*a"}], ids=str)
+def test_amounts_whose_squares_would_overflow_are_refused(read, given, value):
+    with pytest.raises(InputError, match="1 outsized value, at row 3"):
+        read({"y": [0, 1, 0], "p": [0.1, 0.2, 0.3], "a": [0, 5, value]}, **given)
 
 
 def test_a_column_holds_one_currency(read):

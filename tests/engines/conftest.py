@@ -49,6 +49,7 @@ def engine(request):
 def lazy(engine, request, tmp_path):
     """Puts a Polars table on the engine, as so many Parquet files."""
     folders = count()
+    database = pytest.importorskip("duckdb").connect() if engine == "DuckDB" else None
 
     def lazy(table, parts=2):
         folder = tmp_path / f"table{next(folders)}"
@@ -59,7 +60,7 @@ def lazy(engine, request, tmp_path):
         if engine == "Polars":
             return pl.scan_parquet(paths)
         if engine == "DuckDB":
-            return pytest.importorskip("duckdb").connect().read_parquet(paths)
+            return database.read_parquet(paths)
         return request.getfixturevalue("spark").read.parquet(*paths)
 
     return lazy

@@ -1,6 +1,7 @@
 """Every engine against the result of the same rows in memory."""
 
 import logging
+import pickle
 import re
 
 import numpy as np
@@ -74,6 +75,7 @@ def test_the_whole_evaluation(lazy, loans, engine, tmp_path):
     assert f"in {found.engine.passes} passes" in found.methods["engine"]
     for ours, theirs in zip(found.periods, wanted.periods, strict=True):
         assert ours.models["new"].stability.psi == pytest.approx(theirs.models["new"].stability.psi, abs=1e-4)
+    assert pickle.loads(pickle.dumps(found)).table("roc").equals(found.table("roc"))
     (path := tmp_path / "saved.json").write_text(found.to_json())
     assert cl.load(path).to_dict() == found.to_dict()
 
@@ -143,6 +145,7 @@ def test_monitoring(lazy, loans, engine, outcomes):
     found, wanted = cl.monitor(lazy(later), baseline=baseline), cl.monitor(later, baseline=baseline)
     assert found.engine.name == engine
     assert found.alarm
+    assert found.methods["engine"].startswith(f"{engine} reduced the rows")
     assert differences(found, wanted, only=r"^/(drift|origin|rows|events|verdict)|^/checks/\d+/alarm") == []
     assert differences(found, wanted, only=r"^/checks/\d+/current", tolerance=1e-4) == []
 

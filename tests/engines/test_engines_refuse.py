@@ -1,6 +1,7 @@
 """Input on an engine is read, and refused, as it is in memory."""
 
 import datetime
+import itertools
 from decimal import Decimal
 
 import numpy as np
@@ -32,6 +33,8 @@ MORE_FAULTS = {
     "no column": ({}, {"by": "aa"}),
     "all zero": ({"a": [0] * 6}, {"count": "a"}),
     "all dropped": ({"p": [NAN] * 6}, {"missing": "drop"}),
+    "outsized amount": ({"a": [1.0, 0.0, -1e-60, 1.0, 1e60, 1.0]}, {"payoff": "fn=a"}),
+    "outsized weight": ({"a": [1.0, 0.0, 1e60, 1.0, 1e-60, 1.0]}, {"weight": "a"}),
     "division": ({}, {"payoff": "fn=1/(a-4)"}),
     "day order": ({"d": ["01/02/2024"] * 6}, {"date": "d"}),
     "lists": ({"p": [[0.1]] * 6}, {}),
@@ -71,6 +74,12 @@ def test_identifiers_are_refused_without_listing_them(lazy):
     assert "has over 20,000 different values" in message(lazy(table), outcome="id")
     assert "has over 20,000 groups" in message(lazy(table), by="text")
     assert message(lazy(table[:3000]), by="text") == message(table[:3000], by="text")
+
+
+def test_a_table_that_changes_between_passes():
+    rounds = itertools.count(1)
+    fewer = pl.col("a").map_batches(lambda a: a > next(rounds), pl.Boolean)
+    assert "changed between two passes" in message(pl.LazyFrame(GOOD).filter(fewer))
 
 
 def test_what_only_memory_can_do(lazy, engine):

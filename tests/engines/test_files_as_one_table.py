@@ -159,7 +159,7 @@ def test_files_that_are_not_one_table(tmp_path, scratch, monkeypatch):
     (tmp_path / "delta" / "_delta_log").mkdir(parents=True)
     assert "'p' is Float64 in 'a' but Float32 in 'single'" in refusal(["a", "single"])
     assert "'p' is Float64 in 'a' but absent in 'short'" in refusal(["a", "short"])
-    assert "'p' is Float64 in 'a' but absent in 'short.csv'" in refusal(["a", "short.csv"])
+    assert re.match("In 'short.csv': .*no column 'p'", refusal(["a", "short.csv"]))
     assert refusal(["a", "ragged.csv"]).startswith("In 'ragged.csv': The header has 2 cells, but line 3 has 1")
     assert "Cannot read 'cut' as Parquet" in refusal(["a", "cut"])
     assert "Cannot open 'a*'" in refusal(["a", "a*"])

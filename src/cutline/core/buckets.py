@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -14,9 +13,6 @@ from cutline.core.pricing import Pricing
 from cutline.core.scale import Scale
 from cutline.core.sums import Bins, Sums
 from cutline.core.tally import Pile, Tally
-
-RECORDS: Key = ("#records",)
-"""Counts the table's own rows, whatever their counts."""
 
 ByClass = Mapping[Key, Floats]
 """Sums with the other rows first along the leading axis, and the events second."""
@@ -61,6 +57,10 @@ class Buckets:
         low, high, mixed = (np.hstack([getattr(b, name) for b in (kept, finer)]) for name in ("low", "high", "mixed"))
         sums = {key: np.hstack([kept.sums[key], finer.sums[key]]) for key in self.sums}
         return Buckets(low, high, sums, mixed)[low.argsort()]
+
+    @property
+    def rows(self) -> Floats:
+        return self.sums[()].sum(axis=0)
 
     def widened(self, edges: Floats, whole: "Buckets") -> "Buckets":
         """A group's buckets between these edges, with the ends that they have in the whole table.
@@ -116,13 +116,3 @@ class MergedPile(Pile):
     def typical(self) -> Floats:
         mean = self.ledger.terms((RISK, *self._weight)) / self.ledger.terms(self._weight)
         return mean.clip(self.risk, self.highest)
-
-    @cached_property
-    def _starts(self) -> Ints:
-        return np.concatenate([[0], self.ledger.terms(RECORDS).astype(np.int64).cumsum()])
-
-    def records_before(self, places: Ints) -> Ints:
-        return self._starts[places]
-
-    def risk_of(self, records: Ints) -> Floats:
-        return self.risk[self._starts.searchsorted(records, "right") - 1]

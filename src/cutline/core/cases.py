@@ -17,11 +17,9 @@ from cutline.core.pricing import Pricing
 from cutline.core.rows import Grouping, Origin, Rows
 from cutline.core.scale import Scale
 from cutline.core.settings import Settings
-from cutline.core.source import FEW, Marks, Moves, Rule, T, from_threshold
+from cutline.core.source import FEW, Marks, Moves, Rule, T
 from cutline.core.sums import Bins, Sums, Table
 from cutline.core.tally import Tally
-
-__all__ = ["FEW", "Cases", "Moves", "Rule", "from_threshold", "restated"]
 
 
 @dataclass(frozen=True)

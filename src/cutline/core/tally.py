@@ -34,13 +34,24 @@ class Pile:
         """For each entry, the mean risk of its rows."""
         return self.risk
 
-    def records_before(self, places: Ints) -> Ints:
-        """How many of the table's own rows went into the entries before each of the places."""
-        return places
+    @cached_property
+    def _starts(self) -> Floats | None:
+        """How many rows lie before each entry. None where each entry is one row."""
+        counts = self.ledger.terms(())
+        return None if counts is None else np.concatenate([[0.0], counts.cumsum()])
 
-    def risk_of(self, records: Ints) -> Floats:
-        """The risk of the entries that these of the table's own rows, counted upwards, went into."""
-        return self.risk[records]
+    def inside(self, lows: Floats, highs: Floats, most: int) -> Floats:
+        """Up to `most` risks from strictly inside each of the ranges, evenly spread over the rows."""
+        first, last, starts = self.risk.searchsorted(lows, "right"), self.risk.searchsorted(highs), self._starts
+        entries = np.maximum(last - first, 0)
+        held = entries if starts is None else np.maximum(starts[last] - starts[first], entries)
+        taken = np.minimum(held, most).astype(np.intp)
+        nth = np.arange(taken.sum()) - np.repeat(taken.cumsum() - taken, taken)
+        first, last, held, taken = (np.repeat(values, taken) for values in (first, last, held, taken))
+        onward = (2 * nth + 1) * held // (2 * taken)
+        if starts is None:
+            return self.risk[first + onward]
+        return self.risk[(starts.searchsorted(starts[first] + onward, "right") - 1).clip(first, last - 1)]
 
     def before(self, key: Key, places: Ints) -> Any:
         """The sum that `key` names over the entries before each of the places.
@@ -79,6 +90,10 @@ class Tally:
 
     def __init__(self, events: Pile, others: Pile, pricing: Pricing = _PLAIN, scale: Scale = _RISING) -> None:
         self.events, self.others, self.pricing, self.scale = events, others, pricing, scale
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the cached tables, which hold closures."""
+        return Tally, (self.events, self.others, self.pricing, self.scale)
 
     @classmethod
     def of(
@@ -164,17 +179,7 @@ class Tally:
 
     def inside(self, lows: Floats, highs: Floats, most: int) -> Floats:
         """Up to `most` risks of each class, evenly spread, from strictly inside each of the ranges."""
-        found = []
-        for pile, _ in self.piles:
-            first, last = map(
-                pile.records_before, (pile.risk.searchsorted(lows, "right"), pile.risk.searchsorted(highs))
-            )
-            held = np.maximum(last - first, 0)
-            taken = np.minimum(held, most)
-            nth = np.arange(taken.sum()) - np.repeat(taken.cumsum() - taken, taken)
-            first, held, taken = (np.repeat(values, taken) for values in (first, held, taken))
-            found.append(pile.risk_of(first + (2 * nth + 1) * held // (2 * taken)))
-        return np.unique(np.concatenate(found))
+        return np.unique(np.concatenate([pile.inside(lows, highs, most) for pile, _ in self.piles]))
 
     def spread(self, most: int, low: float = -np.inf, high: float = np.inf) -> Floats:
         """Up to `most` thresholds from `low` to `high`, both among them: all there are, if they are so few."""

@@ -1,15 +1,13 @@
 """Files and folders as one table: in memory if it is small, and otherwise on Polars' streaming engine."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
 
 from cutline.core.errors import InputError
@@ -20,7 +18,7 @@ from cutline.data import faults, files, frames
 from cutline.data.column import Request, Table, row_number
 from cutline.data.names import locate
 from cutline.data.roles import Roles
-from cutline.data.spill import spill
+from cutline.data.spill import Parts, spill
 
 if TYPE_CHECKING:
     from cutline.data.engines.engine import Engine
@@ -30,31 +28,31 @@ MOST_CELLS = 64_000_000
 """Rows times the columns used."""
 MOST_TEXT = 512 << 20
 
-Place = Callable[[int], str]
-
 
 @contextmanager
 def as_one_table(
-    given: Sequence[PathLike], settings: Settings, arrays: frozenset[str], streaming: bool
+    given: Sequence[PathLike], settings: Settings, arrays: frozenset[str], optional: bool, streaming: bool
 ) -> Iterator[tuple[object, "Engine | None"]]:
     """Something for `load` to read, or else an engine."""
     roles, paths = Roles(settings), [path for each in given for path in _listed(each)]
     request, single = roles.request(arrays), len(paths) == 1 and not _is_folder(given[0])
-    if single and not (streaming and files.is_large(paths[0], MOST_CELLS // len(request.names), MOST_TEXT)):
+    most_rows = MOST_CELLS // len(roles.titles)
+    if single and not (streaming and files.is_large(paths[0], most_rows, MOST_TEXT)):
         yield paths[0], None
         return
     if "-" in paths:
         raise InputError("Standard input cannot be read together with files. Save it as a file too.")
     with ExitStack() as stack:
-        if found := _parquet(paths, request, roles, hive=any(map(_is_folder, given))):
-            scan, place = found
-        else:
+        if (whole := _parquet(paths, request, roles, hive=any(map(_is_folder, given)))) is None:
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="cutline-")))
-            scan, place = spill(paths, request, roles, folder)
+            whole = spill(
+                paths, request, roles, [name for name in roles.needed(optional) if name not in arrays], folder
+            )
+        scan, place = whole.scan, whole.place
         try:
             header = scan.collect_schema().names()
             used = locate(request.names, header)
-            if streaming and _rows(scan) * len(used) > MOST_CELLS:
+            if streaming and sum(whole.sizes) > most_rows:
                 from cutline.data.engines.backends import Polars
                 from cutline.data.engines.engine import Engine
 
@@ -96,14 +94,14 @@ def _unreadable(error: OSError) -> None:
     raise InputError(f"Cannot open {quoted(error.filename, most=300)}: {error.strerror}.")
 
 
-def _parquet(
-    paths: Sequence[PathLike], request: Request, roles: Roles, hive: bool
-) -> tuple[pl.LazyFrame, Place] | None:
+def _parquet(paths: Sequence[PathLike], request: Request, roles: Roles, hive: bool) -> Parts | None:
     """One scan of all the files, if they are all Parquet and their numbers need no parsing."""
     schemas: dict[PathLike, Mapping[str, Any]] = {}
+    sizes = {}
     for path in dict.fromkeys(paths):
-        if (schema := files.parquet_schema(path, request)) is None:
+        if (footer := files.parquet_footer(path, request)) is None:
             return None
+        schema, sizes[path] = footer
         header = schema.names()
         found = locate(request.names, header, f"The file {files.shown(path)}")
         if any(name in roles.numbers and not schema[header[at]].is_numeric() for name, at in found.items()):
@@ -112,17 +110,9 @@ def _parquet(
         faults.check_same_columns(*((files.shown(each), schemas[each]) for each in (paths[0], path)))
     whole = [Path(path).expanduser().absolute() for path in paths]
 
-    @cache
-    def ends() -> Any:
-        return np.cumsum([0, *(_rows(pl.scan_parquet(path, glob=False)) for path in whole)])
-
-    def place(row: int) -> str:
-        at = int(ends().searchsorted(row, "right")) - 1
-        return row_number(row - int(ends()[at])) + f" of {files.shown(paths[at])}" * (len(paths) > 1)
+    def place(part: int, row: int) -> str:
+        return row_number(row) + f" of {files.shown(paths[part])}" * (len(paths) > 1)
 
     options: Any = {"extra_columns": "ignore", "missing_columns": "insert"}  # the columns used are known to agree
-    return pl.scan_parquet(whole, glob=False, hive_partitioning=hive, **options), place
-
-
-def _rows(scan: pl.LazyFrame) -> int:
-    return scan.select(pl.len()).collect().item()
+    scan = pl.scan_parquet(whole, glob=False, hive_partitioning=hive, **options)
+    return Parts(scan, [sizes[path] for path in paths], place)

@@ -133,8 +133,11 @@ def not_numeric_type(title: str, kind: str) -> InputError:
     return InputError(f"{title} has the type {kind}. Cast it to a number in the engine, or pass the file's path.")
 
 
-def too_large(title: str, count: int, place: str) -> InputError:
-    return InputError(f"{_found(title, count, 'overlarge', place)}. Numbers end at about 1.8e308.")
+def outsized(title: str, count: int, place: str) -> InputError:
+    return InputError(
+        f"{_found(title, count, 'outsized', place)}. Rescale or mend it: amounts, weights and counts may be 0, "
+        "or from 1e-50 to 1e50 in size."
+    )
 
 
 def mixed_currencies(title: str, first: str, other: str, place: str) -> InputError:

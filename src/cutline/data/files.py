@@ -8,7 +8,6 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -62,12 +61,15 @@ def is_large(path: str | os.PathLike[str], most_rows: int, most_text: int) -> bo
         return kind.read is delimited.read and file.seek(0, io.SEEK_END) * (_USUAL_PACKING if packed else 1) > most_text
 
 
-def parquet_schema(path: str | os.PathLike[str], request: Request) -> pl.Schema | None:
-    """None for a file of another format."""
+def parquet_footer(path: str | os.PathLike[str], request: Request) -> tuple[pl.Schema, int] | None:
+    """The columns and the number of rows. None for a file of another format."""
     if not os.path.isfile(os.path.expanduser(path)) and os.path.exists(os.path.expanduser(path)):
         raise InputError(f"{shown(path)} is a pipe, which cannot be read together with files. Save it as a file.")
-    with _opened(path, replace(request, sheet=None), unpack=False) as (file, kind, _):
-        return pl.scan_parquet(file).collect_schema() if kind.name == "Parquet" and request.sheet is None else None
+    with _opened(path, Request(()), unpack=False) as (file, kind, _):
+        if kind.name != "Parquet" or request.sheet is not None:
+            return None
+        scan = pl.scan_parquet(file)
+        return scan.collect_schema(), scan.select(pl.len()).collect().item()
 
 
 def shown(path: str | os.PathLike[str]) -> str:

@@ -20,7 +20,7 @@ from cutline.data import faults, frames
 from cutline.data.column import Column, Table
 from cutline.data.dates import read_periods
 from cutline.data.groups import read_groups
-from cutline.data.numbers import all_finite, among, gaps, nonzero, read_numbers, tally
+from cutline.data.numbers import all_finite, all_modest, among, gaps, nonzero, outsized, read_numbers, tally
 from cutline.data.outcomes import Outcome, read_outcomes
 from cutline.data.roles import NUMERIC, Roles
 
@@ -193,11 +193,13 @@ def money(checked: Checked, settings: Settings) -> dict[str, Floats]:
     for text, arithmetic in Pricing.of(settings.payoff).columns.items():
         with np.errstate(all="ignore"):
             terms[text] = expression.apply(arithmetic, inputs)
-        if not isinstance(arithmetic, str) and not all_finite(terms[text]):
+        if not all_modest(terms[text]):
             column = checked.columns[expression.columns_in(arithmetic)[0]]
-            faulty = np.zeros(len(column.cells), np.bool_)
-            faulty[slice(None) if keep is None else keep] = ~np.isfinite(terms[text])
-            raise faults.undefined_payoff(text, *tally(column, faulty)[1:])
+            values = np.zeros(len(column.cells))
+            values[slice(None) if keep is None else keep] = terms[text]
+            if not all_finite(values):
+                raise faults.undefined_payoff(text, *tally(column, ~np.isfinite(values))[1:])
+            raise faults.outsized(f"The payoff term {quoted(text)}", *tally(column, outsized(values))[1:])
     return terms
 
 

@@ -16,6 +16,8 @@ from cutline.data.distinct import distinct, label
 if TYPE_CHECKING:
     import polars as pl
 
+SMALLEST, LARGEST = 1e-50, 1e50
+"""The sizes of money, weights and counts whose squares and products can still be summed."""
 Text = tuple[Column, "pl.Series"]
 
 
@@ -54,7 +56,7 @@ def _read(column: Column) -> "Floats | Text":
         return column, cells
     coded = distinct(column)
     if overlarge := [i for i, value in enumerate(coded.values) if _is_overlarge(value)]:
-        raise faults.too_large(*tally(column, np.isin(coded.codes, overlarge)))
+        raise faults.outsized(*tally(column, np.isin(coded.codes, overlarge)))
     if (found := as_numbers(coded)) is not None:
         return found
     return replace(column, mixed=any(map(_is_number, coded.values))), as_text(replace(column, cells=coded))
@@ -112,12 +114,29 @@ def gaps(column: Column, values: Floats, live: Bools | None = None) -> Bools | N
     return np.isnan(values)
 
 
+def all_modest(values: Floats) -> bool:
+    """Whether each value is 0 or has a size from `SMALLEST` to `LARGEST`."""
+
+    def modest(rows: slice) -> bool:
+        size = np.abs(values[rows], dtype=np.float64)
+        return bool(size.max() <= LARGEST and (size.min() >= SMALLEST or not size[size < SMALLEST].any()))
+
+    return all(in_blocks(modest, len(values)))
+
+
+def outsized(values: Floats) -> Bools:
+    size = np.abs(values, dtype=np.float64)
+    return np.isfinite(size) & ((size > LARGEST) | ((size < SMALLEST) & (size > 0)))
+
+
 def nonzero(column: Column, values: Floats, *, whole: bool) -> Bools | None:
-    """Where a count or a weight is not 0, or None if it never is. Refuses negative ones."""
+    """Where a count or a weight is not 0, or None if it never is. Refuses negative and outsized ones."""
     least = np.fmin.reduce(values)
     if least < 0:
         raise faults.negative(*tally(column, values < 0), values[values < 0][0])
     if whole and any(in_blocks(lambda rows: (np.floor(values[rows]) < values[rows]).any(), len(values))):
         broken = np.floor(values) < values
         raise faults.fractional(*tally(column, broken), values[broken][0])
+    if not all_modest(values) and (odd := outsized(values)).any():
+        raise faults.outsized(*tally(column, odd))
     return values != 0 if least == 0 else None

@@ -33,13 +33,13 @@ def opened(
     files last until the context ends.
     """
     with ExitStack() as stack:
-        engine = None
+        engine, optional = None, outcome == "optional"
         paths: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
         if paths and all(isinstance(path, str | os.PathLike) for path in paths):
             from cutline.data.collection import as_one_table
 
             data, engine = stack.enter_context(
-                as_one_table(paths, settings, frozenset(arrays), streaming and not arrays)
+                as_one_table(paths, settings, frozenset(arrays), optional, streaming and not arrays)
             )
         elif streaming and (name := frames.engine_of(data)):
             from cutline.data.engines.backends import BACKENDS
@@ -56,4 +56,4 @@ def opened(
         else:
             from cutline.data.engines.survey import survey
 
-            yield survey(engine, settings, optional=outcome == "optional")
+            yield survey(engine, settings, optional=optional)

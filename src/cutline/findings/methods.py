@@ -1,8 +1,11 @@
 """How the figures in a result were made."""
 
+from collections.abc import Iterable
+from decimal import ROUND_CEILING, Context
+
 from cutline.core import figures
 from cutline.core.source import EngineRun
-from cutline.results.evaluation import Result
+from cutline.results.evaluation import Measured, Result
 
 
 def describe_methods(result: Result) -> dict[str, str]:
@@ -54,21 +57,35 @@ def describe_methods(result: Result) -> dict[str, str]:
 def _engine(result: Result) -> str:
     if result.engine is None:
         return ""
-    text = f"{result.engine.name} reduced the rows to sums in {result.engine.passes} passes. "
-    bounds = [model.error_bounds for model in result.models.values() if model.error_bounds]
-    if not bounds:
-        return text + "Each distinct score was kept apart, so no figure for the whole table is approximate."
-    off = {name: figures.significant(max(vars(each)[name] for each in bounds), 2) for name in vars(bounds[0])}
+    text = f"{describe_run(result.engine)} "
+    if not auc_errors(result):
+        return text + "Each distinct score was kept apart, so no figure is approximate."
     return text + (
         "Close scores share a bucket. Counts and money at every stated cutoff, the Brier score and log loss are "
-        f"exact, and so is the best cutoff{the_unproven(result.engine)}. AUC is within {off['roc_auc']} and KS within "
-        f"{off['ks']}; error_bounds gives a guaranteed bound for each such figure, also in each group. Deciles, "
-        "bins, the cutoff range and the cutoffs for other payoffs or a follow-up test lie on the edges of buckets. "
-        "The calibration intercept and slope are fitted to the buckets' means."
+        f"exact, and so is the best cutoff{the_unproven(result.engine)}. {auc_errors(result)}; error_bounds "
+        "gives a guaranteed bound for it and for the other ranking figures. Deciles, bins, the cutoff range and "
+        "the cutoffs for other payoffs or a follow-up test lie on the edges of buckets. The calibration intercept "
+        "and slope are fitted to the buckets' means."
     )
+
+
+def describe_run(engine: EngineRun) -> str:
+    return f"{engine.name} reduced the rows to sums in {engine.passes} passes."
+
+
+def auc_errors(result: Result) -> str:
+    """How far an engine's buckets can have moved the AUC, or nothing if no bucket merges different scores."""
+
+    def within(models: Iterable[Measured]) -> str:
+        if not (bounds := [model.error_bounds.roc_auc for model in models if model.error_bounds]):
+            return ""
+        return f"within {Context(prec=1, rounding=ROUND_CEILING).create_decimal(repr(max(bounds))):f}"
+
+    groups = (model for each in result.segments.values() for group in each for model in group.models.values())
+    whole, parts = within(result.models.values()), within(groups)
+    return f"AUC is {whole or 'exact'}" + f" (in groups, {parts})" * bool(parts) if whole or parts else ""
 
 
 def the_unproven(engine: EngineRun) -> str:
-    return (
-        f", except for {figures.series(engine.unproven)}, where it is the best bucket edge" if engine.unproven else ""
-    )
+    models = figures.series(engine.unproven)
+    return f", except for {models}, where it is the best bucket edge" if engine.unproven else ""

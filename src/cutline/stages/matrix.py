@@ -87,7 +87,7 @@ def _judge(cases: Cases, settings: Settings) -> Judged:
     tally = cases.tally("")
     ladder, choice = Ladder(tally), Choice.fixed(tally, 1)
     result = ModelResult(
-        ranking=measure_ranking(ladder, settings),
+        ranking=measure_ranking(ladder, settings, scored=False),
         at_cutoffs=(measure_policy(choice.table, None, settings),),
         flipped=flipped(choice.table, None, settings),
         stops=stops_of(tally.at([0, 1, np.inf]), np.full(3, np.inf), settings),

@@ -11,6 +11,7 @@ from cutline.core.source import Source
 from cutline.decisions import checks
 from cutline.findings import monitoring as wording
 from cutline.findings import review
+from cutline.findings.methods import describe_run
 from cutline.measures.policy import Policy, measure_policy
 from cutline.measures.stability import distribution, measure_stability
 from cutline.results.evaluation import Result
@@ -55,10 +56,17 @@ def run_monitoring(source: Source, baseline: Result, settings: Settings) -> Moni
         checks=tuple(found),
         drift=drift,
         findings=(),
-        methods=wording.METHODS,
+        methods=wording.METHODS | _engine(source, current),
         current=current,
     )
     return replace(result, findings=review(result))
+
+
+def _engine(source: Source, current: Result | None) -> dict[str, str]:
+    if source.engine is None:
+        return {}
+    unlabelled = f"{describe_run(source.engine)} The counts in the baseline's bins and at its cutoffs are exact."
+    return {"engine": current.methods["engine"] if current else unlabelled}
 
 
 def _unlabelled(source: Source, name: str, baseline: Policy, settings: Settings) -> Policy:

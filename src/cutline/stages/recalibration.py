@@ -21,7 +21,7 @@ from cutline.decisions.expected_value import at_face_value
 from cutline.decisions.gain import paired_gain
 from cutline.decisions.honest import Choice
 from cutline.measures import proper
-from cutline.measures.maps import Map, fit_map
+from cutline.measures.maps import Map, check_direction, fit_map
 from cutline.results.recalibration import Change, RecalibrationResult
 
 FOLDS = 5
@@ -36,11 +36,8 @@ def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rat
         return fit_map(rows, method, probability=tally.is_probability, trained_rate=trained_rate)
 
     found = fit(tally)
-    if found.slope is not None and found.slope < 0 and not tally.is_probability:
-        raise InputError(
-            f"The score runs the wrong way: events are {'more' if tally.scale.safer else 'less'} common at higher "
-            "scores. Check the event, and whether the score is higher_is_safer (--higher-is-safer)."
-        )
+    if trained_rate is None:
+        check_direction(tally)
     try:
         changes = _changes(_cross_fitted(cases, name, fit, settings.seed), settings)
     except InputError:  # some folds are too small to fit, so nothing can be judged

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats
-from cutline.core.buckets import RECORDS, Buckets, bins_of
+from cutline.core.buckets import Buckets, bins_of
 from cutline.core.cases import restated
 from cutline.core.edges import between, in_log_odds, usable
 from cutline.core.ledger import WEIGHT
@@ -25,6 +25,7 @@ LARGEST_SHARE = 1e-3
 """Of the rows, in one bucket that merges different scores."""
 MOST_ROUNDS = 12
 _EDGES = 28_000  # new ones for each model in each pass
+_FIRST_EDGES = 13_000  # for probabilities, whose shape is known
 _RANGES = 8
 _ROUND_PROBABILITIES = (np.arange(1000) / [[1e3], [1e4], [1e5]]).round(10).ravel()
 
@@ -36,6 +37,8 @@ def refined(scan: Scan, settings: Settings, marked: Mapping[str, Sequence[float]
         for model, span in scan.spans.items()
     }
     buckets = {model: held for (model, _), held in passes.tally(scan, edges, "Tallying the scores").items()}
+    for model in settings.score:
+        scan.check_unchanged(buckets[model].rows.sum() if buckets else 0)
     pricing = Pricing.of(settings.payoff, weighted=WEIGHT in scan.ledger)
     if settings.prevalence is not None:
         pricing = restated(bins_of(buckets[settings.score[0]].sums, pricing).map(np.sum), settings)
@@ -54,6 +57,8 @@ def refined(scan: Scan, settings: Settings, marked: Mapping[str, Sequence[float]
         edges, within = {m: plan[0] for m, plan in plans.items()}, {m: plan[1] for m, plan in plans.items()}
         for (model, _), finer in passes.tally(scan, edges, "Refining the tally", within=within).items():
             buckets[model] = buckets[model].with_finer(finer)
+        for model in unsettled:
+            scan.check_unchanged(buckets[model].rows.sum())
     unproven = tuple(model for model in unsettled if contested(model).any())
     return Streamed(scan, settings, pricing, {model: buckets[model] for model in settings.score}, unproven)
 
@@ -67,7 +72,7 @@ def _first_edges(
         return usable(given, between(np.array(span[:1]), np.array(span[1:]), np.array([_EDGES])))
     certain = np.array([np.nextafter(-scale.offset, 1), 1 - scale.offset])
     curve = scale.from_probability(_ROUND_PROBABILITIES)  # the thresholds of any decision curve are among them
-    return usable(given, certain, curve, in_log_odds(low, high, _EDGES) - scale.offset)
+    return usable(given, certain, curve, in_log_odds(low, high, _FIRST_EDGES) - scale.offset)
 
 
 def _goals(settings: Settings, pricing: Pricing) -> list[Goal]:
@@ -91,11 +96,11 @@ def _coarse(buckets: Buckets, pricing: Pricing) -> Bools:
 
 def _plan(buckets: Buckets, opened: Bools) -> tuple[Floats, passes.Ranges]:
     """The edges of a pass that cuts up the opened buckets, and the few ranges of risk that it has to look at."""
-    records = buckets.sums[RECORDS].sum(axis=0)
+    rows = buckets.rows
     at = np.flatnonzero(opened)
-    at = np.sort(at[np.argsort(-records[at], kind="stable")[:_EDGES]])
-    parts = np.minimum(records[at] * 16, np.ceil(_EDGES * records[at] / records[at].sum()) + 1).astype(np.intp)
-    skipped = np.diff(records.cumsum()[at]) - records[at[1:]]
+    at = np.sort(at[np.argsort(-rows[at], kind="stable")[:_EDGES]])
+    parts = np.minimum(rows[at] * 16, np.ceil(_EDGES * rows[at] / rows[at].sum()) + 1).astype(np.intp)
+    skipped = np.diff(rows.cumsum()[at]) - rows[at[1:]]
     widest = np.argsort(-skipped, kind="stable")[: _RANGES - 1]
     breaks = np.sort(widest[skipped[widest] > 0])
     runs = list(zip(at[np.r_[0, breaks + 1]], at[np.r_[breaks, -1]], strict=True))

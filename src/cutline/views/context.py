@@ -1,7 +1,7 @@
 """What a result rests on, in sentences that the terminal and the page share."""
 
 from cutline.core import figures
-from cutline.findings.methods import the_unproven
+from cutline.findings.methods import auc_errors, the_unproven
 from cutline.findings.words import the_event, the_limits, words_for
 from cutline.results.evaluation import Result
 
@@ -13,13 +13,10 @@ def the_rows(result: Result) -> str:
 def the_engine(result: Result) -> str:
     if result.engine is None:
         return ""
-    bounds = [model.error_bounds.roc_auc for model in result.models.values() if model.error_bounds]
-    if not bounds:
+    if not (errors := auc_errors(result)):
         return f"Computed on {result.engine.name}, exactly."
-    return (
-        f"Computed on {result.engine.name}: counts, money and the best cutoff are exact{the_unproven(result.engine)}, "
-        f"and AUC is within {figures.significant(max(bounds), 2)}."
-    )
+    exact = f"counts, money and the best cutoff are exact{the_unproven(result.engine)}"
+    return f"Computed on {result.engine.name}: {exact}, and {errors}."
 
 
 def _the_events(result: Result) -> str:

@@ -51,7 +51,7 @@ class Polars(Backend):
         )
 
     def numbered(self, table: Any, name: str) -> Any:
-        return table.with_columns(pl.int_range(pl.len(), dtype=pl.Int64).alias(name))
+        return table.with_row_index(name).cast({name: pl.Int64})
 
 
 class DuckDB(Backend):

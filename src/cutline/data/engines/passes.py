@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from cutline.core.arrays import Floats, Ints
-from cutline.core.buckets import RECORDS, Buckets, ByClass, bins_of, summed_keys
+from cutline.core.buckets import Buckets, ByClass, bins_of, summed_keys
 from cutline.core.ledger import COUNT, RISK, WEIGHT, Key
 from cutline.core.losses import LOSSES
 from cutline.core.pricing import Pricing
@@ -138,22 +138,19 @@ def _money(scan: Scan) -> list[str]:
 def _summed(
     scan: Scan, rows: Frame, by: Sequence[str], keys: Sequence[Key], more: Mapping[str, str], task: str, ends: str
 ) -> pl.DataFrame:
-    """For each cell: the sums as `s0`, `s1` and so on, its `records`, and the `low` and `high` of one column."""
+    """For each cell: the sums as `s0`, `s1` and so on, and the `low` and `high` of one column."""
     columns, counted = {**scan.ledger, **more}, (COUNT,) * (COUNT in scan.ledger)
     products = {
         f"s{n}": reduce(mul, (nw.col(columns[name]) for name in counted + key)) if counted + key else nw.lit(1.0)
         for n, key in enumerate(keys)
     }
     totals = {"low": nw.col(ends).min(), "high": nw.col(ends).max()}
-    if counted:
-        products["records"] = nw.lit(1.0)
-    cells = scan.engine.run(rows.with_columns(**products).group_by(*by).agg(nw.col(*products).sum(), **totals), task)
-    return cells if counted else cells.with_columns(records="s0")
+    return scan.engine.run(rows.with_columns(**products).group_by(*by).agg(nw.col(*products).sum(), **totals), task)
 
 
 def _by_class(cells: pl.DataFrame, keys: Sequence[Key], at: tuple[Ints, Ints], size: int) -> ByClass:
     places = at[0].astype(np.intp) * size + at[1]
-    names = {RECORDS: "records", **{key: f"s{n}" for n, key in enumerate(keys)}}
+    names = {key: f"s{n}" for n, key in enumerate(keys)}
     return {
         key: np.bincount(places, cells[name].to_numpy(), 2 * size).astype(np.float64).reshape(2, size)
         for key, name in names.items()

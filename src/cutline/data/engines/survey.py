@@ -23,6 +23,7 @@ from cutline.data.column import Table
 from cutline.data.engines.engine import Engine, Frame, any_of
 from cutline.data.engines.summaries import Kinds, Label, summarised
 from cutline.data.names import locate
+from cutline.data.numbers import LARGEST, SMALLEST
 from cutline.data.roles import Roles
 
 
@@ -42,6 +43,15 @@ class Scan:
     """Each model's lowest risk and highest."""
     labels: Mapping[str, Label]
     origin: Origin
+    size: float
+    """How many rows count."""
+
+    def check_unchanged(self, rows: float) -> None:
+        if not math.isclose(rows, self.size, rel_tol=1e-13):
+            raise InputError(
+                "The table changed between two passes over it. If it is being written to, or its query draws "
+                "random numbers, save or cache it first."
+            )
 
     @property
     def rows(self) -> Frame:
@@ -71,8 +81,8 @@ def survey(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
 
     sizes = {settings.count, settings.weight}
     states = {f"s{numbers[name]}": _state(value, size=name in sizes) for name, value in values.items()}
-    terms = (term for text, term in money.items() if not isinstance(arithmetic[text], str))
-    undefined = {f"u{n}": ~term.is_finite().fill_null(False) for n, term in enumerate(terms)}
+    undefined = {f"u{n}": ~term.is_finite().fill_null(False) for n, term in enumerate(money.values())}
+    undefined |= {f"o{n}": _outsized(term).fill_null(False) for n, term in enumerate(money.values())}
     totals = {f"{end}{numbers[m]}": getattr(values[m], end)() for m in settings.score for end in ("min", "max")}
     totals |= {"count": values[settings.count].sum()} if settings.count else {}
 
@@ -82,7 +92,9 @@ def survey(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         columns |= {outcome.name: outcome.read(cells["outcome"], kinds)} if outcome else {}
         counted = cells.select(pl.col("count").fill_nan(pl.col("len")) if settings.count else "len").to_series()
         checked = loading.check(Table(header, columns, counted=counted.to_numpy()), settings, optional=optional)
-        cells = cells.with_columns(event=checked.event).filter(True if checked.keep is None else checked.keep)
+        cells = cells.with_columns(event=checked.event, counted=counted).filter(
+            True if checked.keep is None else checked.keep
+        )
         if checked.priced and any(cells[flag].any() for flag in undefined):
             loading.money(checked, settings)  # names the fault once each kind is shown by a row of its own
             raise InputError("The payoff divides by zero or overflows on some rows.")
@@ -125,7 +137,7 @@ def survey(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         return float(np.min(risk)), float(np.max(risk))
 
     spans = {model: span(model) for model in risks}
-    return Scan(engine, frame, shape, risks, ledger, scales, spans, labels, checked.origin)
+    return Scan(engine, frame, shape, risks, ledger, scales, spans, labels, checked.origin, float(kept["counted"].sum()))
 
 
 def _check_types(types: Mapping[str, nw.dtypes.DType], roles: Roles) -> None:
@@ -133,13 +145,20 @@ def _check_types(types: Mapping[str, nw.dtypes.DType], roles: Roles) -> None:
         if dtype.is_nested() or dtype in (nw.Binary, nw.Time, nw.Duration, nw.Object):
             raise faults.not_a_column(name)
         if name in roles.numbers and not (dtype.is_numeric() or dtype in (nw.Boolean, nw.Unknown)):
-            raise faults.not_numeric_type(roles.titles[name], str(dtype.base_type()))
+            raise faults.not_numeric_type(roles.titles[name], type(dtype).__name__)
 
 
 def _state(value: nw.Expr, *, size: bool) -> nw.Expr:
     """A number that differs between any two values which the checks treat differently."""
-    flags = [value.is_nan(), value.is_finite(), *([value < 0, value == 0, value.floor() < value] if size else [])]
+    flags, modest = [value.is_nan(), value.is_finite()], value.fill_nan(0.0).clip(0.0, 2.0**53)
+    flags += (
+        [value < 0, value == 0, modest.floor() < modest, _outsized(value)] if size else []
+    )  # Spark floors to an integer
     return reduce(lambda state, flag: state * 2 + flag, (flag.cast(nw.Int8) for flag in flags))
+
+
+def _outsized(value: nw.Expr) -> nw.Expr:
+    return (value.abs() > LARGEST) | ((value.abs() < SMALLEST) & (value != 0))
 
 
 def _keeping_nan(choose: Callable[..., nw.Expr]) -> Callable[[Any, Any], nw.Expr]:
