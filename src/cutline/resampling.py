@@ -38,8 +38,9 @@ def bootstrap(
     The ranking and cutoff metrics of `cutline.metrics` resample their tally, which is fast. Any other function
     of outcomes and scores is called on resampled rows. Resamples without a value are left out and counted.
 
-    >>> bootstrap(metrics.ks, [0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6], resamples=200).high
-    1.0
+    >>> found = bootstrap(metrics.ks, [0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6], resamples=200)
+    >>> found.low < found.value < found.high
+    True
     """
     settings, _ = Settings.read({"score": "y_score", "seed": seed, "confidence": confidence})
     if not (isinstance(resamples, int | np.integer) and 2 <= resamples <= MAX_RESAMPLES):

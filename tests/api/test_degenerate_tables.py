@@ -9,7 +9,7 @@ from helpers.checks import leaves
 from helpers.samples import LENDING, judge, loans
 
 import cutline as cl
-from cutline.views.frames import NAMES
+from cutline.views.frames import applicable
 
 BASE = loans(60)
 TABLES = {
@@ -52,7 +52,7 @@ def assert_sound(result, path):
 def test_evaluate(table, settings, tmp_path):
     result = judge(TABLES[table], ["pd", "weak"], **SETTINGS[settings])
     assert_sound(result, tmp_path / "result.json")
-    for name in NAMES:
+    for name in applicable(result):
         assert not re.search(r"\b(NaN|inf)\b", result.to_csv(name)), name
 
 

@@ -164,3 +164,8 @@ def test_a_payoff_column_may_share_a_name_with_a_setting(name):
 def test_names_that_differ_only_in_case_are_told_apart_or_refused():
     with suppress(cl.InputError):
         assert cl.evaluate(outcome=Y, score={"a": PD, "A": WEAK}, cutoff={"A": 0.2}).settings.cutoff == {"A": (0.2,)}
+
+
+def test_a_table_that_does_not_apply_says_what_it_needs():
+    with pytest.raises(cl.InputError, match="needs a score that is a probability"):
+        judge(loans(200), "points").table("decision_curve")

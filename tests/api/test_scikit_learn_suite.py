@@ -14,6 +14,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import sklearn
 from sklearn import metrics as sk
 
 import cutline as cl
@@ -117,8 +118,6 @@ def variants(test):
 
 def run(module, name, monkeypatch):
     """Runs one of scikit-learn's tests, and returns the calls that reached cutline."""
-    if not hasattr(module, name):
-        pytest.skip("this version of scikit-learn has no such test")
     calls = []
     adapters = {getattr(sk, key): adapter(key, calls) for key in ADAPTERS if hasattr(sk, key)}
     for original, adapted in adapters.items():
@@ -135,6 +134,11 @@ def run(module, name, monkeypatch):
         with warnings.catch_warnings(action="ignore"):
             getattr(module, name)(**{key: swapped(value) for key, value in arguments.items()})
     return calls
+
+
+def exists(module, name):
+    """The lists below are those of scikit-learn 1.9. Earlier versions lack a few, and later ones may rename them."""
+    return sklearn.__version__.startswith("1.9.") or hasattr(module, f"test_{name}")
 
 
 AGREEING = {
@@ -171,14 +175,16 @@ DISAGREEING = [
 
 @pytest.mark.parametrize(
     ("module", "name"),
-    [(m, name) for m, names in AGREEING.items() for name in names.split()],
+    [(m, name) for m, names in AGREEING.items() for name in names.split() if exists(m, name)],
     ids=lambda value: getattr(value, "__name__", value).rpartition(".")[2],
 )
 def test_passes(module, name, monkeypatch):
     assert run(module, f"test_{name}", monkeypatch)
 
 
-@pytest.mark.parametrize(("module", "name", "error", "words"), DISAGREEING, ids=[row[1] for row in DISAGREEING])
+@pytest.mark.parametrize(
+    ("module", "name", "error", "words"), [pytest.param(*row, id=row[1]) for row in DISAGREEING if exists(*row[:2])]
+)
 def test_fails_on_a_deliberate_difference(module, name, error, words, monkeypatch):
     with pytest.raises(error, match=words):
         run(module, f"test_{name}", monkeypatch)

@@ -58,3 +58,24 @@ def test_a_test_that_costs_too_much_is_never_used():
     found = result["pd"].triage
     assert (found.reviewed, found.review_probabilities, found.flag_cutoff) == (0, None, result["pd"].best.cutoff)
     assert "does not pay" in str(result)
+
+
+@pytest.mark.parametrize("rows", [150, 1500])
+@pytest.mark.parametrize("floor", [0.8, 0.95])
+def test_limits_hold_for_the_final_decisions(rows, floor):
+    table = loans(rows, seed=5).sort("pd")
+    y, risk = columns(table, "y pd")
+    starts = np.append(np.unique(risk, return_index=True)[1], rows)
+    events, others = (np.append(flags[::-1].cumsum()[::-1], 0)[starts] for flags in (y == 1, y == 0))
+    low, high = np.triu_indices(starts.size)
+    caught, alarms = 0.8 * events[low] + 0.2 * events[high], 0.1 * others[low] + 0.9 * others[high]
+    tested = starts[high] - starts[low]
+    profit = 10 * caught - 8 * alarms - tested
+    fits = (caught >= floor * y.sum() - 1e-9) & (tested <= rows / 4)
+
+    test = TEST | {"cost": 1, "capacity": rows / 4}
+    found = judge(table, payoff="tp=10,fp=-8", follow_up=test, limits=f"recall>={floor}")["pd"].triage
+    assert found.allowed
+    assert found.recall >= floor - 1e-12
+    assert found.profit.value == near(profit[fits].max())
+    assert profit[fits].max() < profit[tested <= rows / 4].max()  # the limit binds

@@ -77,7 +77,7 @@ def scan(y, risk, weight=1.0, **payoff):
 
     counts = flagged(y == 1), flagged(y == 0), passed(y == 1), passed(y == 0)
     return {
-        "threshold": np.append(np.inf, levels[::-1]),
+        "threshold": np.concatenate([[np.inf], levels[::-1]]),
         "profit": flagged(earned(y, True, **payoff)) + passed(earned(y, False, **payoff)),
         **dict(zip(CELLS, counts, strict=True)),
         **figures(*counts),

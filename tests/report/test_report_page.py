@@ -114,7 +114,7 @@ def test_the_region_outside_the_limits_is_marked(html_of):
 
 
 def test_a_given_cutoff_is_shown_as_given(html_of):
-    assert re.search(r'<tr class="chosen"><td>[\d.]+%</td><td>540.5</td>', html_of("points"))
+    assert re.search(r'<tr class="chosen"><td>540.5</td><td>[\d.]+%</td>', html_of("points"))
 
 
 def test_a_cutoff_that_breaks_the_limits_is_not_the_one_marked(result_of, html_of):

@@ -5,6 +5,7 @@ from helpers.checks import leaves
 from helpers.samples import LENDING, judge, loans
 
 import cutline as cl
+from cutline.views.frames import applicable
 from cutline.views.tables import MONITORING_TABLES, TABLES
 
 TABLE = loans(900)
@@ -36,7 +37,8 @@ def test_a_loaded_result_is_the_saved_one(kind, tmp_path):
     assert loaded.to_json() == text
     assert json.loads(text) == result.to_dict()
     assert (str(loaded), loaded.summary(detail=True)) == (str(result), result.summary(detail=True))
-    for name in {cl.Evaluation: TABLES, cl.Monitoring: MONITORING_TABLES}.get(type(result), ()):
+    held = TABLES.keys() & applicable(result) if isinstance(result, cl.Evaluation) else ()
+    for name in MONITORING_TABLES if isinstance(result, cl.Monitoring) else held:
         assert loaded.table(name).equals(result.table(name)), name
 
 

@@ -38,11 +38,11 @@ class Reported(Shown):
 
         return saved(csv(self.table(name, model)), path)
 
-    def to_html(self: Any, path: PathLike | None = None) -> str:
-        """The report, as one page that needs no other file and no network, also saved at `path` if given."""
+    def to_html(self: Any, path: PathLike | None = None, *, title: str | None = None) -> str:
+        """The report as one offline page, also saved at `path` if given. The `title` stands in its header."""
         from cutline.views.report import render
 
-        return saved(render(self), path)
+        return saved(render(self, title), path)
 
     @property
     def plot(self: Any) -> "Plots":

@@ -64,6 +64,7 @@ OPTIONS = {
     "flip": Option("Output", "", "Also show each confusion matrix from the other class's side."),
     "json": Option("Output", "FILE", "Save the result as JSON; - prints it alone."),
     "html": Option("Output", "FILE", "Write the report as one offline page."),
+    "title": Option("Output", "TEXT", "What the report's header says it is about. Default: the file's name."),
     "csv": Option("Output", "TABLE=FILE...", "Save a table, as in strategy=strategy.csv; TABLE alone prints it."),
 }
 # fmt: on

@@ -1,6 +1,7 @@
 """Where a command's result goes: checked before the work, delivered after it."""
 
 import logging
+import os
 import shutil
 import sys
 import threading
@@ -24,6 +25,9 @@ class Output:
         self, options: dict[str, Any], inputs: Iterable[str | None] = (), also: Iterable[str | None] = ()
     ) -> None:
         self.json, self.html = options.pop("json", None), options.pop("html", None)
+        inputs = list(inputs)
+        read = os.path.basename(inputs[0]) if inputs and inputs[0] and inputs[0] != "-" else None
+        self.title = str(options.pop("title")) if "title" in options else read
         self.view = {key: True for key in ("detail", "flip") if options.pop(key, False)}
         self.tables = [_table(text) for text in _listed(options.pop("csv", []))]
         targets = [self.json, self.html, *(path for _, path in self.tables)]
@@ -37,7 +41,7 @@ class Output:
         contents = [(self.json, result.to_json())] if self.json else []
         if self.html:
             with progress("Drawing the report"):
-                contents.append((self.html, result.to_html()))
+                contents.append((self.html, result.to_html(title=self.title)))
         contents += [(path, result.to_csv(name)) for name, path in self.tables]
         for path, text in sorted(contents, key=lambda content: content[0] == "-"):
             sys.stdout.write(text) if path == "-" else saved(text, path)

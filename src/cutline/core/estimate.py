@@ -52,6 +52,10 @@ class Estimate:
     def __float__(self) -> float:
         return math.nan if self.value is None else self.value
 
+    def __format__(self, spec: str) -> str:
+        """With a format, as in `f"{estimate:.2f}"`, the value alone."""
+        return format(float(self), spec) if spec else repr(self)
+
     @property
     def variance(self) -> float:
         return math.nan if self.se is None else self.se**2

@@ -78,7 +78,9 @@ def score(value: float | None) -> str:
     >>> score(0.12345678), score(540.0)
     ('0.123456', '540')
     """
-    return "none" if value is None else significant(float(_SIX_DIGITS.create_decimal(repr(float(value)))), 6)
+    if value is None:
+        return "none"
+    return significant(float(_SIX_DIGITS.create_decimal(repr(float(value)))), 6).replace(",", "")
 
 
 def signed(style: Style) -> Style:

@@ -67,6 +67,7 @@ class Payoff:
     def lending(cls, exposure: Worth, margin: Worth, lgd: Worth) -> "Payoff":
         """An approved loan earns `margin * exposure` if repaid and loses `lgd * exposure` if not."""
         (size, earned, lost), arrays = _arguments(exposure=exposure, margin=margin, lgd=lgd)
+        _check_share("margin", earned)
         _check_share("lgd", lost)
         return cls(tn=f"{earned}*{size}", fn=f"-{lost}*{size}", preset="lending", amount=size, arrays=arrays)
 

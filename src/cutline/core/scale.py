@@ -41,5 +41,5 @@ class Scale:
     def from_probability(self, probability: Any) -> Any:
         """The threshold that flags from this probability of the event."""
         if self.safer:  # 1 - 0.7 is not the 0.3 that a file holds
-            return -np.asarray(np.round(1 - np.asarray(probability), 15), np.float32 if self.single else None)
+            return -Scale(single=self.single).threshold(np.round(1 - np.asarray(probability), 15))
         return self.threshold(probability)

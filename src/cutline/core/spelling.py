@@ -42,6 +42,8 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     import difflib
 
     known = {fold(choice): choice for choice in choices}
+    if len(parts := str(name).split(",")) > 1 and all(fold(part) in known for part in parts):
+        return InputError(f"There is no {what} {quoted(name)}. Give each name on its own, repeating the option.")
     nearest = difflib.get_close_matches(fold(str(name))[:200], known, n=1)
     listed = ", ".join(quoted(choice) for choice in list(known.values())[:12])
     hint = f"Did you mean {quoted(known[nearest[0]])}?" if nearest else f"Choose from {listed}"

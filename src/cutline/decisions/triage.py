@@ -5,17 +5,16 @@ from operator import itemgetter
 
 import numpy as np
 
-from cutline.core.arrays import Floats, ratio
+from cutline.core.arrays import ratio
 from cutline.core.estimate import Estimate, finite, tidy
-from cutline.core.metric import PROFIT
+from cutline.core.metric import PROFIT, find_metric
 from cutline.core.pricing import Term
 from cutline.core.settings import FollowUp, Settings
 from cutline.core.sums import Part, variance
 from cutline.core.tally import Tally
 from cutline.decisions.honest import corrected
-from cutline.decisions.resample import CUBE_ROOT_LAW, Flagged, resample
-
-_DRAWS = 100
+from cutline.decisions.search import Goal
+from cutline.decisions.two_cutoffs import Zones, best_pair
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,8 @@ class Triage:
     recall: float | None
     specificity: float | None
     tests_per_case_found: float | None
+    allowed: bool
+    """Whether the final decisions meet the limits. If none can, this is the nearest policy."""
     profit: Estimate
     honest_profit: Estimate
     review_probabilities: tuple[float, float] | None
@@ -37,8 +38,9 @@ class Triage:
 
 
 def measure_triage(tally: Tally, test: FollowUp, settings: Settings) -> Triage:
-    thresholds, table = tally.every()
-    chosen = thresholds[list(_choose(*_gains(Flagged.of(table), test), test.capacity))]
+    goal = Goal(PROFIT, settings.bounds, tally.pricing)
+    chosen, optimism = best_pair(tally, test, goal, settings.seed)
+    final = Zones.of(tally.at([-np.inf, *chosen, np.inf]), test).counts(1, 2)
     zones = tally.bins(chosen)
     parts: list[Part] = []
     for sums, positive in ((zones.events, test.sensitivity), (zones.others, 1 - test.specificity)):
@@ -46,7 +48,6 @@ def measure_triage(tally: Tally, test: FollowUp, settings: Settings) -> Triage:
         reviewed = [flagged.times(positive), passed.times(1 - positive), Term(-test.cost)]
         parts += [(sums.map(itemgetter(n)), terms) for n, terms in enumerate(([passed], reviewed, [flagged]))]
     profit = Estimate.normal(sum(rows.total(*terms) for rows, terms in parts), variance(parts), settings.confidence)
-    events, others = zones.events.weight, zones.others.weight
     cutoffs = tally.cutoff(chosen)
     return Triage(
         review_cutoff=finite(cutoffs[0]),
@@ -54,51 +55,14 @@ def measure_triage(tally: Tally, test: FollowUp, settings: Settings) -> Triage:
         passed=tidy(zones.weight[0]),
         reviewed=tidy(zones.weight[1]),
         flagged=tidy(zones.weight[2]),
-        recall=finite(ratio(test.sensitivity * events[1] + events[2], events.sum())),
-        specificity=finite(ratio(others[0] + test.specificity * others[1], others.sum())),
-        tests_per_case_found=finite(ratio(zones.weight[1], test.sensitivity * events[1])),
+        recall=finite(find_metric("recall")(final)),
+        specificity=finite(find_metric("specificity")(final)),
+        tests_per_case_found=finite(ratio(zones.weight[1], test.sensitivity * zones.events.weight[1])),
+        allowed=not goal.shortfall(final),
         profit=profit,
-        honest_profit=corrected(profit, _optimism(tally, chosen, test, settings.seed), PROFIT, settings.confidence),
+        honest_profit=corrected(profit, optimism, PROFIT, settings.confidence),
         review_probabilities=_review_probabilities(test, settings),
     )
-
-
-def _gains(flagged: Flagged, test: FollowUp) -> tuple[Floats, Floats, Floats]:
-    """From each threshold up: the weight, the gain of reviewing over passing, and of flagging over reviewing."""
-    weight = flagged.events + flagged.others
-    review = test.sensitivity * flagged.saved_on_events + (1 - test.specificity) * flagged.saved_on_others
-    review -= test.cost * weight
-    return weight, review, flagged.saved_on_events + flagged.saved_on_others - review
-
-
-def _choose(weight: Floats, review: Floats, flag: Floats, capacity: float | None) -> tuple[int, int]:
-    """The two places with the most gain. Among equals the one that flags fewest wins, then that reviews fewest."""
-    places = np.arange(weight.size)
-    if capacity is None:
-        first, best = np.zeros_like(places), np.maximum.accumulate(review)
-    else:
-        first = (-weight).searchsorted(-(weight + capacity * (1 + 1e-12)))
-        best, window, width = review.copy(), review, 1
-        while (fits := (places - first + 1 >= 2 * width).nonzero()[0]).size:  # each range's best, by doubling
-            window, width = np.maximum(window[:-width], window[width:]), 2 * width
-            best[fits] = np.maximum(window[first[fits]], window[fits - width + 1])
-    tolerance = 1e-12 * (np.abs(review).max() + np.abs(flag).max())
-    upper = np.flatnonzero(best + flag >= (best + flag).max() - tolerance)[-1]
-    return int(first[upper] + np.flatnonzero(review[first[upper] : upper + 1] >= best[upper] - tolerance)[-1]), int(
-        upper
-    )
-
-
-def _optimism(tally: Tally, chosen: Floats, test: FollowUp, seed: int) -> float:
-    thresholds = np.union1d(tally.spread(4000), chosen)
-    table, ours = tally.at(thresholds), thresholds.searchsorted(chosen)
-    _, review, flag = _gains(Flagged.of(table), test)
-    gaps = []
-    for drawn in zip(*_gains(resample(table, _DRAWS, seed), test), strict=True):
-        picks = _choose(*drawn, test.capacity)
-        lucks = drawn[1] - review, drawn[2] - flag
-        gaps.append(sum(luck[pick] - luck[own] for luck, pick, own in zip(lucks, picks, ours, strict=True)))
-    return max(0.0, CUBE_ROOT_LAW * float(np.mean(gaps)))
 
 
 def _review_probabilities(test: FollowUp, settings: Settings) -> tuple[float, float] | None:

@@ -44,6 +44,20 @@ def limit_within_noise(result: Result) -> Messages:
             )
 
 
+@finding("warning", "Check its scale. To give each model its own, write SCORE=NUMBER or pass a dict.")
+def cutoff_off_the_scale(result: Result) -> Messages:
+    """A given cutoff leaves nearly every row, or all, on its upper side, or lies above every score."""
+    for name, model in result.models.items():
+        (low, high), safer = model.score_range or (0, 0), name in result.settings.higher_is_safer
+        for policy in model.at_cutoffs:
+            lower = float(policy.flag_rate if safer else policy.approval_rate)
+            if policy.cutoff is not None and (policy.cutoff > high or lower < 0.001):
+                yield (
+                    f"The cutoff {figures.score(policy.cutoff)} hardly splits {name}, which runs from "
+                    f"{figures.significant(low)} to {figures.significant(high)}."
+                )
+
+
 @finding("warning", "Judge by recall, precision and profit, not by accuracy.", ANY_TABLE)
 def catches_no_event(result: Result) -> Messages:
     """A policy flags none of the events."""
@@ -108,7 +122,7 @@ def no_better_than_baseline(result: Result) -> Messages:
         over = policy.baseline_gains[baseline]
         doubtful = over.interval[0] <= 0 and result.kind != "matrix"
         if policy.feasible and result.baselines[baseline].feasible and (float(over) <= 0 or doubtful):
-            does = "earns no more" if float(over) <= 0 else "is not shown to earn more"
+            does = "earns less" if float(over) < 0 else "is not shown to earn more" if over.value else "earns no more"
             yield f"{named(result, name, start=True)} {does} than {doing} everyone: the gain is {gain(over)}."
 
 
@@ -125,7 +139,7 @@ def limits_cost_more_than_baseline(result: Result) -> Messages:
             )
 
 
-@finding("warning", "Check those cases, and compare again without them or with amounts capped.")
+@finding("warning", "Check the largest amounts that the two decide differently, and compare with amounts capped.")
 def few_cases_carry_gain(result: Result) -> Messages:
     """Five large cases make half or more of the profit gap between two models."""
     for c in result.comparisons:

@@ -2,7 +2,7 @@
 
 from cutline.core import figures
 from cutline.findings.registry import ANY_TABLE, Messages, finding
-from cutline.findings.words import named, words_for
+from cutline.findings.words import named, the_limit, words_for
 from cutline.results.evaluation import Result
 
 ENOUGH_EVENTS = 50
@@ -63,6 +63,18 @@ def rows_dropped(result: Result) -> Messages:
         yield (
             f"Left out for a missing value: {figures.plural(dropped, 'row')} "
             f"({figures.percent(dropped / (dropped + result.rows))})."
+        )
+
+
+@finding("warning", "Give a capacity as a share, such as flag_rate<=2%, or use weights that sum to the population.")
+def count_under_prevalence(result: Result) -> Messages:
+    """A limit on a total is read for a population only as large as the sampled table."""
+    settings = result.settings
+    totals = [the_limit(settings, limit) for limit in settings.bounds if limit.metric.total]
+    if settings.prevalence and totals:
+        yield (
+            f"The limit ({figures.series(totals)}) is read as one for every {figures.count(result.weight)} "
+            "of the population, the size of this table."
         )
 
 

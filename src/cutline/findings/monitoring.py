@@ -4,6 +4,7 @@ from cutline.core import figures
 from cutline.core.limit import Limit
 from cutline.core.settings import Settings
 from cutline.decisions.checks import Test
+from cutline.findings.inputs import ENOUGH_EVENTS
 from cutline.findings.registry import Messages, finding
 from cutline.findings.words import amount, the_limit, words_for
 from cutline.measures.calibration import Calibration
@@ -39,6 +40,7 @@ def describe(test: Test, model: str | None, settings: Settings, now: Calibration
         "distribution": f"The scores of {model} have a stability index of {figures.decimal(new)} against the baseline",
         "approval_rate": f"The {words.pass_rate} of {model} {moved(figures.percent)}",
         "event_rate": f"The share of {words.events} {moved(figures.percent)}",
+        "bad_rate": f"The {words.bad_rate} of {model} {moved(figures.percent)}",
         "ranking": f"The AUC of {model} {moved(short)}",
         "slope": f"The calibration slope of {model} {moved(short)}",
     }
@@ -76,7 +78,7 @@ def verdict(checks: tuple[Check, ...], outcomes: bool) -> str:
     return f"Alarm: {' '.join(said)}{more}{scope}"
 
 
-@finding("warning", "Find out why those scores appeared or vanished.", _KIND)
+@finding("info", "Find out why those scores appeared or vanished.", _KIND)
 def stability_bin_empty(result: MonitorResult) -> Messages:
     """A bin of the stability index has rows on one side only, so half a row was added to every bin."""
     for name, drift in result.drift.items():
@@ -84,6 +86,14 @@ def stability_bin_empty(result: MonitorResult) -> Messages:
             yield (
                 f"For {name}, the bin {figures.series(empty)} is empty on one side; half a row was added to every bin."
             )
+
+
+@finding("warning", "Gather more rows before relying on the absence of an alarm.", _KIND)
+def too_few_to_monitor(result: MonitorResult) -> Messages:
+    """The new rows hold under 50 events or, without outcomes, number under 200."""
+    if not result.alarm and (result.rows < 200 if result.events is None else result.events < ENOUGH_EVENTS):
+        few = figures.plural(result.rows, "row") if result.events is None else figures.plural(result.events, "event")
+        yield f"With only {few}, even a large change could pass unnoticed."
 
 
 @finding("warning", "Move the cutoff, or revisit the limit.", _KIND)
@@ -94,9 +104,10 @@ def limit_not_met(result: MonitorResult) -> Messages:
         limit = limits.get(check.check)
         if limit and not check.alarm and check.current.value is not None and not limit.allows(check.current.value):
             found = figures.with_span(check.current, figures.style_of(limit.metric))
+            scaled = f" would be on {figures.count(result.rows)} rows" * limit.metric.total
             yield (
                 f"{check.model} misses the limit ({the_limit(result.settings, limit)}) at {found}, without being "
-                "surely worse than the baseline."
+                f"surely worse than the baseline{scaled}."
             )
 
 

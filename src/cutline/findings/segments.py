@@ -64,7 +64,7 @@ def segment_loses_money(result: Result) -> Messages:
 
 @finding("warning", "Look for inputs that the model lacks for that group.")
 def segment_ranks_worse(result: Result) -> Messages:
-    """A group's AUC is surely below the mean over its column's groups, by 0.02 or more."""
+    """A group's AUC is surely below the mean within its column's other groups, by 0.02 or more."""
     found: dict[str, list[str]] = {}
     bar = _bar(result)
     # The whole table's AUC also counts pairs from different groups, so it is no fair yardstick.
@@ -76,9 +76,10 @@ def segment_ranks_worse(result: Result) -> Messages:
             mean = sum(share * float(auc) for _, share, auc in aucs)
             typical = Estimate(mean, se=math.sqrt(sum(share**2 * auc.variance for _, share, auc in aucs)))
             for group, share, auc in aucs:
-                if _gap(auc, typical, share, bar) < -_WEAKER:
-                    against = f"AUC {figures.decimal(auc.value)} against a typical {figures.decimal(mean)}"
-                    found.setdefault(name, []).append(f"{column} = {group.group} ({against})")
+                behind = _gap(auc, typical, share, bar) / (1 - share)
+                if behind < -_WEAKER:
+                    against = f"{figures.decimal(auc.value)} against {figures.decimal(float(auc) - behind)} in the rest"
+                    found.setdefault(name, []).append(f"{column} = {group.group} (AUC {against})")
     yield from _listed(found, "ranks worse in")
 
 

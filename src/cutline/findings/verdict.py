@@ -9,6 +9,8 @@ from cutline.findings.words import amount, gain, named, standing, the_limits, th
 from cutline.measures.policy import Policy
 from cutline.results.evaluation import Result
 
+_UNDERMINING = ("payoff_rewards_mistakes", "score_runs_wrong_way")  # findings that the verdict must open with
+
 
 def recommend(result: Result) -> str | None:
     """The challenger that is surely better by most, or else the champion; None if no model can meet the limits."""
@@ -40,7 +42,8 @@ def verdict(result: Result) -> str:
         parts = [_infeasible(result)]
     else:
         parts = [_which_model(result, result.recommended), _where_to_cut(result, result.recommended)]
-    return " ".join(filter(None, parts))
+    doubts = [finding.message for finding in result.findings if finding.code in _UNDERMINING]
+    return " ".join(filter(None, [*["Check the set-up first."] * bool(doubts), *doubts[:1], *parts]))
 
 
 def _advantage(result: Result, comparison: Comparison) -> float:
@@ -55,7 +58,7 @@ def the_gain(result: Result, comparison: Comparison) -> str:
         return gain(comparison.gain)
     if objective is None or comparison.measure == "roc_auc":
         return f"{gain(comparison.gain, figures.decimal)} in AUC"
-    return f"{gain(comparison.gain, figures.style_of(objective))} in {objective.label}"
+    return f"{gain(comparison.gain, figures.style_of(objective))} in {words_for(result.settings).label(objective)}"
 
 
 def closest_contest(result: Result) -> Comparison | None:
@@ -86,9 +89,9 @@ def _which_model(result: Result, chosen: str) -> str:
         return f"Switch to {chosen}: it meets the limits, and {champion}{where} does not."
     if chosen != champion:
         won = next(c for c in result.comparisons if c.challenger == chosen)
-        worth = " and that is worth money" if won.measure == "profit" and _ranks_better(won) else ""
-        lead = f"Switch to {chosen}: it ranks better{worth}." if worth else f"Switch to {chosen}."
-        return f"{lead} Its gain over {champion} is {the_gain(result, won)}."
+        worth = won.measure == "profit" and _ranks_better(won) and not result.settings.cutoff
+        lead = f"Switch to {chosen}: it ranks better and that is worth money." if worth else f"Switch to {chosen}."
+        return f"{lead} Its gain over {champion} is {the_gain(result, won)}.{_from_recutting(result, champion)}"
     if (rival := closest_contest(result)) and rival.verdict == CANNOT_TELL:
         return f"Keep {champion} for now. {_undecided(result, rival)}"
     worse = [f"{c.challenger} does worse, at {the_gain(result, c)}" for c in result.comparisons if c.verdict == WORSE]
@@ -97,6 +100,14 @@ def _which_model(result: Result, chosen: str) -> str:
         f"Keep {champion}: "
         f"{'; '.join(worse + barred) if len(result.comparisons) < 3 else 'no challenger does as well'}."
     )
+
+
+def _from_recutting(result: Result, champion: str) -> str:
+    """How much of a challenger's gain over a given cutoff needs no new model."""
+    given, best = result.models[champion].policy, result.models[champion].best
+    if not (given and best) or given is best or not (gained := float(best.honest_profit) - float(given.profit)) > 0:
+        return ""
+    return f" Just moving the cutoff of {champion} to {figures.score(best.cutoff)} would gain {figures.money(gained)}."
 
 
 def _ranks_better(comparison: Comparison) -> bool:
@@ -119,7 +130,7 @@ def _undecided(result: Result, c: Comparison) -> str:
 def settling(comparison: Comparison) -> str:
     if comparison.rows_needed is None:
         return ""
-    return f" About {figures.count(float(f'{comparison.rows_needed:.2g}'))} rows would settle it."
+    return f" About {figures.count(float(f'{comparison.rows_needed:.2g}'))} rows could settle it."
 
 
 def _where_to_cut(result: Result, name: str) -> str:
@@ -171,7 +182,7 @@ def _effect(result: Result, policy: Policy) -> str:
         does = f"approves {figures.percent(policy.approval_rate.value)}"
         does += f" at a bad rate of {figures.percent(policy.bad_rate.value)}" * (policy.bad_rate.value is not None)
     else:
-        does = f"{words.flagging.does} {figures.percent(policy.flag_rate.value)} of rows"
+        does = f"{words.flagging.does} {figures.percent(policy.flag_rate.value)} of {words.rows}"
         does += f" and catches {figures.percent(policy.recall.value)} of {words.events}" * (
             policy.recall.value is not None
         )
@@ -189,7 +200,7 @@ def _effect(result: Result, policy: Policy) -> str:
     against *= bool(over and result.baselines[baseline].profit.value and 0 < float(policy.approval_rate) < 1)
     return (
         f"{does}, and should earn {amount(policy.expected_profit)} on "
-        f"{figures.count(result.weight)} cases like these{against}"
+        f"{figures.count(result.weight)} {words.rows} like these{against}"
     )
 
 

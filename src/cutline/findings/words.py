@@ -1,6 +1,7 @@
 """The words of each job, and the phrases that verdicts, findings and views share."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from cutline.core import figures
 from cutline.core.estimate import Estimate
@@ -27,6 +28,11 @@ class Words:
     others: str
     pass_rate: str
     bad_rate: str
+    rates: str
+    """The metrics that people in this job look at first."""
+    rows: str = "rows"
+    names: Mapping[str, str] = field(default_factory=dict)
+    """What they call other metrics."""
 
     @property
     def cells(self) -> dict[str, str]:
@@ -44,7 +50,7 @@ class Words:
 
     def label(self, metric: Metric) -> str:
         own = {"approval_rate": self.pass_rate, "bad_rate": self.bad_rate, "flagged": self.flagging.done}
-        return own.get(metric.name, metric.label)
+        return {**own, **self.names}.get(metric.name, metric.label)
 
 
 def _verb(word: str) -> Verb:
@@ -52,12 +58,31 @@ def _verb(word: str) -> Verb:
     return Verb(word, word + ("es" if word.endswith("s") else "s"), stem + "ing", stem + "ed")
 
 
+_CATCHING = "flagged recall precision"
 JOBS = {
-    None: Words(_verb("pass"), _verb("flag"), "events", "non-events", "approval rate", "bad rate"),
-    "lending": Words(_verb("approve"), _verb("decline"), "bad loans", "good loans", "approval rate", "bad rate"),
-    "fraud": Words(_verb("pass"), _verb("review"), "frauds", "genuine cases", "pass rate", "fraud rate if passed"),
+    None: Words(_verb("pass"), _verb("flag"), "events", "non-events", "approval rate", "bad rate", _CATCHING),
+    "lending": Words(
+        _verb("approve"),
+        _verb("decline"),
+        "bad loans",
+        "good loans",
+        "approval rate",
+        "bad rate",
+        "approval_rate bad_rate",
+    ),
+    "fraud": Words(
+        _verb("pass"), _verb("review"), "frauds", "genuine cases", "pass rate", "fraud rate if passed", _CATCHING
+    ),
     "screening": Words(
-        _verb("discharge"), _verb("refer"), "cases", "non-cases", "discharge rate", "case rate if discharged"
+        _verb("discharge"),
+        _verb("refer"),
+        "cases",
+        "non-cases",
+        "discharge rate",
+        "case rate if discharged",
+        rates="recall specificity precision",
+        rows="people",
+        names={"recall": "sensitivity", "precision": "PPV"},
     ),
 }
 

@@ -12,6 +12,7 @@ from cutline.core.sums import Table
 from cutline.core.tally import Tally
 
 MOST_STOPS = 1000
+_RATES = ("approval_rate", "bad_rate", "flagged", "recall", "specificity", "precision")
 _FINER = (0.03, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0005, 0.0002, 0.0001)
 Column = tuple[float, ...]
 
@@ -61,6 +62,10 @@ class Strategy:
     cutoff: float | None
     approval_rate: float
     bad_rate: float | None
+    flagged: float
+    recall: float | None
+    specificity: float | None
+    precision: float | None
     bad_rate_by_amount: float | None
     exposure: float | None
     loss: float | None
@@ -127,8 +132,7 @@ def measure_strategy(tally: Tally, marked: Floats, settings: Settings) -> tuple[
     exposure = table.passed.total(amount) if amount else unknown
     columns = (
         tally.cutoff(thresholds),
-        find_metric("approval_rate")(counts),
-        find_metric("bad_rate")(counts),
+        *(find_metric(name)(counts) for name in _RATES),
         ratio(table.fn.total(amount), exposure) if amount else unknown,
         exposure,
         table.fn.total(*tally.pricing.saved(True)) if settings.payoff else unknown,

@@ -96,3 +96,10 @@ class Columns:
         if isinstance(value, bool):
             return "yes" if value else "no"
         return value if isinstance(value, str) else "" if value is None and key != "cutoff" else style(value)
+
+
+def strategy_keys(settings: Settings) -> str:
+    """The columns of the strategy table that the job cares for."""
+    rates = words_for(settings).rates
+    own = f"{rates} bad_rate_by_amount exposure" if "bad_rate" in rates else f"approval_rate {rates}"
+    return f"{own} loss profit allowed"

@@ -3,17 +3,23 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
 from cutline.core.spelling import choice, unknown
 from cutline.measures.curves import CURVES, curve
 from cutline.results.evaluation import Result
 from cutline.results.monitoring import MonitorResult
-from cutline.views.tables import MONITORING_TABLES, TABLES, Row
+from cutline.views.tables import MONITORING_TABLES, NEEDS, TABLES, Row
 
 if TYPE_CHECKING:
     import polars as pl
 
 NAMES = (*TABLES, "cutoffs", *CURVES)
+
+
+def applicable(result: Result) -> list[str]:
+    """The names of the tables that a result has."""
+    return [name for name in NAMES if name not in NEEDS or any(TABLES[name](result))]
 
 
 def frame(result: Result, name: str, model: str | None = None) -> "pl.DataFrame":
@@ -22,6 +28,8 @@ def frame(result: Result, name: str, model: str | None = None) -> "pl.DataFrame"
     name = choice("table", name, NAMES)
     if model is not None and model not in result.models:
         raise unknown("model", model, result.models)
+    if name in NEEDS and name not in applicable(result):
+        raise InputError(f"This result has no table {name}. It needs {NEEDS[name]}.")
     if name in TABLES:
         return frame_of(TABLES[name](result), model)
     parts = []

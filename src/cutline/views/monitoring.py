@@ -21,16 +21,13 @@ def check_line(check: Check, settings: Settings) -> list[str]:
     """A check's name, its figure then and now, and its status."""
     columns, key = Columns(settings), _FIGURES.get(check.check, check.check)
     name = _NAMES.get(check.check, columns.heading(key))
+    tested = check.p_value is not None or check.baseline.value == check.current.value
+    status, total = "ok" if tested else "untested", key == "profit"
     if check.check in settings.limits:
         limit = Limit.parse(check.check, settings.beta)
-        name, key = the_limit(settings, limit), limit.metric.name
-    status = (
-        "ALARM"
-        if check.alarm
-        else "ok"
-        if check.p_value is not None or check.baseline.value == check.current.value
-        else "untested"
-    )
+        name, key, total = the_limit(settings, limit), limit.metric.name, limit.metric.total
+        status = status if limit.allows(float(check.current)) else "missed"
+    name, status = name + ", on as many rows" * total, "ALARM" if check.alarm else status
     return [
         name,
         "" if key == "psi" else columns.text(key, check.baseline),

@@ -1,11 +1,13 @@
 """An evaluation in the terminal: one screen, or all of it."""
 
+from cutline.core import figures
 from cutline.core.metric import catalogue
 from cutline.core.payoff import CELLS
 from cutline.findings.verdict import the_gain
 from cutline.findings.words import named, the_event, words_for
 from cutline.results.evaluation import Result
 from cutline.views import context, tables
+from cutline.views.columns import strategy_keys
 from cutline.views.tables import Row
 from cutline.views.text import Page
 
@@ -61,7 +63,7 @@ def _other_side(page: Page, result: Result, detail: bool) -> None:
 
 def _overview(page: Page, result: Result, detail: bool) -> None:
     settings, words = result.settings, words_for(result.settings)
-    rates = "approval_rate bad_rate" if words.passing.do == "approve" else "flagged recall precision"
+    rates = words.rates
     baselines = [
         {
             "model": f"{words.baseline(row['policy']).do} all",
@@ -83,7 +85,7 @@ def _overview(page: Page, result: Result, detail: bool) -> None:
         rows + baselines,
         keys.replace("allowed", "allowed" * any(r.get("allowed") is False for r in rows)),
     )
-    page.say(context.the_choice(result))
+    page.say(f"{_the_rates(page, result)} {context.the_choice(result)}".strip())
     if any(len(model.at_cutoffs) > 1 for model in result.models.values()):
         given = (row for row in tables.policies(result) if row["policy"] == "given")
         page.table("At the given cutoffs", given, f"model cutoff {rates} fn fp profit")
@@ -96,6 +98,17 @@ def _overview(page: Page, result: Result, detail: bool) -> None:
         lead = result.recommended or next(iter(result.models))
         _grades(page, result, [lead], "grade rows predicted observed* light break_even_margin order")
         groups(page, result, [lead], detail=False)
+
+
+def _the_rates(page: Page, result: Result) -> str:
+    """Rates that rest on the flagged rows or the events alone can be far less sure than they look."""
+    policy = result.policies.get(result.recommended or "")
+    keys = [key for key in words_for(result.settings).rates.split() if key in ("recall", "specificity", "precision")]
+    keys += ["npv"] * ("specificity" in keys)
+    if policy is None or not keys:
+        return ""
+    said = (f"{page.columns.heading(key)} {page.columns.text(key, policy.metrics[key], interval=True)}" for key in keys)
+    return f"At its cutoff {result.recommended} has {figures.series(said)}."
 
 
 def _evidence(page: Page, result: Result) -> None:
@@ -132,7 +145,7 @@ def _evidence(page: Page, result: Result) -> None:
     each(
         "Strategy for {}",
         tables.strategy(result),
-        "cutoff approval_rate bad_rate bad_rate_by_amount exposure loss profit allowed",
+        f"cutoff {strategy_keys(result.settings)}",
     )
     winners = (row for row in tables.sensitivity(result) if row["winner"])
     page.table("The winner at other payoffs", winners, "ratio model cutoff approval_rate profit")

@@ -11,20 +11,29 @@ from cutline.results.monitoring import MonitorResult
 
 Row = dict[str, Any]
 Rows = Iterator[Row]
-TABLES: dict[str, Callable[[Result], Rows]] = {}
+Maker = Callable[[Any], Rows]
+TABLES: dict[str, Maker] = {}
+NEEDS: dict[str, str] = {}
+_PROBABILITY = "a score that is a probability"
 
 
-def table(rows: Callable[[Result], Rows]) -> Callable[[Result], Rows]:
-    """Register a table under the function's name. Its docstring is its entry in the manual."""
-    TABLES[rows.__name__] = rows
-    return rows
+def table(needs: str = "") -> Callable[[Maker], Maker]:
+    """Register a table under the function's name, with what it `needs`. Its docstring is its entry in the manual."""
+
+    def register(rows: Maker) -> Maker:
+        TABLES[rows.__name__] = rows
+        if needs:
+            NEEDS[rows.__name__] = needs
+        return rows
+
+    return register
 
 
 def _cells(policy: Policy) -> Row:
     return {"cutoff": policy.cutoff, **{cell: getattr(policy, cell) for cell in CELLS}, **policy.metrics}
 
 
-@table
+@table()
 def models(result: Result) -> Rows:
     """Each model at the policy that it is judged at. Profit is honest where the cutoff was chosen."""
     for name, model in result.models.items():
@@ -35,7 +44,7 @@ def models(result: Result) -> Rows:
         yield row | {"probabilities": model.risk_levels and model.risk_levels.conclusion.brief}
 
 
-@table
+@table()
 def policies(result: Result) -> Rows:
     """Every metric at each given cutoff, at the best one and at the two baselines."""
     for name, model in result.models.items():
@@ -61,19 +70,19 @@ def _honest(policy: Policy) -> Row:
     }
 
 
-@table
+@table()
 def ranking(result: Result) -> Rows:
     """AUC and the other ranking measures."""
     return ({"model": name, **vars(model.ranking)} for name, model in result.models.items())
 
 
-@table
+@table("scores")
 def deciles(result: Result) -> Rows:
     """Event rate, capture and lift in each tenth of the rows, the riskiest first."""
     return ({"model": name, **vars(row)} for name, model in result.models.items() for row in model.deciles)
 
 
-@table
+@table("scores")
 def strategy(result: Result) -> Rows:
     """The passed book at every 5% of approval, more finely for a rare event, and at the best and given cutoffs."""
     for name, model in result.models.items():
@@ -81,14 +90,14 @@ def strategy(result: Result) -> Rows:
             yield {"model": name, **vars(row), "allowed": row.allowed if result.settings.limits else None}
 
 
-@table
+@table("two models or more")
 def comparisons(result: Result) -> Rows:
     """Each challenger's gains over the champion, and the verdict."""
     for comparison in result.comparisons:
         yield {key: value for key, value in vars(comparison).items() if key != "swap_sets"}
 
 
-@table
+@table("two scores, and a cutoff for each")
 def swap_sets(result: Result) -> Rows:
     """Who comes in and who goes out, at the chosen cutoffs and at equal approval rate."""
     for comparison in result.comparisons:
@@ -107,7 +116,7 @@ def swap_sets(result: Result) -> Rows:
                 }
 
 
-@table
+@table("a payoff under which both kinds of mistake cost")
 def sensitivity(result: Result) -> Rows:
     """Each model's cutoff and profit, and the winner, at other ratios of loss to gain."""
     for scenario in result.sensitivity.scenarios if result.sensitivity else ():
@@ -115,7 +124,7 @@ def sensitivity(result: Result) -> Rows:
             yield {"ratio": scenario.ratio, "model": name, **vars(outcome), "winner": scenario.winner == name}
 
 
-@table
+@table(_PROBABILITY)
 def decision_curve(result: Result) -> Rows:
     """Net benefit, with its interval, at each threshold probability."""
     for name, model in result.models.items():
@@ -125,18 +134,19 @@ def decision_curve(result: Result) -> Rows:
                 yield {"model": name, **dict(zip(keys, row, strict=True))}
 
 
-@table
+@table("a follow_up")
 def triage(result: Result) -> Rows:
     """The best pass, review and flag policy, given a follow-up test."""
+    hidden = ("review_probabilities", *["allowed"] * (not result.settings.limits))
     for name, model in result.models.items():
         if model.triage:
             yield {
                 "model": name,
-                **{k: v for k, v in vars(model.triage).items() if k != "review_probabilities"},
+                **{k: v for k, v in vars(model.triage).items() if k not in hidden},
             }
 
 
-@table
+@table(_PROBABILITY)
 def calibration(result: Result) -> Rows:
     """The conclusion on each model's probabilities, and the figures behind it."""
     for name, model in result.models.items():
@@ -148,7 +158,7 @@ def calibration(result: Result) -> Rows:
             }
 
 
-@table
+@table(_PROBABILITY)
 def reliability(result: Result) -> Rows:
     """Predicted against observed rates, in quantile bins."""
     for name, model in result.models.items():
@@ -162,7 +172,7 @@ def reliability(result: Result) -> Rows:
             }
 
 
-@table
+@table(f"a payoff and {_PROBABILITY}")
 def face_value(result: Result) -> Rows:
     """What acting on the probabilities earns, as they stand and recalibrated; expected against realised loss."""
     for name, model in result.models.items():
@@ -178,7 +188,7 @@ def face_value(result: Result) -> Rows:
             }
 
 
-@table
+@table("grade or grade_edges")
 def grades(result: Result) -> Rows:
     """The back-test of each rating grade."""
     for name, model in result.models.items():
@@ -190,13 +200,13 @@ def grades(result: Result) -> Rows:
             }
 
 
-@table
+@table("by")
 def segments(result: Result) -> Rows:
     """Each model in each group: ranking, calibration, the portfolio's cutoff, disparity and share of the gain."""
     return (row for column in result.settings.by for row in _groups(column, result.segments[column]))
 
 
-@table
+@table("date")
 def periods(result: Result) -> Rows:
     """The same for each period, with the stability of the scores."""
     return _groups(result.settings.date or "", result.periods)
@@ -247,10 +257,10 @@ def stability(result: MonitorResult) -> Rows:
                 }
 
 
-@table
+@table()
 def findings(result: Result | MonitorResult) -> Rows:
     """Every finding, with its code, severity and advice."""
     return (dict(vars(finding)) for finding in result.findings)
 
 
-MONITORING_TABLES: dict[str, Callable[[Any], Rows]] = {f.__name__: f for f in (checks, stability, findings)}
+MONITORING_TABLES: dict[str, Maker] = {f.__name__: f for f in (checks, stability, findings)}

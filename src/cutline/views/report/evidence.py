@@ -12,6 +12,7 @@ from cutline.views import context, tables
 from cutline.views.charts.cast import shortened
 from cutline.views.charts.groups import largest
 from cutline.views.charts.ranking import both_classes
+from cutline.views.columns import strategy_keys
 from cutline.views.report import conclusions
 from cutline.views.report.blocks import MOST_ROWS, Kit, Part
 
@@ -79,7 +80,7 @@ def _strategy(kit: Kit, result: Result) -> Parts:
             rows.append(row | {"cutoff": policy.cutoff, "tone": "chosen"})
         elif gap > 0.001:  # any closer, and it would look like the policy's row twice
             rows.append(row | {"tone": "aside" * (row["allowed"] is False)})
-    keys = "approval_rate cutoff bad_rate bad_rate_by_amount exposure loss profit allowed"
+    keys = f"cutoff {strategy_keys(result.settings)}"
     found = kit.tables("Cutoffs of", rows, keys, "These are apparent figures, exact for these rows.")
     yield Part("Strategy", said, (), found, context.the_choice(result))
 

@@ -25,7 +25,7 @@ from cutline.views.report.whatif import what_if
 _FIRST_FINDINGS, _MOST_FINDINGS = 3, 60
 
 
-def render(result: Result | MonitorResult, *, links: bool = True) -> str:
+def render(result: Result | MonitorResult, title: str | None = None, *, links: bool = True) -> str:
     kit = Kit(result, Cast.of(result))
     rows: Result | None
     if isinstance(result, Result):
@@ -41,6 +41,7 @@ def render(result: Result | MonitorResult, *, links: bool = True) -> str:
         .get_template("page.html")
         .render(
             result=result,
+            subject=title or first.subject,
             headline=headline,
             standfirst=standfirst,
             alarming=result.alarm if isinstance(result, MonitorResult) else not result.feasible,

@@ -1,0 +1,107 @@
+"""The search for two thresholds, between which cases get a follow-up test."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cutline.core.arrays import Floats
+from cutline.core.metric import Counts
+from cutline.core.settings import FollowUp
+from cutline.core.sums import Table
+from cutline.core.tally import Tally
+from cutline.decisions.resample import CUBE_ROOT_LAW, Flagged, resample
+from cutline.decisions.search import Goal, best_threshold
+
+_DRAWS = 100
+_PAIRED = 600  # thresholds, when limits call for trying every pair
+
+
+@dataclass(frozen=True)
+class Zones:
+    """What any two places among some thresholds would do: test from the lower, and flag from the upper."""
+
+    flagged: Flagged
+    passing_everyone: float
+    test: FollowUp
+
+    @classmethod
+    def of(cls, table: Table, test: FollowUp) -> "Zones":
+        return cls(Flagged.of(table), table.counts.profit[-1], test)
+
+    @cached_property
+    def weight(self) -> Floats:
+        return self.flagged.events + self.flagged.others
+
+    @cached_property
+    def gains(self) -> tuple[Floats, Floats]:
+        """From each threshold up, the gain of testing over passing, and of flagging over testing."""
+        events, others, test = self.flagged.saved_on_events, self.flagged.saved_on_others, self.test
+        tested = test.sensitivity * events + (1 - test.specificity) * others - test.cost * self.weight
+        return tested, events + others - tested
+
+    def counts(self, lower: Any, upper: Any) -> Counts:
+        """The final decisions, as expected over the test."""
+        events, others, test = self.flagged.events, self.flagged.others, self.test
+        tp = test.sensitivity * events[lower] + (1 - test.sensitivity) * events[upper]
+        fp = (1 - test.specificity) * others[lower] + test.specificity * others[upper]
+        profit = self.passing_everyone + self.gains[0][lower] + self.gains[1][upper]
+        return Counts(tp, fp, events[0] - tp, others[0] - fp, profit)
+
+    def choose(self, goal: Goal | None = None) -> tuple[int, int]:
+        """The best two places within the capacity. Among equals, the pair that flags fewest, then tests fewest."""
+        (tested, flagged), places = self.gains, np.arange(self.weight.size)
+        capacity = np.inf if self.test.capacity is None else self.test.capacity * (1 + 1e-12)
+        first = (-self.weight).searchsorted(-(self.weight + capacity))
+        tolerance = 1e-12 * (np.abs(tested).max() + np.abs(flagged).max())
+        if goal is not None:
+            uppers, lowers = ((places <= places[:, None]) & (places >= first[:, None])).nonzero()
+            pick = goal.choose(self.counts(lowers, uppers), tolerance)
+            return int(lowers[pick]), int(uppers[pick])
+        best = _best_since(tested, first)
+        upper = np.flatnonzero(best + flagged >= (best + flagged).max() - tolerance)[-1]
+        lower = first[upper] + np.flatnonzero(tested[first[upper] : upper + 1] >= best[upper] - tolerance)[-1]
+        return int(lower), int(upper)
+
+
+def _best_since(values: Floats, first: Any) -> Floats:
+    """The maximum of the values from each `first` place to its own, by windows that double in width."""
+    if not first.any():
+        return np.maximum.accumulate(values)
+    lengths, best, window, width = np.arange(values.size) - first + 1, values.copy(), values, 1
+    while (fits := (lengths >= 2 * width).nonzero()[0]).size:
+        window, width = np.maximum(window[:-width], window[width:]), 2 * width
+        best[fits] = np.maximum(window[first[fits]], window[fits - width + 1])
+    return best
+
+
+def best_pair(tally: Tally, test: FollowUp, goal: Goal, seed: int) -> tuple[Floats, float]:
+    """The two best thresholds, and the optimism in their profit.
+
+    The search is exact unless a limit binds. Then it tries all pairs on a grid, and on finer ones round the best.
+    """
+    thresholds, table = tally.every()
+    zones = Zones.of(table, test)
+    pair = zones.choose()
+    if not goal.shortfall(zones.counts(*pair)):
+        chosen = thresholds[list(pair)]
+        return chosen, _optimism(tally, np.union1d(tally.spread(4000), chosen), chosen, test, None, seed)
+    thresholds = np.union1d(tally.spread(_PAIRED), [best_threshold(tally, goal)])
+    for _ in range(3):
+        places = np.array(Zones.of(tally.at(thresholds), test).choose(goal))
+        chosen, ends = thresholds[places], thresholds.take(places[:, None] + [-3, 3], mode="clip")
+        thresholds = np.unique(
+            [*thresholds[[0, -1]], *chosen, *(t for e in ends for t in tally.spread(_PAIRED // 2, *e))]
+        )
+    return chosen, _optimism(tally, np.union1d(tally.spread(_PAIRED // 4), chosen), chosen, test, goal, seed)
+
+
+def _optimism(tally: Tally, thresholds: Floats, chosen: Floats, test: FollowUp, goal: Goal | None, seed: int) -> float:
+    table, ours = tally.at(thresholds), thresholds.searchsorted(chosen)
+    seen, gaps = Zones.of(table, test), []
+    for columns in zip(*vars(resample(table, _DRAWS, seed)).values(), strict=True):
+        drawn = Zones(Flagged(*columns), seen.passing_everyone, test)
+        at_its_best, at_ours = (drawn.counts(*p).profit - seen.counts(*p).profit for p in (drawn.choose(goal), ours))
+        gaps.append(at_its_best - at_ours)
+    return max(0.0, CUBE_ROOT_LAW * float(np.mean(gaps)))
