@@ -23,11 +23,11 @@ def markdown(results: Sequence[Standing | Spending]) -> str:
 
 
 def _race_row(standing: Standing) -> dict[str, str]:
-    fastest, *others = (f"{name} {version(name)}: {_time(time)}" for name, time in standing.peers.items())
+    fastest, *others = (f"{name} {version(name)}: {duration(time)}" for name, time in standing.peers.items())
     verdict = _verdict(standing.speed_up >= standing.race.target)
     return {
         "Job": standing.race.title,
-        "cutline": _time(standing.seconds),
+        "cutline": duration(standing.seconds),
         "Fastest peer": fastest,
         "Speed-up": _times(standing.speed_up),
         "Target": f"{standing.race.target:g}x",
@@ -39,7 +39,7 @@ def _race_row(standing: Standing) -> dict[str, str]:
 
 def _budget_row(spending: Spending) -> dict[str, str]:
     budget, cost, base = spending.budget, spending.cost, spending.base
-    show = _time if budget.unit == "seconds" else _size
+    show = duration if budget.unit == "seconds" else _size
     return {
         "Job": budget.title,
         "cutline": show(cost),
@@ -54,7 +54,7 @@ def _verdict(met: bool) -> str:
     return "met" if met else "**MISSED**"
 
 
-def _time(seconds: float) -> str:
+def duration(seconds: float) -> str:
     if seconds >= 0.9995:
         return f"{seconds:.2f} s"
     return f"{seconds * 1e3:.3g} ms" if seconds >= 0.9995e-3 else f"{seconds * 1e6:.3g} µs"

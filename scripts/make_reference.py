@@ -103,8 +103,8 @@ def command_line() -> list[str]:
     for panel in dict.fromkeys(option.panel for option in OPTIONS.values()):
         rows = (
             [
-                f"`{flag(name)} {option.value}`".replace(" `", "`"),
-                option.help,
+                f"`{flag(name)} {option.value.rstrip('.')}`".replace(" `", "`"),
+                option.help + " Repeatable." * option.value.endswith("..."),
                 ", ".join(c for c in takes if name in takes[c]),
             ]
             for name, option in OPTIONS.items()

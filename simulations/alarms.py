@@ -21,7 +21,8 @@ class Case:
 
     @property
     def label(self) -> dict[str, str]:
-        truth = "as predicted" if self.odds == 1 else f"odds x {self.odds:g}"
+        rate = self.population.rate(self.odds)
+        truth = "as predicted" if self.odds == 1 else f"odds x {self.odds:.2g}, so {rate:.1%}"
         return {"Rows": f"{self.rows:,}", "Predicted rate": f"{self.event_rate:.1%}", "Truth": truth}
 
     @cached_property
@@ -78,5 +79,6 @@ _UNCHANGED = [(500, 0.02), (500, 0.2), (5000, 0.02), (5000, 0.2), (100_000, 0.00
 # These hold about 100 events.
 _DOUBLED, _HALVED = [(2750, 0.02, 2), (340, 0.2, 2)], [(9500, 0.02, 0.5), (780, 0.2, 0.5)]
 CALIBRATION = [Calibration(*case) for case in (*_UNCHANGED, *_DOUBLED, *_HALVED)]
-MONITORING = [Monitoring(*case) for case in (*_UNCHANGED, (2750, 0.02, 2), (610, 0.1, 2), (340, 0.2, 2))]
+_TWICE_THE_RISK = [(round(50 / rate), rate, Population(rate).odds_for(2 * rate)) for rate in (0.02, 0.1, 0.2)]
+MONITORING = [Monitoring(*case) for case in (*_UNCHANGED, *_TWICE_THE_RISK, *_DOUBLED)]
 GROUPS = [Groups(500, 0.2), Groups(10_000, 0.15), Groups(50_000, 0.04), Groups(100_000, 0.2)]

@@ -23,6 +23,13 @@ class Population:
     def probability(self, latent: np.ndarray, odds: float = 1) -> np.ndarray:
         return expit(self._intercept + STRENGTH * latent + np.log(odds))
 
+    def rate(self, odds: float) -> float:
+        return float(_MASS @ self.probability(_LATENT, odds))
+
+    def odds_for(self, event_rate: float) -> float:
+        """By what the odds must be multiplied to give this event rate."""
+        return float(np.exp(Population(event_rate)._intercept - self._intercept))
+
     def draw(self, rng: np.random.Generator, rows: int, odds: float = 1) -> tuple[np.ndarray, np.ndarray]:
         """Outcomes and latent risks, with the true odds multiplied by `odds`."""
         latent = rng.standard_normal(rows)

@@ -34,7 +34,11 @@ def test_an_unchanged_population_is_judged_at_the_frozen_cutoff(baseline):
 @pytest.mark.parametrize(
     ("rows", "raised", "quiet"),
     [
-        (loans(3000, 1, odds=2.5), {"event_rate", "calibration", "profit"}, {"distribution", "approval_rate"}),
+        (
+            loans(3000, 1, odds=2.5),
+            {"event_rate", "bad_rate", "calibration", "profit"},
+            {"distribution", "approval_rate"},
+        ),
         (NEW.with_columns(pd=NEW["pd"].reverse()), {"ranking", "slope", "profit"}, {"distribution", "event_rate"}),
         (NEW.with_columns(pd=bent(NEW["pd"], 1)), {"distribution", "approval_rate", "approval_rate>=0.6"}, {"ranking"}),
         (loans(3000, 1, odds=0.4), {"calibration"}, {"event_rate", "profit"}),
@@ -110,3 +114,14 @@ def test_refusals(baseline):
         cl.monitor(NEW, baseline=baseline, score="weak")
     with pytest.raises(cl.InputError, match="'outcome'"):
         cl.monitor(NEW, baseline=baseline, outcome="outcome")
+
+
+def test_the_new_rows_are_a_full_evaluation_with_the_baselines_grades(tmp_path):
+    result = cl.monitor(NEW, baseline=judge(OLD, grade_edges=[0.1, 0.3], correlation=0.05))
+    result.to_json(tmp_path / "run.json")
+    for current in (result.current, cl.load(tmp_path / "run.json").current):
+        assert current["pd"].grades == judge(NEW, grade_edges=[0.1, 0.3], correlation=0.05)["pd"].grades
+
+
+def test_the_verdict_names_the_outcome_column_that_was_not_found(baseline):
+    assert "no outcomes yet in a column 'y'" in cl.monitor(NEW.rename({"y": "y2"}), baseline=baseline).verdict

@@ -133,7 +133,7 @@ def test_dates_of_native_types(group, values):
 
 @pytest.mark.parametrize(("months", "first"), [(36, "2020-01"), (37, "2020-Q1"), (109, "2020")])
 def test_the_period_is_the_finest_that_gives_few_enough(group, months, first):
-    assert group(np.datetime64("2020-01") + np.arange(months)[::-1], "date").labels[0] == first
+    assert group(np.datetime64("2020-01") + np.arange(months)[::-1].astype("m8[M]"), "date").labels[0] == first
 
 
 def test_coarse_dates(group):

@@ -83,6 +83,6 @@ def loans():
             "region": region,
             "income": rng.lognormal(10, 0.5, rows),
             "rating": (logit.round().clip(-4, 0) + 5).astype(int),
-            "day": np.datetime64("2024-01-01") + rng.integers(0, 120, rows),
+            "day": np.datetime64("2024-01-01") + rng.integers(0, 120, rows).astype("m8[D]"),
         }
     )

@@ -177,7 +177,8 @@ def test_the_largest_cases_are_found(lazy, loans):
         amount=pl.when(swapped & (swapped.cum_sum() < 4)).then(pl.col("w") * 1e8).otherwise("amount")
     )
     found, wanted = both(lazy, table, score=["old", "new"], payoff=LENDING, cutoff=0.25)
-    assert found.comparisons[0].largest_cases_share == near(wanted.comparisons[0].largest_cases_share or 0)
+    assert wanted.comparisons[0].largest_cases_share >= 0.5
+    assert found.comparisons[0].largest_cases_share == near(wanted.comparisons[0].largest_cases_share)
 
 
 @pytest.mark.parametrize("engine", ["Polars"])

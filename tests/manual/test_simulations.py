@@ -6,6 +6,7 @@ import pytest
 
 from simulations.alarms import Calibration, Groups, Monitoring
 from simulations.decisions import Decisions
+from simulations.population import Population
 from simulations.running import means
 
 
@@ -51,8 +52,9 @@ def test_false_alarms_are_rare(case, figure, runs):
         (Calibration(2750, 0.02, 2), "Called miscalibrated"),
         (Calibration(780, 0.2, 0.5), "Called miscalibrated"),
         (Monitoring(2750, 0.02, 2), "Any alarm"),
+        (Monitoring(250, 0.2, Population(0.2).odds_for(0.4)), "Any alarm"),
     ],
-    ids=["doubled", "halved", "monitoring"],
+    ids=["doubled", "halved", "monitoring", "monitoring-common"],
 )
 def test_real_faults_are_caught(case, figure):
     assert means(case, runs=40)[figure] >= 0.95 - slack(0.95, 40)

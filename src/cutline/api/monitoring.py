@@ -21,23 +21,14 @@ from cutline.stages.source import source_of
 if TYPE_CHECKING:
     import polars as pl
 
-_CARRIED = (
-    "outcome",
-    "score",
-    "event",
-    "count",
-    "weight",
-    "missing",
-    "job",
-    "beta",
-    "max_fpr",
-    "confidence",
-    "seed",
-)
+_COLUMNS = ("outcome", "score", "event", "count", "weight", "missing")
+_FIGURES = ("grade_edges", "correlation", "lgd", "job", "beta", "max_fpr", "confidence", "seed")
 
 
 class Monitoring(Reported, MonitorResult):
     """What `monitor` found. `alarm` says whether to act, and `checks` what was compared."""
+
+    current: Evaluation | None
 
     def summary(self, *, detail: bool = False, width: int = 80, colour: bool = False) -> str:
         from cutline.views.monitoring import summarise
@@ -61,6 +52,7 @@ def monitor(
     count: Column | None = None,
     weight: Column | None = None,
     prevalence: Number | None = None,
+    grade: Column | None = None,
     by: Column | Sequence[str] | Mapping[str, ArrayLike] | None = None,
     date: Column | None = None,
     period: str | None = None,
@@ -80,7 +72,8 @@ def monitor(
     if base.kind != "evaluation":
         raise InputError("A baseline must come from evaluate: a confusion matrix has no scores to compare.")
     saved = base.settings
-    settings, arrays = Settings.read({key: getattr(saved, key) for key in _CARRIED} | given)
+    carried = {key: getattr(saved, key) for key in (*_COLUMNS, *_FIGURES) if key != "grade_edges" or grade is None}
+    settings, arrays = Settings.read(carried | given)
     if len(saved.score) == 1 and settings.score == ("score",) and "score" in arrays:
         arrays[saved.score[0]], settings = arrays.pop("score"), replace(settings, score=saved.score)
     known = {fold(name): name for name in base.models}
@@ -99,7 +92,8 @@ def monitor(
     )
     edges = {name: model.distribution.edges for name, model in base.models.items() if model.distribution}
     with source_of(data, settings, arrays, "required" if "outcome" in given else "optional", edges) as source:
-        return Monitoring(**vars(run_monitoring(source, base, settings)))
+        found = run_monitoring(source, base, settings)
+    return Monitoring(**vars(found) | {"current": found.current and Evaluation(**vars(found.current))})
 
 
 def load(path: PathLike) -> Any:

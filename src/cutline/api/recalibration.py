@@ -25,8 +25,8 @@ class Recalibration(Shown, RecalibrationResult):
     """A map from a score to a calibrated probability of the event, and what it gains."""
 
     def apply(self, scores: ArrayLike) -> Floats:
-        """The probability for each score."""
-        return self.map(reading.pair(np.zeros(np.shape(scores)[:1], bool), scores)[1])
+        """The probability for one score, or for each of many."""
+        return self.map(reading.scores(scores)) if np.ndim(scores) else self.apply(np.reshape(scores, 1))[0]
 
     def add_to(self, table: Any, *, score: str | None = None, column: str | None = None) -> Any:
         """A copy of a pandas, Polars or Arrow table with the probabilities as one more column."""

@@ -1,7 +1,9 @@
 """The commands. Each reads its options, calls the library and delivers the result."""
 
+import os
 import shlex
 import textwrap
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -12,6 +14,7 @@ from cutline.cli.options import flag, keywords_of, with_options
 from cutline.cli.output import Output, progress
 from cutline.core.errors import InputError
 from cutline.core.output import write_whole
+from cutline.core.spelling import quoted
 from cutline.results import codec
 
 app = typer.Typer(
@@ -22,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-REPORTED = ("detail", "json", "html", "csv")
+REPORTED = ("detail", "json", "html", "title", "csv")
 Files = Annotated[
     list[str] | None,
     typer.Argument(
@@ -52,6 +55,10 @@ def _needs(data: list[str] | None, options: dict[str, Any], *names: str) -> str 
         raise InputError("Name the file to read, or - for standard input. For an example, run: cutline demo")
     if absent := [flag(name) for name in names if name not in options]:
         raise InputError(f"This also needs {' and '.join(absent)}. See --help.")
+    if stray := [word for word in data[1:] if not (os.path.exists(word) or Path(word).suffix or word == "-")]:
+        raise InputError(
+            f"There is no file {quoted(stray[0])}. To give an option several values, repeat it: --score a --score b."
+        )
     return data[0] if len(data) == 1 else data
 
 
@@ -157,7 +164,7 @@ def monitor(data: Files = None, **options: Any) -> None:
 
 
 @app.command()
-@with_options("detail", "html", "csv")
+@with_options("detail", "html", "title", "csv")
 def show(
     saved: Annotated[str, typer.Argument(metavar="FILE", help="A file saved with --json.")], **options: Any
 ) -> None:

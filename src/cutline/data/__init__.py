@@ -3,6 +3,6 @@
 from cutline.data.copies import add_column, with_column
 from cutline.data.loading import load
 from cutline.data.opening import opened
-from cutline.data.pairs import labels, pair
+from cutline.data.pairs import labels, pair, scores
 
-__all__ = ["add_column", "labels", "load", "opened", "pair", "with_column"]
+__all__ = ["add_column", "labels", "load", "opened", "pair", "scores", "with_column"]

@@ -40,6 +40,11 @@ def labels(
     return (events, flagged, weights) if live is None else (events[live], flagged[live], weights)
 
 
+def scores(values: ArrayLike) -> Floats:
+    """One column of finite numbers."""
+    return _numbers(replace(column_of(values, "scores"), title="scores"), None)
+
+
 def _plain(y_true: Any, other: Any, event: object, weight: Any) -> tuple[Bools, Any, Floats | None] | None:
     """The usual call, which needs no closer look: NumPy vectors, 0/1 outcomes and positive weights."""
     if not (type(y_true) is type(other) is np.ndarray and y_true.shape == other.shape == (other.size or -1,)):

@@ -52,7 +52,8 @@ def spill(paths: Sequence[PathLike], request: Request, roles: Roles, needed: Seq
     sizes: dict[Path, int] = {}
     first = None
     for path, piece in pieces(mark):
-        doing(f"Reading {files.shown(path)} ({sum(sizes.values()):,} rows so far)")
+        millions = sum(sizes.values()) // 10_000_000 * 10
+        doing(f"Reading {files.shown(path)}" + f", past {millions:,} million rows" * bool(millions))
         try:
             numbers, _ = read_numbers(numeric(piece), mark, piece.point_is_usual, currencies)
         except InputError as error:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cutline.core.arrays import ratio
 from cutline.core.estimate import Estimate, two_sided
 from cutline.core.limit import Limit
 from cutline.measures.binomial import TRIVIAL, log_odds
@@ -13,8 +14,8 @@ from cutline.measures.calibration import Calibration
 from cutline.measures.policy import Policy
 from cutline.measures.stability import NOTABLE_PSI, Stability
 
-# More events are what costs most, so that test has a large share of the allowance for false alarms to itself.
-EVENT_RATE_SHARE = 0.5
+# More events are what costs most, so each of the two ways to see them has this share of the allowance.
+_RISE = 0.35
 _AUC, _SLOPE, _PROFIT = 0.01, 0.05, 0.01  # the least changes that matter; that in profit is a share of it
 
 
@@ -26,6 +27,15 @@ class Test:
     p_value: float | None
     matters: bool
     """Whether the change is for the worse, and large enough to care about if it is real."""
+
+
+def allowance(test: Test, alpha: float, tests: int, models: int, *, outcomes: bool) -> float:
+    """The p-value under which a test is an alarm, so that all the tests together are wrong with chance `alpha`."""
+    if test.name == "event_rate":
+        return alpha * _RISE
+    if test.name == "calibration" and float(test.after) > float(test.before):
+        return alpha * 2 * _RISE / models  # one side of a two-sided test
+    return alpha * (1 - 2 * _RISE * outcomes) / tests
 
 
 def _p(gap: float, spread: float, sides: int) -> float | None:
@@ -55,7 +65,7 @@ def rate(name: str, before: Estimate, after: Estimate, sizes: tuple[float, float
     old, new = float(before), float(after)
     with np.errstate(invalid="ignore"):
         change = log_odds(new) - log_odds(old)
-    between = (old - new) ** 2 / sum(sizes)  # what pooling adds, and all there is when the rates are 0 and 1
+    between = ratio((old - new) ** 2, sum(sizes))  # what pooling adds, and all there is when the rates are 0 and 1
     p_value = _p(new - old, _pooled(before, after, sizes) + between, sides)
     return Test(name, before, after, p_value, bool((abs(change) if sides == 2 else change) > TRIVIAL))
 

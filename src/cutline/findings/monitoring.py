@@ -3,6 +3,7 @@
 from cutline.core import figures
 from cutline.core.limit import Limit
 from cutline.core.settings import Settings
+from cutline.core.spelling import quoted
 from cutline.decisions.checks import Test
 from cutline.findings.inputs import ENOUGH_EVENTS
 from cutline.findings.registry import Messages, finding
@@ -50,9 +51,11 @@ def describe(test: Test, model: str | None, settings: Settings, now: Calibration
     return f"Against the limit ({the_limit(settings, limit)}), {model} {moved(figures.style_of(limit.metric))}."
 
 
-def verdict(checks: tuple[Check, ...], outcomes: bool) -> str:
+def verdict(checks: tuple[Check, ...], unknown: str | None) -> str:
+    """`unknown` is the name of the outcome column, if that is absent or empty."""
     alarms = [check for check in checks if check.alarm]
-    scope = "" if outcomes else " There are no outcomes yet, so only the scores and decisions were checked."
+    scope = f" There are no outcomes yet in a column {quoted(unknown)}, so only the scores and decisions were checked."
+    scope *= unknown is not None
     if not alarms:
         return f"No alarm: nothing is worse than the baseline beyond the noise of both samples.{scope}"
     models = list(dict.fromkeys(check.model for check in alarms if check.model))

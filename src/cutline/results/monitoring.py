@@ -17,7 +17,8 @@ class Check:
 
     model: str | None
     check: str
-    """`distribution`, `approval_rate`, `event_rate`, `ranking`, `calibration`, `slope`, `profit` or a limit."""
+    """`event_rate`, `distribution`, `approval_rate`, `bad_rate`, `profit`, `ranking`, `calibration`, `slope`, or
+    a limit."""
     baseline: Estimate
     current: Estimate
     p_value: float | None

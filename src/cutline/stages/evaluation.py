@@ -58,4 +58,5 @@ def gathered(source: Source, models: dict[str, Judged], settings: Settings) -> R
 def concluded(result: Result) -> Result:
     """The result with its words: the verdict, the findings and the methods."""
     result = replace(result, recommended=recommend(result))
-    return replace(result, verdict=verdict(result), findings=review(result), methods=describe_methods(result))
+    result = replace(result, findings=review(result), methods=describe_methods(result))
+    return replace(result, verdict=verdict(result))

@@ -23,7 +23,8 @@ def run_monitoring(source: Source, baseline: Result, settings: Settings) -> Moni
     current = run_evaluation(source, settings) if source.origin.event else None
     alpha, whole = 1 - settings.confidence, source.tally(settings.score[0]).whole
     sizes = baseline.rows, float(whole.rows)
-    drift, tests = {}, []
+    drift = {}
+    tests: list[tuple[str | None, checks.Test]] = []
     for name in settings.score:
         before, policy = baseline.models[name].distribution, baseline.models[name].policy
         if before is None:
@@ -36,13 +37,11 @@ def run_monitoring(source: Source, baseline: Result, settings: Settings) -> Moni
             tests += [(name, test) for test in _at_cutoff(policy, frozen, sizes, settings, outcomes=bool(current))]
         if current:
             tests += [(name, test) for test in _of_scores(baseline, current, name)]
-    allowance = alpha * (1 - checks.EVENT_RATE_SHARE * bool(current)) / len(tests)
-    found = [_check(test, name, allowance, settings, current) for name, test in tests]
     if current:
-        test = checks.rate("event_rate", baseline.event_rate, current.event_rate, sizes, sides=1)
-        found.insert(0, _check(test, None, alpha * checks.EVENT_RATE_SHARE, settings, current))
+        tests.insert(0, (None, checks.rate("event_rate", baseline.event_rate, current.event_rate, sizes, sides=1)))
+    found = [_check(test, name, len(tests), settings, current) for name, test in tests]
     result = MonitorResult(
-        verdict=wording.verdict(tuple(found), bool(current)),
+        verdict=wording.verdict(tuple(found), None if current else settings.outcome),
         alarm=any(check.alarm for check in found),
         rows=tidy(whole.rows),
         events=current.events if current else None,
@@ -79,6 +78,9 @@ def _at_cutoff(
     before: Policy, after: Policy, sizes: tuple[float, float], settings: Settings, *, outcomes: bool
 ) -> Iterator[checks.Test]:
     yield checks.rate("approval_rate", before.approval_rate, after.approval_rate, sizes, sides=2)
+    if outcomes:
+        passed = sizes[0] * float(before.approval_rate), sizes[1] * float(after.approval_rate)
+        yield checks.rate("bad_rate", before.bad_rate, after.bad_rate, passed, sides=1)
     for limit in settings.bounds:
         if outcomes or not limit.metric.needs_outcomes:
             yield checks.limit(limit, before, after, sizes)
@@ -97,7 +99,8 @@ def _of_scores(baseline: Result, current: Result, name: str) -> Iterator[checks.
         yield from checks.calibration(before.calibration, after.calibration)
 
 
-def _check(test: checks.Test, model: str | None, allowance: float, settings: Settings, current: Result | None) -> Check:
+def _check(test: checks.Test, model: str | None, tests: int, settings: Settings, current: Result | None) -> Check:
+    allowance = checks.allowance(test, 1 - settings.confidence, tests, len(settings.score), outcomes=bool(current))
     alarm = bool(test.matters and test.p_value is not None and test.p_value < allowance)
     message = wording.describe(test, model, settings, current.models[model].calibration if current and model else None)
     return Check(model, test.name, test.before, test.after, test.p_value, alarm, message)

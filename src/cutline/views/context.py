@@ -1,8 +1,11 @@
 """What a result rests on, in sentences that the terminal and the page share."""
 
+import math
+
 from cutline.core import figures
 from cutline.findings.methods import auc_errors, the_unproven
-from cutline.findings.words import the_event, the_limits, words_for
+from cutline.findings.words import amount, the_event, the_limits, words_for
+from cutline.measures.stops import Stops
 from cutline.results.evaluation import Result
 
 
@@ -46,13 +49,19 @@ def the_choice(result: Result) -> str:
         return ""
     best, (low, high) = model.best, model.best.cutoff_range
     top = "any higher one" if high is None else figures.score(high)
-    text = f"Cutoffs from {figures.score(low)} to {top} cannot be told from the best." if low != high else ""
+    beyond = ", though some miss a limit on these rows" * _range_breaks_limit(model.stops, low, high)
+    text = f"Cutoffs from {figures.score(low)} to {top} cannot be told from the best{beyond}." * (low != high)
     apparent, honest = figures.money(best.profit.value), figures.money(best.honest_profit.value)
     if apparent != honest:
         text += (
             f" On these very rows the best earns {apparent}; the honest {honest} allows for having tuned it on them."
         )
     return text.strip()
+
+
+def _range_breaks_limit(stops: Stops, low: float | None, high: float | None) -> bool:
+    ends = [math.inf if cutoff is None else cutoff for cutoff in (low, high, *stops.cutoff)]
+    return any(ends[0] <= at <= ends[1] and not fine for at, fine in zip(ends[2:], stops.allowed, strict=True))
 
 
 def the_triage(result: Result) -> str:
@@ -62,14 +71,14 @@ def the_triage(result: Result) -> str:
         return ""
     if not found.reviewed:
         return f"The follow-up test does not pay for itself at any score of {name}."
-    low, high = sorted((found.review_cutoff, found.flag_cutoff), key=lambda c: float("inf") if c is None else c)
+    low, high = sorted((found.review_cutoff, found.flag_cutoff), key=lambda c: math.inf if c is None else c)
     span = (
         f"{figures.score(low)} or more" if high is None else f"from {figures.score(low)} to under {figures.score(high)}"
     )
+    lead = "With the follow-up" + ", the limits cannot be met; at the nearest" * (not found.allowed)
     return (
-        f"With the follow-up: test when {name} is {span} ({figures.plural(found.reviewed, 'row')}), "
-        f"{words.flagging.do} the "
-        f"{figures.count(found.flagged)} riskier rows outright and {words.passing.do} the rest. That should earn "
-        f"{figures.with_span(found.honest_profit, figures.money)}, at "
-        f"{figures.significant(found.tests_per_case_found)} tests per case found."
+        f"{lead}: test when {name} is {span} ({figures.count(found.reviewed)} {words.rows}), {words.flagging.do} the "
+        f"{figures.count(found.flagged)} riskier ones outright and {words.passing.do} the rest. That finds "
+        f"{figures.percent(found.recall)} of {words.events}, at {figures.significant(found.tests_per_case_found)} "
+        f"tests per case found, and should earn {amount(found.honest_profit)}."
     )

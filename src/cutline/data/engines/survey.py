@@ -1,7 +1,7 @@
 """The first pass: every check on the rows, and from it the query for the rows that count."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import and_
@@ -25,6 +25,8 @@ from cutline.data.engines.summaries import Kinds, Label, summarised
 from cutline.data.names import locate
 from cutline.data.numbers import LARGEST, SMALLEST
 from cutline.data.roles import Roles
+
+_NAN = nw.lit("NaN").cast(nw.Float64)  # DuckDB 1 takes Python's own NaN for null
 
 
 @dataclass(frozen=True)
@@ -76,13 +78,13 @@ def survey(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         outcome.peek(engine, frame, outcome.key, faults.not_labels)
 
     def typed(rows: Frame) -> Frame:
-        floats = {column: nw.col(own[name]).cast(nw.Float64).fill_null(math.nan) for name, column in numbers.items()}
+        floats = {column: nw.col(own[name]).cast(nw.Float64).fill_null(_NAN) for name, column in numbers.items()}
         return rows.with_columns(**floats, **({"outcome": outcome.key} if outcome else {}))
 
     sizes = {settings.count, settings.weight}
-    states = {f"s{numbers[name]}": _state(value, size=name in sizes) for name, value in values.items()}
-    undefined = {f"u{n}": ~term.is_finite().fill_null(False) for n, term in enumerate(money.values())}
-    undefined |= {f"o{n}": _outsized(term).fill_null(False) for n, term in enumerate(money.values())}
+    flags = [flag for name, value in values.items() for flag in _flags(value, size=name in sizes)]
+    unusable = [flag for term in money.values() for flag in (~term.is_finite(), _outsized(term))]
+    states, undefined = _packed("s", flags), _packed("u", [flag.fill_null(True) for flag in unusable])
     totals = {f"{end}{numbers[m]}": getattr(values[m], end)() for m in settings.score for end in ("min", "max")}
     totals |= {"count": values[settings.count].sum()} if settings.count else {}
 
@@ -95,7 +97,7 @@ def survey(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         cells = cells.with_columns(event=checked.event, counted=counted).filter(
             True if checked.keep is None else checked.keep
         )
-        if checked.priced and any(cells[flag].any() for flag in undefined):
+        if checked.priced and any(cells[name].max() for name in undefined):
             loading.money(checked, settings)  # names the fault once each kind is shown by a row of its own
             raise InputError("The payoff divides by zero or overflows on some rows.")
         return checked, cells
@@ -137,7 +139,9 @@ def survey(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         return float(np.min(risk)), float(np.max(risk))
 
     spans = {model: span(model) for model in risks}
-    return Scan(engine, frame, shape, risks, ledger, scales, spans, labels, checked.origin, float(kept["counted"].sum()))
+    return Scan(
+        engine, frame, shape, risks, ledger, scales, spans, labels, checked.origin, float(kept["counted"].sum())
+    )
 
 
 def _check_types(types: Mapping[str, nw.dtypes.DType], roles: Roles) -> None:
@@ -148,13 +152,17 @@ def _check_types(types: Mapping[str, nw.dtypes.DType], roles: Roles) -> None:
             raise faults.not_numeric_type(roles.titles[name], type(dtype).__name__)
 
 
-def _state(value: nw.Expr, *, size: bool) -> nw.Expr:
-    """A number that differs between any two values which the checks treat differently."""
-    flags, modest = [value.is_nan(), value.is_finite()], value.fill_nan(0.0).clip(0.0, 2.0**53)
-    flags += (
-        [value < 0, value == 0, modest.floor() < modest, _outsized(value)] if size else []
-    )  # Spark floors to an integer
-    return reduce(lambda state, flag: state * 2 + flag, (flag.cast(nw.Int8) for flag in flags))
+def _flags(value: nw.Expr, *, size: bool) -> list[nw.Expr]:
+    """Enough to tell apart any two values that the checks treat differently."""
+    flags = [value.is_nan(), value.is_finite()]
+    modest = value.fill_nan(0.0).clip(0.0, 2.0**53)  # Spark floors to an integer, which can overflow
+    return [*flags, value < 0, value == 0, modest.floor() < modest, _outsized(value)] if size else flags
+
+
+def _packed(prefix: str, flags: Sequence[nw.Expr]) -> dict[str, nw.Expr]:
+    """The flags as the bits of a few numbers, which are quicker to group by."""
+    bits = [flag.cast(nw.Int16) for flag in flags]
+    return {f"{prefix}{n}": reduce(lambda a, b: a * 2 + b, bits[n : n + 15]) for n in range(0, len(bits), 15)}
 
 
 def _outsized(value: nw.Expr) -> nw.Expr:
@@ -166,7 +174,7 @@ def _keeping_nan(choose: Callable[..., nw.Expr]) -> Callable[[Any, Any], nw.Expr
 
     def chosen(*pair: Any) -> nw.Expr:
         both = [nw.lit(each) if isinstance(each, float) else each for each in pair]
-        return nw.when(any_of([each.is_nan() for each in both])).then(math.nan).otherwise(choose(*both))
+        return nw.when(any_of([each.is_nan() for each in both])).then(_NAN).otherwise(choose(*both))
 
     return chosen
 
