@@ -53,11 +53,7 @@ def scorer(metric: Payoff | str, *, event: object = None, **options: Any) -> Any
 @dataclass(frozen=True)
 class _NeverUndefined(DecisionMetric):
     def __call__(
-        self,
-        y_true: ArrayLike,
-        y_pred: ArrayLike,
-        pos_label: object = None,
-        sample_weight: ArrayLike | None = None,
+        self, y_true: ArrayLike, y_pred: ArrayLike, pos_label: object = None, sample_weight: ArrayLike | None = None
     ) -> float:
         value, record = super().__call__(y_true, y_pred, pos_label, sample_weight), find_metric(self.name)
         return min(record.bounds[record.higher_is_better is False] if math.isnan(value) else value, _WORST)

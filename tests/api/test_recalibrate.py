@@ -123,3 +123,9 @@ def test_a_map_for_probabilities_refuses_other_scores():
 def test_refusals(settings, message):
     with pytest.raises(cl.InputError, match=message):
         fit(**settings)
+
+
+def test_one_score_gives_one_probability():
+    found = fit()
+    assert np.shape(found.apply(0.2)) == ()
+    assert found.apply(0.2) == found.apply([0.2])[0]

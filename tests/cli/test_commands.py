@@ -252,3 +252,18 @@ def test_the_financial_crisis_raises_an_alarm(cutline):
     assert done.returncode == 1
     assert "49.5% defaulted where pd_logit expected 21.3%" in prose(done.stdout)
     assert "fell from 0.83 to 0.71" in prose(done.stdout)
+
+
+def test_the_page_takes_a_title(cutline):
+    cutline(*EVALUATE, "--html", "page.html", "--title", "Cards <Q3>")
+    assert "Cards &lt;Q3&gt;" in Path("page.html").read_text("utf-8")
+
+
+def test_a_second_value_after_an_option_gets_a_hint(cutline):
+    refused = cutline(*EVALUATE, "points")
+    assert refused.returncode == 2
+    assert "repeat it: --score a --score b" in prose(refused.stderr)
+
+
+def test_a_verdict_opens_with_what_undermines_it(cutline):
+    assert cutline("evaluate", "loans.csv", "--outcome", "y", "--score", "points").stdout.startswith("Check the set-up")

@@ -74,10 +74,7 @@ def test_frames_come_back_as_their_own_kind(table):
 
 
 def test_types_that_polars_lacks_survive_in_parquet(write):
-    columns = {
-        "id": pa.array([b"0123456789abcdef"], pa.uuid()),
-        "at": pa.array([dt.time(1)], pa.time32("ms")),
-    }
+    columns = {"id": pa.array([b"0123456789abcdef"], pa.uuid()), "at": pa.array([dt.time(1)], pa.time32("ms"))}
     pq.write_table(table := pa.table(columns | {"name": ["a"], "p": [0.5]}), file := io.BytesIO())
     copy = pq.read_table(io.BytesIO(add_column(write(file.getvalue()), "p", "q", half)))
     assert copy.drop_columns("q").equals(table)

@@ -137,11 +137,7 @@ def test_the_period_is_the_finest_that_gives_few_enough(group, months, first):
 
 
 def test_coarse_dates(group):
-    assert spelt(group(np.array(["2024Q3", "Q1 2023", "2024-08-01"]), "date")) == [
-        "2024-Q3",
-        "2023-Q1",
-        "2024-Q3",
-    ]
+    assert spelt(group(np.array(["2024Q3", "Q1 2023", "2024-08-01"]), "date")) == ["2024-Q3", "2023-Q1", "2024-Q3"]
     assert group([2024, 2019], "date").labels == ("2019", "2024")
     with pytest.raises(InputError, match="'2024', which name no month"):
         group([2024], "date", period="month")

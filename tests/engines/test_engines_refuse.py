@@ -12,11 +12,7 @@ from helpers.checks import differences
 import cutline as cl
 
 NAN, INF = float("nan"), float("inf")
-GOOD = {
-    "y": [0, 1, 0, 1, 0, 0],
-    "p": [0.1, 0.9, 0.3, 0.6, 0.3, 0.7],
-    "a": [1.0, 2.0, 3.0, 4.0, 5.0, 6.0],
-}
+GOOD = {"y": [0, 1, 0, 1, 0, 0], "p": [0.1, 0.9, 0.3, 0.6, 0.3, 0.7], "a": [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]}
 FAULTS = {
     "missing": ({"p": [0.1, 0.2, NAN, None, 0.5, None]}, {}),
     "infinite": ({"p": [0.1, 0.2, 0.3, INF, -INF, 0.5]}, {}),

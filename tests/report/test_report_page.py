@@ -94,7 +94,7 @@ def test_every_finding_is_on_the_page_once(name, result_of, html_of):
         ("one class", {"Scores"}, {"Ranking", "Strategy", "Challengers", "Other payoffs"}),
         ("constant", {"Risk levels"}, {"Ranking"}),
         ("tables", {"Counts and rates", "Other payoffs"}, {"Ranking", "Strategy"}),
-        ("alarm", {"Stability", "Ranking"}, {"Grades"}),
+        ("alarm", {"Stability", "Ranking", "Grades"}, {"Follow-up test"}),
         ("no outcomes", {"Stability"}, {"Scores", "Ranking"}),
     ],
 )

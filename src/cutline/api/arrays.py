@@ -26,12 +26,7 @@ def _carried(weight: Floats | None) -> tuple[Ledger, Pricing]:
 
 
 def tally_of(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    event: object,
-    weight: ArrayLike | None,
-    *,
-    keep_order: bool = False,
+    y_true: ArrayLike, y_score: ArrayLike, event: object, weight: ArrayLike | None, *, keep_order: bool = False
 ) -> Tally:
     events, score, weights = pair(y_true, y_score, event=event, weight=weight)
     scale = _SCALES[score.dtype]
@@ -64,11 +59,7 @@ class DecisionMetric:
     name: str
 
     def __call__(
-        self,
-        y_true: ArrayLike,
-        y_pred: ArrayLike,
-        pos_label: object = None,
-        sample_weight: ArrayLike | None = None,
+        self, y_true: ArrayLike, y_pred: ArrayLike, pos_label: object = None, sample_weight: ArrayLike | None = None
     ) -> float:
         return float(find_metric(self.name)(table_of(y_true, y_pred, pos_label, sample_weight).counts))
 

@@ -93,15 +93,10 @@ def monitor(
     edges = {name: model.distribution.edges for name, model in base.models.items() if model.distribution}
     with source_of(data, settings, arrays, "required" if "outcome" in given else "optional", edges) as source:
         found = run_monitoring(source, base, settings)
-    return Monitoring(**vars(found) | {"current": found.current and Evaluation(**vars(found.current))})
+    return Monitoring(**vars(replace(found, current=found.current and Evaluation(**vars(found.current)))))
 
 
 def load(path: PathLike) -> Any:
     """Reopen a saved `Evaluation`, `Monitoring` or `Recalibration`."""
-    kinds = {
-        "evaluation": Evaluation,
-        "matrix": Evaluation,
-        "monitoring": Monitoring,
-        "recalibration": Recalibration,
-    }
+    kinds = {"evaluation": Evaluation, "matrix": Evaluation, "monitoring": Monitoring, "recalibration": Recalibration}
     return codec.read(path, kinds)

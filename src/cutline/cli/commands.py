@@ -119,8 +119,7 @@ def recalibrate(
         str | None, typer.Option("--map", metavar="FILE", help="Apply a map saved with --json, and fit none.")
     ] = None,
     output: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="Write a copy of the file with the probabilities added."),
+        str | None, typer.Option(metavar="FILE", help="Write a copy of the file with the probabilities added.")
     ] = None,
     column: Annotated[
         str | None, typer.Option(metavar="NAME", help="The added column. Default: SCORE_calibrated.")
@@ -153,10 +152,7 @@ def recalibrate(
 @with_options(*keywords_of(cl.monitor), *REPORTED, "config")
 def monitor(data: Files = None, **options: Any) -> None:
     """Check new rows against a saved result, and exit with 1 on an alarm."""
-    source, output = (
-        _needs(data, options, "baseline"),
-        Output(options, [*(data or ()), options.get("baseline")]),
-    )
+    source, output = (_needs(data, options, "baseline"), Output(options, [*(data or ()), options.get("baseline")]))
     with progress():
         result = cl.monitor(source, **options)
     output.deliver(result)

@@ -96,6 +96,7 @@ class _Progress(logging.Handler):
 def progress(task: str = "Working") -> Iterator[None]:
     """Show on standard error what long work is doing."""
     handler, logger = _Progress(task), logging.getLogger("cutline")
+    level = logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     thread = threading.Thread(target=handler.show, daemon=True)
@@ -106,3 +107,4 @@ def progress(task: str = "Working") -> Iterator[None]:
         handler.done.set()
         thread.join()
         logger.removeHandler(handler)
+        logger.setLevel(level)

@@ -75,12 +75,7 @@ class Cases:
     def tally(self, model: str) -> Tally:
         if model not in self._tallies:
             self._tallies[model] = Tally.of(
-                self.event,
-                self.risks[model],
-                self.ledger,
-                self.pricing,
-                self.scales[model],
-                keep_order=self.paired,
+                self.event, self.risks[model], self.ledger, self.pricing, self.scales[model], keep_order=self.paired
             )
         return self._tallies[model]
 

@@ -17,8 +17,7 @@ class Cures(NamedTuple):
 
 
 SETTINGS = Cures(
-    drop='Fill them in, or leave such rows out with missing="drop" (--missing drop).',
-    event="event={0} (--event {0})",
+    drop='Fill them in, or leave such rows out with missing="drop" (--missing drop).', event="event={0} (--event {0})"
 )
 KEYWORDS = Cures(drop="Fill them in, or drop such rows first.", event="pos_label={0}")
 _NAME_THE_MARK = 'Name the decimal mark with decimal="point" or "comma" (--decimal point, --decimal comma).'

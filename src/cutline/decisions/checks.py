@@ -97,11 +97,7 @@ def limit(bound: Limit, before: Policy, after: Policy, sizes: tuple[float, float
     old = scaled(old, after.total / before.total) if bound.metric.total else old
     worse = bound.direction * (float(old) - float(new))
     return Test(
-        str(bound),
-        old,
-        new,
-        _p(worse, _pooled(old, new, sizes), 1),
-        worse > 0 and not bound.allows(float(new)),
+        str(bound), old, new, _p(worse, _pooled(old, new, sizes), 1), worse > 0 and not bound.allows(float(new))
     )
 
 

@@ -64,9 +64,7 @@ def _draw(blocks: Sums, draws: int, rng: np.random.Generator) -> tuple[Floats, F
         gain += np.sqrt(np.where(rest > 1e-9 * np.abs(squares), rest, 0)) * rng.standard_normal(gain.shape)
     upwards = np.zeros((2, draws, rows.size + 1))
     np.cumsum(
-        np.stack([some.weight + extra, gain])[..., ::-1],
-        axis=-1,
-        out=upwards[..., -2::-1] if rows.size else None,
+        np.stack([some.weight + extra, gain])[..., ::-1], axis=-1, out=upwards[..., -2::-1] if rows.size else None
     )
     weight, saving = upwards[..., np.concatenate([[0], held.cumsum()])]
     return weight, saving

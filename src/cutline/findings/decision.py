@@ -2,8 +2,8 @@
 
 from cutline.core import figures
 from cutline.core.source import FEW
+from cutline.findings.advice import best_baseline
 from cutline.findings.registry import ANY_TABLE, Messages, finding
-from cutline.findings.verdict import best_baseline
 from cutline.findings.words import amount, gain, named, standing, the_limit, the_rule, words_for
 from cutline.results.evaluation import Result
 
@@ -107,11 +107,7 @@ def most_accurate_not_most_profitable(result: Result) -> Messages:
             yield f"The less accurate model earns more: {first}, while {second}."
 
 
-@finding(
-    "warning",
-    "Check the payoff. If it is right, this score adds no money that these rows can show.",
-    ANY_TABLE,
-)
+@finding("warning", "Check the payoff. If it is right, this score adds no money that these rows can show.", ANY_TABLE)
 def no_better_than_baseline(result: Result) -> Messages:
     """A policy is not shown to earn more than passing everyone or flagging everyone."""
     if not result.settings.payoff:

@@ -38,10 +38,7 @@ def too_few_events(result: Result) -> Messages:
     """There are under 50 events or non-events, or weights leave the worth of so few; intervals then run narrow."""
     words = words_for(result.settings)
     for noun, rows, effective in zip(
-        (words.events, words.others),
-        (result.events, result.rows - result.events),
-        result.effective_rows,
-        strict=True,
+        (words.events, words.others), (result.events, result.rows - result.events), result.effective_rows, strict=True
     ):
         if 0 < rows < ENOUGH_EVENTS:
             yield f"With only {figures.count(rows)} {noun}, every figure is uncertain and intervals may be too narrow."

@@ -1,40 +1,21 @@
 """The conclusion, in a few sentences: which model, where to cut, and what that should earn."""
 
 from cutline.core import figures
-from cutline.core.estimate import Estimate
 from cutline.core.metric import PROFIT
-from cutline.decisions.comparison import BETTER, CANNOT_TELL, INFEASIBLE, WORSE, Comparison
+from cutline.decisions.comparison import CANNOT_TELL, INFEASIBLE, WORSE, Comparison
 from cutline.decisions.honest import Best
-from cutline.findings.words import amount, gain, named, standing, the_limits, the_rule, words_for
+from cutline.findings.advice import advised_policy, best_baseline, closest_contest, closest_policy, nearest_model
+from cutline.findings.matrices import the_luck, the_tables
+from cutline.findings.words import amount, gain, standing, the_limits, the_rule, words_for
 from cutline.measures.policy import Policy
 from cutline.results.evaluation import Result
 
 _UNDERMINING = ("payoff_rewards_mistakes", "score_runs_wrong_way")  # findings that the verdict must open with
 
 
-def recommend(result: Result) -> str | None:
-    """The challenger that is surely better by most, or else the champion; None if no model can meet the limits."""
-    if not result.feasible:
-        return None
-    better = [c for c in result.comparisons if c.verdict == BETTER and not _only_misplaced(result, c)]
-    if better:
-        return max(better, key=lambda c: _advantage(result, c)).challenger
-    able = [name for name, model in result.models.items() if model.best or not model.policy or model.policy.feasible]
-    return (able or list(result.models))[0]
-
-
-def _only_misplaced(result: Result, c: Comparison) -> bool:
-    """Whether the champion breaks a limit at its given cutoff, but would do at least as well at its best one."""
-    old, new, objective = result.models[c.champion], result.models[c.challenger], result.settings.objective
-    if not (old.policy and old.best and new.policy and objective) or old.policy.feasible:
-        return False
-    theirs = new.policy.honest_value if isinstance(new.policy, Best) else new.policy.metrics[objective.name]
-    return (float(old.best.honest_value) - float(theirs)) * (-1 if objective.higher_is_better is False else 1) >= 0
-
-
 def verdict(result: Result) -> str:
     if result.kind == "matrix":
-        parts = [_tables(result), *(_luck(result, c) for c in result.comparisons[:1])]
+        parts = [the_tables(result), *(the_luck(result, c) for c in result.comparisons[:1])]
     elif result.events in (0, result.rows):
         words = words_for(result.settings)
         parts = [f"No model can be judged: these rows hold no {words.others if result.events else words.events}."]
@@ -46,11 +27,6 @@ def verdict(result: Result) -> str:
     return " ".join(filter(None, [*["Check the set-up first."] * bool(doubts), *doubts[:1], *parts]))
 
 
-def _advantage(result: Result, comparison: Comparison) -> float:
-    objective = result.settings.objective
-    return (comparison.gain.value or 0.0) * (-1 if objective and objective.higher_is_better is False else 1)
-
-
 def the_gain(result: Result, comparison: Comparison) -> str:
     """The challenger's gain, with its measure named unless that is money."""
     objective = result.settings.objective
@@ -59,22 +35,6 @@ def the_gain(result: Result, comparison: Comparison) -> str:
     if objective is None or comparison.measure == "roc_auc":
         return f"{gain(comparison.gain, figures.decimal)} in AUC"
     return f"{gain(comparison.gain, figures.style_of(objective))} in {words_for(result.settings).label(objective)}"
-
-
-def closest_contest(result: Result) -> Comparison | None:
-    """The comparison that the decision turns on: the winner's, or else that of the challenger that looks best."""
-
-    def standing_of(c: Comparison) -> tuple[bool, bool, float, float]:
-        looks = max(0, _advantage(result, c)), c.roc_auc_gain.value or 0
-        return c.challenger == result.recommended, c.verdict == CANNOT_TELL, *looks
-
-    return max(result.comparisons, key=standing_of, default=None)
-
-
-def advised_policy(result: Result, name: str) -> Policy | None:
-    """The policy that a model is judged at, or its best one if that breaks a limit."""
-    model = result.models[name]
-    return model.policy if model.policy and model.policy.feasible else model.best or model.policy
 
 
 def _which_model(result: Result, chosen: str) -> str:
@@ -204,75 +164,11 @@ def _effect(result: Result, policy: Policy) -> str:
     )
 
 
-def best_baseline(result: Result) -> str:
-    """The simple policy to beat: the more profitable of those that meet the limits, or of both if neither does."""
-    return max(
-        result.baselines,
-        key=lambda name: (result.baselines[name].feasible, float(result.baselines[name].profit)),
-    )
-
-
-def nearest_model(result: Result) -> str:
-    """The model that misses the limits by least."""
-    settings = result.settings
-
-    def miss(name: str) -> float:
-        pairs = zip(settings.bounds, _closest(result, name).limits, strict=True)
-        return sum(
-            1e9 if c.value.value is None else max(0, -b.slack(c.value.value)) / (abs(b.bound) or 1) for b, c in pairs
-        )
-
-    return min(result.policies, key=miss)
-
-
 def _infeasible(result: Result) -> str:
     settings, name = result.settings, nearest_model(result)
-    policy = _closest(result, name)
+    policy = closest_policy(result, name)
     who = "No model can" if len(result.models) > 1 else f"{name} cannot"
     return (
         f"{who} meet the limits ({the_limits(settings)}). The nearest policy is to "
         f"{the_rule(settings, name, policy.cutoff)}, with {standing(settings, policy.limits)}."
     )
-
-
-def _closest(result: Result, name: str) -> Policy:
-    return result.models[name].nearest or result.policies[name]
-
-
-def _tables(result: Result) -> str:
-    words, policies = words_for(result.settings), result.policies
-    if not result.feasible:
-        return f"No table meets the limits ({the_limits(result.settings)})."
-    if not result.settings.payoff:
-        said = [
-            f"{named(result, name, start=True)} has accuracy {figures.percent(policy.accuracy.value)} and catches "
-            f"{figures.count(policy.tp)} of {figures.count(policy.tp + policy.fn)} {words.events}."
-            for name, policy in policies.items()
-        ]
-        return " ".join([*said[:3], "Give a payoff to see what that is worth."])
-
-    def earns(name: str, policy: Policy) -> str:
-        rows = f" on {figures.count(policy.total)} rows" * uneven
-        barred = ", but breaks a limit" * (not policy.feasible)
-        accuracy, profit = figures.percent(policy.accuracy.value), figures.money(policy.profit.value)
-        return f"{name} (accuracy {accuracy}) earns {profit}{rows}{barred}"
-
-    uneven = len({round(policy.total, 9) for policy in policies.values()}) > 1
-    ranked = sorted(policies, key=lambda n: (not policies[n].feasible, -float(policies[n].profit) / policies[n].total))
-    said = [earns(named(result, name, start=not place), policies[name]) for place, name in enumerate(ranked[:3])]
-    passing = earns(f"{words.passing.doing.capitalize()} everyone", result.baselines["pass_everyone"])
-    fraction = figures.fraction(result.break_even) if result.break_even else ""
-    break_even = f" Break-even is at a risk of {fraction}: {words.flagging.do} from there." if fraction else ""
-    return f"{'; '.join(said)}. {passing}.{break_even}"
-
-
-def _luck(result: Result, comparison: Comparison) -> str:
-    estimate: Estimate = comparison.gain
-    if (
-        len(result.comparisons) > 1
-        or not result.settings.payoff
-        or comparison.verdict != CANNOT_TELL
-        or not estimate.value
-    ):
-        return ""
-    return "On so few rows the gap between the tables could be luck."

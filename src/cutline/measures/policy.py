@@ -87,10 +87,7 @@ def apparent_profit(table: Table, confidence: float) -> Estimate:
 def over_baseline(table: Table, flag: bool) -> tuple[float, float]:
     """The gain over giving every row the same decision, and its variance."""
     parts = [
-        (
-            cell,
-            [] if flagged == flag else [term.times(-1 if flag else 1) for term in cell.pricing.saved(cell.event)],
-        )
+        (cell, [] if flagged == flag else [term.times(-1 if flag else 1) for term in cell.pricing.saved(cell.event)])
         for cell, flagged in zip(table.cells, (True, True, False, False), strict=True)
     ]
     return sum(cell.total(*terms) for cell, terms in parts), variance(parts)

@@ -69,14 +69,7 @@ def binned(tally: Tally, edges: Floats, confidence: float) -> tuple[Bin, ...]:
         bins.effective_rows(bins.rate),
     )
     return tuple(
-        Bin(
-            low,
-            high,
-            tidy(rows),
-            tidy(events),
-            predicted,
-            proportion(ratio(events, rows), effective, confidence),
-        )
+        Bin(low, high, tidy(rows), tidy(events), predicted, proportion(ratio(events, rows), effective, confidence))
         for low, high, rows, events, predicted, effective in zip(*(c.tolist() for c in columns), strict=True)
     )
 

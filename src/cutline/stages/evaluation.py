@@ -9,8 +9,9 @@ from cutline.core.settings import Settings
 from cutline.core.source import Source
 from cutline.decisions.comparison import Comparison
 from cutline.findings import review
+from cutline.findings.advice import recommend
 from cutline.findings.methods import describe_methods
-from cutline.findings.verdict import recommend, verdict
+from cutline.findings.verdict import verdict
 from cutline.results.evaluation import Result
 from cutline.stages import contest
 from cutline.stages.model import Judged, baselines, judge_model

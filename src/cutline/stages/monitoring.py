@@ -90,10 +90,7 @@ def _at_cutoff(
 
 def _of_scores(baseline: Result, current: Result, name: str) -> Iterator[checks.Test]:
     before, after = baseline.models[name], current.models[name]
-    rarer = (
-        min(baseline.events, baseline.rows - baseline.events),
-        min(current.events, current.rows - current.events),
-    )
+    rarer = (min(baseline.events, baseline.rows - baseline.events), min(current.events, current.rows - current.events))
     yield checks.ranking(before.ranking.roc_auc, after.ranking.roc_auc, rarer)
     if before.calibration and after.calibration:
         yield from checks.calibration(before.calibration, after.calibration)

@@ -44,13 +44,7 @@ def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rat
         changes = ()
     rows, events = tidy(tally.whole.rows), tidy(tally.whole.events.rows)
     return RecalibrationResult(
-        score=name,
-        method=method,
-        map=found,
-        rows=rows,
-        events=events,
-        dropped=cases.origin.dropped,
-        changes=changes,
+        score=name, method=method, map=found, rows=rows, events=events, dropped=cases.origin.dropped, changes=changes
     )
 
 

@@ -108,9 +108,7 @@ def _named_references(labels: Mapping[str, list[str]], settings: Settings) -> di
         if not matches:
             prefix = "{}=" if "=" in text else ""
             raise unknown(
-                "reference group",
-                text,
-                [prefix.format(c) + g for c, groups in labels.items() for g in groups],
+                "reference group", text, [prefix.format(c) + g for c, groups in labels.items() for g in groups]
             )
         found |= matches
     return found

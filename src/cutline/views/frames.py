@@ -36,10 +36,7 @@ def frame(result: Result, name: str, model: str | None = None) -> "pl.DataFrame"
     for each in result.models if model is None else [model]:
         found, settings = result.models[each], result.settings
         columns = curve(
-            found.tally or found.stops,
-            name if name in CURVES else None,
-            settings.beta,
-            profit=bool(settings.payoff),
+            found.tally or found.stops, name if name in CURVES else None, settings.beta, profit=bool(settings.payoff)
         )
         finite = (pl.when(pl.col(column).is_finite()).then(column) for column in columns)
         parts.append(pl.DataFrame(columns).select(pl.lit(each).alias("model"), *finite))

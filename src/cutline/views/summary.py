@@ -44,11 +44,7 @@ def _matrices(page: Page, result: Result, detail: bool) -> None:
     metrics = [metric.name for metric in catalogue()] if detail else _BRIEF
     page.side_by_side("", columns, [*CELLS, *metrics, *["profit"] * bool(result.settings.payoff), "allowed"])
     if detail:
-        page.table(
-            "Against the first table",
-            tables.comparisons(result),
-            "challenger profit_gain* verdict rows_needed",
-        )
+        page.table("Against the first table", tables.comparisons(result), "challenger profit_gain* verdict rows_needed")
 
 
 def _other_side(page: Page, result: Result, detail: bool) -> None:
@@ -65,10 +61,7 @@ def _overview(page: Page, result: Result, detail: bool) -> None:
     settings, words = result.settings, words_for(result.settings)
     rates = words.rates
     baselines = [
-        {
-            "model": f"{words.baseline(row['policy']).do} all",
-            **{key: row[key] for key in (*rates.split(), "profit")},
-        }
+        {"model": f"{words.baseline(row['policy']).do} all", **{key: row[key] for key in (*rates.split(), "profit")}}
         for row in tables.policies(result)
         if row["model"] is None and settings.payoff
     ]
@@ -80,11 +73,7 @@ def _overview(page: Page, result: Result, detail: bool) -> None:
         f"model roc_auc cutoff {rates} {extra} profit* allowed" if result.policies else "model roc_auc* probabilities"
     )
     rows = list(tables.models(result))
-    page.table(
-        "",
-        rows + baselines,
-        keys.replace("allowed", "allowed" * any(r.get("allowed") is False for r in rows)),
-    )
+    page.table("", rows + baselines, keys.replace("allowed", "allowed" * any(r.get("allowed") is False for r in rows)))
     page.say(f"{_the_rates(page, result)} {context.the_choice(result)}".strip())
     if any(len(model.at_cutoffs) > 1 for model in result.models.values()):
         given = (row for row in tables.policies(result) if row["policy"] == "given")
@@ -115,9 +104,7 @@ def _evidence(page: Page, result: Result) -> None:
     def by_model(title: str, rows: tables.Rows, key: str = "model") -> None:
         columns = {row[key]: row for row in rows}
         page.side_by_side(
-            title,
-            columns,
-            [k for k in next(iter(columns.values()), {}) if k not in (key, "champion", "gain")],
+            title, columns, [k for k in next(iter(columns.values()), {}) if k not in (key, "champion", "gain")]
         )
 
     def each(title: str, rows: tables.Rows, keys: str, key: str = "model") -> None:
@@ -142,19 +129,11 @@ def _evidence(page: Page, result: Result) -> None:
         "basis swap rows bad_rate exposure profit tipping_bad_rate",
         "challenger",
     )
-    each(
-        "Strategy for {}",
-        tables.strategy(result),
-        f"cutoff {strategy_keys(result.settings)}",
-    )
+    each("Strategy for {}", tables.strategy(result), f"cutoff {strategy_keys(result.settings)}")
     winners = (row for row in tables.sensitivity(result) if row["winner"])
     page.table("The winner at other payoffs", winners, "ratio model cutoff approval_rate profit")
     by_model("With a follow-up test", tables.triage(result))
-    each(
-        "Deciles of {}",
-        tables.deciles(result),
-        "decile to_score rows events event_rate lift cumulative_capture",
-    )
+    each("Deciles of {}", tables.deciles(result), "decile to_score rows events event_rate lift cumulative_capture")
     by_model("Calibration", tables.calibration(result))
     by_model("The probabilities in money, without limits", tables.face_value(result))
     each(
@@ -167,12 +146,7 @@ def _evidence(page: Page, result: Result) -> None:
         (row for n, row in enumerate(tables.decision_curve(result)) if n % 99 % 10 == 9),
         "threshold net_benefit net_benefit_low net_benefit_high flag_everyone",
     )
-    _grades(
-        page,
-        result,
-        list(result.models),
-        "grade rows events predicted observed* light break_even_margin order",
-    )
+    _grades(page, result, list(result.models), "grade rows events predicted observed* light break_even_margin order")
     _grades(
         page,
         result,
@@ -204,9 +178,7 @@ def groups(page: Page, result: Result, models: list[str], *, detail: bool) -> No
             small = " (~ too small to judge)" if any(row["small"] for row in own) else ""
             last = "psi" if column == result.settings.date else "bad_rate"
             page.table(
-                f"{name} by {column}{small}",
-                own,
-                f"group rows roc_auc predicted observed approval_rate {last} profit",
+                f"{name} by {column}{small}", own, f"group rows roc_auc predicted observed approval_rate {last} profit"
             )
             if detail and result.models[name].policy:
                 reference = next(row["group"] for row in own if row["reference"])

@@ -48,11 +48,7 @@ def models(result: Result) -> Rows:
 def policies(result: Result) -> Rows:
     """Every metric at each given cutoff, at the best one and at the two baselines."""
     for name, model in result.models.items():
-        found = [
-            *(("given", policy) for policy in model.at_cutoffs),
-            ("best", model.best),
-            ("nearest", model.nearest),
-        ]
+        found = [*(("given", policy) for policy in model.at_cutoffs), ("best", model.best), ("nearest", model.nearest)]
         for role, policy in found:
             if policy:
                 yield {"model": name, "policy": role, **_cells(policy), **_honest(policy)}
@@ -102,10 +98,7 @@ def swap_sets(result: Result) -> Rows:
     """Who comes in and who goes out, at the chosen cutoffs and at equal approval rate."""
     for comparison in result.comparisons:
         for swaps in comparison.swap_sets:
-            for side, rows, tipping in (
-                ("in", swaps.swap_in, swaps.tipping_bad_rate),
-                ("out", swaps.swap_out, None),
-            ):
+            for side, rows, tipping in (("in", swaps.swap_in, swaps.tipping_bad_rate), ("out", swaps.swap_out, None)):
                 reachable = tipping if tipping is not None and 0 <= tipping <= 1 else None
                 yield {
                     "challenger": comparison.challenger,
@@ -140,10 +133,7 @@ def triage(result: Result) -> Rows:
     hidden = ("review_probabilities", *["allowed"] * (not result.settings.limits))
     for name, model in result.models.items():
         if model.triage:
-            yield {
-                "model": name,
-                **{k: v for k, v in vars(model.triage).items() if k not in hidden},
-            }
+            yield {"model": name, **{k: v for k, v in vars(model.triage).items() if k not in hidden}}
 
 
 @table(_PROBABILITY)
@@ -151,11 +141,7 @@ def calibration(result: Result) -> Rows:
     """The conclusion on each model's probabilities, and the figures behind it."""
     for name, model in result.models.items():
         if model.calibration and model.risk_levels:
-            yield {
-                "model": name,
-                "probabilities": model.risk_levels.conclusion.brief,
-                **vars(model.calibration),
-            }
+            yield {"model": name, "probabilities": model.risk_levels.conclusion.brief, **vars(model.calibration)}
 
 
 @table(_PROBABILITY)
@@ -164,12 +150,7 @@ def reliability(result: Result) -> Rows:
     for name, model in result.models.items():
         for found in model.risk_levels.bins if model.risk_levels else ():
             row = dict(vars(found))
-            yield {
-                "model": name,
-                "from_probability": row.pop("low"),
-                "to_probability": row.pop("high"),
-                **row,
-            }
+            yield {"model": name, "from_probability": row.pop("low"), "to_probability": row.pop("high"), **row}
 
 
 @table(f"a payoff and {_PROBABILITY}")
@@ -193,11 +174,7 @@ def grades(result: Result) -> Rows:
     """The back-test of each rating grade."""
     for name, model in result.models.items():
         for grade in model.grades:
-            yield {
-                "model": name,
-                **vars(grade),
-                "order": "inverted" if grade.inversion_p is not None else None,
-            }
+            yield {"model": name, **vars(grade), "order": "inverted" if grade.inversion_p is not None else None}
 
 
 @table("by")

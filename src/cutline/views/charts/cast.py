@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cutline.core.metric import Metric, find_metric
 from cutline.core.settings import Settings
 from cutline.core.spelling import printable, unknown
-from cutline.findings.verdict import nearest_model
+from cutline.findings.advice import nearest_model
 from cutline.findings.words import named, words_for
 from cutline.results.evaluation import Result
 from cutline.results.monitoring import MonitorResult

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from cutline.core import figures
-from cutline.findings.verdict import closest_contest
+from cutline.findings.advice import closest_contest
 from cutline.findings.words import words_for
 from cutline.results.evaluation import Result
 from cutline.views import context, tables
