@@ -25,6 +25,7 @@ bench:
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/pip install --quiet -e . -r benchmarks/requirements.txt
 	.venv-bench/bin/python -m benchmarks --write
+	.venv-bench/bin/python -m benchmarks.wide --write
 
 simulate: $(VENV)/installed
 	$(BIN)/python -m simulations --write

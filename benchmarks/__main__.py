@@ -8,18 +8,15 @@ Exits with 1 if a job fails or a peer's answer differs from ours. A missed targe
 """
 
 import argparse
-import re
 import sys
 import traceback
-from pathlib import Path
 
 from benchmarks.budgets import BUDGETS
+from benchmarks.pages import rewrite
 from benchmarks.races import RACES, Standing
 from benchmarks.report import markdown
 
 JOBS = {job.name: job for job in (*RACES, *BUDGETS)}
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "speed.md"
-BLOCK = re.compile(r"(?<=<!-- peers -->).*?(?=<!-- /peers -->)", re.DOTALL)
 
 
 def arguments() -> argparse.Namespace:
@@ -33,8 +30,6 @@ def arguments() -> argparse.Namespace:
         parser.error(f"no job is called {', '.join(unknown)}; choose from {', '.join(JOBS)}")
     if given.write and given.names:
         parser.error("--write replaces all the results on the page, so it takes no names")
-    if given.write and not (PAGE.exists() and BLOCK.search(PAGE.read_text("utf-8"))):
-        parser.error("docs/speed.md needs a block between <!-- peers --> and <!-- /peers -->")
     return given
 
 
@@ -57,7 +52,7 @@ def main() -> None:
     if failed:
         sys.exit(f"FAILED: {', '.join(failed)}." + (" Nothing was written." if given.write else ""))
     if given.write:
-        PAGE.write_text(BLOCK.sub(lambda _: f"\n{text}\n", PAGE.read_text("utf-8")), "utf-8")
+        rewrite("speed.md", "peers", text)
 
 
 if __name__ == "__main__":

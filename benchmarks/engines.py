@@ -24,8 +24,6 @@ from benchmarks import pages
 from benchmarks.data import sample
 from benchmarks.memory import peak_bytes
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "engines.md"
-BLOCK = re.compile(r"(?<=<!-- engines -->).*?(?=<!-- /engines -->)", re.DOTALL)
 FILE_ROWS = 10_000_000
 RANKING = {"outcome": "default", "score": "pd"}
 PRICED = RANKING | {"payoff": "fn=-0.5*balance,tn=0.15*balance"}
@@ -122,12 +120,11 @@ def run(names: list[str], write: bool) -> None:
                 rows += pool.submit(JOBS[name], path).result()
     print(pages.table(rows))
     if write:
-        page = PAGE.read_text("utf-8")
-        lines = re.findall(r"^\|(.*)\|$", BLOCK.findall(page)[0], re.MULTILINE)[2:]
+        lines = re.findall(r"^\|(.*)\|$", pages.parts("engines.md", "engines")[1], re.MULTILINE)[2:]
         kept = [dict(zip(HEADINGS, map(str.strip, line.split("|")), strict=True)) for line in lines]
         table = pages.table(list({row["Job"]: row for row in (*kept, *rows)}.values()))
         engines = f"DuckDB {version('duckdb')}, PySpark {version('pyspark')}."
-        PAGE.write_text(BLOCK.sub(lambda _: f"\n{table}\n\n{pages.machine()} {engines}\n", page), "utf-8")
+        pages.rewrite("engines.md", "engines", f"{table}\n\n{pages.machine()} {engines}")
 
 
 if __name__ == "__main__":

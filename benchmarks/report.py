@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from benchmarks.budgets import Spending
-from benchmarks.pages import machine, table
+from benchmarks.pages import duration, machine, table
 from benchmarks.races import HOPELESS_FACTOR, HOPELESS_SECONDS, Standing
 from benchmarks.timing import ROUNDS
 
@@ -52,12 +52,6 @@ def _budget_row(spending: Spending) -> dict[str, str]:
 
 def _verdict(met: bool) -> str:
     return "met" if met else "**MISSED**"
-
-
-def duration(seconds: float) -> str:
-    if seconds >= 0.9995:
-        return f"{seconds:.2f} s"
-    return f"{seconds * 1e3:.3g} ms" if seconds >= 0.9995e-3 else f"{seconds * 1e6:.3g} µs"
 
 
 def _size(size: float) -> str:

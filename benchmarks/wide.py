@@ -3,7 +3,6 @@
 Words pick the lines whose titles hold them. No peer is needed.
 """
 
-import re
 import subprocess
 import sys
 import sysconfig
@@ -18,10 +17,9 @@ import numpy as np
 import polars as pl
 
 import cutline as cl
+from benchmarks import pages
 from benchmarks.data import sample
-from benchmarks.report import duration
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "speed.md"
 SIZES = (1_000, 100_000, 10_000_000)
 EXCEL_ROWS = 1_048_575
 PAYOFF = "lending(amount, 0.1, 0.6)"
@@ -119,22 +117,18 @@ def timed(call: Call | None) -> str:
         start = perf_counter()
         call()
         times.append(perf_counter() - start)
-    return duration(min(times)) if times else ""
+    return pages.duration(min(times)) if times else ""
 
 
 def main() -> None:
     words = [word for word in sys.argv[1:] if word != "--write"]
-    lines = [f"| Job | {' | '.join(f'{rows:,} rows' for rows in SIZES)} |", "| --- " * (len(SIZES) + 1) + "|"]
-    print(*lines, sep="\n")
+    lines = []
     for title, job in JOBS.items():
         if not words or any(word in title for word in words):
-            lines.append(f"| {title} | {' | '.join(timed(job(rows)) for rows in SIZES)} |")
-            print(lines[-1], flush=True)
+            lines.append({"Job": title} | {f"{rows:,} rows": timed(job(rows)) for rows in SIZES})
+            print(*lines[-1].values(), sep=" | ", flush=True)
     if sys.argv[1:] == ["--write"]:
-        block = "\n".join(["<!-- wide -->", *lines, "<!-- /wide -->"])
-        PAGE.write_text(
-            re.sub("<!-- wide -->.*<!-- /wide -->", block, PAGE.read_text("utf-8"), flags=re.DOTALL), "utf-8"
-        )
+        pages.rewrite("speed.md", "wide", pages.table(lines))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
+from benchmarks.pages import table
+
 
 class Case(Protocol):
     @property
@@ -27,5 +29,4 @@ def markdown(cases: Sequence[Case], results: Sequence[dict[str, float]]) -> str:
         case.label | {name: f"{value:,.0f}" if name == "Events" else f"{value:.1%}" for name, value in found.items()}
         for case, found in zip(cases, results, strict=True)
     ]
-    lines = [list(rows[0]), ["---"] * len(rows[0]), *([row[name] for name in rows[0]] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return table([{name: row[name] for name in rows[0]} for row in rows])
