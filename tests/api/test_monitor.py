@@ -125,3 +125,23 @@ def test_the_new_rows_are_a_full_evaluation_with_the_baselines_grades(tmp_path):
 
 def test_the_verdict_names_the_outcome_column_that_was_not_found(baseline):
     assert "no outcomes yet in a column 'y'" in cl.monitor(NEW.rename({"y": "y2"}), baseline=baseline).verdict
+
+
+def test_outcomes_that_are_all_zero_raise_an_alarm(baseline):
+    result = cl.monitor(NEW.with_columns(y=0), baseline=baseline)
+    assert alarms(result) == {"calibration"}
+    assert result.findings[0].code == "one_class"
+    assert not cl.monitor(NEW.head(8).with_columns(y=0), baseline=baseline).alarm
+
+
+def test_a_capacity_is_compared_for_as_many_rows():
+    capped = judge(OLD, payoff=LENDING, limits="flagged<=400")
+    larger = cl.monitor(pl.concat([OLD, OLD]), baseline=capped)
+    assert not alarms(larger)
+    assert "limit_not_met" in {finding.code for finding in larger.findings}
+    smaller = NEW.head(1000).with_columns(pd=bent(NEW["pd"].head(1000), 0.7))
+    assert "flagged<=400" in alarms(cl.monitor(smaller, baseline=capped))
+
+
+def test_a_baselines_weights_can_be_left_out():
+    assert cl.monitor(NEW.drop("w"), baseline=judge(OLD, weight="w"), weight="").current.weight == 3000

@@ -267,3 +267,11 @@ def test_a_second_value_after_an_option_gets_a_hint(cutline):
 
 def test_a_verdict_opens_with_what_undermines_it(cutline):
     assert cutline("evaluate", "loans.csv", "--outcome", "y", "--score", "points").stdout.startswith("Check the set-up")
+
+
+@pytest.mark.parametrize("method", ["logistic", "isotonic"])
+def test_rows_without_a_score_are_left_blank_and_counted(cutline, method):
+    cutline("recalibrate", *EVALUATE[1:], "--method", method, "--json", "map.json")
+    Path("new.csv").write_text("id,pd\n1,0.2\n2,\n3,NA\n")
+    assert "leaving 2 rows" in cutline("recalibrate", "new.csv", "--map", "map.json", "--output", "out.csv").stdout
+    assert pl.read_csv("out.csv")["pd_calibrated"].is_null().to_list() == [False, True, True]

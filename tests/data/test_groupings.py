@@ -151,6 +151,15 @@ def test_day_and_month_are_never_guessed(group):
     assert group(np.append(dates, "01/13/2024"), "date").labels == ("2024-01",)
 
 
+def test_a_short_year_that_may_come_first_is_asked_about(group):
+    dates = np.array(["24-07-15", "24-08-01", "24-09-03"])
+    with pytest.raises(InputError, match=r"'24-07-15' at row 1, where day and year"):
+        group(dates, "date")
+    expected = ("2024-07", "2024-08", "2024-09")
+    assert group(dates, "date", date_order="ymd").labels == expected
+    assert group(np.array(["15-07-24", "01-08-24", "03-09-24"]), "date").labels == expected
+
+
 @pytest.mark.parametrize("odd", ["soon", "2023-02-29", "02/13/2024", "2024.1", "202413"])
 def test_unreadable_dates(group, odd):
     with pytest.raises(InputError, match=f"1 unreadable value, at row 3: '{odd}'"):

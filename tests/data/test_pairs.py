@@ -49,7 +49,7 @@ def test_pos_label_and_zero_weights():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((["a", "b"], [1, 2]), "pos_label='a'"),
+        ((["a", "b"], [1, 2]), "pos_label=LABEL"),
         ((np.array([]), np.array([])), "no rows"),
         ((np.array([0, 1]), np.ones(3)), "'y_true' has 2 rows but 'y_score' has 3"),
         ((np.array([0, 1]), np.ones((2, 2))), r"\[:, 1\]"),

@@ -72,6 +72,10 @@ CASES = {
     "too_few_to_monitor": (lambda: watched(new=NEW.head(100)), "could pass unnoticed"),
     "cutoff_off_the_scale": (lambda: changed({"cutoff": 20}), "The cutoff 20 hardly splits pd"),
     "count_under_prevalence": (lambda: changed({"prevalence": 0.01, "limits": "flagged<=50"}), "every 4,000"),
+    "objective_needs_limit": (lambda: judge(TABLE, maximize="precision"), "passes nearly everyone"),
+    "score_strays_from_probability": (lambda: changed(pd=np.append(-1, PD[1:])), "runs from -1"),
+    "one_grade": (lambda: changed({"grade_edges": [5, 10]}), "under 5"),
+    "groups_need_outcomes": (lambda: cl.monitor(NEW.drop("y"), baseline=judge(TABLE), **BY), "by region"),
     "prevalence_not_carried": (lambda: watched({"prevalence": 0.1}), "10.0%"),
 }
 

@@ -41,12 +41,18 @@ class Recalibration(Shown, RecalibrationResult):
         column: str | None = None,
         sheet: str | None = None,
         decimal: str | None = None,
-    ) -> None:
-        """Write a copy of a file with the probabilities as one more column, and every other cell as it was."""
+    ) -> int:
+        """Copy a file with the probabilities as one more column. Returns how many are blank, for want of a score."""
         check_targets([target], [source])
         how, _ = Settings.read({"score": self.score, "sheet": sheet, "decimal": decimal})
-        names = self._names(score, column)
-        write_whole(target, reading.add_column(source, *names, self.map, sheet=how.sheet, decimal=how.decimal))
+        names, blanks = self._names(score, column), []
+
+        def compute(scores: Floats) -> Floats:
+            blanks.append(np.count_nonzero(np.isnan(scores)))
+            return self.map(scores)
+
+        write_whole(target, reading.add_column(source, *names, compute, sheet=how.sheet, decimal=how.decimal))
+        return int(blanks[-1])
 
     def _names(self, score: str | None, column: str | None) -> tuple[str, str]:
         return score or self.score, column or f"{score or self.score}_calibrated"

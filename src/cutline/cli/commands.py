@@ -13,6 +13,7 @@ from cutline import demo as example
 from cutline.cli.options import flag, keywords_of, with_options
 from cutline.cli.output import Output, progress
 from cutline.core.errors import InputError
+from cutline.core.figures import plural
 from cutline.core.output import write_whole
 from cutline.core.spelling import quoted
 from cutline.results import codec
@@ -136,6 +137,7 @@ def recalibrate(
     scores = options.pop("score", [])
     if len(scores := [scores] if isinstance(scores, str) else scores) > 1 or not (scores or map):
         raise InputError("Name one score to recalibrate with --score, or a saved map with --map.")
+    wrote = ""
     with progress():
         result = (
             codec.read(map, {"recalibration": cl.Recalibration})
@@ -144,8 +146,9 @@ def recalibrate(
         )
         if data and output:
             reading = {key: options.get(key) for key in ("sheet", "decimal")}
-            result.add_to_file(data, output, score=scores[0] if scores else None, column=column, **reading)
-    where.deliver(result, after=f"Wrote {output}" if output else "")
+            blanks = result.add_to_file(data, output, score=scores[0] if scores else None, column=column, **reading)
+            wrote = f"Wrote {output}" + f", leaving {plural(blanks, 'row')} without a score blank" * bool(blanks)
+    where.deliver(result, after=wrote)
 
 
 @app.command()

@@ -52,7 +52,7 @@ OPTIONS = {
     "missing": Option("Reading", "RULE", "refuse (the default) or drop rows with a missing value."),
     "sheet": Option("Reading", "NAME", "The sheet of a workbook, by name or number."),
     "decimal": Option("Reading", "MARK", "point or comma, where the file does not settle it."),
-    "date_order": Option("Reading", "ORDER", "dmy or mdy, where the dates do not settle it."),
+    "date_order": Option("Reading", "ORDER", "dmy, mdy or ymd, where the dates do not settle it."),
     "job": Option("Figures", "NAME", "Use the words of lending, fraud or screening. Default: as the payoff or the "
                   "outcome's name suggests."),
     "beta": Option("Figures", "NUMBER", "The beta of f_beta. Default: 2."),

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats, Ints, in_blocks
+from cutline.core import figures
+from cutline.core.arrays import Bools, Floats, Ints, in_blocks, ratio
 from cutline.core.errors import InputError
 from cutline.core.ledger import COUNT, WEIGHT, Key, Ledger, gather
 from cutline.core.pairing import row_gaps
-from cutline.core.pricing import Pricing
+from cutline.core.payoff import MAX_SHARE
+from cutline.core.pricing import Pricing, less
 from cutline.core.rows import Grouping, Origin, Rows
 from cutline.core.scale import Scale
 from cutline.core.settings import Settings
@@ -153,3 +155,20 @@ def restated(whole: Bins, settings: Settings) -> Pricing:
     if not 0 < rate < 1:
         raise InputError("prevalence can only restate a table that holds both events and non-events.")
     return replace(whole.events.pricing, class_weights=((1 - wanted) / (1 - rate), wanted / rate), stratified=True)
+
+
+def check_shares(whole: Bins, settings: Settings) -> None:
+    """Refuse a preset's share that came as a column of percentages."""
+    pricing = whole.events.pricing
+    shares = {
+        "lending": (("margin", whole.others, [pricing.tn]), ("lgd", whole.events, [pricing.fn])),
+        "fraud": (("recovery", whole.events, list(less(pricing.tp, pricing.fp))),),
+    }
+    if settings.payoff and pricing.amount:
+        for name, sums, terms in shares.get(settings.payoff.preset or "", ()):
+            share = ratio(abs(sums.product(terms, [pricing.amount])), sums.product([pricing.amount], [pricing.amount]))
+            if MAX_SHARE * (1 + 1e-9) < share < np.inf:
+                raise InputError(
+                    f"{name} is a share of the amount, but is about {figures.significant(share)} on these rows. "
+                    f'If its column is in percent, write {name}="0.01*column".'
+                )

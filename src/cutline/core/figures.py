@@ -10,7 +10,6 @@ from cutline.core.metric import PROFIT, Metric
 
 Style = Callable[[float | None], str]
 UNDEFINED = "n/a"
-_SIX_DIGITS = Context(prec=6, rounding=ROUND_FLOOR)
 
 
 def significant(value: float | None, digits: int = 3) -> str:
@@ -72,15 +71,16 @@ def decimal(value: float | None) -> str:
     return UNDEFINED if value is None or not math.isfinite(value) else f"{round(value, 3) + 0.0:.3f}"
 
 
-def score(value: float | None) -> str:
-    """A cutoff to six digits. It is rounded down, so that typing it back keeps its own rows on the upper side.
+def score(value: float | None, digits: int = 6) -> str:
+    """A cutoff, rounded down so that typing it back keeps its own rows on the upper side.
 
-    >>> score(0.12345678), score(540.0)
-    ('0.123456', '540')
+    >>> score(0.12345678), score(0.12345678, 7), score(540.0)
+    ('0.123456', '0.1234567', '540')
     """
     if value is None:
         return "none"
-    return significant(float(_SIX_DIGITS.create_decimal(repr(float(value)))), 6).replace(",", "")
+    rounded = Context(prec=digits, rounding=ROUND_FLOOR).create_decimal(repr(float(value) + 0.0))
+    return f"{rounded.normalize():{'f' if abs(value) >= 1e-6 else 'g'}}" if rounded.is_finite() else UNDEFINED
 
 
 def signed(style: Style) -> Style:

@@ -31,7 +31,8 @@ class Limit:
                 '"approval_rate>=70%". In a shell, keep the quotes round it.'
             )
         metric = find_metric(parts[0], beta)
-        bound = number(parts[2], f"The bound in {quoted(text)}")
+        grouped = metric.total and re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+", parts[2].strip())
+        bound = number(parts[2].replace(",", "") if grouped else parts[2], f"The bound in {quoted(text)}")
         low, high = metric.bounds
         if not low <= bound <= high:
             hint = f" Did you mean {bound:g}%?" if high == 1 < bound <= 100 else ""

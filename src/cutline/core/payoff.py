@@ -21,6 +21,7 @@ PRESETS = {
     "screening": ("benefit", "harm", "test_cost"),
 }
 MAX_SIZE = 1e30
+MAX_SHARE = 2  # of the amount; anything larger is taken for a percentage
 Worth = float | str | ArrayLike
 
 
@@ -176,5 +177,5 @@ def _arguments(**given: Worth) -> tuple[list[str], dict[str, ArrayLike]]:
 
 
 def _check_share(name: str, text: str) -> None:
-    if looks_numeric(text) and float(text) > 2:
+    if looks_numeric(text) and float(text) > MAX_SHARE:
         raise InputError(f"{name} is a share of the amount, so {text} is too large. Did you mean {text}%?")

@@ -1,5 +1,6 @@
 """One settings object for the keywords, the flags, the TOML file and the saved result."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -213,6 +214,12 @@ def _follow_up(value: Any, key: str) -> FollowUp:
     return FollowUp(**{name: readers[name](v, f"The follow-up's {name}") for name, v in given.items()})
 
 
+def _limits(value: Any, key: str) -> tuple[str, ...]:
+    """Limits may be typed with commas between them, but a comma before a digit belongs to a number."""
+    texts = [part for item in _listed(value, key) for part in re.split(r";|,(?!\d)", str(item)) if part.strip()]
+    return tuple(str(Limit.parse(text.strip())) for text in _listed(texts, key))
+
+
 def _maximize(value: Any, key: str) -> str:
     return find_metric(str(value)).name
 
@@ -232,7 +239,7 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "event": lambda value, key: str(value),
     "payoff": lambda value, key: Payoff.parse(value),
     "maximize": _maximize,
-    "limits": lambda value, key: tuple(str(Limit.parse(text)) for text in _items(value, key)),
+    "limits": _limits,
     "prevalence": within(0, 1),
     "grade_edges": lambda value, key: tuple(sorted({number(v, "A grade edge") for v in _items(value, key)})),
     "correlation": within(0, 1, "[)"),
@@ -243,7 +250,7 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
         [f"{k}={v}" for k, v in value.items()] if isinstance(value, Mapping) else map(str, _listed(value, key))
     ),
     "period": _one_of("month", "quarter", "year"),
-    "date_order": _one_of("dmy", "mdy"),
+    "date_order": _one_of("dmy", "mdy", "ymd"),
     "missing": _one_of("refuse", "drop"),
     "sheet": lambda value, key: str(value),
     "decimal": _decimal,

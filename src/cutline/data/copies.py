@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-import numpy as np
-
 from cutline.core.arrays import Floats
 from cutline.core.errors import InputError
 from cutline.core.spelling import fold, quoted, unknown
@@ -19,7 +17,7 @@ Frame = TypeVar("Frame")
 
 @dataclass(frozen=True)
 class Addition:
-    """A new column, and how to compute it from the scores that are not missing."""
+    """A new column, and how to compute it from the scores. A missing one is NaN, and must stay so."""
 
     score: str
     name: str
@@ -39,11 +37,8 @@ class Addition:
             raise InputError(f"There is already a column {quoted(self.name)}. Give the new one another name.")
         column = replace(table.columns[self.score], title=f"The score column {quoted(self.score)}")
         numbers, _ = read_numbers({self.score: column}, self.decimal or table.decimal, table.point_is_usual)
-        absent = gaps(column, scores := numbers[self.score])
-        present = slice(None) if absent is None else ~absent
-        values = np.full(len(scores), np.nan)
-        values[present] = self.compute(scores[present])
-        return values
+        gaps(column, numbers[self.score])  # refuses an infinite score
+        return self.compute(numbers[self.score])
 
 
 def add_column(

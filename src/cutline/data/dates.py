@@ -51,7 +51,7 @@ class Month(NamedTuple):
 
 @lru_cache(maxsize=1 << 14)
 def month_of(text: str, order: str) -> Month | None:
-    """The month of a date, or None if it is no date. `order` applies where the year comes last.
+    """The month of a date, or None if it is no date. `order` applies to three numbers without a full year first.
 
     >>> month_of("01/02/2024", "dmy") == month_of("Feb 2024", "dmy") == month_of("2/1/24", "mdy")
     True
@@ -64,7 +64,9 @@ def month_of(text: str, order: str) -> Month | None:
         return None
     parts = {name: value for name, value in match.groupdict().items() if value}
     if "a" in parts:
-        parts |= {order[0]: parts["a"], order[1]: parts["b"]}
+        if order[0] == "y" and len(parts["a"]) != len(parts["y"]):
+            return None
+        parts |= zip(order, (parts["a"], parts["b"], parts["y"]), strict=True)
     year = int(parts["y"])
     year += 0 if year >= 100 else 2000 if year < 69 else 1900
     if "q" in parts:
@@ -124,7 +126,15 @@ def _months(column: Column, coded: Coded, texts: dict[int, str], order: str | No
     for other in readings:
         if len(other) == len(best) and other != best:
             raise faults.unsettled_order(column.title, *first([i for i in best if best[i] != other[i]]))
+    # Most dates such as 15/07/24 could also be year first. That is a real doubt only if it brings them closer together.
+    flipped = {} if order else {i: month for i, text in texts.items() if (month := month_of(text, "ymd"))}
+    if len(flipped) == len(best) and _reach(flipped) < _reach(best):
+        raise faults.unsettled_order(column.title, *first([i for i in best if best[i] != flipped[i]]), "year")
     return best
+
+
+def _reach(months: dict[int, Month]) -> int:
+    return int(np.ptp([month.number for month in months.values()] or [0]))
 
 
 def _title(number: int, span: int) -> str:

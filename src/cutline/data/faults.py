@@ -17,9 +17,10 @@ class Cures(NamedTuple):
 
 
 SETTINGS = Cures(
-    drop='Fill them in, or leave such rows out with missing="drop" (--missing drop).', event="event={0} (--event {0})"
+    drop='Fill them in, or leave such rows out with missing="drop" (--missing drop).',
+    event="event=LABEL (--event LABEL)",
 )
-KEYWORDS = Cures(drop="Fill them in, or drop such rows first.", event="pos_label={0}")
+KEYWORDS = Cures(drop="Fill them in, or drop such rows first.", event="pos_label=LABEL")
 _NAME_THE_MARK = 'Name the decimal mark with decimal="point" or "comma" (--decimal point, --decimal comma).'
 
 
@@ -89,14 +90,14 @@ def _listed(labels: Sequence[str]) -> str:
 def unnamed_event(title: str, labels: Sequence[str], cures: Cures) -> InputError:
     return InputError(
         f"{title} holds {_listed(labels)}, and the event is never guessed. Name the label that the score "
-        f"warns of, as in {cures.event.format(quoted(labels[0]))}."
+        f"warns of, with {cures.event}."
     )
 
 
 def absent_event(title: str, event: str, labels: Sequence[str], cures: Cures) -> InputError:
     return InputError(
         f"{title} holds {_listed(labels)}, but never the event {quoted(event)}. "
-        f"Name one of its labels, as in {cures.event.format(quoted(labels[0]))}."
+        f"Name one of its labels, with {cures.event}."
     )
 
 
@@ -164,8 +165,8 @@ def not_dates(title: str, count: int, place: str, value: str) -> InputError:
     )
 
 
-def unsettled_order(title: str, place: str, value: str) -> InputError:
+def unsettled_order(title: str, place: str, value: str, other: str = "month") -> InputError:
     return InputError(
-        f"{title} has {quoted(value)} at {place}, where day and month could be swapped, and no other date "
-        'settles it. Say which comes first with date_order="dmy" or "mdy" (--date-order dmy).'
+        f"{title} has {quoted(value)} at {place}, where day and {other} could be swapped, and no other date "
+        'settles it. Give their order with date_order="dmy", "mdy" or "ymd" (--date-order dmy).'
     )

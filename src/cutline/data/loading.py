@@ -141,7 +141,9 @@ def require(header: Sequence[str], found: Collection[str], names: Sequence[str])
         if name not in found:
             if known := [cell.strip() for cell in header if cell.strip()]:
                 raise unknown("column", name, known)
-            raise InputError(f"There is no table to take {quoted(name)} from. Pass one, or give an array.")
+            raise InputError(
+                f"There is no table to take {quoted(name)} from. Pass one, such as {{{quoted(name)}: array}}."
+            )
 
 
 def _outcome(column: Column | None, settings: Settings, live: Bools | None, optional: bool) -> Outcome | None:

@@ -94,10 +94,15 @@ def profit(before: Policy, after: Policy, sizes: tuple[float, float]) -> Test:
 
 def limit(bound: Limit, before: Policy, after: Policy, sizes: tuple[float, float]) -> Test:
     old, new = before.metrics[bound.metric.name], after.metrics[bound.metric.name]
-    old = scaled(old, after.total / before.total) if bound.metric.total else old
+    growth = after.total / before.total if bound.metric.total else 1.0
+    old = scaled(old, growth)
     worse = bound.direction * (float(old) - float(new))
     return Test(
-        str(bound), old, new, _p(worse, _pooled(old, new, sizes), 1), worse > 0 and not bound.allows(float(new))
+        str(bound),
+        old,
+        new,
+        _p(worse, _pooled(old, new, sizes), 1),
+        worse > 0 and not (bound.allows(float(new)) and bound.allows(float(new) / growth)),
     )
 
 

@@ -1,7 +1,9 @@
 """Findings on the cutoffs, the money and the choice of model."""
 
 from cutline.core import figures
+from cutline.core.metric import PROFIT
 from cutline.core.source import FEW
+from cutline.decisions.honest import Best
 from cutline.findings.advice import best_baseline
 from cutline.findings.registry import ANY_TABLE, Messages, finding
 from cutline.findings.words import amount, gain, named, standing, the_limit, the_rule, words_for
@@ -15,7 +17,7 @@ def limits_unreachable(result: Result) -> Messages:
         if model.nearest:
             yield (
                 f"{name} cannot meet the limits. Its nearest policy is to "
-                f"{the_rule(result.settings, name, model.nearest.cutoff)}, "
+                f"{the_rule(result.settings, name, model.nearest.cutoff, model.cutoff_digits)}, "
                 f"with {standing(result.settings, model.nearest.limits)}."
             )
 
@@ -56,6 +58,18 @@ def cutoff_off_the_scale(result: Result) -> Messages:
                     f"The cutoff {figures.score(policy.cutoff)} hardly splits {name}, which runs from "
                     f"{figures.significant(low)} to {figures.significant(high)}."
                 )
+
+
+@finding("warning", "Add a limit on the other kind of mistake, such as recall>=80%, or give a payoff.")
+def objective_needs_limit(result: Result) -> Messages:
+    """With no limit, the metric to maximize is best when nearly every row gets the same decision."""
+    settings, name = result.settings, result.recommended or ""
+    policy, words = result.policies.get(name), words_for(settings)
+    if isinstance(policy, Best) and settings.objective and settings.objective is not PROFIT and not settings.limits:
+        for share, verb in ((policy.recall, words.passing), (policy.specificity, words.flagging)):
+            if float(share) < 0.05:
+                label = words.label(settings.objective)
+                yield f"With no limit, {name} has its best {label} when it {verb.does} nearly everyone."
 
 
 @finding("warning", "Judge by recall, precision and profit, not by accuracy.", ANY_TABLE)
@@ -150,7 +164,12 @@ def swap_ins_may_be_unobserved(result: Result) -> Messages:
     words = words_for(result.settings)
     for c in result.comparisons:
         swaps = c.swap_sets[0] if c.swap_sets else None
-        if swaps and swaps.swap_in.rows and (swaps.gain or 0) > 0 and swaps.tipping_bad_rate is not None:
+        if (
+            swaps
+            and swaps.swap_in.rows
+            and min(swaps.gain or 0, float(c.profit_gain)) > 0
+            and swaps.tipping_bad_rate is not None
+        ):
             tipping = (
                 f"The gain would vanish if {figures.percent(swaps.tipping_bad_rate)} of them, weighted by "
                 f"stake, were {words.events}"
@@ -171,10 +190,12 @@ def winner_depends_on_payoff(result: Result) -> Messages:
     if found is None or not found.switches:
         return
     switch = min(found.switches, key=lambda s: max(s.ratio / (found.ratio or 1), (found.ratio or 1) / s.ratio))
+    others = [figures.significant(other.ratio) for other in found.switches if other is not switch]
+    again = f" It also changes at {figures.series(others)}." if others else ""
     assumed = f" The payoff's ratio is {figures.significant(found.ratio)}." if found.ratio else ""
     yield (
         f"The winner changes at a loss-to-gain ratio of {figures.significant(switch.ratio)}: "
-        f"{named(result, switch.below)} earns more below it, and {named(result, switch.above)} above.{assumed}"
+        f"{named(result, switch.below)} earns more below it, and {named(result, switch.above)} above.{again}{assumed}"
     )
 
 

@@ -25,7 +25,7 @@ def payoff_rewards_mistakes(result: Result) -> Messages:
             )
 
 
-@finding("critical", "Check the outcome column and any filter on the rows.", ANY_TABLE)
+@finding("critical", "Check the outcome column and any filter on the rows.", (*ANY_TABLE, "monitoring"))
 def one_class(result: Result) -> Messages:
     """The rows hold no events, or nothing else."""
     if result.events in (0, result.rows):

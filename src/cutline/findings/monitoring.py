@@ -7,7 +7,7 @@ from cutline.core.spelling import quoted
 from cutline.decisions.checks import Test
 from cutline.findings.inputs import ENOUGH_EVENTS
 from cutline.findings.registry import Messages, finding
-from cutline.findings.words import amount, the_limit, words_for
+from cutline.findings.words import amount, the_limit, the_rule, words_for
 from cutline.measures.calibration import Calibration
 from cutline.results.monitoring import Check, MonitorResult
 
@@ -86,15 +86,14 @@ def stability_bin_empty(result: MonitorResult) -> Messages:
     """A bin of the stability index has rows on one side only, so half a row was added to every bin."""
     for name, drift in result.drift.items():
         if empty := drift.stability.empty_bins:
-            yield (
-                f"For {name}, the bin {figures.series(empty)} is empty on one side; half a row was added to every bin."
-            )
+            bins = figures.series(map(quoted, empty))
+            yield f"For {name}, one side is empty at {bins}, so half a row was added to every bin."
 
 
 @finding("warning", "Gather more rows before relying on the absence of an alarm.", _KIND)
 def too_few_to_monitor(result: MonitorResult) -> Messages:
     """The new rows hold under 50 events or, without outcomes, number under 200."""
-    if not result.alarm and (result.rows < 200 if result.events is None else result.events < ENOUGH_EVENTS):
+    if not result.alarm and (result.rows < 200 if result.events is None else 0 < result.events < ENOUGH_EVENTS):
         few = figures.plural(result.rows, "row") if result.events is None else figures.plural(result.events, "event")
         yield f"With only {few}, even a large change could pass unnoticed."
 
@@ -107,7 +106,8 @@ def limit_not_met(result: MonitorResult) -> Messages:
         limit = limits.get(check.check)
         if limit and not check.alarm and check.current.value is not None and not limit.allows(check.current.value):
             found = figures.with_span(check.current, figures.style_of(limit.metric))
-            scaled = f" would be on {figures.count(result.rows)} rows" * limit.metric.total
+            rows = f"{figures.count(result.rows)} rows against {figures.count(result.baseline_rows)}"
+            scaled = f" once the size of the file is allowed for: {rows}" * limit.metric.total
             yield (
                 f"{check.model} misses the limit ({the_limit(result.settings, limit)}) at {found}, without being "
                 f"surely worse than the baseline{scaled}."
@@ -127,13 +127,21 @@ def miscalibrated_as_before(result: MonitorResult) -> Messages:
 def cutoff_outdated(result: MonitorResult) -> Messages:
     """Another cutoff would now earn surely more than the frozen one."""
     for name, model in result.current.models.items() if result.current else ():
-        if model.best and model.at_cutoffs and float(model.at_cutoffs[0].profit) < model.best.honest_profit.interval[0]:
-            frozen = model.at_cutoffs[0]
+        frozen = model.policy if model.at_cutoffs and result.events not in (0, result.rows) else None
+        if model.best and frozen and float(frozen.profit) < model.best.honest_profit.interval[0]:
             yield (
-                f"For {name}, a cutoff of {figures.score(model.best.cutoff)} should now earn "
+                f"To {the_rule(result.settings, name, model.best.cutoff, model.cutoff_digits)} should now earn "
                 f"{amount(model.best.honest_profit)}, "
                 f"against {figures.money(frozen.profit.value)} at the frozen {figures.score(frozen.cutoff)}."
             )
+
+
+@finding("info", "Run again once the outcomes are known.", _KIND)
+def groups_need_outcomes(result: MonitorResult) -> Messages:
+    """Groups, periods or grades were asked for, but there are no outcomes to judge them by."""
+    settings = result.settings
+    if not result.current and (columns := [name for name in (*settings.by, settings.date, settings.grade) if name]):
+        yield f"Without outcomes, nothing is shown by {figures.series(columns)}."
 
 
 @finding("warning", "If they were sampled like the baseline's, give their own prevalence.", _KIND)

@@ -68,6 +68,26 @@ def score_looks_like_percent(result: Result) -> Messages:
             yield f"{name} runs up to {figures.significant(high)}, so it is no probability; it may be in percent."
 
 
+@finding("warning", "If a value such as -1 or 999 stands for no score, blank it and drop those rows.")
+def score_strays_from_probability(result: Result) -> Messages:
+    """Four fifths or more of a score lie between 0 and 1, but not all of it."""
+    for name, model in result.models.items():
+        low, high = model.score_range or (0, 0)
+        if (low < 0 or high > 1) and all(0 < decile.to_score < 1 for decile in model.deciles[:-1]):
+            yield (
+                f"{name} looks like a probability but runs from {figures.significant(low)} to "
+                f"{figures.significant(high, 6)}, so its calibration is not judged."
+            )
+
+
+@finding("warning", "Check the edges' scale: write 5% or 0.05, not 5.")
+def one_grade(result: Result) -> Messages:
+    """The grade edges put every row in the same grade."""
+    for name, model in result.models.items():
+        if result.settings.grade_edges and len(model.grades) == 1:
+            yield f"Every score of {name} falls in one grade: {model.grades[0].grade}."
+
+
 @finding("warning", "Review those grades' probabilities. If events are correlated, state that with correlation.")
 def grades_fail(result: Result) -> Messages:
     """A grade's light is red."""

@@ -83,16 +83,16 @@ def segment_ranks_worse(result: Result) -> Messages:
     yield from _listed(found, "ranks worse in")
 
 
-@finding("warning", "Recalibrate for that group, or add what sets it apart to the model.")
+@finding("warning", "Look for what the model misses about that group.")
 def segment_miscalibrated(result: Result) -> Messages:
-    """A group's probabilities are surely off, and not as they are in the whole table."""
+    """A group's probabilities are surely off by over 5% in the odds, and not as they are in the whole table."""
     found: dict[str, list[str]] = {}
     bar = _bar(result)
     for label, group, name, model, whole in _groups(result):
         own = model.calibration
-        if own and whole.calibration and not own.intercept.interval[0] < 0 < own.intercept.interval[1]:
+        if own and whole.calibration and max(own.intercept.interval[0], -own.intercept.interval[1]) > TRIVIAL:
             gap = _gap(own.intercept, whole.calibration.intercept, group.events / result.events, bar)
-            if min(abs(gap), abs(float(own.intercept))) > TRIVIAL and gap * float(own.intercept) > 0:
+            if abs(gap) > TRIVIAL and gap * float(own.intercept) > 0:
                 rates = (
                     f"{figures.percent(own.predicted.value)} predicted, {figures.percent(own.observed.value)} observed"
                 )

@@ -10,7 +10,8 @@ from cutline.findings.words import amount, gain, standing, the_limits, the_rule,
 from cutline.measures.policy import Policy
 from cutline.results.evaluation import Result
 
-_UNDERMINING = ("payoff_rewards_mistakes", "score_runs_wrong_way")  # findings that the verdict must open with
+# The findings that the verdict must open with.
+_UNDERMINING = ("payoff_rewards_mistakes", "score_runs_wrong_way", "cutoff_off_the_scale", "objective_needs_limit")
 
 
 def verdict(result: Result) -> str:
@@ -22,7 +23,11 @@ def verdict(result: Result) -> str:
     elif result.recommended is None:
         parts = [_infeasible(result)]
     else:
-        parts = [_which_model(result, result.recommended), _where_to_cut(result, result.recommended)]
+        parts = [
+            _which_model(result, result.recommended),
+            _where_to_cut(result, result.recommended),
+            _overruled(result),
+        ]
     doubts = [finding.message for finding in result.findings if finding.code in _UNDERMINING]
     return " ".join(filter(None, [*["Check the set-up first."] * bool(doubts), *doubts[:1], *parts]))
 
@@ -34,7 +39,10 @@ def the_gain(result: Result, comparison: Comparison) -> str:
         return gain(comparison.gain)
     if objective is None or comparison.measure == "roc_auc":
         return f"{gain(comparison.gain, figures.decimal)} in AUC"
-    return f"{gain(comparison.gain, figures.style_of(objective))} in {words_for(result.settings).label(objective)}"
+    label = words_for(result.settings).label(objective) + ", where less is better" * (
+        objective.higher_is_better is False
+    )
+    return f"{gain(comparison.gain, figures.style_of(objective))} in {label}"
 
 
 def _which_model(result: Result, chosen: str) -> str:
@@ -67,7 +75,8 @@ def _from_recutting(result: Result, champion: str) -> str:
     given, best = result.models[champion].policy, result.models[champion].best
     if not (given and best) or given is best or not (gained := float(best.honest_profit) - float(given.profit)) > 0:
         return ""
-    return f" Just moving the cutoff of {champion} to {figures.score(best.cutoff)} would gain {figures.money(gained)}."
+    moved = figures.score(best.cutoff, result.models[champion].cutoff_digits)
+    return f" Just moving the cutoff of {champion} to {moved} would gain {figures.money(gained)}."
 
 
 def _ranks_better(comparison: Comparison) -> bool:
@@ -84,12 +93,14 @@ def _undecided(result: Result, c: Comparison) -> str:
     allowance = ""
     if c.gain.p_value < 1 - result.settings.confidence:
         allowance = f", which could be luck among {len(result.comparisons)} challengers"
-    return f"{lead} {the_gain(result, c)}{allowance}.{settling(c)}"
+    return f"{lead} {the_gain(result, c)}{allowance}.{_settling(c, result.rows)}"
 
 
-def settling(comparison: Comparison) -> str:
+def _settling(comparison: Comparison, rows: float) -> str:
     if comparison.rows_needed is None:
         return ""
+    if comparison.rows_needed > 1000 * rows:
+        return " Not even a thousand times the rows would settle a gap this small."
     return f" About {figures.count(float(f'{comparison.rows_needed:.2g}'))} rows could settle it."
 
 
@@ -104,7 +115,7 @@ def _where_to_cut(result: Result, name: str) -> str:
             else f"has no AUC, as {auc.reason}"
         )
         return f"{name} {ranks}. To choose a cutoff, give a payoff or a metric to maximize."
-    rule = the_rule(settings, name, policy.cutoff)
+    rule = the_rule(settings, name, policy.cutoff, model.cutoff_digits)
     if isinstance(policy, Best):
         baseline, words = best_baseline(result), words_for(settings)
         if policy.approval_rate.value in (0, 1):
@@ -122,10 +133,21 @@ def _where_to_cut(result: Result, name: str) -> str:
         return f"{rule[0].upper()}{rule[1:]}. That {_effect(result, policy)}.{_best_given(result, name)}"
     better = ""
     if model.best and settings.objective is PROFIT:
-        better = (
-            f" The best cutoff, {figures.score(model.best.cutoff)}, should earn {amount(model.best.honest_profit)}."
-        )
+        best, honest = figures.score(model.best.cutoff, model.cutoff_digits), model.best.honest_profit
+        more = f"earn {amount(honest)}" if float(honest) > float(policy.profit) else "earn no more on new cases"
+        better = f" The best cutoff, {best}, should {more}."
     return f"As given, {rule}. That {_effect(result, policy)}.{better}"
+
+
+def _overruled(result: Result) -> str:
+    name = result.recommended or ""
+    given = result.models[name].policy
+    if given is None or given is advised_policy(result, name):
+        return ""
+    return (
+        f"The given cutoff, {figures.score(given.cutoff)}, breaks the limits, but the tables and any monitoring keep "
+        "to it until you replace it."
+    )
 
 
 def _best_given(result: Result, name: str) -> str:
@@ -147,11 +169,12 @@ def _effect(result: Result, policy: Policy) -> str:
             policy.recall.value is not None
         )
     objective = settings.objective
+    aim = ""
     if isinstance(policy, Best) and objective and objective is not PROFIT:
         value = figures.with_span(policy.honest_value, figures.style_of(objective))
-        does += f"; its {words.label(objective)} on new cases should be {value}"
+        aim = f"; its {words.label(objective)} on new cases should be {value}"
     if not settings.payoff:
-        return does
+        return does + aim
     baseline = best_baseline(result)
     over = policy.baseline_gains[baseline].value or 0.0
     against = (
@@ -160,7 +183,7 @@ def _effect(result: Result, policy: Policy) -> str:
     against *= bool(over and result.baselines[baseline].profit.value and 0 < float(policy.approval_rate) < 1)
     return (
         f"{does}, and should earn {amount(policy.expected_profit)} on "
-        f"{figures.count(result.weight)} {words.rows} like these{against}"
+        f"{figures.count(result.weight)} {words.rows} like these{against}{aim}"
     )
 
 
@@ -170,5 +193,6 @@ def _infeasible(result: Result) -> str:
     who = "No model can" if len(result.models) > 1 else f"{name} cannot"
     return (
         f"{who} meet the limits ({the_limits(settings)}). The nearest policy is to "
-        f"{the_rule(settings, name, policy.cutoff)}, with {standing(settings, policy.limits)}."
+        f"{the_rule(settings, name, policy.cutoff, result.models[name].cutoff_digits)}, "
+        f"with {standing(settings, policy.limits)}."
     )

@@ -110,12 +110,12 @@ def the_event(result: Result) -> str:
     return f"{result.settings.outcome} = {result.origin.event}"
 
 
-def the_rule(settings: Settings, model: str, cutoff: float | None) -> str:
+def the_rule(settings: Settings, model: str, cutoff: float | None, digits: int = 6) -> str:
     """The action at a cutoff, as an instruction."""
     words, safer = words_for(settings), model in settings.higher_is_safer
     if cutoff is None:
         return f"{(words.flagging if safer else words.passing).do} everyone"
-    return f"{(words.passing if safer else words.flagging).do} when {model} is {figures.score(cutoff)} or more"
+    return f"{(words.passing if safer else words.flagging).do} when {model} is {figures.score(cutoff, digits)} or more"
 
 
 def the_limit(settings: Settings, limit: Limit) -> str:

@@ -72,7 +72,9 @@ def measure_grades(tally: Tally, labels: Sequence[str], bins: Bins, settings: Se
         tests = _tests(testable[place], rate[place], predicted[place], settings) if tally.is_probability else {}
         return Grade(*known, break_even_margin(observed, lgd), inversions.get(place), **tests)
 
-    return tuple(map(grade, held))
+    # Labels such as AAA, AA, A do not sort as their risks do.
+    in_order = ranked in (sorted(ranked), sorted(ranked, reverse=True))
+    return tuple(map(grade, held if in_order else dict.fromkeys([*ranked, *held])))
 
 
 def _tests(rows: float, observed: float, predicted: float, settings: Settings) -> dict[str, Any]:

@@ -44,7 +44,7 @@ class Map:
         from scipy.special import expit
 
         if self.intercept is None or self.slope is None:
-            return np.interp(risk, *np.array(self.points).T)
+            return np.where(np.isnan(risk), np.nan, np.interp(risk, *np.array(self.points).T))
         if self.probability_range:
             probability = risk + self.higher_is_safer
             if (outside := (probability < 0) | (probability > 1)).any():

@@ -1,9 +1,11 @@
 """Exact counts and money along the cutoffs, and the tables that are read off them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from cutline.core import figures
 from cutline.core.arrays import Floats, ratio
 from cutline.core.estimate import finite, tidy
 from cutline.core.metric import Counts, find_metric
@@ -85,6 +87,14 @@ def measure_stops(tally: Tally, marked: Floats, settings: Settings) -> Stops:
     marked = tally.lowest_from(marked)
     thresholds = np.union1d(tally.spread(MOST_STOPS - marked.size), marked)
     return stops_of(tally.at(thresholds), tally.cutoff(thresholds), settings)
+
+
+def telling_digits(tally: Tally, cutoffs: Iterable[float | None]) -> int:
+    """How many digits, from six up, a cutoff needs in print so that it lets in no row from below it."""
+    known = [cutoff for cutoff in cutoffs if cutoff is not None]
+    beneath = tally.lowest_from if tally.scale.safer else tally.highest_below
+    pairs = list(zip(known, tally.scale.score(beneath(tally.scale.threshold(known))), strict=True))
+    return next((n for n in range(6, 17) if all(float(figures.score(at, n)) > below for at, below in pairs)), 17)
 
 
 def stops_of(table: Table, cutoffs: Floats, settings: Settings) -> Stops:

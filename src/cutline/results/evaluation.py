@@ -73,6 +73,8 @@ class ModelResult(Measured):
     distribution: Distribution | None = None
     score_range: tuple[float, float] | None = None
     mean_score: float | None = None
+    cutoff_digits: int = 6
+    """How many significant digits the cutoffs of its policies need, to split these rows as they do."""
     stops: Stops
     tally: Tally | None = field(default=None, compare=False, metadata={"saved": False})
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cutline.core.cases import check_shares
 from cutline.core.metric import PROFIT
 from cutline.core.progress import doing
 from cutline.core.settings import Settings
@@ -23,7 +24,7 @@ from cutline.measures.policy import Policy, measure_policy
 from cutline.measures.ranking import measure_ranking
 from cutline.measures.stability import distribution
 from cutline.measures.steps import Ladder
-from cutline.measures.stops import measure_deciles, measure_stops, measure_strategy
+from cutline.measures.stops import measure_deciles, measure_stops, measure_strategy, telling_digits
 from cutline.results.evaluation import ModelResult
 
 
@@ -46,6 +47,7 @@ class Judged:
 def judge_model(source: Source, name: str, settings: Settings) -> Judged:
     doing(f"Judging {quoted(name)}")
     tally = source.tally(name)
+    check_shares(tally.whole, settings)
     ladder, cutoffs = Ladder(tally), settings.cutoff.get(name, ())
     given = tuple(Choice.fixed(tally, tally.scale.threshold(cutoff)) for cutoff in cutoffs)
     chosen = best = nearest = None
@@ -57,19 +59,23 @@ def judge_model(source: Source, name: str, settings: Settings) -> Judged:
     marked = np.array([choice.threshold for choice in (*given, chosen) if choice])
     low, high = np.sort(tally.scale.score(np.array(tally.span))).tolist()
     mean_risk = tally.whole.total(tally.probability[0]) / tally.whole.weight
+    triage = measure_triage(tally, settings.follow_up, settings) if settings.follow_up else None
+    advised = [policy.cutoff for policy in (best, nearest) if policy]
+    advised += [triage.review_cutoff, triage.flag_cutoff] if triage else []
     result = ModelResult(
         ranking=measure_ranking(ladder, settings),
         at_cutoffs=tuple(measure_policy(c.table, cutoff, settings) for c, cutoff in zip(given, cutoffs, strict=True)),
         error_bounds=measure_blur(ladder, settings),
         best=best,
         nearest=nearest,
-        triage=measure_triage(tally, settings.follow_up, settings) if settings.follow_up else None,
+        triage=triage,
         grades=_grades(source, name, settings),
         strategy=measure_strategy(tally, marked, settings),
         deciles=measure_deciles(tally),
         distribution=distribution(tally, source.origin.unscored.get(name, 0)),
         score_range=(low, high),
         mean_score=float(tally.scale.score(mean_risk)),
+        cutoff_digits=telling_digits(tally, [*cutoffs, *advised]),
         stops=measure_stops(tally, marked, settings),
         tally=tally,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from cutline.core.arrays import ratio
 from cutline.core.errors import InputError
 from cutline.core.estimate import tidy
 from cutline.core.pricing import Pricing
@@ -93,7 +94,13 @@ def _of_scores(baseline: Result, current: Result, name: str) -> Iterator[checks.
     rarer = (min(baseline.events, baseline.rows - baseline.events), min(current.events, current.rows - current.events))
     yield checks.ranking(before.ranking.roc_auc, after.ranking.roc_auc, rarer)
     if before.calibration and after.calibration:
-        yield from checks.calibration(before.calibration, after.calibration)
+        level, slope = checks.calibration(before.calibration, after.calibration)
+        if not rarer[1]:  # one class fits no intercept, so its rate is set against the one that the scores imply
+            growth = float(ratio(float(after.calibration.predicted), float(before.calibration.predicted)))
+            sizes = baseline.rows, current.rows
+            seen = checks.rate(level.name, checks.scaled(baseline.event_rate, growth), current.event_rate, sizes, 2)
+            level = replace(level, p_value=seen.p_value, matters=seen.matters)
+        yield from (level, slope)
 
 
 def _check(test: checks.Test, model: str | None, tests: int, settings: Settings, current: Result | None) -> Check:

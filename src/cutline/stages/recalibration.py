@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from cutline.core.arrays import Floats, Ints
-from cutline.core.cases import Cases
+from cutline.core.cases import Cases, check_shares
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, tidy
 from cutline.core.ledger import COUNT, Ledger
@@ -31,6 +31,7 @@ _BEFORE, _AFTER, _GAP = "before", "after", "#gap"
 def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rate: float | None) -> RecalibrationResult:
     (name,) = settings.score
     tally = cases.tally(name)
+    check_shares(tally.whole, settings)
 
     def fit(rows: Tally) -> Map:
         return fit_map(rows, method, probability=tally.is_probability, trained_rate=trained_rate)

@@ -48,9 +48,10 @@ def the_choice(result: Result) -> str:
     if model is None or model.best is None:
         return ""
     best, (low, high) = model.best, model.best.cutoff_range
-    top = "any higher one" if high is None else figures.score(high)
+    start, top = (figures.score(cutoff, model.cutoff_digits) for cutoff in (low, high))
+    top = "any higher one" if high is None else top
     beyond = ", though some miss a limit on these rows" * _range_breaks_limit(model.stops, low, high)
-    text = f"Cutoffs from {figures.score(low)} to {top} cannot be told from the best{beyond}." * (low != high)
+    text = f"Cutoffs from {start} to {top} cannot be told from the best{beyond}." * (low != high)
     apparent, honest = figures.money(best.profit.value), figures.money(best.honest_profit.value)
     if apparent != honest:
         text += (
@@ -72,13 +73,13 @@ def the_triage(result: Result) -> str:
     if not found.reviewed:
         return f"The follow-up test does not pay for itself at any score of {name}."
     low, high = sorted((found.review_cutoff, found.flag_cutoff), key=lambda c: math.inf if c is None else c)
-    span = (
-        f"{figures.score(low)} or more" if high is None else f"from {figures.score(low)} to under {figures.score(high)}"
-    )
+    start, end = (figures.score(cutoff, result.models[name].cutoff_digits) for cutoff in (low, high))
+    span = f"{start} or more" if high is None else f"from {start} to under {end}"
+    outright = f", {words.flagging.do} the {figures.count(found.flagged)} riskier ones outright" * bool(found.flagged)
     lead = "With the follow-up" + ", the limits cannot be met; at the nearest" * (not found.allowed)
     return (
-        f"{lead}: test when {name} is {span} ({figures.count(found.reviewed)} {words.rows}), {words.flagging.do} the "
-        f"{figures.count(found.flagged)} riskier ones outright and {words.passing.do} the rest. That finds "
+        f"{lead}: test when {name} is {span} ({figures.count(found.reviewed)} {words.rows}){outright} and "
+        f"{words.passing.do} the rest. That finds "
         f"{figures.percent(found.recall)} of {words.events}, at {figures.significant(found.tests_per_case_found)} "
         f"tests per case found, and should earn {amount(found.honest_profit)}."
     )

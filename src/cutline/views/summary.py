@@ -177,10 +177,14 @@ def groups(page: Page, result: Result, models: list[str], *, detail: bool) -> No
             ]
             small = " (~ too small to judge)" if any(row["small"] for row in own) else ""
             last = "psi" if column == result.settings.date else "bad_rate"
+            policy = result.models[name].policy
+            at = f" at {figures.score(policy.cutoff)}" if policy and result.settings.cutoff else ""
             page.table(
-                f"{name} by {column}{small}", own, f"group rows roc_auc predicted observed approval_rate {last} profit"
+                f"{name}{at} by {column}{small}",
+                own,
+                f"group rows roc_auc predicted observed approval_rate {last} profit",
             )
-            if detail and result.models[name].policy:
+            if detail and policy:
                 reference = next(row["group"] for row in own if row["reference"])
                 page.table(
                     f"Against {column} {reference}",

@@ -54,7 +54,7 @@ def _key_figures(kit: Kit, result: Result) -> list[KeyFigure]:
     policy = advised_policy(result, kit.cast.lead)
     if not (_advises(result) and policy and (settings.objective or len(model.at_cutoffs) == 1)):
         return []
-    found = [_cutoff(kit, policy)]
+    found = [_cutoff(kit, policy, model.cutoff_digits)]
     if isinstance(policy, Best) and settings.objective and settings.objective is not PROFIT:
         label = f"expected {kit.cast.heading(settings.objective.name)}"
         found.append(_estimated(label, policy.honest_value, figures.style_of(settings.objective)))
@@ -66,14 +66,14 @@ def _key_figures(kit: Kit, result: Result) -> list[KeyFigure]:
     return [figure for figure in found if figure.value != figures.UNDEFINED][:3]
 
 
-def _cutoff(kit: Kit, policy: Policy) -> KeyFigure:
+def _cutoff(kit: Kit, policy: Policy, digits: int) -> KeyFigure:
     words = words_for(kit.cast.settings)
     if not 0 < float(policy.approval_rate) < 1:
         return KeyFigure(
             "cutoff", "none", f"{(words.passing if float(policy.approval_rate) else words.flagging).do} all"
         )
     upper = words.passing if kit.cast.lead in kit.cast.settings.higher_is_safer else words.flagging
-    return KeyFigure("cutoff", figures.score(policy.cutoff), f"{upper.do} from this score up")
+    return KeyFigure("cutoff", figures.score(policy.cutoff, digits), f"{upper.do} from this score up")
 
 
 def _gain(kit: Kit, result: Result, policy: Policy) -> KeyFigure:

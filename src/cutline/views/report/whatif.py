@@ -61,7 +61,7 @@ def _model(cast: Cast, result: Result, name: str, per_row: list[str]) -> dict[st
         "colour": cast.pens[name].colour,
         "safer": name in result.settings.higher_is_safer,
         "start": kept.index(marked[0]),
-        "cutoff": None if matrix else [figures.score(cutoffs[stop]) for stop in kept],
+        "cutoff": None if matrix else [figures.score(cutoffs[stop], model.cutoff_digits) for stop in kept],
         "counts": {cell: column(getattr(stops, cell)) for cell in CELLS},
         "money": {cell: column(stops.money[CELLS.index(cell)]) for cell in per_row},
         "allowed": [int(stops.allowed[stop]) for stop in kept],

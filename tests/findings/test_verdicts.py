@@ -1,0 +1,65 @@
+"""What the verdict tells people to do is what was measured."""
+
+import re
+
+import numpy as np
+import pytest
+from helpers.checks import counts
+from helpers.samples import LENDING, columns, judge, loans
+
+import cutline as cl
+
+TABLE = loans(4000)
+Y, PD = columns(TABLE, "y pd")
+
+
+@pytest.mark.parametrize("safer", [False, True])
+@pytest.mark.parametrize(
+    "score", [PD, 1 - 1e-7 * (1 - PD), 1e-12 * (1e6 + PD), 1e9 + PD, (0.5 + PD / 1e4).astype("f4")]
+)
+def test_the_printed_cutoff_splits_the_rows_as_the_best_one_does(score, safer):
+    given = {"outcome": Y, "score": -score if safer else score, "higher_is_safer": safer, "payoff": "tp=9,fp=-1"}
+    result = cl.evaluate(**given, limits="flagged<=200")
+    (typed,) = re.findall(r"when score is (\S+) or more", result.verdict)
+    assert counts(cl.evaluate(**given, cutoff=typed)["score"].policy) == counts(result["score"].best)
+
+
+def test_a_given_cutoff_that_breaks_a_limit_is_said_to_stay_in_the_tables():
+    result = judge(TABLE, payoff=LENDING, cutoff=0.05, limits="approval_rate>=70%", by="region")
+    assert "The given cutoff, 0.05, breaks the limits" in result.verdict
+    assert "pd at 0.05 by region" in result.summary()
+
+
+def test_a_gain_says_when_less_is_better():
+    result = judge(TABLE, ["weak", "pd"], maximize="bad_rate", limits="approval_rate>=60%")
+    assert re.search(r"Switch to pd\. .* is -.* where less is better", result.verdict)
+
+
+@pytest.mark.parametrize(
+    ("payoff", "name"),
+    [
+        ("lending(amount,15%,share)", "lgd"),
+        ("lending(amount,share,50%)", "margin"),
+        ("fraud(amount,5,share)", "recovery"),
+    ],
+)
+def test_a_share_in_percent_is_refused_in_a_column_too(payoff, name):
+    table = TABLE.with_columns(share=np.random.default_rng(0).uniform(10, 60, Y.size))
+    with pytest.raises(cl.InputError, match=rf"{name} is a share .* about 3\d"):
+        judge(table, payoff=payoff)
+    assert judge(table, payoff=payoff.replace("share", "0.01*share"))["pd"].best
+
+
+def test_grades_stand_in_order_of_risk():
+    labels = ["AAA", "AA", "A", "BBB", "BB"]
+    table = TABLE.with_columns(grade=np.array(labels)[np.digitize(PD, [0.05, 0.1, 0.2, 0.4])])
+    assert [grade.grade for grade in judge(table, grade="grade")["pd"].grades] == labels
+
+
+def test_a_limit_may_have_thousands_marks_but_no_decimal_comma():
+    assert judge(TABLE, payoff=LENDING, limits="flagged<=1,000,recall>=5%").settings.limits == (
+        "flagged<=1000",
+        "recall>=0.05",
+    )
+    with pytest.raises(cl.InputError, match=r"such as 0\.05"):
+        judge(TABLE, payoff=LENDING, limits="bad_rate<=0,025")
