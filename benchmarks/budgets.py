@@ -1,7 +1,5 @@
 """What cutline may cost where no peer sets the pace. To add a budget, add a record to `BUDGETS`."""
 
-import subprocess
-import sysconfig
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +10,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from benchmarks import memory, ours
+from benchmarks import memory, ours, timing
 from benchmarks.data import sample
 from benchmarks.timing import warm_times
 from cutline.core.settings import Settings
@@ -69,9 +67,8 @@ def scaling() -> Costs:
 
 def command(arguments: str) -> Costs:
     """The wall time of the installed command, from start to exit."""
-    line = [Path(sysconfig.get_path("scripts"), "cutline"), *arguments.split()]
     with TemporaryDirectory() as folder:
-        (cost,) = warm_times(lambda: subprocess.run(line, cwd=folder, check=True, stdout=subprocess.DEVNULL))
+        (cost,) = warm_times(timing.command(*arguments.split(), folder=folder))
     return cost, None
 
 

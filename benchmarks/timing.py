@@ -1,13 +1,19 @@
 """Timing calls side by side."""
 
+import compileall
+import subprocess
+import sysconfig
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-ROUNDS = 3
+import cutline
+
+ROUNDS = 5
 MIN_SECONDS = 0.05
 
 
@@ -19,6 +25,13 @@ class Entry:
     call: Callable[[], Any]
     answer: Callable[[Any], ArrayLike] = lambda result: result
     tolerance: float = 1e-9  # relative
+
+
+def command(*words: object, folder: str) -> Callable[[], Any]:
+    """A run of the installed command, with its bytecode compiled as pip leaves it."""
+    compileall.compile_dir(Path(cutline.__file__).parent, quiet=1)
+    line = [Path(sysconfig.get_path("scripts"), "cutline"), *map(str, words)]
+    return lambda: subprocess.run(line, cwd=folder, check=True, capture_output=True)
 
 
 def seconds(call: Callable[[], Any]) -> float:

@@ -3,9 +3,7 @@
 Words pick the lines whose titles hold them. No peer is needed.
 """
 
-import subprocess
 import sys
-import sysconfig
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,7 +15,7 @@ import numpy as np
 import polars as pl
 
 import cutline as cl
-from benchmarks import pages
+from benchmarks import pages, timing
 from benchmarks.data import sample
 
 SIZES = (1_000, 100_000, 10_000_000)
@@ -57,8 +55,8 @@ def command(suffix: str, line: str) -> Job:
         path = Path(folder.name, f"loans.{suffix}")
         getattr(loans(rows), {"xlsx": "write_excel"}.get(suffix, f"write_{suffix}"))(path)
         verb, *rest = line.split()
-        words = [Path(sysconfig.get_path("scripts"), "cutline"), verb, path, *rest]
-        return lambda: subprocess.run(words, cwd=folder.name, check=True, capture_output=True)
+        run = timing.command(verb, path, *rest, folder=folder.name)
+        return lambda: (run(), folder)
 
     return build
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import cutline as cl
 from cutline.core.errors import InputError
 from cutline.data import add_column, with_column
 from cutline.data.formats import columnar
@@ -94,3 +95,15 @@ def test_refusals(write, tmp_path):
     pl.DataFrame({"p": [0.5]}).write_excel(tmp_path / "book.xlsx")
     with pytest.raises(InputError, match="Save the sheet as CSV"):
         add_column(tmp_path / "book.xlsx", "p", "q", half)
+
+
+def test_a_long_file_keeps_every_byte(tmp_path):
+    lines = [f"{'x' * (n % 7)},{n % 100 / 100}" for n in range(20_000)]
+    (tmp_path / "in.csv").write_bytes("\r\n".join(["id,pd", *lines]).encode())
+    shift = cl.recalibrate(score="pd", method="prior_shift", trained_rate=0.5, prevalence=0.1)
+    shift.add_to_file(tmp_path / "in.csv", tmp_path / "out.csv")
+    kept, added = zip(
+        *(line.rsplit(",", 1) for line in (tmp_path / "out.csv").read_bytes().decode().split("\r\n")[1:]), strict=True
+    )
+    assert list(kept) == lines
+    assert list(map(float, added)) == shift.apply([n % 100 / 100 for n in range(20_000)]).tolist()

@@ -8,6 +8,8 @@ from helpers import slow
 from helpers.checks import near
 from helpers.samples import LENDING, columns, judge, loans
 
+from cutline.decisions.two_cutoffs import _best_since
+
 TEST = {"cost": 20, "sensitivity": 0.8, "specificity": 0.9}
 
 
@@ -79,3 +81,13 @@ def test_limits_hold_for_the_final_decisions(rows, floor):
     assert found.recall >= floor - 1e-12
     assert found.profit.value == near(profit[fits].max())
     assert profit[fits].max() < profit[tested <= rows / 4].max()  # the limit binds
+
+
+@pytest.mark.parametrize("longest", [1, 70, 5000, 90_000])
+def test_the_best_within_reach_is_found_across_blocks(longest):
+    rng = np.random.default_rng(longest)
+    values, places = rng.standard_normal(200_000).cumsum(), np.arange(200_000)
+    first = np.maximum.accumulate(np.maximum(places - rng.integers(longest // 2, longest + 1, places.size), 0))
+    best = _best_since(values, first)
+    for place in [*rng.integers(places.size, size=300), 0, 65_535, 65_536, 199_999]:
+        assert best[place] == values[first[place] : place + 1].max()

@@ -18,28 +18,17 @@ def sorted_classes(event: Bools, risk: Floats) -> tuple[Floats, Floats]:
         events.sort()
         others.sort()
         return events, others
-    # Dealing the larger class into two halves on the way spares a partition, which only one thread could do.
-    sample = slice(None, None, event.size // 2048)
-    larger = bool(event[sample].mean() > 0.5)
-    seen = np.sort(risk[sample][event[sample] == larger])
-    pivot = seen[min(seen.size - 1, risk[sample].size // 2)]
-
-    def sides(rows: slice) -> tuple[Bools, ...]:
-        smaller, low = event[rows] != larger, risk[rows] < pivot
-        return smaller, low > smaller, ~(low | smaller)
-
-    counts = np.array(in_blocks(lambda rows: [np.count_nonzero(side) for side in sides(rows)], event.size))
-    ends, dealt = counts.T.cumsum().reshape(3, -1).T, np.empty(event.size, risk.dtype)
+    before = np.cumsum([0, *in_blocks(lambda rows: np.count_nonzero(event[rows]), event.size)])
+    events, others = np.empty(before[-1], risk.dtype), np.empty(event.size - before[-1], risk.dtype)
 
     def deal(rows: slice) -> None:
-        block = rows.start // BLOCK
-        for side, count, end in zip(sides(rows), counts[block], ends[block], strict=True):
-            risk[rows].take(side.nonzero()[0], out=dealt[end - count : end], mode="wrap")
+        first, last = before[rows.start // BLOCK :][:2]
+        risk[rows].take(event[rows].nonzero()[0], out=events[first:last], mode="wrap")
+        risk[rows].take((~event[rows]).nonzero()[0], out=others[rows.start - first : rows.stop - last], mode="wrap")
 
     in_blocks(deal, event.size)
-    _sort(*np.split(dealt, ends[-1, :2]))
-    few, many = np.split(dealt, ends[-1, :1])
-    return (many, few) if larger else (few, many)
+    _sort(events, others)
+    return events, others
 
 
 def ordered_classes(event: Bools, risk: Floats) -> tuple[Floats, Ints]:

@@ -57,7 +57,8 @@ class Sums:
             if column is not None:
                 names.append(column)
         nothing = isinstance(scale, float) and scale == 0
-        return scale * self.raw(() if nothing else tuple(sorted(names)))
+        sums = self.raw(() if nothing else tuple(sorted(names)))
+        return sums if isinstance(scale, float) and scale == 1 else scale * sums
 
     def map(self, change: Callable[[Any], Any]) -> "Sums":
         """The sums of other sets of rows, made from these by indexing, adding or subtracting."""
@@ -192,6 +193,12 @@ class Table:
 
     def priced(self, pricing: Pricing) -> "Table":
         return Table(*(replace(cell, pricing=pricing) for cell in self.cells))
+
+    def followed_by(self, other: "Table") -> "Table":
+        def both(first: Sums, second: Sums) -> Sums:
+            return replace(first, raw=lambda key: np.concatenate([first.raw(key), second.raw(key)]))
+
+        return Table(*map(both, self.cells, other.cells))
 
     def __getitem__(self, which: Any) -> "Table":
         return Table(*(cell.map(lambda sums: sums[which]) for cell in self.cells))

@@ -10,7 +10,7 @@ from cutline.core.arrays import Bools, Floats, Ints, in_blocks
 from cutline.core.ledger import RISK, WEIGHT, Key, Ledger
 from cutline.core.pricing import Pricing, Term
 from cutline.core.scale import Scale
-from cutline.core.sorting import firsts, ordered_classes, sorted_classes
+from cutline.core.sorting import firsts, locate, ordered_classes, sorted_classes
 from cutline.core.sums import Bins, Sums, Table
 
 _STRIDE = 32
@@ -53,7 +53,7 @@ class Pile:
             return self.risk[first + onward]
         return self.risk[(starts.searchsorted(starts[first] + onward, "right") - 1).clip(first, last - 1)]
 
-    def before(self, key: Key, places: Ints) -> Any:
+    def before(self, key: Key, places: Ints | Floats) -> Any:
         """The sum that `key` names over the entries before each of the places.
 
         A running sum over millions of entries costs half as much as sorting them, so for a few places it is
@@ -61,7 +61,8 @@ class Pile:
         """
         size = self.risk.size
         if not size or (not key and self.ledger.terms((), slice(0)) is None):
-            return places.astype(np.float64)
+            return places.astype(np.float64, copy=False)
+        places = places.astype(np.intp, copy=False)
         stride = 1 if places.size * _STRIDE >= size else _STRIDE
         if (key, stride) not in self._running:
             running = np.zeros(size // stride + 1)
@@ -122,7 +123,7 @@ class Tally:
     def piles(self) -> tuple[tuple[Pile, bool], tuple[Pile, bool]]:
         return (self.events, True), (self.others, False)
 
-    def before(self, event: bool, places: Ints) -> Sums:
+    def before(self, event: bool, places: Ints | Floats) -> Sums:
         """Sums over the entries of one class before each of the places."""
         pile = self.events if event else self.others
         return Sums(cache(lambda key: pile.before(key, places)), event, self.pricing)
@@ -136,7 +137,7 @@ class Tally:
         """The confusion matrix at each of the thresholds."""
         return self.split(*(pile.risk.searchsorted(np.append(thresholds, np.inf)) for pile, _ in self.piles))
 
-    def split(self, events: Ints, others: Ints) -> Table:
+    def split(self, events: Ints | Floats, others: Ints | Floats) -> Table:
         """The tables that pass so many entries of each pile. The last places must be the piles' ends."""
         sums = self.before(True, events), self.before(False, others)
         flagged = (passed.map(lambda running: running[-1] - running[:-1]) for passed in sums)
@@ -204,8 +205,8 @@ class Tally:
             finer = self.inside(thresholds[opened], thresholds[opened + 1], max(4, _GRID // max(1, opened.size)))
             if not finer.size:
                 return thresholds, table
-            thresholds = np.union1d(thresholds, finer)
-            table = self.at(thresholds)
+            thresholds, order = np.unique(np.concatenate([thresholds, finer]), return_index=True)
+            table = table.followed_by(self.at(finer))[order]
 
     def around(self, weights: Floats) -> tuple[Floats, Floats]:
         """For each weight, the two neighbouring thresholds that pass less than it and at least it."""
@@ -227,13 +228,14 @@ class Tally:
     def every(self) -> tuple[Floats, Table]:
         """Every threshold that makes a different split, ascending and ending in infinity, with its table."""
         few, many = sorted((self.events.risk, self.others.risk), key=len)
-        places = np.arange(few.size) + many.searchsorted(few)
+        places = np.arange(few.size) + locate(many, few)[0]
         from_many = np.ones(few.size + many.size + 1, bool)
         from_many[places] = False
         thresholds = np.empty(from_many.size)
         thresholds[places], thresholds[:-1][from_many[:-1]], thresholds[-1] = few, many, np.inf
-        of_few = np.repeat(np.arange(few.size + 1), np.diff(places, prepend=-1, append=from_many.size))
-        of_many = np.arange(of_few.size) - of_few
+        of_few = np.repeat(np.arange(few.size + 1.0), np.diff(places, prepend=-1, append=from_many.size))
+        of_many = np.arange(float(of_few.size))
+        of_many -= of_few
         of_many[-1] = many.size
         if (distinct := firsts(thresholds)) is not None:
             thresholds, of_few, of_many = thresholds[distinct[:-1]], of_few[distinct], of_many[distinct]

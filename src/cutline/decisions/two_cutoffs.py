@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats
+from cutline.core.arrays import BLOCK, Floats, in_blocks
 from cutline.core.metric import Counts
 from cutline.core.settings import FollowUp
 from cutline.core.sums import Table
@@ -69,10 +69,17 @@ def _best_since(values: Floats, first: Any) -> Floats:
     """The maximum of the values from each `first` place to its own, by windows that double in width."""
     if not first.any():
         return np.maximum.accumulate(values)
-    lengths, best, window, width = np.arange(values.size) - first + 1, values.copy(), values, 1
-    while (fits := (lengths >= 2 * width).nonzero()[0]).size:
-        window, width = np.maximum(window[:-width], window[width:]), 2 * width
-        best[fits] = np.maximum(window[first[fits]], window[fits - width + 1])
+    lengths, best = np.arange(values.size) - first + 1, values.copy()
+
+    def block(rows: slice) -> None:
+        start = first[rows.start]
+        window, width = values[start : rows.stop], 1
+        while (fits := lengths[rows] >= 2 * width).any():
+            window, width = np.maximum(window[:-width], window[width:]), 2 * width
+            done = (fits & (lengths[rows] < 2 * width)).nonzero()[0] + rows.start
+            best[done] = np.maximum(window[first[done] - start], window[done - start - width + 1])
+
+    in_blocks(block, values.size, max(BLOCK, int(lengths.max())))
     return best
 
 

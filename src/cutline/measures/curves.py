@@ -16,17 +16,18 @@ CURVES = {
 }
 
 
-def every_cutoff(tally: Tally) -> tuple[Any, Counts]:
+def every_cutoff(tally: Tally, *, profit: bool = False) -> tuple[Any, Counts]:
     """Each distinct cutoff with its counts, from flagging nobody to flagging everyone."""
     thresholds, table = tally.every()
     cutoffs = tally.cutoff(thresholds) if tally.scale.safer else tally.scale.score(thresholds)
-    return cutoffs[::-1], Counts(*(cell[::-1] for cell in table.counts))
+    cells = table.counts if profit else [cell.weight for cell in table.cells]
+    return cutoffs[::-1], Counts(*(cell[::-1] for cell in cells))
 
 
 def curve(source: Tally | Stops, name: str | None, beta: float, *, profit: bool = False) -> dict[str, Any]:
     """The named curve or, for None, the counts and every metric: at each cutoff of a tally, or at saved stops."""
     if isinstance(source, Tally):
-        cutoffs, counts = every_cutoff(source)
+        cutoffs, counts = every_cutoff(source, profit=profit)
     else:
         cutoffs, counts = (np.array(source.cutoff[::-1], float), Counts(*(cell[::-1] for cell in source.counts)))
     if name is not None:

@@ -1,6 +1,6 @@
 """Logistic regression of the outcome on one input: the calibration intercept and slope, and the logistic map."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,6 +20,10 @@ class Inputs(NamedTuple):
     squared_weight: Floats | None
     scale: float
     event: bool
+
+    @property
+    def size(self) -> float:
+        return self.x.size if self.weight is None else self.weight.sum()
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ def fit_logistic(tally: Tally, classes: Sequence[Inputs], *, free_slope: bool) -
         return None
     centre = float(events[events.size // 2] + others[others.size // 2]) / 2
     coarse = [_coarsen(inputs) for inputs in classes]
-    sizes = [inputs.scale * (inputs.x.size if inputs.weight is None else inputs.weight.sum()) for inputs in coarse]
+    sizes = [inputs.scale * inputs.size for inputs in coarse]
     line = np.array([np.log(sizes[0] / sizes[1]), 0.0 if free_slope else 1.0])
     free = slice(2 if free_slope else 1)
     for stage in (coarse, classes):  # the fit to block means is so close that all the rows need a single step
@@ -122,11 +126,23 @@ def _sums(inputs: Inputs, line: Floats, centre: float) -> Floats:
 
 def _noise(inputs: Inputs, line: Floats, centre: float, fixed_size: bool) -> Floats:
     """The covariance of one class's score. A class of fixed size varies only about its own mean."""
-    x, error = _errors(inputs, slice(None), line, centre)
-    scores = [error, error * x]
-    if fixed_size:
-        scores = [score - np.average(score, weights=inputs.weight) for score in scores]
-    return inputs.scale**2 * np.array([[dot(a * b, inputs.squared_weight) for a in scores] for b in scores])
+
+    def scores(rows: slice) -> list[Floats]:
+        x, error = _errors(inputs, rows, line, centre)
+        return [error, error * x]
+
+    def total(terms: Callable[[slice], list[Floats]], weight: Floats | None) -> Floats:
+        def block(rows: slice) -> list[float]:
+            return [dot(term, None if weight is None else weight[rows]) for term in terms(rows)]
+
+        return np.sum(in_blocks(block, inputs.x.size), axis=0)
+
+    def products(rows: slice) -> list[Floats]:
+        first, second = (score - mean for score, mean in zip(scores(rows), means, strict=True))
+        return [first * first, first * second, second * second]
+
+    means = total(scores, inputs.weight) / inputs.size if fixed_size else np.zeros(2)
+    return inputs.scale**2 * _square(total(products, inputs.squared_weight))
 
 
 def _powers(values: Floats, x: Floats) -> tuple[float, float, float]:

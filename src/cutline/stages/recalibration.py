@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Ints
+from cutline.core.arrays import Floats, Ints, in_blocks, parallel
 from cutline.core.cases import Cases, check_shares
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, tidy
@@ -53,11 +53,14 @@ def _cross_fitted(cases: Cases, name: str, fit: Callable[[Tally], Map], seed: in
     """The cases with their score before, and after a map fitted on the other folds."""
     dealt, folds = _dealt(cases, seed)
     risk, after = dealt.risks[name], np.empty(folds.size)
-    for fold in np.unique(folds):
-        rest = (folds != fold).nonzero()[0]
+
+    def predict(fold: int) -> None:
+        own, rest = (folds == fold).nonzero()[0], (folds != fold).nonzero()[0]
         if not rest.size:
             raise InputError("There are too few rows.")
-        after[folds == fold] = fit(dealt.take(rest).tally(name)).of_risk(risk[folds == fold])
+        after[own] = fit(dealt.take(rest).tally(name)).of_risk(risk[own])
+
+    parallel(predict, np.bincount(folds).nonzero()[0].tolist(), size=folds.size)
     return replace(dealt, risks={_BEFORE: risk, _AFTER: after}, scales={_BEFORE: cases.scales[name], _AFTER: Scale()})
 
 
@@ -88,11 +91,13 @@ def _loss_change(cases: Cases, figure: str, loss: proper.Loss, confidence: float
     if before.value is None or after.value is None:
         return Change(figure, before, after, Estimate(None, reason=before.reason or after.reason))
 
-    def lost(model: str) -> Floats:
-        probability = cases.risks[model] + cases.scales[model].offset
-        return loss(np.where(cases.event, probability, 1 - probability))
+    def lost(model: str, rows: slice) -> Floats:
+        probability = cases.risks[model][rows] + cases.scales[model].offset
+        return loss(np.where(cases.event[rows], probability, 1 - probability))
 
-    gaps = replace(cases, ledger=Ledger({**cases.ledger.columns, _GAP: lost(_BEFORE) - lost(_AFTER)})).whole()
+    gap = np.empty(cases.size)
+    in_blocks(lambda rows: np.subtract(lost(_BEFORE, rows), lost(_AFTER, rows), out=gap[rows]), cases.size)
+    gaps = replace(cases, ledger=Ledger({**cases.ledger.columns, _GAP: gap})).whole()
     spread = variance((sums, [Term(1.0, _GAP)]) for sums in (gaps.events, gaps.others)) / gaps.weight**2
     return Change(figure, before, after, Estimate.normal(before.value - after.value, spread, confidence, against=0))
 

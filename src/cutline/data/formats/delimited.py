@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, pairwise
 from typing import BinaryIO
 
 import numpy as np
 import polars as pl
 
+from cutline.core.arrays import Ints, in_blocks
 from cutline.core.errors import InputError
 from cutline.core.spelling import quoted
 from cutline.data import numerals
@@ -59,13 +59,27 @@ def extend(file: BinaryIO, addition: Addition) -> bytes:
     if set(name) & set(f'"\r\n{separator}'):
         name = '"' + name.replace('"', '""') + '"'
     gap = separator * (len(layout.header) + 1 - int(layout.records.widths.max(initial=0)))
-    added = [(separator + name).encode(), *(gap + cells.fill_null("")).cast(pl.Binary), b""]
-    cuts = records.before_line_end(layout.data, np.r_[layout.header_end, layout.records.ends]).tolist()
-    pieces = (text.utf8[start:end] for start, end in pairwise([0, *cuts, None]))
+    added = pl.concat([pl.Series([separator + name]), gap + cells.fill_null("")]).cast(pl.Binary)
+    cuts = records.before_line_end(layout.data, np.r_[layout.header_end, layout.records.ends])
     try:
-        return text.encode(b"".join(chain.from_iterable(zip(pieces, added, strict=True))))
+        return text.encode(_inserted(text.utf8, cuts, added))
     except UnicodeEncodeError:
         raise InputError(f"The file's encoding cannot hold the name {quoted(name)}. Choose another.") from None
+
+
+def _inserted(data: bytes, places: Ints, pieces: pl.Series) -> bytes:
+    """The data with each piece put in at its place."""
+    raw, starts, sizes = np.frombuffer(data, np.uint8), np.r_[0, places], pieces.bin.size().to_numpy()
+
+    def block(rows: slice) -> bytes:
+        runs = np.column_stack([places[rows] - starts[rows], sizes[rows]]).ravel()
+        is_new = np.tile([False, True], runs.size // 2).repeat(runs)
+        merged = np.empty(is_new.size, np.uint8)
+        merged[is_new] = np.frombuffer(b"".join(pieces[rows].to_list()), np.uint8)
+        merged[~is_new] = raw[starts[rows.start] : starts[rows.stop]]
+        return merged.tobytes()
+
+    return b"".join([*in_blocks(block, places.size, 8192), data[places[-1] :]])
 
 
 def _mark_elsewhere(layout: Layout) -> str:
