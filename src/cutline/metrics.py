@@ -242,6 +242,11 @@ def profit(
     used = settings.payoff.columns if settings.payoff else ()
     if unused := sorted(columns.keys() - set(used)):
         raise InputError(f"The payoff uses no column called {quoted(unused[0])}. Check the keyword's spelling.")
+    if absent := [name for name in used if name not in arrays and name not in columns]:
+        raise InputError(
+            f"The payoff needs the column {quoted(absent[0])} as a keyword. For a scorer, turn on scikit-learn's "
+            "enable_metadata_routing and pass it to fit."
+        )
     cases = in_memory(None, settings, arrays | columns | {name: own[key] for key, name in names.items()})
     return float(cases.table(cases.risks["(score)"] > 0).counts.profit)
 

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,9 @@ from cutline.core.arrays import BLOCK, Floats, parallel, ratio
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
 from cutline.core.metric import Counts, find_metric
+from cutline.core.payoff import Payoff
 from cutline.core.settings import Settings
+from cutline.core.spelling import keyword, unknown
 from cutline.measures import ranking
 from cutline.measures.steps import Ladder, Steps
 
@@ -24,7 +27,7 @@ Draw = Callable[[np.random.Generator, int], Floats]
 
 
 def bootstrap(
-    metric: Callable[..., float],
+    metric: Callable[..., float] | str,
     y_true: ArrayLike,
     y_score: ArrayLike,
     *,
@@ -33,7 +36,7 @@ def bootstrap(
     confidence: float = 0.95,
     **options: Any,
 ) -> Estimate:
-    """A metric with its percentile interval. `options`, such as `pos_label` or `sample_weight`, go to the metric.
+    """A metric, or the one of that name, with its percentile interval. `options` such as `pos_label` go to it.
 
     The ranking and cutoff metrics of `cutline.metrics` resample their tally, which is fast. Any other function
     of outcomes and scores is called on resampled rows. Resamples without a value are left out and counted.
@@ -45,6 +48,10 @@ def bootstrap(
     settings, _ = Settings.read({"score": "y_score", "seed": seed, "confidence": confidence})
     if not (isinstance(resamples, int | np.integer) and 2 <= resamples <= MAX_RESAMPLES):
         raise InputError(f"resamples must be a whole number from 2 to {MAX_RESAMPLES:,}.")
+    if isinstance(metric, str):
+        if not callable(getattr(metrics, keyword(metric), None)):
+            raise unknown("metric", metric, dir(metrics))
+        metric = cast(Callable[..., float], getattr(metrics, keyword(metric)))
     value = metric(y_true, y_score, **options)
     if isinstance(value, Estimate) or np.ndim(value):
         raise InputError("bootstrap takes a metric that returns one plain number.")
@@ -115,13 +122,18 @@ def _of_table(metric: Any, y_true: ArrayLike, y_pred: ArrayLike, options: dict[s
 
 
 def _of_rows(metric: Any, y_true: ArrayLike, y_score: ArrayLike, options: dict[str, Any]) -> tuple[Draw, int]:
-    truth, score = np.ravel(y_true), np.ravel(y_score)
+    truth, score = np.ravel(y_true), np.ravel(y_score) if np.size(y_score) == np.size(y_true) else np.asarray(y_score)
+    if metric is metrics.profit and isinstance(payoff := options["payoff"], Payoff):  # its arrays ride with the rows
+        options = {**options, **payoff.arrays, "payoff": replace(payoff, arrays={})}
     riding = {key: np.ravel(v) for key, v in options.items() if np.shape(v)[:1] == truth.shape}
-    columns = [column.astype(str) if column.dtype == object else column for column in (*riding.values(), score)]
+    columns = [
+        column.astype(str) if column.dtype == object else column
+        for column in (*riding.values(), *np.atleast_2d(score.T))
+    ]
     labels, event = np.unique(truth, return_inverse=True)
     if options.get("pos_label") is not None:
         event = truth == options["pos_label"]
-        if set(score.tolist()) <= set(labels.tolist()):  # decisions, coded like the outcomes
+        if set(score.ravel().tolist()) <= set(labels.tolist()):  # decisions, coded like the outcomes
             columns[-1] = score == options["pos_label"]
     order = np.lexsort([event, *columns])  # so that the order in which rows came cannot matter
 

@@ -1,6 +1,7 @@
 """Scorers for scikit-learn's cross-validation, searches and threshold tuning."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +19,7 @@ _LOSSES = ("brier", "log_loss")
 _WORST = 1e9
 
 
-def scorer(metric: Payoff | str, *, event: object = None, **options: Any) -> Any:
+def scorer(metric: Payoff | str | Mapping[str, Any], *, event: object = None, **options: Any) -> Any:
     """A scikit-learn scorer for the profit under a payoff, or for a metric by name. Higher is always better.
 
     The columns of a per-row payoff are requested through metadata routing. A cutoff metric that is undefined
@@ -29,7 +30,9 @@ def scorer(metric: Payoff | str, *, event: object = None, **options: Any) -> Any
 
     if event is not None:
         options["pos_label"] = event
-    if isinstance(metric, Payoff) or "=" in metric or "(" in metric:
+    if callable(metric):
+        raise InputError('Give a metric by its name, as in scorer("roc_auc"), and not as a function.')
+    if not isinstance(metric, str) or "=" in metric or "(" in metric:
         payoff = Payoff.parse(metric)
         if payoff.arrays:
             raise InputError("A scorer sees a few rows at a time, so its payoff must name columns, not hold arrays.")
@@ -37,6 +40,8 @@ def scorer(metric: Payoff | str, *, event: object = None, **options: Any) -> Any
         with config_context(enable_metadata_routing=True):
             return found.set_score_request(**dict.fromkeys(payoff.columns, True)) if payoff.columns else found
     name = keyword(metric)
+    if name in ("f_beta", "fbeta") and "beta" in options:
+        name = f"f{options.pop('beta'):g}"
     if name in _RANKING:
         return make_scorer(getattr(metrics, name), response_method=("decision_function", "predict_proba"), **options)
     if name in _LOSSES:

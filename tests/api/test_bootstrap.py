@@ -80,3 +80,19 @@ def test_undefined_and_degenerate():
 def test_refusals(options):
     with pytest.raises(cl.InputError):
         cl.bootstrap(metrics.roc_auc, Y, PD, **options)
+
+
+def test_a_payoffs_arrays_are_resampled_with_their_rows():
+    rng = np.random.default_rng(3)
+    amount = rng.lognormal(size=500)
+    y, flagged = amount > 2, rng.random(500) < 0.2
+    held = cl.bootstrap("profit", y, flagged, payoff=cl.Payoff.lending(amount, 0.1, 0.5), resamples=50)
+    assert held == cl.bootstrap(cl.metrics.profit, y, flagged, payoff="lending(a,0.1,0.5)", a=amount, resamples=50)
+    assert held.low < held.value < held.high
+
+
+def test_scores_with_a_column_for_each_class():
+    rng = np.random.default_rng(3)
+    y, p = rng.integers(2, size=200), rng.random(200)
+    wide = cl.bootstrap(lambda y, both: cl.metrics.brier(y, both[:, 1]), y, np.c_[1 - p, p], resamples=50)
+    assert wide == cl.bootstrap(cl.metrics.brier, y, p, resamples=50)

@@ -129,7 +129,7 @@ def test_the_verdict_names_the_outcome_column_that_was_not_found(baseline):
 
 def test_outcomes_that_are_all_zero_raise_an_alarm(baseline):
     result = cl.monitor(NEW.with_columns(y=0), baseline=baseline)
-    assert alarms(result) == {"calibration"}
+    assert alarms(result) == {"observed"}
     assert result.findings[0].code == "one_class"
     assert not cl.monitor(NEW.head(8).with_columns(y=0), baseline=baseline).alarm
 

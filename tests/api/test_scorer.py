@@ -103,3 +103,14 @@ def test_an_undefined_metric_scores_worst():
 def test_refusals(metric, message):
     with pytest.raises(cl.InputError, match=message):
         cl.scorer(metric)
+
+
+def test_slips_get_their_own_cure():
+    for slip, cure in (
+        (lambda: cl.scorer(cl.metrics.roc_auc), "by its name"),
+        (lambda: cl.bootstrap("auk", [0, 1], [1, 2]), "no metric"),
+        (lambda: cl.metrics.recall([0, 1, 1], [0.1, 0.2, 0.3]), "Apply a cutoff"),
+        (lambda: cl.metrics.profit([0, 1], [0, 1], payoff="fn=-a"), "enable_metadata_routing"),
+    ):
+        with pytest.raises(cl.InputError, match=cure):
+            slip()

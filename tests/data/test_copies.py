@@ -107,3 +107,11 @@ def test_a_long_file_keeps_every_byte(tmp_path):
     )
     assert list(kept) == lines
     assert list(map(float, added)) == shift.apply([n % 100 / 100 for n in range(20_000)]).tolist()
+
+
+def test_a_copy_may_not_pose_as_another_format(tmp_path):
+    (tmp_path / "in.csv").write_text("pd\n0.5\n")
+    shift = cl.recalibrate(score="pd", method="prior_shift", trained_rate=0.5, prevalence=0.1)
+    with pytest.raises(InputError, match=r"ends in '\.csv'"):
+        shift.add_to_file(tmp_path / "in.csv", tmp_path / "out.xlsx")
+    assert not (tmp_path / "out.xlsx").exists()

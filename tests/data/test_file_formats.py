@@ -133,7 +133,7 @@ def test_choosing_a_sheet(read, workbook, write):
     [
         ([["g", "y", "p"], ["a", 1, 0.5], ["Total", 1, 0.5]], "totals row at row 3"),
         ([["y", "p", "p"], [1, 0.5, 0.5]], "2 columns named 'p'"),
-        ([["y", "p"], [1, 1.051], [0, "2,5"]], "'1.051' at row 2"),
+        ([["y", "p"], [1, "1.05"], [0, "2,5"]], "'2,5'"),
         ([["y", "p"], [1, 0.5], [0, "1,051"]], "'1,051' at row 3"),
         ([["y", "p"]], "no rows"),
         ([], "no column 'y'|no table"),
@@ -142,3 +142,30 @@ def test_choosing_a_sheet(read, workbook, write):
 def test_damaged_workbooks(read, workbook, rows, message):
     with pytest.raises(InputError, match=message):
         read(workbook(a=rows))
+
+
+@pytest.mark.parametrize("cells", [["2.040", "3.100"], [1.051, "3.100"]])
+def test_text_in_a_workbook_whose_point_may_set_off_thousands(read, workbook, cells):
+    path = workbook(a=[["y", "p"], *zip((1, 0), cells, strict=True)])
+    with pytest.raises(InputError, match="decimals or thousands"):
+        read(path)
+    first = 1.051 if cells[0] == 1.051 else 2040
+    assert read(path, decimal="comma").scores["p"].tolist() == [first, 3100]
+
+
+def test_a_workbooks_numbers_are_told_from_its_text(read, workbook):
+    cells = [1.051, "2,5", -1.5e-12, 1e22, 7, "1.051"]
+    path = workbook(a=[["y", "p"], *zip([1, 0] * 3, cells, strict=True)])
+    assert read(path).scores["p"].tolist() == [1.051, 2.5, -1.5e-12, 1e22, 7, 1051]
+
+
+def test_false_among_a_workbooks_numbers(read, workbook):
+    assert read(workbook(a=[["y", "p"], [True, 0.5], [0, 0], [False, 1]])).scores["p"].tolist() == [0.5, 0, 1]
+    with pytest.raises(InputError, match=r"1 non-numeric value, at row 3 .*'false'"):
+        read(workbook(a=[["y", "p"], [1, 0.5], [0, False], [0, 0]]))
+
+
+def test_an_excel_tables_own_totals_row(read, tmp_path):
+    pl.DataFrame({"y": [1, 0], "p": [0.5, 0.2]}).write_excel(tmp_path / "table.xlsx", column_totals=True)
+    with pytest.raises(InputError, match="totals row at row 4"):
+        read(tmp_path / "table.xlsx")

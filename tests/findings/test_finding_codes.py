@@ -33,6 +33,7 @@ def few_large_cases():
 BY, DATED = {"by": "region"}, {"date": "day", "period": "quarter"}
 CASES = {
     "payoff_rewards_mistakes": (lambda: changed({"payoff": "fn=50,tn=5"}), "(fn)"),
+    "payoff_is_nothing": (lambda: changed(amount=0), "0 on every row"),
     "one_class": (lambda: changed(y=0), "There are no"),
     "too_few_events": (lambda: judge(TABLE.head(100)), f"only {Y[:100].sum()} events"),
     "rows_dropped": (lambda: changed({"missing": "drop"}, pd=np.append([np.nan] * 40, PD[40:])), "40 rows (1.0%)"),

@@ -83,12 +83,21 @@ def test_the_recommended_model_is_among_those_drawn_and_no_two_share_a_pen(resul
 
 def test_without_axes_a_figure_is_made_only_if_there_is_something_to_draw(result_of):
     plt.switch_backend("agg")
+    plt.close("all")  # the manual's examples leave theirs open
     with pytest.raises(cl.InputError, match="needs a payoff"):
         result_of("no payoff").plot.profit()
     assert plt.get_fignums() == []
     figure = result_of("no payoff").plot.metric(name="f1").figure
     assert plt.get_fignums() == [figure.number]
     plt.close(figure)
+
+
+def test_a_chart_without_dots_leaves_the_layout_alone(result_of):
+    figure = plt.Figure(figsize=(5, 7), layout="constrained")
+    upper, lower = figure.subplots(2)
+    result_of("limits").plot.period_stability(upper)
+    figure.draw_without_rendering()
+    assert min(upper.get_position().height, lower.get_position().height) > 0.25
 
 
 def test_mistakes_are_explained(result_of):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers.checks import leaves, near
+from helpers.checks import leaves, near, prose
 from helpers.samples import loans
 from scipy.special import expit, logit
 
@@ -24,7 +24,7 @@ def test_every_format_has_files():
 def test_it_opens_whole_and_shows_itself(path):
     saved, loaded = json.loads(path.read_text("utf-8")), cl.load(path)
     assert leaves(saved).items() <= leaves(loaded.to_dict()).items()
-    assert " ".join(loaded.summary(detail=True).split()).count(saved.get("verdict", "map"))
+    assert saved.get("verdict", " map ") in prose(loaded.summary(detail=True))
     if not isinstance(loaded, cl.Recalibration):
         assert "<svg" in loaded.to_html()
 

@@ -1,6 +1,7 @@
 """`recalibrate`, and the map that it returns."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from cutline.core.errors import InputError
 from cutline.core.output import PathLike, check_targets, write_whole
 from cutline.core.payoff import Payoff
 from cutline.core.settings import Settings, within
-from cutline.core.spelling import choice
+from cutline.core.spelling import choice, quoted
 from cutline.measures.maps import METHODS, prior_shift
 from cutline.results.recalibration import RecalibrationResult
 from cutline.stages.recalibration import run_recalibration
@@ -44,6 +45,11 @@ class Recalibration(Shown, RecalibrationResult):
     ) -> int:
         """Copy a file with the probabilities as one more column. Returns how many are blank, for want of a score."""
         check_targets([target], [source])
+        endings = [Path(path).suffix.lower() for path in (source, target)]
+        if all(endings) and endings[0] != endings[1]:
+            raise InputError(
+                f"The copy keeps the file's format, so give it a name that ends in {quoted(endings[0])} too."
+            )
         how, _ = Settings.read({"score": self.score, "sheet": sheet, "decimal": decimal})
         names, blanks = self._names(score, column), []
 

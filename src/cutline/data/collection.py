@@ -73,7 +73,7 @@ def _is_folder(path: PathLike) -> bool:
 
 
 def _listed(path: PathLike) -> list[PathLike]:
-    """The file, or those in the folder at any depth, but for the hidden ones and markers such as _SUCCESS."""
+    """The file, or those in the folder at any depth, but for hidden ones, markers such as _SUCCESS, and lock files."""
     if not _is_folder(path):
         return [path]
     found: list[PathLike] = []
@@ -84,7 +84,7 @@ def _listed(path: PathLike) -> list[PathLike]:
                 "Open it with Polars, DuckDB or Spark, and pass that table."
             )
         inner[:] = sorted(name for name in inner if name[0] not in "._")
-        found += [os.path.join(folder, name) for name in sorted(names) if name[0] not in "._"]
+        found += [os.path.join(folder, name) for name in sorted(names) if not name.startswith((".", "_", "~$"))]
     if not found:
         raise InputError(f"The folder {files.shown(path)} holds no files. Give the path of a file or of their folder.")
     return found

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cutline.core.arrays import Bools, Floats
+from cutline.core.errors import InputError
 from cutline.data import faults
 from cutline.data.column import Column
 from cutline.data.frames import check_indexes, column_of
@@ -36,6 +37,9 @@ def labels(
     if plain and (flagged := ones(plain[1])) is not None:
         return plain[0], flagged, plain[2]
     columns, weights, live = _columns({"y_true": y_true, "y_pred": y_pred}, weight)
+    cells = columns[1].cells
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "f" and np.unique(cells[np.modf(cells)[0] > 0]).size > 2:
+        raise InputError("y_pred holds scores, but this metric judges decisions. Apply a cutoff, as in y_score >= 0.2.")
     events, flagged = _events(columns, event, live)
     return (events, flagged, weights) if live is None else (events[live], flagged[live], weights)
 

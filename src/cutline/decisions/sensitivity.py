@@ -7,7 +7,6 @@ from itertools import combinations
 import numpy as np
 
 from cutline.core.arrays import ratio
-from cutline.core.estimate import finite
 from cutline.core.settings import Settings
 from cutline.core.sums import Bins, Table
 
@@ -107,5 +106,5 @@ def _switches(profits: Mapping[float, Mapping[str, float]]) -> tuple[Switch, ...
     return tuple(switches)
 
 
-def outcome(table: Table, cutoff: float, profit: float) -> Outcome:
-    return Outcome(finite(cutoff), float(table.passed.weight / table.counts.total), float(profit))
+def outcome(table: Table, cutoff: float | None, profit: float) -> Outcome:
+    return Outcome(cutoff, float(table.passed.weight / table.counts.total), float(profit))

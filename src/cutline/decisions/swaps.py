@@ -17,6 +17,8 @@ class Swapped:
     exposure: float | None
     profit: float | None
     """What passing these rows earns over flagging them."""
+    bad_rate_by_stake: float | None
+    """With each row weighted by what its outcome changes in that profit."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,14 @@ def measure_swaps(basis: str, cutoffs: tuple[float, float], moves: Moves, settin
     into, out = _swapped(moves.into, settings), _swapped(moves.out, settings)
     gain = tipping = None
     if into.profit is not None and out.profit is not None:
-        gain, pricing = into.profit - out.profit, moves.into.events.pricing
-        all_good, all_bad = (-moves.into.total(*pricing.saved(event)) for event in (False, True))
-        tipping = finite(ratio(all_good - out.profit, all_good - all_bad))
+        gain, tipping = into.profit - out.profit, _bad_rate_for(moves.into, out.profit)
     return SwapSet(basis, finite(cutoffs[0]), finite(cutoffs[1]), into, out, gain, tipping)
+
+
+def _bad_rate_for(rows: Bins, profit: float) -> float | None:
+    """The bad rate, by stake, at which passing the rows earns this profit."""
+    all_good, all_bad = (-rows.total(*rows.events.pricing.saved(event)) for event in (False, True))
+    return finite(ratio(all_good - profit, all_good - all_bad))
 
 
 def _swapped(rows: Bins, settings: Settings) -> Swapped:
@@ -53,4 +59,5 @@ def _swapped(rows: Bins, settings: Settings) -> Swapped:
         proportion(rows.rate, rows.effective_rows(rows.rate), settings.confidence, "nobody is swapped"),
         float(rows.total(pricing.amount)) if pricing.amount else None,
         float(0.0 - saved) if settings.payoff else None,
+        _bad_rate_for(rows, -saved),
     )

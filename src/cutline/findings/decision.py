@@ -162,7 +162,7 @@ def few_cases_carry_gain(result: Result) -> Messages:
 def swap_ins_may_be_unobserved(result: Result) -> Messages:
     """A challenger passes cases that the champion flags, whose outcomes are seldom known in practice."""
     words = words_for(result.settings)
-    for c in result.comparisons:
+    for c in result.comparisons if words.flagging.do not in ("review", "refer") else ():  # those reveal the outcome
         swaps = c.swap_sets[0] if c.swap_sets else None
         if (
             swaps
@@ -174,12 +174,12 @@ def swap_ins_may_be_unobserved(result: Result) -> Messages:
                 f"The gain would vanish if {figures.percent(swaps.tipping_bad_rate)} of them, weighted by "
                 f"stake, were {words.events}"
                 if swaps.tipping_bad_rate <= 1
-                else f"The gain would hold even if all were {words.events}"
+                else f"The gain would hold even if all of them, weighted by stake, were {words.events}"
             )
             yield (
                 f"{c.challenger} {words.passing.does} {figures.plural(swaps.swap_in.rows, 'case')} that {c.champion} "
                 f"{words.flagging.does}, and outcomes are usually known only for cases that were {words.passing.done}. "
-                f"{tipping}; here {figures.percent(swaps.swap_in.bad_rate.value)} are, by count."
+                f"{tipping}; here {figures.percent(swaps.swap_in.bad_rate_by_stake)} are."
             )
 
 

@@ -25,6 +25,13 @@ def payoff_rewards_mistakes(result: Result) -> Messages:
             )
 
 
+@finding("critical", "Check the payoff's columns. In a workbook, formulas count as 0 until it is saved in Excel.")
+def payoff_is_nothing(result: Result) -> Messages:
+    """No decision gains or loses anything."""
+    if result.settings.payoff and not any(map(any, next(iter(result.models.values())).stops.money)):
+        yield "The payoff is 0 on every row."
+
+
 @finding("critical", "Check the outcome column and any filter on the rows.", (*ANY_TABLE, "monitoring"))
 def one_class(result: Result) -> Messages:
     """The rows hold no events, or nothing else."""

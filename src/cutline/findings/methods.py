@@ -45,7 +45,7 @@ def describe_methods(result: Result) -> dict[str, str]:
         "grades": (any(model.grades for model in models),
             "Lights come from the two-sided binomial test at a correlation of "
             f"{figures.percent(settings.correlation or 0)}: "
-            f"yellow beyond {level}, red beyond 99.9%, grey with under 5 expected events."),
+            f"yellow beyond {level}, red beyond 99.9%, grey with under 5 expected events or no probability to test."),
         "segments": (result.segments,
             "Groups use the whole table's cutoffs, so their profits add up to its apparent profit. Findings allow "
             "for the number of groups, and small groups raise none."),

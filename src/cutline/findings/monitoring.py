@@ -27,7 +27,7 @@ def describe(test: Test, model: str | None, settings: Settings, now: Calibration
     def short(value: float | None) -> str:
         return figures.decimal(value) if abs((old or 0) - (new or 0)) < 0.05 else f"{value:.2f}"
 
-    if test.name == "calibration" and now:
+    if test.name in ("calibration", "observed") and now:
         did = "defaulted" if words.passing.do == "approve" else f"were {words.events}"
         return (
             f"{figures.percent(now.observed.value)} {did} where {model} expected "
@@ -61,7 +61,7 @@ def verdict(checks: tuple[Check, ...], unknown: str | None) -> str:
     models = list(dict.fromkeys(check.model for check in alarms if check.model))
     own = {check.check: check for check in alarms if check.model in (None, *models[:1])}
     order = [
-        "calibration" if "calibration" in own else "event_rate",
+        "calibration" if "calibration" in own else "observed" if "observed" in own else "event_rate",
         "ranking",
         "approval_rate",
         "distribution",
@@ -117,7 +117,9 @@ def limit_not_met(result: MonitorResult) -> Messages:
 @finding("warning", "Recalibrate: see cutline recalibrate.", _KIND)
 def miscalibrated_as_before(result: MonitorResult) -> Messages:
     """The probabilities are off, but not surely more than in the baseline."""
-    alarmed = {check.model for check in result.checks if check.alarm and check.check in ("calibration", "slope")}
+    alarmed = {
+        check.model for check in result.checks if check.alarm and check.check in ("calibration", "observed", "slope")
+    }
     for name, model in result.current.models.items() if result.current else ():
         if name not in alarmed and model.risk_levels and model.risk_levels.conclusion.miscalibrated:
             yield f"{name}, not surely worse than in the baseline: {model.risk_levels.conclusion.message}"
@@ -155,8 +157,8 @@ def prevalence_not_carried(result: MonitorResult) -> Messages:
 
 
 METHODS = {
-    "alarms": "An alarm needs a change for the worse beyond the noise of both samples, with all checks sharing one "
-    "allowance for false alarms. It must also be large enough to matter: 5% in the odds, 0.01 in AUC, 0.05 in slope, "
-    "1% of profit, or a stability index of 0.1.",
+    "alarms": "An alarm needs a change for the worse, or away from what was predicted, beyond the noise of both "
+    "samples, with all checks sharing one allowance for false alarms. It must also be large enough to matter: 5% in "
+    "the odds, 0.01 in AUC, 0.05 in slope, 1% of profit, or a stability index of 0.1.",
     "stability": "The stability index uses the baseline's deciles, with open ends and a bin for missing scores.",
 }

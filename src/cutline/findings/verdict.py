@@ -11,7 +11,13 @@ from cutline.measures.policy import Policy
 from cutline.results.evaluation import Result
 
 # The findings that the verdict must open with.
-_UNDERMINING = ("payoff_rewards_mistakes", "score_runs_wrong_way", "cutoff_off_the_scale", "objective_needs_limit")
+_UNDERMINING = (
+    "payoff_rewards_mistakes",
+    "payoff_is_nothing",
+    "score_runs_wrong_way",
+    "cutoff_off_the_scale",
+    "objective_needs_limit",
+)
 
 
 def verdict(result: Result) -> str:

@@ -44,6 +44,7 @@ def conclude(
     predicted, observed = float(predicted_rate(tally, tally.whole)), float(tally.whole.rate)
     overall = f"{figures.percent(predicted)} predicted, {figures.percent(observed)} observed"
     off, where, sign = _worst_range(tally, edges, bins, alpha * _SHAPE)
+    everywhere = where == (bins[0].low, bins[-1].high)
     level, tilt = float(intercept), float(slope) - 1
     ends = log_odds(np.clip([bins[0].predicted, bins[-1].predicted], 1e-9, 1 - 1e-9))
     swing = abs(tilt) * max(0.5, (ends[1] - ends[0]) / 2)  # the error that the slope alone makes at the ends
@@ -58,13 +59,14 @@ def conclude(
         lead = f"{overall}, a factor of {figures.significant(math.exp(abs(level)), 3 - (abs(level) > 0.4))} in the odds"
     elif off:
         verdict = LOW if sign > 0 else HIGH
-        return Conclusion(verdict, f"The probabilities are {verdict} {off}. Overall: {overall}.", where, local=True)
+        return Conclusion(
+            verdict, f"The probabilities are {verdict} {off}. Overall: {overall}.", where, local=not everywhere
+        )
     else:
         return _no_fault(
             overall, intercept, slope, level_shows or (tilt_shows and enough), tally.span[0] == tally.span[1]
         )
     cause = _cause(verdict, predicted, observed, level, float(slope))
-    everywhere = where == (bins[0].low, bins[-1].high)
     detail = " at every level of risk." if everywhere else f". The gap is clearest {off}." if off else "."
     message = f"The probabilities are {verdict} ({lead}){detail}" + (f" Likely cause: {cause}." if cause else "")
     return Conclusion(verdict, message, where, cause)

@@ -33,10 +33,11 @@ def net_benefit(table: Table, probabilities: Floats) -> Any:
     return (table.tp.weight - table.fp.weight * odds) / table.counts.total
 
 
-def measure_decision_curve(tally: Tally, settings: Settings) -> DecisionCurve:
-    """The curve up to a round threshold well past both the event rate and break-even."""
+def measure_decision_curve(tally: Tally, settings: Settings, marked: Floats) -> DecisionCurve:
+    """The curve up to a round threshold well past the event rate, break-even and the `marked` thresholds."""
     rate, payoff = float(tally.whole.rate), settings.payoff
-    reach = min(1.0, max(3 * rate, 1.5 * ((payoff and payoff.break_even) or 0)))
+    cuts = marked[marked <= tally.span[1]] + tally.scale.offset
+    reach = min(1.0, max(3 * rate, 1.5 * ((payoff and payoff.break_even) or 0), *1.2 * cuts))
     at = (np.arange(1, 100) * next(top for top in _TOPS if top >= reach) / 100).round(10)
     table, odds, harm = tally.at(tally.scale.from_probability(at)), at / (1 - at), _harm(settings)
     value = net_benefit(table, at) - harm

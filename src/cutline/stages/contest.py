@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from cutline.core.estimate import Estimate
+from cutline.core.estimate import Estimate, finite
 from cutline.core.metric import PROFIT
 from cutline.core.settings import Settings
 from cutline.core.source import Moves, Source, from_threshold
@@ -78,7 +78,9 @@ def sensitivity(models: Mapping[str, Judged], settings: Settings) -> Sensitivity
         if name in tuned and factor != 1:
             choice = Contest(tally, Goal(PROFIT, settings.bounds, pricing), blocks=400).choice(settings.seed, draws=50)
         table = choice.table.priced(pricing)
-        return outcome(table, tally.cutoff(choice.threshold), table.counts.profit - choice.flattery(PROFIT))
+        policy = models[name].result.policy
+        cutoff = policy.cutoff if policy and choice is models[name].choice else finite(tally.cutoff(choice.threshold))
+        return outcome(table, cutoff, table.counts.profit - choice.flattery(PROFIT))
 
     found = measure_sensitivity(assumed, lambda factor: {name: at(name, c, factor) for name, c in choices.items()})
     if any(choice.optimism for choice in choices.values()):

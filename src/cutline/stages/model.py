@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cutline.core.arrays import Floats
 from cutline.core.cases import check_shares
 from cutline.core.metric import PROFIT
 from cutline.core.progress import doing
@@ -56,7 +57,7 @@ def judge_model(source: Source, name: str, settings: Settings) -> Judged:
         chosen = contest.choice(settings.seed)
         found = measure_best(contest, chosen, settings)
         best, nearest = (found, None) if contest.feasible else (None, found)
-    marked = np.array([choice.threshold for choice in (*given, chosen) if choice])
+    marked = _thresholds(*given, chosen)
     low, high = np.sort(tally.scale.score(np.array(tally.span))).tolist()
     mean_risk = tally.whole.total(tally.probability[0]) / tally.whole.weight
     triage = measure_triage(tally, settings.follow_up, settings) if settings.follow_up else None
@@ -87,6 +88,10 @@ def judge_model(source: Source, name: str, settings: Settings) -> Judged:
     return replace(judged, result=result)
 
 
+def _thresholds(*choices: Choice | None) -> Floats:
+    return np.array([choice.threshold for choice in choices if choice])
+
+
 def _with_probabilities(
     result: ModelResult, judged: Judged, source: Source, name: str, settings: Settings
 ) -> ModelResult:
@@ -101,7 +106,7 @@ def _with_probabilities(
         result,
         calibration=calibrator.figures,
         risk_levels=calibrator.risk_levels(),
-        decision_curve=measure_decision_curve(tally, settings),
+        decision_curve=measure_decision_curve(tally, settings, _thresholds(*judged.given, judged.chosen)),
         face_value=face_value,
         per_case=per_case,
     )

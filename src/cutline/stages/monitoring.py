@@ -99,7 +99,7 @@ def _of_scores(baseline: Result, current: Result, name: str) -> Iterator[checks.
             growth = float(ratio(float(after.calibration.predicted), float(before.calibration.predicted)))
             sizes = baseline.rows, current.rows
             seen = checks.rate(level.name, checks.scaled(baseline.event_rate, growth), current.event_rate, sizes, 2)
-            level = replace(level, p_value=seen.p_value, matters=seen.matters)
+            level = replace(seen, name="observed")
         yield from (level, slope)
 
 

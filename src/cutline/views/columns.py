@@ -31,7 +31,7 @@ _STYLES: dict[Callable[[Any], str], str] = {
     money: "honest_profit exposure loss face_value_profit recalibrated_profit expected_loss realised_loss",
     signed(money): "profit_gain miscalibration_cost per_case_gain",
     percent: "event_rate cumulative_capture bad_rate_by_amount predicted observed from_probability to_probability "
-    "threshold tipping_bad_rate break_even_margin baseline_share current_share largest_cases_share",
+    "threshold bad_rate_by_stake tipping_bad_rate break_even_margin baseline_share current_share largest_cases_share",
     signed(percent): "recall_gain specificity_gain approval_change",
     decimal: "roc_auc gini ks average_precision partial_auc h_measure brier_skill log_loss_skill intercept slope "
     "psi critical_value",

@@ -10,7 +10,12 @@ from cutline.views.columns import Columns
 from cutline.views.text import Page
 
 _FIGURES = {"distribution": "psi", "ranking": "roc_auc", "calibration": "intercept"}
-_NAMES = {"distribution": "score shift (PSI)", "calibration": "calibration intercept", "slope": "calibration slope"}
+_NAMES = {
+    "observed": "event rate, for these scores",
+    "distribution": "score shift (PSI)",
+    "calibration": "calibration intercept",
+    "slope": "calibration slope",
+}
 
 
 def check_line(check: Check, settings: Settings) -> list[str]:

@@ -126,7 +126,7 @@ def _evidence(page: Page, result: Result) -> None:
     each(
         "Swap sets of {}",
         tables.swap_sets(result),
-        "basis swap rows bad_rate exposure profit tipping_bad_rate",
+        "basis swap rows bad_rate profit bad_rate_by_stake tipping_bad_rate",
         "challenger",
     )
     each("Strategy for {}", tables.strategy(result), f"cutoff {strategy_keys(result.settings)}")

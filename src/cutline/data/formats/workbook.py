@@ -1,8 +1,13 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import logging
+import re
 import zipfile
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
@@ -18,6 +23,8 @@ from cutline.data.names import locate
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())  # it remarks on every empty column
+
 
 class Sheet(NamedTuple):
     name: str
@@ -31,14 +38,17 @@ class Sheet(NamedTuple):
 def read(file: BinaryIO, request: Request) -> Table:
     import fastexcel
 
-    data = file.read()
+    data, totals = file.read(), {}
     try:
         if data.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 packing.check_size(len(data), sum(part.file_size for part in archive.infolist()))
+                totals = _totals_rows(archive)
         book = fastexcel.read_excel(data)
-        return _table(book, _choose(book, request), request)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile):
+        sheet = _choose(book, request)
+        own = [totals[name] for name in book.table_names(sheet.name) if name in totals] if totals else []
+        return _table(book, sheet, request, own)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, ElementTree.ParseError):
         raise InputError(
             "The file is not a workbook that can be read: it is cut off, protected by a password, or another "
             "kind of archive. Save it again without a password, or unpack it."
@@ -50,6 +60,16 @@ def extend(file: BinaryIO, addition: Addition) -> bytes:
         "A column cannot be added to a workbook without losing its formulas and formats. "
         "Save the sheet as CSV, and use that."
     )
+
+
+def _totals_rows(archive: zipfile.ZipFile) -> dict[str | None, int]:
+    """For each Excel table that declares a totals row, that row's number."""
+    parts = (name for name in archive.namelist() if re.fullmatch(r"xl/tables/[^/]+\.xml", name))
+    return {
+        table.get("displayName"): int(last[0])
+        for table in (ElementTree.fromstring(archive.read(name)) for name in parts)
+        if table.get("totalsRowCount", "0") != "0" and (last := re.search(r"[0-9]{1,7}$", table.get("ref", "")))
+    }
 
 
 def _choose(book: "ExcelReader", request: Request) -> Sheet:
@@ -80,14 +100,20 @@ def _survey(book: "ExcelReader", name: str, request: Request) -> Sheet:
     return Sheet(name, rows[: at + 1], fit, at + 1 < len(rows), sheet.visible == "visible")
 
 
-def _table(book: "ExcelReader", sheet: Sheet, request: Request) -> Table:
+def _table(book: "ExcelReader", sheet: Sheet, request: Request, totals_rows: list[int]) -> Table:
     *titles, header = sheet.top
     skipped, where = len(sheet.top), f"of sheet {quoted(sheet.name)}"
     found = locate(request.names, header, f"The header at row {skipped} {where}")
     if not found or not sheet.has_more:
         return Table(header, {name: Column(np.empty(0), name) for name in found})
     headers.check_titles(titles, header, f"row {skipped} {where}")
-    frame = book.load_sheet(sheet.name, header_row=None, skip_rows=skipped, schema_sample_rows=None).to_polars()
+
+    @cache
+    def cells_as(kind: Any) -> pl.DataFrame:
+        options = {"header_row": None, "skip_rows": skipped, "schema_sample_rows": None, "dtypes": kind}
+        return book.load_sheet(sheet.name, **options).to_polars()
+
+    frame = cells_as(None)
     filled = pl.any_horizontal(
         pl.col(pl.String).str.strip_chars().fill_null("") != "", pl.exclude(pl.String).is_not_null()
     )
@@ -98,20 +124,36 @@ def _table(book: "ExcelReader", sheet: Sheet, request: Request) -> Table:
 
     if len(rows):
         last = ["" if cell is None else str(cell) for cell in frame.row(rows[-1])]
-        headers.check_total(last, lambda: place(-1))
-    series = {name: frame.to_series(at) for name, at in found.items()}
-    if mixed := [name for name, cells in series.items() if _hides_numbers(cells)]:
-        exact = book.load_sheet(sheet.name, header_row=None, skip_rows=skipped, dtypes="float").to_polars()
-        series |= {name: _unrounded(series[name], exact.to_series(found[name])) for name in mixed}
-    cells = {name: column_of(values.gather(rows), name).cells for name, values in series.items()}
-    return Table(header, {name: Column(cells[name], name, place=place, untyped=True, mixed=True) for name in found})
+        headers.check_total(["Total"] if skipped + rows[-1] + 1 in totals_rows else last, lambda: place(-1))
+
+    def column(name: str, at: int) -> Column:
+        values = _unmixed(lambda kind: cells_as(kind).to_series(at), numeric=name in request.numbers)
+        cells = column_of(values.gather(rows), name).cells
+        return Column(cells, name, place=place, untyped=True, mixed=name not in request.numbers)
+
+    return Table(header, {name: column(name, at) for name, at in found.items()}, point_is_usual=False)
 
 
-def _hides_numbers(cells: pl.Series) -> bool:
-    return cells.dtype == pl.String and cells.cast(pl.Float64, strict=False).count() > 0
+def _unmixed(cells_as: Callable[[str | None], pl.Series], *, numeric: bool) -> pl.Series:
+    """A column's cells, without the harm done by giving them all one type.
 
-
-def _unrounded(text: pl.Series, numbers: pl.Series) -> pl.Series:
-    """Numbers in a column that also holds text come rounded to nine places. This restores their digits."""
-    rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-    return numbers.cast(pl.String).zip_with(rounded, text)
+    Among numbers, TRUE and FALSE become 1 and 0. Among text, numbers are rounded to nine places and look like text.
+    """
+    cells = cells_as(None)
+    if cells.dtype == pl.String:
+        if not cells.cast(pl.Float64, strict=False).count():
+            return cells
+    elif not (numeric and cells.dtype.is_numeric() and cells.cast(pl.Float64).is_in([0.0, 1.0]).any()):
+        return cells
+    text = cells if cells.dtype == pl.String else cells_as("string")
+    truths = text.is_in(["true", "false"]).fill_null(False)
+    if cells.dtype != pl.String and not truths.any():
+        return cells
+    stored = cells_as("boolean").is_not_null() & ~truths  # text has no truth value
+    exact = cells_as("float").cast(pl.String)
+    if not numeric:
+        return exact.str.strip_suffix(".0").zip_with(stored, text)
+    # 1.051 is written as 1051e-3, which says nothing about the decimal mark of the text beside it.
+    whole, places, power = exact.str.extract_groups(r"^(-?[0-9]+)\.?([0-9]*)(?:e([-+]?[0-9]+))?$").struct.unnest()
+    shift = power.cast(pl.Int64).fill_null(0) - places.str.len_bytes().cast(pl.Int64)
+    return (whole + places + "e" + shift.cast(pl.String)).zip_with(stored, text)

@@ -111,7 +111,7 @@ class Canvas:
         face, edge = ("white", pen.colour) if hollow else (pen.colour, "white")
         marker = "D" if pen.dashed else "o"
         self.ax.plot(x, y, marker, ms=size, mfc=face, mec=edge, mew=0.9 if hollow else 0.6, zorder=4 + size / 100)
-        self.ax.lines[-1].set_clip_on(False)
+        self.ax.lines[-1].set(clip_on=False, in_layout=False)
 
     def band(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, pen: Pen) -> None:
         self.ax.fill_between(x, low, high, color=pen.colour, alpha=0.16, linewidth=0)

@@ -56,11 +56,11 @@ def _along_cutoffs(canvas: Canvas, result: Result, metric: Metric) -> str:
             canvas.dots(*place(policy), cast.pens[name], 8 if name == cast.lead else 5.5)
     if lead.best and lead.policy and place(lead.best) != place(lead.policy) and place(lead.best)[0] <= end:
         canvas.dots(*place(lead.best), cast.pens[cast.lead], 6, hollow=True)
-        canvas.key("best cutoff", cast.pens[cast.lead], "ring")
+        canvas.key(f"best cutoff, {figures.score(lead.best.cutoff, lead.cutoff_digits)}", cast.pens[cast.lead], "ring")
     if lead.policy:
         at = place(lead.policy)[0]
-        role = "nearest cutoff" if lead.policy is lead.nearest else "cutoff"
-        told = f"{role} {figures.score(lead.policy.cutoff)}: " if 0 < at < 1 else ""
+        role = "nearest cutoff" if lead.policy is lead.nearest else "cutoff" if lead.policy is lead.best else "given"
+        told = f"{role} {figures.score(lead.policy.cutoff, lead.cutoff_digits)}: " if 0 < at < 1 else ""
         words = words_for(result.settings)
         canvas.upright(at, f"{told}{figures.percent(at)} {(words.passing if cast.lending else words.flagging).done}")
     label = cast.heading(metric.name)

@@ -8,6 +8,7 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from cutline.core.errors import InputError
 from cutline.core.spelling import unknown
 from cutline.results.evaluation import Result
 from cutline.results.monitoring import MonitorResult
@@ -45,6 +46,8 @@ class Plots:
             raise AttributeError(str(unknown("chart", name, CHARTS)))
 
         def plot(ax: Axes | None = None, model: str | None = None, **options: Any) -> Axes:
+            if isinstance(ax, str):
+                raise InputError(f"The first argument is the axes. Use a keyword, such as model={ax!r} or name={ax!r}.")
             cast = Cast.of(self._result, model)
             if ax is None:
                 from matplotlib import pyplot as plt

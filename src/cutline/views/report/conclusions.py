@@ -70,7 +70,8 @@ def at_the_cutoff(cast: Cast, result: Result) -> str:
         return f"The scores of {name} run from {significant(low)} to {significant(high)}."
     sides = (policy.recall, words.events), (policy.false_positive_rate, words.others)
     shares = series(f"{percent(rate.value)} of the {who}" for rate, who in sides if rate.value is not None)
-    return f"{'' if result.kind == 'matrix' else 'At its cutoff, '}{name} {words.flagging.does} {shares}."
+    where = f"At {figures.score(policy.cutoff, model.cutoff_digits)}, " * (policy.cutoff is not None)
+    return f"{'' if result.kind == 'matrix' else where or 'Here '}{name} {words.flagging.does} {shares}."
 
 
 def the_ranking(cast: Cast, result: Result) -> str:
@@ -83,11 +84,11 @@ def the_ranking(cast: Cast, result: Result) -> str:
 
 
 def the_trade(cast: Cast, result: Result) -> str:
-    """What passing about ten points more, or failing that fewer, would do."""
+    """What passing about ten points more would do or, where few are flagged, flagging twice as many."""
     model, words = result.models[cast.lead], words_for(result.settings)
     start = float(model.policy.approval_rate) if model.policy else 0.7
     here = min(model.strategy, key=lambda row: abs(row.approval_rate - start))
-    aim = here.approval_rate + (0.1 if here.approval_rate < 0.9 else -0.1)
+    aim = here.approval_rate + (0.1 if here.approval_rate < 0.9 else here.approval_rate - 1)
     others = [row for row in model.strategy if row is not here and row.approval_rate]
     if not others:
         return ""
@@ -146,7 +147,8 @@ def the_net_benefit(cast: Cast, result: Result) -> str:
         return f"Taken at its word, {cast.labels[name]} beats {both} at no threshold."
     longest = max(runs, key=len)
     ends = dict.fromkeys(f"{100 * point[0]:.4g}%" for point in (longest[0], longest[-1]))
-    said = f"Taken at its word, {cast.labels[name]} beats {both} at a risk threshold of {' to '.join(ends)}."
+    said = f"Taken at its word, {cast.labels[name]} beats {both} at a risk threshold of {' to '.join(ends)}"
+    said += ", where the chart ends." if longest[-1][0] == curve.threshold[-1] < 0.99 else "."
     if result.break_even is None:
         return said
     within = longest[0][0] <= result.break_even <= longest[-1][0]

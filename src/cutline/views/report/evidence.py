@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from cutline.core import figures
+from cutline.core.metric import PROFIT
 from cutline.findings.advice import closest_contest
 from cutline.findings.words import words_for
 from cutline.results.evaluation import Result
@@ -107,8 +108,8 @@ def _challengers(kit: Kit, result: Result) -> Parts:
     note = f"Profit is what {words.passing.doing} those rows earns over {words.flagging.doing} them."
     keys = "basis swap rows event_rate* exposure profit"
     if kit.cast.lending:
-        keys = "basis swap rows bad_rate* exposure profit tipping_bad_rate"
-        note += " The gain would vanish if the newly approved went bad at the tipping rate."
+        keys = "basis swap rows bad_rate* exposure profit bad_rate_by_stake tipping_bad_rate"
+        note += " The swap gains while the bad rate of the newly approved, by stake, stays under the tipping rate."
     rated = (row | {"event_rate": row["bad_rate"]} for row in swaps)
     found += kit.about(rival.challenger).tables("Swap sets of", rated, keys, note * bool(result.settings.payoff), 6)
     said = conclusions.the_contest(kit.cast, result)
@@ -121,7 +122,9 @@ def _sensitivity(kit: Kit, result: Result) -> Parts:
         assumed, alone = result.sensitivity.ratio, len(result.sensitivity.scenarios[0].models) == 1
         rows = [row | {"tone": "chosen" * (row["ratio"] == assumed)} for row in tables.sensitivity(result)]
         keys = f"ratio {'model' * (not alone)} {'cutoff' * (result.kind != 'matrix')} approval_rate profit"
-        found = kit.table("The best policy at each ratio", (row for row in rows if row["winner"]), keys)
+        fixed = result.kind == "matrix" or result.settings.cutoff or result.settings.objective is not PROFIT
+        title = "The leader at each ratio, with cutoffs as they stand" if fixed else "The best policy at each ratio"
+        found = kit.table(title, (row for row in rows if row["winner"]), keys)
         note = "A lead here is not tested: it may be smaller than the noise." * (not alone)
         yield Part("Other payoffs", conclusions.the_sensitivity(kit.cast, result), pictures, found, note)
 

@@ -117,4 +117,4 @@ def _standings(kit: Kit, result: Result) -> list[Table]:
         return kit.table("", rows, "model accuracy recall precision specificity profit* allowed", note)
     asked = [metric.name for metric in (settings.objective, *(limit.metric for limit in settings.bounds)) if metric]
     keys = list(dict.fromkeys(key for key in (*_rate_keys(kit).split()[:2], *asked) if key != "profit"))
-    return kit.table("", rows, f"model cutoff {' '.join(keys[:4])} profit* allowed", note)
+    return kit.table("", rows, f"model cutoff profit* {' '.join(keys[:4])} allowed", note)
