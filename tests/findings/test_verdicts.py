@@ -30,6 +30,12 @@ def test_a_given_cutoff_that_breaks_a_limit_is_said_to_stay_in_the_tables():
     assert "pd at 0.05 by region" in result.summary()
 
 
+def test_a_champion_that_only_needs_another_cutoff_is_given_it():
+    result = judge(TABLE, ["weak", "pd"], payoff=LENDING, cutoff={"weak": 0.05}, limits="approval_rate>=70%")
+    (cutoff,) = re.findall(r"At (\S+) it would too", result.verdict)
+    assert float(cutoff) == pytest.approx(result["weak"].best.cutoff, rel=1e-5)
+
+
 def test_a_gain_says_when_less_is_better():
     result = judge(TABLE, ["weak", "pd"], maximize="bad_rate", limits="approval_rate>=60%")
     assert re.search(r"Switch to pd\. .* is -.* where less is better", result.verdict)

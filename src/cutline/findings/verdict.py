@@ -60,7 +60,11 @@ def _which_model(result: Result, chosen: str) -> str:
         where = "" if policy is result.models[champion].nearest else f" at {figures.score(policy.cutoff)}"
         if chosen == champion:
             return f"Keep {champion}, but move its cutoff:{where} it breaks the limits."
-        return f"Switch to {chosen}: it meets the limits, and {champion}{where} does not."
+        said, old = f"Switch to {chosen}: it meets the limits, and {champion}{where} does not.", result.models[champion]
+        if old.best:
+            earns = f", and should earn {amount(old.best.honest_profit)}" * bool(result.settings.payoff)
+            said += f" At {figures.score(old.best.cutoff, old.cutoff_digits)} it would too{earns}."
+        return said
     if chosen != champion:
         won = next(c for c in result.comparisons if c.challenger == chosen)
         worth = won.measure == "profit" and _ranks_better(won) and not result.settings.cutoff
