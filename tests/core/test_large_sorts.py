@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from helpers import slow
-from helpers.checks import counts, near
+from helpers.checks import counts, differences, near
 from scipy.stats import rankdata
 
 import cutline as cl
@@ -17,6 +17,7 @@ SCORES = {
     "signed zeros": lambda rng: rng.choice([-1.0, -5e-324, -0.0, 0.0, 5e-324, 2.0], ROWS),
     "every magnitude": lambda rng: rng.normal(size=ROWS) * 10.0 ** rng.integers(-300, 300, ROWS),
     "float32": lambda rng: rng.normal(size=ROWS).astype("f4"),
+    "three places": lambda rng: rng.beta(1, 9, ROWS).round(3),
     "descending": lambda rng: -np.arange(ROWS) / 7,
 }
 
@@ -60,6 +61,16 @@ def test_money_stays_with_its_row(rows):
     best = cl.evaluate(outcome=y, score=-score, higher_is_safer=True, payoff=payoff, limits=limits)["score"].best
     place = slow.best(scanned, limits=limits)
     assert (*counts(best), best.profit.value) == tuple(scanned[key][place] for key in (*slow.CELLS, "profit"))
+
+
+def test_heavy_ties_give_the_result_of_their_counts():
+    rng = np.random.default_rng(0)
+    score = rng.beta(1, 9, ROWS).round(2)
+    y = rng.random(ROWS) < score
+    kinds, rows = np.unique(np.c_[y, score], axis=0, return_counts=True)
+    each = cl.evaluate(outcome=y, score=score, payoff="fn=-5,tn=1")
+    merged = cl.evaluate(outcome=kinds[:, 0], score=kinds[:, 1], count=rows, payoff="fn=-5,tn=1")
+    assert not differences(each, merged, only="/models/", tolerance=1e-6)
 
 
 def test_the_callers_arrays_are_left_alone():

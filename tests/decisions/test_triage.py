@@ -8,6 +8,7 @@ from helpers import slow
 from helpers.checks import near
 from helpers.samples import LENDING, columns, judge, loans
 
+from cutline.core.arrays import BLOCK
 from cutline.decisions.two_cutoffs import _best_since
 
 TEST = {"cost": 20, "sensitivity": 0.8, "specificity": 0.9}
@@ -89,5 +90,5 @@ def test_the_best_within_reach_is_found_across_blocks(longest):
     values, places = rng.standard_normal(200_000).cumsum(), np.arange(200_000)
     first = np.maximum.accumulate(np.maximum(places - rng.integers(longest // 2, longest + 1, places.size), 0))
     best = _best_since(values, first)
-    for place in [*rng.integers(places.size, size=300), 0, 65_535, 65_536, 199_999]:
+    for place in [*rng.integers(places.size, size=300), 0, BLOCK - 1, BLOCK, 199_999]:
         assert best[place] == values[first[place] : place + 1].max()

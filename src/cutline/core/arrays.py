@@ -12,7 +12,7 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
-BLOCK = 1 << 16  # a few arrays of this length stay in a core's cache
+BLOCK = 1 << 17  # a few arrays of this length stay in a core's cache
 WORTH_THREADS = 200_000
 CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 

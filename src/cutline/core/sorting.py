@@ -3,6 +3,8 @@
 NumPy sorts values several times faster than it sorts indices, so everything here is a sort of values.
 """
 
+from itertools import chain
+
 import numpy as np
 
 from cutline.core.arrays import BLOCK, WORTH_THREADS, Bools, Floats, Ints, idle_cores, in_blocks, parallel
@@ -29,6 +31,22 @@ def sorted_classes(event: Bools, risk: Floats) -> tuple[Floats, Floats]:
     in_blocks(deal, event.size)
     _sort(events, others)
     return events, others
+
+
+def heavily_tied(risk: Floats) -> bool:
+    """Whether there are many rows, and most share their risk with many others."""
+    return risk.size >= WORTH_THREADS and np.unique(risk[:: risk.size // 4096]).size < 1024
+
+
+def counted(event: Bools, risk: Floats) -> tuple[Bools, Floats, Floats]:
+    """The same rows with a count for each, after merging the like ones within each block."""
+
+    def merge(rows: slice) -> list[tuple[Bools, Floats, Ints]]:
+        found = (np.unique(risk[rows].compress(own), return_counts=True) for own in (event[rows], ~event[rows]))
+        return [(np.full(values.size, not side), values, counts) for side, (values, counts) in enumerate(found)]
+
+    events, risks, counts = map(np.concatenate, zip(*chain.from_iterable(in_blocks(merge, risk.size)), strict=True))
+    return events, risks, counts.astype(np.float64)
 
 
 def ordered_classes(event: Bools, risk: Floats) -> tuple[Floats, Ints]:
@@ -105,7 +123,8 @@ def locate(values: Floats, keys: Floats) -> tuple[Ints, Ints]:
     Where no key is among the values, the two answers are the same array.
     """
     if keys.size <= 2048 or not values.size:
-        return values.searchsorted(keys), values.searchsorted(keys, "right")
+        below, through = values.searchsorted(keys), values.searchsorted(keys, "right")
+        return below, below if below.tobytes() == through.tobytes() else through
     below = np.empty(keys.size, np.intp)
 
     def search(rows: slice) -> Ints:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats, Ints, in_blocks
-from cutline.core.ledger import RISK, WEIGHT, Key, Ledger
+from cutline.core.ledger import COUNT, RISK, WEIGHT, Key, Ledger
 from cutline.core.pricing import Pricing, Term
 from cutline.core.scale import Scale
-from cutline.core.sorting import firsts, locate, ordered_classes, sorted_classes
+from cutline.core.sorting import counted, firsts, heavily_tied, locate, ordered_classes, sorted_classes
 from cutline.core.sums import Bins, Sums, Table
 
 _STRIDE = 32
@@ -108,6 +108,9 @@ class Tally:
         keep_order: bool = False,
     ) -> "Tally":
         """Tally some rows. Those that carry nothing but a risk need not be followed through the sort."""
+        if ledger.bare and not keep_order and heavily_tied(risk):
+            event, risk, counts = counted(event, risk)
+            ledger = Ledger({COUNT: counts})
         if ledger.bare and not keep_order:
             events, others = sorted_classes(event, risk)
             return cls(Pile(events), Pile(others), pricing, scale)
