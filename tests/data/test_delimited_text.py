@@ -183,3 +183,13 @@ def test_any_text_gives_rows_or_an_input_error(read, tmp_path_factory, pieces):
     except InputError:
         return
     assert 0 < len(rows.event) == len(rows.scores["p"]) <= len(pieces)
+
+
+@pytest.mark.parametrize(("last", "value"), [("1.051", 1051), ("1,051", 1.051), ("1 051,5", 1051.5), ("5%", 0.05)])
+def test_a_late_number_of_another_form_under_decimal_commas(read, write, last, value):
+    rows = read(write("y;p\n" + "1;0,5\n" * 300 + f"0;{last}\n"))
+    assert rows.scores["p"].tolist() == [0.5] * 300 + [value]
+
+
+def test_thousands_commas_are_not_decimal_commas(read, write):
+    assert read(write("y;p\n1;0.5\n0;1,051\n")).scores["p"].tolist() == [0.5, 1051]

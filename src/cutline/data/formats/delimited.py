@@ -100,9 +100,12 @@ def _table(layout: Layout, request: Request) -> Table:
 
     # It is quickest to convert while splitting. That fails loudly if the sample misleads.
     as_text = {at: pl.String() for at in found.values()}
-    types = {at: _plain_type(sample[name], name in request.numbers, mark) for name, at in found.items()}
+    # Under a decimal comma Polars also takes 1.051 for a little over one, so it may see no point at all.
+    commas = mark == "," != layout.separator and layout.data.find(b".", layout.header_end) < 0
+    plain = mark == "." or commas
+    types = {at: _plain_type(sample[name], name in request.numbers, plain) for name, at in found.items()}
     try:
-        frame = _split(layout, types if len(types) == len(found) else as_text)
+        frame = _split(layout, types if len(types) == len(found) else as_text, decimal_comma=commas)
     except pl.exceptions.ComputeError:
         frame = _split(layout, as_text)
     if frame.height != len(layout.records.ends):
@@ -114,13 +117,13 @@ def _table(layout: Layout, request: Request) -> Table:
     return Table(layout.header, columns, mark, point_is_usual=layout.separator == ",")
 
 
-def _plain_type(sample: list[str], numeric: bool, mark: str | None) -> pl.DataType:
+def _plain_type(sample: list[str], numeric: bool, plain_mark: bool) -> pl.DataType:
     if not numeric:
         return pl.Int8() if set(sample) <= {"0", "1"} else pl.String()
-    return pl.Float64() if mark == "." and re.fullmatch(r"[-+.0-9eE]*", "".join(sample)) else pl.String()
+    return pl.Float64() if plain_mark and re.fullmatch(r"[-+.,0-9eE]*", "".join(sample)) else pl.String()
 
 
-def _split(layout: Layout, types: Mapping[int, pl.DataType]) -> pl.DataFrame:
+def _split(layout: Layout, types: Mapping[int, pl.DataType], *, decimal_comma: bool = False) -> pl.DataFrame:
     """The columns at these positions, under their positions as names."""
     after, ends, widths = layout.records
     data, skipped = layout.data, records.lines_before(layout.data, int(after[0]) + 1)
@@ -129,5 +132,12 @@ def _split(layout: Layout, types: Mapping[int, pl.DataType]) -> pl.DataFrame:
         runs = zip(after[np.r_[0, breaks + 1]].tolist(), ends[np.r_[breaks, -1]].tolist(), strict=True)
         data, skipped = b"".join(memoryview(data)[start + 1 : end + 1] for start, end in runs), 0
     schema = {str(at): types.get(at, pl.String()) for at in range(widths[0])}
-    scan = pl.scan_csv(data, has_header=False, skip_lines=skipped, separator=layout.separator, schema=schema)
+    scan = pl.scan_csv(
+        data,
+        has_header=False,
+        skip_lines=skipped,
+        separator=layout.separator,
+        schema=schema,
+        decimal_comma=decimal_comma,
+    )
     return scan.select(str(at) for at in types).collect()
