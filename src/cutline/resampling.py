@@ -103,7 +103,7 @@ def _of_steps(metric: Any, y_true: ArrayLike, y_score: ArrayLike, options: dict[
 
 def _gammas(weights: Floats, squares: Floats) -> Callable[[np.random.Generator, int], Floats]:
     held = (weights > 0) & (squares > 0)
-    shape, scale = (np.where(held, ratio(weights**2, squares), 0).round(6), np.where(held, ratio(squares, weights), 0))
+    shape, scale = np.where(held, ratio(weights**2, squares), 0).round(6), np.where(held, ratio(squares, weights), 0)
     if (shape == 1).all():
         return lambda rng, count: rng.standard_exponential((count, shape.size)) * scale
     return lambda rng, count: rng.standard_gamma(shape, (count, shape.size)) * scale

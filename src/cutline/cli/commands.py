@@ -155,7 +155,7 @@ def recalibrate(
 @with_options(*keywords_of(cl.monitor), *REPORTED, "config")
 def monitor(data: Files = None, **options: Any) -> None:
     """Check new rows against a saved result, and exit with 1 on an alarm."""
-    source, output = (_needs(data, options, "baseline"), Output(options, [*(data or ()), options.get("baseline")]))
+    source, output = _needs(data, options, "baseline"), Output(options, [*(data or ()), options.get("baseline")])
     with progress():
         result = cl.monitor(source, **options)
     output.deliver(result)

@@ -51,7 +51,7 @@ class Sums:
 
     def moment(self, power: int, *terms: Term) -> Any:
         """The sum of the weight to this `power` times the product of the terms."""
-        scale, names = (self.pricing.class_weight(self.event) ** power, [WEIGHT] * power * self.pricing.weighted)
+        scale, names = self.pricing.class_weight(self.event) ** power, [WEIGHT] * power * self.pricing.weighted
         for factor, column in terms:
             scale = scale * factor
             if column is not None:

@@ -108,12 +108,12 @@ class Tally:
         keep_order: bool = False,
     ) -> "Tally":
         """Tally some rows. Those that carry nothing but a risk need not be followed through the sort."""
-        if ledger.bare and not keep_order and heavily_tied(risk):
+        if ledger.bare and not keep_order:
+            if not heavily_tied(risk):
+                events, others = sorted_classes(event, risk)
+                return cls(Pile(events), Pile(others), pricing, scale)
             event, risk, counts = counted(event, risk)
             ledger = Ledger({COUNT: counts})
-        if ledger.bare and not keep_order:
-            events, others = sorted_classes(event, risk)
-            return cls(Pile(events), Pile(others), pricing, scale)
         ordered, order = ordered_classes(event, risk)
         split = np.count_nonzero(event)
         first, second = (

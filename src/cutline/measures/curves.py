@@ -29,7 +29,7 @@ def curve(source: Tally | Stops, name: str | None, beta: float, *, profit: bool 
     if isinstance(source, Tally):
         cutoffs, counts = every_cutoff(source, profit=profit)
     else:
-        cutoffs, counts = (np.array(source.cutoff[::-1], float), Counts(*(cell[::-1] for cell in source.counts)))
+        cutoffs, counts = np.array(source.cutoff[::-1], float), Counts(*(cell[::-1] for cell in source.counts))
     if name is not None:
         return {"cutoff": cutoffs, **{metric: find_metric(metric)(counts) for metric in CURVES[name]}}
     cells = {cell: values for cell, values in counts._asdict().items() if profit or cell != "profit"}

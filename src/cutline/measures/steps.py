@@ -106,6 +106,6 @@ class Ladder:
         places = np.concatenate([self.below, *[self.through] * tied, [tally.others.risk.size]])
         others = tally.others.before((WEIGHT,) * power * pricing.weighted, places)
         if pricing.stratified:
-            others, events = (others * pricing.class_weights[0] ** power, events * pricing.class_weights[1] ** power)
+            others, events = others * pricing.class_weights[0] ** power, events * pricing.class_weights[1] ** power
         below = others[: self.risk.size]
         return Steps(events, below, others[self.risk.size : -1] if tied else below, others[-1])

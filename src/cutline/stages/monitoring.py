@@ -91,15 +91,14 @@ def _at_cutoff(
 
 def _of_scores(baseline: Result, current: Result, name: str) -> Iterator[checks.Test]:
     before, after = baseline.models[name], current.models[name]
-    rarer = (min(baseline.events, baseline.rows - baseline.events), min(current.events, current.rows - current.events))
+    rarer = min(baseline.events, baseline.rows - baseline.events), min(current.events, current.rows - current.events)
     yield checks.ranking(before.ranking.roc_auc, after.ranking.roc_auc, rarer)
     if before.calibration and after.calibration:
         level, slope = checks.calibration(before.calibration, after.calibration)
         if not rarer[1]:  # one class fits no intercept, so its rate is set against the one that the scores imply
             growth = float(ratio(float(after.calibration.predicted), float(before.calibration.predicted)))
             sizes = baseline.rows, current.rows
-            seen = checks.rate(level.name, checks.scaled(baseline.event_rate, growth), current.event_rate, sizes, 2)
-            level = replace(seen, name="observed")
+            level = checks.rate("observed", checks.scaled(baseline.event_rate, growth), current.event_rate, sizes, 2)
         yield from (level, slope)
 
 
