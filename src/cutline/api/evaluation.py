@@ -70,6 +70,8 @@ def evaluate(
     period: str | None = None,
     date_order: str | None = None,
     missing: str = "refuse",
+    no_score: Number | Sequence[Number] | Mapping[str, Number | Sequence[Number]] | None = None,
+    encoding: str | None = None,
     sheet: str | int | None = None,
     decimal: str | None = None,
     job: str | None = None,

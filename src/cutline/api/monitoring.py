@@ -58,6 +58,8 @@ def monitor(
     period: str | None = None,
     date_order: str | None = None,
     missing: str | None = None,
+    no_score: Number | Sequence[Number] | Mapping[str, Number | Sequence[Number]] | None = None,
+    encoding: str | None = None,
     sheet: str | int | None = None,
     decimal: str | None = None,
     confidence: Number | None = None,

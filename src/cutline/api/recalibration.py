@@ -1,6 +1,6 @@
 """`recalibrate`, and the map that it returns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +83,8 @@ def recalibrate(
     weight: Column | None = None,
     prevalence: Number | None = None,
     missing: str = "refuse",
+    no_score: Number | Sequence[Number] | Mapping[str, Number | Sequence[Number]] | None = None,
+    encoding: str | None = None,
     sheet: str | int | None = None,
     decimal: str | None = None,
     confidence: Number = 0.95,

@@ -50,6 +50,9 @@ OPTIONS = {
     "trained_rate": Option("Map", "RATE", "For a prior shift, the event rate that the model was trained on."),
     "baseline": Option("Baseline", "FILE", "A result saved by cutline evaluate --json."),
     "missing": Option("Reading", "RULE", "refuse (the default) or drop rows with a missing value."),
+    "no_score": Option("Reading", "NUMBER...", "A value that stands for a missing score, such as 9999; SCORE=NUMBER "
+                       "for one model's; none if every value is a score."),
+    "encoding": Option("Reading", "NAME", "The code page of a text file, such as windows-1250."),
     "sheet": Option("Reading", "NAME", "The sheet of a workbook, by name or number."),
     "decimal": Option("Reading", "MARK", "point or comma, where the file does not settle it."),
     "date_order": Option("Reading", "ORDER", "dmy, mdy or ymd, where the dates do not settle it."),

@@ -57,6 +57,9 @@ class Settings:
     period: str | None = None
     date_order: str | None = None
     missing: str = "refuse"
+    no_score: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    """For each model, the values that stand for a missing score. One that is not here has none declared."""
+    encoding: str | None = None
     sheet: str | None = None
     decimal: str | None = None
     job: str | None = None
@@ -88,6 +91,7 @@ class Settings:
         safer = models * bool(safer) if isinstance(safer, bool | np.bool_) else _listed(safer, "higher_is_safer")
         values["higher_is_safer"] = tuple(dict.fromkeys(_model(name, models) for name in safer))
         values["cutoff"] = _cutoffs(values.get("cutoff", ()), models)
+        values["no_score"] = _no_score(values.get("no_score", ()), models)
         settings = cls(**values)
         settings._check()
         if clash := arrays.keys() & set(_COLUMNS) & set(settings.payoff.columns if settings.payoff else ()):
@@ -172,17 +176,34 @@ def _model(name: object, models: tuple[str, ...]) -> str:
     raise unknown("score", name, models)
 
 
-def _cutoffs(value: Any, models: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
-    """Cutoffs by model, from a number, a list, a mapping, or text such as `old=0.1`."""
-    found: dict[str, list[float]] = {}
+def _by_model(value: Any, key: str, models: tuple[str, ...]) -> dict[str, list[Any]]:
+    """Values by model, from one value or a list for all, a mapping, or text such as `old=0.1`."""
+    found: dict[str, list[Any]] = {}
     if isinstance(value, Mapping):
-        pairs = [(name, v) for name, given in value.items() for v in _listed(given, "cutoff")]
+        pairs = [(name, v) for name, given in value.items() for v in _listed(given, key)]
     else:
-        pairs = [v.rpartition("=")[::2] if isinstance(v, str) else ("", v) for v in _listed(value, "cutoff")]
-    for name, cutoff in pairs:
+        pairs = [v.rpartition("=")[::2] if isinstance(v, str) else ("", v) for v in _listed(value, key)]
+    for name, item in pairs:
         for model in (_model(name, models),) if name != "" else models:
-            found.setdefault(model, []).append(number(cutoff, "A cutoff"))
-    return {model: tuple(found[model]) for model in models if model in found}
+            found.setdefault(model, []).append(item)
+    return {model: found[model] for model in models if model in found}
+
+
+def _cutoffs(value: Any, models: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
+    given = _by_model(value, "cutoff", models)
+    return {model: tuple(number(cutoff, "A cutoff") for cutoff in cutoffs) for model, cutoffs in given.items()}
+
+
+def _no_score(value: Any, models: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
+    """The codes of each model that has been given any, or `none`."""
+    if isinstance(value, Mapping):  # as a baseline holds them, where "none" is an empty list
+        value = {name: _listed(codes, "no_score") or "none" for name, codes in value.items()}
+    return {
+        model: tuple(
+            number(code, "A no_score value") for code in _items(codes, "no_score") if fold(str(code)) != "none"
+        )
+        for model, codes in _by_model(value, "no_score", models).items()
+    }
 
 
 def within(low: float, high: float, ends: str = "()") -> Callable[[Any, str], float]:
@@ -252,6 +273,7 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "period": _one_of("month", "quarter", "year"),
     "date_order": _one_of("dmy", "mdy", "ymd"),
     "missing": _one_of("refuse", "drop"),
+    "encoding": lambda value, key: str(value),
     "sheet": lambda value, key: str(value),
     "decimal": _decimal,
     "job": _one_of(*PRESETS),

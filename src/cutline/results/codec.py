@@ -92,7 +92,7 @@ def decode(kind: Any, value: Any, where: str) -> Any:
             found[field.name] = decode(hint, {k: v for k, v in value.items() if k not in names}, where)
         elif field.name in value:
             found[field.name] = decode(hint, value[field.name], quoted(field.name))
-        elif field.default is MISSING or not field.metadata.get("omit_none"):
+        elif field.default is MISSING and field.default_factory is MISSING:
             raise InputError(f"{where} lacks {quoted(field.name)}.")
     return kind(**found)  # type: ignore[operator]
 
