@@ -103,6 +103,7 @@ def test_adding_to_a_table_leaves_it_alone(convert):
 def test_a_map_for_probabilities_refuses_other_scores():
     with pytest.raises(cl.InputError, match="not between 0 and 1"):
         fit().apply([0.5, 12])
+    assert fit().apply([-1e-9, 1.0000001]).tolist() == fit().apply([0, 1]).tolist()
     assert fit(score=logit(PD)).apply([12]) > expit(5)
 
 
@@ -112,6 +113,8 @@ def test_a_map_for_probabilities_refuses_other_scores():
         ({"score": "points"}, "wrong way.*higher_is_safer"),
         ({"score": "points", "method": "isotonic"}, "wrong way.*higher_is_safer"),
         ({"score": "points", "method": "prior_shift"}, "needs probabilities"),
+        ({"score": 1 - PD, "method": "prior_shift", "trained_rate": 0.5}, "wrong way"),
+        ({"score": np.r_[np.where(Y[0], -1e5, 1e5), logit(PD[1:])]}, "would reverse the ranking"),
         ({"score": ["pd", "weak"]}, "one score"),
         ({"method": "isotnic"}, "Did you mean 'isotonic'"),
         ({"trained_rate": 0.5}, "prior_shift"),

@@ -10,6 +10,9 @@ import numpy as np
 
 from cutline.core.arrays import Floats
 
+ROUNDING = 1e-6
+"""How far arithmetic in single precision can carry a probability past 0 or 1."""
+
 
 @dataclass(frozen=True)
 class Scale:

@@ -6,7 +6,7 @@ import numpy as np
 
 from cutline.core.arrays import Floats
 from cutline.core.errors import InputError
-from cutline.core.scale import Scale
+from cutline.core.scale import ROUNDING, Scale
 from cutline.core.tally import Tally
 from cutline.measures.binomial import log_odds
 from cutline.measures.logistic import fit_logistic, inputs_of
@@ -47,12 +47,13 @@ class Map:
             return np.where(np.isnan(risk), np.nan, np.interp(risk, *np.array(self.points).T))
         if self.probability_range:
             probability = risk + self.higher_is_safer
-            if (outside := (probability < 0) | (probability > 1)).any():
+            if (outside := (probability < -ROUNDING) | (probability > 1 + ROUNDING)).any():
+                score = Scale(self.higher_is_safer).score(risk[outside][0])
                 raise InputError(
-                    f"This map takes probabilities, but a score of {abs(risk[outside][0]):g} is not between 0 and 1. "
+                    f"This map takes probabilities, but a score of {score:.8g} is not between 0 and 1. "
                     "Give the score on the scale that the map was fitted on."
                 )
-            risk = log_odds(np.select([probability == 0, probability == 1], self.probability_range, probability))
+            risk = log_odds(np.select([probability <= 0, probability >= 1], self.probability_range, probability))
         return expit(self.intercept + self.slope * risk)
 
 
@@ -61,12 +62,17 @@ def prior_shift(trained_rate: float, true_rate: float, higher_is_safer: bool) ->
     return Map(higher_is_safer, float(log_odds(true_rate) - log_odds(trained_rate)), 1.0, (_TINY, 1 - _TINY))
 
 
-def check_direction(tally: Tally) -> None:
-    """Refuse a score that ranks backwards, which a map would flatten or silently turn round."""
+def check_direction(tally: Tally, fitted: Map) -> None:
+    """Refuse a score that ranks backwards, and a map that would turn a sound ranking round."""
     if 0 < tally.whole.rate < 1 and roc_auc(Ladder(tally).steps) < 0.5:
         raise InputError(
             f"The score runs the wrong way: events are {'more' if tally.scale.safer else 'less'} common at higher "
             "scores. Check the event, and whether the score is higher_is_safer (--higher-is-safer)."
+        )
+    if fitted.slope is not None and fitted.slope < 0:
+        raise InputError(
+            "A logistic map would reverse the ranking, because the most extreme scores run against the rest. If they "
+            "are codes for a missing score, name them with no_score (--no-score). Otherwise use the isotonic method."
         )
 
 

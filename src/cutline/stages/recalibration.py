@@ -37,8 +37,7 @@ def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rat
         return fit_map(rows, method, probability=tally.is_probability, trained_rate=trained_rate)
 
     found = fit(tally)
-    if trained_rate is None:
-        check_direction(tally)
+    check_direction(tally, found)
     try:
         changes = _changes(_cross_fitted(cases, name, fit, settings.seed), settings)
     except InputError:  # some folds are too small to fit, so nothing can be judged
