@@ -42,6 +42,7 @@ class Recalibration(Shown, RecalibrationResult):
         column: str | None = None,
         sheet: str | None = None,
         decimal: str | None = None,
+        encoding: str | None = None,
     ) -> int:
         """Copy a file with the probabilities as one more column. Returns how many are blank, for want of a score."""
         check_targets([target], [source])
@@ -50,14 +51,15 @@ class Recalibration(Shown, RecalibrationResult):
             raise InputError(
                 f"The copy keeps the file's format, so give it a name that ends in {quoted(endings[0])} too."
             )
-        how, _ = Settings.read({"score": self.score, "sheet": sheet, "decimal": decimal})
+        how, _ = Settings.read({"score": self.score, "sheet": sheet, "decimal": decimal, "encoding": encoding})
         names, blanks = self._names(score, column), []
 
         def compute(scores: Floats) -> Floats:
             blanks.append(np.count_nonzero(np.isnan(scores)))
             return self.map(scores)
 
-        write_whole(target, reading.add_column(source, *names, compute, sheet=how.sheet, decimal=how.decimal))
+        copy = reading.add_column(source, *names, compute, sheet=how.sheet, decimal=how.decimal, encoding=how.encoding)
+        write_whole(target, copy)
         return int(blanks[-1])
 
     def _names(self, score: str | None, column: str | None) -> tuple[str, str]:

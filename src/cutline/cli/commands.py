@@ -132,7 +132,7 @@ def recalibrate(
     where = Output(options, [data, map], also=[output])
     if (map and not output) or (output and data in (None, "-")) or output == "-":
         raise InputError("To add probabilities, name a file to read and another for --output.")
-    if map and (unused := options.keys() - {"score", "sheet", "decimal"}):
+    if map and (unused := options.keys() - {"score", "sheet", "decimal", "encoding"}):
         raise InputError(f"--map applies a saved map, so {flag(min(unused))} has no effect. Leave one out.")
     scores = options.pop("score", [])
     if len(scores := [scores] if isinstance(scores, str) else scores) > 1 or not (scores or map):
@@ -145,7 +145,7 @@ def recalibrate(
             else cl.recalibrate(data, score=scores[0], **options)
         )
         if data and output:
-            reading = {key: options.get(key) for key in ("sheet", "decimal")}
+            reading = {key: options.get(key) for key in ("sheet", "decimal", "encoding")}
             blanks = result.add_to_file(data, output, score=scores[0] if scores else None, column=column, **reading)
             wrote = f"Wrote {output}" + f", leaving {plural(blanks, 'row')} without a score blank" * bool(blanks)
     where.deliver(result, after=wrote)

@@ -29,6 +29,8 @@ class Origin:
     """Rows left out under `missing="drop"`."""
     unscored: Mapping[str, int] = field(default_factory=dict)
     """For each model, how many of the dropped rows had no score."""
+    encoding: str | None = field(default=None, metadata={"omit_none": True})
+    """The code page that was assumed for a text file, if its labels could read otherwise in another."""
 
 
 @dataclass(frozen=True)

@@ -251,6 +251,18 @@ def _seed(value: Any, key: str) -> int:
     return int(value)
 
 
+def _encoding(value: Any, key: str) -> str:
+    """Windows calls a code page by its bare number."""
+    name = re.sub(r"^(?=[0-9]+$)", "cp", str(value).strip())
+    try:
+        b"a".decode(name, "replace")
+    except (LookupError, ValueError):
+        raise InputError(
+            f"There is no encoding {quoted(value)}. Name one such as utf-8, windows-1250, cp850 or shift-jis."
+        ) from None
+    return name
+
+
 def _decimal(value: Any, key: str) -> str:
     marks = {".": ".", ",": ",", "point": ".", "comma": ","}
     return marks[choice("decimal mark", value, marks)]
@@ -273,7 +285,7 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "period": _one_of("month", "quarter", "year"),
     "date_order": _one_of("dmy", "mdy", "ymd"),
     "missing": _one_of("refuse", "drop"),
-    "encoding": lambda value, key: str(value),
+    "encoding": _encoding,
     "sheet": lambda value, key: str(value),
     "decimal": _decimal,
     "job": _one_of(*PRESETS),

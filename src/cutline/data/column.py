@@ -75,6 +75,7 @@ class Request:
     """The names that are wanted as numbers and nothing else."""
     sheet: str | None = None
     decimal: str | None = None
+    encoding: str | None = None
 
 
 @dataclass(frozen=True)
@@ -92,3 +93,7 @@ class Table:
     """In an engine's summary, the summed count of the rows that each row stands for."""
     whole: bool = True
     """False for a piece of a file that goes on."""
+    encoding: str | None = None
+    """The code page that was assumed, if the labels could read otherwise in another."""
+    blank: Column | None = None
+    """In a format that leaves out what is missing, what a column holds that is absent altogether."""

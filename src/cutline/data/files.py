@@ -15,8 +15,8 @@ import polars as pl
 
 from cutline.core.errors import InputError
 from cutline.core.spelling import printable, quoted
+from cutline.data.addition import Addition
 from cutline.data.column import Request, Table
-from cutline.data.copies import Addition
 from cutline.data.formats import columnar, delimited, json_lines, packing, workbook
 
 _USUAL_PACKING = 4

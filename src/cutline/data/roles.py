@@ -34,4 +34,5 @@ class Roles(dict[str, tuple[str, ...]]):
         """For the columns other than those already `given`."""
         labels = {name for role, names in self.items() if role not in NUMERIC for name in names}
         names = tuple(name for name in self.titles if name not in given)
-        return Request(names, frozenset(names) - labels, self.settings.sheet, self.settings.decimal)
+        settings = self.settings
+        return Request(names, frozenset(names) - labels, settings.sheet, settings.decimal, settings.encoding)

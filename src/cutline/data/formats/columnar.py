@@ -8,8 +8,8 @@ from typing import Any, BinaryIO, NamedTuple
 import polars as pl
 
 from cutline.data import frames
+from cutline.data.addition import Addition
 from cutline.data.column import Request, Table
-from cutline.data.copies import Addition
 from cutline.data.names import locate
 
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"

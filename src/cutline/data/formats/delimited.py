@@ -12,8 +12,8 @@ from cutline.core.arrays import Ints, in_blocks
 from cutline.core.errors import InputError
 from cutline.core.spelling import quoted
 from cutline.data import numerals
+from cutline.data.addition import Addition
 from cutline.data.column import Column, Request, Table
-from cutline.data.copies import Addition
 from cutline.data.formats import records
 from cutline.data.formats.encoding import decode, decode_blocks
 from cutline.data.formats.layout import Layout, lay_out

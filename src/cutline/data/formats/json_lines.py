@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 
 from cutline.core.errors import InputError
+from cutline.data.addition import Addition
 from cutline.data.column import Column, Request, Table
-from cutline.data.copies import Addition
 from cutline.data.frames import column_of
 from cutline.data.names import locate
 

@@ -14,8 +14,8 @@ import polars as pl
 
 from cutline.core.errors import InputError
 from cutline.core.spelling import fold, quoted, unknown
+from cutline.data.addition import Addition
 from cutline.data.column import Column, Request, Table
-from cutline.data.copies import Addition
 from cutline.data.formats import headers, packing
 from cutline.data.frames import column_of
 from cutline.data.names import locate
