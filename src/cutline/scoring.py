@@ -3,8 +3,9 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from cutline import metrics
@@ -15,15 +16,14 @@ from cutline.core.payoff import Payoff
 from cutline.core.spelling import keyword, unknown
 
 _RANKING = ("roc_auc", "gini", "ks", "average_precision", "partial_auc", "h_measure", "emp")
-_LOSSES = ("brier", "log_loss")
-_WORST = 1e9
+_LARGEST = 1e9
 
 
 def scorer(metric: Payoff | str | Mapping[str, Any], *, event: object = None, **options: Any) -> Any:
     """A scikit-learn scorer for the profit under a payoff, or for a metric by name. Higher is always better.
 
-    The columns of a per-row payoff are requested through metadata routing. A cutoff metric that is undefined
-    scores its worst value, since a search would take NaN for the best.
+    The columns of a per-row payoff are requested through metadata routing. A search cannot rank NaN or infinity, so
+    a cutoff metric that is undefined scores its worst value, and log loss is clipped as scikit-learn's is.
     """
     from sklearn import config_context
     from sklearn.metrics import make_scorer
@@ -43,9 +43,12 @@ def scorer(metric: Payoff | str | Mapping[str, Any], *, event: object = None, **
     if name in ("f_beta", "fbeta") and "beta" in options:
         name = f"f{options.pop('beta'):g}"
     if name in _RANKING:
-        return make_scorer(getattr(metrics, name), response_method=("decision_function", "predict_proba"), **options)
+        responses = ("decision_function", "predict_proba")
+        return _Uncached(make_scorer(getattr(metrics, name), response_method=responses, **options))
     if name in _LOSSES:
-        return make_scorer(getattr(metrics, name), response_method="predict_proba", greater_is_better=False, **options)
+        return _Uncached(
+            make_scorer(_LOSSES[name], response_method="predict_proba", greater_is_better=False, **options)
+        )
     try:
         record = find_metric(name)
     except InputError:
@@ -61,4 +64,40 @@ class _NeverUndefined(DecisionMetric):
         self, y_true: ArrayLike, y_pred: ArrayLike, pos_label: object = None, sample_weight: ArrayLike | None = None
     ) -> float:
         value, record = super().__call__(y_true, y_pred, pos_label, sample_weight), find_metric(self.name)
-        return min(record.bounds[record.higher_is_better is False] if math.isnan(value) else value, _WORST)
+        worst = record.bounds[record.higher_is_better is False]
+        return float(np.clip(worst if math.isnan(value) else value, -_LARGEST, _LARGEST))
+
+
+def _clipped_log_loss(
+    y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: ArrayLike | None = None
+) -> float:
+    probabilities = np.asarray(y_score)
+    least = float(np.finfo(np.result_type(probabilities, np.float32)).eps)
+    return metrics.log_loss(y_true, probabilities.astype(float).clip(least, 1 - least), pos_label, sample_weight)
+
+
+_LOSSES = {"brier": metrics.brier, "log_loss": _clipped_log_loss}
+
+
+class _Uncached:
+    """A scorer that asks the model for its own scores.
+
+    Scorers of scikit-learn's class that are used together share the scores that the first one got, whichever label
+    each takes for the event. Any other callable is left out of that.
+    """
+
+    def __init__(self, scorer: Any) -> None:
+        self._scorer = scorer
+
+    def __call__(self, estimator: Any, X: Any, y_true: ArrayLike, sample_weight: Any = None, **metadata: Any) -> float:
+        return self._scorer(estimator, X, y_true, sample_weight=sample_weight, **metadata)
+
+    def set_score_request(self, **requests: bool | str | None) -> Self:
+        self._scorer.set_score_request(**requests)
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("_scorer"), name)  # there is none yet while it is being unpickled
+
+    def __repr__(self) -> str:
+        return repr(self._scorer)

@@ -9,10 +9,13 @@ from scipy.special import logit
 from sklearn import config_context
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, KFold, TunedThresholdClassifierCV, cross_val_score
+from sklearn.metrics import get_scorer, roc_auc_score
+from sklearn.model_selection import GridSearchCV, KFold, TunedThresholdClassifierCV, cross_val_score, cross_validate
 from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeClassifier
 
 import cutline as cl
+from cutline.core.metric import catalogue
 
 Y, PD, AMOUNT, W = columns(loans(600, odds=3), "y pd amount w")
 X, FOLDS, WORDS = logit(PD)[:, None], KFold(3), np.where(Y, "bad", "good")
@@ -48,10 +51,61 @@ def test_against_scikit_learns_scorers(ours, theirs, model):
     assert cross_val_score(model, X, WORDS, scoring=cl.scorer(ours, event="bad"), cv=FOLDS) == expected
 
 
-@pytest.mark.parametrize("metric", ["roc_auc", "recall", "fn=-5,tn=1"])
+@pytest.mark.parametrize("metric", ["roc_auc", "log_loss", "recall", "fn=-5,tn=1"])
 def test_a_scorer_can_be_sent_to_another_process(metric):
     scorer, model = cl.scorer(metric), GaussianNB().fit(X, Y)
     assert pickle.loads(pickle.dumps(scorer))(model, X, Y) == scorer(model, X, Y)
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["theirs first", "ours first"])
+@pytest.mark.parametrize(
+    "model", [MODEL, LogisticRegression(solver="newton-cholesky")], ids=["probabilities", "margins"]
+)
+def test_scorers_used_together_keep_to_their_own_events(model, order):
+    scoring = {
+        "auc": "roc_auc",
+        "gini": cl.scorer("gini", event="bad"),
+        "brier": cl.scorer("brier", event="good"),
+        "loss": cl.scorer("log_loss", event="bad"),
+    }
+    found = cross_validate(model, X, WORDS, scoring=dict(list(scoring.items())[::order]), cv=FOLDS)
+    alone = cross_validate(model, X, Y, scoring=["roc_auc", "neg_brier_score", "neg_log_loss"], cv=FOLDS)
+    assert found["test_auc"] == near(alone["test_roc_auc"])
+    assert found["test_gini"] == near(2 * alone["test_roc_auc"] - 1)
+    assert found["test_brier"] == near(alone["test_neg_brier_score"], 1e-6)
+    assert found["test_loss"] == near(alone["test_neg_log_loss"], 1e-6)
+
+
+def test_weights_reach_a_scorer_of_scores():
+    risks = [(GaussianNB().fit(X[train], Y[train]).predict_proba(X)[:, 1], test) for train, test in FOLDS.split(X)]
+    expected = [roc_auc_score(Y[test], risk[test], sample_weight=W[test]) for risk, test in risks]
+    with config_context(enable_metadata_routing=True):
+        theirs = get_scorer("roc_auc").set_score_request(sample_weight=True)
+        ours = cl.scorer("roc_auc", event="bad").set_score_request(sample_weight=True)
+        scoring = {"theirs": theirs, "ours": pickle.loads(pickle.dumps(ours))}
+        model = GaussianNB().set_fit_request(sample_weight=False)
+        found = cross_validate(model, X, WORDS, scoring=scoring, cv=FOLDS, params={"sample_weight": W})
+    assert found["test_ours"] == near(expected)
+    model = GaussianNB().fit(X, Y)
+    assert cl.scorer("roc_auc")(model, X, Y, sample_weight=W) == near(theirs(model, X, Y, sample_weight=W))
+
+
+def test_log_loss_ranks_trees():
+    tree, depths = DecisionTreeClassifier(random_state=0), {"max_depth": [None, 6, 9]}
+    ours, theirs = (
+        GridSearchCV(tree, depths, scoring=scoring, cv=FOLDS).fit(X, Y)
+        for scoring in (cl.scorer("log_loss"), "neg_log_loss")
+    )
+    assert ours.cv_results_["mean_test_score"] == near(theirs.cv_results_["mean_test_score"], 1e-6)
+    assert ours.best_params_ == {"max_depth": 6}
+
+
+@pytest.mark.parametrize("label", [0, 1])
+def test_every_score_of_a_constant_model_can_be_ranked(label):
+    model = DummyClassifier(strategy="constant", constant=label).fit(X, Y)
+    names = ["roc_auc", "gini", "ks", "average_precision", "partial_auc", "h_measure", "emp", "brier", "log_loss"]
+    names += [metric.name for metric in catalogue() if metric.name != "profit"]
+    assert [name for name in names if not np.isfinite(cl.scorer(name)(model, X, Y))] == []
 
 
 def test_fixed_payoff():
