@@ -2,6 +2,7 @@
 
 import io
 import re
+import threading
 import unicodedata
 import warnings
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ from cutline.views.charts.cast import Cast
 _WIDTH, _HEIGHT, _ROW, _LETTER = 340, 232, 17, 5.6
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 14, 17, 34
 _SETTINGS: Any = {"svg.fonttype": "none", "path.simplify_threshold": 0.25}
+_DRAWING = threading.Lock()
+"""Matplotlib's settings and the warning filters belong to the process, so one picture at a time may borrow them."""
 _FONT = re.compile(r"font[\w-]*: [^;]*(; )?")
 _SPARE = re.compile(r"(?<=\.\d)\d+|\s+(?=[A-Za-z]|$)|(?<=[A-Za-z]) ")
 
@@ -35,7 +38,7 @@ class Picture:
 
 def picture(name: str, result: Result | MonitorResult, cast: Cast, salt: str, **options: Any) -> Picture:
     """`salt` sets this picture's ids apart from those of the others on the page."""
-    with matplotlib.style.context(["default", _SETTINGS | {"svg.hashsalt": salt}]), warnings.catch_warnings():
+    with _DRAWING, matplotlib.style.context(["default", _SETTINGS | {"svg.hashsalt": salt}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")  # browsers do
         figure = Figure(frameon=False)
         canvas = Canvas(figure.add_axes((0, 0, 1, 1), facecolor="none"), cast)
