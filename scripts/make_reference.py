@@ -92,8 +92,15 @@ def command_line() -> list[str]:
             ([f"`cutline {name}`", summary(f), "<br>".join(own[name])] for name, f in found.items()),
         ),
         "Exit status: 0 done; 1 no model can meet the limits, or monitoring raised an alarm; 2 unusable "
-        "input; 70 a fault in cutline. Files "
-        "are written whole or not at all, and never over an input. Long work shows progress on standard error.",
+        "input, or an output that cannot be written; 70 a fault in cutline. Stopped by Ctrl-C, SIGTERM, SIGHUP or a "
+        "closed pipe, it finishes the step under way, removes its temporary files and ends with 128 plus the signal's "
+        "number. Long work shows progress on standard error.",
+        "Files are written whole or not at all. An output is refused if it is an input under any name, if its ending "
+        "promises another format (`--csv strategy=x.xlsx`), or if it lies in an input folder, where the next run "
+        "would read it as data; a name that starts with `_` is safe there. CSV, JSON and HTML are UTF-8, also on "
+        "standard output, where control characters are spelt out (`\\x1b`).",
+        "In any path `~` is the home folder, and the data of `evaluate` and `monitor` may have `*` and `?`. Double "
+        "quotes, as in this manual, work in POSIX shells, PowerShell and cmd. In a batch file, write `%` as `%%`.",
         "Each option below is also a key of the `--config` file and, apart from those for output, a keyword of the "
         "library, with `_` for `-` and `limits` for `--limit`. A repeatable one takes a list there. Paths in the file "
         "start from its own folder.",

@@ -91,6 +91,7 @@ def test_flags_keywords_and_toml_agree(cutline):
         ("by = 2020-01-01", "by"),
         ("limits = [[1]]", "limit"),
         ("csv = 5", "table"),
+        ("json = []", "one path"),
         ("limit = 'a'\nlimits = 'b'", "twice"),
     ],
 )
@@ -200,7 +201,8 @@ def test_show_repeats_the_summary(cutline):
 @pytest.mark.parametrize("options", [[], ["--write-data", "my cards.csv"]], ids=["shipped", "written"])
 def test_the_demo_prints_the_command_that_reproduces_it(cutline, options):
     demo = cutline("demo", *options).stdout
-    program, *arguments = shlex.split(demo[demo.rindex("cutline evaluate") :].replace("\\\n", ""))
+    program, *arguments = shlex.split(demo[demo.rindex("cutline evaluate") :])
+    assert not set("'\\\n") & set(demo[demo.rindex("cutline evaluate") :].strip())  # unknown to cmd
     again = cutline(*arguments)
     assert (program, again.returncode) == ("cutline", 0)
     assert again.stdout.strip() in demo

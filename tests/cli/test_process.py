@@ -72,6 +72,57 @@ def test_ctrl_c_ends_quietly_and_writes_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@POSIX
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("moment", ["polars.DataFrame.write_parquet", "shutil.copymode"], ids=["reading", "writing"])
+def test_a_signal_leaves_no_temporary_file_and_no_draft(tmp_path, name, moment):
+    for file in ("a.csv", "b.csv", "out.json"):
+        loans(100).write_csv(tmp_path / file)
+    script = f"""
+import os, polars, shutil, signal, cutline.cli
+signal.signal(signal.{name}, signal.SIG_DFL)
+step = {moment}
+{moment} = lambda *given, **named: (step(*given, **named), os.kill(os.getpid(), signal.{name}))
+cutline.cli.main()
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script, "evaluate", "a.csv", "b.csv", *FROM_STDIN[2:], "--json", "out.json"],
+        cwd=tmp_path,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        capture_output=True,
+    )
+    assert (done.returncode, b"Traceback" in done.stderr) == (-getattr(signal, name), False)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "b.csv", "out.json"]
+    assert (tmp_path / "out.json").read_text() == loans(100).write_csv()
+
+
+def test_a_redirected_stream_is_guarded_like_any_file(tmp_path):
+    file = tmp_path / "b.csv"
+    loans(100).write_csv(file)
+    with file.open() as reading, file.open("a") as appending:
+        replaced = run(*FROM_STDIN, "--csv", f"roc={file}", stdin=reading)
+        appended = subprocess.run([*COMMAND, "evaluate", file, *FROM_STDIN[2:], "--csv", "roc"], stdout=appending)
+    assert (replaced.returncode, appended.returncode, file.read_text()) == (2, 2, loans(100).write_csv())
+
+
+def test_csv_is_utf_8_whatever_the_pipe():
+    rows, windows = "y,pd,g\n1,0.5,Zürich Łódź\n0,0.2,Zürich Łódź\n", os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert (
+        ",Zürich Łódź,"
+        in run(*FROM_STDIN, "--by", "g", "--csv", "segments", input=rows, encoding="utf-8", env=windows).stdout
+    )
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("more", [[], ["--json", "-"], ["--help"]], ids=str)
+def test_a_full_standard_output_is_one_line(more):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*COMMAND, "matrix", "tp=1,tn=1", *more], stdout=full, stderr=subprocess.PIPE, text=True)
+        mute = subprocess.run([*COMMAND, "matrix", "tp=1,tn=1", *more], stdout=full, stderr=full)
+    assert (done.returncode, mute.returncode, len(done.stderr.splitlines())) == (2, 2, 1)
+    assert "No space left" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "needed"),
     [

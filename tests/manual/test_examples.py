@@ -12,15 +12,16 @@ from cutline import demo
 
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```(python|console|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PORTABLE = re.compile(r'cutline( [\w./=-]+| "[^"$`\\]*")*')  # one line, with anything special in double quotes
 PAGES = [
     page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))) if BLOCK.search(page.read_text("utf-8"))
 ]
 
 
-def shell(command):
+def shell(command, status=0):
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(command, shell=True, capture_output=True, text=True, env=env)
-    assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
+    assert done.returncode == status, f"{command}\n{done.stdout}{done.stderr}"
     return done.stdout
 
 
@@ -46,6 +47,7 @@ def test_page_runs_as_written(page, tmp_path, monkeypatch):
             Path("settings.toml").write_text(text)
             assert shell("cutline evaluate --config settings.toml")
         else:
-            for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
-                printed = shell(command)
+            for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
+                assert PORTABLE.fullmatch(command), "it must also run in PowerShell and cmd"
+                printed = shell(command, status=int(shown.startswith("Alarm")))
                 assert matches(shown, printed), f"{command} printed:\n{printed}"

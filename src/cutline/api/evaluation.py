@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from cutline.api.shown import Reported
+from cutline.api.shown import Reported, read_from
 from cutline.core.payoff import Payoff
 from cutline.core.settings import Settings
 from cutline.core.spelling import unknown
@@ -93,4 +93,4 @@ def evaluate(
     """
     settings, arrays = Settings.read({key: value for key, value in locals().items() if key != "data"})
     with source_of(data, settings, arrays) as source:
-        return Evaluation(**vars(run_evaluation(source, settings)))
+        return read_from(Evaluation(**vars(run_evaluation(source, settings))), data)

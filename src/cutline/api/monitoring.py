@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from cutline.api.evaluation import Column, Evaluation, Number
 from cutline.api.recalibration import Recalibration
-from cutline.api.shown import Reported
+from cutline.api.shown import Reported, read_from
 from cutline.core.errors import InputError
 from cutline.core.output import PathLike
 from cutline.core.settings import Settings
@@ -95,7 +95,8 @@ def monitor(
     edges = {name: model.distribution.edges for name, model in base.models.items() if model.distribution}
     with source_of(data, settings, arrays, "required" if "outcome" in given else "optional", edges) as source:
         found = run_monitoring(source, base, settings)
-    return Monitoring(**vars(replace(found, current=found.current and Evaluation(**vars(found.current)))))
+    current = found.current and read_from(Evaluation(**vars(found.current)), data)
+    return read_from(Monitoring(**vars(replace(found, current=current))), data, baseline)
 
 
 def load(path: PathLike) -> Any:

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from cutline import data as reading
 from cutline.api.evaluation import Column, Number
-from cutline.api.shown import Shown
+from cutline.api.shown import Shown, read_from
+from cutline.api.targets import check_outputs
 from cutline.core.arrays import Floats
 from cutline.core.errors import InputError
-from cutline.core.output import PathLike, check_targets, write_whole
+from cutline.core.output import PathLike, write_whole
 from cutline.core.payoff import Payoff
 from cutline.core.settings import Settings, within
 from cutline.core.spelling import choice, quoted
@@ -45,7 +46,7 @@ class Recalibration(Shown, RecalibrationResult):
         encoding: str | None = None,
     ) -> int:
         """Copy a file with the probabilities as one more column. Returns how many are blank, for want of a score."""
-        check_targets([target], [source])
+        check_outputs([target], [source, *self._sources])
         endings = [Path(path).suffix.lower() for path in (source, target)]
         if all(endings) and endings[0] != endings[1]:
             raise InputError(
@@ -110,7 +111,8 @@ def recalibrate(
     if trained is not None and method != "prior_shift":
         raise InputError("trained_rate belongs to the method prior_shift.")
     if outcome is not None:
-        return Recalibration(**vars(run_recalibration(in_memory(data, settings, arrays), settings, method, trained)))
+        fitted = run_recalibration(in_memory(data, settings, arrays), settings, method, trained)
+        return read_from(Recalibration(**vars(fitted)), data)
     if trained is None or settings.prevalence is None:
         raise InputError(
             "Name the outcome to fit a map to. Only a prior shift with trained_rate and prevalence needs none."

@@ -1,8 +1,9 @@
 """What every result that users hold can do."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from cutline.core.output import PathLike, write_whole
+from cutline.api.targets import check_outputs, paths_among
+from cutline.core.output import PathLike, check_ending, write_whole
 from cutline.results import codec
 
 if TYPE_CHECKING:
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
 
 
 class Shown:
+    _sources: tuple[str, ...] = ()
+    """The files and folders that it was computed from, which it is never saved over."""
+
     def summary(self, *, detail: bool = False, width: int = 80, colour: bool = False) -> str:
         """The conclusion in words and then the main tables or, with `detail`, all of them."""
         raise NotImplementedError
@@ -22,7 +26,14 @@ class Shown:
 
     def to_json(self, path: PathLike | None = None) -> str:
         """The result as JSON text, also saved at `path` if given. `cutline.load` reopens the file."""
-        return saved(codec.dumps(self), path)
+        return self._saved(codec.dumps(self), "JSON", path)
+
+    def _saved(self, text: str, kind: str, path: PathLike | None) -> str:
+        if path is not None:
+            check_outputs([path], self._sources)
+            check_ending(path, kind)
+            write_whole(path, text)
+        return text
 
     def __repr__(self) -> str:
         return self.summary()
@@ -36,13 +47,13 @@ class Reported(Shown):
         """One table as CSV text, also saved at `path` if given."""
         from cutline.views.frames import csv
 
-        return saved(csv(self.table(name, model)), path)
+        return self._saved(csv(self.table(name, model)), "CSV", path)
 
     def to_html(self: Any, path: PathLike | None = None, *, title: str | None = None) -> str:
         """The report as one offline page, also saved at `path` if given. The `title` stands in its header."""
         from cutline.views.report import render
 
-        return saved(render(self, title), path)
+        return self._saved(render(self, title), "HTML", path)
 
     @property
     def plot(self: Any) -> "Plots":
@@ -57,7 +68,10 @@ class Reported(Shown):
         return embedded(self)
 
 
-def saved(text: str, path: PathLike | None) -> str:
-    if path is not None:
-        write_whole(path, text)
-    return text
+Held = TypeVar("Held", bound=Shown)
+
+
+def read_from(result: Held, *sources: object) -> Held:
+    """The result, knowing the paths among its inputs."""
+    vars(result)["_sources"] = paths_among(*sources)
+    return result

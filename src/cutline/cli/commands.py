@@ -1,6 +1,8 @@
 """The commands. Each reads its options, calls the library and delivers the result."""
 
+import glob
 import os
+import re
 import shlex
 import textwrap
 from pathlib import Path
@@ -10,12 +12,13 @@ import typer
 
 import cutline as cl
 from cutline import demo as example
-from cutline.cli.options import flag, keywords_of, with_options
-from cutline.cli.output import Output, progress
+from cutline.cli.ending import Alarm
+from cutline.cli.options import flag, keywords_of, listed, with_options
+from cutline.cli.output import Output, progress, say
 from cutline.core.errors import InputError
 from cutline.core.figures import plural
-from cutline.core.output import write_whole
-from cutline.core.spelling import quoted
+from cutline.core.output import check_ending, write_whole
+from cutline.core.spelling import printable, quoted
 from cutline.results import codec
 
 app = typer.Typer(
@@ -39,7 +42,7 @@ Files = Annotated[
 
 def _version(asked: bool) -> None:
     if asked:
-        print(f"cutline {cl.__version__}")
+        say(f"cutline {cl.__version__}\n")
         raise typer.Exit
 
 
@@ -50,17 +53,32 @@ def _root(
     pass
 
 
-def _needs(data: list[str] | None, options: dict[str, Any], *names: str) -> str | list[str]:
+def _needs(data: list[str] | None, options: dict[str, Any], *names: str) -> list[str]:
     """The input, once it and the options without which nothing can be done are known to be there."""
     if not data:
         raise InputError("Name the file to read, or - for standard input. For an example, run: cutline demo")
     if absent := [flag(name) for name in names if name not in options]:
         raise InputError(f"This also needs {' and '.join(absent)}. See --help.")
-    if stray := [word for word in data[1:] if not (os.path.exists(word) or Path(word).suffix or word == "-")]:
+    data = [path for word in data for path in _matches(word)]
+    unseen = (word for word in data[1:] if not os.path.exists(os.path.expanduser(word)))
+    if stray := [word for word in unseen if not (Path(word).suffix or word == "-")]:
         raise InputError(
             f"There is no file {quoted(stray[0])}. To give an option several values, repeat it: --score a --score b."
         )
-    return data[0] if len(data) == 1 else data
+    return data
+
+
+def _matches(word: str) -> list[str]:
+    """The files that a name with * or ? stands for, since neither a Windows shell nor a TOML file expands it."""
+    path = os.path.expanduser(word)
+    return [word] if os.path.exists(path) else sorted(glob.glob(path.replace("[", "[[]"))) or [word]
+
+
+def _typed(word: str) -> str:
+    """The word as an argument, in the double quotes that POSIX shells, PowerShell and cmd all know."""
+    if re.fullmatch(r"[\w./-]+", word):
+        return word
+    return shlex.quote(word) if os.name != "nt" and re.search(r'["$`!\\]', word) else f'"{word}"'
 
 
 @app.command()
@@ -73,15 +91,17 @@ def demo(
 ) -> None:
     """Run the main job on 30,000 real card holders."""
     output = Output(options, also=[write_data])
+    check_ending(write_data or "-", "CSV")
     with progress():
         result = cl.evaluate(example.DATA, **example.SETTINGS)
     if write_data:
         write_whole(write_data, example.as_csv())
-    lines = [f"cutline evaluate {shlex.quote(write_data or str(example.DATA))}"]
-    for name, value in example.SETTINGS.items():
-        lines.append(" ".join(f"{flag(name)} {shlex.quote(v)}" for v in ([value] if isinstance(value, str) else value)))
+    words = ["cutline", "evaluate", write_data or str(example.DATA)]
+    for name, values in example.SETTINGS.items():
+        words += (word for value in listed(values) for word in (flag(name), value))
+    command = printable(" ".join(map(_typed, words)))
     hint = "" if write_data else " (--write-data cards.csv gives you the table)"
-    output.deliver(result, textwrap.fill(example.ABOUT, 80), f"To reproduce this{hint}:\n  " + " \\\n    ".join(lines))
+    output.deliver(result, textwrap.fill(example.ABOUT, 80), f"To reproduce this{hint}:\n  " + command)
 
 
 @app.command()
@@ -96,18 +116,21 @@ def matrix(
     output = Output(options)
     result = cl.matrix(*map(str, [tables] if isinstance(tables, str) else tables or []), **options)
     output.deliver(result)
-    raise typer.Exit(int(not result.feasible))
+    if not result.feasible:
+        raise Alarm
 
 
 @app.command()
 @with_options(*keywords_of(cl.evaluate), *REPORTED, "flip", "config")
 def evaluate(data: Files = None, **options: Any) -> None:
     """Find which model to use, where to cut, what that earns and how sure that is."""
-    source, output = _needs(data, options, "outcome", "score"), Output(options, data or ())
+    source = _needs(data, options, "outcome", "score")
+    output = Output(options, source)
     with progress():
         result = cl.evaluate(source, **options)
     output.deliver(result)
-    raise typer.Exit(int(not result.feasible))
+    if not result.feasible:
+        raise Alarm
 
 
 @app.command()
@@ -147,7 +170,9 @@ def recalibrate(
         if data and output:
             reading = {key: options.get(key) for key in ("sheet", "decimal", "encoding")}
             blanks = result.add_to_file(data, output, score=scores[0] if scores else None, column=column, **reading)
-            wrote = f"Wrote {output}" + f", leaving {plural(blanks, 'row')} without a score blank" * bool(blanks)
+            wrote = f"Wrote {printable(output)}" + f", leaving {plural(blanks, 'row')} without a score blank" * bool(
+                blanks
+            )
     where.deliver(result, after=wrote)
 
 
@@ -155,11 +180,13 @@ def recalibrate(
 @with_options(*keywords_of(cl.monitor), *REPORTED, "config")
 def monitor(data: Files = None, **options: Any) -> None:
     """Check new rows against a saved result, and exit with 1 on an alarm."""
-    source, output = _needs(data, options, "baseline"), Output(options, [*(data or ()), options.get("baseline")])
+    source = _needs(data, options, "baseline")
+    output = Output(options, [*source, options["baseline"]])
     with progress():
         result = cl.monitor(source, **options)
     output.deliver(result)
-    raise typer.Exit(int(result.alarm))
+    if result.alarm:
+        raise Alarm
 
 
 @app.command()

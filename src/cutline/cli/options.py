@@ -1,6 +1,7 @@
 """Every flag, once. A flag, a TOML key and a keyword of the library share one name."""
 
 import inspect
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -71,7 +72,7 @@ OPTIONS = {
     "csv": Option("Output", "TABLE=FILE...", "Save a table, as in strategy=strategy.csv; TABLE alone prints it."),
 }
 # fmt: on
-_PATHS = ("data", "baseline", "json", "html")
+_PATHS = ("data", "baseline", "map", "json", "html", "output")
 
 
 def flag(name: str) -> str:
@@ -122,8 +123,9 @@ def _config(path: str, allowed: list[str]) -> dict[str, Any]:
     """The options in a TOML file. Its paths start from its own folder."""
     import tomllib
 
+    file = Path(os.path.expanduser(path))
     try:
-        found: Mapping[str, Any] = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        found: Mapping[str, Any] = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"Cannot open {quoted(path, 200)}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
@@ -133,8 +135,24 @@ def _config(path: str, allowed: list[str]) -> dict[str, Any]:
         name = choice(f"key in {quoted(path, 200)} called", "limits" if keyword(key) == "limit" else key, allowed)
         if name in options:
             raise InputError(f"{quoted(path, 200)} gives {name} twice. Keep one.")
-        if name in _PATHS and value != "-":
-            paths = [str(Path(path).parent / str(each)) for each in (value if isinstance(value, list) else [value])]
+        if name in _PATHS:
+            paths = [_beside(file, each) for each in listed(value)]
+            if name != "data" and len(paths) != 1:
+                raise InputError(f"{quoted(path, 200)} must give one path for {name}.")
             value = paths if name == "data" else paths[0]
+        elif name == "csv":
+            tables = (each.partition("=") for each in listed(value))
+            value = [f"{table}={_beside(file, target or '-')}" for table, _, target in tables]
         options[name] = value
     return options
+
+
+def _beside(file: Path, path: str) -> str:
+    return path if path == "-" else str(file.parent / os.path.expanduser(path))
+
+
+def listed(value: Any) -> list[str]:
+    """An option's values as they would be typed, however the TOML file gave them."""
+    if isinstance(value, dict):
+        return [f"{name}={each}" for name, each in value.items()]
+    return [str(each) for each in value] if isinstance(value, list | tuple) else [str(value)]

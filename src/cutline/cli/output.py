@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 import sys
 import threading
@@ -10,12 +11,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from cutline.api.shown import saved
+from cutline.api.targets import check_outputs
+from cutline.cli.options import listed
 from cutline.core.errors import InputError
-from cutline.core.output import check_targets
-from cutline.core.spelling import choice
+from cutline.core.output import check_ending, write_whole
+from cutline.core.spelling import choice, printable
 
 _PATIENCE = 2.0  # seconds before progress shows
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Output:
@@ -29,12 +32,15 @@ class Output:
         read = os.path.basename(inputs[0]) if inputs and inputs[0] and inputs[0] != "-" else None
         self.title = str(options.pop("title")) if "title" in options else read
         self.view = {key: True for key in ("detail", "flip") if options.pop(key, False)}
-        self.tables = [_table(text) for text in _listed(options.pop("csv", []))]
-        targets = [self.json, self.html, *(path for _, path in self.tables)]
+        self.tables = [_table(text) for text in listed(options.pop("csv", []))]
+        named = [(self.json, "JSON"), (self.html, "HTML"), *((path, "CSV") for _, path in self.tables)]
+        targets = [path for path, _ in named if path is not None]
         if targets.count("-") > 1:
             raise InputError("Only one output can go to standard output. Give the others a file name.")
         self.quiet = "-" in targets
-        check_targets([*targets, *also], [*inputs, options.pop("config", None)])
+        check_outputs([*targets, *filter(None, also)], filter(None, [*inputs, options.pop("config", None)]))
+        for path, kind in named:
+            check_ending(path or "-", kind)
 
     def deliver(self, result: Any, before: str = "", after: str = "") -> None:
         """Write the files, and then print the summary unless something else was asked for in its place."""
@@ -44,19 +50,28 @@ class Output:
                 contents.append((self.html, result.to_html(title=self.title)))
         contents += [(path, result.to_csv(name)) for name, path in self.tables]
         for path, text in sorted(contents, key=lambda content: content[0] == "-"):
-            sys.stdout.write(text) if path == "-" else saved(text, path)
+            say(text, content=True) if path == "-" else write_whole(path, text)
         if not self.quiet:
             terminal = sys.stdout.isatty()
             width = min(120, shutil.get_terminal_size().columns) if terminal else 80
-            written = "".join(f"\nWrote {path}" for path, _ in contents)
+            written = "".join(f"\nWrote {printable(path)}" for path, _ in contents)
             parts = before, result.summary(width=width, colour=terminal, **self.view), after, written.strip()
-            print("\n\n".join(filter(None, parts)))
+            say("\n\n".join(filter(None, parts)) + "\n")
 
 
-def _listed(value: Any) -> list[str]:
-    if isinstance(value, dict):
-        return [f"{name}={path}" for name, path in value.items()]
-    return [str(each) for each in value] if isinstance(value, list | tuple) else [str(value)]
+def say(text: str, *, content: bool = False) -> None:
+    """Write to standard output.
+
+    A file's `content` goes as UTF-8 whatever the encoding of the pipe, and with what a terminal would obey spelt out.
+    """
+    try:
+        if content:
+            sys.stdout.buffer.write(_CONTROLS.sub(lambda found: printable(found[0]), text).encode())
+        else:
+            sys.stdout.write(text)
+        sys.stdout.flush()
+    except OSError as error:
+        raise InputError(f"Cannot write standard output: {error.strerror}.") from None
 
 
 def _table(text: str) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """Writing files whole or not at all."""
 
 import os
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,23 +10,64 @@ from cutline.core.spelling import quoted
 
 PathLike = str | os.PathLike[str]
 
+_ENDINGS = {
+    "CSV": ".csv",
+    "JSON": ".json",
+    "HTML": ".html .htm",
+    "tab-separated text": ".tsv .tab",
+    "JSON Lines": ".jsonl .ndjson",
+    "a workbook": ".xlsx .xlsm .xlsb .xls .ods",
+    "Parquet": ".parquet .pq",
+    "Arrow": ".arrow .arrows .feather .ipc",
+    "an archive": ".gz .zip .bz2 .xz .zst .7z .tar .tgz",
+    "a document": ".pdf .docx .doc .pptx .ppt .odt .rtf .md",
+    "a picture": ".png .jpg .jpeg .gif .svg",
+    "another format": ".xml .toml .yaml .yml .pkl .pickle .joblib .rds .sav .dta .sas7bdat .orc .avro .db .sqlite",
+}
 
-def check_targets(targets: Iterable[PathLike | None], inputs: Iterable[PathLike | None] = ()) -> None:
-    """Refuse, before any work is done, files that could not be written or would replace something needed."""
-    taken = {Path(path): "an input" for path in inputs if path and path != "-"}
-    for path in (Path(target) for target in targets if target is not None and target != "-"):
-        name = quoted(path, 200)
-        if os.path.isdir(path):
-            raise InputError(f"Cannot write {name}: it is a folder. Give a file name.")
-        if not os.path.isdir(path.parent):
-            raise InputError(f"Cannot write {name}: its folder does not exist. Create it first.")
-        if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):
-            raise InputError(f"Cannot write {name}: permission denied.")
-        for other, role in taken.items():
-            exist = os.path.exists(path) and os.path.exists(other)
-            if os.path.realpath(path) == os.path.realpath(other) or (exist and path.samefile(other)):
-                raise InputError(f"Cannot write {name}: it is also {role}. Choose another name.")
-        taken[path] = "another output"
+
+def check_ending(target: PathLike, kind: str) -> None:
+    """Refuse a name for CSV, JSON or HTML that would make another program take the file for something else."""
+    ending = Path(target).suffix.lower()
+    for other, endings in _ENDINGS.items():
+        if other != kind and ending in endings.split():
+            raise InputError(
+                f"Cannot write {quoted(target, 200)}: it would hold {kind}, but {ending} promises {other}. "
+                f"End the name in {_ENDINGS[kind].split()[0]}."
+            )
+
+
+def check_targets(targets: Iterable[PathLike], inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse files that could not be written or would replace something needed. `-` is a standard stream."""
+    taken = {_identity(path, stream=0): "an input" for path in inputs}
+    for target in targets:
+        name = "standard output" if target == "-" else quoted(target, 200)
+        if target != "-":
+            path = Path(os.path.expanduser(target))
+            if os.path.isdir(path):
+                raise InputError(f"Cannot write {name}: it is a folder. Give a file name.")
+            if not os.path.isdir(path.parent):
+                raise InputError(f"Cannot write {name}: its folder does not exist. Create it first.")
+            if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):
+                raise InputError(f"Cannot write {name}: permission denied.")
+        if (file := _identity(target, stream=1)) and file in taken:
+            raise InputError(f"Cannot write {name}: it is also {taken[file]}. Choose another name.")
+        taken[file] = "another output"
+
+
+def _identity(path: PathLike, stream: int) -> object:
+    """What all names of one file share, or None for a terminal or a pipe, where nothing can be replaced."""
+    try:
+        status = os.stat(stream if path == "-" else os.path.expanduser(path))
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        if status.st_ino:  # some drives number no files
+            return status.st_dev, status.st_ino
+    except OSError:
+        pass
+    except ValueError:  # no path at all: whoever opens it will say so
+        return None
+    return None if path == "-" else os.path.normcase(os.path.realpath(os.path.expanduser(path)))
 
 
 def write_whole(target: PathLike, content: str | bytes) -> None:
@@ -33,6 +75,7 @@ def write_whole(target: PathLike, content: str | bytes) -> None:
     import shutil
 
     check_targets([target])
+    target = os.path.expanduser(target)
     data = content.encode() if isinstance(content, str) else content
     path = Path(os.path.realpath(target))
     draft = path.with_name(f".cutline-{os.urandom(6).hex()}.part")

@@ -43,6 +43,18 @@ def files_in(path: PathLike) -> list[PathLike]:
     return sorted(each_once(sorted(found, key=os.path.islink)), key=lambda file: Path(file).parts)
 
 
+def would_list(folder: PathLike, files: Iterable[PathLike], new: PathLike) -> bool:
+    """Whether a file written at `new` would join the `files` that were found in this folder."""
+    walked = set(map(_identity, {os.path.expanduser(folder), *map(os.path.dirname, files)}))
+    path = Path(os.path.realpath(os.path.expanduser(new)))
+    for step in (path, *path.parents):
+        if not _visible([step.name]):
+            break
+        if _identity(step.parent) in walked:
+            return True
+    return False
+
+
 def each_once(paths: Iterable[PathLike]) -> list[PathLike]:
     """The first path to each file."""
     first: dict[object, PathLike] = {}

@@ -6,6 +6,7 @@ beside the record's own keys.
 
 import json
 import math
+import os
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, Field, fields, is_dataclass
@@ -51,7 +52,8 @@ def read(path: PathLike, kinds: Mapping[str, type[T]]) -> T:
     """The record in a saved file, as the type that `kinds` gives for its kind."""
     name = quoted(path, 200)
     try:
-        saved = json.loads(Path(path).read_bytes()) if Path(path).stat().st_size <= MAX_BYTES else None
+        file = Path(os.path.expanduser(path))
+        saved = json.loads(file.read_bytes()) if file.stat().st_size <= MAX_BYTES else None
     except OSError as error:
         raise InputError(f"Cannot open {name}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
