@@ -70,7 +70,7 @@ def test_stability_uses_the_baselines_bins_with_open_ends_and_one_for_missing(sc
     old, new = OLD[score].to_numpy().copy(), NEW[score].to_numpy().copy()
     old[:40], new[:90], new[90:100], new[100:110] = np.nan, np.nan, -1e6, 1e6
     baseline = cl.evaluate(outcome=OLD["y"], score=old, higher_is_safer=score == "points", missing="drop")
-    drift = cl.monitor(score=new, baseline=baseline).drift["score"]
+    drift = cl.monitor(score=new, baseline=baseline, no_score="none").drift["score"]
     before, after = (np.bincount(np.where(np.isnan(s), 10, np.digitize(s, drift.baseline.edges))) for s in (old, new))
     assert (drift.baseline.counts, drift.stability.distribution.counts) == (tuple(before), tuple(after))
     noise = 1 / 4000 + 1 / 3000

@@ -111,6 +111,7 @@ def test_scores_of_every_shape(lazy, loans):
         "certain": ((pl.col("old") - 0.02) * 1.3).clip(0, 1),
     }
     given = {"higher_is_safer": ["repaid", "points"], "cutoff": {"single": 0.7, "repaid": [0.7, 0.9], "points": 650}}
+    given["no_score"] = "outlying=none"
     found, wanted = both(lazy, loans.with_columns(**shapes), score=list(shapes), payoff="fn=-5,tn=1", **given)
     assert_agree(found, wanted)
     assert found["certain"].calibration.log_loss.value is None

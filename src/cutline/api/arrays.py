@@ -14,7 +14,7 @@ from cutline.core.pricing import Pricing
 from cutline.core.scale import Scale
 from cutline.core.sums import Table
 from cutline.core.tally import Tally
-from cutline.data import labels, pair
+from cutline.data import labels, overshoots, pair
 from cutline.measures.steps import Ladder, Steps
 
 _UNWEIGHTED, _WEIGHTED = (Ledger(), Pricing()), Pricing(weighted=True)
@@ -35,9 +35,12 @@ def tally_of(
 
 def probabilities_of(y_true: ArrayLike, y_score: ArrayLike, event: object, weight: ArrayLike | None) -> Tally:
     tally = tally_of(y_true, y_score, event, weight)
+    if overshoots(*tally.span):
+        events, score, weights = pair(y_true, y_score, event=event, weight=weight)
+        return tally_of(events, score.clip(0, 1), None, weights)
     if not tally.is_probability:
         low, high = tally.span
-        raise InputError(f"y_score must be probabilities between 0 and 1, but it runs from {low:g} to {high:g}.")
+        raise InputError(f"y_score must be probabilities between 0 and 1, but it runs from {low:.8g} to {high:.8g}.")
     return tally
 
 

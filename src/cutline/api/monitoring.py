@@ -76,6 +76,7 @@ def monitor(
     saved = base.settings
     carried = {key: getattr(saved, key) for key in (*_COLUMNS, *_FIGURES) if key != "grade_edges" or grade is None}
     settings, arrays = Settings.read(carried | given)
+    given_codes = [settings.no_score.get(name) for name in settings.score]
     if len(saved.score) == 1 and settings.score == ("score",) and "score" in arrays:
         arrays[saved.score[0]], settings = arrays.pop("score"), replace(settings, score=saved.score)
     known = {fold(name): name for name in base.models}
@@ -83,9 +84,11 @@ def monitor(
         if fold(name) not in known:
             raise unknown("score in the baseline called", name, base.models)
     names = tuple(name if name in base.models else known[fold(name)] for name in settings.score)
+    codes = {**saved.no_score, **{name: own for name, own in zip(names, given_codes, strict=True) if own is not None}}
     settings = replace(
         settings,
         score=names,
+        no_score={name: codes[name] for name in names if name in codes},
         higher_is_safer=tuple(name for name in saved.higher_is_safer if name in names),
         payoff=saved.payoff,
         limits=saved.limits,

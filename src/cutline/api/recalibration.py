@@ -27,12 +27,12 @@ class Recalibration(Shown, RecalibrationResult):
     """A map from a score to a calibrated probability of the event, and what it gains."""
 
     def apply(self, scores: ArrayLike) -> Floats:
-        """The probability for one score, or for each of many."""
-        return self.map(reading.scores(scores)) if np.ndim(scores) else self.apply(np.reshape(scores, 1))[0]
+        """The probability for one score, or for each of many. A `no_score` code gives NaN."""
+        return self._mapped(reading.scores(scores)) if np.ndim(scores) else self.apply(np.reshape(scores, 1))[0]
 
     def add_to(self, table: Any, *, score: str | None = None, column: str | None = None) -> Any:
         """A copy of a pandas, Polars or Arrow table with the probabilities as one more column."""
-        return reading.with_column(table, *self._names(score, column), self.map)
+        return reading.with_column(table, *self._names(score, column), self._mapped)
 
     def add_to_file(
         self,
@@ -56,12 +56,16 @@ class Recalibration(Shown, RecalibrationResult):
         names, blanks = self._names(score, column), []
 
         def compute(scores: Floats) -> Floats:
-            blanks.append(np.count_nonzero(np.isnan(scores)))
-            return self.map(scores)
+            probabilities = self._mapped(scores)
+            blanks.append(np.count_nonzero(np.isnan(probabilities)))
+            return probabilities
 
         copy = reading.add_column(source, *names, compute, sheet=how.sheet, decimal=how.decimal, encoding=how.encoding)
         write_whole(target, copy)
         return int(blanks[-1])
+
+    def _mapped(self, scores: Floats) -> Floats:
+        return self.map(reading.blanked(scores, self.no_score))
 
     def _names(self, score: str | None, column: str | None) -> tuple[str, str]:
         return score or self.score, column or f"{score or self.score}_calibrated"
@@ -110,12 +114,13 @@ def recalibrate(
         raise InputError("Recalibrate one score at a time.")
     if trained is not None and method != "prior_shift":
         raise InputError("trained_rate belongs to the method prior_shift.")
+    codes = settings.no_score.get(settings.score[0], ())
     if outcome is not None:
         fitted = run_recalibration(in_memory(data, settings, arrays), settings, method, trained)
-        return read_from(Recalibration(**vars(fitted)), data)
+        return read_from(Recalibration(**vars(fitted) | {"no_score": codes}), data)
     if trained is None or settings.prevalence is None:
         raise InputError(
             "Name the outcome to fit a map to. Only a prior shift with trained_rate and prevalence needs none."
         )
     found = prior_shift(trained, settings.prevalence, bool(settings.higher_is_safer))
-    return Recalibration(score=settings.score[0], method=method, map=found)
+    return Recalibration(score=settings.score[0], method=method, map=found, no_score=codes)

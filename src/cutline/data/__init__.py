@@ -1,8 +1,20 @@
 """Files, frames and arrays, read and checked once. The only place that knows Polars or a file format."""
 
+from cutline.data.codes import blanked, check_codes, overshoots
 from cutline.data.copies import add_column, with_column
 from cutline.data.loading import load
 from cutline.data.opening import opened
 from cutline.data.pairs import labels, pair, scores
 
-__all__ = ["add_column", "labels", "load", "opened", "pair", "scores", "with_column"]
+__all__ = [
+    "add_column",
+    "blanked",
+    "check_codes",
+    "labels",
+    "load",
+    "opened",
+    "overshoots",
+    "pair",
+    "scores",
+    "with_column",
+]

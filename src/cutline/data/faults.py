@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cutline.core.errors import InputError
+from cutline.core.figures import series
 from cutline.core.spelling import fold, quoted
 
 MAX_GROUPS = 1_000
@@ -34,8 +35,34 @@ def no_rows(why: str = "") -> InputError:
     return InputError(f"There are no rows to evaluate{why or '. Check the file or the filter behind them'}.")
 
 
-def missing(title: str, count: int, place: str, cures: Cures) -> InputError:
-    return InputError(f"{_found(title, count, 'missing', place)}. {cures.drop}")
+def missing(title: str, count: int, place: str, cures: Cures, codes: Sequence[float] = ()) -> InputError:
+    coded = f", counting {series(_typed(codes))} as missing" if codes else ""
+    return InputError(f"{_found(title, count, 'missing', place)}{coded}. {cures.drop}")
+
+
+def undeclared_codes(
+    model: str,
+    codes: Sequence[float],
+    rows: int,
+    span: tuple[float, float],
+    declared: Sequence[float],
+    models: Sequence[str],
+) -> InputError:
+    def setting(value: str) -> str:
+        named = f"{model}={value}" if len(models) > 1 else value
+        return f"no_score={quoted(named, 300)} (--no-score {quoted(named, 300) if ' ' in named else named})"
+
+    what, real = ("that is a code", "it is a real score") if len(codes) == 1 else ("those are codes", "they are real")
+    return InputError(
+        f"The score column {quoted(model)} has {series(_typed(codes))} in {rows:,} rows, off the scale of its other "
+        f"values, which run from {span[0]:.7g} to {span[1]:.7g}. If {what} for a missing score, set "
+        f'{setting(",".join(_typed([*declared, *codes])))} and missing="drop" (--missing drop). If {real}, '
+        f"{'empty the cells that hold codes and ' * bool(declared)}set {setting('none')}."
+    )
+
+
+def _typed(numbers: Sequence[float]) -> list[str]:
+    return [str(float(number)).removesuffix(".0") for number in numbers]
 
 
 def infinite(title: str, count: int, place: str) -> InputError:

@@ -16,7 +16,7 @@ from cutline.core.pricing import Pricing
 from cutline.core.rows import Origin, Rows
 from cutline.core.settings import Settings
 from cutline.core.spelling import quoted, unknown
-from cutline.data import faults, frames
+from cutline.data import codes, faults, frames
 from cutline.data.column import Column, Table
 from cutline.data.dates import read_periods
 from cutline.data.groups import read_groups
@@ -63,7 +63,7 @@ def load(
     count = amounts(settings.count)
     return Rows(
         event=_kept(checked.event, keep),
-        scores={name: _kept(checked.numbers[name], keep) for name in settings.score},
+        scores={name: codes.without_overshoot(_kept(checked.numbers[name], keep)) for name in settings.score},
         money=money(checked, settings) if checked.priced else {},
         count=count,
         weight=amounts(settings.weight),
@@ -81,6 +81,7 @@ def check(table: Table, settings: Settings, *, optional: bool) -> Checked:
 
     wanted = {name: columns[name] for name in roles.numbers if name in columns}
     numbers, mark = read_numbers(wanted, settings.decimal or table.decimal, table.point_is_usual)
+    numbers |= {name: codes.blanked(numbers[name], codes.declared(settings, name)) for name in settings.score}
     live = _both(*(nonzero(columns[n], numbers[n], whole=r == "count") for r in ("count", "weight") for n in roles[r]))
     if live is not None and not live.any():
         raise faults.no_rows(": every row has a count or a weight of 0")
@@ -170,7 +171,9 @@ def _drop(
         scored = _both(*(~holes[name] for name in settings.score if unscored_allowed and name in holes))
         for name, rows in holes.items():
             if (refused := among(rows, scored)).any():
-                raise faults.missing(*tally(table.columns[name], refused), faults.SETTINGS)
+                raise faults.missing(
+                    *tally(table.columns[name], refused), faults.SETTINGS, codes.declared(settings, name)
+                )
 
     def size(rows: Bools) -> int:
         """A row whose count is itself missing stands for one."""

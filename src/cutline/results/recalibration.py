@@ -28,3 +28,5 @@ class RecalibrationResult(Saved):
     events: float = 0
     dropped: int = 0
     changes: tuple[Change, ...] = ()
+    no_score: tuple[float, ...] = ()
+    """The codes for a missing score, which get no probability."""

@@ -6,12 +6,13 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
+from cutline.core.arrays import parallel
 from cutline.core.cases import Cases
 from cutline.core.progress import doing
 from cutline.core.rows import Rows
 from cutline.core.settings import Settings
 from cutline.core.source import Source
-from cutline.data import opened
+from cutline.data import check_codes, opened
 
 Outcome = Literal["required", "optional"]
 
@@ -34,6 +35,7 @@ def source_of(
 
             source = refined(rows, settings, marked or {})
         del rows  # it may hold copies that the source does not need
+        _check_codes(source, settings)
         yield source
 
 
@@ -41,4 +43,10 @@ def in_memory(data: object, settings: Settings, arrays: Mapping[str, ArrayLike])
     doing("Reading the rows")
     with opened(data, settings, arrays, streaming=False) as rows:
         assert isinstance(rows, Rows)
-        return Cases.of(rows, settings)
+        cases = Cases.of(rows, settings)
+    _check_codes(cases, settings)
+    return cases
+
+
+def _check_codes(source: Source, settings: Settings) -> None:
+    parallel(lambda model: check_codes(source.tally(model), model, settings), settings.score, size=source.size * 10)

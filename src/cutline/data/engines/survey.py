@@ -8,7 +8,6 @@ from operator import and_
 from typing import Any
 
 import narwhals as nw
-import numpy as np
 import polars as pl
 
 from cutline.core import expression
@@ -18,7 +17,7 @@ from cutline.core.pricing import Pricing
 from cutline.core.rows import Origin
 from cutline.core.scale import Scale
 from cutline.core.settings import Settings
-from cutline.data import faults, loading
+from cutline.data import codes, faults, loading
 from cutline.data.column import Table
 from cutline.data.engines.engine import Engine, Frame, any_of
 from cutline.data.engines.summaries import Kinds, Label, summarised
@@ -77,8 +76,9 @@ def survey(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     if outcome:
         outcome.peek(engine, frame, outcome.key, faults.not_labels)
 
+    floats = {column: _as_float(labels[name], codes.declared(settings, name)) for name, column in numbers.items()}
+
     def typed(rows: Frame) -> Frame:
-        floats = {column: nw.col(own[name]).cast(nw.Float64).fill_null(_NAN) for name, column in numbers.items()}
         return rows.with_columns(**floats, **({"outcome": outcome.key} if outcome else {}))
 
     sizes = {settings.count, settings.weight}
@@ -125,6 +125,12 @@ def survey(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     carried = {key: values[name] for key, name in ((COUNT, settings.count), (WEIGHT, settings.weight)) if name}
     carried |= money if checked.priced else {}
     ledger = {key: f"l{n}" for n, key in enumerate(carried)}
+    spans = {}
+    for model in risks:
+        ends = kept.select(f"min{numbers[model]}", f"max{numbers[model]}").to_numpy()
+        if codes.overshoots(ends.min(), ends.max()):
+            values[model], ends = values[model].clip(0.0, 1.0), ends.clip(0, 1)
+        spans[model] = float(scales[model].risk(ends).min()), float(scales[model].risk(ends).max())
     added = {
         "event": outcome_among(kept.filter("event")).cast(nw.Int32) if known else nw.lit(0, nw.Int32),
         **{risks[model]: values[model] * -1.0 if scales[model].safer else values[model] for model in risks},
@@ -134,11 +140,6 @@ def survey(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     def shape(rows: Frame) -> Frame:
         return (typed(rows) if checked.keep is None else typed(rows).filter(keep)).with_columns(**added)
 
-    def span(model: str) -> tuple[float, float]:
-        risk = scales[model].risk(kept.select(f"min{numbers[model]}", f"max{numbers[model]}").to_numpy())
-        return float(np.min(risk)), float(np.max(risk))
-
-    spans = {model: span(model) for model in risks}
     return Scan(
         engine, frame, shape, risks, ledger, scales, spans, labels, checked.origin, float(kept["counted"].sum())
     )
@@ -150,6 +151,13 @@ def _check_types(types: Mapping[str, nw.dtypes.DType], roles: Roles) -> None:
             raise faults.not_a_column(name)
         if name in roles.numbers and not (dtype.is_numeric() or dtype in (nw.Boolean, nw.Unknown)):
             raise faults.not_numeric_type(roles.titles[name], type(dtype).__name__)
+
+
+def _as_float(label: Label, no_score: tuple[float, ...]) -> nw.Expr:
+    """The column with NaN for what is missing."""
+    value = nw.col(label.column).cast(nw.Float64).fill_null(_NAN)
+    coded = [value == code for code in codes.as_stored(no_score, single=label.dtype == nw.Float32)]
+    return nw.when(any_of(coded)).then(_NAN).otherwise(value) if coded else value
 
 
 def _flags(value: nw.Expr, *, size: bool) -> list[nw.Expr]:
