@@ -56,11 +56,11 @@ def as_one_table(
                 from cutline.data.engines.backends import Polars
                 from cutline.data.engines.engine import Engine
 
-                yield None, Engine(Polars(), scan, place)
+                yield None, Engine(Polars(), scan, place, whole.encoding)
             else:
                 frame = scan.select(pl.nth(sorted(set(used.values())))).collect()
                 columns = {n: replace(frames.column_of(frame[header[at]], n), place=place) for n, at in used.items()}
-                yield Table(header, columns), None
+                yield Table(header, columns, encoding=whole.encoding), None
         except Exception as error:
             if type(error).__module__.partition(".")[0] not in ("polars", "narwhals"):
                 raise

@@ -5,6 +5,7 @@ import io
 import os
 import re
 import sys
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -46,8 +47,10 @@ def read(path: str | os.PathLike[str], request: Request) -> Table:
 
 
 def pieces(path: str | os.PathLike[str], request: Request) -> Iterator[Table]:
-    """Delimited text in blocks of rows, and any other file whole."""
+    """Delimited text in blocks of rows, and any other file whole. Nothing for a part that Spark left empty."""
     with _opened(path, request) as (file, kind, _):
+        if Path(path).name.startswith("part-") and not _start(file):
+            return
         yield from delimited.blocks(file, request) if kind.read is delimited.read else [kind.read(file, request)]
 
 
@@ -79,26 +82,26 @@ def shown(path: str | os.PathLike[str]) -> str:
 def extend(path: str | os.PathLike[str], addition: Addition) -> bytes:
     with _opened(path, addition.request) as (file, kind, packed):
         copy = kind.extend(file, addition)
-    return gzip.compress(copy, compresslevel=6, mtime=0) if packed else copy
+    return packed.pack(copy) if packed else copy
 
 
 @contextmanager
 def _opened(
     path: str | os.PathLike[str], request: Request, *, unpack: bool = True
-) -> Iterator[tuple[BinaryIO, Format, bool]]:
-    """The file's content, its format, and whether it was gzipped. No library is shown the path."""
+) -> Iterator[tuple[BinaryIO, Format, packing.Packing | None]]:
+    """The file's content, its format, and how it was packed. No library is shown the path."""
     with ExitStack() as stack:
         try:
             file: BinaryIO = sys.stdin.buffer if path == "-" else stack.enter_context(_open(path))
             if path == "-" or not file.seekable():
                 file = io.BytesIO(file.read())
-            if (packed := _start(file).startswith(b"\x1f\x8b")) and unpack:
-                file = packing.gunzip(file)
-        except (EOFError, gzip.BadGzipFile, zlib.error):
+            if (packed := packing.packing_of(file)) and unpack:
+                file = packed.unpack(file)
+        except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error):
             raise InputError(f"The archive {shown(path)} is cut off or damaged. Copy or export it again.") from None
         except OSError as error:
             raise InputError(f"Cannot open {shown(path)}: {error.strerror}. Give the path of a file.") from None
-        start = _start(file)
+        start = b"" if packed and not unpack else _start(file)
         kind = next(each for each in FORMATS if re.match(each.signature, start))
         if request.sheet is not None and kind.read is not workbook.read:
             raise InputError(f"A sheet is named, but {shown(path)} is {kind.name} and has none. Leave sheet out.")

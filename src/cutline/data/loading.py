@@ -98,6 +98,7 @@ def check(table: Table, settings: Settings, *, optional: bool) -> Checked:
     if optional and not known and priced and any(_is_full(absent.get(name)) for name in roles["payoff"]):
         priced, absent = False, {name: rows for name, rows in absent.items() if name not in roles["payoff"]}
     keep, origin = _drop(table, absent, live, numbers, settings, optional)
+    origin = replace(origin, encoding=table.encoding)
     if not known:
         return Checked(
             columns, numbers, mark, np.zeros(len(numbers[settings.score[0]]), np.bool_), keep, priced, origin

@@ -75,10 +75,22 @@ def settle_mark(texts: Sequence[tuple[Column, pl.Series]], point_is_usual: bool)
     if mark := found_mark(texts):
         return mark
     for column, text in texts:
-        doubtful = _written(column, text).str.contains(r",[0-9]" if point_is_usual else _MARKED).arg_true()
+        written = _written(column, text)
+        doubtful = written.str.contains(_MARKED).arg_true()
+        if len(doubtful) and point_is_usual and not _like_thousands(written):
+            doubtful = written.str.contains(",[0-9]").arg_true()
         if len(doubtful):
             raise faults.unsettled_mark(column.title, column.place(doubtful[0]), text[doubtful[0]])
     return "."
+
+
+def _like_thousands(text: pl.Series) -> bool:
+    """Whether numbers such as 7.888 stand among ones such as 950, and none is too long to go without a mark.
+
+    Three fixed decimals would be on every number, and a varying count of them would have settled the mark.
+    """
+    short, long = (text.str.contains(rf"^[^0-9.,]*[1-9][0-9]{{{more}}}[^0-9.,%]*$").any() for more in ("0,2", "4,"))
+    return short and not long
 
 
 def try_parse(text: pl.Series, mark: str) -> pl.Series:

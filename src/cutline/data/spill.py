@@ -15,6 +15,7 @@ from cutline.core.progress import doing
 from cutline.data import faults, files, groups, numerals
 from cutline.data.column import Column, Request, Table
 from cutline.data.loading import require
+from cutline.data.names import locate
 from cutline.data.numbers import as_text, read_numbers, texts_among
 from cutline.data.roles import Roles
 
@@ -28,6 +29,8 @@ class Parts(NamedTuple):
     sizes: list[int]
     place_in: Callable[[int, int], str]
     """Where the user finds a row, given its part and its position there."""
+    encoding: str | None = None
+    """The code page that was assumed for any of them."""
 
     def place(self, row: int) -> str:
         part = int(np.cumsum(self.sizes).searchsorted(row, "right"))
@@ -50,8 +53,10 @@ def spill(paths: Sequence[PathLike], request: Request, roles: Roles, needed: Seq
     number = {name: n for n, name in enumerate(request.names)}
     currencies: dict[str, str] = {}
     sizes: dict[Path, int] = {}
-    first = None
+    first, encoding, held = None, None, dict[str, None]()
     for path, piece in pieces(mark):
+        encoding = encoding or piece.encoding
+        held |= dict.fromkeys(piece.header)
         millions = sum(sizes.values()) // 10_000_000 * 10
         doing(f"Reading {files.shown(path)}" + f", past {millions:,} million rows" * bool(millions))
         try:
@@ -70,13 +75,18 @@ def spill(paths: Sequence[PathLike], request: Request, roles: Roles, needed: Seq
         part = folder / f"{len(sizes)}.parquet"
         sizes[part] = _write(pl.DataFrame(stored), part)
 
+    if not sizes:
+        raise faults.no_rows()
+    present = locate(read, list(held), identical=lambda positions: True)
+    require(list(held), present, needed)
+
     def place(part: int, row: int) -> str:
         _, piece = next(islice(pieces(mark), part, None))
         return next(iter(piece.columns.values())).place(row)
 
-    kept = {name: f"{'numbers' if name in grouped else 'read'}{number[name]}" for name in read}
+    kept = {name: f"{'numbers' if name in grouped else 'read'}{number[name]}" for name in present}
     scan = pl.scan_parquet(list(sizes), glob=False, extra_columns="ignore", missing_columns="insert")
-    return Parts(scan.select(**kept), list(sizes.values()), place)
+    return Parts(scan.select(**kept), list(sizes.values()), place, encoding)
 
 
 def _pieces(
@@ -91,6 +101,9 @@ def _pieces(
         file, several = files.shown(path), len(paths) > 1
         try:
             for piece in files.pieces(path, request):
+                if piece.blank is not None:  # another file may hold what this one leaves out
+                    absent = {name: replace(piece.blank, name=name) for name in request.names}
+                    piece = replace(piece, columns={**absent, **piece.columns})
                 require(piece.header, piece.columns, needed)
                 columns = {name: titled(name, c, f" of {file}" * several) for name, c in piece.columns.items()}
                 yield path, replace(piece, columns=columns)

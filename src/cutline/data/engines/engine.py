@@ -24,6 +24,8 @@ class Engine:
     table: Any
     place: Callable[[int], str] = row_number
     """Where the user finds a row, given its position."""
+    encoding: str | None = None
+    """The code page that was assumed for the text that the table came from."""
     passes: int = 0
 
     def run(self, query: Frame, task: str | None) -> pl.DataFrame:

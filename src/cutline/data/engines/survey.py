@@ -93,7 +93,8 @@ def survey(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         columns = {name: kinds.column(cells[numbers.get(name, "len")], name, roles.titles[name]) for name in own}
         columns |= {outcome.name: outcome.read(cells["outcome"], kinds)} if outcome else {}
         counted = cells.select(pl.col("count").fill_nan(pl.col("len")) if settings.count else "len").to_series()
-        checked = loading.check(Table(header, columns, counted=counted.to_numpy()), settings, optional=optional)
+        table = Table(header, columns, counted=counted.to_numpy(), encoding=engine.encoding)
+        checked = loading.check(table, settings, optional=optional)
         cells = cells.with_columns(event=checked.event, counted=counted).filter(
             True if checked.keep is None else checked.keep
         )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
@@ -15,7 +16,7 @@ from cutline.data import numerals
 from cutline.data.addition import Addition
 from cutline.data.column import Column, Request, Table
 from cutline.data.formats import records
-from cutline.data.formats.encoding import decode, decode_blocks
+from cutline.data.formats.encoding import check_exact, decode, decode_blocks, with_sound_labels
 from cutline.data.formats.layout import Layout, lay_out
 from cutline.data.formats.records import LITERAL_QUOTE
 from cutline.data.frames import column_of
@@ -24,42 +25,47 @@ from cutline.data.names import locate
 BLOCK = 32 << 20
 LONGEST_CELL = 1 << 20
 """A block's rows stop this far short of its end, which may lie inside a quoted cell."""
-_SAMPLE = 100
 
 
 def read(file: BinaryIO, request: Request) -> Table:
-    return _table(lay_out(decode(file.read()).utf8, request.names), request)
+    text = decode(file.read(), request.encoding)
+    return with_sound_labels(_table(lay_out(text.utf8, request.names), request), request, text)
 
 
 def blocks(file: BinaryIO, request: Request) -> Iterator[Table]:
     """The file's rows, some at a time. Each block is read as a file of its own, under the one header."""
-    texts, skipped = decode_blocks(file, BLOCK), 0
-    held = next(texts, b"")
+    texts, skipped = decode_blocks(file, BLOCK, request.encoding), 0
+    text = next(texts, decode(b""))
+    held = text.utf8
     for following in texts:
         layout = lay_out(held, request.names, skipped, stop=len(held) - LONGEST_CELL)
         if len(layout.records.ends):
-            yield replace(_table(layout, request), whole=False)
+            yield replace(with_sound_labels(_table(layout, request), request, text), whole=False)
             head, rest = layout.header_end + 1, int(layout.records.ends[-1]) + 1
             skipped += layout.data.count(b"\n", head, rest)
             held = held[:head] + held[rest:]
-        held += following
-    yield _table(lay_out(held, request.names, skipped), request)
+        held += following.utf8
+        text = following if following.assumed else text
+    yield with_sound_labels(_table(lay_out(held, request.names, skipped), request), request, text)
 
 
 def extend(file: BinaryIO, addition: Addition) -> bytes:
     """The file's own bytes, with a cell put in before the end of the header and of each row."""
-    text = decode(file.read())
+    text = decode(data := file.read(), addition.encoding)
+    check_exact(text, data)
     layout = lay_out(text.utf8, addition.request.names)
-    table, separator = _table(layout, addition.request), layout.separator
+    table, separator = with_sound_labels(_table(layout, addition.request), addition.request, text), layout.separator
     cells = pl.Series(addition.values(table), nan_to_null=True).cast(pl.String)
     if (table.decimal or _mark_elsewhere(layout)) == ",":
         cells = cells.str.replace(".", ",", literal=True)
         cells = '"' + cells + '"' if separator == "," else cells
     name = addition.name
-    if set(name) & set(f'"\r\n{separator}'):
+    if set(name) & set(f'"\r\n{separator}') or separator == " " or layout.row_names:
         name = '"' + name.replace('"', '""') + '"'
     gap = separator * (len(layout.header) + 1 - int(layout.records.widths.max(initial=0)))
-    added = pl.concat([pl.Series([separator + name]), gap + cells.fill_null("")]).cast(pl.Binary)
+    added = pl.concat([pl.Series([separator + name]), gap + cells.fill_null("NA" if separator == " " else "")]).cast(
+        pl.Binary
+    )
     cuts = records.before_line_end(layout.data, np.r_[layout.header_end, layout.records.ends])
     try:
         return text.encode(_inserted(text.utf8, cuts, added))
@@ -84,16 +90,16 @@ def _inserted(data: bytes, places: Ints, pieces: pl.Series) -> bytes:
 
 def _mark_elsewhere(layout: Layout) -> str:
     """The decimal mark for a file whose scores are whole numbers."""
-    cells = (cell for row in range(len(layout.records.ends[:_SAMPLE])) for cell in layout.cells(row))
+    cells = (cell for row in layout.sample() for cell in row)
     commas = [cell for cell in cells if re.fullmatch(r"\W*[0-9][0-9. ]*,[0-9]+\W*", cell)]
     return "," if commas and (layout.separator != "," or numerals.shown_mark(commas) == ",") else "."
 
 
 def _table(layout: Layout, request: Request) -> Table:
-    found = locate(request.names, layout.header)
+    found = locate(request.names, layout.header, f"The header at {layout.header_place}", partial(_identical, layout))
     if not found or not len(layout.records.ends):
         return Table(layout.header, {name: Column(np.empty(0), name) for name in found}, request.decimal)
-    rows = [layout.cells(row) for row in range(len(layout.records.ends[:_SAMPLE]))]
+    rows = layout.sample()
     sample = {name: [row[at] for row in rows if at < len(row)] for name, at in found.items()}
     numeric = [cell for name in found if name in request.numbers for cell in sample[name]]
     mark = request.decimal or numerals.shown_mark(numeric)
@@ -114,7 +120,16 @@ def _table(layout: Layout, request: Request) -> Table:
         frame = frame.with_columns(pl.col(pl.String).str.replace_all(LITERAL_QUOTE, '"', literal=True))
     cells = {name: column_of(frame[str(at)], name).cells for name, at in found.items()}
     columns = {name: Column(cells[name], name, place=layout.line, untyped=True) for name in found}
-    return Table(layout.header, columns, mark, point_is_usual=layout.separator == ",")
+    return Table(layout.header, columns, mark, point_is_usual=layout.separator in ", ")
+
+
+def _identical(layout: Layout, positions: list[int]) -> bool:
+    if not len(layout.records.ends):
+        return True
+    if max(positions) >= layout.records.widths[0]:
+        return False
+    first, *others = _split(layout, dict.fromkeys(positions, pl.String())).iter_columns()
+    return all(map(first.equals, others))
 
 
 def _plain_type(sample: list[str], numeric: bool, plain_mark: bool) -> pl.DataType:

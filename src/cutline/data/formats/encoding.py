@@ -2,15 +2,26 @@
 
 import codecs
 import io
+import re
+import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import BinaryIO, NamedTuple
 
-from cutline.core.errors import InputError
+import polars as pl
 
+from cutline.core.errors import InputError
+from cutline.core.spelling import quoted
+from cutline.data.column import Request, Table
+
+_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_ASSUMED = {"cp1252": "Windows-1252", "latin_1": "Latin-1"}  # the second takes any byte
 _NOT_TEXT = (
-    "The file is neither text in UTF-8, UTF-16 or Windows-1252, nor a workbook, Parquet or Arrow "
-    "file. Unpack it if it is an archive, or save it as CSV in UTF-8."
+    "The file is neither text, nor a workbook, Parquet or Arrow file. Unpack it if it is an archive, "
+    "name its encoding (--encoding utf-16-le), or save it as CSV in UTF-8."
 )
+_CURE = 'Name the file\'s own encoding, as in encoding="windows-1250" (--encoding windows-1250), or save it in UTF-8.'
+_MOST_JUDGED = 2_000
 
 
 class Text(NamedTuple):
@@ -18,35 +29,78 @@ class Text(NamedTuple):
     """The text without its byte-order mark."""
     codec: str
     mark: bytes
+    assumed: str | None = None
+    """The code page, if it was neither named nor a form of Unicode."""
 
     def encode(self, utf8: bytes) -> bytes:
         """Other text in the encoding that this came in."""
         return self.mark + (utf8 if self.codec == "utf_8" else utf8.decode().encode(self.codec))
 
 
-def decode_blocks(file: BinaryIO, size: int) -> Iterator[bytes]:
-    """The file as UTF-8, in blocks of whole lines."""
-    wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+def check_exact(text: Text, data: bytes) -> None:
+    """Refuse to copy text that would not give these bytes back."""
+    if b"\xef\xbf\xbd" in text.utf8 and text.mark + text.utf8.decode().encode(text.codec, "replace") != data:
+        raise InputError(f"The file has bytes that are not {text.codec}, which a copy would lose. {_CURE}")
+
+
+def decode_blocks(file: BinaryIO, size: int, named: str | None) -> Iterator[Text]:
+    """The file in blocks of whole lines."""
+    known = _MARKS.get(_mark(file.read(3)), named)
     file.seek(0)
-    with io.TextIOWrapper(file, "utf_16" if wide else "latin_1", newline="") as text:  # Latin-1 keeps every byte
-        try:
-            while block := text.read(size) + text.readline():
-                yield block.encode() if wide else decode(block.encode("latin_1")).utf8
-        except UnicodeError:
-            raise InputError(_NOT_TEXT) from None
+    with io.TextIOWrapper(file, known or "latin_1", "replace", newline="") as text:  # Latin-1 keeps every byte
+        while block := text.read(size) + text.readline():
+            yield Text(block.removeprefix("\ufeff").encode(), known, b"") if known else decode(block.encode("latin_1"))
 
 
-def decode(data: bytes) -> Text:
+def decode(data: bytes, named: str | None = None) -> Text:
+    """A byte-order mark outranks the name. Bytes that the encoding lacks become U+FFFD."""
+    mark = _mark(data)
+    known = _MARKS.get(mark, named)
+    codec = known or _first_that_decodes(data)
+    utf8 = data if not known and codec == "utf_8" else data[len(mark) :].decode(codec, "replace").encode()
+    if b"\0" in utf8[:16] or (codec in _ASSUMED and re.match(rb"[^\r\n]{0,200}?[\0-\x08]", utf8)):
+        raise InputError(_NOT_TEXT)
+    return Text(utf8, codec, mark, None if known else _ASSUMED.get(codec))
+
+
+def _mark(data: bytes) -> bytes:
+    return next(filter(data.startswith, _MARKS), b"")
+
+
+def _first_that_decodes(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    # A table is not prose, so the library is asked only what decodes, not what reads well.
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(data, steps=1, chunk_size=4, cp_isolation=encodings, preemptive_behaviour=False).best()
-    if match is None or "\0" in str(match)[:16]:
-        raise InputError(_NOT_TEXT)
-    if match.encoding == "utf_8":
-        return Text(data.removeprefix(codecs.BOM_UTF8), "utf_8", codecs.BOM_UTF8 * match.bom)
-    if match.encoding == "utf_16":
-        codec = "utf_16_be" if data.startswith(codecs.BOM_UTF16_BE) else "utf_16_le"
-        return Text(str(match).encode(), codec, data[:2])
-    return Text(str(match).encode(), match.encoding, b"")
+    # A table is not prose, so the library is given no sample to judge, and says only what decodes.
+    matches = from_bytes(data, steps=1, chunk_size=0, cp_isolation=["utf_8", *_ASSUMED], preemptive_behaviour=False)
+    return matches[0].encoding
+
+
+def with_sound_labels(table: Table, request: Request, text: Text) -> Table:
+    """Refuse labels that were not decoded into words, and note an assumed code page if it shaped any."""
+    if text.codec == "utf_8" and not request.encoding:  # it decoded without fault
+        return table
+    read_as, shaped = text.assumed or text.codec, False
+    absent = [name for name in request.names if name not in table.columns and not name.isascii()]
+    if text.assumed and absent and (odd := [c for c in table.header if not c.isascii() and c not in request.names]):
+        raise InputError(f"Read as {read_as}, the header has {quoted(odd[0])} but no {quoted(absent[0])}. {_CURE}")
+    for name, column in table.columns.items():
+        if name in request.numbers or not isinstance(cells := column.cells, pl.Series):
+            continue
+        foreign = cells.str.contains(r"[^\x00-\x7f]" if text.assumed else "\ufffd")
+        for label in cells.filter(foreign).unique(maintain_order=True)[:_MOST_JUDGED]:
+            shaped = True
+            if not text.assumed or _is_gibberish(label):
+                place = column.place((cells == label).arg_true()[0])
+                raise InputError(
+                    f"Read as {read_as}, the column {quoted(name)} has {quoted(label)} at {place}. {_CURE}"
+                )
+    return replace(table, encoding=text.assumed) if shaped else table
+
+
+def _is_gibberish(label: str) -> bool:
+    """The library judges prose. It would fault a band such as <£10k and a word such as Créé, so it sees neither."""
+    from charset_normalizer import from_bytes
+
+    only_signs = not any(c.isalpha() or unicodedata.category(c) == "Cc" for c in label if not c.isascii())
+    plain_words = label.replace(" ", "").isalpha() and re.search("[A-Za-z]", label)
+    return not (only_signs or plain_words or from_bytes(label.encode(), cp_isolation=["utf_8"], enable_fallback=False))

@@ -22,13 +22,34 @@ def check_titles(above: Sequence[Sequence[str]], header: Sequence[str], place: s
     """Refuse to skip rows as titles when they look like data."""
 
     def is_data(row: Sequence[str]) -> bool:
-        return len(row) == len(header) and sum(looks_numeric(c.replace(",", ".")) for c in row) >= 2
+        return len(row) == len(header) and sum(map(_is_number, row)) >= 2
 
     if sum(map(is_data, above)) >= 2:
         raise InputError(
             f"The header is at {place}, but there are rows of data above it. "
             "Move the header to the top, or remove those rows."
         )
+
+
+def check_header(header: Sequence[str], names: Collection[str], below: Sequence[Sequence[str]], place: str) -> None:
+    """Refuse a row of data as the header: it has numbers where the next row does, and its other names recur below."""
+    cells = [fold(cell) for cell in header]
+    numeric = [_is_number(cell) for cell in cells]
+    numbered = [cell for cell in cells if cell] == [str(n) for n in range(sum(numeric))]  # as pandas names columns
+    if not below or not any(numeric) or numbered:
+        return
+    if any(
+        cell and not is_number and _is_number(under)
+        for cell, is_number, under in zip(cells, numeric, below[0], strict=False)
+    ):
+        return
+    values = {fold(cell) for row in below for cell in row}
+    if all(_is_number(name) or name in values for name in map(fold, names) if name in cells):
+        raise InputError(f"The table has no header: {place} looks like data. Put a row of column names above the data.")
+
+
+def _is_number(cell: str) -> bool:
+    return looks_numeric(cell.replace(",", "."))
 
 
 def check_total(row: Sequence[str], place: Callable[[], str]) -> None:

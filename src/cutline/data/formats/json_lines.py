@@ -1,10 +1,10 @@
 """JSON Lines: one object on each line. Values are read as text, so that no type is guessed from a sample."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any, BinaryIO
 
@@ -14,6 +14,7 @@ import polars as pl
 from cutline.core.errors import InputError
 from cutline.data.addition import Addition
 from cutline.data.column import Column, Request, Table
+from cutline.data.formats.encoding import check_exact, decode, with_sound_labels
 from cutline.data.frames import column_of
 from cutline.data.names import locate
 
@@ -22,12 +23,14 @@ _SAMPLE = 200
 
 
 def read(file: BinaryIO, request: Request) -> Table:
-    return _table(file.read().removeprefix(codecs.BOM_UTF8), request)
+    text = decode(file.read(), request.encoding)
+    return with_sound_labels(_table(text.utf8, request), request, text)
 
 
 def extend(file: BinaryIO, addition: Addition) -> bytes:
-    whole = file.read()
-    data, key = whole.removeprefix(codecs.BOM_UTF8), json.dumps(addition.name, ensure_ascii=False).encode()
+    text = decode(whole := file.read(), addition.encoding)
+    check_exact(text, whole)
+    data, key = text.utf8, json.dumps(addition.name, ensure_ascii=text.codec not in ("utf_8", "utf-8")).encode()
     values = iter(addition.values(_table(data, addition.request, every_key=key in data)).tolist())
 
     def extended(record: re.Match[bytes]) -> bytes:
@@ -35,7 +38,7 @@ def extend(file: BinaryIO, addition: Addition) -> bytes:
         value, comma = next(values), b"," * (members.strip() != b"{")
         return b"%b%b%b:%b}%b" % (members, comma, key, b"null" if np.isnan(value) else b"%r" % value, after)
 
-    return whole[: len(whole) - len(data)] + _RECORD.sub(extended, data)
+    return text.encode(_RECORD.sub(extended, data))
 
 
 def _table(data: bytes, request: Request, every_key: bool = False) -> Table:
@@ -46,8 +49,12 @@ def _table(data: bytes, request: Request, every_key: bool = False) -> Table:
         header = list(dict.fromkeys(key for record in islice(_objects(data), rows) for key in record))
         if len(found := locate(request.names, header, "The file")) == len(request.names):
             break
+
+    def blank(size: int) -> Column:
+        return Column(pl.repeat(None, size, dtype=pl.String, eager=True), place=place, untyped=True, mixed=True)
+
     if not found:
-        return Table(header, {})
+        return Table(header, {}, blank=blank(sum(1 for _ in _RECORD.finditer(data))))
     schema = {header[at]: pl.String() for at in found.values()}
     try:
         frame = pl.read_ndjson(data, schema=schema)
@@ -55,7 +62,8 @@ def _table(data: bytes, request: Request, every_key: bool = False) -> Table:
         rows_of_text = ([_text(record.get(key)) for key in schema] for record in _objects(data))
         frame = pl.DataFrame(rows_of_text, schema=schema, orient="row")
     cells = {name: column_of(frame[header[at]], name).cells for name, at in found.items()}
-    return Table(header, {n: Column(cells[n], n, place=place, untyped=True, mixed=True) for n in found})
+    absent = blank(frame.height)
+    return Table(header, {name: replace(absent, cells=cells[name], name=name) for name in found}, blank=absent)
 
 
 def _objects(data: bytes) -> Iterator[dict[str, Any]]:

@@ -3,18 +3,20 @@
 import csv
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
 from cutline.core.errors import InputError
-from cutline.data.formats import headers, records
+from cutline.data.formats import headers, records, totals
 from cutline.data.formats.records import Records
 from cutline.data.names import locate
 
 SEPARATORS = ",;\t|"
 _HEAD = 1 << 22
+_SAMPLE = 100
+_QUOTED_NAMES = re.compile(r'"[^"]*"(?: "[^"]*")+\s*')  # as R writes them: only then does a space part cells
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,21 @@ class Layout:
     """The rows below the header that are not blank."""
     skipped: int = 0
     """In a block of a file, the lines left out between the header and these rows."""
+    row_names: bool = False
+    """Whether the first cell of the header is not in the file."""
 
     def line(self, row: int) -> str:
         return _line(self.data, int(self.records.after[row]) + 1, self.skipped)
 
     def cells(self, row: int) -> list[str]:
         return _cells([self.records.text(self.data, row).decode()], self.separator)[0]
+
+    def sample(self) -> list[list[str]]:
+        return [self.cells(row) for row in range(len(self.records.ends[:_SAMPLE]))]
+
+    @property
+    def header_place(self) -> str:
+        return _line(self.data, self.header_end)
 
 
 def lay_out(utf8: bytes, names: tuple[str, ...], skipped: int = 0, stop: int | None = None) -> Layout:
@@ -50,9 +61,16 @@ def lay_out(utf8: bytes, names: tuple[str, ...], skipped: int = 0, stop: int | N
     if stop is not None:  # the last row always waits for the next block, since it may be the last of the file
         found = Records(*(part[:-1][: found.ends.searchsorted(stop)] for part in found))
     layout = Layout(data, separator, header, end, found, skipped)
-    if locate(names, header, f"The header at {_line(data, end)}") and len(layout.records.ends):
+    if len(found.ends) and _has_row_names(layout):
+        layout = replace(layout, header=["", *header], row_names=True)
+    used = locate(names, header, f"The header at {layout.header_place}", identical=lambda positions: True)
+    headers.check_header(layout.header, names, layout.sample(), layout.header_place)
+    if used and len(found.ends):
         _check_widths(layout)
         _check_swallowed_lines(layout)
+        totals.check_text(
+            data, found.after, found.ends, separator, totals.Grid(len(found.ends), layout.cells, layout.line)
+        )
         if stop is None:
             headers.check_total(layout.cells(-1), lambda: layout.line(-1))
     return layout
@@ -65,7 +83,9 @@ def _line(data: bytes, position: int, skipped: int = 0) -> str:
 def _cells(lines: list[str], separator: str) -> tuple[list[str], int]:
     """The cells of the record that starts these lines, and how many lines it takes."""
     for strict in (True, False):  # a quote that is never closed must not take the lines below with it
-        reader = csv.reader(lines if strict else lines[:1], delimiter=separator, skipinitialspace=True, strict=strict)
+        reader = csv.reader(
+            lines if strict else lines[:1], delimiter=separator, skipinitialspace=separator != " ", strict=strict
+        )
         with suppress(csv.Error):
             return next(reader), reader.line_num
     return [], 1
@@ -78,7 +98,8 @@ def _find_header(data: bytes, names: tuple[str, ...]) -> tuple[str, list[str], i
     lines = [data[start:end].decode() for start, end in spans]
     best: tuple[tuple[int, int], int, str, list[str], int] | None = None
     for at in range(len(lines)):
-        splits = [(separator, *_cells(lines[at:], separator)) for separator in SEPARATORS]
+        separators = " " if _QUOTED_NAMES.fullmatch(lines[at]) else SEPARATORS
+        splits = [(separator, *_cells(lines[at:], separator)) for separator in separators]
         separator, cells, taken = max(splits, key=lambda s: (headers.fit(s[1], names), len(s[1])))
         fit = headers.fit(cells, names)
         if any(cell.strip() for cell in cells) and (best is None or fit > best[0]):
@@ -91,6 +112,15 @@ def _find_header(data: bytes, names: tuple[str, ...]) -> tuple[str, list[str], i
     if names_held:
         headers.check_titles([_cells([line], separator)[0] for line in lines[:at]], cells, f"line {at + 1}")
     return separator, cells, spans[at + taken - 1][1] - 1
+
+
+def _has_row_names(layout: Layout) -> bool:
+    """Whether each row starts with a quoted name that the quoted header has no cell for, as R writes a table."""
+    (after, ends, widths), raw = layout.records, np.frombuffer(layout.data, np.uint8)
+    if widths[0] != len(layout.header) + 1 or not layout.data[: layout.header_end].rstrip().endswith(b'"'):
+        return False
+    closed = raw[records.before_line_end(layout.data, ends) - 1] == ord(layout.separator)
+    return bool((raw[after + 1] == ord('"')).all() and not closed.all())
 
 
 def _check_widths(layout: Layout) -> None:

@@ -1,14 +1,60 @@
-"""The limit on what a compressed file may unpack to."""
+"""Compressed files, and the limit on what they may unpack to."""
 
 import gzip
 import io
-from typing import BinaryIO
+import re
+import zipfile
+from typing import IO, BinaryIO, NamedTuple
 
 from cutline.core.errors import InputError
+from cutline.core.spelling import quoted
 
 MAX_UNPACKED = 4 << 30
 MAX_RATIO = 200
 ALWAYS_ALLOWED = 256 << 20
+_OF_A_WORKBOOK = re.compile(r"\[Content_Types\]\.xml|mimetype|xl/.*")
+_HIDDEN = re.compile(r"(?:^|/)(?:\.[^/.]|__MACOSX/)|/$")
+
+
+class Packing(NamedTuple):
+    member: str | None = None
+    """The name of the table in a zip archive. None for gzip."""
+
+    def unpack(self, file: BinaryIO) -> BinaryIO:
+        packed, content = file.seek(0, io.SEEK_END), io.BytesIO()
+        file.seek(0)
+        with gzip.GzipFile(fileobj=file) if self.member is None else _open_member(file, self.member) as stream:
+            while content.write(stream.read(1 << 22)):
+                check_size(packed, content.tell())
+        content.seek(0)
+        return content
+
+    def pack(self, content: bytes) -> bytes:
+        if self.member is None:
+            return gzip.compress(content, compresslevel=6, mtime=0)
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            archive.writestr(zipfile.ZipInfo(self.member), content, zipfile.ZIP_DEFLATED)
+        return packed.getvalue()
+
+
+def packing_of(file: BinaryIO) -> Packing | None:
+    """None for a file that is not packed, and for a workbook, whose reader unpacks it."""
+    start = file.read(4)
+    try:
+        if start != b"PK\x03\x04":
+            return Packing() if start.startswith(b"\x1f\x8b") else None
+        with zipfile.ZipFile(file) as archive:
+            names = [name for name in archive.namelist() if not _HIDDEN.search(name)]
+    except zipfile.BadZipFile:  # most likely a workbook, whose reader says that it is cut off
+        return None
+    finally:
+        file.seek(0)
+    if any(map(_OF_A_WORKBOOK.fullmatch, names)):
+        return None
+    if len(names) != 1:
+        listed = f" ({', '.join(map(quoted, names[:3]))}{', ...' * (len(names) > 3)})" * bool(names)
+        raise InputError(f"The zip archive holds {len(names):,} files{listed}. Unpack it, and name those to read.")
+    return Packing(names[0])
 
 
 def check_size(packed: int, unpacked: int) -> None:
@@ -20,11 +66,10 @@ def check_size(packed: int, unpacked: int) -> None:
         )
 
 
-def gunzip(file: BinaryIO) -> BinaryIO:
-    packed, content = file.seek(0, io.SEEK_END), io.BytesIO()
-    file.seek(0)
-    with gzip.GzipFile(fileobj=file) as archive:
-        while content.write(archive.read(1 << 22)):
-            check_size(packed, content.tell())
-    content.seek(0)
-    return content
+def _open_member(file: BinaryIO, name: str) -> IO[bytes]:
+    archive = zipfile.ZipFile(file)
+    member = archive.getinfo(name)
+    # Python unpacks the other methods with no bound on the memory that one step takes.
+    if member.flag_bits & 1 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError("The zip archive has a password, or an unusual kind of compression. Unpack it yourself.")
+    return archive.open(member)

@@ -42,7 +42,12 @@ def with_line_feeds(data: bytes) -> bytes:
 
 def split(data: bytes, start: int, separator: str) -> tuple[bytes, Records]:
     """The records from `start` on, and the text with its quotes made regular."""
-    if (records := _scan(data, start, separator)) is None:
+    records = _scan(data, start, separator)
+    if records is None and data.find(b'\\"', start) >= 0:  # as Spark and R write a quote mark inside a cell
+        doubled = data[:start] + re.sub(rb'\\[\\"]', lambda pair: pair[0][1:] * 2, data[start:])
+        if (records := _scan(doubled, start, separator)) is not None:
+            return doubled, records
+    if records is None:
         data = data[:start] + _regular_quotes(data[start - 1 :], separator)[1:]
         records = _scan(data, start, separator)
     assert records is not None

@@ -16,7 +16,7 @@ from cutline.core.errors import InputError
 from cutline.core.spelling import fold, quoted, unknown
 from cutline.data.addition import Addition
 from cutline.data.column import Column, Request, Table
-from cutline.data.formats import headers, packing
+from cutline.data.formats import headers, packing, totals
 from cutline.data.frames import column_of
 from cutline.data.names import locate
 
@@ -38,15 +38,15 @@ class Sheet(NamedTuple):
 def read(file: BinaryIO, request: Request) -> Table:
     import fastexcel
 
-    data, totals = file.read(), {}
+    data, declared = file.read(), {}
     try:
         if data.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 packing.check_size(len(data), sum(part.file_size for part in archive.infolist()))
-                totals = _totals_rows(archive)
+                declared = _totals_rows(archive)
         book = fastexcel.read_excel(data)
         sheet = _choose(book, request)
-        own = [totals[name] for name in book.table_names(sheet.name) if name in totals] if totals else []
+        own = [declared[name] for name in book.table_names(sheet.name) if name in declared] if declared else []
         return _table(book, sheet, request, own)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, ElementTree.ParseError):
         raise InputError(
@@ -123,6 +123,9 @@ def _table(book: "ExcelReader", sheet: Sheet, request: Request, totals_rows: lis
         return f"row {skipped + rows[row] + 1} {where}"
 
     if len(rows):
+        totals.check_frame(frame[rows], place)
+        below = [["" if cell is None else str(cell) for cell in row] for row in frame[rows[:100]].rows()]
+        headers.check_header(header, request.names, below, f"row {skipped} {where}")
         last = ["" if cell is None else str(cell) for cell in frame.row(rows[-1])]
         headers.check_total(["Total"] if skipped + rows[-1] + 1 in totals_rows else last, lambda: place(-1))
 
