@@ -45,8 +45,10 @@ def check_text(data: bytes, after: Ints, ends: Ints, separator: str, grid: Grid)
     """Refuse a total among the rows of delimited text, each of which lies between these two line feeds."""
 
     def search(rows: slice) -> list[pl.DataFrame]:
-        start = int(after[rows][0]) + 1
-        block = pl.Series([data[start : ends[rows][-1]].decode()])
+        start, end = int(after[rows][0]) + 1, int(ends[rows][-1])
+        if all(data.find(letter, start, end) < 0 for letter in b"stST"):  # every word has one, and numbers have none
+            return []
+        block = pl.Series([str(memoryview(data)[start:end], "utf-8")])
         if not all(block.str.contains(pattern)[0] for pattern in (_STEMS, _ANYWHERE)):
             return []
         lines = block.str.split("\n")[0]
