@@ -238,7 +238,7 @@ def profit(
     event, flagged, _ = labels(y_true, y_pred, event=pos_label)
     own: dict[str, Any] = {"outcome": event, "score": flagged.astype(float), "weight": sample_weight}
     names = {key: f"({key})" for key, values in own.items() if values is not None}  # no keyword is called that
-    settings, arrays = Settings.read({**names, "payoff": payoff})
+    settings, arrays = Settings.read({**names, "payoff": payoff, "no_score": "none"})
     used = settings.payoff.columns if settings.payoff else ()
     if unused := sorted(columns.keys() - set(used)):
         raise InputError(f"The payoff uses no column called {quoted(unused[0])}. Check the keyword's spelling.")

@@ -77,3 +77,14 @@ def test_labels_share_one_coding(truth, predicted, event):
 def test_labels_in_two_codings_are_refused():
     with pytest.raises(InputError, match="y_true with y_pred must hold two labels, but has 3"):
         labels(np.array([0, 1]), np.array([-1, 1]))
+
+
+@pytest.mark.parametrize("read", [pair, labels])
+@pytest.mark.parametrize("odd", [1e200, 1e-200, -1.0, np.nan, np.inf])
+def test_arrays_are_checked_like_lists(read, odd):
+    messages = []
+    for form in (list, np.array):
+        with pytest.raises(InputError, match=r"sample_weight .* row 3") as refusal:
+            read(form([0, 1, 1]), form([0.0, 1.0, 0.0]), weight=form([1.0, 2.0, odd]))
+        messages.append(str(refusal.value))
+    assert messages[0] == messages[1]

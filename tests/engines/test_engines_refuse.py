@@ -118,3 +118,81 @@ def test_groups_of_each_type(values):
     table = pl.DataFrame(GOOD | {"g": values})
     found, wanted = (cl.evaluate(each, outcome="y", score="p", by="g", grade="g") for each in (table.lazy(), table))
     assert differences(found, wanted, but="engine|fingerprint") == []
+
+
+@pytest.mark.parametrize("column", ["y", "p", "a", "w", "g"])
+def test_values_that_change_in_as_many_rows(column):
+    table, passes = pl.DataFrame(GOOD | {"w": GOOD["a"], "g": list("abcabc")}), itertools.count()
+    shifting = pl.col(column).map_batches(lambda v: v.shift(next(passes) % 5).fill_null(v[0]), table.schema[column])
+    found = message(table.lazy().with_columns(shifting), payoff="fn=-a", weight="w", by="g")
+    assert "changed between two passes" in found
+
+
+def test_a_sample_that_is_drawn_anew(loans):
+    database = pytest.importorskip("duckdb").connect()
+    database.register("loans", loans.to_arrow())
+    assert "changed between two passes" in message(database.sql("FROM loans USING SAMPLE 2000"), score="rating")
+    database.execute("CREATE TABLE drawn AS FROM loans USING SAMPLE 2000")
+    assert cl.evaluate(database.table("drawn"), outcome="y", score="rating").rows == 2000
+
+
+TEXTS = pl.DataFrame(
+    {
+        "y": ["é", "e", "e"] * 200,
+        "p": np.linspace(0, 1, 600),
+        "g": ["apple", "Banana", "cafe", "Café"] * 150,
+        "d": ["aug 2024", "Jul 2024", "jun 2024", "Sep 2024"] * 150,
+    }
+)
+
+
+def assert_read_bytewise(table):
+    found, wanted = (cl.evaluate(each, outcome="y", event="é", score="p", by="g", date="d") for each in (table, TEXTS))
+    assert found.events == 200
+    assert differences(found, wanted, but="engine|fingerprint") == []
+
+
+@pytest.mark.parametrize(
+    ("default", "kind"),
+    [
+        ("", "VARCHAR COLLATE NOCASE"),
+        ("", "VARCHAR COLLATE NOACCENT.NOCASE"),
+        ("NOACCENT.NOCASE", "VARCHAR"),
+        ("NOACCENT.NOCASE", "ENUM('apple', 'Banana', 'cafe', 'Café')"),
+    ],
+)
+def test_duckdb_collations_change_nothing(default, kind):
+    database = pytest.importorskip("duckdb").connect()
+    text = "VARCHAR" if default else kind
+    database.execute(f"CREATE TABLE texts (y {text}, p DOUBLE, g {kind}, d {text})")
+    database.from_arrow(TEXTS.to_arrow()).insert_into("texts")
+    database.execute(f"SET default_collation = '{default}'")
+    assert_read_bytewise(database.table("texts"))
+
+
+@pytest.mark.parametrize("engine", [pytest.param("Spark", marks=pytest.mark.xdist_group("spark"))], indirect=True)
+def test_spark_collations_change_nothing(lazy):
+    table = lazy(TEXTS)
+    assert_read_bytewise(table.selectExpr("p", *(f"{name} COLLATE UNICODE_CI_AI AS {name}" for name in "ygd")))
+
+
+@pytest.mark.parametrize("engine", [pytest.param("Spark", marks=pytest.mark.xdist_group("spark"))], indirect=True)
+def test_spark_vectors_are_refused_with_a_cure_that_works(lazy):
+    table = lazy(pl.DataFrame(GOOD).select("y", both=pl.concat_list(1 - pl.col("p"), "p")))
+    from pyspark.ml.functions import array_to_vector, vector_to_array
+
+    table = table.withColumn("probability", array_to_vector("both"))
+    assert "table.withColumn('p', vector_to_array('probability')[1])" in message(table, score="probability")
+    found = cl.evaluate(table.withColumn("p", vector_to_array("probability")[1]), outcome="y", score="p")
+    assert found["p"].ranking.roc_auc.value == 7 / 8
+
+
+def test_declared_codes_cost_no_pass(lazy):
+    table = pl.DataFrame({"y": [0, 1, 0] * 8, "p": [0.1, 0.2, 0.3, 0.4, 1.0000001, 0.2, -1, 9] * 3})
+    assert message(lazy(table)) == message(table)
+    assert message(lazy(table), no_score=[-1, 9]) == message(table, no_score=[-1, 9])
+    found, wanted = (
+        cl.evaluate(each, outcome="y", score="p", no_score=[-1, 9], missing="drop") for each in (lazy(table), table)
+    )
+    assert (found.origin.unscored, found.engine.passes) == ({"p": 6}, 2)
+    assert differences(found, wanted, but="engine|fingerprint") == []

@@ -1,6 +1,7 @@
 """`recalibrate`, and the map that it returns."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -117,7 +118,7 @@ def recalibrate(
     codes = settings.no_score.get(settings.score[0], ())
     if outcome is not None:
         fitted = run_recalibration(in_memory(data, settings, arrays), settings, method, trained)
-        return read_from(Recalibration(**vars(fitted) | {"no_score": codes}), data)
+        return read_from(Recalibration(**vars(replace(fitted, no_score=codes))), data)
     if trained is None or settings.prevalence is None:
         raise InputError(
             "Name the outcome to fit a map to. Only a prior shift with trained_rate and prevalence needs none."

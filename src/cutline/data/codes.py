@@ -4,9 +4,10 @@ from itertools import product
 
 import numpy as np
 
-from cutline.core.arrays import Floats, in_blocks
+from cutline.core.arrays import Floats, in_blocks, parallel
 from cutline.core.scale import ROUNDING
 from cutline.core.settings import Settings
+from cutline.core.source import Source
 from cutline.core.tally import Tally
 from cutline.data import faults
 
@@ -44,10 +45,14 @@ def without_overshoot(scores: Floats) -> Floats:
     return scores.clip(0, 1) if overshoots(float(ends.min()), float(ends.max())) else scores
 
 
-def check_codes(tally: Tally, model: str, settings: Settings) -> None:
-    """Refuse repeated values that lie off the scale of all the others. Only the ends of the tally are read."""
-    known = declared(settings, model)
-    if tally.is_probability or (model in settings.no_score and not known):
+def check_codes(source: Source, settings: Settings) -> None:
+    """Refuse repeated scores that lie off the scale of all the others, unless `no_score` says that there is no code."""
+    models = [model for model in settings.score if settings.no_score.get(model) != ()]
+    parallel(lambda model: _check(source.tally(model), model, settings), models, size=source.size * 10)
+
+
+def _check(tally: Tally, model: str, settings: Settings) -> None:
+    if tally.is_probability:
         return
     risks = _ends(tally)
     scores, rows = tally.scale.score(risks), tally.bins(risks).rows[1:]
@@ -58,7 +63,7 @@ def check_codes(tally: Tally, model: str, settings: Settings) -> None:
         real = slice(real.start + inner.start, real.start + inner.stop)
     odd = [at for at in (*range(real.start), *range(real.stop, scores.size)) if _is_round(float(scores[at]))]
     if odd:
-        span = scores[real][0], scores[real][-1]
+        span, known = (scores[real][0], scores[real][-1]), declared(settings, model)
         raise faults.undeclared_codes(model, scores[odd].tolist(), int(rows[odd].sum()), span, known, settings.score)
 
 

@@ -160,6 +160,20 @@ def not_numeric_type(title: str, kind: str) -> InputError:
     return InputError(f"{title} has the type {kind}. Cast it to a number in the engine, or pass the file's path.")
 
 
+def vectors(name: str) -> InputError:
+    return InputError(
+        f"The column {quoted(name)} holds MLlib vectors. Import vector_to_array from pyspark.ml.functions, and take "
+        f"the event's element, which for the label 1 is table.withColumn('p', vector_to_array({quoted(name)})[1])."
+    )
+
+
+def changed() -> InputError:
+    return InputError(
+        "The table changed between two passes over it. If it is being written to, or its query samples rows or draws "
+        "random numbers, save or cache it first."
+    )
+
+
 def outsized(title: str, count: int, place: str) -> InputError:
     return InputError(
         f"{_found(title, count, 'outsized', place)}. Rescale or mend it: amounts, weights and counts may be 0, "

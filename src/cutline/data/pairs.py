@@ -12,7 +12,7 @@ from cutline.data import faults
 from cutline.data.column import Column
 from cutline.data.frames import check_indexes, column_of
 from cutline.data.loading import check_lengths
-from cutline.data.numbers import all_finite, among, gaps, nonzero, read_numbers, tally
+from cutline.data.numbers import LARGEST, SMALLEST, all_finite, among, gaps, nonzero, read_numbers, tally
 from cutline.data.outcomes import ones, read_outcomes
 
 
@@ -50,7 +50,7 @@ def scores(values: ArrayLike) -> Floats:
 
 
 def _plain(y_true: Any, other: Any, event: object, weight: Any) -> tuple[Bools, Any, Floats | None] | None:
-    """The usual call, which needs no closer look: NumPy vectors, 0/1 outcomes and positive weights."""
+    """The usual call, which needs no closer look: NumPy vectors, 0/1 outcomes and weights of a usual size."""
     if not (type(y_true) is type(other) is np.ndarray and y_true.shape == other.shape == (other.size or -1,)):
         return None
     if event is not None and str(event) not in ("1", "True"):
@@ -58,7 +58,7 @@ def _plain(y_true: Any, other: Any, event: object, weight: Any) -> tuple[Bools, 
     if weight is not None:
         if type(weight) is not np.ndarray or weight.shape != other.shape or weight.dtype != np.float64:
             return None
-        if not (weight.min() > 0 and all_finite(weight)):
+        if not (weight.min() >= SMALLEST and weight.max() <= LARGEST):
             return None
         weight = np.ascontiguousarray(weight)
     events = ones(y_true)

@@ -37,8 +37,6 @@ def refined(scan: Scan, settings: Settings, marked: Mapping[str, Sequence[float]
         for model, span in scan.spans.items()
     }
     buckets = {model: held for (model, _), held in passes.tally(scan, edges, "Tallying the scores").items()}
-    for model in settings.score:
-        scan.check_unchanged(buckets[model].rows.sum() if buckets else 0)
     pricing = Pricing.of(settings.payoff, weighted=WEIGHT in scan.ledger)
     if settings.prevalence is not None:
         pricing = restated(bins_of(buckets[settings.score[0]].sums, pricing).map(np.sum), settings)
@@ -58,7 +56,7 @@ def refined(scan: Scan, settings: Settings, marked: Mapping[str, Sequence[float]
         for (model, _), finer in passes.tally(scan, edges, "Refining the tally", within=within).items():
             buckets[model] = buckets[model].with_finer(finer)
         for model in unsettled:
-            scan.check_unchanged(buckets[model].rows.sum())
+            scan.check_unchanged(model, [buckets[model]])
     unproven = tuple(model for model in unsettled if contested(model).any())
     return Streamed(scan, settings, pricing, {model: buckets[model] for model in settings.score}, unproven)
 

@@ -6,7 +6,6 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
-from cutline.core.arrays import parallel
 from cutline.core.cases import Cases
 from cutline.core.progress import doing
 from cutline.core.rows import Rows
@@ -35,7 +34,7 @@ def source_of(
 
             source = refined(rows, settings, marked or {})
         del rows  # it may hold copies that the source does not need
-        _check_codes(source, settings)
+        check_codes(source, settings)
         yield source
 
 
@@ -44,9 +43,5 @@ def in_memory(data: object, settings: Settings, arrays: Mapping[str, ArrayLike])
     with opened(data, settings, arrays, streaming=False) as rows:
         assert isinstance(rows, Rows)
         cases = Cases.of(rows, settings)
-    _check_codes(cases, settings)
+    check_codes(cases, settings)
     return cases
-
-
-def _check_codes(source: Source, settings: Settings) -> None:
-    parallel(lambda model: check_codes(source.tally(model), model, settings), settings.score, size=source.size * 10)

@@ -7,6 +7,8 @@ from typing import Any, ClassVar
 
 import polars as pl
 
+from cutline.data import faults
+
 Lookups = Mapping[str, tuple[pl.Series, str]]
 """For each new column: some values, and the column that holds each row's position among them."""
 
@@ -24,6 +26,10 @@ class Backend(ABC):
     @abstractmethod
     def pick(self, table: Any, positions: Mapping[str, int]) -> Any:
         """The columns at these positions, under these names."""
+
+    def bytewise(self, table: Any) -> Any:
+        """The picked table with text that is compared byte by byte, whatever collation it had."""
+        return table
 
     @abstractmethod
     def look_up(self, table: Any, lookups: Lookups) -> Any:
@@ -60,6 +66,13 @@ class DuckDB(Backend):
     def pick(self, table: Any, positions: Mapping[str, int]) -> Any:
         return table.project(", ".join(f"#{at + 1} AS {name}" for name, at in positions.items()))
 
+    def bytewise(self, table: Any) -> Any:
+        columns = (
+            f'{name}::VARCHAR COLLATE "binary" AS {name}' if kind.id in ("varchar", "enum") else name
+            for name, kind in zip(table.columns, table.types, strict=True)
+        )
+        return table.project(", ".join(columns))
+
     def look_up(self, table: Any, lookups: Lookups) -> Any:
         from duckdb import ColumnExpression, ConstantExpression, FunctionExpression, StarExpression, sqltype
 
@@ -78,8 +91,17 @@ class Spark(Backend):
     name = "Spark"
 
     def pick(self, table: Any, positions: Mapping[str, int]) -> Any:
+        for field in (table.schema[at] for at in positions.values()):
+            if field.dataType.simpleString() == "vector":
+                raise faults.vectors(field.name)
         plain = table.toDF(*(f"_{at}" for at in range(len(table.columns))))
         return plain.select(*(plain[at].alias(name) for name, at in positions.items()))
+
+    def bytewise(self, table: Any) -> Any:
+        from pyspark.sql import functions, types
+
+        texts = [field.name for field in table.schema if isinstance(field.dataType, types.StringType)]
+        return table.withColumns({name: functions.collate(name, "UTF8_BINARY") for name in texts})
 
     def look_up(self, table: Any, lookups: Lookups) -> Any:
         from pyspark.sql import functions

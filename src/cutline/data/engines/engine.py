@@ -38,6 +38,9 @@ class Engine:
     def pick(self, positions: Mapping[str, int]) -> Frame:
         return nw.from_native(self.backend.pick(self.table, positions))
 
+    def bytewise(self, frame: Frame) -> Frame:
+        return nw.from_native(self.backend.bytewise(frame.to_native()))
+
     def numbered(self, frame: Frame, name: str) -> Frame:
         return nw.from_native(self.backend.numbered(frame.to_native(), name))
 

@@ -1,6 +1,6 @@
 """Groups on an engine: its distinct values are read as in memory, and their codes are sent back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from cutline.core.arrays import Ints
+from cutline.core.arrays import Floats, Ints
+from cutline.core.buckets import Buckets
 from cutline.core.edges import between
 from cutline.core.ledger import COUNT
 from cutline.core.rows import Grouping
@@ -31,6 +32,14 @@ class Coding:
     starts: NDArray[Any]
     """The lowest key of each range of keys."""
     codes: Ints
+    sizes: Floats | None = None
+    """How many rows each group had when it was listed. Bands are not listed."""
+
+    def check_unchanged(self, groups: Mapping[int, Buckets]) -> None:
+        """Refuse the buckets of each group if rows have moved between groups."""
+        found = [groups[code].rows.sum() if code in groups else 0 for code in range(len(self.labels))]
+        if self.sizes is not None and not np.allclose(found, self.sizes, rtol=1e-13, atol=0):
+            raise faults.changed()
 
     def added(self, engine: Engine, frame: Frame) -> Frame:
         """The frame with each row's position among the labels as `group`."""
@@ -66,7 +75,8 @@ def _listed(scan: Scan, label: Label, key: nw.Expr, read: Callable[[Kinds], Grou
     def coding(kinds: Kinds) -> Coding:
         grouping = read(kinds)
         known = kinds.table.with_columns(code=grouping.codes).drop_nulls("key").sort("key")
-        return Coding(grouping.labels, key, np.array(known["key"].to_list()), known["code"].to_numpy())
+        sizes = np.bincount(grouping.codes, kinds.table["count"].to_numpy(), len(grouping.labels)).astype(np.float64)
+        return Coding(grouping.labels, key, np.array(known["key"].to_list()), known["code"].to_numpy(), sizes)
 
     def shape(frame: Frame) -> Frame:
         return scan.shape(frame).with_columns(key=key, count=_count(scan))

@@ -61,6 +61,11 @@ def tally(
         cells = cells.with_columns(model=pl.col("cell") // (2 * width), group=pl.col("group") if coding else 0)
         for (model, group), part in cells.partition_by("model", "group", as_dict=True).items():
             found[models[model], group] = _buckets(part, keys)
+    for name in () if within else names:
+        parts = {group: held for (model, group), held in found.items() if model == name}
+        scan.check_unchanged(name, list(parts.values()))
+        if coding:
+            coding.check_unchanged(parts)
     return found
 
 

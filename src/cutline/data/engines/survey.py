@@ -1,6 +1,5 @@
 """The first pass: every check on the rows, and from it the query for the rows that count."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -11,14 +10,16 @@ import narwhals as nw
 import polars as pl
 
 from cutline.core import expression
+from cutline.core.buckets import Buckets
 from cutline.core.errors import InputError
 from cutline.core.ledger import COUNT, WEIGHT
 from cutline.core.pricing import Pricing
 from cutline.core.rows import Origin
-from cutline.core.scale import Scale
+from cutline.core.scale import ROUNDING, Scale
 from cutline.core.settings import Settings
 from cutline.data import codes, faults, loading
 from cutline.data.column import Table
+from cutline.data.engines.checksums import Checksum, Checksums
 from cutline.data.engines.engine import Engine, Frame, any_of
 from cutline.data.engines.summaries import Kinds, Label, summarised
 from cutline.data.names import locate
@@ -44,15 +45,12 @@ class Scan:
     """Each model's lowest risk and highest."""
     labels: Mapping[str, Label]
     origin: Origin
-    size: float
-    """How many rows count."""
+    checksums: Mapping[str, Sequence[Checksum]]
 
-    def check_unchanged(self, rows: float) -> None:
-        if not math.isclose(rows, self.size, rel_tol=1e-13):
-            raise InputError(
-                "The table changed between two passes over it. If it is being written to, or its query draws "
-                "random numbers, save or cache it first."
-            )
+    def check_unchanged(self, model: str, parts: Sequence[Buckets]) -> None:
+        """Refuse buckets of all the rows, in one part or several, that do not hold what the first pass saw."""
+        if any(checksum.broken_by(parts) for checksum in self.checksums[model]):
+            raise faults.changed()
 
     @property
     def rows(self) -> Frame:
@@ -67,6 +65,7 @@ def survey(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     frame = engine.pick({own[name]: at for name, at in found.items()})
     types = dict(zip(own, frame.collect_schema().dtypes(), strict=True))
     _check_types(types, roles)
+    frame = engine.bytewise(frame)
     labels = {name: Label(own[name], name, roles.titles[name], types[name]) for name in own}
     numbers = {name: f"n{own[name]}" for name in own if name in roles.numbers}
     values = {name: nw.col(column) for name, column in numbers.items()}
@@ -87,6 +86,8 @@ def survey(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     states, undefined = _packed("s", flags), _packed("u", [flag.fill_null(True) for flag in unusable])
     totals = {f"{end}{numbers[m]}": getattr(values[m], end)() for m in settings.score for end in ("min", "max")}
     totals |= {"count": values[settings.count].sum()} if settings.count else {}
+    summed = Checksums(settings, dict(values), money)
+    totals |= summed.totals()
 
     def read(kinds: Kinds) -> tuple[loading.Checked, pl.DataFrame]:
         cells = kinds.table
@@ -126,11 +127,12 @@ def survey(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     carried = {key: values[name] for key, name in ((COUNT, settings.count), (WEIGHT, settings.weight)) if name}
     carried |= money if checked.priced else {}
     ledger = {key: f"l{n}" for n, key in enumerate(carried)}
-    spans = {}
+    spans, checksums = {}, {}
     for model in risks:
         ends = kept.select(f"min{numbers[model]}", f"max{numbers[model]}").to_numpy()
-        if codes.overshoots(ends.min(), ends.max()):
+        if rounded := codes.overshoots(ends.min(), ends.max()):
             values[model], ends = values[model].clip(0.0, 1.0), ends.clip(0, 1)
+        checksums[model] = summed.read(kept, model, abs(ends).max(), ROUNDING * rounded, priced=checked.priced)
         spans[model] = float(scales[model].risk(ends).min()), float(scales[model].risk(ends).max())
     added = {
         "event": outcome_among(kept.filter("event")).cast(nw.Int32) if known else nw.lit(0, nw.Int32),
@@ -141,9 +143,7 @@ def survey(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     def shape(rows: Frame) -> Frame:
         return (typed(rows) if checked.keep is None else typed(rows).filter(keep)).with_columns(**added)
 
-    return Scan(
-        engine, frame, shape, risks, ledger, scales, spans, labels, checked.origin, float(kept["counted"].sum())
-    )
+    return Scan(engine, frame, shape, risks, ledger, scales, spans, labels, checked.origin, checksums)
 
 
 def _check_types(types: Mapping[str, nw.dtypes.DType], roles: Roles) -> None:
