@@ -99,8 +99,8 @@ def _on_spark(path: str) -> list[Row]:
 
 
 JOBS: dict[str, Callable[[str], list[Row]]] = {
-    "100m": partial(_listed, "Parquet files, 100M rows", 10, list),
-    "1b": partial(_listed, "Parquet files, 1,000M rows", 100, list),
+    "100m": partial(_listed, "Parquet files, 100M rows", 10, pl.scan_parquet),
+    "1b": partial(_listed, "Parquet files, 1,000M rows", 100, pl.scan_parquet),
     "duckdb": partial(_listed, "DuckDB, 100M rows", 10, _in_duckdb),
     "spark": _on_spark,
 }

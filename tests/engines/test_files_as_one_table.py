@@ -4,6 +4,9 @@ import gzip
 import json
 import os
 import re
+import signal
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -84,7 +87,8 @@ def test_a_large_parquet_file_streams_but_is_recalibrated_in_memory(table, tmp_p
     table.write_parquet(path := tmp_path / "a.parquet")
     shrink()
     assert cl.evaluate(path, **GIVEN).engine.name == "Polars"
-    assert cl.recalibrate([path, path], **GIVEN).rows == 1200
+    table.write_parquet(other := tmp_path / "b.parquet")
+    assert cl.recalibrate([path, other], **GIVEN).rows == 1200
 
 
 @pytest.mark.parametrize(("encoding", "ending"), [("utf-8-sig", "\r\n"), ("utf-16", "\n"), ("cp1252", "\r")])
@@ -166,3 +170,95 @@ def test_files_that_are_not_one_table(tmp_path, scratch, monkeypatch):
     assert "Standard input cannot be read together" in refusal(["a", "-"])
     assert "holds no files" in refusal("empty")
     assert "is a Delta or Hudi table" in refusal("delta")
+
+
+@pytest.fixture(params=["in memory", "streamed"])
+def either_size(request, shrink):
+    if request.param == "streamed":
+        shrink()
+
+
+def save(frame, path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    getattr(frame, f"write_{path.suffix[1:]}")(path)
+
+
+@pytest.mark.usefixtures("either_size")
+@pytest.mark.parametrize("kind", ["parquet", "csv"])
+def test_a_folders_name_never_replaces_a_column(table, tmp_path, kind):
+    folder = tmp_path / "old=0.5" / "batch=7"
+    save(table[:300], folder / "OLD=0.25" / "day=2025-01-31" / f"a.{kind}")
+    save(table[300:], folder / f"b.{kind}")
+    assert_same(cl.evaluate(folder, date="day", **GIVEN), cl.evaluate(table, date="day", **GIVEN))
+    assert "no column 'batch'" in refusal(folder, score="old", by="batch")
+
+
+@pytest.mark.usefixtures("either_size")
+@pytest.mark.parametrize("kind", ["parquet", "csv", "ndjson"])
+@pytest.mark.parametrize(
+    "values",
+    [
+        {f"{n:03}": f"{n:03}" for n in range(1, 21)},
+        {str(n): n for n in range(1, 21)},
+        {"a%2Fb": "a/b", "x=y": "x=y", "__HIVE_DEFAULT_PARTITION__": None},
+    ],
+    ids=["codes", "numbers", "labels"],
+)
+def test_partition_columns(table, tmp_path, kind, values):
+    size, folder = len(table) // len(values), tmp_path / "data"
+    for at, text in enumerate(values):
+        save(table.slice(at * size, size), folder / f"branch={text}" / f"month=2024-0{at % 2 + 1}" / f"a.{kind}")
+    whole = table.with_columns(
+        branch=pl.Series([value for value in values.values() for _ in range(size)]),
+        month=pl.Series([f"2024-0{row // size % 2 + 1}" for row in range(len(table))]),
+    )
+    given = GIVEN | {"by": "branch", "date": "month"}
+    assert_same(cl.evaluate(folder, **given), cl.evaluate(whole, **given))
+    assert "Did you mean 'branch'" in refusal(folder, score="old", by="brunch")
+
+
+def test_a_partition_of_numbers_and_one_that_a_file_lacks(table, tmp_path):
+    for weight, part in (("1", table[:300]), ("2.5", table[300:])):
+        save(part, tmp_path / f"share={weight}" / "a.parquet")
+    whole = table.with_columns(share=pl.Series([1.0] * 300 + [2.5] * 300))
+    assert_same(cl.evaluate(tmp_path, weight="share", **GIVEN), cl.evaluate(whole, weight="share", **GIVEN))
+    save(table, tmp_path / "z.parquet")
+    assert re.match("In '.*z.parquet': .*no column 'share'", refusal(tmp_path, score="old", by="share"))
+
+
+def test_each_file_is_read_once(table, tmp_path):
+    save(table, path := tmp_path / "2024-07" / "a.csv")
+    (tmp_path / "latest").symlink_to("2024-07")
+    (tmp_path / "desktop.ini").write_text("[.ShellClassInfo]")
+    for data in (tmp_path, [path, path], [tmp_path, tmp_path / "latest" / "a.csv"]):
+        assert cl.evaluate(data, **GIVEN).rows == 600
+
+
+def test_many_distinct_scores_in_a_large_csv(loans, tmp_path, shrink):
+    loans.write_csv(path := tmp_path / "a.csv")
+    given = GIVEN | {"by": "income"}
+    wanted = cl.evaluate(loans.lazy(), **given)
+    shrink(block=1 << 20)
+    assert_same(cl.evaluate(path, **given), wanted)
+
+
+@pytest.mark.parametrize("stop", ["SIGTERM", "SIGKILL"])
+def test_no_signal_leaves_rows_on_disk(table, tmp_path, scratch, stop):
+    for name in "ab":
+        save(table, tmp_path / "data" / f"{name}.csv")
+    code = f"""
+import os, signal
+from cutline.core.settings import Settings
+from cutline.data import opened
+with opened("data", *Settings.read(dict(outcome="y", score="old"))):
+    os.kill(os.getpid(), signal.{stop})
+"""
+    run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)})
+    assert (run.returncode, os.listdir(scratch)) == (-getattr(signal, stop), [])
+
+
+def test_no_room_for_temporary_files(table, tmp_path, monkeypatch):
+    for name in "ab":
+        save(table, tmp_path / f"{name}.csv")
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+    assert re.match("Cannot write temporary files in '.*absent'", refusal(tmp_path, score="old"))

@@ -1,11 +1,10 @@
 """Files and folders as one table: in memory if it is small, and otherwise on Polars' streaming engine."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -13,11 +12,14 @@ import polars as pl
 from cutline.core.errors import InputError
 from cutline.core.output import PathLike
 from cutline.core.settings import Settings
-from cutline.core.spelling import printable, quoted
-from cutline.data import faults, files, frames
-from cutline.data.column import Request, Table, row_number
+from cutline.core.spelling import printable
+from cutline.data import faults, files, frames, groups, runtime
+from cutline.data.column import Column, Request, Table, row_number
+from cutline.data.formats import columnar
 from cutline.data.names import locate
+from cutline.data.partitions import File, files_of
 from cutline.data.roles import Roles
+from cutline.data.scratch import Scratch
 from cutline.data.spill import Parts, spill
 
 if TYPE_CHECKING:
@@ -34,22 +36,21 @@ def as_one_table(
     given: Sequence[PathLike], settings: Settings, arrays: frozenset[str], optional: bool, streaming: bool
 ) -> Iterator[tuple[object, "Engine | None"]]:
     """Something for `load` to read, or else an engine."""
-    roles, paths = Roles(settings), [path for each in given for path in _listed(each)]
-    request, single = roles.request(arrays), len(paths) == 1 and not _is_folder(given[0])
-    most_rows = MOST_CELLS // len(roles.titles)
-    if single and not (streaming and files.is_large(paths[0], most_rows, MOST_TEXT)):
-        yield paths[0], None
-        return
-    if "-" in paths:
-        raise InputError("Standard input cannot be read together with files. Save it as a file too.")
-    with ExitStack() as stack:
-        if (whole := _parquet(paths, request, roles, hive=any(map(_is_folder, given)))) is None:
-            folder = Path(stack.enter_context(TemporaryDirectory(prefix="cutline-")))
-            whole = spill(
-                paths, request, roles, [name for name in roles.needed(optional) if name not in arrays], folder
-            )
-        scan, place = whole.scan, whole.place
+    runtime.need_threads()
+    roles, listed = Roles(settings), files_of(given)
+    request, most_rows = roles.request(arrays), MOST_CELLS // len(roles.titles)
+    with runtime.any_time_zone(), ExitStack() as stack:
+        single = len(listed) == 1 and not listed[0].partition
+        if single and not (streaming and files.is_large(listed[0].path, most_rows, MOST_TEXT)):
+            yield listed[0].path, None
+            return
+        if any(file.path == "-" for file in listed):
+            raise InputError("Standard input cannot be read together with files. Save it as a file too.")
         try:
+            if (whole := _parquet(listed, request, roles)) is None:
+                needed = [name for name in roles.needed(optional) if name not in arrays]
+                whole = spill(listed, request, roles, needed, stack.enter_context(closing(Scratch())))
+            scan, place = whole.scan, whole.place
             header = scan.collect_schema().names()
             used = locate(request.names, header)
             if streaming and sum(whole.sizes) > most_rows:
@@ -68,51 +69,49 @@ def as_one_table(
             raise InputError(f"Cannot read the files as one table ({cause}). Copy or export them again.") from None
 
 
-def _is_folder(path: PathLike) -> bool:
-    return path != "-" and os.path.isdir(os.path.expanduser(path))
-
-
-def _listed(path: PathLike) -> list[PathLike]:
-    """The file, or those in the folder at any depth, but for hidden ones, markers such as _SUCCESS, and lock files."""
-    if not _is_folder(path):
-        return [path]
-    found: list[PathLike] = []
-    for folder, inner, names in os.walk(os.path.expanduser(path), onerror=_unreadable, followlinks=True):
-        if "_delta_log" in inner or ".hoodie" in inner:
-            raise InputError(
-                f"{files.shown(folder)} is a Delta or Hudi table, whose files also hold rows that were deleted. "
-                "Open it with Polars, DuckDB or Spark, and pass that table."
-            )
-        inner[:] = sorted(name for name in inner if name[0] not in "._")
-        found += [os.path.join(folder, name) for name in sorted(names) if not name.startswith((".", "_", "~$"))]
-    if not found:
-        raise InputError(f"The folder {files.shown(path)} holds no files. Give the path of a file or of their folder.")
-    return found
-
-
-def _unreadable(error: OSError) -> None:
-    raise InputError(f"Cannot open {quoted(error.filename, most=300)}: {error.strerror}.")
-
-
-def _parquet(paths: Sequence[PathLike], request: Request, roles: Roles, hive: bool) -> Parts | None:
+def _parquet(listed: Sequence[File], request: Request, roles: Roles) -> Parts | None:
     """One scan of all the files, if they are all Parquet and their numbers need no parsing."""
-    schemas: dict[PathLike, Mapping[str, Any]] = {}
-    sizes = {}
-    for path in dict.fromkeys(paths):
-        if (footer := files.parquet_footer(path, request)) is None:
+    sizes, added, first = [], [], None
+    for file in listed:
+        if (footer := files.parquet_footer(file.path, request)) is None:
             return None
-        schema, sizes[path] = footer
+        (schema, size), shown = footer, files.shown(file.path)
         header = schema.names()
-        found = locate(request.names, header, f"The file {files.shown(path)}")
-        if any(name in roles.numbers and not schema[header[at]].is_numeric() for name, at in found.items()):
+        found = locate(request.names, header, f"The file {shown}")
+        sizes.append(size)
+        added.append(file.added(request.names, header))
+        as_text = {*added[-1], *(name for name, at in found.items() if not schema[header[at]].is_numeric())}
+        if as_text.intersection(roles.numbers) or added[-1].keys() != added[0].keys():
             return None
-        schemas[path] = {header[at]: schema[header[at]] for at in found.values()}
-        faults.check_same_columns(*((files.shown(each), schemas[each]) for each in (paths[0], path)))
-    whole = [Path(path).expanduser().absolute() for path in paths]
+        types = shown, {header[at]: schema[header[at]] for at in found.values()}
+        faults.check_same_columns(first := first or types, types)
+    paths = [Path(file.path).absolute() for file in listed]
 
     def place(part: int, row: int) -> str:
-        return row_number(row) + f" of {files.shown(paths[part])}" * (len(paths) > 1)
+        return row_number(row) + f" of {files.shown(listed[part].path)}" * (len(listed) > 1)
 
-    options: Any = {"extra_columns": "ignore", "missing_columns": "insert"}  # the columns used are known to agree
-    scan = pl.scan_parquet(whole, glob=False, hive_partitioning=hive, **options)
-    return Parts(scan, [sizes[path] for path in paths], place)
+    scan = columnar.PARQUET.typed(_scan(paths, added), request.names, paths)
+    unused = listed[0].added(listed[0].partition, scan.collect_schema())  # to suggest for a misspelt name
+    return Parts(scan.with_columns(pl.lit(None).alias(name) for name in unused), sizes, place)
+
+
+def _scan(paths: Sequence[Path], added: Sequence[Mapping[str, str | None]]) -> pl.LazyFrame:
+    """The files' rows in order, with the columns that their folders add."""
+    options: Any = {"glob": False, "hive_partitioning": False, "extra_columns": "ignore", "missing_columns": "insert"}
+    if not added[0]:
+        return pl.scan_parquet(list(paths), **options)  # the columns used are known to agree
+    values = [_partition_column(name, [each[name] for each in added]) for name in added[0]]
+    options["schema"] = pl.scan_parquet(paths[0], **options).collect_schema()
+    return pl.concat(
+        pl.scan_parquet([paths[at] for at in run], **options).with_columns(
+            pl.lit(value, column.dtype).alias(column.name) for value, column in zip(row, values, strict=True)
+        )
+        for row, run in groupby(range(len(paths)), lambda at: [column[at] for column in values])
+    )
+
+
+def _partition_column(name: str, texts: Sequence[str | None]) -> pl.Series:
+    """Numbers where a text file's would be, so that 001 stays a code."""
+    text = pl.Series(name, texts, pl.String)
+    numbers = groups.numbers_in(Column(text, untyped=True), None)
+    return text if numbers is None else pl.Series(name, numbers, nan_to_null=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from cutline.core.arrays import Floats
-from cutline.data import frames
+from cutline.data import frames, runtime
 from cutline.data.addition import Addition
 
 Frame = TypeVar("Frame")
@@ -24,6 +24,7 @@ def add_column(
     """The bytes of a copy of the file with `compute(score)` as its last column, and all else as it was."""
     from cutline.data import files  # loads Polars, which `import cutline` must not
 
+    runtime.need_threads()
     return files.extend(source_path, Addition(score, name, compute, sheet, decimal, encoding))
 
 

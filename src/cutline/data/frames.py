@@ -1,13 +1,14 @@
 """Tables and arrays in memory: the one place that tells pandas, Polars, Arrow and NumPy apart."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from cutline.core.arrays import Floats
 from cutline.core.errors import InputError
-from cutline.data import faults
+from cutline.data import faults, runtime
 from cutline.data.column import Cells, Coded, Column, Request, Table
 from cutline.data.names import locate
 
@@ -91,12 +92,19 @@ def check_indexes(arrays: Mapping[str, Any]) -> None:
 
 def column_of(values: Any, name: str) -> Column:
     """Any array-like as a column, without a copy where its library allows."""
-    convert = {"pandas": _from_pandas, "polars": _from_polars, "pyarrow": _from_arrow}.get(library(values))
+    converters: dict[str, Callable[[Any], Cells]] = {
+        "pandas": _from_pandas,
+        "polars": partial(_from_polars, name),
+        "pyarrow": partial(_from_arrow, name),
+    }
+    convert = converters.get(library(values))
     beyond_rows = getattr(values, "shape", ())[1:]
     if convert and beyond_rows == (1,):
         return column_of(_parts(values)[1](0), name)
     try:
         cells = convert(values) if convert and not beyond_rows else _from_numpy(values)
+    except InputError:
+        raise
     except (TypeError, ValueError) as error:
         raise faults.not_a_column(name) from error
     if isinstance(cells, np.ndarray) and cells.ndim != 1:
@@ -134,7 +142,7 @@ def _from_pandas(series: Any) -> Cells:
     return Coded(values.tolist(), codes)
 
 
-def _from_arrow(array: Any) -> Cells:
+def _from_arrow(name: str, array: Any) -> Cells:
     import polars as pl
 
     if getattr(array.type, "ordered", False):
@@ -142,12 +150,19 @@ def _from_arrow(array: Any) -> Cells:
         values = [*whole.dictionary.to_pylist(), None]
         codes = whole.indices.cast("int64").fill_null(len(values) - 1)
         return Coded(values, codes.to_numpy(), categorical=True, ordered=True)
-    return _from_polars(pl.Series(array))
+    with runtime.any_time_zone():
+        return _from_polars(name, pl.Series(array))
 
 
-def _from_polars(series: Any) -> Cells:
+def _from_polars(name: str, series: Any) -> Cells:
     import polars as pl
 
+    from cutline.data import times
+
+    if not (series.dtype.is_numeric() or (series.dtype == pl.Boolean and not series.has_nulls())):
+        runtime.need_threads()
+    if (plain := times.readable(name, pl.first(), series.dtype)) is not None:
+        series = series.to_frame().select(plain).to_series()
     series, dtype = series.alias(""), series.dtype  # Polars would take a name such as ^a$ for a pattern
     if dtype.is_nested() or dtype in (pl.Binary, pl.Time, pl.Duration):
         raise TypeError(dtype)

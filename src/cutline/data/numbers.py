@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cutline.core.arrays import BLOCK, Bools, Floats, in_blocks
-from cutline.data import faults
+from cutline.data import faults, runtime
 from cutline.data.column import Coded, Column
 from cutline.data.distinct import distinct, label
 
@@ -82,6 +82,7 @@ def _is_overlarge(value: object) -> bool:
 def as_text(column: Column) -> "pl.Series":
     import polars as pl
 
+    runtime.need_threads()
     if isinstance(column.cells, pl.Series):
         return column.cells
     coded = distinct(column)

@@ -11,7 +11,7 @@ from cutline.core.errors import InputError
 from cutline.core.rows import Rows
 from cutline.core.settings import Settings
 from cutline.core.spelling import quoted
-from cutline.data import frames
+from cutline.data import frames, runtime
 from cutline.data.loading import load
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ def opened(
             from cutline.data.engines.backends import BACKENDS
             from cutline.data.engines.engine import Engine
 
+            runtime.need_threads()
             if arrays:
                 raise InputError(
                     f"An array, such as {quoted(next(iter(arrays)))}, cannot be paired with the rows of a {name} "

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,17 +12,20 @@ from cutline.core.errors import InputError
 from cutline.core.output import PathLike
 from cutline.core.progress import doing
 from cutline.data import faults, files, groups, numerals
-from cutline.data.column import Column, Request, Table
+from cutline.data.column import Coded, Column, Request, Table
+from cutline.data.formats.columnar import common_order
 from cutline.data.loading import require
 from cutline.data.names import locate
 from cutline.data.numbers import as_text, read_numbers, texts_among
+from cutline.data.partitions import File
 from cutline.data.roles import Roles
+from cutline.data.scratch import Scratch
 
 _STOPPED = "Reading stopped near that place, so there may be more."
 
 
 class Parts(NamedTuple):
-    """Parquet files that make one table."""
+    """Files, or pieces of them, that make one table."""
 
     scan: pl.LazyFrame
     sizes: list[int]
@@ -37,11 +39,11 @@ class Parts(NamedTuple):
         return self.place_in(part, row - sum(self.sizes[:part]))
 
 
-def spill(paths: Sequence[PathLike], request: Request, roles: Roles, needed: Sequence[str], folder: Path) -> Parts:
+def spill(listed: Sequence[File], request: Request, roles: Roles, needed: Sequence[str], scratch: Scratch) -> Parts:
     """The requested columns, with numbers parsed under one decimal mark and labels as text."""
 
     def pieces(mark: str | None) -> Iterator[tuple[PathLike, Table]]:
-        return _pieces(paths, replace(request, decimal=mark), roles, needed)
+        return _pieces(listed, replace(request, decimal=mark), roles, needed)
 
     def numeric(piece: Table) -> dict[str, Column]:
         return {name: piece.columns[name] for name in roles.numbers if name in piece.columns}
@@ -52,17 +54,18 @@ def spill(paths: Sequence[PathLike], request: Request, roles: Roles, needed: Seq
     grouped = {*roles["by"], *roles["grade"]} - {*roles.numbers, *roles["outcome"], *roles["date"]}
     number = {name: n for n, name in enumerate(request.names)}
     currencies: dict[str, str] = {}
-    sizes: dict[Path, int] = {}
+    orders: dict[str, list[list[str] | None]] = {name: [] for name in request.names}
+    sizes: list[int] = []
     first, encoding, held = None, None, dict[str, None]()
     for path, piece in pieces(mark):
         encoding = encoding or piece.encoding
         held |= dict.fromkeys(piece.header)
-        millions = sum(sizes.values()) // 10_000_000 * 10
+        millions = sum(sizes) // 10_000_000 * 10
         doing(f"Reading {files.shown(path)}" + f", past {millions:,} million rows" * bool(millions))
         try:
             numbers, _ = read_numbers(numeric(piece), mark, piece.point_is_usual, currencies)
         except InputError as error:
-            raise error if piece.whole and path == paths[-1] else InputError(f"{error} {_STOPPED}") from None
+            raise error if piece.whole and path == listed[-1].path else InputError(f"{error} {_STOPPED}") from None
         read = {name: pl.Series(numbers[name]) if name in numbers else as_text(c) for name, c in piece.columns.items()}
         types = files.shown(path), {name: values.dtype for name, values in read.items()}
         faults.check_same_columns(first := first or types, types)
@@ -72,8 +75,10 @@ def spill(paths: Sequence[PathLike], request: Request, roles: Roles, needed: Seq
                 grouped.remove(name)
             else:
                 stored[f"numbers{number[name]}"] = pl.Series(found).cast(pl.Float64)
-        part = folder / f"{len(sizes)}.parquet"
-        sizes[part] = _write(pl.DataFrame(stored), part)
+        for name, column in piece.columns.items():
+            orders[name].append(_order(column))
+        scratch.add(part := pl.DataFrame(stored))
+        sizes.append(part.height)
 
     if not sizes:
         raise faults.no_rows()
@@ -85,22 +90,32 @@ def spill(paths: Sequence[PathLike], request: Request, roles: Roles, needed: Seq
         return next(iter(piece.columns.values())).place(row)
 
     kept = {name: f"{'numbers' if name in grouped else 'read'}{number[name]}" for name in present}
-    scan = pl.scan_parquet(list(sizes), glob=False, extra_columns="ignore", missing_columns="insert")
-    return Parts(scan.select(**kept), list(sizes.values()), place, encoding)
+    labels = {name: common_order(orders[name]) for name in present if name not in roles.numbers}
+    ordered: Any = {kept[name]: pl.Enum(order) for name, order in labels.items() if order}
+    return Parts(scratch.scan(kept.values()).cast(ordered).select(**kept), sizes, place, encoding)
+
+
+def _order(column: Column) -> list[str] | None:
+    """The labels of an ordered categorical."""
+    if not (isinstance(column.cells, Coded) and column.cells.ordered):
+        return None
+    each = replace(column.cells, codes=np.arange(len(column.cells.values)))
+    return as_text(Column(each)).drop_nulls().unique(maintain_order=True).to_list()
 
 
 def _pieces(
-    paths: Sequence[PathLike], request: Request, roles: Roles, needed: Sequence[str]
+    listed: Sequence[File], request: Request, roles: Roles, needed: Sequence[str]
 ) -> Iterator[tuple[PathLike, Table]]:
     """Each piece of each file. Where there are several files, every message names its own."""
 
     def titled(name: str, column: Column, where: str) -> Column:
         return replace(column, title=roles.titles[name], place=lambda row: column.place(row) + where)
 
-    for path in paths:
-        file, several = files.shown(path), len(paths) > 1
+    for each in listed:
+        path, file, several = each.path, files.shown(each.path), len(listed) > 1
         try:
             for piece in files.pieces(path, request):
+                piece = _with_partition(piece, each, request)
                 if piece.blank is not None:  # another file may hold what this one leaves out
                     absent = {name: replace(piece.blank, name=name) for name in request.names}
                     piece = replace(piece, columns={**absent, **piece.columns})
@@ -111,12 +126,10 @@ def _pieces(
             raise InputError(f"In {file}: {error}") if several and file not in str(error) else error from None
 
 
-def _write(frame: pl.DataFrame, path: Path) -> int:
-    try:
-        frame.write_parquet(path, compression="lz4", statistics=False)
-    except (OSError, pl.exceptions.PolarsError):
-        raise InputError(
-            f"Cannot write temporary files in {files.shown(path.parent.parent)}. Make room there, set TMPDIR to "
-            "another folder, or save the table as Parquet."
-        ) from None
-    return frame.height
+def _with_partition(piece: Table, file: File, request: Request) -> Table:
+    columns = dict(piece.columns)
+    for own in islice(piece.columns.values(), 1):
+        for name, value in file.added(request.names, piece.header).items():
+            cells = pl.repeat(value, len(own.cells), dtype=pl.String, eager=True)
+            columns[name] = Column(cells, name, place=own.place, untyped=True, mixed=True)
+    return replace(piece, header=[*piece.header, *file.partition], columns=columns)

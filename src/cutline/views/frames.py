@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
 from cutline.core.spelling import choice, unknown
+from cutline.data.runtime import need_threads
 from cutline.measures.curves import CURVES, curve
 from cutline.results.evaluation import Result
 from cutline.results.monitoring import MonitorResult
@@ -25,6 +26,7 @@ def applicable(result: Result) -> list[str]:
 def frame(result: Result, name: str, model: str | None = None) -> "pl.DataFrame":
     import polars as pl
 
+    need_threads()
     name = choice("table", name, NAMES)
     if model is not None and model not in result.models:
         raise unknown("model", model, result.models)
@@ -55,6 +57,7 @@ def frame_of(rows: Iterable[Row], model: str | None) -> "pl.DataFrame":
     """The rows, with each estimate as its value and, where there are any, `_low`, `_high` and `_p` columns."""
     import polars as pl
 
+    need_threads()
     flat: list[Row] = []
     extras: set[str] = set()
     for row in rows:
