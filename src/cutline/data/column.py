@@ -76,6 +76,9 @@ class Request:
     sheet: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    groups: frozenset[str] = frozenset()
+    """The names that sort the rows into groups or periods."""
+    date: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The columns that settings name, by the part that they play."""
 
+from dataclasses import replace
+
 from cutline.core.settings import Settings
 from cutline.core.spelling import quoted
 from cutline.data.column import Request
@@ -35,4 +37,6 @@ class Roles(dict[str, tuple[str, ...]]):
         labels = {name for role, names in self.items() if role not in NUMERIC for name in names}
         names = tuple(name for name in self.titles if name not in given)
         settings = self.settings
-        return Request(names, frozenset(names) - labels, settings.sheet, settings.decimal, settings.encoding)
+        request = Request(names, frozenset(names) - labels, settings.sheet, settings.decimal, settings.encoding)
+        groups = {*self["by"], *self["grade"], *self["date"]} - {*self.numbers, *self["outcome"]}
+        return replace(request, groups=frozenset(groups), date=settings.date)

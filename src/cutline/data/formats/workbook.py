@@ -1,27 +1,28 @@
 """Excel and OpenDocument workbooks."""
 
-import io
 import logging
-import re
 import zipfile
-from collections.abc import Callable
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Container
 from functools import cache
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
-from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
 
+from cutline.core.arrays import Ints
 from cutline.core.errors import InputError
-from cutline.core.spelling import fold, quoted, unknown
+from cutline.core.spelling import fold, printable, quoted, unknown
 from cutline.data.addition import Addition
 from cutline.data.column import Column, Request, Table
-from cutline.data.formats import headers, packing, totals
+from cutline.data.formats import headers, totals
+from cutline.data.formats.workbook_files import Merge, WorkbookFile, workbook_file
 from cutline.data.frames import column_of
 from cutline.data.names import locate
 
 if TYPE_CHECKING:
-    from fastexcel import ExcelReader
+    from fastexcel import ExcelReader, ExcelSheet
 
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())  # it remarks on every empty column
 
@@ -29,7 +30,7 @@ logging.getLogger("fastexcel").addHandler(logging.NullHandler())  # it remarks o
 class Sheet(NamedTuple):
     name: str
     top: list[list[str]]
-    """The rows down to the header, which is the last of them."""
+    """The rows down to the header, which is the last of them, from column A."""
     fit: tuple[int, int]
     has_more: bool
     visible: bool
@@ -38,20 +39,23 @@ class Sheet(NamedTuple):
 def read(file: BinaryIO, request: Request) -> Table:
     import fastexcel
 
-    data, declared = file.read(), {}
     try:
-        if data.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                packing.check_size(len(data), sum(part.file_size for part in archive.infolist()))
-                declared = _totals_rows(archive)
-        book = fastexcel.read_excel(data)
-        sheet = _choose(book, request)
-        own = [declared[name] for name in book.table_names(sheet.name) if name in declared] if declared else []
-        return _table(book, sheet, request, own)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, ElementTree.ParseError):
+        source = workbook_file(file.read())
+        opened = cache(fastexcel.read_excel)
+        tops = opened(source.tops())
+        sheet, declared = _choose(tops, source.charts, request), source.totals_rows
+        own = [declared[name] for name in tops.table_names(sheet.name) if name in declared] if declared else []
+        return _table(source, opened, sheet, request, own)
+    except fastexcel.UnsupportedColumnTypeCombinationError:
         raise InputError(
-            "The file is not a workbook that can be read: it is cut off, protected by a password, or another "
-            "kind of archive. Save it again without a password, or unpack it."
+            f"One of the columns {', '.join(map(quoted, request.names))} of the workbook mixes durations or dates with "
+            "other kinds of cell. Give all its cells one format."
+        ) from None
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError) as error:
+        cause = printable(str(error).partition("\n")[0][:200])
+        raise InputError(
+            f"The file is not a workbook that can be read ({cause}). It may be cut off or protected by a password: "
+            "save it again without one."
         ) from None
 
 
@@ -62,17 +66,7 @@ def extend(file: BinaryIO, addition: Addition) -> bytes:
     )
 
 
-def _totals_rows(archive: zipfile.ZipFile) -> dict[str | None, int]:
-    """For each Excel table that declares a totals row, that row's number."""
-    parts = (name for name in archive.namelist() if re.fullmatch(r"xl/tables/[^/]+\.xml", name))
-    return {
-        table.get("displayName"): int(last[0])
-        for table in (ElementTree.fromstring(archive.read(name)) for name in parts)
-        if table.get("totalsRowCount", "0") != "0" and (last := re.search(r"[0-9]{1,7}$", table.get("ref", "")))
-    }
-
-
-def _choose(book: "ExcelReader", request: Request) -> Sheet:
+def _choose(book: "ExcelReader", charts: set[str], request: Request) -> Sheet:
     """The sheet that is named, or else the only one that holds the columns."""
     names = book.sheet_names
     if request.sheet is not None:
@@ -80,7 +74,9 @@ def _choose(book: "ExcelReader", request: Request) -> Sheet:
         if fold(request.sheet) not in known:
             raise unknown("sheet", request.sheet, names)
         names = [known[fold(request.sheet)]]
-    sheets = [_survey(book, name, request) for name in names]
+    if charts.issuperset(names):
+        raise InputError(f"The sheet {quoted(names[0])} is a chart, with no cells. Choose one that holds the table.")
+    sheets = [_survey(book, name, request) for name in names if name not in charts]
     best = max(sheets, key=lambda sheet: (sheet.fit, sheet.visible))
     rivals = [s.name for s in sheets if best.fit[0] and (s.fit, s.visible) == (best.fit, best.visible)]
     if len(rivals) > 1:
@@ -94,26 +90,46 @@ def _choose(book: "ExcelReader", request: Request) -> Sheet:
 def _survey(book: "ExcelReader", name: str, request: Request) -> Sheet:
     depth = headers.MAX_TITLE_ROWS + 1
     sheet = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=depth + 1, dtypes="string")
-    rows = [[cell or "" for cell in row] for row in sheet.to_polars().rows()] or [[]]
+    columns = {at: cells.fill_null("") for at, cells in _columns(sheet).items() if cells.count()}
+    rows = list(zip(*columns.values(), strict=True)) or [()]
     at = max(range(len(rows[:depth])), key=lambda i: headers.fit(rows[i], request.names))
-    fit = headers.fit(rows[at], request.names)
-    return Sheet(name, rows[: at + 1], fit, at + 1 < len(rows), sheet.visible == "visible")
+    spread = (dict(zip(columns, row, strict=True)) for row in rows[: at + 1])
+    top = [[row.get(column, "") for column in range(max(columns, default=-1) + 1)] for row in spread]
+    return Sheet(name, top, headers.fit(rows[at], request.names), at + 1 < len(rows), sheet.visible == "visible")
 
 
-def _table(book: "ExcelReader", sheet: Sheet, request: Request, totals_rows: list[int]) -> Table:
+def _columns(sheet: "ExcelSheet") -> dict[int, pl.Series]:
+    """By their position from column A."""
+    return dict(zip((column.absolute_index for column in sheet.selected_columns), sheet.to_polars(), strict=True))
+
+
+def _table(
+    source: WorkbookFile,
+    opened: Callable[[bytes], "ExcelReader"],
+    sheet: Sheet,
+    request: Request,
+    totals_rows: list[int],
+) -> Table:
     *titles, header = sheet.top
     skipped, where = len(sheet.top), f"of sheet {quoted(sheet.name)}"
     found = locate(request.names, header, f"The header at row {skipped} {where}")
     if not found or not sheet.has_more:
         return Table(header, {name: Column(np.empty(0), name) for name in found})
     headers.check_titles(titles, header, f"row {skipped} {where}")
+    used = set(found.values())
+    width = [*header, ""].index("", max(used))  # what lies beyond a gap in the header is beside the table
+    data, merges = source.sheet(sheet.name, width)
 
-    @cache
-    def cells_as(kind: Any) -> pl.DataFrame:
-        options = {"header_row": None, "skip_rows": skipped, "schema_sample_rows": None, "dtypes": kind}
-        return book.load_sheet(sheet.name, **options).to_polars()
+    def load(wanted: Container[int], dtypes: Any) -> dict[int, pl.Series]:
+        options: Any = {"header_row": None, "skip_rows": skipped, "schema_sample_rows": None, "dtypes": dtypes}
+        return _columns(
+            opened(data).load_sheet(sheet.name, use_columns=lambda c: c.absolute_index in wanted, **options)
+        )
 
-    frame = cells_as(None)
+    # The other columns show only which rows are blank or totals. As text, no cell of theirs can be refused.
+    loaded = load(range(width), {at: "string" for at in range(width) if at not in used} or None)
+    cells_as = cache(lambda kind: load(used, kind) if kind else loaded)
+    frame = pl.DataFrame(list(loaded.values()))
     filled = pl.any_horizontal(
         pl.col(pl.String).str.strip_chars().fill_null("") != "", pl.exclude(pl.String).is_not_null()
     )
@@ -125,16 +141,59 @@ def _table(book: "ExcelReader", sheet: Sheet, request: Request, totals_rows: lis
     if len(rows):
         totals.check_frame(frame[rows], place)
         below = [["" if cell is None else str(cell) for cell in row] for row in frame[rows[:100]].rows()]
-        headers.check_header(header, request.names, below, f"row {skipped} {where}")
+        headers.check_header(header[min(loaded) : width], request.names, below, f"row {skipped} {where}")
         last = ["" if cell is None else str(cell) for cell in frame.row(rows[-1])]
         headers.check_total(["Total"] if skipped + rows[-1] + 1 in totals_rows else last, lambda: place(-1))
 
     def column(name: str, at: int) -> Column:
-        values = _unmixed(lambda kind: cells_as(kind).to_series(at), numeric=name in request.numbers)
+        values = _unmixed(lambda kind: cells_as(kind)[at], numeric=name in request.numbers)
+        if name in request.groups:
+            if merges is None:
+                _check_no_gaps(name, values.gather(rows), place)
+            values = _unmerged(values, at, merges or [], loaded, skipped)
+        if name == request.date:
+            values = _usual_days(name, values, source.days_late)
         cells = column_of(values.gather(rows), name).cells
         return Column(cells, name, place=place, untyped=True, mixed=name not in request.numbers)
 
     return Table(header, {name: column(name, at) for name, at in found.items()}, point_is_usual=False)
+
+
+def _unmerged(values: pl.Series, at: int, merges: list[Merge], columns: dict[int, pl.Series], first: int) -> pl.Series:
+    """A label that is merged down several rows, in each of them. `first` is the sheet's row for the first value."""
+    origins: dict[int, Ints] = defaultdict(lambda: np.full(len(values), -1))
+    for top, bottom, left, right in merges:
+        if left <= at <= right and first <= top < min(bottom, first + len(values)) and left in columns:
+            origins[left][top - first : bottom - first + 1] = top - first
+    for left, rows in origins.items():
+        labels = (values if left == at else columns[left]).gather(pl.Series(rows).replace(-1, None))
+        if labels.dtype != values.dtype:
+            labels, values = labels.cast(pl.String), values.cast(pl.String)
+        values = labels.zip_with(labels.is_not_null(), values)
+    return values
+
+
+def _check_no_gaps(name: str, values: pl.Series, place: Callable[[int], str]) -> None:
+    if len(gaps := (values.is_null() & values.is_not_null().shift(fill_value=False)).arg_true()):
+        raise InputError(
+            f"The column {quoted(name)} has no value at {place(gaps[0])}. The workbook seems to have merged cells, "
+            "which in this format cannot be told from empty ones. Save it as .xlsx, or unmerge the cells."
+        )
+
+
+def _usual_days(name: str, values: pl.Series, days_late: int | None) -> pl.Series:
+    """Dates, with any plain day numbers counted from Excel's usual first day."""
+    if days_late == 0 or values.dtype.is_temporal():
+        return values
+    days = values.cast(pl.String).str.extract(r"^\s*([0-9]{5})(?:[.,][0-9]+)?\s*$").cast(pl.Int64)
+    if not days.count():
+        return values
+    if days_late is None:
+        raise InputError(
+            f"The column {quoted(name)} has day numbers, and the workbook does not show whether they count from 1900 "
+            "or 1904. Format them as dates, or save it as .xlsx."
+        )
+    return (days + days_late).cast(pl.String).zip_with(days.is_not_null(), values.cast(pl.String))
 
 
 def _unmixed(cells_as: Callable[[str | None], pl.Series], *, numeric: bool) -> pl.Series:
