@@ -5,7 +5,6 @@
 150.0
 """
 
-from cutline import metrics
 from cutline.api.confusion import Confusion, matrix
 from cutline.api.evaluation import Evaluation, evaluate
 from cutline.api.monitoring import Monitoring, load, monitor

@@ -17,18 +17,19 @@ from numpy.typing import ArrayLike
 
 from cutline.api.arrays import DecisionMetric, probabilities_of, steps_of, table_of, tally_of
 from cutline.api.confusion import Confusion
+from cutline.core import delong
 from cutline.core.arrays import Floats, parallel
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
+from cutline.core.logistic import fit_logistic, inputs_of
 from cutline.core.metric import catalogue, find_metric
 from cutline.core.payoff import Payoff
+from cutline.core.roc import RocCurve
 from cutline.core.settings import Settings, within
 from cutline.core.spelling import quoted
 from cutline.data import labels
-from cutline.measures import curves, delong, proper, ranking
+from cutline.measures import curves, proper, ranking
 from cutline.measures import net_benefit as decision_curve
-from cutline.measures.logistic import fit_logistic, inputs_of
-from cutline.measures.steps import Ladder
 from cutline.stages.source import in_memory
 
 Weights = ArrayLike | None
@@ -131,10 +132,10 @@ def roc_auc_gain(
 ) -> Estimate:
     """By how much does the challenger's AUC exceed the champion's on the same rows? DeLong's paired test."""
 
-    def ladder(score: ArrayLike) -> Ladder:
-        return Ladder(tally_of(y_true, score, pos_label, sample_weight, keep_order=True))
+    def roc(score: ArrayLike) -> RocCurve:
+        return RocCurve(tally_of(y_true, score, pos_label, sample_weight, keep_order=True))
 
-    old, new = parallel(ladder, (champion, challenger), size=np.size(champion))
+    old, new = parallel(roc, (champion, challenger), size=np.size(champion))
     if not (old.steps.total and old.steps.others):
         return Estimate(None, reason=ranking.ONE_CLASS)
     gain = float(ranking.roc_auc(new.steps) - ranking.roc_auc(old.steps))
@@ -164,7 +165,7 @@ def brier(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sampl
 
 def log_loss(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None) -> float:
     """How surprising are the outcomes on average, in nats? Infinite if one was given probability 0."""
-    return proper.mean_loss(probabilities_of(y_true, y_score, pos_label, sample_weight), proper.surprise)
+    return proper.mean_loss(probabilities_of(y_true, y_score, pos_label, sample_weight), proper.log_loss)
 
 
 class BrierParts(NamedTuple):
@@ -180,7 +181,7 @@ def brier_decomposition(
     """The isotonic (CORP) split: Brier score = miscalibration - discrimination + uncertainty."""
     tally = probabilities_of(y_true, y_score, pos_label, sample_weight)
     score = proper.mean_loss(tally, proper.squared_error)
-    return BrierParts(score, *proper.brier_parts(score, Ladder(tally).steps.pooled))
+    return BrierParts(score, *proper.brier_parts(score, RocCurve(tally).steps.pooled))
 
 
 def calibration_intercept(

@@ -16,10 +16,10 @@ from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
 from cutline.core.metric import Counts, find_metric
 from cutline.core.payoff import Payoff
+from cutline.core.roc import RocCurve, RocSteps
 from cutline.core.settings import Settings
 from cutline.core.spelling import keyword, unknown
 from cutline.measures import ranking
-from cutline.measures.steps import Ladder, Steps
 
 MAX_RESAMPLES = 1_000_000
 Draw = Callable[[np.random.Generator, int], Floats]
@@ -82,8 +82,8 @@ def _interval(value: float, drawn: Floats, confidence: float) -> Estimate:
 
 def _of_steps(metric: Any, y_true: ArrayLike, y_score: ArrayLike, options: dict[str, Any]) -> tuple[Draw, int]:
     """Give each step, and each run of other rows between two, a gamma weight with the right mean and variance."""
-    ladder = Ladder(tally_of(y_true, y_score, options.pop("pos_label", None), options.pop("sample_weight", None)))
-    steps, squares = ladder.steps, ladder.squares
+    roc = RocCurve(tally_of(y_true, y_score, options.pop("pos_label", None), options.pop("sample_weight", None)))
+    steps, squares = roc.steps, roc.squares
     formula, tied = (
         partial(getattr(ranking, metric.__name__), **ranking.read_options(options)),
         steps.through is not steps.below,
@@ -93,7 +93,7 @@ def _of_steps(metric: Any, y_true: ArrayLike, y_score: ArrayLike, options: dict[
     def draw(rng: np.random.Generator, count: int) -> Floats:
         running = others(rng, count).cumsum(axis=1)
         below = running[:, : -1 : 1 + tied]
-        drawn = Steps(events(rng, count), below, running[:, 1::2] if tied else below, running[:, -1])
+        drawn = RocSteps(events(rng, count), below, running[:, 1::2] if tied else below, running[:, -1])
         if formula.func not in ranking.ON_THE_HULL:
             return formula(drawn)
         return np.array([formula(drawn[n]) for n in range(count)])

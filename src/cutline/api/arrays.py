@@ -11,11 +11,11 @@ from cutline.core.errors import InputError
 from cutline.core.ledger import WEIGHT, Ledger
 from cutline.core.metric import find_metric
 from cutline.core.pricing import Pricing
+from cutline.core.roc import RocCurve, RocSteps
 from cutline.core.scale import Scale
 from cutline.core.sums import Table
 from cutline.core.tally import Tally
 from cutline.data import labels, overshoots, pair
-from cutline.measures.steps import Ladder, Steps
 
 _UNWEIGHTED, _WEIGHTED = (Ledger(), Pricing()), Pricing(weighted=True)
 _SCALES = {np.dtype(np.float64): Scale(), np.dtype(np.float32): Scale(single=True)}
@@ -44,10 +44,10 @@ def probabilities_of(y_true: ArrayLike, y_score: ArrayLike, event: object, weigh
     return tally
 
 
-def steps_of(y_true: ArrayLike, y_score: ArrayLike, event: object, weight: ArrayLike | None) -> Steps | None:
+def steps_of(y_true: ArrayLike, y_score: ArrayLike, event: object, weight: ArrayLike | None) -> RocSteps | None:
     """The steps of the ROC curve, or None if there is only one class."""
     tally = tally_of(y_true, y_score, event, weight)
-    return Ladder(tally).steps if tally.events.risk.size and tally.others.risk.size else None
+    return RocCurve(tally).steps if tally.events.risk.size and tally.others.risk.size else None
 
 
 def table_of(y_true: ArrayLike, y_pred: ArrayLike, event: object, weight: ArrayLike | None) -> Table:

@@ -10,11 +10,11 @@ from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, tidy
 from cutline.core.metric import catalogue, find_metric
 from cutline.core.payoff import CELLS, Payoff
+from cutline.core.policy import count_metrics
 from cutline.core.pricing import Pricing
 from cutline.core.settings import MAX_MODELS, Settings
 from cutline.core.spelling import assignments, number
 from cutline.core.sums import Table
-from cutline.measures.policy import count_metrics
 from cutline.stages.matrix import fixed, run_matrices
 
 MAX_COUNT = 1e15

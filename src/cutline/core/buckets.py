@@ -11,8 +11,8 @@ from cutline.core.ledger import RISK, WEIGHT, Key, Ledger
 from cutline.core.losses import LOSSES
 from cutline.core.pricing import Pricing
 from cutline.core.scale import Scale
-from cutline.core.sums import Bins, Sums
-from cutline.core.tally import Pile, Tally
+from cutline.core.sums import ClassSums, Sums
+from cutline.core.tally import SortedScores, Tally
 
 ByClass = Mapping[Key, Floats]
 """Sums with the other rows first along the leading axis, and the events second."""
@@ -30,8 +30,8 @@ def summed_keys(money: list[str], *, weighted: bool, risk: bool = False, losses:
     return list(dict.fromkeys([(), *(tuple(sorted(key)) for key in weighed)]))
 
 
-def bins_of(sums: ByClass, pricing: Pricing) -> Bins:
-    return Bins(Sums(lambda key: sums[key][1], True, pricing), Sums(lambda key: sums[key][0], False, pricing))
+def bins_of(sums: ByClass, pricing: Pricing) -> ClassSums:
+    return ClassSums(Sums(lambda key: sums[key][1], True, pricing), Sums(lambda key: sums[key][0], False, pricing))
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Buckets:
         return np.flatnonzero((np.diff(np.floor(steps.cumsum() - steps), prepend=-1) > 0) | (steps >= 1))
 
     def tally(self, pricing: Pricing, scale: Scale) -> Tally:
-        events, others = (MergedPile(self[self.sums[()][side] > 0], side, pricing) for side in (1, 0))
+        events, others = (SortedBuckets(self[self.sums[()][side] > 0], side, pricing) for side in (1, 0))
         return Tally(events, others, pricing, scale)
 
 
@@ -102,7 +102,7 @@ class MergedLedger(Ledger):
         return self
 
 
-class MergedPile(Pile):
+class SortedBuckets(SortedScores):
     """One class's part of some buckets. Both classes of a bucket tie at its lowest risk."""
 
     ledger: MergedLedger

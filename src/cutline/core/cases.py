@@ -19,8 +19,8 @@ from cutline.core.pricing import Pricing, less
 from cutline.core.rows import Grouping, Origin, Rows
 from cutline.core.scale import Scale
 from cutline.core.settings import Settings
-from cutline.core.source import FEW, Marks, Moves, Rule, T
-from cutline.core.sums import Bins, Sums, Table
+from cutline.core.source import FEW, DiscordantRows, Placements, Rule, T
+from cutline.core.sums import ClassSums, Sums, Table
 from cutline.core.tally import Tally
 
 
@@ -71,7 +71,7 @@ class Cases:
     def batched(self, work: Callable[[], T]) -> T:
         return work()
 
-    def gaps(self, models: tuple[str, str], marks: tuple[Marks, Marks], mean: float) -> tuple[float, float]:
+    def gaps(self, models: tuple[str, str], marks: tuple[Placements, Placements], mean: float) -> tuple[float, float]:
         return row_gaps(self.tally(models[0]), self.tally(models[1]), marks, mean)
 
     def tally(self, model: str) -> Tally:
@@ -92,7 +92,7 @@ class Cases:
         members = np.split(codes.argsort(kind="stable"), ends[:-1])
         return {label: self.take(rows) for label, rows in zip(grouping.labels, members, strict=True) if rows.size}
 
-    def whole(self) -> Bins:
+    def whole(self) -> ClassSums:
         return self.sums(np.zeros(self.event.size, bool), 1).map(itemgetter(0))
 
     def table(self, flagged: Bools) -> Table:
@@ -101,11 +101,11 @@ class Cases:
         passed, held = (sums.map(itemgetter(side)) for side in (0, 1))
         return Table(held.events, held.others, passed.events, passed.others)
 
-    def graded(self, model: str) -> tuple[Sequence[str], Bins]:
+    def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
         assert self.grade is not None
         return self.grade.labels, self.sums(self.grade.codes, len(self.grade.labels), model)
 
-    def sums(self, codes: Ints | Bools, size: int, model: str | None = None) -> Bins:
+    def sums(self, codes: Ints | Bools, size: int, model: str | None = None) -> ClassSums:
         """Sums over each of `size` sets of rows, among them sums of one model's risk."""
         ledger = self.ledger if model is None else self.ledger.with_risk(self.risks[model])
         cells = codes + size * self.event.astype(np.intp)
@@ -114,9 +114,11 @@ class Cases:
         def both(key: Key) -> Any:
             return np.bincount(cells, ledger.terms(key), 2 * size).astype(np.float64).reshape(2, size)
 
-        return Bins(Sums(lambda k: both(k)[1], True, self.pricing), Sums(lambda k: both(k)[0], False, self.pricing))
+        return ClassSums(
+            Sums(lambda k: both(k)[1], True, self.pricing), Sums(lambda k: both(k)[0], False, self.pricing)
+        )
 
-    def moves(self, before: Rule, after: Rule) -> Moves:
+    def moves(self, before: Rule, after: Rule) -> DiscordantRows:
         def differing(rows: slice) -> tuple[Ints, Bools]:
             risks, columns = ({k: v[rows] for k, v in held.items()} for held in (self.risks, self.ledger.columns))
             flagged = before(risks, columns)
@@ -132,7 +134,7 @@ class Cases:
             gains = gains.repeat(np.minimum(columns[COUNT], FEW).astype(np.intp))
         gains.sort()
         sums = moved.sums(let_in, 2)
-        return Moves(sums.map(itemgetter(0)), sums.map(itemgetter(1)), gains[:FEW], gains[-FEW:])
+        return DiscordantRows(sums.map(itemgetter(0)), sums.map(itemgetter(1)), gains[:FEW], gains[-FEW:])
 
     def hashes(self, rows: slice = slice(None)) -> Ints:
         """A number for each row that depends on its values alone."""
@@ -148,7 +150,7 @@ class Cases:
         return hashlib.sha256(f"{self.event.size} {total}".encode()).hexdigest()[:16]
 
 
-def restated(whole: Bins, settings: Settings) -> Pricing:
+def restated(whole: ClassSums, settings: Settings) -> Pricing:
     """The pricing under which events make up the stated prevalence and the total weight stays as it is."""
     rate, wanted = float(whole.rate), settings.prevalence
     assert wanted is not None
@@ -157,7 +159,7 @@ def restated(whole: Bins, settings: Settings) -> Pricing:
     return replace(whole.events.pricing, class_weights=((1 - wanted) / (1 - rate), wanted / rate), stratified=True)
 
 
-def check_shares(whole: Bins, settings: Settings) -> None:
+def check_shares(whole: ClassSums, settings: Settings) -> None:
     """Refuse a preset's share that came as a column of percentages."""
     pricing = whole.events.pricing
     shares = {

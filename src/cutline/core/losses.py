@@ -13,10 +13,10 @@ def squared_error(given: Any) -> Any:
     return (1 - given) ** 2
 
 
-def surprise(given: Any) -> Any:
+def log_loss(given: Any) -> Any:
     with np.errstate(divide="ignore"):
         return 0.0 - (given.log() if hasattr(given, "log") else np.log(given))
 
 
-LOSSES: dict[Loss, str] = {squared_error: "#squared_error", surprise: "#surprise"}
+LOSSES: dict[Loss, str] = {squared_error: "#squared_error", log_loss: "#log_loss"}
 """Each loss, with its name as a column of a ledger."""

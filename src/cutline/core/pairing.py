@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from cutline.core.arrays import Floats, Ints, dot, in_blocks
-from cutline.core.source import Marks
-from cutline.core.tally import Pile, Tally
+from cutline.core.source import Placements
+from cutline.core.tally import SortedScores, Tally
 
 
-def row_gaps(first: Tally, second: Tally, marks: tuple[Marks, Marks], mean: float) -> tuple[float, float]:
+def row_gaps(first: Tally, second: Tally, marks: tuple[Placements, Placements], mean: float) -> tuple[float, float]:
     """`Source.gaps`, for tallies that kept the order of their rows."""
     theirs = np.empty(first.events.risk.size + first.others.risk.size)
 
@@ -23,12 +23,12 @@ def row_gaps(first: Tally, second: Tally, marks: tuple[Marks, Marks], mean: floa
 
         return math.fsum(in_blocks(block, order.size))
 
-    for pile, _ in second.piles:
-        note(_order(pile), next(marks[1]))
-    of_events, of_others = (squares(event, _order(pile), next(marks[0])) for pile, event in first.piles)
+    for ranked, _ in second.classes:
+        note(_order(ranked), next(marks[1]))
+    of_events, of_others = (squares(event, _order(ranked), next(marks[0])) for ranked, event in first.classes)
     return of_events, of_others
 
 
-def _order(pile: Pile) -> Ints:
-    assert pile.order is not None
-    return pile.order
+def _order(ranked: SortedScores) -> Ints:
+    assert ranked.order is not None
+    return ranked.order

@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 from cutline.core.arrays import Floats
 from cutline.core.rows import Origin
-from cutline.core.sums import Bins, Table
+from cutline.core.sums import ClassSums, Table
 from cutline.core.tally import Tally
 
 FEW = 5
@@ -15,7 +15,7 @@ T = TypeVar("T")
 Rule = Callable[[Mapping[str, Any], Mapping[str, Any]], Any]
 """Which rows to flag, given each model's risks and the money columns, as arrays or as an engine's expressions."""
 
-Marks = Iterator[Floats]
+Placements = Iterator[Floats]
 """A number for each entry of a tally: those of its events, and then those of its other rows."""
 
 
@@ -24,19 +24,19 @@ def from_threshold(model: str, threshold: float) -> Rule:
 
 
 @dataclass(frozen=True)
-class Moves:
+class DiscordantRows:
     """The rows whose decision changes from one rule to another."""
 
-    out: Bins
+    out: ClassSums
     """Passed before, flagged now."""
-    into: Bins
+    into: ClassSums
     """Flagged before, passed now."""
     worst: Floats
     """What the change earns on the `FEW` single rows where it does worst."""
     best: Floats
 
-    def reversed(self) -> "Moves":
-        return Moves(self.into, self.out, -self.best[::-1], -self.worst[::-1])
+    def reversed(self) -> "DiscordantRows":
+        return DiscordantRows(self.into, self.out, -self.best[::-1], -self.worst[::-1])
 
     def applied_to(self, table: Table) -> Table:
         """The table under the second rule, from that under the first."""
@@ -61,7 +61,7 @@ class Group(Protocol):
 
     def tally(self, model: str) -> Tally: ...
 
-    def moves(self, before: Rule, after: Rule) -> Moves:
+    def moves(self, before: Rule, after: Rule) -> DiscordantRows:
         """The rows on which two rules decide differently."""
 
 
@@ -79,10 +79,10 @@ class Source(Group, Protocol):
     def fingerprint(self) -> str:
         """A digest of the numbers used, whatever the order of the rows."""
 
-    def gaps(self, models: tuple[str, str], marks: tuple[Marks, Marks], mean: float) -> tuple[float, float]:
+    def gaps(self, models: tuple[str, str], marks: tuple[Placements, Placements], mean: float) -> tuple[float, float]:
         """For each class, the sum of squares of weight times (a row's second mark - its first - `mean`)."""
 
-    def graded(self, model: str) -> tuple[Sequence[str], Bins]:
+    def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
         """The labels in the grade column, and the sums for each."""
 
     def split(self, column: str, thresholds: Mapping[str, Sequence[float]]) -> Mapping[str, Group]:

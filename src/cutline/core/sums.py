@@ -93,7 +93,7 @@ def variance(parts: Iterable[Part]) -> Any:
 
 
 @dataclass(frozen=True)
-class Bins:
+class ClassSums:
     """The events and the other rows of each of several bins."""
 
     events: Sums
@@ -121,8 +121,8 @@ class Bins:
         event, other = (typical_weight(sums, self.events, self.others) for sums in (self.events, self.others))
         return ratio(self.weight, (1 - rate) * event + rate * other)
 
-    def map(self, change: Callable[[Any], Any]) -> "Bins":
-        return Bins(self.events.map(change), self.others.map(change))
+    def map(self, change: Callable[[Any], Any]) -> "ClassSums":
+        return ClassSums(self.events.map(change), self.others.map(change))
 
 
 def typical_weight(sums: Sums, *fallbacks: Sums) -> Any:
@@ -174,12 +174,12 @@ class Table:
         return Counts(self.tp.weight, self.fp.weight, self.fn.weight, self.tn.weight, sum(self.money) + 0.0)
 
     @property
-    def passed(self) -> Bins:
-        return Bins(self.fn, self.tn)
+    def passed(self) -> ClassSums:
+        return ClassSums(self.fn, self.tn)
 
     @property
-    def whole(self) -> Bins:
-        return Bins(self.tp + self.fn, self.fp + self.tn)
+    def whole(self) -> ClassSums:
+        return ClassSums(self.tp + self.fn, self.fp + self.tn)
 
     def influence(self, metric: Metric) -> list[Term]:
         """What a unit of weight in each cell adds to the metric: its payoff, or the formula's slope."""

@@ -11,14 +11,14 @@ from cutline.core.ledger import COUNT, RISK, WEIGHT, Key, Ledger
 from cutline.core.pricing import Pricing, Term
 from cutline.core.scale import Scale
 from cutline.core.sorting import counted, firsts, heavily_tied, locate, ordered_classes, sorted_classes
-from cutline.core.sums import Bins, Sums, Table
+from cutline.core.sums import ClassSums, Sums, Table
 
 _STRIDE = 32
 _PLAIN, _NOTHING, _RISING = Pricing(), Ledger(), Scale()
 _GRID = 1024
 
 
-class Pile:
+class SortedScores:
     """The entries of one class, ascending in risk. A risk may repeat."""
 
     def __init__(self, risk: Floats, ledger: Ledger = _NOTHING, order: Ints | None = None) -> None:
@@ -87,9 +87,11 @@ class Pile:
 
 
 class Tally:
-    """Two piles, the events and the other rows, with the means to sum either on each side of any threshold."""
+    """Two classes, the events and the other rows, with the means to sum either on each side of any threshold."""
 
-    def __init__(self, events: Pile, others: Pile, pricing: Pricing = _PLAIN, scale: Scale = _RISING) -> None:
+    def __init__(
+        self, events: SortedScores, others: SortedScores, pricing: Pricing = _PLAIN, scale: Scale = _RISING
+    ) -> None:
         self.events, self.others, self.pricing, self.scale = events, others, pricing, scale
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -111,53 +113,53 @@ class Tally:
         if ledger.bare and not keep_order:
             if not heavily_tied(risk):
                 events, others = sorted_classes(event, risk)
-                return cls(Pile(events), Pile(others), pricing, scale)
+                return cls(SortedScores(events), SortedScores(others), pricing, scale)
             event, risk, counts = counted(event, risk)
             ledger = Ledger({COUNT: counts})
         ordered, order = ordered_classes(event, risk)
         split = np.count_nonzero(event)
         first, second = (
-            Pile(ordered[part], ledger.take(order[part]), order[part] if keep_order else None)
+            SortedScores(ordered[part], ledger.take(order[part]), order[part] if keep_order else None)
             for part in (slice(split), slice(split, None))
         )
         return cls(first, second, pricing, scale)
 
     @property
-    def piles(self) -> tuple[tuple[Pile, bool], tuple[Pile, bool]]:
+    def classes(self) -> tuple[tuple[SortedScores, bool], tuple[SortedScores, bool]]:
         return (self.events, True), (self.others, False)
 
     def before(self, event: bool, places: Ints | Floats) -> Sums:
         """Sums over the entries of one class before each of the places."""
-        pile = self.events if event else self.others
-        return Sums(cache(lambda key: pile.before(key, places)), event, self.pricing)
+        ranked = self.events if event else self.others
+        return Sums(cache(lambda key: ranked.before(key, places)), event, self.pricing)
 
     def weights(self, event: bool, entries: slice = slice(None), power: int = 1) -> Floats | None:
         """The weight, or its power, summed within each entry and before any class weight. None for all ones."""
-        pile = self.events if event else self.others
-        return pile.ledger.terms((WEIGHT,) * power * self.pricing.weighted, entries)
+        ranked = self.events if event else self.others
+        return ranked.ledger.terms((WEIGHT,) * power * self.pricing.weighted, entries)
 
     def at(self, thresholds: Any) -> Table:
         """The confusion matrix at each of the thresholds."""
-        return self.split(*(pile.risk.searchsorted(np.append(thresholds, np.inf)) for pile, _ in self.piles))
+        return self.split(*(ranked.risk.searchsorted(np.append(thresholds, np.inf)) for ranked, _ in self.classes))
 
     def split(self, events: Ints | Floats, others: Ints | Floats) -> Table:
-        """The tables that pass so many entries of each pile. The last places must be the piles' ends."""
+        """The tables that pass so many entries of each ranked. The last places must be the classes' ends."""
         sums = self.before(True, events), self.before(False, others)
         flagged = (passed.map(lambda running: running[-1] - running[:-1]) for passed in sums)
         return Table(*flagged, *(passed.map(lambda running: running[:-1]) for passed in sums))
 
-    def bins(self, edges: Any) -> Bins:
+    def bins(self, edges: Any) -> ClassSums:
         """The rows below the first edge, from each edge to the next, and from the last one up."""
         return self.at(np.concatenate([[-np.inf], edges, [np.inf]])).passed.map(np.diff)
 
     @cached_property
-    def whole(self) -> Bins:
+    def whole(self) -> ClassSums:
         return self.at([np.inf])[0].passed
 
     @cached_property
     def span(self) -> tuple[float, float]:
         """The lowest risk and the highest."""
-        ends = np.concatenate([(pile.risk[0], pile.highest[-1]) for pile, _ in self.piles if pile.risk.size])
+        ends = np.concatenate([(ranked.risk[0], ranked.highest[-1]) for ranked, _ in self.classes if ranked.risk.size])
         return float(ends.min()), float(ends.max())
 
     @property
@@ -171,11 +173,11 @@ class Tally:
 
     def lowest_from(self, thresholds: Any) -> Any:
         """The lowest risk that each threshold flags, or infinity."""
-        return np.minimum(*(_pick(p.risk, p.risk.searchsorted(thresholds), np.inf) for p, _ in self.piles))
+        return np.minimum(*(_pick(p.risk, p.risk.searchsorted(thresholds), np.inf) for p, _ in self.classes))
 
     def highest_below(self, thresholds: Any) -> Any:
         """The highest risk that each threshold passes, or minus infinity."""
-        return np.maximum(*(_pick(p.highest, p.risk.searchsorted(thresholds) - 1, -np.inf) for p, _ in self.piles))
+        return np.maximum(*(_pick(p.highest, p.risk.searchsorted(thresholds) - 1, -np.inf) for p, _ in self.classes))
 
     def cutoff(self, thresholds: Any) -> Any:
         """The user's cutoff for each threshold: the lowest score on the upper side, or infinity."""
@@ -183,7 +185,7 @@ class Tally:
 
     def inside(self, lows: Floats, highs: Floats, most: int) -> Floats:
         """Up to `most` risks of each class, evenly spread, from strictly inside each of the ranges."""
-        return np.unique(np.concatenate([pile.inside(lows, highs, most) for pile, _ in self.piles]))
+        return np.unique(np.concatenate([ranked.inside(lows, highs, most) for ranked, _ in self.classes]))
 
     def spread(self, most: int, low: float = -np.inf, high: float = np.inf) -> Floats:
         """Up to `most` thresholds from `low` to `high`, both among them: all there are, if they are so few."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from cutline.core.estimate import Estimate, critical
 from cutline.core.metric import PROFIT, find_metric
+from cutline.core.optimism import Choice
+from cutline.core.paired_gain import paired_gain
 from cutline.core.settings import Settings
-from cutline.core.source import FEW, Moves
-from cutline.decisions.gain import paired_gain
-from cutline.decisions.honest import Choice
+from cutline.core.source import FEW, DiscordantRows
 from cutline.decisions.swaps import SwapSet
 
 BETTER, WORSE, CANNOT_TELL, INFEASIBLE = "better", "worse", "cannot tell", "infeasible"
@@ -44,7 +44,7 @@ def compare(
     names: tuple[str, str],
     auc_gain: Estimate,
     choices: tuple[Choice, Choice] | None,
-    moves: Moves | None,
+    moves: DiscordantRows | None,
     settings: Settings,
 ) -> Comparison:
     """The gains of one challenger, before any verdict."""
@@ -66,7 +66,7 @@ def compare(
     )  # fmt: skip
 
 
-def _largest_cases_share(moves: Moves) -> float | None:
+def _largest_cases_share(moves: DiscordantRows) -> float | None:
     net = squares = 0.0
     for rows, sign in ((moves.out, 1), (moves.into, -1)):
         for sums in (rows.events, rows.others):

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from cutline.core.estimate import Estimate, tidy
+from cutline.core.logistic import Fit
 from cutline.core.metric import PROFIT
+from cutline.core.optimism import Choice
+from cutline.core.paired_gain import paired_gain
 from cutline.core.payoff import Payoff
 from cutline.core.pricing import value
 from cutline.core.settings import Settings
 from cutline.core.source import Group, Rule, from_threshold
 from cutline.core.sums import variance
 from cutline.core.tally import Tally
-from cutline.decisions.gain import paired_gain
-from cutline.decisions.honest import Choice
-from cutline.measures.logistic import Fit
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from cutline.core.arrays import ratio
 from cutline.core.settings import Settings
-from cutline.core.sums import Bins, Table
+from cutline.core.sums import ClassSums, Table
 
 FACTORS = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1.0, 3 / 2, 2.0, 4.0, 8.0)
 
@@ -46,7 +46,7 @@ class Sensitivity:
     """The ratios at which the winner changes."""
 
 
-def loss_to_gain(whole: Bins, settings: Settings) -> float | None:
+def loss_to_gain(whole: ClassSums, settings: Settings) -> float | None:
     """The payoff's ratio or, where rows differ in theirs, that of the mean stakes."""
     if settings.payoff is None:
         return None

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from cutline.core.arrays import ratio
 from cutline.core.estimate import Estimate, finite, proportion, tidy
 from cutline.core.settings import Settings
-from cutline.core.source import Moves
-from cutline.core.sums import Bins
+from cutline.core.source import DiscordantRows
+from cutline.core.sums import ClassSums
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class SwapSet:
     """The bad rate among the swap-ins, weighted by their stakes, at which the gain would vanish."""
 
 
-def measure_swaps(basis: str, cutoffs: tuple[float, float], moves: Moves, settings: Settings) -> SwapSet:
+def measure_swaps(basis: str, cutoffs: tuple[float, float], moves: DiscordantRows, settings: Settings) -> SwapSet:
     into, out = _swapped(moves.into, settings), _swapped(moves.out, settings)
     gain = tipping = None
     if into.profit is not None and out.profit is not None:
@@ -44,13 +44,13 @@ def measure_swaps(basis: str, cutoffs: tuple[float, float], moves: Moves, settin
     return SwapSet(basis, finite(cutoffs[0]), finite(cutoffs[1]), into, out, gain, tipping)
 
 
-def _bad_rate_for(rows: Bins, profit: float) -> float | None:
+def _bad_rate_for(rows: ClassSums, profit: float) -> float | None:
     """The bad rate, by stake, at which passing the rows earns this profit."""
     all_good, all_bad = (-rows.total(*rows.events.pricing.saved(event)) for event in (False, True))
     return finite(ratio(all_good - profit, all_good - all_bad))
 
 
-def _swapped(rows: Bins, settings: Settings) -> Swapped:
+def _swapped(rows: ClassSums, settings: Settings) -> Swapped:
     pricing = rows.events.pricing
     saved = rows.events.total(*pricing.saved(True)) + rows.others.total(*pricing.saved(False))
     return Swapped(

@@ -8,12 +8,12 @@ import numpy as np
 from cutline.core.arrays import ratio
 from cutline.core.estimate import Estimate, finite, tidy
 from cutline.core.metric import PROFIT, find_metric
+from cutline.core.optimism import corrected
 from cutline.core.pricing import Term
+from cutline.core.search import Goal
 from cutline.core.settings import FollowUp, Settings
 from cutline.core.sums import Part, variance
 from cutline.core.tally import Tally
-from cutline.decisions.honest import corrected
-from cutline.decisions.search import Goal
 from cutline.decisions.two_cutoffs import Zones, best_pair
 
 

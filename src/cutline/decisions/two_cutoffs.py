@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import BLOCK, Floats, in_blocks
+from cutline.core.bootstrap import CUBE_ROOT_LAW, Flagged, resample
 from cutline.core.metric import Counts
+from cutline.core.search import Goal, best_threshold
 from cutline.core.settings import FollowUp
 from cutline.core.sums import Table
 from cutline.core.tally import Tally
-from cutline.decisions.resample import CUBE_ROOT_LAW, Flagged, resample
-from cutline.decisions.search import Goal, best_threshold
 
 _DRAWS = 100
 _PAIRED = 600  # thresholds, when limits call for trying every pair

@@ -3,7 +3,6 @@
 To add a finding, write one function under `@finding` in the module for its subject.
 """
 
-from cutline.findings import decision, inputs, monitoring, probabilities, scores, segments  # noqa: F401
 from cutline.findings.registry import RULES, review
 
 __all__ = ["RULES", "review"]

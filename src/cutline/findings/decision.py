@@ -2,8 +2,8 @@
 
 from cutline.core import figures
 from cutline.core.metric import PROFIT
+from cutline.core.optimism import Best
 from cutline.core.source import FEW
-from cutline.decisions.honest import Best
 from cutline.findings.advice import best_baseline
 from cutline.findings.registry import ANY_TABLE, Messages, finding
 from cutline.findings.words import amount, gain, named, standing, the_limit, the_rule, words_for

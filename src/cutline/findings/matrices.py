@@ -2,9 +2,9 @@
 
 from cutline.core import figures
 from cutline.core.estimate import Estimate
+from cutline.core.policy import Policy
 from cutline.decisions.comparison import CANNOT_TELL, Comparison
 from cutline.findings.words import named, the_limits, words_for
-from cutline.measures.policy import Policy
 from cutline.results.evaluation import Result
 
 

@@ -8,11 +8,11 @@ import math
 from collections.abc import Iterator
 
 from cutline.core import figures
+from cutline.core.binomial import TRIVIAL, binomial_tails
 from cutline.core.estimate import Estimate, critical
 from cutline.core.rows import MISSING_GROUP
 from cutline.findings.registry import Messages, finding
 from cutline.findings.words import amount, words_for
-from cutline.measures.binomial import TRIVIAL, binomial_tails
 from cutline.results.evaluation import GroupModel, ModelResult, Result, Segment
 
 _TESTS = 6  # for each group and model; the two-sided test of calibration counts twice

@@ -2,12 +2,12 @@
 
 from cutline.core import figures
 from cutline.core.metric import PROFIT
+from cutline.core.optimism import Best
+from cutline.core.policy import Policy
 from cutline.decisions.comparison import CANNOT_TELL, INFEASIBLE, WORSE, Comparison
-from cutline.decisions.honest import Best
 from cutline.findings.advice import advised_policy, best_baseline, closest_contest, closest_policy, nearest_model
 from cutline.findings.matrices import the_luck, the_tables
 from cutline.findings.words import amount, gain, standing, the_limits, the_rule, words_for
-from cutline.measures.policy import Policy
 from cutline.results.evaluation import Result
 
 # The findings that the verdict must open with.

@@ -7,8 +7,8 @@ from cutline.core import figures
 from cutline.core.estimate import Estimate
 from cutline.core.limit import Limit
 from cutline.core.metric import Metric
+from cutline.core.policy import LimitCheck
 from cutline.core.settings import Settings
-from cutline.measures.policy import LimitCheck
 from cutline.results.evaluation import Result
 
 

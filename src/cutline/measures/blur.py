@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Floats, dot, ratio
-from cutline.core.buckets import MergedPile
+from cutline.core.buckets import SortedBuckets
+from cutline.core.roc import RocCurve, RocSteps
 from cutline.core.settings import Settings
 from cutline.measures import proper, ranking
-from cutline.measures.steps import Ladder, Steps
 
 
 @dataclass(frozen=True)
@@ -30,25 +30,25 @@ class ErrorBounds:
     discrimination: float = 0.0
 
 
-def measure_blur(ladder: Ladder, settings: Settings) -> ErrorBounds | None:
+def measure_error_bounds(roc: RocCurve, settings: Settings) -> ErrorBounds | None:
     """None where no bucket merges different scores.
 
     The true ROC curve lies between the one with each bucket's events on top and the one with them at the bottom.
     """
-    tally, steps = ladder.tally, ladder.steps
-    piles = [pile for pile, _ in tally.piles if isinstance(pile, MergedPile)]
-    if not any(pile.mixed.any() for pile in piles):
+    tally, steps = roc.tally, roc.steps
+    classes = [ranked for ranked, _ in tally.classes if isinstance(ranked, SortedBuckets)]
+    if not any(ranked.mixed.any() for ranked in classes):
         return None
-    lows = np.unique(np.concatenate([pile.risk[pile.mixed] for pile in piles]))
+    lows = np.unique(np.concatenate([ranked.risk[ranked.mixed] for ranked in classes]))
     held = tally.at(np.nextafter(lows, np.inf)).passed.weight - tally.at(lows).passed.weight
     share = float(held.max() / tally.whole.weight)
     if not (steps.total and steps.others):
         return ErrorBounds(share)
-    mixed = piles[0].mixed
+    mixed = classes[0].mixed
     best = replace(steps, below=np.where(mixed, steps.through, steps.below))
     worst = replace(steps, through=np.where(mixed, steps.below, steps.through))
 
-    def reach(figure: Callable[[Steps], Any]) -> float:
+    def reach(figure: Callable[[RocSteps], Any]) -> float:
         return float(max(abs(figure(extreme) - figure(steps)) for extreme in (best, worst)))
 
     auc, isotonic = reach(ranking.roc_auc), reach(lambda each: proper.brier_parts(0.0, each.pooled)[1])
@@ -66,7 +66,7 @@ def measure_blur(ladder: Ladder, settings: Settings) -> ErrorBounds | None:
     )
 
 
-def _precision_range(steps: Steps) -> Floats:
+def _precision_range(steps: RocSteps) -> Floats:
     """How widely the precision can range over the events of each step."""
     above = np.maximum(steps.total - steps.missed, 0)
     highest = ratio(above + steps.events, above + steps.events + (steps.others - steps.through))

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cutline.core.binomial import jeffreys_tails
 from cutline.core.estimate import Estimate, proportion, tidy
+from cutline.core.logistic import Fit, fit_logistic, inputs_of
+from cutline.core.roc import RocCurve
 from cutline.core.settings import Settings
 from cutline.core.tally import Tally
 from cutline.measures import proper, reliability
-from cutline.measures.binomial import jeffreys_tails
-from cutline.measures.conclusion import Conclusion, conclude
-from cutline.measures.logistic import Fit, fit_logistic, inputs_of
-from cutline.measures.steps import Ladder
+from cutline.measures.conclusion import Diagnosis, diagnose
 
 
 @dataclass(frozen=True)
@@ -39,19 +39,19 @@ class Calibration:
 class RiskLevels:
     """The reading of the calibration figures, and the tables behind it."""
 
-    conclusion: Conclusion
+    conclusion: Diagnosis
     bins: tuple[reliability.Bin, ...]
     curve: reliability.Reliability
     impossible: tuple[float, float]
     """How many events were given probability 0, and how many non-events probability 1."""
 
 
-class Calibrator:
+class CalibrationFit:
     """The fits and bins that the figures and their reading share."""
 
-    def __init__(self, ladder: Ladder, settings: Settings) -> None:
-        self.ladder, self.settings = ladder, settings
-        tally = ladder.tally
+    def __init__(self, roc: RocCurve, settings: Settings) -> None:
+        self.roc, self.settings = roc, settings
+        tally = roc.tally
         inputs = inputs_of(tally, log_odds=True)
         self.level = fit_logistic(tally, inputs, free_slope=False)
         self.fit = fit_logistic(tally, inputs, free_slope=True)
@@ -61,7 +61,7 @@ class Calibrator:
         self.figures = self._figures()
 
     def _figures(self) -> Calibration:
-        tally, confidence = self.ladder.tally, self.settings.confidence
+        tally, confidence = self.roc.tally, self.settings.confidence
         brier, brier_skill = proper.loss_and_skill(tally, proper.squared_error, confidence)
         level, fit = (found or Fit(*[math.nan] * 4) for found in (self.level, self.fit))
         unfit = "the probabilities between 0 and 1 " + (
@@ -71,21 +71,21 @@ class Calibrator:
             *_rates(tally, confidence),
             brier,
             brier_skill,
-            *proper.loss_and_skill(tally, proper.surprise, confidence),
+            *proper.loss_and_skill(tally, proper.log_loss, confidence),
             Estimate.normal(level.intercept, level.intercept_variance, confidence, against=0, undefined=unfit),
             Estimate.normal(fit.slope, fit.slope_variance, confidence, against=1, undefined=unfit),
-            *map(Estimate, proper.brier_parts(float(brier), self.ladder.steps.pooled)),
+            *map(Estimate, proper.brier_parts(float(brier), self.roc.steps.pooled)),
             Estimate(reliability.calibration_error(self.bins)),
             reliability.hosmer_lemeshow(tally),
         )  # type: ignore[call-arg]
 
     def risk_levels(self) -> RiskLevels:
-        tally, settings, found = self.ladder.tally, self.settings, self.figures
+        tally, settings, found = self.roc.tally, self.settings, self.figures
         ends = tally.at([np.nextafter(-tally.scale.offset, 1), 1 - tally.scale.offset])
         return RiskLevels(
-            conclude(tally, self.edges, self.bins, found.intercept, found.slope, 1 - settings.confidence),
+            diagnose(tally, self.edges, self.bins, found.intercept, found.slope, 1 - settings.confidence),
             self.bins,
-            reliability.measure_reliability(self.ladder, settings.confidence, settings.seed),
+            reliability.measure_reliability(self.roc, settings.confidence, settings.seed),
             (tidy(ends.fn.rows[0]), tidy(ends.fp.rows[1])),
         )
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from cutline.core import figures
 from cutline.core.arrays import Floats
+from cutline.core.binomial import TRIVIAL, binomial_tails, log_odds
 from cutline.core.estimate import Estimate
 from cutline.core.tally import Tally
-from cutline.measures.binomial import TRIVIAL, binomial_tails, log_odds
 from cutline.measures.reliability import Bin, predicted_rate
 
 RIGHT, UNKNOWN = "right", "not enough evidence"
@@ -19,7 +19,7 @@ _RULED_OUT = math.log(1.5)  # "right" needs the data to rule out an error of thi
 
 
 @dataclass(frozen=True)
-class Conclusion:
+class Diagnosis:
     verdict: str
     """`right`, `too high`, `too low`, `too extreme`, `too timid` or `not enough evidence`."""
     message: str
@@ -38,9 +38,9 @@ class Conclusion:
         return self.verdict not in (RIGHT, UNKNOWN)
 
 
-def conclude(
+def diagnose(
     tally: Tally, edges: Floats, bins: tuple[Bin, ...], intercept: Estimate, slope: Estimate, alpha: float
-) -> Conclusion:
+) -> Diagnosis:
     predicted, observed = float(predicted_rate(tally, tally.whole)), float(tally.whole.rate)
     overall = f"{figures.percent(predicted)} predicted, {figures.percent(observed)} observed"
     off, where, sign = _worst_range(tally, edges, bins, alpha * _SHAPE)
@@ -59,7 +59,7 @@ def conclude(
         lead = f"{overall}, a factor of {figures.significant(math.exp(abs(level)), 3 - (abs(level) > 0.4))} in the odds"
     elif off:
         verdict = LOW if sign > 0 else HIGH
-        return Conclusion(
+        return Diagnosis(
             verdict, f"The probabilities are {verdict} {off}. Overall: {overall}.", where, local=not everywhere
         )
     else:
@@ -69,19 +69,19 @@ def conclude(
     cause = _cause(verdict, predicted, observed, level, float(slope))
     detail = " at every level of risk." if everywhere else f". The gap is clearest {off}." if off else "."
     message = f"The probabilities are {verdict} ({lead}){detail}" + (f" Likely cause: {cause}." if cause else "")
-    return Conclusion(verdict, message, where, cause)
+    return Diagnosis(verdict, message, where, cause)
 
 
 def _shows(estimate: Estimate, alpha: float) -> bool:
     return estimate.p_value is not None and estimate.p_value < alpha
 
 
-def _no_fault(overall: str, intercept: Estimate, slope: Estimate, detected: bool, constant: bool) -> Conclusion:
+def _no_fault(overall: str, intercept: Estimate, slope: Estimate, detected: bool, constant: bool) -> Diagnosis:
     low, high = slope.interval
     if max(map(abs, intercept.interval)) > _RULED_OUT or not (constant or (low > 0.6 and high < 1.5)):
-        return Conclusion(UNKNOWN, f"There is not enough evidence to judge the probabilities ({overall}).")
+        return Diagnosis(UNKNOWN, f"There is not enough evidence to judge the probabilities ({overall}).")
     aside = " An error shows, but at under 5% in the odds it is too small to matter." if detected else ""
-    return Conclusion(RIGHT, f"The probabilities are right as far as the data can tell ({overall}).{aside}")
+    return Diagnosis(RIGHT, f"The probabilities are right as far as the data can tell ({overall}).{aside}")
 
 
 def _worst_range(

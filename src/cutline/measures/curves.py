@@ -6,7 +6,7 @@ import numpy as np
 
 from cutline.core.metric import Counts, catalogue, find_metric
 from cutline.core.tally import Tally
-from cutline.measures.stops import Stops
+from cutline.measures.stops import CutoffTable
 
 CURVES = {
     "roc": ("false_positive_rate", "recall"),
@@ -24,7 +24,7 @@ def every_cutoff(tally: Tally, *, profit: bool = False) -> tuple[Any, Counts]:
     return cutoffs[::-1], Counts(*(cell[::-1] for cell in cells))
 
 
-def curve(source: Tally | Stops, name: str | None, beta: float, *, profit: bool = False) -> dict[str, Any]:
+def curve(source: Tally | CutoffTable, name: str | None, beta: float, *, profit: bool = False) -> dict[str, Any]:
     """The named curve or, for None, the counts and every metric: at each cutoff of a tally, or at saved stops."""
     if isinstance(source, Tally):
         cutoffs, counts = every_cutoff(source, profit=profit)

@@ -9,12 +9,12 @@ import numpy as np
 
 from cutline.core import figures
 from cutline.core.arrays import ratio
+from cutline.core.binomial import TRIVIAL, binomial_tails, correlated_tails, jeffreys_tails, log_odds
 from cutline.core.estimate import Estimate, finite, proportion, tidy, two_sided
 from cutline.core.rows import MISSING_GROUP
 from cutline.core.settings import Settings
-from cutline.core.sums import Bins
+from cutline.core.sums import ClassSums
 from cutline.core.tally import Tally
-from cutline.measures.binomial import TRIVIAL, binomial_tails, correlated_tails, jeffreys_tails, log_odds
 from cutline.measures.reliability import ENOUGH_EXPECTED
 
 _RED = 0.001
@@ -43,13 +43,13 @@ class Grade:
     """`green`, `yellow` or `red`, whichever way the rate is off; `grey` with too little data to say."""
 
 
-def edge_grades(tally: Tally, edges: Sequence[float]) -> tuple[list[str], Bins]:
+def edge_grades(tally: Tally, edges: Sequence[float]) -> tuple[list[str], ClassSums]:
     """The grades that edges on the score make, the safest first."""
     labels = figures.ranges(edges)
     return labels[:: -1 if tally.scale.safer else 1], tally.bins(np.sort(tally.scale.threshold(edges)))
 
 
-def measure_grades(tally: Tally, labels: Sequence[str], bins: Bins, settings: Settings) -> tuple[Grade, ...]:
+def measure_grades(tally: Tally, labels: Sequence[str], bins: ClassSums, settings: Settings) -> tuple[Grade, ...]:
     risk, rate, effective = (
         ratio(bins.total(*tally.probability), bins.weight),
         bins.rate,

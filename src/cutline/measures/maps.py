@@ -5,20 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutline.core.arrays import Floats
+from cutline.core.binomial import log_odds
 from cutline.core.errors import InputError
+from cutline.core.logistic import fit_logistic, inputs_of
+from cutline.core.roc import RocCurve
 from cutline.core.scale import ROUNDING, Scale
 from cutline.core.tally import Tally
-from cutline.measures.binomial import log_odds
-from cutline.measures.logistic import fit_logistic, inputs_of
 from cutline.measures.ranking import roc_auc
-from cutline.measures.steps import Ladder
 
 METHODS = ("logistic", "isotonic", "prior_shift")
 _TINY = 1e-9
 
 
 @dataclass(frozen=True)
-class Map:
+class Calibrator:
     """Either `log-odds = intercept + slope * x`, or straight lines through `points`, flat beyond the last.
 
     Both act on the risk, which is the score, negated if `higher_is_safer`. `x` is that risk or, where there is a
@@ -57,14 +57,14 @@ class Map:
         return expit(self.intercept + self.slope * risk)
 
 
-def prior_shift(trained_rate: float, true_rate: float, higher_is_safer: bool) -> Map:
+def prior_shift(trained_rate: float, true_rate: float, higher_is_safer: bool) -> Calibrator:
     """The map for a model that was trained where events had another share."""
-    return Map(higher_is_safer, float(log_odds(true_rate) - log_odds(trained_rate)), 1.0, (_TINY, 1 - _TINY))
+    return Calibrator(higher_is_safer, float(log_odds(true_rate) - log_odds(trained_rate)), 1.0, (_TINY, 1 - _TINY))
 
 
-def check_direction(tally: Tally, fitted: Map) -> None:
+def check_direction(tally: Tally, fitted: Calibrator) -> None:
     """Refuse a score that ranks backwards, and a map that would turn a sound ranking round."""
-    if 0 < tally.whole.rate < 1 and roc_auc(Ladder(tally).steps) < 0.5:
+    if 0 < tally.whole.rate < 1 and roc_auc(RocCurve(tally).steps) < 0.5:
         raise InputError(
             f"The score runs the wrong way: events are {'more' if tally.scale.safer else 'less'} common at higher "
             "scores. Check the event, and whether the score is higher_is_safer (--higher-is-safer)."
@@ -76,7 +76,7 @@ def check_direction(tally: Tally, fitted: Map) -> None:
         )
 
 
-def fit_map(tally: Tally, method: str, *, probability: bool, trained_rate: float | None = None) -> Map:
+def fit_map(tally: Tally, method: str, *, probability: bool, trained_rate: float | None = None) -> Calibrator:
     if not 0 < tally.whole.rate < 1:
         raise InputError("Recalibration needs both events and non-events.")
     if method == "prior_shift" and not probability:
@@ -84,7 +84,7 @@ def fit_map(tally: Tally, method: str, *, probability: bool, trained_rate: float
     if trained_rate is not None:
         return prior_shift(trained_rate, float(tally.whole.rate), tally.scale.safer)
     if method == "isotonic":
-        return Map(tally.scale.safer, points=_isotonic_points(Ladder(tally)))
+        return Calibrator(tally.scale.safer, points=_isotonic_points(RocCurve(tally)))
     fit = fit_logistic(tally, inputs_of(tally, log_odds=probability), free_slope=method == "logistic")
     if fit is None:
         raise InputError(
@@ -96,13 +96,13 @@ def fit_map(tally: Tally, method: str, *, probability: bool, trained_rate: float
         float(tally.lowest_from(np.nextafter(-offset, 1)) + offset),
         float(tally.highest_below(1 - offset) + offset),
     )
-    return Map(tally.scale.safer, fit.intercept, fit.slope, inner if probability else None)
+    return Calibrator(tally.scale.safer, fit.intercept, fit.slope, inner if probability else None)
 
 
-def _isotonic_points(ladder: Ladder) -> tuple[tuple[float, float], ...]:
+def _isotonic_points(roc: RocCurve) -> tuple[tuple[float, float], ...]:
     """Both ends of each pooled block. An end block without one class is given half a row of it."""
-    tally, blocks = ladder.tally, ladder.steps.pooled
-    starts = np.concatenate([[tally.span[0]], ladder.risk])[blocks.first_step + 1]
+    tally, blocks = roc.tally, roc.steps.pooled
+    starts = np.concatenate([[tally.span[0]], roc.risk])[blocks.first_step + 1]
     ends, rate = tally.highest_below(np.append(starts[1:], np.inf)), blocks.rate.copy()
     half = 0.5 / (tally.bins(starts[1:]).rows + 1)
     if rate[0] == 0:

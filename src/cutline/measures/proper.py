@@ -3,16 +3,16 @@
 import numpy as np
 
 from cutline.core.arrays import dot, in_blocks, ratio
-from cutline.core.buckets import MergedPile
+from cutline.core.buckets import SortedBuckets
 from cutline.core.estimate import Estimate
 from cutline.core.ledger import WEIGHT
-from cutline.core.losses import LOSSES, Loss, squared_error, surprise
+from cutline.core.losses import LOSSES, Loss, log_loss, squared_error
 from cutline.core.pricing import Term
+from cutline.core.roc import IsotonicBlocks
 from cutline.core.sums import Sums, variance
 from cutline.core.tally import Tally
-from cutline.measures.steps import Pooled
 
-__all__ = ["Loss", "brier_parts", "loss_and_skill", "mean_loss", "squared_error", "surprise"]
+__all__ = ["Loss", "brier_parts", "loss_and_skill", "mean_loss", "squared_error", "log_loss"]
 
 
 def mean_loss(tally: Tally, loss: Loss) -> float:
@@ -37,7 +37,7 @@ def loss_and_skill(tally: Tally, loss: Loss, confidence: float) -> tuple[Estimat
     return found, Estimate.normal(1 - share, spread / (weight * uncertainty) ** 2, confidence, bounds=(-np.inf, 1))
 
 
-def brier_parts(brier: float, blocks: Pooled) -> tuple[float, float, float]:
+def brier_parts(brier: float, blocks: IsotonicBlocks) -> tuple[float, float, float]:
     """The isotonic (CORP) split: Brier = miscalibration - discrimination + uncertainty."""
     events, others = blocks.events.sum(), blocks.others.sum()
     uncertainty = float(events * others / (events + others) ** 2)
@@ -47,16 +47,16 @@ def brier_parts(brier: float, blocks: Pooled) -> tuple[float, float, float]:
 
 def _loss_sums(tally: Tally, event: bool, loss: Loss, powers: list[tuple[int, int]]) -> Sums:
     """One class's sums, with the loss as a column at the listed powers of the loss and of the weight."""
-    pile, offset, name = tally.events if event else tally.others, tally.scale.offset, LOSSES[loss]
-    risk = pile.risk
+    ranked, offset, name = tally.events if event else tally.others, tally.scale.offset, LOSSES[loss]
+    risk = ranked.risk
 
     def block(rows: slice) -> list[float]:
         lost = loss(risk[rows] + offset if event else (1 - offset) - risk[rows])
         return [dot(lost if own == 1 else lost * lost, tally.weights(event, rows, power)) for own, power in powers]
 
     keys = [(name,) * own + (WEIGHT,) * power * tally.pricing.weighted for own, power in powers]
-    if isinstance(pile, MergedPile):
-        totals = [pile.ledger.terms(key).sum() for key in keys]
+    if isinstance(ranked, SortedBuckets):
+        totals = [ranked.ledger.terms(key).sum() for key in keys]
     else:
         totals = np.sum(in_blocks(block, risk.size), axis=0)
     held, whole = dict(zip(keys, totals, strict=True)), tally.whole.events if event else tally.whole.others

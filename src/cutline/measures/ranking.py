@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import ratio
+from cutline.core.delong import auc_variance
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
+from cutline.core.roc import RocCurve, RocSteps
 from cutline.core.settings import Settings, within
-from cutline.measures.delong import auc_variance
-from cutline.measures.steps import Ladder, Steps
 
 ONE_CLASS = "there is only one class"
 DEGENERATE = "the interval is degenerate: no resample of these rows would give another value"
@@ -28,13 +28,13 @@ class Ranking:
     emp: Estimate
 
 
-def measure_ranking(ladder: Ladder, settings: Settings, *, scored: bool = True) -> Ranking:
+def measure_ranking(roc: RocCurve, settings: Settings, *, scored: bool = True) -> Ranking:
     """Every measure or, for decisions that were not `scored`, those that need no choice of cutoffs."""
-    steps = ladder.steps
+    steps = roc.steps
     if not (steps.total and steps.others):
         return Ranking(*[Estimate(None, reason=ONE_CLASS)] * 7)
     area = float(roc_auc(steps))
-    auc = Estimate.normal(area, auc_variance(ladder, area), settings.confidence, bounds=(0, 1))
+    auc = Estimate.normal(area, auc_variance(roc, area), settings.confidence, bounds=(0, 1))
     if auc.se is not None and auc.se < 1e-12:
         auc = Estimate(area, se=0.0, reason=DEGENERATE)
     value, low, high = (None if end is None else 2 * end - 1 for end in (auc.value, auc.low, auc.high))
@@ -44,31 +44,33 @@ def measure_ranking(ladder: Ladder, settings: Settings, *, scored: bool = True) 
     return Ranking(auc, gini, *plain, *hull)
 
 
-def roc_auc(steps: Steps) -> Any:
+def roc_auc(steps: RocSteps) -> Any:
     ordered = np.einsum("...i,...i", steps.events, steps.below)
     if steps.through is not steps.below:
         ordered = (ordered + np.einsum("...i,...i", steps.events, steps.through)) / 2
     return np.minimum(ordered / (steps.total * steps.others), 1.0)
 
 
-def gini(steps: Steps) -> Any:
+def gini(steps: RocSteps) -> Any:
     return 2 * roc_auc(steps) - 1
 
 
-def ks(steps: Steps) -> Any:
+def ks(steps: RocSteps) -> Any:
     total, others = np.expand_dims(steps.total, -1), np.expand_dims(steps.others, -1)
     rising = steps.below / others - (steps.missed - steps.events) / total
     falling = steps.missed / total - steps.through / others
     return np.maximum(rising.max(axis=-1), falling.max(axis=-1)).clip(0, 1)
 
 
-def average_precision(steps: Steps) -> Any:
+def average_precision(steps: RocSteps) -> Any:
     caught = steps.events[..., ::-1].cumsum(axis=-1)[..., ::-1]
     precision = ratio(caught, caught + (np.expand_dims(steps.others, -1) - steps.below))
     return np.minimum(np.einsum("...i,...i", steps.events, precision) / steps.total, 1.0)
 
 
-def partial_auc(steps: Steps, max_fpr: float = 0.1, min_recall: float | None = None, standardize: bool = True) -> Any:
+def partial_auc(
+    steps: RocSteps, max_fpr: float = 0.1, min_recall: float | None = None, standardize: bool = True
+) -> Any:
     """The area up to a false positive rate, or above a recall. McClish's scale puts chance at 0.5."""
     total, others = np.expand_dims(steps.total, -1), np.expand_dims(steps.others, -1)
     height = steps.events / total
@@ -85,7 +87,7 @@ def partial_auc(steps: Steps, max_fpr: float = 0.1, min_recall: float | None = N
     return (1 + (area - width**2 / 2) / (width - width**2 / 2)) / 2 if standardize else area
 
 
-def h_measure(steps: Steps, severity_ratio: float | None = None) -> float:
+def h_measure(steps: RocSteps, severity_ratio: float | None = None) -> float:
     """Hand's share of the expected cost avoided, over costs of a false alarm drawn from a beta distribution."""
     from scipy.special import betainc
 
@@ -98,7 +100,7 @@ def h_measure(steps: Steps, severity_ratio: float | None = None) -> float:
     return max(0.0, 1 - cost(steps.pooled.events, steps.pooled.others) / cost(steps.total, steps.others))
 
 
-def emp(steps: Steps, no_loss: float = 0.55, total_loss: float = 0.1, roi: float = 0.2644) -> float:
+def emp(steps: RocSteps, no_loss: float = 0.55, total_loss: float = 0.1, roi: float = 0.2644) -> float:
     """Verbraken's expected gain per unit lent, with the loss rate 0, 1 or else uniform."""
     blocks = steps.pooled
     saved = blocks.events - roi * blocks.others

@@ -7,9 +7,9 @@ import numpy as np
 
 from cutline.core.arrays import Floats, ratio
 from cutline.core.estimate import Estimate, proportion, tidy
-from cutline.core.sums import Bins
+from cutline.core.roc import RocCurve
+from cutline.core.sums import ClassSums
 from cutline.core.tally import Tally
-from cutline.measures.steps import Ladder
 
 ENOUGH_EXPECTED = 5  # events, and non-events, for a bin or a grade to show anything
 DECILES = tuple(range(10, 100, 10))
@@ -37,7 +37,7 @@ class Reliability:
     high: tuple[float, ...]
 
 
-def predicted_rate(tally: Tally, bins: Bins) -> Any:
+def predicted_rate(tally: Tally, bins: ClassSums) -> Any:
     return np.clip(ratio(bins.total(*tally.probability), bins.weight), 0, 1)
 
 
@@ -95,13 +95,13 @@ def hosmer_lemeshow(tally: Tally) -> Estimate:
     return Estimate(statistic, p_value=float(chdtrc(rate.size, statistic)))
 
 
-def measure_reliability(ladder: Ladder, confidence: float, seed: int) -> Reliability:
+def measure_reliability(roc: RocCurve, confidence: float, seed: int) -> Reliability:
     from scipy.optimize import isotonic_regression
 
-    tally, blocks = ladder.tally, ladder.steps.pooled
+    tally, blocks = roc.tally, roc.steps.pooled
     bins = tally.bins(tally.spread(_CURVE_POINTS)[1:-1])
     rate = predicted_rate(tally, bins)
-    starts = np.concatenate([[-np.inf], ladder.risk])[blocks.first_step + 1] + tally.scale.offset
+    starts = np.concatenate([[-np.inf], roc.risk])[blocks.first_step + 1] + tally.scale.offset
     fitted = blocks.rate[np.maximum(starts.searchsorted(rate * (1 + 1e-9), "right") - 1, 0)]
     rows = np.maximum(np.round(bins.effective_rows(rate)), 1).astype(np.int64)
     drawn = np.random.default_rng(seed).binomial(rows, rate.round(10), (_BAND_DRAWS, rate.size)) / rows

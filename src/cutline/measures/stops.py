@@ -20,7 +20,7 @@ Column = tuple[float, ...]
 
 
 @dataclass(frozen=True, repr=False)
-class Stops:
+class CutoffTable:
     """Up to 1,000 cutoffs, from flagging everyone to flagging nobody. Each field has one value for each."""
 
     cutoff: tuple[float | None, ...]
@@ -39,7 +39,7 @@ class Stops:
         return Counts(tp, fp, fn, tn, np.sum(self.money, axis=0) if self.money else np.full(len(self.tp), np.nan))
 
     def __repr__(self) -> str:
-        return f"Stops({len(self.cutoff)} cutoffs)"
+        return f"CutoffTable({len(self.cutoff)} cutoffs)"
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def allowed(counts: Counts, settings: Settings) -> np.ndarray:
     return np.logical_and.reduce([np.ones(np.shape(counts.tp), bool), *checks])
 
 
-def measure_stops(tally: Tally, marked: Floats, settings: Settings) -> Stops:
+def measure_stops(tally: Tally, marked: Floats, settings: Settings) -> CutoffTable:
     """The stops of a tally, with the `marked` thresholds among them."""
     marked = tally.lowest_from(marked)
     thresholds = np.union1d(tally.spread(MOST_STOPS - marked.size), marked)
@@ -97,11 +97,11 @@ def telling_digits(tally: Tally, cutoffs: Iterable[float | None]) -> int:
     return next((n for n in range(6, 17) if all(float(figures.score(at, n)) > below for at, below in pairs)), 17)
 
 
-def stops_of(table: Table, cutoffs: Floats, settings: Settings) -> Stops:
+def stops_of(table: Table, cutoffs: Floats, settings: Settings) -> CutoffTable:
     tp, fp, fn, tn = map(_column, table.counts[:4])
     money = tuple(map(_column, table.money)) if settings.payoff else ()
     feasible = tuple(allowed(table.counts, settings).tolist())
-    return Stops(tuple(map(finite, cutoffs.tolist())), tp, fp, fn, tn, money, feasible)
+    return CutoffTable(tuple(map(finite, cutoffs.tolist())), tp, fp, fn, tn, money, feasible)
 
 
 def _column(values: Floats) -> Column:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from cutline.core.estimate import Estimate
+from cutline.core.optimism import Best
+from cutline.core.policy import Policy
 from cutline.core.rows import Origin
 from cutline.core.settings import Settings
 from cutline.core.source import EngineRun
@@ -11,17 +13,15 @@ from cutline.core.tally import Tally
 from cutline.core.version import FORMAT, __version__
 from cutline.decisions.comparison import Comparison
 from cutline.decisions.expected_value import AtFaceValue, PerCase
-from cutline.decisions.honest import Best
 from cutline.decisions.sensitivity import Sensitivity
 from cutline.decisions.triage import Triage
 from cutline.measures.blur import ErrorBounds
 from cutline.measures.calibration import Calibration, RiskLevels
 from cutline.measures.grades import Grade
 from cutline.measures.net_benefit import DecisionCurve
-from cutline.measures.policy import Policy
 from cutline.measures.ranking import Ranking
 from cutline.measures.stability import Distribution, Stability
-from cutline.measures.stops import Decile, Stops, Strategy
+from cutline.measures.stops import CutoffTable, Decile, Strategy
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class ModelResult(Measured):
     mean_score: float | None = None
     cutoff_digits: int = 6
     """How many significant digits the cutoffs of its policies need, to split these rows as they do."""
-    stops: Stops
+    stops: CutoffTable
     tally: Tally | None = field(default=None, compare=False, metadata={"saved": False})
 
 

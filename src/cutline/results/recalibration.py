@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cutline.core.estimate import Estimate
-from cutline.measures.maps import Map
+from cutline.measures.maps import Calibrator
 from cutline.results.evaluation import Saved
 
 
@@ -23,7 +23,7 @@ class RecalibrationResult(Saved):
     kind: str = "recalibration"
     score: str
     method: str
-    map: Map
+    map: Calibrator
     rows: float = 0
     events: float = 0
     dropped: int = 0

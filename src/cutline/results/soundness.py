@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from cutline.core.errors import InputError
 from cutline.core.metric import PROFIT, catalogue
+from cutline.core.policy import Policy
 from cutline.core.settings import Settings
-from cutline.measures.policy import Policy
 from cutline.measures.stability import Distribution
 from cutline.results.evaluation import Measured, ModelResult, Result
 from cutline.results.monitoring import MonitorResult

@@ -39,7 +39,7 @@ def run_evaluation(source: Source, settings: Settings) -> Result:
 
 def gathered(source: Source, models: dict[str, Judged], settings: Settings) -> Result:
     """The models' own results, with what holds for the table as a whole."""
-    tally = next(iter(models.values())).ladder.tally
+    tally = next(iter(models.values())).roc.tally
     plain = baselines(tally, settings)
     return Result(
         rows=tidy(tally.whole.rows),

@@ -9,17 +9,17 @@ import numpy as np
 from cutline.core.cases import Cases
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
+from cutline.core.optimism import Choice
 from cutline.core.payoff import Payoff
+from cutline.core.policy import measure_policy
 from cutline.core.pricing import Pricing
+from cutline.core.roc import RocCurve
 from cutline.core.rows import Origin, Rows
 from cutline.core.settings import Settings
 from cutline.core.spelling import quoted
 from cutline.decisions.comparison import compare, judge
-from cutline.decisions.honest import Choice
 from cutline.decisions.sensitivity import Sensitivity, fixed_switches
-from cutline.measures.policy import measure_policy
 from cutline.measures.ranking import measure_ranking
-from cutline.measures.steps import Ladder
 from cutline.measures.stops import stops_of
 from cutline.results.evaluation import ModelResult, Result
 from cutline.stages import contest
@@ -85,14 +85,14 @@ def _cases(cells: Cells, settings: Settings) -> Cases:
 
 def _judge(cases: Cases, settings: Settings) -> Judged:
     tally = cases.tally("")
-    ladder, choice = Ladder(tally), Choice.fixed(tally, 1)
+    roc, choice = RocCurve(tally), Choice.fixed(tally, 1)
     result = ModelResult(
-        ranking=measure_ranking(ladder, settings, scored=False),
+        ranking=measure_ranking(roc, settings, scored=False),
         at_cutoffs=(measure_policy(choice.table, None, settings),),
         flipped=flipped(choice.table, None, settings),
         stops=stops_of(tally.at([0, 1, np.inf]), np.full(3, np.inf), settings),
     )
-    return Judged(result, ladder, (choice,))
+    return Judged(result, roc, (choice,))
 
 
 def _restated(choice: Choice, weight: float) -> Choice:

@@ -7,24 +7,24 @@ import numpy as np
 from cutline.core.arrays import Floats
 from cutline.core.cases import check_shares
 from cutline.core.metric import PROFIT
+from cutline.core.optimism import Choice, CutoffSearch, measure_best
+from cutline.core.policy import Policy, measure_policy
 from cutline.core.progress import doing
+from cutline.core.roc import RocCurve
+from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.source import Source
 from cutline.core.spelling import quoted
 from cutline.core.sums import Table
 from cutline.core.tally import Tally
 from cutline.decisions.expected_value import measure_face_value
-from cutline.decisions.honest import Choice, Contest, measure_best
-from cutline.decisions.search import Goal
 from cutline.decisions.triage import measure_triage
-from cutline.measures.blur import measure_blur
-from cutline.measures.calibration import Calibrator
+from cutline.measures.blur import measure_error_bounds
+from cutline.measures.calibration import CalibrationFit
 from cutline.measures.grades import Grade, edge_grades, measure_grades
 from cutline.measures.net_benefit import measure_decision_curve
-from cutline.measures.policy import Policy, measure_policy
 from cutline.measures.ranking import measure_ranking
 from cutline.measures.stability import distribution
-from cutline.measures.steps import Ladder
 from cutline.measures.stops import measure_deciles, measure_stops, measure_strategy, telling_digits
 from cutline.results.evaluation import ModelResult
 
@@ -34,7 +34,7 @@ class Judged:
     """A model's result, with the working that comparisons and segments go on from."""
 
     result: ModelResult
-    ladder: Ladder
+    roc: RocCurve
     given: tuple[Choice, ...]
     chosen: Choice | None = None
     """The best threshold, or the nearest to the limits."""
@@ -49,14 +49,14 @@ def judge_model(source: Source, name: str, settings: Settings) -> Judged:
     doing(f"Judging {quoted(name)}")
     tally = source.tally(name)
     check_shares(tally.whole, settings)
-    ladder, cutoffs = Ladder(tally), settings.cutoff.get(name, ())
+    roc, cutoffs = RocCurve(tally), settings.cutoff.get(name, ())
     given = tuple(Choice.fixed(tally, tally.scale.threshold(cutoff)) for cutoff in cutoffs)
     chosen = best = nearest = None
     if settings.objective:
-        contest = Contest(tally, Goal(settings.objective, settings.bounds, tally.pricing))
-        chosen = contest.choice(settings.seed)
-        found = measure_best(contest, chosen, settings)
-        best, nearest = (found, None) if contest.feasible else (None, found)
+        search = CutoffSearch(tally, Goal(settings.objective, settings.bounds, tally.pricing))
+        chosen = search.choice(settings.seed)
+        found = measure_best(search, chosen, settings)
+        best, nearest = (found, None) if search.feasible else (None, found)
     marked = _thresholds(*given, chosen)
     low, high = np.sort(tally.scale.score(np.array(tally.span))).tolist()
     mean_risk = tally.whole.total(tally.probability[0]) / tally.whole.weight
@@ -64,9 +64,9 @@ def judge_model(source: Source, name: str, settings: Settings) -> Judged:
     advised = [policy.cutoff for policy in (best, nearest) if policy]
     advised += [triage.review_cutoff, triage.flag_cutoff] if triage else []
     result = ModelResult(
-        ranking=measure_ranking(ladder, settings),
+        ranking=measure_ranking(roc, settings),
         at_cutoffs=tuple(measure_policy(c.table, cutoff, settings) for c, cutoff in zip(given, cutoffs, strict=True)),
-        error_bounds=measure_blur(ladder, settings),
+        error_bounds=measure_error_bounds(roc, settings),
         best=best,
         nearest=nearest,
         triage=triage,
@@ -80,7 +80,7 @@ def judge_model(source: Source, name: str, settings: Settings) -> Judged:
         stops=measure_stops(tally, marked, settings),
         tally=tally,
     )
-    judged = Judged(result, ladder, given, chosen)
+    judged = Judged(result, roc, given, chosen)
     if judged.choice and result.policy:
         result = replace(result, flipped=flipped(judged.choice.table, result.policy.cutoff, settings))
     if tally.is_probability:
@@ -95,17 +95,17 @@ def _thresholds(*choices: Choice | None) -> Floats:
 def _with_probabilities(
     result: ModelResult, judged: Judged, source: Source, name: str, settings: Settings
 ) -> ModelResult:
-    tally, calibrator = judged.ladder.tally, Calibrator(judged.ladder, settings)
+    tally, fitted = judged.roc.tally, CalibrationFit(judged.roc, settings)
     face_value = per_case = None
     if settings.payoff and (settings.payoff.break_even is not None or settings.payoff.stakes is None):
         free = judged.chosen
         if free is None or settings.limits or settings.objective is not PROFIT:
-            free = Contest(tally, Goal(PROFIT, (), tally.pricing)).choice(settings.seed)
-        face_value, per_case = measure_face_value(source, name, free, calibrator.fit, settings)
+            free = CutoffSearch(tally, Goal(PROFIT, (), tally.pricing)).choice(settings.seed)
+        face_value, per_case = measure_face_value(source, name, free, fitted.fit, settings)
     return replace(
         result,
-        calibration=calibrator.figures,
-        risk_levels=calibrator.risk_levels(),
+        calibration=fitted.figures,
+        risk_levels=fitted.risk_levels(),
         decision_curve=measure_decision_curve(tally, settings, _thresholds(*judged.given, judged.chosen)),
         face_value=face_value,
         per_case=per_case,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from cutline.core.arrays import ratio
 from cutline.core.errors import InputError
 from cutline.core.estimate import tidy
+from cutline.core.policy import Policy, measure_policy
 from cutline.core.pricing import Pricing
 from cutline.core.settings import Settings
 from cutline.core.source import Source
@@ -13,7 +14,6 @@ from cutline.decisions import checks
 from cutline.findings import monitoring as wording
 from cutline.findings import review
 from cutline.findings.methods import describe_run
-from cutline.measures.policy import Policy, measure_policy
 from cutline.measures.stability import distribution, measure_stability
 from cutline.results.evaluation import Result
 from cutline.results.monitoring import Check, Drift, MonitorResult

@@ -12,16 +12,16 @@ from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, tidy
 from cutline.core.ledger import COUNT, Ledger
 from cutline.core.metric import PROFIT
+from cutline.core.optimism import Choice
+from cutline.core.paired_gain import paired_gain
 from cutline.core.pricing import Term
 from cutline.core.scale import Scale
 from cutline.core.settings import Settings
 from cutline.core.sums import variance
 from cutline.core.tally import Tally
 from cutline.decisions.expected_value import at_face_value
-from cutline.decisions.gain import paired_gain
-from cutline.decisions.honest import Choice
 from cutline.measures import proper
-from cutline.measures.maps import Map, check_direction, fit_map
+from cutline.measures.maps import Calibrator, check_direction, fit_map
 from cutline.results.recalibration import Change, RecalibrationResult
 
 FOLDS = 5
@@ -33,7 +33,7 @@ def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rat
     tally = cases.tally(name)
     check_shares(tally.whole, settings)
 
-    def fit(rows: Tally) -> Map:
+    def fit(rows: Tally) -> Calibrator:
         return fit_map(rows, method, probability=tally.is_probability, trained_rate=trained_rate)
 
     found = fit(tally)
@@ -48,7 +48,7 @@ def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rat
     )
 
 
-def _cross_fitted(cases: Cases, name: str, fit: Callable[[Tally], Map], seed: int) -> Cases:
+def _cross_fitted(cases: Cases, name: str, fit: Callable[[Tally], Calibrator], seed: int) -> Cases:
     """The cases with their score before, and after a map fitted on the other folds."""
     dealt, folds = _dealt(cases, seed)
     risk, after = dealt.risks[name], np.empty(folds.size)
@@ -75,7 +75,7 @@ def _dealt(cases: Cases, seed: int) -> tuple[Cases, Ints]:
 
 
 def _changes(cases: Cases, settings: Settings) -> tuple[Change, ...]:
-    losses = {"brier": proper.squared_error, "log_loss": proper.surprise}
+    losses = {"brier": proper.squared_error, "log_loss": proper.log_loss}
     changes = [_loss_change(cases, figure, loss, settings.confidence) for figure, loss in losses.items()]
     return (*changes, *_profit_change(cases, settings))
 

@@ -12,11 +12,11 @@ from cutline.core.ledger import WEIGHT
 from cutline.core.metric import PROFIT
 from cutline.core.pricing import Pricing
 from cutline.core.scale import Scale
+from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.data.engines import passes
 from cutline.data.engines.source import Streamed
 from cutline.data.engines.survey import Scan
-from cutline.decisions.search import Goal
 
 AUC_BOUND = 1e-4
 FEW_SCORES = 10_000

@@ -6,20 +6,20 @@ from dataclasses import replace
 from cutline.core.arrays import parallel
 from cutline.core.estimate import Estimate, tidy
 from cutline.core.metric import PROFIT
+from cutline.core.optimism import Choice
+from cutline.core.paired_gain import paired_gain
+from cutline.core.policy import Policy, measure_policy
 from cutline.core.progress import doing
+from cutline.core.roc import RocCurve
 from cutline.core.rows import MISSING_GROUP
 from cutline.core.settings import Settings
 from cutline.core.source import Group, Source, from_threshold
 from cutline.core.spelling import fold, quoted, unknown
-from cutline.decisions.gain import paired_gain
-from cutline.decisions.honest import Choice
-from cutline.measures.blur import measure_blur
-from cutline.measures.calibration import Calibrator
+from cutline.measures.blur import measure_error_bounds
+from cutline.measures.calibration import CalibrationFit
 from cutline.measures.disparity import rate_gap, rate_ratio
-from cutline.measures.policy import Policy, measure_policy
 from cutline.measures.ranking import measure_ranking
 from cutline.measures.stability import distribution, measure_stability
-from cutline.measures.steps import Ladder
 from cutline.results.evaluation import GroupModel, Segment
 from cutline.stages.model import Judged
 
@@ -82,20 +82,20 @@ def _segment(
 
 
 def _group_model(group: Group, name: str, overall: Judged, settings: Settings) -> GroupModel:
-    ladder, result, unlimited = Ladder(group.tally(name)), overall.result, replace(settings, limits=())
+    roc, result, unlimited = RocCurve(group.tally(name)), overall.result, replace(settings, limits=())
 
     def applied(choice: Choice | None, policy: Policy | None) -> Policy | None:
         if choice is None or policy is None:
             return None
-        return measure_policy(ladder.tally.at([choice.threshold])[0], policy.cutoff, unlimited)
+        return measure_policy(roc.tally.at([choice.threshold])[0], policy.cutoff, unlimited)
 
     return GroupModel(
-        ranking=measure_ranking(ladder, settings),
-        calibration=Calibrator(ladder, settings).figures if result.calibration else None,
+        ranking=measure_ranking(roc, settings),
+        calibration=CalibrationFit(roc, settings).figures if result.calibration else None,
         at_cutoffs=tuple(filter(None, map(applied, overall.given, result.at_cutoffs))),
         best=applied(overall.chosen, result.best),
         nearest=applied(overall.chosen, result.nearest),
-        error_bounds=measure_blur(ladder, settings),
+        error_bounds=measure_error_bounds(roc, settings),
     )
 
 

@@ -5,7 +5,7 @@ import math
 from cutline.core import figures
 from cutline.findings.methods import auc_errors, the_unproven
 from cutline.findings.words import amount, the_event, the_limits, words_for
-from cutline.measures.stops import Stops
+from cutline.measures.stops import CutoffTable
 from cutline.results.evaluation import Result
 
 
@@ -60,7 +60,7 @@ def the_choice(result: Result) -> str:
     return text.strip()
 
 
-def _range_breaks_limit(stops: Stops, low: float | None, high: float | None) -> bool:
+def _range_breaks_limit(stops: CutoffTable, low: float | None, high: float | None) -> bool:
     ends = [math.inf if cutoff is None else cutoff for cutoff in (low, high, *stops.cutoff)]
     return any(ends[0] <= at <= ends[1] and not fine for at, fine in zip(ends[2:], stops.allowed, strict=True))
 

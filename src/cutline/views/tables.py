@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from cutline.core.optimism import Best
 from cutline.core.payoff import CELLS
-from cutline.decisions.honest import Best
-from cutline.measures.policy import Policy
+from cutline.core.policy import Policy
 from cutline.results.evaluation import Result, Segment
 from cutline.results.monitoring import MonitorResult
 

@@ -13,7 +13,7 @@ from cutline.core.buckets import Buckets, ByClass, bins_of, summed_keys
 from cutline.core.ledger import COUNT, RISK, WEIGHT, Key
 from cutline.core.losses import LOSSES
 from cutline.core.pricing import Pricing
-from cutline.core.source import FEW, Moves
+from cutline.core.source import FEW, DiscordantRows
 from cutline.data.engines.engine import Frame, any_of, stacked
 from cutline.data.engines.groupings import Coding
 from cutline.data.engines.survey import Scan
@@ -79,7 +79,7 @@ def _buckets(cells: pl.DataFrame, keys: Sequence[Key]) -> Buckets:
 
 def moves(
     scan: Scan, changes: Sequence[nw.Expr], pricing: Pricing, coding: Coding | None = None
-) -> list[dict[int, Moves]]:
+) -> list[dict[int, DiscordantRows]]:
     """For each change in decisions (1 where a row is now flagged, -1 where now passed), its moves in each group."""
     keys, groups = summed_keys(_money(scan), weighted=pricing.weighted), ["group"] * bool(coding)
     rows = scan.rows.with_columns(**{f"change{n}": change for n, change in enumerate(changes)})
@@ -96,21 +96,21 @@ def moves(
         keyed += ["size", "gains"]
     cells = _summed(scan, rows, keyed, keys, {}, "Finding the rows that change sides", ends="gain")
     cells = cells if coding else cells.with_columns(group=0)
-    found: list[dict[int, Moves]] = [{} for _ in changes]
+    found: list[dict[int, DiscordantRows]] = [{} for _ in changes]
     for (which, group), part in cells.partition_by("which", "group", as_dict=True).items():
         sums = _by_class(part, keys, (part["event"].to_numpy(), (part["value"] < 0).cast(pl.Int8).to_numpy()), 2)
         found[which][group] = _moves(sums, pricing, np.empty(0) if coding else _extremes(part))
     return found
 
 
-def no_moves(scan: Scan, pricing: Pricing) -> Moves:
+def no_moves(scan: Scan, pricing: Pricing) -> DiscordantRows:
     keys = summed_keys(_money(scan), weighted=pricing.weighted)
     return _moves(dict.fromkeys(keys, np.zeros((2, 2))), pricing, np.empty(0))
 
 
-def _moves(sums: ByClass, pricing: Pricing, gains: Floats) -> Moves:
+def _moves(sums: ByClass, pricing: Pricing, gains: Floats) -> DiscordantRows:
     out, into = (bins_of({key: both[:, way] for key, both in sums.items()}, pricing) for way in (0, 1))
-    return Moves(out, into, gains[:FEW], gains[-FEW:])
+    return DiscordantRows(out, into, gains[:FEW], gains[-FEW:])
 
 
 def _extremes(cells: pl.DataFrame) -> Floats:

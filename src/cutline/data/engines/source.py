@@ -14,9 +14,9 @@ from cutline.core.buckets import Buckets, bins_of
 from cutline.core.edges import usable
 from cutline.core.pricing import Pricing
 from cutline.core.settings import Settings
-from cutline.core.source import EngineRun, Marks, Moves, Rule, T
+from cutline.core.source import DiscordantRows, EngineRun, Placements, Rule, T
 from cutline.core.spelling import quoted
-from cutline.core.sums import Bins
+from cutline.core.sums import ClassSums
 from cutline.core.tally import Tally
 from cutline.data.engines import groupings, passes
 from cutline.data.engines.groupings import Coding
@@ -82,19 +82,19 @@ class Streamed:
     def _answer(self, run: Pass, questions: Mapping[Hashable, Any]) -> None:
         self._answers |= zip(((run, key) for key in questions), run(list(questions.values())), strict=True)
 
-    def moves(self, before: Rule, after: Rule) -> Moves:
+    def moves(self, before: Rule, after: Rule) -> DiscordantRows:
         return self.moves_in(self._moves, 0, before, after)
 
-    def moves_in(self, run: Pass, group: int, before: Rule, after: Rule) -> Moves:
+    def moves_in(self, run: Pass, group: int, before: Rule, after: Rule) -> DiscordantRows:
         risks, columns = ({k: nw.col(v) for k, v in names.items()} for names in (self.scan.risks, self.scan.ledger))
         change = after(risks, columns).cast(nw.Int32) - before(risks, columns).cast(nw.Int32)
-        found: Mapping[int, Moves] = self._ask(run, repr(change), change, {})
+        found: Mapping[int, DiscordantRows] = self._ask(run, repr(change), change, {})
         return found.get(group) or passes.no_moves(self.scan, self.pricing)
 
-    def gaps(self, models: tuple[str, str], marks: tuple[Marks, Marks], mean: float) -> tuple[float, float]:
+    def gaps(self, models: tuple[str, str], marks: tuple[Placements, Placements], mean: float) -> tuple[float, float]:
         return self._ask(self._gaps, (models, mean), (*map(self._marked, models, marks), mean), (0.0, 0.0))
 
-    def _marked(self, model: str, marks: Marks) -> passes.Marked:
+    def _marked(self, model: str, marks: Placements) -> passes.Marked:
         """The marks of the entries, averaged over few enough buckets to send along."""
         held = self.buckets[model]
         weights, starts = held.weights(self.pricing), held.thinned(_MOST_EDGES, self.pricing)
@@ -104,7 +104,7 @@ class Streamed:
         totals, sizes = (np.add.reduceat(each, starts, axis=1) for each in (spread * weights, weights))
         return model, held.low[starts], (totals / np.where(sizes > 0, sizes, 1)).T
 
-    def graded(self, model: str) -> tuple[Sequence[str], Bins]:
+    def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
         labels, found = self._grades
         grades = [found[model, code].sums for code in range(len(labels))]
         return labels, bins_of({k: np.stack([g[k].sum(axis=1) for g in grades], 1) for k in grades[0]}, self.pricing)
@@ -143,10 +143,10 @@ class Streamed:
 @dataclass(frozen=True)
 class StreamedGroup:
     tallies: Mapping[str, Tally]
-    moved: Callable[[Rule, Rule], Moves]
+    moved: Callable[[Rule, Rule], DiscordantRows]
 
     def tally(self, model: str) -> Tally:
         return self.tallies[model]
 
-    def moves(self, before: Rule, after: Rule) -> Moves:
+    def moves(self, before: Rule, after: Rule) -> DiscordantRows:
         return self.moved(before, after)

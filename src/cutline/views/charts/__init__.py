@@ -4,8 +4,6 @@ To add one, write a function under `@chart` in the module of its subject. It is 
 part of the page can ask for it by that name.
 """
 
-from cutline.views.charts import backend  # noqa: F401  # isort: skip  # before anything that imports Matplotlib
-from cutline.views.charts import decision, groups, probabilities, ranking
 from cutline.views.charts.registry import CHARTS
 
 __all__ = ["CHARTS", "decision", "groups", "probabilities", "ranking"]

@@ -4,8 +4,8 @@ import numpy as np
 
 from cutline.core import figures
 from cutline.core.metric import PROFIT, Metric, find_metric
+from cutline.core.policy import Policy
 from cutline.findings.words import words_for
-from cutline.measures.policy import Policy
 from cutline.results.evaluation import Result
 from cutline.views.charts.canvas import Canvas, Style, number, share
 from cutline.views.charts.cast import INK, MUTED, Cast, Pen, shortened

@@ -3,10 +3,10 @@
 from cutline.core import figures
 from cutline.core.estimate import Estimate
 from cutline.core.metric import PROFIT
-from cutline.decisions.honest import Best
+from cutline.core.optimism import Best
+from cutline.core.policy import Policy
 from cutline.findings.advice import advised_policy, best_baseline, closest_contest
 from cutline.findings.words import the_limits, words_for
-from cutline.measures.policy import Policy
 from cutline.results.evaluation import Result
 from cutline.views import context, tables
 from cutline.views.charts.ranking import both_classes

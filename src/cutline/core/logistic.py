@@ -1,4 +1,4 @@
-"""Logistic regression of the outcome on one input: the calibration intercept and slope, and the logistic map."""
+"""Logistic regression of the outcome on one input: the calibration intercept and slope, and Platt scaling."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -37,10 +37,10 @@ class Fit:
 def inputs_of(tally: Tally, *, log_odds: bool) -> list[Inputs]:
     """The risks or, with `log_odds`, those of the probabilities, leaving out any of exactly 0 or 1."""
     found = []
-    for pile, event in tally.piles:
-        offset, kept, x = tally.scale.offset, slice(None), pile.typical
+    for ranked, event in tally.classes:
+        offset, kept, x = tally.scale.offset, slice(None), ranked.typical
         if log_odds:
-            kept = slice(pile.risk.searchsorted(-offset, "right"), pile.risk.searchsorted(1 - offset))
+            kept = slice(ranked.risk.searchsorted(-offset, "right"), ranked.risk.searchsorted(1 - offset))
             x = _log_odds(x[kept], offset)
         weights = tally.weights(event, kept), tally.weights(event, kept, power=2)
         found.append(Inputs(x, *weights, tally.pricing.class_weight(event), event))

@@ -13,23 +13,28 @@ import numpy as np
 from cutline.core.arrays import Floats, dot
 from cutline.core.estimate import Estimate, two_sided
 from cutline.core.pairing import row_gaps
-from cutline.core.source import Marks
+from cutline.core.roc import RocCurve, RocSteps, runs_of
+from cutline.core.source import Placements
 from cutline.core.tally import Tally
-from cutline.measures.steps import Ladder, Steps, runs_of
 
-Gaps = Callable[[tuple[Marks, Marks], float], tuple[float, float]]
+Gaps = Callable[[tuple[Placements, Placements], float], tuple[float, float]]
 
 
-def auc_variance(ladder: Ladder, auc: float) -> float:
-    squares = ladder.squares
-    of_events, of_others = _placements(ladder.steps)
-    return _scaled(ladder.tally, dot((of_events - auc) ** 2, squares.events), dot((of_others - auc) ** 2, squares.runs))
+def auc_variance(roc: RocCurve, auc: float) -> float:
+    squares = roc.squares
+    of_events, of_others = _placements(roc.steps)
+    return _scaled(roc.tally, dot((of_events - auc) ** 2, squares.events), dot((of_others - auc) ** 2, squares.runs))
 
 
 def auc_gain(
-    champion: Ladder, challenger: Ladder, gain: float, confidence: float, gaps: Gaps | None = None, blur: float = 0.0
+    champion: RocCurve,
+    challenger: RocCurve,
+    gain: float,
+    confidence: float,
+    gaps: Gaps | None = None,
+    error_bound: float = 0.0,
 ) -> Estimate:
-    """The paired interval and test for a `gain` in AUC, which an engine's buckets may have moved by `blur`.
+    """The paired interval and test for a `gain` in AUC, which an engine's buckets may have moved by `error_bound`.
 
     Without the `gaps` of a source, the two tallies must have kept the order of their rows.
     """
@@ -43,13 +48,15 @@ def auc_gain(
         reason = "the two scores rank the rows alike" if alike else "the interval is degenerate"
         return Estimate(0.0 if alike else gain, se=0.0, reason=reason)
     found = Estimate.normal(gain, variance, confidence, bounds=(-1, 1), against=0)
-    if not blur or found.low is None or found.high is None:
+    if not error_bound or found.low is None or found.high is None:
         return found
-    p_value = two_sided(max(0.0, abs(gain) - blur) / math.sqrt(variance))
-    return replace(found, low=max(-1.0, found.low - blur), high=min(1.0, found.high + blur), p_value=p_value)
+    p_value = two_sided(max(0.0, abs(gain) - error_bound) / math.sqrt(variance))
+    return replace(
+        found, low=max(-1.0, found.low - error_bound), high=min(1.0, found.high + error_bound), p_value=p_value
+    )
 
 
-def _placements(steps: Steps) -> tuple[Floats, Floats]:
+def _placements(steps: RocSteps) -> tuple[Floats, Floats]:
     """Placements of the events at each step, and of the other rows in each run below, at and above a step."""
     ahead = np.concatenate([[1.0], 1 - steps.missed / steps.total])
     if steps.through is not steps.below:
@@ -58,10 +65,10 @@ def _placements(steps: Steps) -> tuple[Floats, Floats]:
     return (steps.below + steps.through) / (2 * steps.others), ahead
 
 
-def _entry_placements(ladder: Ladder) -> Marks:
-    of_events, of_others = _placements(ladder.steps)
-    yield of_events if ladder.starts is None else of_events.repeat(np.diff(ladder.starts))
-    yield of_others.repeat(runs_of(ladder.below, ladder.through, ladder.tally.others.risk.size))
+def _entry_placements(roc: RocCurve) -> Placements:
+    of_events, of_others = _placements(roc.steps)
+    yield of_events if roc.starts is None else of_events.repeat(np.diff(roc.starts))
+    yield of_others.repeat(runs_of(roc.below, roc.through, roc.tally.others.risk.size))
 
 
 def _scaled(tally: Tally, of_events: float, of_others: float) -> float:

@@ -13,7 +13,7 @@ from cutline.core.tally import Tally
 
 
 @dataclass(frozen=True)
-class Steps:
+class RocSteps:
     """Weights along the curve, in ascending order of risk. Leading axes, if any, run over resamples."""
 
     events: Floats
@@ -40,11 +40,11 @@ class Steps:
         """The other rows below the first step, tied with it, between it and the next, and so on."""
         return runs_of(self.below, self.through, self.others)
 
-    def __getitem__(self, resample: int) -> "Steps":
-        return Steps(self.events[resample], self.below[resample], self.through[resample], self.others[resample])
+    def __getitem__(self, resample: int) -> "RocSteps":
+        return RocSteps(self.events[resample], self.below[resample], self.through[resample], self.others[resample])
 
     @cached_property
-    def pooled(self) -> "Pooled":
+    def pooled(self) -> "IsotonicBlocks":
         """The isotonic fit, whose blocks are also the edges of the ROC curve's convex hull.
 
         The rows between two steps hold no event, so they always pool with the step below them.
@@ -56,7 +56,7 @@ class Steps:
         skip = int(others[0] <= 0)
         weight = (events + others)[skip:]
         starts = isotonic_regression(events[skip:] / weight, weights=weight).blocks[:-1] + skip
-        return Pooled(np.add.reduceat(events, starts), np.add.reduceat(others, starts), starts - 1)
+        return IsotonicBlocks(np.add.reduceat(events, starts), np.add.reduceat(others, starts), starts - 1)
 
 
 def runs_of(below: Any, through: Any, total: Any) -> Any:
@@ -66,7 +66,7 @@ def runs_of(below: Any, through: Any, total: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Pooled:
+class IsotonicBlocks:
     """Blocks of rows whose event rates rise with their risk."""
 
     events: Floats
@@ -79,8 +79,8 @@ class Pooled:
         return ratio(self.events, self.events + self.others)
 
 
-class Ladder:
-    """Where a tally's steps lie in its two piles."""
+class RocCurve:
+    """Where a tally's steps lie in its two classes."""
 
     def __init__(self, tally: Tally) -> None:
         self.tally = tally
@@ -91,11 +91,11 @@ class Ladder:
         self.steps = self._steps(1)
 
     @cached_property
-    def squares(self) -> Steps:
+    def squares(self) -> RocSteps:
         """The steps in squared weights."""
         return self._steps(2) if self.tally.pricing.uneven else self.steps
 
-    def _steps(self, power: int) -> Steps:
+    def _steps(self, power: int) -> RocSteps:
         tally, pricing = self.tally, self.tally.pricing
         events = tally.weights(True, power=power)
         if self.starts is not None:
@@ -108,4 +108,4 @@ class Ladder:
         if pricing.stratified:
             others, events = others * pricing.class_weights[0] ** power, events * pricing.class_weights[1] ** power
         below = others[: self.risk.size]
-        return Steps(events, below, others[self.risk.size : -1] if tied else below, others[-1])
+        return RocSteps(events, below, others[self.risk.size : -1] if tied else below, others[-1])

@@ -6,16 +6,22 @@ import numpy as np
 
 from cutline.core.estimate import Estimate, critical
 from cutline.core.metric import Metric
+from cutline.core.optimism import Choice
 from cutline.core.pricing import Term, less
-from cutline.core.source import Moves
+from cutline.core.source import DiscordantRows
 from cutline.core.sums import Part, Sums, Table, variance
-from cutline.decisions.honest import Choice
 
 _WIDENING = 0.05  # of each squared optimism; set by simulation
 
 
 def paired_gain(
-    metric: Metric, old: Choice, new: Choice, moves: Moves | None, confidence: float, *, of_models: bool = False
+    metric: Metric,
+    old: Choice,
+    new: Choice,
+    moves: DiscordantRows | None,
+    confidence: float,
+    *,
+    of_models: bool = False,
 ) -> Estimate:
     """The honest gain in a metric. Without `moves` the two tables are taken as independent.
 
@@ -33,11 +39,11 @@ def paired_gain(
             ways = _ways(old.table, moves)
             plain: Sequence[Part] = [(rows, less(after[now], before[was])) for rows, was, now in ways]
             spread = variance(plain)
-            if of_models and (old.leeway.variance or new.leeway.variance):
-                extra = [Term(new.leeway.per_cell[now] - old.leeway.per_cell[was]) for _, was, now in ways]
+            if of_models and (old.limit_noise.variance or new.limit_noise.variance):
+                extra = [Term(new.limit_noise.per_cell[now] - old.limit_noise.per_cell[was]) for _, was, now in ways]
                 limited = variance((rows, [*terms, more]) for (rows, terms), more in zip(plain, extra, strict=True))
-                spread = max(spread, limited + old.leeway.variance + new.leeway.variance)
-    corrections = old.flattery(metric), new.flattery(metric)
+                spread = max(spread, limited + old.limit_noise.variance + new.limit_noise.variance)
+    corrections = old.optimism_in(metric), new.optimism_in(metric)
     # An unlucky model gets the larger correction, which adds to its bad luck; so the interval is widened until
     # it also holds that of the uncorrected gain.
     shift = abs(corrections[1] - corrections[0]) / critical(confidence)
@@ -45,7 +51,7 @@ def paired_gain(
     return Estimate.normal(gain, se**2, confidence, against=0, undefined=metric.undefined)
 
 
-def _ways(table: Table, moves: Moves) -> list[tuple[Sums, int, int]]:
+def _ways(table: Table, moves: DiscordantRows) -> list[tuple[Sums, int, int]]:
     """All the rows, by their cell under the first policy and under the second, as places in tp, fp, fn, tn."""
     ways = []
     for flag, (out, into) in enumerate(((moves.out.events, moves.into.events), (moves.out.others, moves.into.others))):

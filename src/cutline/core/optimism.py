@@ -1,4 +1,4 @@
-"""What a cutoff chosen on these rows should do on new ones, and which cutoffs the rows cannot tell from it."""
+"""The optimism of a tuned cutoff: what it should do on new rows, and which cutoffs these cannot tell from it."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats
+from cutline.core.bootstrap import CUBE_ROOT_LAW, resample
 from cutline.core.estimate import Estimate, critical, finite
 from cutline.core.metric import PROFIT, Counts, Metric
+from cutline.core.policy import Policy, apparent_profit, measure_policy, over_baseline
 from cutline.core.pricing import less
+from cutline.core.search import Goal, best_threshold
 from cutline.core.settings import Settings
 from cutline.core.sums import Table, slopes
 from cutline.core.tally import Tally
-from cutline.decisions.resample import CUBE_ROOT_LAW, resample
-from cutline.decisions.search import Goal, best_threshold
-from cutline.measures.policy import Policy, apparent_profit, measure_policy, over_baseline
 
 _REACH = 4.5  # in standard errors: a cutoff further than this behind the best wins no resample
 
@@ -34,7 +34,7 @@ class Best(Policy):
         return self.honest_profit
 
 
-class Leeway(NamedTuple):
+class LimitNoise(NamedTuple):
     """How luck in meeting the limits moves the best value of the objective that they allow."""
 
     per_cell: tuple[float, ...] = (0.0,) * 4
@@ -50,24 +50,24 @@ class Choice:
     threshold: float
     table: Table
     optimism: dict[str, float]
-    leeway: Leeway = field(default_factory=Leeway)
+    limit_noise: LimitNoise = field(default_factory=LimitNoise)
 
     @classmethod
     def fixed(cls, tally: Tally, threshold: float) -> "Choice":
         return cls(float(threshold), tally.at([threshold])[0], {})
 
-    def flattery(self, metric: Metric) -> float:
+    def optimism_in(self, metric: Metric) -> float:
         return self.optimism.get(metric.name, 0.0)
 
     def honest(self, metric: Metric) -> float:
-        return float(metric(self.table.counts)) - self.flattery(metric)
+        return float(metric(self.table.counts)) - self.optimism_in(metric)
 
     def profit(self, confidence: float) -> Estimate:
         """The honest profit."""
-        return corrected(apparent_profit(self.table, confidence), self.flattery(PROFIT), PROFIT, confidence)
+        return corrected(apparent_profit(self.table, confidence), self.optimism_in(PROFIT), PROFIT, confidence)
 
 
-class Contest:
+class CutoffSearch:
     """The best threshold for a goal, among finely spread thresholds that could have won by chance."""
 
     def __init__(self, tally: Tally, goal: Goal, blocks: int = 1000) -> None:
@@ -100,25 +100,25 @@ class Contest:
         # Luck cannot be much more than the noise in the rows that the cutoff treats unlike a baseline does.
         noise = np.sqrt(min(over_baseline(table, flag)[1] for flag in (False, True)))
         optimism["profit"] = min(optimism["profit"], 3 * float(noise))
-        return Choice(self.threshold, table, optimism, self._leeway(drawn))
+        return Choice(self.threshold, table, optimism, self._limit_noise(drawn))
 
-    def _leeway(self, drawn: Counts) -> Leeway:
+    def _limit_noise(self, drawn: Counts) -> LimitNoise:
         """Regress what each resample's limits would allow on how its limited metrics fell at our threshold."""
         counts, goal = self.table.counts, self.goal
         metrics = list({limit.metric for limit in goal.limits} - {PROFIT})
         if not metrics:
-            return Leeway()
+            return LimitNoise()
         metrics.sort(key=lambda metric: metric.name)
         allowed = goal.objective(counts)[goal.choose(counts, limited=drawn)]
         ours = Counts(*(cell[:, self.place] for cell in drawn))
         seen = np.column_stack([allowed, *(metric(ours) for metric in metrics)])
         seen = seen[np.isfinite(seen).all(axis=1)]
         if len(seen) < 10:
-            return Leeway()
+            return LimitNoise()
         seen -= seen.mean(axis=0)
         prices = np.linalg.lstsq(seen[:, 1:], seen[:, 0], rcond=1e-9)[0]
         per_cell = prices @ np.nan_to_num([slopes(metric, self.table[self.place].counts) for metric in metrics])
-        return Leeway(tuple(per_cell.tolist()), float(np.var(seen[:, 0] - seen[:, 1:] @ prices)))
+        return LimitNoise(tuple(per_cell.tolist()), float(np.var(seen[:, 0] - seen[:, 1:] @ prices)))
 
     def cutoff_range(self, confidence: float) -> Floats:
         close = self._close_to_best(self.table, critical(confidence))
@@ -147,13 +147,13 @@ class Contest:
         return possible & ~behind
 
 
-def measure_best(contest: Contest, choice: Choice, settings: Settings) -> Best:
-    policy = measure_policy(choice.table, contest.tally.cutoff(choice.threshold), settings, choice.flattery(PROFIT))
+def measure_best(search: CutoffSearch, choice: Choice, settings: Settings) -> Best:
+    policy = measure_policy(choice.table, search.tally.cutoff(choice.threshold), settings, choice.optimism_in(PROFIT))
     profit, value = (
-        corrected(policy.metrics[metric.name], choice.flattery(metric), metric, settings.confidence)
-        for metric in (PROFIT, contest.goal.objective)
+        corrected(policy.metrics[metric.name], choice.optimism_in(metric), metric, settings.confidence)
+        for metric in (PROFIT, search.goal.objective)
     )
-    low, high = map(finite, contest.cutoff_range(settings.confidence))
+    low, high = map(finite, search.cutoff_range(settings.confidence))
     return Best(**vars(policy), honest_profit=profit, honest_value=value, cutoff_range=(low, high))
 
 
