@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cutline import metrics
+from cutline.analyses.ranking import compute as ranking
 from cutline.api.arrays import DecisionMetric, table_of, tally_of
 from cutline.core.arrays import BLOCK, Floats, parallel, ratio
 from cutline.core.errors import InputError
@@ -19,7 +20,6 @@ from cutline.core.payoff import Payoff
 from cutline.core.roc import RocCurve, RocSteps
 from cutline.core.settings import Settings
 from cutline.core.spelling import keyword, unknown
-from cutline.measures import ranking
 
 MAX_RESAMPLES = 1_000_000
 Draw = Callable[[np.random.Generator, int], Floats]

@@ -1,8 +1,8 @@
 """Findings on a score as a ranking."""
 
+from cutline.analyses.ranking.compute import DEGENERATE
 from cutline.core import figures
 from cutline.findings.registry import Messages, finding
-from cutline.measures.ranking import DEGENERATE
 from cutline.results.evaluation import Result
 
 TOO_GOOD = 0.99

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cutline.analyses.ranking.compute import roc_auc
 from cutline.core.arrays import Floats
 from cutline.core.binomial import log_odds
 from cutline.core.errors import InputError
@@ -11,7 +12,6 @@ from cutline.core.logistic import fit_logistic, inputs_of
 from cutline.core.roc import RocCurve
 from cutline.core.scale import ROUNDING, Scale
 from cutline.core.tally import Tally
-from cutline.measures.ranking import roc_auc
 
 METHODS = ("logistic", "isotonic", "prior_shift")
 _TINY = 1e-9

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from cutline.analyses.ranking.compute import Ranking
 from cutline.core.estimate import Estimate
 from cutline.core.optimism import Best
 from cutline.core.policy import Policy
@@ -19,7 +20,6 @@ from cutline.measures.blur import ErrorBounds
 from cutline.measures.calibration import Calibration, RiskLevels
 from cutline.measures.grades import Grade
 from cutline.measures.net_benefit import DecisionCurve
-from cutline.measures.ranking import Ranking
 from cutline.measures.stability import Distribution, Stability
 from cutline.measures.stops import CutoffTable, Decile, Strategy
 

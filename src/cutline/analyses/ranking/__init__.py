@@ -1,0 +1,1 @@
+"""How well a score orders events above the other rows, whatever the cutoff."""
