@@ -7,12 +7,12 @@ from pathlib import Path
 from typer.models import ArgumentInfo
 
 import cutline as cl
+from cutline.analyses.decision.curves import CURVES
 from cutline.cli import commands
 from cutline.cli.options import OPTIONS, flag
 from cutline.core.metric import PROFIT, catalogue
 from cutline.findings import RULES
 from cutline.findings.registry import SEVERITIES
-from cutline.measures.curves import CURVES
 from cutline.views.tables import MONITORING_TABLES, TABLES
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from cutline.analyses.decision.cutoff_table import CutoffTable, Decile, Strategy
 from cutline.analyses.ranking.compute import Ranking
 from cutline.core.estimate import Estimate
 from cutline.core.optimism import Best
@@ -21,7 +22,6 @@ from cutline.measures.calibration import Calibration, RiskLevels
 from cutline.measures.grades import Grade
 from cutline.measures.net_benefit import DecisionCurve
 from cutline.measures.stability import Distribution, Stability
-from cutline.measures.stops import CutoffTable, Decile, Strategy
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cutline.analyses.decision.cutoff_table import measure_deciles, measure_stops, measure_strategy, telling_digits
 from cutline.analyses.ranking.compute import measure_ranking
 from cutline.core.arrays import Floats
 from cutline.core.cases import check_shares
@@ -25,7 +26,6 @@ from cutline.measures.calibration import CalibrationFit
 from cutline.measures.grades import Grade, edge_grades, measure_grades
 from cutline.measures.net_benefit import measure_decision_curve
 from cutline.measures.stability import distribution
-from cutline.measures.stops import measure_deciles, measure_stops, measure_strategy, telling_digits
 from cutline.results.evaluation import ModelResult
 
 

@@ -2,10 +2,10 @@
 
 import math
 
+from cutline.analyses.decision.cutoff_table import CutoffTable
 from cutline.core import figures
 from cutline.findings.methods import auc_errors, the_unproven
 from cutline.findings.words import amount, the_event, the_limits, words_for
-from cutline.measures.stops import CutoffTable
 from cutline.results.evaluation import Result
 
 

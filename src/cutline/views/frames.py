@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from cutline.analyses.decision.curves import CURVES, curve
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
 from cutline.core.spelling import choice, unknown
 from cutline.data.runtime import need_threads
-from cutline.measures.curves import CURVES, curve
 from cutline.results.evaluation import Result
 from cutline.results.monitoring import MonitorResult
 from cutline.views.tables import MONITORING_TABLES, NEEDS, TABLES, Row

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from cutline.analyses.decision.curves import CURVES, curve
 from cutline.core import figures
 from cutline.core.arrays import Floats
 from cutline.core.metric import find_metric
 from cutline.findings.words import words_for
-from cutline.measures.curves import CURVES, curve
 from cutline.results.evaluation import Result
 from cutline.views.charts.canvas import Canvas, number
 from cutline.views.charts.cast import GREY, INK, Pen

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from cutline.analyses.decision.cutoff_table import CutoffTable
 from cutline.core.metric import Counts, catalogue, find_metric
 from cutline.core.tally import Tally
-from cutline.measures.stops import CutoffTable
 
 CURVES = {
     "roc": ("false_positive_rate", "recall"),

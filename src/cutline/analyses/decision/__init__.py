@@ -1,0 +1,1 @@
+"""Where to cut each model, and what that earns."""
