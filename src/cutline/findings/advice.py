@@ -1,8 +1,8 @@
 """Which model, policy, rival and baseline the advice is about."""
 
+from cutline.analyses.comparison.compute import BETTER, CANNOT_TELL, Comparison
 from cutline.core.optimism import Best
 from cutline.core.policy import Policy
-from cutline.decisions.comparison import BETTER, CANNOT_TELL, Comparison
 from cutline.results.evaluation import Result
 
 

@@ -1,9 +1,9 @@
 """The verdict on confusion matrices."""
 
+from cutline.analyses.comparison.compute import CANNOT_TELL, Comparison
 from cutline.core import figures
 from cutline.core.estimate import Estimate
 from cutline.core.policy import Policy
-from cutline.decisions.comparison import CANNOT_TELL, Comparison
 from cutline.findings.words import named, the_limits, words_for
 from cutline.results.evaluation import Result
 

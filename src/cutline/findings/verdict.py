@@ -1,10 +1,10 @@
 """The conclusion, in a few sentences: which model, where to cut, and what that should earn."""
 
+from cutline.analyses.comparison.compute import CANNOT_TELL, INFEASIBLE, WORSE, Comparison
 from cutline.core import figures
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Best
 from cutline.core.policy import Policy
-from cutline.decisions.comparison import CANNOT_TELL, INFEASIBLE, WORSE, Comparison
 from cutline.findings.advice import advised_policy, best_baseline, closest_contest, closest_policy, nearest_model
 from cutline.findings.matrices import the_luck, the_tables
 from cutline.findings.words import amount, gain, standing, the_limits, the_rule, words_for

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from cutline.analyses.comparison.compute import Comparison
 from cutline.analyses.decision.cutoff_table import CutoffTable, Decile, Strategy
 from cutline.analyses.ranking.compute import Ranking
 from cutline.core.estimate import Estimate
@@ -13,7 +14,6 @@ from cutline.core.settings import Settings
 from cutline.core.source import EngineRun
 from cutline.core.tally import Tally
 from cutline.core.version import FORMAT, __version__
-from cutline.decisions.comparison import Comparison
 from cutline.decisions.expected_value import AtFaceValue, PerCase
 from cutline.decisions.sensitivity import Sensitivity
 from cutline.decisions.triage import Triage

@@ -6,6 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from cutline.analyses.comparison.compute import Comparison, compare, judge
+from cutline.analyses.comparison.swap_sets import SwapSet, measure_swaps
 from cutline.core.delong import auc_gain
 from cutline.core.estimate import Estimate, finite
 from cutline.core.metric import PROFIT
@@ -14,7 +16,6 @@ from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.source import DiscordantRows, Source, from_threshold
 from cutline.core.tally import Tally
-from cutline.decisions.comparison import Comparison, compare, judge
 from cutline.decisions.sensitivity import (
     Outcome,
     Sensitivity,
@@ -23,7 +24,6 @@ from cutline.decisions.sensitivity import (
     measure_sensitivity,
     outcome,
 )
-from cutline.decisions.swaps import SwapSet, measure_swaps
 from cutline.stages.model import Judged
 
 

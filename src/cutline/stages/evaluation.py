@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from cutline.analyses.comparison.compute import Comparison
 from cutline.core.arrays import parallel
 from cutline.core.estimate import tidy
 from cutline.core.progress import doing
 from cutline.core.settings import Settings
 from cutline.core.source import Source
-from cutline.decisions.comparison import Comparison
 from cutline.findings import review
 from cutline.findings.advice import recommend
 from cutline.findings.methods import describe_methods

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cutline.analyses.comparison.compute import compare, judge
 from cutline.analyses.decision.cutoff_table import stops_of
 from cutline.analyses.ranking.compute import measure_ranking
 from cutline.core.cases import Cases
@@ -19,7 +20,6 @@ from cutline.core.roc import RocCurve
 from cutline.core.rows import Origin, Rows
 from cutline.core.settings import Settings
 from cutline.core.spelling import quoted
-from cutline.decisions.comparison import compare, judge
 from cutline.decisions.sensitivity import Sensitivity, fixed_switches
 from cutline.results.evaluation import ModelResult, Result
 from cutline.stages import contest

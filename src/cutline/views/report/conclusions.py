@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from cutline.analyses.comparison.compute import BETTER, CANNOT_TELL, INFEASIBLE, WORSE, Comparison
 from cutline.core import figures
 from cutline.core.estimate import Estimate
 from cutline.core.figures import count, decimal, money, percent, series, significant, with_span
-from cutline.decisions.comparison import BETTER, CANNOT_TELL, INFEASIBLE, WORSE, Comparison
 from cutline.findings.words import amount, gain, words_for
 from cutline.results.evaluation import Result, Segment
 from cutline.views.charts.cast import Cast, shortened

@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from cutline.analyses.comparison.swap_sets import SwapSet
 from cutline.core.estimate import Estimate, critical
 from cutline.core.metric import PROFIT, find_metric
 from cutline.core.optimism import Choice
 from cutline.core.paired_gain import paired_gain
 from cutline.core.settings import Settings
 from cutline.core.source import FEW, DiscordantRows
-from cutline.decisions.swaps import SwapSet
 
 BETTER, WORSE, CANNOT_TELL, INFEASIBLE = "better", "worse", "cannot tell", "infeasible"
 _POWER = 0.8
