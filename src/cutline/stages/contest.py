@@ -8,6 +8,14 @@ import numpy as np
 
 from cutline.analyses.comparison.compute import Comparison, compare, judge
 from cutline.analyses.comparison.swap_sets import SwapSet, measure_swaps
+from cutline.analyses.sensitivity.compute import (
+    Outcome,
+    Sensitivity,
+    fixed_switches,
+    loss_to_gain,
+    measure_sensitivity,
+    outcome,
+)
 from cutline.core.delong import auc_gain
 from cutline.core.estimate import Estimate, finite
 from cutline.core.metric import PROFIT
@@ -16,14 +24,6 @@ from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.source import DiscordantRows, Source, from_threshold
 from cutline.core.tally import Tally
-from cutline.decisions.sensitivity import (
-    Outcome,
-    Sensitivity,
-    fixed_switches,
-    loss_to_gain,
-    measure_sensitivity,
-    outcome,
-)
 from cutline.stages.model import Judged
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from cutline.analyses.comparison.compute import compare, judge
 from cutline.analyses.decision.cutoff_table import stops_of
 from cutline.analyses.ranking.compute import measure_ranking
+from cutline.analyses.sensitivity.compute import Sensitivity, fixed_switches
 from cutline.core.cases import Cases
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
@@ -20,7 +21,6 @@ from cutline.core.roc import RocCurve
 from cutline.core.rows import Origin, Rows
 from cutline.core.settings import Settings
 from cutline.core.spelling import quoted
-from cutline.decisions.sensitivity import Sensitivity, fixed_switches
 from cutline.results.evaluation import ModelResult, Result
 from cutline.stages import contest
 from cutline.stages.evaluation import concluded, gathered

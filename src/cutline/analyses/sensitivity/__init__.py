@@ -1,0 +1,1 @@
+"""How the cutoffs and the winner move with the payoff."""
