@@ -8,8 +8,8 @@ from helpers import slow
 from helpers.checks import near
 from helpers.samples import LENDING, columns, judge, loans
 
+from cutline.analyses.follow_up.two_cutoffs import _best_since
 from cutline.core.arrays import BLOCK
-from cutline.decisions.two_cutoffs import _best_since
 
 TEST = {"cost": 20, "sensitivity": 0.8, "specificity": 0.9}
 

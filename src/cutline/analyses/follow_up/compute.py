@@ -5,6 +5,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from cutline.analyses.follow_up.two_cutoffs import Zones, best_pair
 from cutline.core.arrays import ratio
 from cutline.core.estimate import Estimate, finite, tidy
 from cutline.core.metric import PROFIT, find_metric
@@ -14,7 +15,6 @@ from cutline.core.search import Goal
 from cutline.core.settings import FollowUp, Settings
 from cutline.core.sums import Part, variance
 from cutline.core.tally import Tally
-from cutline.decisions.two_cutoffs import Zones, best_pair
 
 
 @dataclass(frozen=True)
