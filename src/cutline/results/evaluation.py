@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from cutline.analyses.comparison.compute import Comparison
 from cutline.analyses.decision.cutoff_table import CutoffTable, Decile, Strategy
+from cutline.analyses.expected_value.compute import AtFaceValue, PerCase
 from cutline.analyses.follow_up.compute import Triage
 from cutline.analyses.ranking.compute import Ranking
 from cutline.analyses.sensitivity.compute import Sensitivity
@@ -16,7 +17,6 @@ from cutline.core.settings import Settings
 from cutline.core.source import EngineRun
 from cutline.core.tally import Tally
 from cutline.core.version import FORMAT, __version__
-from cutline.decisions.expected_value import AtFaceValue, PerCase
 from cutline.measures.blur import ErrorBounds
 from cutline.measures.calibration import Calibration, RiskLevels
 from cutline.measures.grades import Grade

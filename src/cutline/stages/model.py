@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cutline.analyses.decision.cutoff_table import measure_deciles, measure_stops, measure_strategy, telling_digits
+from cutline.analyses.expected_value.compute import measure_face_value
 from cutline.analyses.follow_up.compute import measure_triage
 from cutline.analyses.ranking.compute import measure_ranking
 from cutline.core.arrays import Floats
@@ -20,7 +21,6 @@ from cutline.core.source import Source
 from cutline.core.spelling import quoted
 from cutline.core.sums import Table
 from cutline.core.tally import Tally
-from cutline.decisions.expected_value import measure_face_value
 from cutline.measures.blur import measure_error_bounds
 from cutline.measures.calibration import CalibrationFit
 from cutline.measures.grades import Grade, edge_grades, measure_grades

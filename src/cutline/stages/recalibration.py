@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cutline.analyses.expected_value.compute import at_face_value
 from cutline.core.arrays import Floats, Ints, in_blocks, parallel
 from cutline.core.cases import Cases, check_shares
 from cutline.core.errors import InputError
@@ -19,7 +20,6 @@ from cutline.core.scale import Scale
 from cutline.core.settings import Settings
 from cutline.core.sums import variance
 from cutline.core.tally import Tally
-from cutline.decisions.expected_value import at_face_value
 from cutline.measures import proper
 from cutline.measures.maps import Calibrator, check_direction, fit_map
 from cutline.results.recalibration import Change, RecalibrationResult

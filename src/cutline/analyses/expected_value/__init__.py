@@ -1,0 +1,1 @@
+"""Acting on the probabilities themselves, case by case."""
