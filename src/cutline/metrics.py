@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cutline.analyses.decision import curves
+from cutline.analyses.decision_curve import compute as decision_curve
 from cutline.analyses.ranking import compute as ranking
 from cutline.api.arrays import DecisionMetric, probabilities_of, steps_of, table_of, tally_of
 from cutline.api.confusion import Confusion
@@ -30,7 +31,6 @@ from cutline.core.roc import RocCurve
 from cutline.core.settings import Settings, within
 from cutline.core.spelling import quoted
 from cutline.data import labels
-from cutline.measures import net_benefit as decision_curve
 from cutline.measures import proper
 from cutline.stages.source import in_memory
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from cutline.analyses.comparison.compute import Comparison
 from cutline.analyses.decision.cutoff_table import CutoffTable, Decile, Strategy
+from cutline.analyses.decision_curve.compute import DecisionCurve
 from cutline.analyses.expected_value.compute import AtFaceValue, PerCase
 from cutline.analyses.follow_up.compute import Triage
 from cutline.analyses.ranking.compute import Ranking
@@ -20,7 +21,6 @@ from cutline.core.version import FORMAT, __version__
 from cutline.measures.blur import ErrorBounds
 from cutline.measures.calibration import Calibration, RiskLevels
 from cutline.measures.grades import Grade
-from cutline.measures.net_benefit import DecisionCurve
 from cutline.measures.stability import Distribution, Stability
 
 

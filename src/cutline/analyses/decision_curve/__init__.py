@@ -1,0 +1,1 @@
+"""Decision curve analysis: net benefit at each threshold probability."""
