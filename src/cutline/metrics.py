@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cutline.analyses.calibration import scoring_rules as proper
 from cutline.analyses.decision import curves
 from cutline.analyses.decision_curve import compute as decision_curve
 from cutline.analyses.ranking import compute as ranking
@@ -31,7 +32,6 @@ from cutline.core.roc import RocCurve
 from cutline.core.settings import Settings, within
 from cutline.core.spelling import quoted
 from cutline.data import labels
-from cutline.measures import proper
 from cutline.stages.source import in_memory
 
 Weights = ArrayLike | None

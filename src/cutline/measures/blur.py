@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from cutline.analyses.calibration import scoring_rules as proper
 from cutline.analyses.ranking import compute as ranking
 from cutline.core.arrays import Floats, dot, ratio
 from cutline.core.buckets import SortedBuckets
 from cutline.core.roc import RocCurve, RocSteps
 from cutline.core.settings import Settings
-from cutline.measures import proper
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cutline.analyses.calibration.reliability import ENOUGH_EXPECTED
 from cutline.core import figures
 from cutline.core.arrays import ratio
 from cutline.core.binomial import TRIVIAL, binomial_tails, correlated_tails, jeffreys_tails, log_odds
@@ -15,7 +16,6 @@ from cutline.core.rows import MISSING_GROUP
 from cutline.core.settings import Settings
 from cutline.core.sums import ClassSums
 from cutline.core.tally import Tally
-from cutline.measures.reliability import ENOUGH_EXPECTED
 
 _RED = 0.001
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cutline.analyses.calibration.reliability import DECILES
 from cutline.core import figures
 from cutline.core.arrays import Floats
 from cutline.core.estimate import tidy
 from cutline.core.tally import Tally
-from cutline.measures.reliability import DECILES
 
 NOTABLE_PSI = 0.1
 

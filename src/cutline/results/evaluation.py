@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from cutline.analyses.calibration.compute import Calibration, RiskLevels
 from cutline.analyses.comparison.compute import Comparison
 from cutline.analyses.decision.cutoff_table import CutoffTable, Decile, Strategy
 from cutline.analyses.decision_curve.compute import DecisionCurve
@@ -19,7 +20,6 @@ from cutline.core.source import EngineRun
 from cutline.core.tally import Tally
 from cutline.core.version import FORMAT, __version__
 from cutline.measures.blur import ErrorBounds
-from cutline.measures.calibration import Calibration, RiskLevels
 from cutline.measures.grades import Grade
 from cutline.measures.stability import Distribution, Stability
 

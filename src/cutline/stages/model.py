@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cutline.analyses.calibration.compute import CalibrationFit
 from cutline.analyses.decision.cutoff_table import measure_deciles, measure_stops, measure_strategy, telling_digits
 from cutline.analyses.decision_curve.compute import measure_decision_curve
 from cutline.analyses.expected_value.compute import measure_face_value
@@ -23,7 +24,6 @@ from cutline.core.spelling import quoted
 from cutline.core.sums import Table
 from cutline.core.tally import Tally
 from cutline.measures.blur import measure_error_bounds
-from cutline.measures.calibration import CalibrationFit
 from cutline.measures.grades import Grade, edge_grades, measure_grades
 from cutline.measures.stability import distribution
 from cutline.results.evaluation import ModelResult

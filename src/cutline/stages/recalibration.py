@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cutline.analyses.calibration import scoring_rules as proper
 from cutline.analyses.expected_value.compute import at_face_value
 from cutline.core.arrays import Floats, Ints, in_blocks, parallel
 from cutline.core.cases import Cases, check_shares
@@ -20,7 +21,6 @@ from cutline.core.scale import Scale
 from cutline.core.settings import Settings
 from cutline.core.sums import variance
 from cutline.core.tally import Tally
-from cutline.measures import proper
 from cutline.measures.maps import Calibrator, check_direction, fit_map
 from cutline.results.recalibration import Change, RecalibrationResult
 

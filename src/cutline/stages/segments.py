@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from cutline.analyses.calibration.compute import CalibrationFit
 from cutline.analyses.ranking.compute import measure_ranking
 from cutline.core.arrays import parallel
 from cutline.core.estimate import Estimate, tidy
@@ -17,7 +18,6 @@ from cutline.core.settings import Settings
 from cutline.core.source import Group, Source, from_threshold
 from cutline.core.spelling import fold, quoted, unknown
 from cutline.measures.blur import measure_error_bounds
-from cutline.measures.calibration import CalibrationFit
 from cutline.measures.disparity import rate_gap, rate_ratio
 from cutline.measures.stability import distribution, measure_stability
 from cutline.results.evaluation import GroupModel, Segment

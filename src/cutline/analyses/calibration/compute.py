@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cutline.analyses.calibration import reliability
+from cutline.analyses.calibration import scoring_rules as proper
+from cutline.analyses.calibration.diagnosis import Diagnosis, diagnose
 from cutline.core.binomial import jeffreys_tails
 from cutline.core.estimate import Estimate, proportion, tidy
 from cutline.core.logistic import Fit, fit_logistic, inputs_of
 from cutline.core.roc import RocCurve
 from cutline.core.settings import Settings
 from cutline.core.tally import Tally
-from cutline.measures import proper, reliability
-from cutline.measures.conclusion import Diagnosis, diagnose
 
 
 @dataclass(frozen=True)

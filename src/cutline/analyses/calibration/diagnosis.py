@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cutline.analyses.calibration.reliability import Bin, predicted_rate
 from cutline.core import figures
 from cutline.core.arrays import Floats
 from cutline.core.binomial import TRIVIAL, binomial_tails, log_odds
 from cutline.core.estimate import Estimate
 from cutline.core.tally import Tally
-from cutline.measures.reliability import Bin, predicted_rate
 
 RIGHT, UNKNOWN = "right", "not enough evidence"
 HIGH, LOW, EXTREME, TIMID = "too high", "too low", "too extreme", "too timid"

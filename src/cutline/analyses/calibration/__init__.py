@@ -1,0 +1,1 @@
+"""Whether a model's probabilities can be taken at their word."""
