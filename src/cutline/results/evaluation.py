@@ -9,6 +9,7 @@ from cutline.analyses.decision.cutoff_table import CutoffTable, Decile, Strategy
 from cutline.analyses.decision_curve.compute import DecisionCurve
 from cutline.analyses.expected_value.compute import AtFaceValue, PerCase
 from cutline.analyses.follow_up.compute import Triage
+from cutline.analyses.grades.compute import Grade
 from cutline.analyses.ranking.compute import Ranking
 from cutline.analyses.sensitivity.compute import Sensitivity
 from cutline.core.estimate import Estimate
@@ -20,7 +21,6 @@ from cutline.core.source import EngineRun
 from cutline.core.tally import Tally
 from cutline.core.version import FORMAT, __version__
 from cutline.measures.blur import ErrorBounds
-from cutline.measures.grades import Grade
 from cutline.measures.stability import Distribution, Stability
 
 
