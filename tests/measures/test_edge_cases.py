@@ -13,7 +13,7 @@ from helpers.checks import near
 import cutline as cl
 from cutline import metrics
 from cutline.analyses.calibration.reliability import binned, calibration_error
-from cutline.measures.stability import distribution
+from cutline.analyses.stability.compute import distribution
 
 CASES = json.loads((shared.folder("cases") / "edge_cases.json").read_text())
 WARNINGS = {

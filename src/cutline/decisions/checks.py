@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutline.analyses.calibration.compute import Calibration
+from cutline.analyses.stability.compute import NOTABLE_PSI, Stability
 from cutline.core.arrays import ratio
 from cutline.core.binomial import TRIVIAL, log_odds
 from cutline.core.estimate import Estimate, two_sided
 from cutline.core.limit import Limit
 from cutline.core.policy import Policy
-from cutline.measures.stability import NOTABLE_PSI, Stability
 
 # More events are what costs most, so each of the two ways to see them has this share of the allowance.
 _RISE = 0.35

@@ -12,6 +12,7 @@ from cutline.analyses.follow_up.compute import Triage
 from cutline.analyses.grades.compute import Grade
 from cutline.analyses.ranking.compute import Ranking
 from cutline.analyses.sensitivity.compute import Sensitivity
+from cutline.analyses.stability.compute import Distribution, Stability
 from cutline.core.estimate import Estimate
 from cutline.core.optimism import Best
 from cutline.core.policy import Policy
@@ -21,7 +22,6 @@ from cutline.core.source import EngineRun
 from cutline.core.tally import Tally
 from cutline.core.version import FORMAT, __version__
 from cutline.measures.blur import ErrorBounds
-from cutline.measures.stability import Distribution, Stability
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from cutline.analyses.stability.compute import Distribution, Stability
 from cutline.core.estimate import Estimate
 from cutline.core.rows import Origin
 from cutline.core.settings import Settings
 from cutline.core.source import EngineRun
-from cutline.measures.stability import Distribution, Stability
 from cutline.results.evaluation import Finding, Result, Saved
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from cutline.analyses.stability.compute import Distribution
 from cutline.core.errors import InputError
 from cutline.core.metric import PROFIT, catalogue
 from cutline.core.policy import Policy
 from cutline.core.settings import Settings
-from cutline.measures.stability import Distribution
 from cutline.results.evaluation import Measured, ModelResult, Result
 from cutline.results.monitoring import MonitorResult
 

@@ -11,6 +11,7 @@ from cutline.analyses.expected_value.compute import measure_face_value
 from cutline.analyses.follow_up.compute import measure_triage
 from cutline.analyses.grades.compute import Grade, edge_grades, measure_grades
 from cutline.analyses.ranking.compute import measure_ranking
+from cutline.analyses.stability.compute import distribution
 from cutline.core.arrays import Floats
 from cutline.core.cases import check_shares
 from cutline.core.metric import PROFIT
@@ -25,7 +26,6 @@ from cutline.core.spelling import quoted
 from cutline.core.sums import Table
 from cutline.core.tally import Tally
 from cutline.measures.blur import measure_error_bounds
-from cutline.measures.stability import distribution
 from cutline.results.evaluation import ModelResult
 
 

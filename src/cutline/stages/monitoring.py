@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from cutline.analyses.stability.compute import distribution, measure_stability
 from cutline.core.arrays import ratio
 from cutline.core.errors import InputError
 from cutline.core.estimate import tidy
@@ -14,7 +15,6 @@ from cutline.decisions import checks
 from cutline.findings import monitoring as wording
 from cutline.findings import review
 from cutline.findings.methods import describe_run
-from cutline.measures.stability import distribution, measure_stability
 from cutline.results.evaluation import Result
 from cutline.results.monitoring import Check, Drift, MonitorResult
 from cutline.stages.evaluation import run_evaluation

@@ -1,0 +1,1 @@
+"""The distribution of the scores, and its population stability index."""
