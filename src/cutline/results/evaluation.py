@@ -7,6 +7,7 @@ from cutline.analyses.calibration.compute import Calibration, RiskLevels
 from cutline.analyses.comparison.compute import Comparison
 from cutline.analyses.decision.cutoff_table import CutoffTable, Decile, Strategy
 from cutline.analyses.decision_curve.compute import DecisionCurve
+from cutline.analyses.error_bounds.compute import ErrorBounds
 from cutline.analyses.expected_value.compute import AtFaceValue, PerCase
 from cutline.analyses.follow_up.compute import Triage
 from cutline.analyses.grades.compute import Grade
@@ -21,7 +22,6 @@ from cutline.core.settings import Settings
 from cutline.core.source import EngineRun
 from cutline.core.tally import Tally
 from cutline.core.version import FORMAT, __version__
-from cutline.measures.blur import ErrorBounds
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from cutline.analyses.calibration.compute import CalibrationFit
 from cutline.analyses.decision.cutoff_table import measure_deciles, measure_stops, measure_strategy, telling_digits
 from cutline.analyses.decision_curve.compute import measure_decision_curve
+from cutline.analyses.error_bounds.compute import measure_error_bounds
 from cutline.analyses.expected_value.compute import measure_face_value
 from cutline.analyses.follow_up.compute import measure_triage
 from cutline.analyses.grades.compute import Grade, edge_grades, measure_grades
@@ -25,7 +26,6 @@ from cutline.core.source import Source
 from cutline.core.spelling import quoted
 from cutline.core.sums import Table
 from cutline.core.tally import Tally
-from cutline.measures.blur import measure_error_bounds
 from cutline.results.evaluation import ModelResult
 
 

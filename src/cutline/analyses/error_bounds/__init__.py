@@ -1,0 +1,1 @@
+"""How far an engine's buckets can have moved each figure."""
