@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from cutline.analyses.comparison.compute import Comparison
+from cutline.analyses.segments.compute import segments
 from cutline.core.arrays import parallel
 from cutline.core.estimate import tidy
 from cutline.core.progress import doing
@@ -15,7 +16,6 @@ from cutline.findings.verdict import verdict
 from cutline.results.evaluation import Result
 from cutline.stages import contest
 from cutline.stages.model import Judged, baselines, judge_model
-from cutline.stages.segments import segments
 
 
 def run_evaluation(source: Source, settings: Settings) -> Result:

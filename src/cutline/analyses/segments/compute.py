@@ -6,6 +6,7 @@ from dataclasses import replace
 from cutline.analyses.calibration.compute import CalibrationFit
 from cutline.analyses.error_bounds.compute import measure_error_bounds
 from cutline.analyses.ranking.compute import measure_ranking
+from cutline.analyses.segments.disparity import rate_gap, rate_ratio
 from cutline.analyses.stability.compute import distribution, measure_stability
 from cutline.core.arrays import parallel
 from cutline.core.estimate import Estimate, tidy
@@ -19,7 +20,6 @@ from cutline.core.rows import MISSING_GROUP
 from cutline.core.settings import Settings
 from cutline.core.source import Group, Source, from_threshold
 from cutline.core.spelling import fold, quoted, unknown
-from cutline.measures.disparity import rate_gap, rate_ratio
 from cutline.results.evaluation import GroupModel, Segment
 from cutline.stages.model import Judged
 

@@ -1,0 +1,1 @@
+"""Each model within each group and period."""
