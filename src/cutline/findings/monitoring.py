@@ -1,11 +1,11 @@
 """The words of a monitoring run: what each check saw, the verdict, and the findings that are not alarms."""
 
 from cutline.analyses.calibration.compute import Calibration
+from cutline.analyses.monitoring.two_sample_tests import Test
 from cutline.core import figures
 from cutline.core.limit import Limit
 from cutline.core.settings import Settings
 from cutline.core.spelling import quoted
-from cutline.decisions.checks import Test
 from cutline.findings.inputs import ENOUGH_EVENTS
 from cutline.findings.registry import Messages, finding
 from cutline.findings.words import amount, the_limit, the_rule, words_for

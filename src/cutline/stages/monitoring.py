@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from cutline.analyses.monitoring import two_sample_tests as checks
 from cutline.analyses.stability.compute import distribution, measure_stability
 from cutline.core.arrays import ratio
 from cutline.core.errors import InputError
@@ -11,7 +12,6 @@ from cutline.core.policy import Policy, measure_policy
 from cutline.core.pricing import Pricing
 from cutline.core.settings import Settings
 from cutline.core.source import Source
-from cutline.decisions import checks
 from cutline.findings import monitoring as wording
 from cutline.findings import review
 from cutline.findings.methods import describe_run
