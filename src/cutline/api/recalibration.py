@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cutline import data as reading
+from cutline.analyses.recalibration.calibrators import METHODS, prior_shift
+from cutline.analyses.recalibration.compute import run_recalibration
 from cutline.api.evaluation import Column, Number
 from cutline.api.shown import Shown, read_from
 from cutline.api.targets import check_outputs
@@ -18,9 +20,7 @@ from cutline.core.output import PathLike, write_whole
 from cutline.core.payoff import Payoff
 from cutline.core.settings import Settings, within
 from cutline.core.spelling import choice, quoted
-from cutline.measures.maps import METHODS, prior_shift
 from cutline.results.recalibration import RecalibrationResult
-from cutline.stages.recalibration import run_recalibration
 from cutline.stages.source import in_memory
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from cutline.analyses.recalibration.calibrators import Calibrator
 from cutline.core.estimate import Estimate
-from cutline.measures.maps import Calibrator
 from cutline.results.evaluation import Saved
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from cutline.analyses.calibration import scoring_rules as proper
 from cutline.analyses.expected_value.compute import at_face_value
+from cutline.analyses.recalibration.calibrators import Calibrator, check_direction, fit_map
 from cutline.core.arrays import Floats, Ints, in_blocks, parallel
 from cutline.core.cases import Cases, check_shares
 from cutline.core.errors import InputError
@@ -21,7 +22,6 @@ from cutline.core.scale import Scale
 from cutline.core.settings import Settings
 from cutline.core.sums import variance
 from cutline.core.tally import Tally
-from cutline.measures.maps import Calibrator, check_direction, fit_map
 from cutline.results.recalibration import Change, RecalibrationResult
 
 FOLDS = 5

@@ -1,0 +1,1 @@
+"""Fitting a calibrator, and judging it on rows that it was not fitted on."""
