@@ -7,13 +7,11 @@ from pathlib import Path
 from typer.models import ArgumentInfo
 
 import cutline as cl
-from cutline.analyses.decision.curves import CURVES
 from cutline.cli import commands
 from cutline.cli.options import OPTIONS, flag
+from cutline.core.finding import SEVERITIES
 from cutline.core.metric import PROFIT, catalogue
-from cutline.findings import RULES
-from cutline.findings.registry import SEVERITIES
-from cutline.views.tables import MONITORING_TABLES, TABLES
+from cutline.report import finding_kinds, tables_of
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 MADE = "<!-- Written by scripts/make_reference.py from the source. Edit that, and run `make docs`. -->"
@@ -64,7 +62,7 @@ def metrics() -> list[str]:
 
 
 def findings() -> list[str]:
-    rules = sorted(RULES.values(), key=lambda rule: (SEVERITIES.index(rule.severity), rule.code))
+    rules = sorted(finding_kinds().values(), key=lambda rule: (SEVERITIES.index(rule.severity), rule.code))
     return [
         "# Findings",
         "A finding has a stable code, a severity, a message and advice. None changes the exit status. The summary "
@@ -153,14 +151,13 @@ def library() -> list[str]:
             and summary(member)
         ]
         parts += [table(["Member", "Meaning"], members)] if members else []
-    curves = [[f"`{name}`", f"{code(axes)} at every cutoff."] for name, axes in CURVES.items()]
-    rows = [[f"`{name}`", summary(rows)] for name, rows in (TABLES | MONITORING_TABLES).items()]
+    rows = [[f"`{name}`", found.meaning] for name, found in tables_of().items()]
     return [
         *parts,
         "## Tables",
         "`result.table(name)` is a Polars data frame; `--csv name=file.csv` saves it. An estimate becomes a column "
         "with `_low` and `_high` beside it. A reloaded result has its curves at up to 1,000 cutoffs.",
-        table(["Name", "Holds"], [*rows, ["`cutoffs`", "The counts and every metric at every cutoff."], *curves]),
+        table(["Name", "Holds"], rows),
     ]
 
 

@@ -5,15 +5,17 @@
 150.0
 """
 
-from cutline.api.confusion import Confusion, matrix
-from cutline.api.evaluation import Evaluation, evaluate
-from cutline.api.monitoring import Monitoring, load, monitor
-from cutline.api.recalibration import Recalibration, recalibrate
+from cutline.confusion import Confusion, matrix
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
 from cutline.core.payoff import Payoff
 from cutline.core.version import __version__
+from cutline.evaluation import evaluate
+from cutline.monitoring import monitor
+from cutline.recalibration import Recalibration, recalibrate
 from cutline.resampling import bootstrap
+from cutline.result import Evaluation, Monitoring
+from cutline.saved import load
 from cutline.scoring import scorer
 
 __all__ = [

@@ -15,48 +15,49 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cutline.analyses.calibration import scoring_rules as proper
+from cutline.analyses.calibration import scoring_rules
 from cutline.analyses.decision import curves
 from cutline.analyses.decision_curve import compute as decision_curve
-from cutline.analyses.ranking import compute as ranking
-from cutline.api.arrays import DecisionMetric, probabilities_of, steps_of, table_of, tally_of
-from cutline.api.confusion import Confusion
-from cutline.core import delong
+from cutline.analyses.ranking import formulas
+from cutline.analyses.ranking.compute import ONE_CLASS
+from cutline.confusion import Confusion
+from cutline.core import delong, losses
 from cutline.core.arrays import Floats, parallel
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
 from cutline.core.logistic import fit_logistic, inputs_of
 from cutline.core.metric import catalogue, find_metric
+from cutline.core.parsing import quoted
 from cutline.core.payoff import Payoff
 from cutline.core.roc import RocCurve
 from cutline.core.settings import Settings, within
-from cutline.core.spelling import quoted
 from cutline.data import labels
-from cutline.stages.source import in_memory
+from cutline.data.tallies import DecisionMetric, probabilities_of, steps_of, table_of, tally_of
+from cutline.sources import in_memory
 
 Weights = ArrayLike | None
 
 
 def roc_auc(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None) -> float:
     """How often does an event score above a non-event? Ties count half; 0.5 is chance and 1 is perfect."""
-    return _ranked(ranking.roc_auc, y_true, y_score, pos_label, sample_weight)
+    return _ranked(formulas.roc_auc, y_true, y_score, pos_label, sample_weight)
 
 
 def gini(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None) -> float:
     """The AUC on a scale where chance is 0: `2 * AUC - 1`, also called the accuracy ratio."""
-    return _ranked(ranking.gini, y_true, y_score, pos_label, sample_weight)
+    return _ranked(formulas.gini, y_true, y_score, pos_label, sample_weight)
 
 
 def ks(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None) -> float:
     """How far apart are the two classes' score distributions at most? It is blind to direction."""
-    return _ranked(ranking.ks, y_true, y_score, pos_label, sample_weight)
+    return _ranked(formulas.ks, y_true, y_score, pos_label, sample_weight)
 
 
 def average_precision(
     y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None
 ) -> float:
     """What is the precision at each event's own score, on average? Chance is the event rate."""
-    return _ranked(ranking.average_precision, y_true, y_score, pos_label, sample_weight)
+    return _ranked(formulas.average_precision, y_true, y_score, pos_label, sample_weight)
 
 
 def partial_auc(
@@ -71,7 +72,7 @@ def partial_auc(
 ) -> float:
     """How good is the ranking up to a false positive rate or, if given, from a recall? Standardized, chance is 0.5."""
     options = {"max_fpr": max_fpr, "min_recall": min_recall, "standardize": standardize}
-    return _ranked(ranking.partial_auc, y_true, y_score, pos_label, sample_weight, options)
+    return _ranked(formulas.partial_auc, y_true, y_score, pos_label, sample_weight, options)
 
 
 def h_measure(
@@ -86,7 +87,7 @@ def h_measure(
 
     `severity_ratio` is the likeliest cost of a false alarm over that of a miss; by default, the odds of the event.
     """
-    return _ranked(ranking.h_measure, y_true, y_score, pos_label, sample_weight, {"severity_ratio": severity_ratio})
+    return _ranked(formulas.h_measure, y_true, y_score, pos_label, sample_weight, {"severity_ratio": severity_ratio})
 
 
 def emp(
@@ -104,7 +105,7 @@ def emp(
     A default loses nothing with chance `no_loss`, all with chance `total_loss`, and otherwise a uniform share.
     """
     options = {"no_loss": no_loss, "total_loss": total_loss, "roi": roi}
-    return _ranked(ranking.emp, y_true, y_score, pos_label, sample_weight, options)
+    return _ranked(formulas.emp, y_true, y_score, pos_label, sample_weight, options)
 
 
 def _ranked(
@@ -119,7 +120,7 @@ def _ranked(
     return (
         math.nan
         if steps is None
-        else float(formula(steps, **ranking.read_options(options)) if options else formula(steps))
+        else float(formula(steps, **formulas.read_options(options)) if options else formula(steps))
     )
 
 
@@ -139,9 +140,9 @@ def roc_auc_gain(
 
     old, new = parallel(roc, (champion, challenger), size=np.size(champion))
     if not (old.steps.total and old.steps.others):
-        return Estimate(None, reason=ranking.ONE_CLASS)
-    gain = float(ranking.roc_auc(new.steps) - ranking.roc_auc(old.steps))
-    return delong.auc_gain(old, new, gain, within(0, 1)(confidence, "confidence"))
+        return Estimate(None, reason=ONE_CLASS)
+    pair = delong.RankedPair(("champion", "challenger"), (old, new))
+    return delong.auc_gain(pair, delong.placement_squares(pair), within(0, 1)(confidence, "confidence"))
 
 
 class CutoffCounts(NamedTuple):
@@ -162,12 +163,12 @@ def counts_at_cutoffs(
 
 def brier(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None) -> float:
     """What is the mean squared gap between probability and outcome? Lower is better."""
-    return proper.mean_loss(probabilities_of(y_true, y_score, pos_label, sample_weight), proper.squared_error)
+    return scoring_rules.mean_loss(probabilities_of(y_true, y_score, pos_label, sample_weight), losses.squared_error)
 
 
 def log_loss(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_weight: Weights = None) -> float:
     """How surprising are the outcomes on average, in nats? Infinite if one was given probability 0."""
-    return proper.mean_loss(probabilities_of(y_true, y_score, pos_label, sample_weight), proper.log_loss)
+    return scoring_rules.mean_loss(probabilities_of(y_true, y_score, pos_label, sample_weight), losses.log_loss)
 
 
 class BrierParts(NamedTuple):
@@ -182,8 +183,8 @@ def brier_decomposition(
 ) -> BrierParts:
     """The isotonic (CORP) split: Brier score = miscalibration - discrimination + uncertainty."""
     tally = probabilities_of(y_true, y_score, pos_label, sample_weight)
-    score = proper.mean_loss(tally, proper.squared_error)
-    return BrierParts(score, *proper.brier_parts(score, RocCurve(tally).steps.pooled))
+    score = scoring_rules.mean_loss(tally, losses.squared_error)
+    return BrierParts(score, *scoring_rules.brier_parts(score, RocCurve(tally).steps.pooled))
 
 
 def calibration_intercept(
@@ -216,7 +217,7 @@ def net_benefit(
     """How many events per row does flagging from each threshold probability find, net of false alarms and harm?"""
     at = np.array([within(0, 1, "[]")(threshold, "A threshold") for threshold in np.ravel(thresholds)])
     tally = probabilities_of(y_true, y_score, pos_label, sample_weight)
-    table = tally.at(tally.scale.threshold(at))
+    table = tally.at(tally.direction.threshold(at))
     return (decision_curve.net_benefit(table, at) - harm).reshape(np.shape(thresholds))[()]
 
 

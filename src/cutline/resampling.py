@@ -10,16 +10,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cutline import metrics
-from cutline.analyses.ranking import compute as ranking
-from cutline.api.arrays import DecisionMetric, table_of, tally_of
+from cutline.analyses.ranking import formulas
+from cutline.analyses.ranking.compute import DEGENERATE
 from cutline.core.arrays import BLOCK, Floats, parallel, ratio
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
 from cutline.core.metric import Counts, find_metric
+from cutline.core.parsing import keyword, unknown
 from cutline.core.payoff import Payoff
 from cutline.core.roc import RocCurve, RocSteps
 from cutline.core.settings import Settings
-from cutline.core.spelling import keyword, unknown
+from cutline.data.tallies import DecisionMetric, table_of, tally_of
 
 MAX_RESAMPLES = 1_000_000
 Draw = Callable[[np.random.Generator, int], Floats]
@@ -58,7 +59,7 @@ def bootstrap(
     value = float(value)
     if not math.isfinite(value):
         return Estimate(None, reason="the metric is undefined or infinite on these rows")
-    ours = getattr(metric, "__module__", None) == metrics.__name__ and hasattr(ranking, metric.__name__)
+    ours = getattr(metric, "__module__", None) == metrics.__name__ and hasattr(formulas, metric.__name__)
     way = _of_table if isinstance(metric, DecisionMetric) else _of_steps if ours else _of_rows
     draw, size = way(metric, y_true, y_score, options)
     batch = max(1, BLOCK // size)
@@ -75,7 +76,7 @@ def _interval(value: float, drawn: Floats, confidence: float) -> Estimate:
         return Estimate(value, reason="the metric is undefined on the resamples")
     low, high = np.quantile(kept, [(1 - confidence) / 2, (1 + confidence) / 2]).tolist()
     if high - low <= 1e-12 * abs(value):
-        return Estimate(value, value, value, 0.0, reason=ranking.DEGENERATE)
+        return Estimate(value, value, value, 0.0, reason=DEGENERATE)
     lost = f"{drawn.size - kept.size} resamples without a value were left out" if kept.size < drawn.size else None
     return Estimate(value, low, high, float(kept.std(ddof=1)), reason=lost)
 
@@ -85,7 +86,7 @@ def _of_steps(metric: Any, y_true: ArrayLike, y_score: ArrayLike, options: dict[
     roc = RocCurve(tally_of(y_true, y_score, options.pop("pos_label", None), options.pop("sample_weight", None)))
     steps, squares = roc.steps, roc.squares
     formula, tied = (
-        partial(getattr(ranking, metric.__name__), **ranking.read_options(options)),
+        partial(getattr(formulas, metric.__name__), **formulas.read_options(options)),
         steps.through is not steps.below,
     )
     events, others = _gammas(steps.events, squares.events), _gammas(steps.runs, squares.runs)
@@ -94,7 +95,7 @@ def _of_steps(metric: Any, y_true: ArrayLike, y_score: ArrayLike, options: dict[
         running = others(rng, count).cumsum(axis=1)
         below = running[:, : -1 : 1 + tied]
         drawn = RocSteps(events(rng, count), below, running[:, 1::2] if tied else below, running[:, -1])
-        if formula.func not in ranking.ON_THE_HULL:
+        if formula.func not in formulas.ON_THE_HULL:
             return formula(drawn)
         return np.array([formula(drawn[n]) for n in range(count)])
 

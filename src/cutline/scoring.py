@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cutline import metrics
-from cutline.api.arrays import DecisionMetric
 from cutline.core.errors import InputError
 from cutline.core.metric import PROFIT, catalogue, find_metric
+from cutline.core.parsing import keyword, unknown
 from cutline.core.payoff import Payoff
-from cutline.core.spelling import keyword, unknown
+from cutline.data.tallies import DecisionMetric
 
 _RANKING = ("roc_auc", "gini", "ks", "average_precision", "partial_auc", "h_measure", "emp")
 _LARGEST = 1e9

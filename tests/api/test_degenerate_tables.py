@@ -5,11 +5,10 @@ import re
 
 import numpy as np
 import pytest
-from helpers.checks import leaves
+from helpers.checks import leaves, tables_in
 from helpers.samples import LENDING, judge, loans
 
 import cutline as cl
-from cutline.views.frames import applicable
 
 BASE = loans(60)
 TABLES = {
@@ -52,7 +51,7 @@ def assert_sound(result, path):
 def test_evaluate(table, settings, tmp_path):
     result = judge(TABLES[table], ["pd", "weak"], **SETTINGS[settings])
     assert_sound(result, tmp_path / "result.json")
-    for name in applicable(result):
+    for name in tables_in(result):
         assert not re.search(r"\b(NaN|inf)\b", result.to_csv(name)), name
 
 

@@ -13,7 +13,7 @@ from helpers.checks import differences, leaves
 from helpers.samples import LENDING, columns, judge, loans
 
 import cutline as cl
-from cutline.views.frames import NAMES
+from cutline.report import tables_of
 
 TABLE = loans(600)
 Y, PD, WEAK, AMOUNT = columns(TABLE, "y pd weak amount")
@@ -67,7 +67,7 @@ def test_every_key_is_also_an_attribute(result):
         assert found == value, path
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", tables_of(cl.Evaluation))
 def test_tables(result, name):
     table, own = result.table(name), result.table(name, "weak")
     assert pl.read_csv(io.StringIO(result.to_csv(name)), infer_schema=False).shape == table.shape

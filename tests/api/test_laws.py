@@ -144,7 +144,9 @@ def test_a_monotone_change_of_a_score_moves_only_its_cutoffs(variant):
 def test_a_negated_score_declared_safer_mirrors_the_score(variant):
     table, settings = TABLE.with_columns(points=-pl.col("points")), {"higher_is_safer": []}
     # A bin starts at its lowest score in either direction, so new rows between two bins fall differently.
-    scores = "cutoff(_range/.|/.*)?$|score|distribution|stability|fingerprint|message|^/verdict|^/settings"
+    scores = (
+        "cutoff(_range/.|/.*)?$|score|direction/safer|distribution|stability|fingerprint|message|^/verdict|^/settings"
+    )
     assert not differences(original(variant), evaluated(variant, table, **settings), but=scores)
 
 

@@ -13,7 +13,7 @@ from cutline.core import arrays
 ROWS = 210_001
 SCORES = {
     "one unit in the last place apart": lambda rng: np.append(1 + rng.integers(0, 5000, ROWS - 1) * 2.0**-52, -1e300),
-    "negative and near": lambda rng: np.append(-1 - rng.integers(0, 10**6, ROWS - 1) * 2.0**-52, 1e-300),
+    "negative and near": lambda rng: np.append(-2 - rng.integers(0, 10**6, ROWS - 1) * 2.0**-51, 1e-300),
     "signed zeros": lambda rng: rng.choice([-1.0, -5e-324, -0.0, 0.0, 5e-324, 2.0], ROWS),
     "every magnitude": lambda rng: rng.normal(size=ROWS) * 10.0 ** rng.integers(-300, 300, ROWS),
     "float32": lambda rng: rng.normal(size=ROWS).astype("f4"),
@@ -58,7 +58,8 @@ def test_money_stays_with_its_row(rows):
     y, score, amount = rows
     limits, scanned = ["approval_rate>=0.55"], slow.scan(y, score, fn=-3 * amount, tn=amount)
     payoff = cl.Payoff(fn=-3 * amount, tn=amount)
-    best = cl.evaluate(outcome=y, score=-score, higher_is_safer=True, payoff=payoff, limits=limits)["score"].best
+    result = cl.evaluate(outcome=y, score=-score, higher_is_safer=True, payoff=payoff, limits=limits, no_score="none")
+    best = result["score"].best
     place = slow.best(scanned, limits=limits)
     assert (*counts(best), best.profit.value) == tuple(scanned[key][place] for key in (*slow.CELLS, "profit"))
 

@@ -249,7 +249,7 @@ def test_no_signal_leaves_rows_on_disk(table, tmp_path, scratch, stop):
     code = f"""
 import os, signal
 from cutline.core.settings import Settings
-from cutline.data import opened
+from cutline.sources import opened
 with opened("data", *Settings.read(dict(outcome="y", score="old"))):
     os.kill(os.getpid(), signal.{stop})
 """

@@ -7,7 +7,7 @@ from helpers.checks import codes, said
 from helpers.samples import LENDING, bent, columns, judge, loans
 
 import cutline as cl
-from cutline.findings.registry import RULES
+from cutline.report import finding_kinds
 
 TABLE, NEW = loans(4000), loans(4000, seed=1)
 Y, PD, AMOUNT, REGION = columns(TABLE, "y pd amount region")
@@ -82,7 +82,7 @@ CASES = {
 
 
 def test_every_code_has_a_case():
-    assert CASES.keys() == RULES.keys()
+    assert CASES.keys() == finding_kinds().keys()
 
 
 @pytest.mark.parametrize("code", CASES)

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from cutline.report import tables_of
+
 
 def near(expected, tolerance=1e-9):
     if expected is None or isinstance(expected, str):
@@ -53,3 +55,9 @@ def differences(first, second, *, only="", but="^$", tolerance=1e-9):
 
     pairs = ((path, first.get(path, "absent"), second.get(path, "absent")) for path in paths)
     return [pair for pair in pairs if not same(*pair[1:])][:12]
+
+
+def tables_in(result):
+    """The names of the tables that a result has."""
+    tables = tables_of(type(result))
+    return [name for name, table in tables.items() if not getattr(table, "needs", "") or any(table.rows(result))]

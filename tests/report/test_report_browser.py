@@ -8,10 +8,10 @@ import pytest
 
 import cutline as cl
 from cutline import demo
-from cutline.core import figures
+from cutline.analyses.decision.what_if import RATES
+from cutline.core import formatting
 from cutline.core.metric import Counts, find_metric
 from cutline.core.payoff import CELLS
-from cutline.views.report.whatif import RATES
 
 
 def readings(page, names):
@@ -19,9 +19,9 @@ def readings(page, names):
 
 
 def agrees(page, policy, rates=("approval_rate", "bad_rate", "recall", "precision", "specificity", "accuracy")):
-    expected = {f"count-{cell}": figures.count(getattr(policy, cell)) for cell in CELLS}
-    expected |= {name: figures.percent(policy.metrics[name].value) for name in rates}
-    expected["profit"] = figures.money(policy.profit.value)
+    expected = {f"count-{cell}": formatting.count(getattr(policy, cell)) for cell in CELLS}
+    expected |= {name: formatting.percent(policy.metrics[name].value) for name in rates}
+    expected["profit"] = formatting.money(policy.profit.value)
     assert readings(page, expected) == expected
 
 
@@ -63,7 +63,7 @@ def test_the_what_if_starts_at_the_policy(name, show, result_of, html_of):
     page, result = show(html_of(name)), result_of(name)
     policy = result[result.recommended].policy
     agrees(page, policy, ("recall", "precision", "accuracy"))
-    assert f" is {figures.score(policy.cutoff)} or more" in page.inner_text("#rule")
+    assert f" is {formatting.score(policy.cutoff)} or more" in page.inner_text("#rule")
 
 
 def test_a_zoomed_slider_widens_when_the_peak_leaves_it(show, html_of):
@@ -89,7 +89,7 @@ def test_the_number_styles_are_pythons(style, show, html_of):
     values = [0, 1, 100, 0.0625, 0.15, 12.5, 1234.5, 999_600, 99_999.7, 0.9998, math.nan, *np.arange(1, 400) / 400]
     values += (rng.choice([-1, 1], 500) * 10 ** rng.uniform(-8, 13, 500)).tolist()
     found = show(html_of("tables")).evaluate("([style, values]) => values.map(figures[style])", [style, values])
-    assert found == [getattr(figures, style)(value) for value in values]
+    assert found == [getattr(formatting, style)(value) for value in values]
 
 
 def test_every_page_fits_a_phone(case, show, html_of):

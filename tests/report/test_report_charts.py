@@ -9,9 +9,10 @@ from matplotlib import pyplot as plt
 from matplotlib.figure import Figure
 
 import cutline as cl
-from cutline.views.charts import CHARTS
-from cutline.views.charts.cast import PENS, Cast
-from cutline.views.charts.registry import NothingToDraw
+from cutline.render.palette import PENS
+from cutline.render.section import NothingToDraw
+from cutline.render.view import View
+from cutline.report import charts_of
 
 
 def axes():
@@ -21,7 +22,7 @@ def axes():
 def drawn(result):
     """The axes of every chart that applies, by name."""
     found = {}
-    for name in CHARTS:
+    for name in charts_of():
         try:
             found[name] = getattr(result.plot, name)(axes())
         except NothingToDraw:
@@ -32,7 +33,7 @@ def drawn(result):
 def test_every_chart_draws_and_leaves_the_style_alone(result_of):
     before = dict(mpl.rcParams)
     found = drawn(result_of("limits")) | drawn(result_of("odd names")) | drawn(result_of("no outcomes"))
-    assert set(found) == set(CHARTS) == set(dir(result_of("limits").plot))
+    assert set(found) == set(charts_of()) == set(dir(result_of("limits").plot))
     for ax in found.values():
         ax.figure.savefig(io.BytesIO(), format="png", dpi=30)
         assert ax.get_title("left")
@@ -76,7 +77,7 @@ def test_a_model_keeps_its_colour(result_of):
 
 def test_the_recommended_model_is_among_those_drawn_and_no_two_share_a_pen(result_of):
     result = result_of("crowded")
-    cast = Cast.of(result)
+    cast = View.of(result)
     assert result.recommended in cast.models
     assert len({cast.pens[name] for name in cast.models}) == len(cast.models) == len(PENS)
 

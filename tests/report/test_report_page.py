@@ -10,7 +10,7 @@ import matplotlib as mpl
 import pytest
 
 import cutline as cl
-from cutline.core import figures
+from cutline.core import formatting
 
 
 class Read(HTMLParser):
@@ -69,10 +69,10 @@ def test_the_first_screen_holds_the_decision_with_the_honest_profit(result_of, h
     result, text = result_of("demo"), first_screen(html_of("demo"))
     best = result[result.recommended].best
     assert result.verdict in text
-    assert f"expected profit {figures.money(best.honest_profit.value)} " in text
-    assert figures.span(best.baseline_gains["pass_everyone"], figures.signed(figures.money)) in text
-    assert figures.money(best.profit.value) not in text
-    assert f"would approve {figures.count(result.comparisons[0].swap_sets[0].swap_in.rows)} " in text
+    assert f"expected profit {formatting.money(best.honest_profit.value)} " in text
+    assert formatting.span(best.baseline_gains["pass_everyone"], formatting.signed(formatting.money)) in text
+    assert formatting.money(best.profit.value) not in text
+    assert f"would approve {formatting.count(result.comparisons[0].swap_sets[0].swap_in.rows)} " in text
     assert "ROC" not in text
 
 
@@ -120,7 +120,7 @@ def test_a_given_cutoff_is_shown_as_given(html_of):
 def test_a_cutoff_that_breaks_the_limits_is_not_the_one_marked(result_of, html_of):
     result, html = result_of("bad cutoff"), html_of("bad cutoff")
     marked = Read(re.search(r'<tr class="chosen">.*?</tr>', html)[0]).text.split()
-    assert marked[:2] == [result.recommended, figures.score(result[result.recommended].best.cutoff)]
+    assert (marked[0], marked[2]) == (result.recommended, formatting.score(result[result.recommended].best.cutoff))
     assert "old breaks the limits, unlike new" in html
 
 

@@ -1,12 +1,12 @@
 import json
 
 import pytest
-from helpers.checks import leaves
+from helpers.checks import leaves, tables_in
 from helpers.samples import LENDING, judge, loans
 
 import cutline as cl
-from cutline.views.frames import applicable
-from cutline.views.tables import MONITORING_TABLES, TABLES
+from cutline.render.section import Curve
+from cutline.report import tables_of
 
 TABLE = loans(900)
 FULL = {"by": "region", "date": "day", "period": "quarter", "grade": "grade", "correlation": 0.05, "weight": "w"}
@@ -37,8 +37,8 @@ def test_a_loaded_result_is_the_saved_one(kind, tmp_path):
     assert loaded.to_json() == text
     assert json.loads(text) == result.to_dict()
     assert (str(loaded), loaded.summary(detail=True)) == (str(result), result.summary(detail=True))
-    held = TABLES.keys() & applicable(result) if isinstance(result, cl.Evaluation) else ()
-    for name in MONITORING_TABLES if isinstance(result, cl.Monitoring) else held:
+    in_memory_only = [name for name, table in tables_of().items() if isinstance(table, Curve)]
+    for name in () if isinstance(result, cl.Recalibration) else set(tables_in(result)) - set(in_memory_only):
         assert loaded.table(name).equals(result.table(name)), name
 
 

@@ -16,10 +16,10 @@ from cutline.cli.ending import Alarm
 from cutline.cli.options import flag, keywords_of, listed, with_options
 from cutline.cli.output import Output, progress, say
 from cutline.core.errors import InputError
-from cutline.core.figures import plural
+from cutline.core.formatting import plural
 from cutline.core.output import check_ending, write_whole
-from cutline.core.spelling import printable, quoted
-from cutline.results import codec
+from cutline.core.parsing import printable, quoted
+from cutline.saved import read
 
 app = typer.Typer(
     help="Judge binary classifiers by money and risk: which model, where to cut, what it earns, how sure that is."
@@ -163,9 +163,7 @@ def recalibrate(
     wrote = ""
     with progress():
         result = (
-            codec.read(map, {"recalibration": cl.Recalibration})
-            if map
-            else cl.recalibrate(data, score=scores[0], **options)
+            read(map, {"recalibration": cl.Recalibration}) if map else cl.recalibrate(data, score=scores[0], **options)
         )
         if data and output:
             reading = {key: options.get(key) for key in ("sheet", "decimal", "encoding")}

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from cutline.core.errors import InputError
-from cutline.core.spelling import printable
+from cutline.core.parsing import printable
 
 _ALARM, _REFUSED, _FAULT, _SIGNALLED = 1, 2, 70, 128
 

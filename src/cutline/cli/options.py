@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from cutline.core.errors import InputError
-from cutline.core.spelling import choice, keyword, quoted
+from cutline.core.parsing import choice, keyword, quoted
 
 
 class Option(NamedTuple):

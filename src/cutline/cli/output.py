@@ -11,11 +11,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from cutline.api.targets import check_outputs
 from cutline.cli.options import listed
 from cutline.core.errors import InputError
 from cutline.core.output import check_ending, write_whole
-from cutline.core.spelling import choice, printable
+from cutline.core.parsing import choice, printable
+from cutline.data.targets import check_outputs
 
 _PATIENCE = 2.0  # seconds before progress shows
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -75,11 +75,10 @@ def say(text: str, *, content: bool = False) -> None:
 
 
 def _table(text: str) -> tuple[str, str]:
-    from cutline.views.frames import NAMES
-    from cutline.views.tables import MONITORING_TABLES
+    from cutline.report import tables_of
 
     name, _, path = text.partition("=")
-    return choice("table", name, (*NAMES, *MONITORING_TABLES)), path or "-"
+    return choice("table", name, tables_of()), path or "-"
 
 
 class _Progress(logging.Handler):

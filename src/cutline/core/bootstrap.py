@@ -6,8 +6,8 @@ import numpy as np
 
 from cutline.core.arrays import Floats, ratio
 from cutline.core.metric import Counts
-from cutline.core.pricing import ONE
-from cutline.core.sums import Sums, Table
+from cutline.core.sums import ConfusionMatrix, Sums
+from cutline.core.valuation import ONE
 
 # A tuned cutoff follows a cube-root law and a resample carries the noise twice over, so the optimism seen in
 # resamples falls short by this factor.
@@ -24,8 +24,8 @@ class Flagged:
     saved_on_others: Floats
 
     @classmethod
-    def of(cls, table: Table) -> "Flagged":
-        saved = (cell.total(*table.pricing.saved(cell.event)) for cell in (table.tp, table.fp))
+    def of(cls, table: ConfusionMatrix) -> "Flagged":
+        saved = (cell.total(*table.valuation.saved(cell.event)) for cell in (table.tp, table.fp))
         return cls(table.tp.weight, table.fp.weight, *saved)
 
     def counts(self, passing_everyone: float) -> Counts:
@@ -35,13 +35,13 @@ class Flagged:
         return Counts(self.events, self.others, fn, tn, profit)
 
 
-def resample(table: Table, draws: int, seed: int) -> Flagged:
+def resample(table: ConfusionMatrix, draws: int, seed: int) -> Flagged:
     """Draws of the tables, whose thresholds must run from flagging everyone to flagging nobody."""
     rng = np.random.default_rng(seed)
     drawn = [_draw(passed.map(np.diff), draws, rng) for passed in (table.fn, table.tn)]
     wanted = [passed.weight[-1] for passed in (table.fn, table.tn)]
     totals = [weight[:, :1] for weight, _ in drawn]
-    if not table.pricing.stratified:  # only the total is fixed, not each class's share of it
+    if not table.valuation.stratified:  # only the total is fixed, not each class's share of it
         wanted, totals = [sum(wanted)] * 2, [totals[0] + totals[1]] * 2
     events, others = (np.where(total > 0, ratio(size, total), 0) for size, total in zip(wanted, totals, strict=True))
     return Flagged(drawn[0][0] * events, drawn[1][0] * others, drawn[0][1] * events, drawn[1][1] * others)
@@ -53,7 +53,7 @@ def _draw(blocks: Sums, draws: int, rng: np.random.Generator) -> tuple[Floats, F
     A block of k like rows draws one Poisson(k). Where its rows differ in money, a normal draw adds the rest.
     """
     held = (blocks.rows > 0) & (blocks.squared_weight > 0)
-    saved, some = blocks.pricing.saved(blocks.event), blocks.map(lambda sums: sums[held])
+    saved, some = blocks.valuation.saved(blocks.event), blocks.map(lambda sums: sums[held])
     rows = np.maximum(some.weight**2 / some.squared_weight, 1).round(6)
     extra = (rng.poisson(rows, (draws, rows.size)) / rows - 1) * some.weight
     per_weight = some.product(saved, [ONE]) / some.squared_weight

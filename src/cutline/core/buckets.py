@@ -7,12 +7,12 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats, Ints
-from cutline.core.ledger import RISK, WEIGHT, Key, Ledger
+from cutline.core.direction import ScoreDirection
 from cutline.core.losses import LOSSES
-from cutline.core.pricing import Pricing
-from cutline.core.scale import Scale
+from cutline.core.row_values import RISK, WEIGHT, Key, RowValues
 from cutline.core.sums import ClassSums, Sums
 from cutline.core.tally import SortedScores, Tally
+from cutline.core.valuation import Valuation
 
 ByClass = Mapping[Key, Floats]
 """Sums with the other rows first along the leading axis, and the events second."""
@@ -30,8 +30,8 @@ def summed_keys(money: list[str], *, weighted: bool, risk: bool = False, losses:
     return list(dict.fromkeys([(), *(tuple(sorted(key)) for key in weighed)]))
 
 
-def bins_of(sums: ByClass, pricing: Pricing) -> ClassSums:
-    return ClassSums(Sums(lambda key: sums[key][1], True, pricing), Sums(lambda key: sums[key][0], False, pricing))
+def class_sums_of(sums: ByClass, valuation: Valuation) -> ClassSums:
+    return ClassSums(Sums(lambda key: sums[key][1], True, valuation), Sums(lambda key: sums[key][0], False, valuation))
 
 
 @dataclass(frozen=True)
@@ -71,25 +71,25 @@ class Buckets:
         slot = edges.searchsorted(self.low, "right")
         return replace(self, low=whole.low[ends[slot]], high=whole.high[ends[slot + 1] - 1])
 
-    def weights(self, pricing: Pricing) -> Floats:
-        return self.sums[(WEIGHT,) * pricing.weighted]
+    def weights(self, valuation: Valuation) -> Floats:
+        return self.sums[(WEIGHT,) * valuation.weighted]
 
-    def thinned(self, most: int, pricing: Pricing) -> Ints:
+    def thinned(self, most: int, valuation: Valuation) -> Ints:
         """The first buckets of about `most` runs that share the two classes out evenly. A heavy one stays alone."""
-        size, weights = self.low.size, self.weights(pricing)
+        size, weights = self.low.size, self.weights(valuation)
         if size <= most:
             return np.arange(size)
         shares = sum(own / own.sum() for own in weights if own.any()) + 0.2 / size  # sparse tails get some too
         steps = shares * (most / np.sum(shares))
         return np.flatnonzero((np.diff(np.floor(steps.cumsum() - steps), prepend=-1) > 0) | (steps >= 1))
 
-    def tally(self, pricing: Pricing, scale: Scale) -> Tally:
-        events, others = (SortedBuckets(self[self.sums[()][side] > 0], side, pricing) for side in (1, 0))
-        return Tally(events, others, pricing, scale)
+    def tally(self, valuation: Valuation, direction: ScoreDirection) -> Tally:
+        events, others = (SortedBuckets(self[self.sums[()][side] > 0], side, valuation) for side in (1, 0))
+        return Tally(events, others, valuation, direction)
 
 
 @dataclass(frozen=True)
-class MergedLedger(Ledger):
+class BucketValues(RowValues):
     """Entries that are buckets, each with its sums ready."""
 
     sums: Mapping[Key, Floats] | None = None
@@ -98,21 +98,21 @@ class MergedLedger(Ledger):
         assert self.sums is not None
         return self.sums[key][entries]
 
-    def with_risk(self, risk: Floats) -> Ledger:
+    def with_risk(self, risk: Floats) -> RowValues:
         return self
 
 
 class SortedBuckets(SortedScores):
     """One class's part of some buckets. Both classes of a bucket tie at its lowest risk."""
 
-    ledger: MergedLedger
+    row_values: BucketValues
 
-    def __init__(self, buckets: Buckets, side: int, pricing: Pricing) -> None:
-        super().__init__(buckets.low, MergedLedger(sums={key: sums[side] for key, sums in buckets.sums.items()}))
+    def __init__(self, buckets: Buckets, side: int, valuation: Valuation) -> None:
+        super().__init__(buckets.low, BucketValues(sums={key: sums[side] for key, sums in buckets.sums.items()}))
         self.highest, self.mixed = buckets.high, buckets.mixed
-        self._weight: Key = (WEIGHT,) * pricing.weighted
+        self._weight: Key = (WEIGHT,) * valuation.weighted
 
     @property
     def typical(self) -> Floats:
-        mean = self.ledger.terms((RISK, *self._weight)) / self.ledger.terms(self._weight)
+        mean = self.row_values.terms((RISK, *self._weight)) / self.row_values.terms(self._weight)
         return mean.clip(self.risk, self.highest)

@@ -1,7 +1,7 @@
 """All the models' risks on the same rows: the source of tallies, and of whatever pairs two models."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from operator import itemgetter
@@ -9,19 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core import figures
+from cutline.core import formatting
 from cutline.core.arrays import Bools, Floats, Ints, in_blocks, ratio
+from cutline.core.delong import RankedPair, placement_squares
+from cutline.core.direction import ScoreDirection
 from cutline.core.errors import InputError
-from cutline.core.ledger import COUNT, WEIGHT, Key, Ledger, gather
-from cutline.core.pairing import row_gaps
 from cutline.core.payoff import MAX_SHARE
-from cutline.core.pricing import Pricing, less
+from cutline.core.row_values import COUNT, WEIGHT, Key, RowValues, gather
 from cutline.core.rows import Grouping, Origin, Rows
-from cutline.core.scale import Scale
 from cutline.core.settings import Settings
-from cutline.core.source import FEW, DiscordantRows, Placements, Rule, T
-from cutline.core.sums import ClassSums, Sums, Table
+from cutline.core.source import FEW, DiscordantRows, Need, RuleChange
+from cutline.core.sums import ClassSums, ConfusionMatrix, Sums
 from cutline.core.tally import Tally
+from cutline.core.valuation import Valuation, less
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,9 @@ class Cases:
 
     event: Bools
     risks: Mapping[str, Floats]
-    scales: Mapping[str, Scale]
-    ledger: Ledger
-    pricing: Pricing
+    directions: Mapping[str, ScoreDirection]
+    row_values: RowValues
+    valuation: Valuation
     paired: bool = False
     """Whether tallies must remember the row of each entry, so that two models can be compared row by row."""
     origin: Origin = field(default_factory=Origin)
@@ -43,22 +43,24 @@ class Cases:
 
     @classmethod
     def of(cls, rows: Rows, settings: Settings) -> "Cases":
-        scales = {m: Scale(m in settings.higher_is_safer, s.dtype == np.float32) for m, s in rows.scores.items()}
+        directions = {
+            m: ScoreDirection(m in settings.higher_is_safer, s.dtype == np.float32) for m, s in rows.scores.items()
+        }
         extra = {COUNT: rows.count, WEIGHT: rows.weight}
         cases = cls(
             rows.event,
-            {model: scales[model].risk(score) for model, score in rows.scores.items()},
-            scales,
-            Ledger({**rows.money, **{name: column for name, column in extra.items() if column is not None}}),
-            Pricing.of(settings.payoff, weighted=rows.weight is not None),
-            paired=len(scales) > 1,
+            {model: directions[model].risk(score) for model, score in rows.scores.items()},
+            directions,
+            RowValues({**rows.money, **{name: column for name, column in extra.items() if column is not None}}),
+            Valuation.of(settings.payoff, weighted=rows.weight is not None),
+            paired=len(directions) > 1,
             origin=rows.origin,
             groupings={**rows.by, **({settings.date: rows.period} if settings.date and rows.period else {})},
             grade=rows.grade,
         )
         if settings.prevalence is None:
             return cases
-        return replace(cases, pricing=restated(cases.whole(), settings))
+        return replace(cases, valuation=restated(cases.whole(), settings))
 
     @property
     def size(self) -> int:
@@ -68,24 +70,29 @@ class Cases:
     def engine(self) -> None:
         return None
 
-    def batched(self, work: Callable[[], T]) -> T:
-        return work()
+    def prepare(self, needs: Iterable[Need]) -> None:
+        """In memory each question is answered when it is asked."""
 
-    def gaps(self, models: tuple[str, str], marks: tuple[Placements, Placements], mean: float) -> tuple[float, float]:
-        return row_gaps(self.tally(models[0]), self.tally(models[1]), marks, mean)
+    def placement_squares(self, pair: RankedPair) -> tuple[float, float]:
+        return placement_squares(pair)
 
     def tally(self, model: str) -> Tally:
         if model not in self._tallies:
             self._tallies[model] = Tally.of(
-                self.event, self.risks[model], self.ledger, self.pricing, self.scales[model], keep_order=self.paired
+                self.event,
+                self.risks[model],
+                self.row_values,
+                self.valuation,
+                self.directions[model],
+                keep_order=self.paired,
             )
         return self._tallies[model]
 
     def take(self, rows: Ints) -> "Cases":
         risks = {model: gather(risk, rows) for model, risk in self.risks.items()}
-        return replace(self, event=self.event[rows], risks=risks, ledger=self.ledger.take(rows), paired=False)
+        return replace(self, event=self.event[rows], risks=risks, row_values=self.row_values.take(rows), paired=False)
 
-    def split(self, column: str, thresholds: object = None) -> dict[str, "Cases"]:
+    def split(self, column: str, thresholds: object = None, changes: object = None) -> dict[str, "Cases"]:
         grouping = self.groupings[column]
         codes = grouping.codes.astype(np.int16, copy=False)  # small integers sort by radix
         ends = np.bincount(codes, minlength=len(grouping.labels)).cumsum()
@@ -95,11 +102,11 @@ class Cases:
     def whole(self) -> ClassSums:
         return self.sums(np.zeros(self.event.size, bool), 1).map(itemgetter(0))
 
-    def table(self, flagged: Bools) -> Table:
+    def table(self, flagged: Bools) -> ConfusionMatrix:
         """The confusion matrix of any decisions."""
         sums = self.sums(flagged, 2)
         passed, held = (sums.map(itemgetter(side)) for side in (0, 1))
-        return Table(held.events, held.others, passed.events, passed.others)
+        return ConfusionMatrix(held.events, held.others, passed.events, passed.others)
 
     def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
         assert self.grade is not None
@@ -107,28 +114,28 @@ class Cases:
 
     def sums(self, codes: Ints | Bools, size: int, model: str | None = None) -> ClassSums:
         """Sums over each of `size` sets of rows, among them sums of one model's risk."""
-        ledger = self.ledger if model is None else self.ledger.with_risk(self.risks[model])
+        row_values = self.row_values if model is None else self.row_values.with_risk(self.risks[model])
         cells = codes + size * self.event.astype(np.intp)
 
         @cache
         def both(key: Key) -> Any:
-            return np.bincount(cells, ledger.terms(key), 2 * size).astype(np.float64).reshape(2, size)
+            return np.bincount(cells, row_values.terms(key), 2 * size).astype(np.float64).reshape(2, size)
 
         return ClassSums(
-            Sums(lambda k: both(k)[1], True, self.pricing), Sums(lambda k: both(k)[0], False, self.pricing)
+            Sums(lambda k: both(k)[1], True, self.valuation), Sums(lambda k: both(k)[0], False, self.valuation)
         )
 
-    def moves(self, before: Rule, after: Rule) -> DiscordantRows:
+    def discordant(self, change: RuleChange) -> DiscordantRows:
         def differing(rows: slice) -> tuple[Ints, Bools]:
-            risks, columns = ({k: v[rows] for k, v in held.items()} for held in (self.risks, self.ledger.columns))
-            flagged = before(risks, columns)
-            moved = (flagged != after(risks, columns)).nonzero()[0]
+            risks, columns = ({k: v[rows] for k, v in held.items()} for held in (self.risks, self.row_values.columns))
+            flagged = change.before.flags(risks, columns)
+            moved = (flagged != change.after.flags(risks, columns)).nonzero()[0]
             return moved + rows.start, flagged[moved]
 
         rows, let_in = map(np.concatenate, zip(*in_blocks(differing, self.event.size), strict=True))
         moved = replace(self, risks={}).take(rows)
-        columns = moved.ledger.columns
-        saved = np.where(moved.event, *(self.pricing.saving(event, columns) for event in (True, False)))
+        columns = moved.row_values.columns
+        saved = np.where(moved.event, *(self.valuation.saving(event, columns) for event in (True, False)))
         gains = saved * np.where(let_in, -1, 1)
         if COUNT in columns:
             gains = gains.repeat(np.minimum(columns[COUNT], FEW).astype(np.intp))
@@ -139,7 +146,7 @@ class Cases:
     def hashes(self, rows: slice = slice(None)) -> Ints:
         """A number for each row that depends on its values alone."""
         mixed = self.event[rows].astype(np.uint64)
-        for column in (*self.risks.values(), *self.ledger.columns.values()):
+        for column in (*self.risks.values(), *self.row_values.columns.values()):
             mixed ^= (column[rows] + 0.0).view(np.uint64)
             mixed *= np.uint64(0x9E3779B97F4A7C15)
             mixed ^= mixed >> np.uint64(32)
@@ -150,27 +157,29 @@ class Cases:
         return hashlib.sha256(f"{self.event.size} {total}".encode()).hexdigest()[:16]
 
 
-def restated(whole: ClassSums, settings: Settings) -> Pricing:
-    """The pricing under which events make up the stated prevalence and the total weight stays as it is."""
+def restated(whole: ClassSums, settings: Settings) -> Valuation:
+    """The valuation under which events make up the stated prevalence and the total weight stays as it is."""
     rate, wanted = float(whole.rate), settings.prevalence
     assert wanted is not None
     if not 0 < rate < 1:
         raise InputError("prevalence can only restate a table that holds both events and non-events.")
-    return replace(whole.events.pricing, class_weights=((1 - wanted) / (1 - rate), wanted / rate), stratified=True)
+    return replace(whole.events.valuation, class_weights=((1 - wanted) / (1 - rate), wanted / rate), stratified=True)
 
 
 def check_shares(whole: ClassSums, settings: Settings) -> None:
     """Refuse a preset's share that came as a column of percentages."""
-    pricing = whole.events.pricing
+    valuation = whole.events.valuation
     shares = {
-        "lending": (("margin", whole.others, [pricing.tn]), ("lgd", whole.events, [pricing.fn])),
-        "fraud": (("recovery", whole.events, list(less(pricing.tp, pricing.fp))),),
+        "lending": (("margin", whole.others, [valuation.tn]), ("lgd", whole.events, [valuation.fn])),
+        "fraud": (("recovery", whole.events, list(less(valuation.tp, valuation.fp))),),
     }
-    if settings.payoff and pricing.amount:
+    if settings.payoff and valuation.amount:
         for name, sums, terms in shares.get(settings.payoff.preset or "", ()):
-            share = ratio(abs(sums.product(terms, [pricing.amount])), sums.product([pricing.amount], [pricing.amount]))
+            share = ratio(
+                abs(sums.product(terms, [valuation.amount])), sums.product([valuation.amount], [valuation.amount])
+            )
             if MAX_SHARE * (1 + 1e-9) < share < np.inf:
                 raise InputError(
-                    f"{name} is a share of the amount, but is about {figures.significant(share)} on these rows. "
+                    f"{name} is a share of the amount, but is about {formatting.significant(share)} on these rows. "
                     f'If its column is in percent, write {name}="0.01*column".'
                 )

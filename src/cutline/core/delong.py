@@ -4,20 +4,15 @@ A row's *placement* is the share of the other class that it is ranked correctly 
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cutline.core.arrays import Floats, dot
+from cutline.core.arrays import Floats, Ints, dot, in_blocks
 from cutline.core.estimate import Estimate, two_sided
-from cutline.core.pairing import row_gaps
-from cutline.core.roc import RocCurve, RocSteps, runs_of
-from cutline.core.source import Placements
-from cutline.core.tally import Tally
-
-Gaps = Callable[[tuple[Placements, Placements], float], tuple[float, float]]
+from cutline.core.roc import RocCurve, RocSteps, roc_auc, runs_of
+from cutline.core.tally import SortedScores, Tally
 
 
 def auc_variance(roc: RocCurve, auc: float) -> float:
@@ -26,22 +21,26 @@ def auc_variance(roc: RocCurve, auc: float) -> float:
     return _scaled(roc.tally, dot((of_events - auc) ** 2, squares.events), dot((of_others - auc) ** 2, squares.runs))
 
 
-def auc_gain(
-    champion: RocCurve,
-    challenger: RocCurve,
-    gain: float,
-    confidence: float,
-    gaps: Gaps | None = None,
-    error_bound: float = 0.0,
-) -> Estimate:
-    """The paired interval and test for a `gain` in AUC, which an engine's buckets may have moved by `error_bound`.
+@dataclass(frozen=True)
+class RankedPair:
+    """Two models' ROC curves on the same rows: the question of how far their placements differ, row by row."""
 
-    Without the `gaps` of a source, the two tallies must have kept the order of their rows.
+    models: tuple[str, str]
+    curves: tuple[RocCurve, RocCurve] = field(compare=False)
+
+    @property
+    def gain(self) -> float:
+        """The second model's AUC less the first's."""
+        return float(roc_auc(self.curves[1].steps)) - float(roc_auc(self.curves[0].steps))
+
+
+def auc_gain(pair: RankedPair, squares: tuple[float, float], confidence: float, error_bound: float = 0.0) -> Estimate:
+    """The paired interval and test, from the pair's `placement_squares`.
+
+    An engine's buckets may have moved the gain by its `error_bound`.
     """
-    tally = champion.tally
-    gaps = gaps or partial(row_gaps, tally, challenger.tally)
-    squares = gaps((_entry_placements(champion), _entry_placements(challenger)), gain)
-    of_others, of_events = tally.pricing.class_weights
+    tally, gain = pair.curves[0].tally, pair.gain
+    of_others, of_events = tally.valuation.class_weights
     variance = _scaled(tally, squares[0] * of_events**2, squares[1] * of_others**2)
     if variance < 1e-24:
         alike = abs(gain) < 1e-12
@@ -50,10 +49,38 @@ def auc_gain(
     found = Estimate.normal(gain, variance, confidence, bounds=(-1, 1), against=0)
     if not error_bound or found.low is None or found.high is None:
         return found
-    p_value = two_sided(max(0.0, abs(gain) - error_bound) / math.sqrt(variance))
+    low, high = max(-1.0, found.low - error_bound), min(1.0, found.high + error_bound)
     return replace(
-        found, low=max(-1.0, found.low - error_bound), high=min(1.0, found.high + error_bound), p_value=p_value
+        found, low=low, high=high, p_value=two_sided(max(0.0, abs(gain) - error_bound) / math.sqrt(variance))
     )
+
+
+def placement_squares(pair: RankedPair) -> tuple[float, float]:
+    """`Source.placement_squares`, for tallies in memory that kept the order of their rows."""
+    (first, second), gain = pair.curves, pair.gain
+    tally = first.tally
+    by_row = np.empty(tally.events.risk.size + tally.others.risk.size)
+
+    def note(order: Ints, placements: Floats) -> None:
+        in_blocks(lambda entries: by_row.__setitem__(order[entries], placements[entries]), order.size)
+
+    def squares(event: bool, order: Ints, placements: Floats) -> float:
+        def block(entries: slice) -> float:
+            gap = by_row.take(order[entries], mode="wrap") - placements[entries] - gain
+            return dot(gap * gap, tally.weights(event, entries, power=2))
+
+        return math.fsum(in_blocks(block, order.size))
+
+    theirs, ours = entry_placements(second), entry_placements(first)
+    for ranked, _ in second.tally.classes:
+        note(_order(ranked), next(theirs))
+    of_events, of_others = (squares(event, _order(ranked), next(ours)) for ranked, event in tally.classes)
+    return of_events, of_others
+
+
+def _order(ranked: SortedScores) -> Ints:
+    assert ranked.order is not None
+    return ranked.order
 
 
 def _placements(steps: RocSteps) -> tuple[Floats, Floats]:
@@ -65,7 +92,8 @@ def _placements(steps: RocSteps) -> tuple[Floats, Floats]:
     return (steps.below + steps.through) / (2 * steps.others), ahead
 
 
-def _entry_placements(roc: RocCurve) -> Placements:
+def entry_placements(roc: RocCurve) -> Iterator[Floats]:
+    """The placement of each entry of the tally: those of its events, and then those of its other rows."""
     of_events, of_others = _placements(roc.steps)
     yield of_events if roc.starts is None else of_events.repeat(np.diff(roc.starts))
     yield of_others.repeat(runs_of(roc.below, roc.through, roc.tally.others.risk.size))

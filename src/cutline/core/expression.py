@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from cutline.core.errors import InputError
-from cutline.core.spelling import number, quoted
+from cutline.core.parsing import number, quoted
 
 MAX_LENGTH = 2_000
 MAX_DEPTH = 100

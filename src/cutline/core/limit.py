@@ -6,7 +6,7 @@ from typing import Any
 
 from cutline.core.errors import InputError
 from cutline.core.metric import Metric, find_metric
-from cutline.core.spelling import number, quoted
+from cutline.core.parsing import number, quoted
 
 _SIGNS = {">=": ">=", "=>": ">=", "≥": ">=", "<=": "<=", "=<": "<=", "≤": "<=", ">": ">", "<": "<"}
 

@@ -38,12 +38,12 @@ def inputs_of(tally: Tally, *, log_odds: bool) -> list[Inputs]:
     """The risks or, with `log_odds`, those of the probabilities, leaving out any of exactly 0 or 1."""
     found = []
     for ranked, event in tally.classes:
-        offset, kept, x = tally.scale.offset, slice(None), ranked.typical
+        offset, kept, x = tally.direction.offset, slice(None), ranked.typical
         if log_odds:
             kept = slice(ranked.risk.searchsorted(-offset, "right"), ranked.risk.searchsorted(1 - offset))
             x = _log_odds(x[kept], offset)
         weights = tally.weights(event, kept), tally.weights(event, kept, power=2)
-        found.append(Inputs(x, *weights, tally.pricing.class_weight(event), event))
+        found.append(Inputs(x, *weights, tally.valuation.class_weight(event), event))
     return found
 
 
@@ -80,8 +80,8 @@ def fit_logistic(tally: Tally, classes: Sequence[Inputs], *, free_slope: bool) -
         else:
             return None
     covariance = np.linalg.inv(curvature)
-    if tally.pricing.uneven:
-        fixed = tally.pricing.stratified
+    if tally.valuation.uneven:
+        fixed = tally.valuation.stratified
         noise = np.add(*(_noise(inputs, line, centre, fixed) for inputs in classes))
         covariance = covariance @ noise[free, free] @ covariance
     lever = np.array([1, -centre])[free]
@@ -152,3 +152,16 @@ def _powers(values: Floats, x: Floats) -> tuple[float, float, float]:
 
 def _square(entries: Floats) -> Floats:
     return entries[[0, 1, 1, 2]].reshape(2, 2)
+
+
+class CalibrationLines(NamedTuple):
+    """The two logistic fits of the outcome on a probability's log-odds. Either is None if it is not finite."""
+
+    level: Fit | None
+    """With the slope held at 1."""
+    free: Fit | None
+
+
+def calibration_lines(tally: Tally) -> CalibrationLines:
+    inputs = inputs_of(tally, log_odds=True)
+    return CalibrationLines(fit_logistic(tally, inputs, free_slope=False), fit_logistic(tally, inputs, free_slope=True))

@@ -19,4 +19,4 @@ def log_loss(given: Any) -> Any:
 
 
 LOSSES: dict[Loss, str] = {squared_error: "#squared_error", log_loss: "#log_loss"}
-"""Each loss, with its name as a column of a ledger."""
+"""Each loss, with its name as a column of `RowValues`."""

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cutline.core.parsing import keyword, unknown
 from cutline.core.payoff import CELLS
-from cutline.core.spelling import keyword, unknown
 
 
 class Counts(NamedTuple):

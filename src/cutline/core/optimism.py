@@ -1,5 +1,7 @@
 """The optimism of a tuned cutoff: what it should do on new rows, and which cutoffs these cannot tell from it."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,11 +12,11 @@ from cutline.core.bootstrap import CUBE_ROOT_LAW, resample
 from cutline.core.estimate import Estimate, critical, finite
 from cutline.core.metric import PROFIT, Counts, Metric
 from cutline.core.policy import Policy, apparent_profit, measure_policy, over_baseline
-from cutline.core.pricing import less
 from cutline.core.search import Goal, best_threshold
 from cutline.core.settings import Settings
-from cutline.core.sums import Table, slopes
+from cutline.core.sums import ConfusionMatrix, slopes
 from cutline.core.tally import Tally
+from cutline.core.valuation import less
 
 _REACH = 4.5  # in standard errors: a cutoff further than this behind the best wins no resample
 
@@ -45,16 +47,17 @@ class LimitNoise(NamedTuple):
 
 @dataclass(frozen=True)
 class Choice:
-    """A threshold with its table, and how far having chosen it on these rows flatters each figure."""
+    """What a rule does on the rows, and how far having been chosen on them overstates each figure."""
 
-    threshold: float
-    table: Table
-    optimism: dict[str, float]
+    table: ConfusionMatrix
+    optimism: Mapping[str, float] = field(default_factory=dict)
     limit_noise: LimitNoise = field(default_factory=LimitNoise)
+    threshold: float = math.nan
+    """Where it cuts its model's tally, if the rule is one cutoff."""
 
     @classmethod
     def fixed(cls, tally: Tally, threshold: float) -> "Choice":
-        return cls(float(threshold), tally.at([threshold])[0], {})
+        return cls(tally.at([threshold])[0], threshold=float(threshold))
 
     def optimism_in(self, metric: Metric) -> float:
         return self.optimism.get(metric.name, 0.0)
@@ -74,10 +77,10 @@ class CutoffSearch:
         self.tally, self.goal = tally, goal
         self.threshold = best_threshold(tally, goal)
         grid, table = tally.grid
-        near = self._close_to_best(table.priced(goal.pricing), _REACH).nonzero()[0]
+        near = self._close_to_best(table.valued(goal.valuation), _REACH).nonzero()[0]
         ends = grid[np.clip([near[0] - 1, near[-1] + 1], 0, grid.size - 1)]
         self.thresholds = np.union1d(tally.spread(blocks, *ends), [grid[0], self.threshold, np.inf])
-        self.table = tally.at(self.thresholds).priced(goal.pricing)
+        self.table = tally.at(self.thresholds).valued(goal.valuation)
         self.place = int(self.thresholds.searchsorted(self.threshold))
 
     @property
@@ -100,7 +103,7 @@ class CutoffSearch:
         # Luck cannot be much more than the noise in the rows that the cutoff treats unlike a baseline does.
         noise = np.sqrt(min(over_baseline(table, flag)[1] for flag in (False, True)))
         optimism["profit"] = min(optimism["profit"], 3 * float(noise))
-        return Choice(self.threshold, table, optimism, self._limit_noise(drawn))
+        return Choice(table, optimism, self._limit_noise(drawn), self.threshold)
 
     def _limit_noise(self, drawn: Counts) -> LimitNoise:
         """Regress what each resample's limits would allow on how its limited metrics fell at our threshold."""
@@ -125,7 +128,7 @@ class CutoffSearch:
         close[self.place] = True
         return np.sort(self.tally.cutoff(self.thresholds[close][[0, -1]]))
 
-    def _close_to_best(self, table: Table, z: float) -> Bools:
+    def _close_to_best(self, table: ConfusionMatrix, z: float) -> Bools:
         """Which tables may meet the limits and are not clearly behind the best one that surely does."""
         goal, counts = self.goal, table.counts
         possible, sure = np.ones((2, counts.tp.size), bool)

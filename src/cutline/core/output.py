@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cutline.core.errors import InputError
-from cutline.core.spelling import quoted
+from cutline.core.parsing import quoted
 
 PathLike = str | os.PathLike[str]
 

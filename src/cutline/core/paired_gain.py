@@ -7,9 +7,9 @@ import numpy as np
 from cutline.core.estimate import Estimate, critical
 from cutline.core.metric import Metric
 from cutline.core.optimism import Choice
-from cutline.core.pricing import Term, less
 from cutline.core.source import DiscordantRows
-from cutline.core.sums import Part, Sums, Table, variance
+from cutline.core.sums import ConfusionMatrix, Part, Sums, variance
+from cutline.core.valuation import Term, less
 
 _WIDENING = 0.05  # of each squared optimism; set by simulation
 
@@ -18,25 +18,25 @@ def paired_gain(
     metric: Metric,
     old: Choice,
     new: Choice,
-    moves: DiscordantRows | None,
+    moved: DiscordantRows | None,
     confidence: float,
     *,
     of_models: bool = False,
 ) -> Estimate:
-    """The honest gain in a metric. Without `moves` the two tables are taken as independent.
+    """The honest gain in a metric. Without `moved` the two tables are taken as independent.
 
     The interval is for the two cutoffs as they stand. With `of_models` it also allows for either having been
     lucky against a limit, which makes it fit to say which model is better.
     """
     gain = new.honest(metric) - old.honest(metric)
-    if moves is not None and not (moves.out.rows or moves.into.rows) and np.isfinite(gain):
+    if moved is not None and not (moved.out.rows or moved.into.rows) and np.isfinite(gain):
         return Estimate(0.0, 0.0, 0.0, 0.0, reason="the two policies decide every row alike")
     before, after = old.table.influence(metric), new.table.influence(metric)
     with np.errstate(invalid="ignore"):
-        if moves is None:
+        if moved is None:
             spread = old.table.variance(before) + new.table.variance(after)
         else:
-            ways = _ways(old.table, moves)
+            ways = _ways(old.table, moved)
             plain: Sequence[Part] = [(rows, less(after[now], before[was])) for rows, was, now in ways]
             spread = variance(plain)
             if of_models and (old.limit_noise.variance or new.limit_noise.variance):
@@ -51,10 +51,10 @@ def paired_gain(
     return Estimate.normal(gain, se**2, confidence, against=0, undefined=metric.undefined)
 
 
-def _ways(table: Table, moves: DiscordantRows) -> list[tuple[Sums, int, int]]:
+def _ways(table: ConfusionMatrix, moved: DiscordantRows) -> list[tuple[Sums, int, int]]:
     """All the rows, by their cell under the first policy and under the second, as places in tp, fp, fn, tn."""
     ways = []
-    for flag, (out, into) in enumerate(((moves.out.events, moves.into.events), (moves.out.others, moves.into.others))):
+    for flag, (out, into) in enumerate(((moved.out.events, moved.into.events), (moved.out.others, moved.into.others))):
         let = flag + 2
         flagged, passed = table.cells[flag], table.cells[let]
         ways += [(flagged - into, flag, flag), (into, flag, let), (out, let, flag), (passed - out, let, let)]

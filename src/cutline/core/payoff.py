@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from cutline.core import expression
 from cutline.core.errors import InputError
 from cutline.core.expression import Expression
-from cutline.core.spelling import assignments, choice, keyword, looks_numeric, number, quoted, split
+from cutline.core.parsing import assignments, choice, keyword, looks_numeric, number, quoted, split
 
 CELLS = ("tp", "fp", "fn", "tn")
 PRESETS = {

@@ -9,9 +9,9 @@ import numpy as np
 from cutline.core.arrays import ratio
 from cutline.core.estimate import Estimate, critical, finite, tidy, wilson
 from cutline.core.metric import PROFIT, Counts, Metric, catalogue
-from cutline.core.pricing import Term
 from cutline.core.settings import Settings
-from cutline.core.sums import Table, slopes, typical_weight, variance
+from cutline.core.sums import ConfusionMatrix, slopes, typical_weight, variance
+from cutline.core.valuation import Term
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Policy:
         return self.profit
 
 
-def measure_policy(table: Table, cutoff: Any, settings: Settings, optimism: float = 0.0) -> Policy:
+def measure_policy(table: ConfusionMatrix, cutoff: Any, settings: Settings, optimism: float = 0.0) -> Policy:
     """The policy behind one table. `optimism` is how far choosing the cutoff on these rows overstates profit."""
     asked = [limit.metric for limit in settings.bounds] + [settings.objective or PROFIT]
     wanted = {metric.name: metric for metric in (*catalogue(settings.beta), *asked) if metric is not PROFIT}
@@ -80,20 +80,20 @@ def measure_policy(table: Table, cutoff: Any, settings: Settings, optimism: floa
     return Policy(None if cutoff is None else finite(cutoff), tp, fp, fn, tn, metrics, tuple(checks), gains)
 
 
-def apparent_profit(table: Table, confidence: float) -> Estimate:
+def apparent_profit(table: ConfusionMatrix, confidence: float) -> Estimate:
     return Estimate.normal(table.counts.profit, table.variance(table.payoffs), confidence)
 
 
-def over_baseline(table: Table, flag: bool) -> tuple[float, float]:
+def over_baseline(table: ConfusionMatrix, flag: bool) -> tuple[float, float]:
     """The gain over giving every row the same decision, and its variance."""
     parts = [
-        (cell, [] if flagged == flag else [term.times(-1 if flag else 1) for term in cell.pricing.saved(cell.event)])
+        (cell, [] if flagged == flag else [term.times(-1 if flag else 1) for term in cell.valuation.saved(cell.event)])
         for cell, flagged in zip(table.cells, (True, True, False, False), strict=True)
     ]
     return sum(cell.total(*terms) for cell, terms in parts), variance(parts)
 
 
-def count_metrics(table: Table, metrics: list[Metric], confidence: float) -> list[Estimate]:
+def count_metrics(table: ConfusionMatrix, metrics: list[Metric], confidence: float) -> list[Estimate]:
     """Each metric with an interval made from its linearised variance.
 
     A bounded metric gets Wilson's interval for the number of rows that would give that variance, which for a

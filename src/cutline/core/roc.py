@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Floats, Ints, ratio
-from cutline.core.ledger import WEIGHT
+from cutline.core.row_values import WEIGHT
 from cutline.core.sorting import firsts, locate
 from cutline.core.tally import Tally
 
@@ -93,10 +93,10 @@ class RocCurve:
     @cached_property
     def squares(self) -> RocSteps:
         """The steps in squared weights."""
-        return self._steps(2) if self.tally.pricing.uneven else self.steps
+        return self._steps(2) if self.tally.valuation.uneven else self.steps
 
     def _steps(self, power: int) -> RocSteps:
-        tally, pricing = self.tally, self.tally.pricing
+        tally, valuation = self.tally, self.tally.valuation
         events = tally.weights(True, power=power)
         if self.starts is not None:
             events = np.diff(self.starts) if events is None else np.add.reduceat(events, self.starts[:-1])
@@ -104,8 +104,15 @@ class RocCurve:
 
         tied = self.through is not self.below
         places = np.concatenate([self.below, *[self.through] * tied, [tally.others.risk.size]])
-        others = tally.others.before((WEIGHT,) * power * pricing.weighted, places)
-        if pricing.stratified:
-            others, events = others * pricing.class_weights[0] ** power, events * pricing.class_weights[1] ** power
+        others = tally.others.before((WEIGHT,) * power * valuation.weighted, places)
+        if valuation.stratified:
+            others, events = others * valuation.class_weights[0] ** power, events * valuation.class_weights[1] ** power
         below = others[: self.risk.size]
         return RocSteps(events, below, others[self.risk.size : -1] if tied else below, others[-1])
+
+
+def roc_auc(steps: RocSteps) -> Any:
+    ordered = np.einsum("...i,...i", steps.events, steps.below)
+    if steps.through is not steps.below:
+        ordered = (ordered + np.einsum("...i,...i", steps.events, steps.through)) / 2
+    return np.minimum(ordered / (steps.total * steps.others), 1.0)

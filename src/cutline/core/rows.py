@@ -44,7 +44,7 @@ class Rows:
     scores: Mapping[str, Floats]
     """Contiguous float64, or float32 where they came as float32."""
     money: Mapping[str, Floats] = field(default_factory=dict)
-    """The float64 column for each entry of `Pricing.columns`."""
+    """The float64 column for each entry of `Valuation.columns`."""
     count: Floats | None = None
     weight: Floats | None = None
     by: Mapping[str, Grouping] = field(default_factory=dict)

@@ -8,9 +8,9 @@ import numpy as np
 from cutline.core.arrays import Bools, Floats
 from cutline.core.limit import Limit
 from cutline.core.metric import PROFIT, Counts, Metric
-from cutline.core.pricing import Pricing
-from cutline.core.sums import Sums, Table
+from cutline.core.sums import ConfusionMatrix, Sums
 from cutline.core.tally import Tally
+from cutline.core.valuation import Valuation
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Goal:
 
     objective: Metric
     limits: tuple[Limit, ...]
-    pricing: Pricing
+    valuation: Valuation
 
     def merit(self, counts: Counts) -> Any:
         """The objective, turned so that more is better. Where it is undefined nothing is worse."""
@@ -45,15 +45,15 @@ class Goal:
         best = eligible & (merit >= merit.max(axis=-1, keepdims=True) - tolerance)
         return best.shape[-1] - 1 - best[..., ::-1].argmax(axis=-1)
 
-    def tolerance(self, table: Table) -> float:
+    def tolerance(self, table: ConfusionMatrix) -> float:
         """How close two merits must be to count as equal."""
         if self.objective is not PROFIT:
             return 1e-12
         return 1e-12 * float(sum(np.abs(money).max() for money in table.money))
 
-    def contested(self, table: Table) -> Bools:
+    def contested(self, table: ConfusionMatrix) -> Bools:
         """Which stretches between neighbouring tables could hide a better cutoff than any of the tables."""
-        table = table.priced(self.pricing)
+        table = table.valued(self.valuation)
         counts, tolerance = table.counts, self.tolerance(table)
         place = self.choose(counts, tolerance)
         extremes = _extremes(table)
@@ -72,7 +72,7 @@ def _missed(limit: Limit, value: Any) -> Any:
         return np.where(limit.allows(value), 0.0, gap)
 
 
-def _extremes(table: Table) -> Counts:
+def _extremes(table: ConfusionMatrix) -> Counts:
     """Four tables for each stretch between neighbours, among which every metric takes its extremes there."""
     counts = table.counts
 
@@ -88,9 +88,9 @@ def _extremes(table: Table) -> Counts:
 
 def _swing(passed: Sums) -> tuple[Floats, Floats]:
     """The most that flagging some of a stretch's rows can gain, and lose, by the Cauchy-Schwarz inequality."""
-    saved, stretch = passed.pricing.saved(passed.event), passed.map(np.diff)
+    saved, stretch = passed.valuation.saved(passed.event), passed.map(np.diff)
     net, squares = stretch.total(*saved), stretch.product(saved, saved)
-    if any(term.column for term in saved) or passed.pricing.weighted:
+    if any(term.column for term in saved) or passed.valuation.weighted:
         rounding = 1e-13 * sum(passed.product([term], [term])[-1] for term in saved)
         gross = np.sqrt(stretch.rows * (np.maximum(squares, 0) + rounding))
     else:
@@ -101,5 +101,5 @@ def _swing(passed: Sums) -> tuple[Floats, Floats]:
 def best_threshold(tally: Tally, goal: Goal) -> float:
     """The threshold that serves the goal best, or that comes nearest to limits which none meets."""
     thresholds, table = tally.search(goal.contested)
-    table = table.priced(goal.pricing)
+    table = table.valued(goal.valuation)
     return float(thresholds[goal.choose(table.counts, goal.tolerance(table))])

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from cutline.core.errors import InputError
 from cutline.core.limit import Limit
 from cutline.core.metric import PROFIT, Metric, find_metric
+from cutline.core.parsing import assignments, choice, fold, keyword, number, quoted, split, unknown
 from cutline.core.payoff import PRESETS, Payoff
-from cutline.core.spelling import assignments, choice, fold, keyword, number, quoted, split, unknown
 
 _COLUMNS = ("outcome", "count", "weight", "grade", "date", "score", "by")
 MAX_MODELS = 100
@@ -122,6 +122,11 @@ class Settings:
     def __getstate__(self) -> dict[str, Any]:
         """The fields alone: the metric records behind the cached properties cannot be pickled."""
         return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @property
+    def level(self) -> str:
+        """The confidence as a sentence gives it."""
+        return f"{100 * self.confidence:.10g}%"
 
     @cached_property
     def bounds(self) -> tuple[Limit, ...]:

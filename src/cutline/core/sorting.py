@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from cutline.core.arrays import BLOCK, WORTH_THREADS, Bools, Floats, Ints, idle_cores, in_blocks, parallel
-from cutline.core.ledger import gather
+from cutline.core.row_values import gather
 
 _SIGN = np.int64(-(2**63))
 

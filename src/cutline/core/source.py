@@ -1,26 +1,29 @@
-"""What the stages ask of the rows, whether those lie in memory or on an engine."""
+"""What analyses ask of the rows, whether those lie in memory or on an engine."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Protocol
 
 from cutline.core.arrays import Floats
+from cutline.core.delong import RankedPair
 from cutline.core.rows import Origin
-from cutline.core.sums import ClassSums, Table
+from cutline.core.rule import Rule
+from cutline.core.sums import ClassSums, ConfusionMatrix
 from cutline.core.tally import Tally
 
 FEW = 5
-T = TypeVar("T")
-
-Rule = Callable[[Mapping[str, Any], Mapping[str, Any]], Any]
-"""Which rows to flag, given each model's risks and the money columns, as arrays or as an engine's expressions."""
-
-Placements = Iterator[Floats]
-"""A number for each entry of a tally: those of its events, and then those of its other rows."""
 
 
-def from_threshold(model: str, threshold: float) -> Rule:
-    return lambda risks, columns: risks[model] >= float(threshold)
+@dataclass(frozen=True)
+class RuleChange:
+    """The question of which rows two rules decide differently."""
+
+    before: Rule
+    after: Rule
+
+
+Need = RuleChange | RankedPair
+"""A question that no one model's tally can answer, because it pairs two things row by row."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,10 @@ class DiscordantRows:
     def reversed(self) -> "DiscordantRows":
         return DiscordantRows(self.into, self.out, -self.best[::-1], -self.worst[::-1])
 
-    def applied_to(self, table: Table) -> Table:
+    def applied_to(self, table: ConfusionMatrix) -> ConfusionMatrix:
         """The table under the second rule, from that under the first."""
         events, others = self.out.events - self.into.events, self.out.others - self.into.others
-        return Table(table.tp + events, table.fp + others, table.fn - events, table.tn - others)
+        return ConfusionMatrix(table.tp + events, table.fp + others, table.fn - events, table.tn - others)
 
 
 @dataclass(frozen=True)
@@ -61,8 +64,7 @@ class Group(Protocol):
 
     def tally(self, model: str) -> Tally: ...
 
-    def moves(self, before: Rule, after: Rule) -> DiscordantRows:
-        """The rows on which two rules decide differently."""
+    def discordant(self, change: RuleChange) -> DiscordantRows: ...
 
 
 class Source(Group, Protocol):
@@ -79,14 +81,16 @@ class Source(Group, Protocol):
     def fingerprint(self) -> str:
         """A digest of the numbers used, whatever the order of the rows."""
 
-    def gaps(self, models: tuple[str, str], marks: tuple[Placements, Placements], mean: float) -> tuple[float, float]:
-        """For each class, the sum of squares of weight times (a row's second mark - its first - `mean`)."""
+    def prepare(self, needs: Iterable[Need]) -> None:
+        """Get ready for these questions. An engine answers all of one kind in a pass; any other costs its own."""
+
+    def placement_squares(self, pair: RankedPair) -> tuple[float, float]:
+        """For the events and the other rows, the sum of (weight times a row's gain in placement less the AUC gain)²."""
 
     def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
         """The labels in the grade column, and the sums for each."""
 
-    def split(self, column: str, thresholds: Mapping[str, Sequence[float]]) -> Mapping[str, Group]:
-        """Each group that has any rows, with tallies that are exact at these thresholds of each model."""
-
-    def batched(self, work: Callable[[], T]) -> T:
-        """The result of `work`, in as few passes as its calls of `moves` and `gaps` allow. It may be run twice."""
+    def split(
+        self, column: str, thresholds: Mapping[str, Sequence[float]], changes: Sequence[RuleChange]
+    ) -> Mapping[str, Group]:
+        """Each group that has any rows, exact at these thresholds of each model and ready for these changes."""

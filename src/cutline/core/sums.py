@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import ratio
-from cutline.core.ledger import WEIGHT, Key
 from cutline.core.metric import PROFIT, Counts, Metric
-from cutline.core.pricing import ONE, Pricing, Term
+from cutline.core.row_values import WEIGHT, Key
+from cutline.core.valuation import ONE, Term, Valuation
 
 Raw = Callable[[Key], Any]
 
@@ -21,7 +21,7 @@ class Sums:
 
     raw: Raw
     event: bool
-    pricing: Pricing
+    valuation: Valuation
 
     @property
     def rows(self) -> Any:
@@ -38,7 +38,7 @@ class Sums:
     @property
     def effective_rows(self) -> float:
         """Kish's effective size of one set of rows, by weight and also by stake, whichever is less."""
-        stakes = [terms for terms in ([ONE], self.pricing.saved(self.event)) if self.product(terms, terms) > 0]
+        stakes = [terms for terms in ([ONE], self.valuation.saved(self.event)) if self.product(terms, terms) > 0]
         return float(min((self.total(*terms) ** 2 / self.product(terms, terms) for terms in stakes), default=0))
 
     def total(self, *terms: Term) -> Any:
@@ -51,7 +51,7 @@ class Sums:
 
     def moment(self, power: int, *terms: Term) -> Any:
         """The sum of the weight to this `power` times the product of the terms."""
-        scale, names = self.pricing.class_weight(self.event) ** power, [WEIGHT] * power * self.pricing.weighted
+        scale, names = self.valuation.class_weight(self.event) ** power, [WEIGHT] * power * self.valuation.weighted
         for factor, column in terms:
             scale = scale * factor
             if column is not None:
@@ -62,13 +62,13 @@ class Sums:
 
     def map(self, change: Callable[[Any], Any]) -> "Sums":
         """The sums of other sets of rows, made from these by indexing, adding or subtracting."""
-        return Sums(cache(lambda key: change(self.raw(key))), self.event, self.pricing)
+        return Sums(cache(lambda key: change(self.raw(key))), self.event, self.valuation)
 
     def __add__(self, other: "Sums") -> "Sums":
-        return Sums(cache(lambda key: self.raw(key) + other.raw(key)), self.event, self.pricing)
+        return Sums(cache(lambda key: self.raw(key) + other.raw(key)), self.event, self.valuation)
 
     def __sub__(self, other: "Sums") -> "Sums":
-        return Sums(cache(lambda key: self.raw(key) - other.raw(key)), self.event, self.pricing)
+        return Sums(cache(lambda key: self.raw(key) - other.raw(key)), self.event, self.valuation)
 
 
 Part = tuple[Sums, Sequence[Term]]
@@ -82,7 +82,7 @@ def variance(parts: Iterable[Part]) -> Any:
     """
     strata: dict[bool, list[Part]] = {}
     for sums, terms in parts:
-        strata.setdefault(sums.event and sums.pricing.stratified, []).append((sums, terms))
+        strata.setdefault(sums.event and sums.valuation.stratified, []).append((sums, terms))
     spread: Any = 0.0
     for stratum in strata.values():
         mean = ratio(sum(s.total(*terms) for s, terms in stratum), sum(s.weight for s, _ in stratum))
@@ -116,7 +116,7 @@ class ClassSums:
 
     def effective_rows(self, rate: Any) -> Any:
         """How many unweighted rows would tell as much about an event rate near `rate`."""
-        if not self.events.pricing.uneven:
+        if not self.events.valuation.uneven:
             return self.rows
         event, other = (typical_weight(sums, self.events, self.others) for sums in (self.events, self.others))
         return ratio(self.weight, (1 - rate) * event + rate * other)
@@ -135,7 +135,7 @@ def typical_weight(sums: Sums, *fallbacks: Sums) -> Any:
 
 
 @dataclass(frozen=True)
-class Table:
+class ConfusionMatrix:
     """A confusion matrix or, as arrays, one for each of many cutoffs."""
 
     tp: Sums
@@ -144,11 +144,11 @@ class Table:
     tn: Sums
 
     @classmethod
-    def of(cls, counts: Sequence[float], pricing: Pricing) -> "Table":
+    def of(cls, counts: Sequence[float], valuation: Valuation) -> "ConfusionMatrix":
         """The table of four plain counts."""
 
         def cell(count: float, event: bool) -> Sums:
-            return Sums(lambda key: np.float64(count), event, pricing)
+            return Sums(lambda key: np.float64(count), event, valuation)
 
         return cls(*map(cell, counts, (True, False, True, False)))
 
@@ -157,12 +157,12 @@ class Table:
         return self.tp, self.fp, self.fn, self.tn
 
     @property
-    def pricing(self) -> Pricing:
-        return self.tp.pricing
+    def valuation(self) -> Valuation:
+        return self.tp.valuation
 
     @property
     def payoffs(self) -> tuple[Term, Term, Term, Term]:
-        return self.pricing.tp, self.pricing.fp, self.pricing.fn, self.pricing.tn
+        return self.valuation.tp, self.valuation.fp, self.valuation.fn, self.valuation.tn
 
     @property
     def money(self) -> list[Any]:
@@ -191,17 +191,17 @@ class Table:
         """The variance of the total in which each cell's rows contribute its term."""
         return variance((cell, [term]) for cell, term in zip(self.cells, terms, strict=True))
 
-    def priced(self, pricing: Pricing) -> "Table":
-        return Table(*(replace(cell, pricing=pricing) for cell in self.cells))
+    def valued(self, valuation: Valuation) -> "ConfusionMatrix":
+        return ConfusionMatrix(*(replace(cell, valuation=valuation) for cell in self.cells))
 
-    def followed_by(self, other: "Table") -> "Table":
+    def followed_by(self, other: "ConfusionMatrix") -> "ConfusionMatrix":
         def both(first: Sums, second: Sums) -> Sums:
             return replace(first, raw=lambda key: np.concatenate([first.raw(key), second.raw(key)]))
 
-        return Table(*map(both, self.cells, other.cells))
+        return ConfusionMatrix(*map(both, self.cells, other.cells))
 
-    def __getitem__(self, which: Any) -> "Table":
-        return Table(*(cell.map(lambda sums: sums[which]) for cell in self.cells))
+    def __getitem__(self, which: Any) -> "ConfusionMatrix":
+        return ConfusionMatrix(*(cell.map(lambda sums: sums[which]) for cell in self.cells))
 
 
 def slopes(metric: Metric, counts: Counts) -> Any:

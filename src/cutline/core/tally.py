@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats, Ints, in_blocks
-from cutline.core.ledger import COUNT, RISK, WEIGHT, Key, Ledger
-from cutline.core.pricing import Pricing, Term
-from cutline.core.scale import Scale
+from cutline.core.direction import ScoreDirection
+from cutline.core.row_values import COUNT, RISK, WEIGHT, Key, RowValues
 from cutline.core.sorting import counted, firsts, heavily_tied, locate, ordered_classes, sorted_classes
-from cutline.core.sums import ClassSums, Sums, Table
+from cutline.core.sums import ClassSums, ConfusionMatrix, Sums
+from cutline.core.valuation import Term, Valuation
 
 _STRIDE = 32
-_PLAIN, _NOTHING, _RISING = Pricing(), Ledger(), Scale()
+_PLAIN, _NOTHING, _RISING = Valuation(), RowValues(), ScoreDirection()
 _GRID = 1024
 
 
 class SortedScores:
     """The entries of one class, ascending in risk. A risk may repeat."""
 
-    def __init__(self, risk: Floats, ledger: Ledger = _NOTHING, order: Ints | None = None) -> None:
-        self.risk, self.ledger = risk, ledger
+    def __init__(self, risk: Floats, row_values: RowValues = _NOTHING, order: Ints | None = None) -> None:
+        self.risk, self.row_values = risk, row_values
         self.order = order
         """For each entry, its place among the rows that the tally was made from."""
         self.highest = risk
@@ -37,7 +37,7 @@ class SortedScores:
     @cached_property
     def _starts(self) -> Floats | None:
         """How many rows lie before each entry. None where each entry is one row."""
-        counts = self.ledger.terms(())
+        counts = self.row_values.terms(())
         return None if counts is None else np.concatenate([[0.0], counts.cumsum()])
 
     def inside(self, lows: Floats, highs: Floats, most: int) -> Floats:
@@ -60,7 +60,7 @@ class SortedScores:
         kept at every 32nd entry only, and the rest is added up on the spot.
         """
         size = self.risk.size
-        if not size or (not key and self.ledger.terms((), slice(0)) is None):
+        if not size or (not key and self.row_values.terms((), slice(0)) is None):
             return places.astype(np.float64, copy=False)
         places = places.astype(np.intp, copy=False)
         stride = 1 if places.size * _STRIDE >= size else _STRIDE
@@ -81,48 +81,52 @@ class SortedScores:
         return self._running[key, stride][marks] + np.einsum("ij,ij->i", self._terms(key, near), wanted)
 
     def _terms(self, key: Key, entries: slice | Ints) -> Floats:
-        terms = self.ledger.with_risk(self.risk).terms(key, entries)
+        terms = self.row_values.with_risk(self.risk).terms(key, entries)
         assert terms is not None
         return terms
 
 
 class Tally:
-    """Two classes, the events and the other rows, with the means to sum either on each side of any threshold."""
+    """The events and the other rows, each sorted, with the means to sum either on each side of any threshold."""
 
     def __init__(
-        self, events: SortedScores, others: SortedScores, pricing: Pricing = _PLAIN, scale: Scale = _RISING
+        self,
+        events: SortedScores,
+        others: SortedScores,
+        valuation: Valuation = _PLAIN,
+        direction: ScoreDirection = _RISING,
     ) -> None:
-        self.events, self.others, self.pricing, self.scale = events, others, pricing, scale
+        self.events, self.others, self.valuation, self.direction = events, others, valuation, direction
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the cached tables, which hold closures."""
-        return Tally, (self.events, self.others, self.pricing, self.scale)
+        return Tally, (self.events, self.others, self.valuation, self.direction)
 
     @classmethod
     def of(
         cls,
         event: Bools,
         risk: Floats,
-        ledger: Ledger = _NOTHING,
-        pricing: Pricing = _PLAIN,
-        scale: Scale = _RISING,
+        row_values: RowValues = _NOTHING,
+        valuation: Valuation = _PLAIN,
+        direction: ScoreDirection = _RISING,
         *,
         keep_order: bool = False,
     ) -> "Tally":
         """Tally some rows. Those that carry nothing but a risk need not be followed through the sort."""
-        if ledger.bare and not keep_order:
+        if row_values.bare and not keep_order:
             if not heavily_tied(risk):
                 events, others = sorted_classes(event, risk)
-                return cls(SortedScores(events), SortedScores(others), pricing, scale)
+                return cls(SortedScores(events), SortedScores(others), valuation, direction)
             event, risk, counts = counted(event, risk)
-            ledger = Ledger({COUNT: counts})
+            row_values = RowValues({COUNT: counts})
         ordered, order = ordered_classes(event, risk)
         split = np.count_nonzero(event)
         first, second = (
-            SortedScores(ordered[part], ledger.take(order[part]), order[part] if keep_order else None)
+            SortedScores(ordered[part], row_values.take(order[part]), order[part] if keep_order else None)
             for part in (slice(split), slice(split, None))
         )
-        return cls(first, second, pricing, scale)
+        return cls(first, second, valuation, direction)
 
     @property
     def classes(self) -> tuple[tuple[SortedScores, bool], tuple[SortedScores, bool]]:
@@ -131,22 +135,22 @@ class Tally:
     def before(self, event: bool, places: Ints | Floats) -> Sums:
         """Sums over the entries of one class before each of the places."""
         ranked = self.events if event else self.others
-        return Sums(cache(lambda key: ranked.before(key, places)), event, self.pricing)
+        return Sums(cache(lambda key: ranked.before(key, places)), event, self.valuation)
 
     def weights(self, event: bool, entries: slice = slice(None), power: int = 1) -> Floats | None:
         """The weight, or its power, summed within each entry and before any class weight. None for all ones."""
         ranked = self.events if event else self.others
-        return ranked.ledger.terms((WEIGHT,) * power * self.pricing.weighted, entries)
+        return ranked.row_values.terms((WEIGHT,) * power * self.valuation.weighted, entries)
 
-    def at(self, thresholds: Any) -> Table:
+    def at(self, thresholds: Any) -> ConfusionMatrix:
         """The confusion matrix at each of the thresholds."""
         return self.split(*(ranked.risk.searchsorted(np.append(thresholds, np.inf)) for ranked, _ in self.classes))
 
-    def split(self, events: Ints | Floats, others: Ints | Floats) -> Table:
-        """The tables that pass so many entries of each ranked. The last places must be the classes' ends."""
+    def split(self, events: Ints | Floats, others: Ints | Floats) -> ConfusionMatrix:
+        """The tables that pass so many entries of each class. The last places must be their ends."""
         sums = self.before(True, events), self.before(False, others)
         flagged = (passed.map(lambda running: running[-1] - running[:-1]) for passed in sums)
-        return Table(*flagged, *(passed.map(lambda running: running[:-1]) for passed in sums))
+        return ConfusionMatrix(*flagged, *(passed.map(lambda running: running[:-1]) for passed in sums))
 
     def bins(self, edges: Any) -> ClassSums:
         """The rows below the first edge, from each edge to the next, and from the last one up."""
@@ -164,12 +168,12 @@ class Tally:
 
     @property
     def is_probability(self) -> bool:
-        return self.span[0] + self.scale.offset >= 0 and self.span[1] + self.scale.offset <= 1
+        return self.span[0] + self.direction.offset >= 0 and self.span[1] + self.direction.offset <= 1
 
     @property
     def probability(self) -> tuple[Term, Term]:
         """The terms that add up to a row's predicted probability of the event."""
-        return Term(1.0, RISK), Term(self.scale.offset)
+        return Term(1.0, RISK), Term(self.direction.offset)
 
     def lowest_from(self, thresholds: Any) -> Any:
         """The lowest risk that each threshold flags, or infinity."""
@@ -181,7 +185,7 @@ class Tally:
 
     def cutoff(self, thresholds: Any) -> Any:
         """The user's cutoff for each threshold: the lowest score on the upper side, or infinity."""
-        return self.scale.score((self.highest_below if self.scale.safer else self.lowest_from)(thresholds))
+        return self.direction.score((self.highest_below if self.direction.safer else self.lowest_from)(thresholds))
 
     def inside(self, lows: Floats, highs: Floats, most: int) -> Floats:
         """Up to `most` risks of each class, evenly spread, from strictly inside each of the ranges."""
@@ -197,12 +201,12 @@ class Tally:
         return thresholds
 
     @cached_property
-    def grid(self) -> tuple[Floats, Table]:
+    def grid(self) -> tuple[Floats, ConfusionMatrix]:
         """Thresholds spread over all the rows, with their tables: where every search starts."""
         thresholds = self.spread(_GRID)
         return thresholds, self.at(thresholds)
 
-    def search(self, worth_opening: Callable[[Table], Bools]) -> tuple[Floats, Table]:
+    def search(self, worth_opening: Callable[[ConfusionMatrix], Bools]) -> tuple[Floats, ConfusionMatrix]:
         """Refine the grid until no stretch between neighbours that is worth opening hides another threshold."""
         thresholds, table = self.grid
         while True:
@@ -216,7 +220,7 @@ class Tally:
     def around(self, weights: Floats) -> tuple[Floats, Floats]:
         """For each weight, the two neighbouring thresholds that pass less than it and at least it."""
 
-        def reached(table: Table) -> Ints:
+        def reached(table: ConfusionMatrix) -> Ints:
             passed = table.passed.weight
             return np.clip(passed.searchsorted(weights * (1 - 1e-12)), 1, passed.size - 1)
 
@@ -230,7 +234,7 @@ class Tally:
         edges = np.unique(np.where(np.isfinite(upper), upper, lower))
         return edges[edges > self.span[0]]
 
-    def every(self) -> tuple[Floats, Table]:
+    def every(self) -> tuple[Floats, ConfusionMatrix]:
         """Every threshold that makes a different split, ascending and ending in infinity, with its table."""
         few, many = sorted((self.events.risk, self.others.risk), key=len)
         places = np.arange(few.size) + locate(many, few)[0]

@@ -1,9 +1,8 @@
 """Files, frames and arrays, read and checked once. The only place that knows Polars or a file format."""
 
+from cutline.data.append import add_column, with_column
 from cutline.data.codes import blanked, check_codes, overshoots
-from cutline.data.copies import add_column, with_column
 from cutline.data.loading import load
-from cutline.data.opening import opened
 from cutline.data.pairs import labels, pair, scores
 
 __all__ = [
@@ -12,7 +11,6 @@ __all__ = [
     "check_codes",
     "labels",
     "load",
-    "opened",
     "overshoots",
     "pair",
     "scores",

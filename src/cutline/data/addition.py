@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from cutline.core.arrays import Floats
 from cutline.core.errors import InputError
-from cutline.core.spelling import fold, quoted, unknown
+from cutline.core.parsing import fold, quoted, unknown
 from cutline.data.column import Request, Table
 from cutline.data.numbers import gaps, read_numbers
 

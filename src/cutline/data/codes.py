@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from cutline.core.arrays import Floats, in_blocks, parallel
-from cutline.core.scale import ROUNDING
+from cutline.core.direction import ROUNDING
 from cutline.core.settings import Settings
 from cutline.core.source import Source
 from cutline.core.tally import Tally
@@ -22,17 +22,17 @@ def declared(settings: Settings, model: str) -> tuple[float, ...]:
     return settings.no_score.get(model, ())
 
 
-def as_stored(codes: tuple[float, ...], *, single: bool) -> list[float]:
+def as_stored(codes: tuple[float, ...], *, float32: bool) -> list[float]:
     """The codes as a column of this precision holds them."""
     with np.errstate(over="ignore"):
-        return [float(code) for code in np.array(codes, np.float32 if single else np.float64)]
+        return [float(code) for code in np.array(codes, np.float32 if float32 else np.float64)]
 
 
 def blanked(scores: Floats, codes: tuple[float, ...]) -> Floats:
     """The scores with NaN in place of the codes."""
     if not codes:
         return scores
-    return np.where(np.isin(scores, as_stored(codes, single=scores.dtype == np.float32)), np.nan, scores)
+    return np.where(np.isin(scores, as_stored(codes, float32=scores.dtype == np.float32)), np.nan, scores)
 
 
 def overshoots(low: float, high: float) -> bool:
@@ -55,8 +55,8 @@ def _check(tally: Tally, model: str, settings: Settings) -> None:
     if tally.is_probability:
         return
     risks = _ends(tally)
-    scores, rows = tally.scale.score(risks), tally.bins(risks).rows[1:]
-    if tally.scale.safer:
+    scores, rows = tally.direction.score(risks), tally.bins(risks).rows[1:]
+    if tally.direction.safer:
         scores, rows = scores[::-1], rows[::-1]
     real = slice(0, scores.size)
     while inner := _real_scores(scores[real].tolist(), rows[real].tolist(), few=scores.size < 2 * _SEEN):
@@ -70,14 +70,14 @@ def _check(tally: Tally, model: str, settings: Settings) -> None:
 def _ends(tally: Tally) -> Floats:
     """The lowest few distinct risks and the highest few."""
     found = []
-    for pile in (tally.events, tally.others):
-        first, last = 0, pile.risk.size - 1
+    for ranked in (tally.events, tally.others):
+        first, last = 0, ranked.risk.size - 1
         for _ in range(_SEEN):
             if first <= last:
-                found += [pile.risk[first], pile.highest[first], pile.risk[last], pile.highest[last]]
+                found += [ranked.risk[first], ranked.highest[first], ranked.risk[last], ranked.highest[last]]
                 first, last = (
-                    int(pile.risk.searchsorted(pile.risk[first], "right")),
-                    int(pile.risk.searchsorted(pile.risk[last])) - 1,
+                    int(ranked.risk.searchsorted(ranked.risk[first], "right")),
+                    int(ranked.risk.searchsorted(ranked.risk[last])) - 1,
                 )
     risks = np.unique(found)
     return np.union1d(risks[:_SEEN], risks[-_SEEN:])

@@ -5,14 +5,14 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
 from cutline.core.errors import InputError
 from cutline.core.output import PathLike
+from cutline.core.parsing import printable
 from cutline.core.settings import Settings
-from cutline.core.spelling import printable
 from cutline.data import faults, files, frames, groups, runtime
 from cutline.data.column import Column, Request, Table, row_number
 from cutline.data.formats import columnar
@@ -21,9 +21,6 @@ from cutline.data.partitions import File, files_of
 from cutline.data.roles import Roles
 from cutline.data.scratch import Scratch
 from cutline.data.spill import Parts, spill
-
-if TYPE_CHECKING:
-    from cutline.data.engines.engine import Engine
 
 # Fixed sizes, so that the same files give the same result on every machine.
 MOST_CELLS = 64_000_000
@@ -34,15 +31,15 @@ MOST_TEXT = 512 << 20
 @contextmanager
 def as_one_table(
     given: Sequence[PathLike], settings: Settings, arrays: frozenset[str], optional: bool, streaming: bool
-) -> Iterator[tuple[object, "Engine | None"]]:
-    """Something for `load` to read, or else an engine."""
+) -> Iterator[object]:
+    """Something for `load` to read, or else the `Parts` of a table that is to be streamed."""
     runtime.need_threads()
     roles, listed = Roles(settings), files_of(given)
     request, most_rows = roles.request(arrays), MOST_CELLS // len(roles.titles)
     with runtime.any_time_zone(), ExitStack() as stack:
         single = len(listed) == 1 and not listed[0].partition
         if single and not (streaming and files.is_large(listed[0].path, most_rows, MOST_TEXT)):
-            yield listed[0].path, None
+            yield listed[0].path
             return
         if any(file.path == "-" for file in listed):
             raise InputError("Standard input cannot be read together with files. Save it as a file too.")
@@ -54,14 +51,11 @@ def as_one_table(
             header = scan.collect_schema().names()
             used = locate(request.names, header)
             if streaming and sum(whole.sizes) > most_rows:
-                from cutline.data.engines.backends import Polars
-                from cutline.data.engines.engine import Engine
-
-                yield None, Engine(Polars(), scan, place, whole.encoding)
+                yield whole
             else:
                 frame = scan.select(pl.nth(sorted(set(used.values())))).collect()
                 columns = {n: replace(frames.column_of(frame[header[at]], n), place=place) for n, at in used.items()}
-                yield Table(header, columns, encoding=whole.encoding), None
+                yield Table(header, columns, encoding=whole.encoding)
         except Exception as error:
             if type(error).__module__.partition(".")[0] not in ("polars", "narwhals"):
                 raise

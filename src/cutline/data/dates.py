@@ -10,9 +10,9 @@ import numpy as np
 
 from cutline.core.arrays import Bools
 from cutline.core.errors import InputError
+from cutline.core.parsing import quoted
 from cutline.core.rows import Grouping
 from cutline.core.settings import Settings
-from cutline.core.spelling import quoted
 from cutline.data import faults
 from cutline.data.column import Coded, Column
 from cutline.data.distinct import distinct, label

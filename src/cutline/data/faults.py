@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cutline.core.errors import InputError
-from cutline.core.figures import series
-from cutline.core.spelling import fold, quoted
+from cutline.core.formatting import series
+from cutline.core.parsing import fold, quoted
 
 MAX_GROUPS = 1_000
 

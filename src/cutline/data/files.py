@@ -15,7 +15,7 @@ from typing import BinaryIO, NamedTuple
 import polars as pl
 
 from cutline.core.errors import InputError
-from cutline.core.spelling import printable, quoted
+from cutline.core.parsing import printable, quoted
 from cutline.data.addition import Addition
 from cutline.data.column import Request, Table
 from cutline.data.formats import columnar, delimited, json_lines, packing, workbook

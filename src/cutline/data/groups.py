@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats, Ints, in_blocks
+from cutline.core.parsing import fold, looks_numeric
 from cutline.core.rows import MISSING_GROUP, Grouping
-from cutline.core.spelling import fold, looks_numeric
 from cutline.data import faults
 from cutline.data.column import Coded, Column
 from cutline.data.distinct import distinct, label

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cutline.core.errors import InputError
 from cutline.core.output import PathLike
-from cutline.core.spelling import quoted
+from cutline.core.parsing import quoted
 
 _HIDDEN = (".", "_", "~$")  # also markers such as _SUCCESS, and Excel's lock files
 _DESKTOP_FILES = {"desktop.ini", "thumbs.db", "ehthumbs.db", "ehthumbs_vista.db", "icon\r", "$recycle.bin", "@eadir"}

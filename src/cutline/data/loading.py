@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 from cutline.core import expression
 from cutline.core.arrays import Bools, Floats
 from cutline.core.errors import InputError
-from cutline.core.pricing import Pricing
+from cutline.core.parsing import quoted, unknown
 from cutline.core.rows import Origin, Rows
 from cutline.core.settings import Settings
-from cutline.core.spelling import quoted, unknown
+from cutline.core.valuation import Valuation
 from cutline.data import codes, faults, frames
 from cutline.data.column import Column, Table
 from cutline.data.dates import read_periods
@@ -196,7 +196,7 @@ def money(checked: Checked, settings: Settings) -> dict[str, Floats]:
     names = settings.payoff.columns if settings.payoff else ()
     inputs = {name: _kept(numbers[name], keep).astype(np.float64, copy=False) for name in names}
     terms = {}
-    for text, arithmetic in Pricing.of(settings.payoff).columns.items():
+    for text, arithmetic in Valuation.of(settings.payoff).columns.items():
         with np.errstate(all="ignore"):
             terms[text] = expression.apply(arithmetic, inputs)
         if not all_modest(terms[text]):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from cutline.core.errors import InputError
-from cutline.core.spelling import fold, quoted
+from cutline.core.parsing import fold, quoted
 
 MAX_COLUMNS = 20_000
 

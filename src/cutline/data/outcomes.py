@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutline.core.arrays import BLOCK, Bools, in_blocks
-from cutline.core.spelling import fold, looks_numeric
+from cutline.core.parsing import fold, looks_numeric
 from cutline.data import faults
 from cutline.data.column import Coded, Column
 from cutline.data.distinct import distinct, label

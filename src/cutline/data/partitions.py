@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from cutline.core.output import PathLike
-from cutline.core.spelling import fold
+from cutline.core.parsing import fold
 from cutline.data.listing import each_once, files_in
 from cutline.data.names import locate
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from cutline.core.parsing import quoted
 from cutline.core.settings import Settings
-from cutline.core.spelling import quoted
 from cutline.data.column import Request
 
 NUMERIC = ("score", "count", "weight", "payoff")

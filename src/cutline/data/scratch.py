@@ -10,7 +10,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from cutline.core.errors import InputError
-from cutline.core.spelling import quoted
+from cutline.core.parsing import quoted
 
 _BATCH = 100_000
 """Rows handed over at once. The engine holds several such batches, with all that it works out from them."""

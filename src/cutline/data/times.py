@@ -6,7 +6,7 @@ import re
 import polars as pl
 
 from cutline.core.errors import InputError
-from cutline.core.spelling import quoted
+from cutline.core.parsing import quoted
 
 PERIOD = "pandas.period"
 _WEEKDAYS = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"]

@@ -1,19 +1,30 @@
 """Whether a model's probabilities can be taken at their word."""
 
+from __future__ import annotations
+
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cutline.analyses.base import Analysis, Fields, Model
 from cutline.analyses.calibration import reliability
-from cutline.analyses.calibration import scoring_rules as proper
 from cutline.analyses.calibration.diagnosis import Diagnosis, diagnose
+from cutline.analyses.calibration.reliability import Bin
+from cutline.analyses.calibration.scoring_rules import brier_parts, loss_and_skill
+from cutline.core import formatting
 from cutline.core.binomial import jeffreys_tails
 from cutline.core.estimate import Estimate, proportion, tidy
-from cutline.core.logistic import Fit, fit_logistic, inputs_of
+from cutline.core.finding import Findings, Messages
+from cutline.core.logistic import CalibrationLines, Fit
+from cutline.core.losses import log_loss, squared_error
 from cutline.core.roc import RocCurve
-from cutline.core.settings import Settings
 from cutline.core.tally import Tally
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
 
 
 @dataclass(frozen=True)
@@ -47,48 +58,48 @@ class RiskLevels:
     """How many events were given probability 0, and how many non-events probability 1."""
 
 
-class CalibrationFit:
-    """The fits and bins that the figures and their reading share."""
+def measure_calibration(roc: RocCurve, lines: CalibrationLines, bins: Sequence[Bin], confidence: float) -> Calibration:
+    tally, nothing = roc.tally, Fit(math.nan, math.nan, math.nan, math.nan)
+    level, free = lines.level or nothing, lines.free or nothing
+    why = "do not overlap between the classes" if lines.level else "cover one class only"
+    unfit = f"the probabilities between 0 and 1 {why}"
+    predicted, observed, observed_over_expected = _rates(tally, confidence)
+    brier, brier_skill = loss_and_skill(tally, squared_error, confidence)
+    mean_log_loss, log_loss_skill = loss_and_skill(tally, log_loss, confidence)
+    miscalibration, discrimination, uncertainty = brier_parts(float(brier), roc.steps.pooled)
+    return Calibration(
+        predicted=predicted,
+        observed=observed,
+        observed_over_expected=observed_over_expected,
+        brier=brier,
+        brier_skill=brier_skill,
+        log_loss=mean_log_loss,
+        log_loss_skill=log_loss_skill,
+        intercept=Estimate.normal(level.intercept, level.intercept_variance, confidence, against=0, undefined=unfit),
+        slope=Estimate.normal(free.slope, free.slope_variance, confidence, against=1, undefined=unfit),
+        miscalibration=Estimate(miscalibration),
+        discrimination=Estimate(discrimination),
+        uncertainty=Estimate(uncertainty),
+        ece=Estimate(reliability.calibration_error(bins)),
+        hosmer_lemeshow=reliability.hosmer_lemeshow(tally),
+    )
 
-    def __init__(self, roc: RocCurve, settings: Settings) -> None:
-        self.roc, self.settings = roc, settings
-        tally = roc.tally
-        inputs = inputs_of(tally, log_odds=True)
-        self.level = fit_logistic(tally, inputs, free_slope=False)
-        self.fit = fit_logistic(tally, inputs, free_slope=True)
-        # Rare events gather in the top tenth, so it is split further.
-        self.edges = reliability.telling_edges(tally, tally.quantile_edges([*reliability.DECILES, 95, 99]))
-        self.bins = reliability.binned(tally, self.edges, settings.confidence)
-        self.figures = self._figures()
 
-    def _figures(self) -> Calibration:
-        tally, confidence = self.roc.tally, self.settings.confidence
-        brier, brier_skill = proper.loss_and_skill(tally, proper.squared_error, confidence)
-        level, fit = (found or Fit(*[math.nan] * 4) for found in (self.level, self.fit))
-        unfit = "the probabilities between 0 and 1 " + (
-            "do not overlap between the classes" if self.level else "cover one class only"
-        )
-        return Calibration(
-            *_rates(tally, confidence),
-            brier,
-            brier_skill,
-            *proper.loss_and_skill(tally, proper.log_loss, confidence),
-            Estimate.normal(level.intercept, level.intercept_variance, confidence, against=0, undefined=unfit),
-            Estimate.normal(fit.slope, fit.slope_variance, confidence, against=1, undefined=unfit),
-            *map(Estimate, proper.brier_parts(float(brier), self.roc.steps.pooled)),
-            Estimate(reliability.calibration_error(self.bins)),
-            reliability.hosmer_lemeshow(tally),
-        )  # type: ignore[call-arg]
-
-    def risk_levels(self) -> RiskLevels:
-        tally, settings, found = self.roc.tally, self.settings, self.figures
-        ends = tally.at([np.nextafter(-tally.scale.offset, 1), 1 - tally.scale.offset])
-        return RiskLevels(
-            diagnose(tally, self.edges, self.bins, found.intercept, found.slope, 1 - settings.confidence),
-            self.bins,
-            reliability.measure_reliability(self.roc, settings.confidence, settings.seed),
-            (tidy(ends.fn.rows[0]), tidy(ends.fp.rows[1])),
-        )
+def _for_model(model: Model) -> Fields:
+    if model.lines is None:
+        return {}
+    tally, confidence = model.tally, model.settings.confidence
+    edges = reliability.bin_edges(tally)
+    bins = reliability.binned(tally, edges, confidence)
+    found = measure_calibration(model.roc, model.lines, bins, confidence)
+    certain = tally.at([np.nextafter(-tally.direction.offset, 1), 1 - tally.direction.offset])
+    risk_levels = RiskLevels(
+        conclusion=diagnose(tally, edges, bins, found.intercept, found.slope, 1 - confidence),
+        bins=bins,
+        curve=reliability.measure_reliability(model.roc, confidence, model.settings.seed),
+        impossible=(tidy(certain.fn.rows[0]), tidy(certain.fp.rows[1])),
+    )
+    return {"calibration": found, "risk_levels": risk_levels}
 
 
 def _rates(tally: Tally, confidence: float) -> tuple[Estimate, Estimate, Estimate]:
@@ -102,3 +113,65 @@ def _rates(tally: Tally, confidence: float) -> tuple[Estimate, Estimate, Estimat
     low, high = (end / predicted for end in observed.interval)
     p_value = float(jeffreys_tails(rows, rows * rate, predicted)[0])
     return Estimate(predicted), observed, Estimate(rate / predicted, low, high, p_value=p_value)
+
+
+finding = Findings()
+
+
+@finding("warning", "Recalibrate before pricing or cutting at break-even: see cutline recalibrate.")
+def miscalibrated(result: Evaluation) -> Messages:
+    """The probabilities are too high, too low, too extreme or too timid, by more than 5% in the odds."""
+    for name, model in result.models.items():
+        if model.risk_levels and model.risk_levels.conclusion.miscalibrated:
+            yield f"{name}: {model.risk_levels.conclusion.message}"
+
+
+@finding("warning", "Keep probabilities off 0 and 1, for instance by recalibrating.")
+def impossible_outcome(result: Evaluation) -> Messages:
+    """An outcome happened that had been given probability 0."""
+    for name, model in result.models.items():
+        counts = model.risk_levels.impossible if model.risk_levels else (0, 0)
+        for number, noun, given in zip(counts, ("event", "non-event"), (0, 1), strict=True):
+            if number:
+                has = "has" if number == 1 else "have"
+                yield (
+                    f"In {name}, {formatting.plural(number, noun)} {has} probability exactly "
+                    f"{given}, so log loss is infinite."
+                )
+
+
+@finding("info", "If so, divide it by 100 to have its calibration judged.")
+def score_looks_like_percent(result: Evaluation) -> Messages:
+    """A score runs past 1, and its mean is near the event rate in percent."""
+    rate = float(result.event_rate)
+    for name, model in result.models.items():
+        low, high = model.score_range or (0, 0)
+        share = (model.mean_score or 0) / 100
+        share = 1 - share if name in result.settings.higher_is_safer else share
+        if low >= 0 and 1 < high <= 100 and rate / 2 < share < rate * 2:
+            yield f"{name} runs up to {formatting.significant(high)}, so it is no probability; it may be in percent."
+
+
+@finding("warning", "If a value such as -1 or 999 stands for no score, blank it and drop those rows.")
+def score_strays_from_probability(result: Evaluation) -> Messages:
+    """Four fifths or more of a score lie between 0 and 1, but not all of it."""
+    for name, model in result.models.items():
+        low, high = model.score_range or (0, 0)
+        if (low < 0 or high > 1) and all(0 < decile.to_score < 1 for decile in model.deciles[:-1]):
+            yield (
+                f"{name} looks like a probability but runs from {formatting.significant(low)} to "
+                f"{formatting.significant(high, 6)}, so its calibration is not judged."
+            )
+
+
+def _methods(result: Evaluation) -> dict[str, str]:
+    if not any(model.calibration for model in result.models.values()):
+        return {}
+    return {
+        "calibration": "The conclusion tests the level, the slope and each bin, in both directions, and ignores "
+        "errors under 5% in the odds. The reliability curve is isotonic; its band is where a right model's curve "
+        "would lie."
+    }
+
+
+CALIBRATION = Analysis("calibration", for_model=_for_model, findings=finding, methods=_methods)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutline.analyses.calibration.reliability import Bin, predicted_rate
-from cutline.core import figures
+from cutline.core import formatting
 from cutline.core.arrays import Floats
 from cutline.core.binomial import TRIVIAL, binomial_tails, log_odds
 from cutline.core.estimate import Estimate
@@ -42,7 +42,7 @@ def diagnose(
     tally: Tally, edges: Floats, bins: tuple[Bin, ...], intercept: Estimate, slope: Estimate, alpha: float
 ) -> Diagnosis:
     predicted, observed = float(predicted_rate(tally, tally.whole)), float(tally.whole.rate)
-    overall = f"{figures.percent(predicted)} predicted, {figures.percent(observed)} observed"
+    overall = f"{formatting.percent(predicted)} predicted, {formatting.percent(observed)} observed"
     off, where, sign = _worst_range(tally, edges, bins, alpha * _SHAPE)
     everywhere = where == (bins[0].low, bins[-1].high)
     level, tilt = float(intercept), float(slope) - 1
@@ -56,7 +56,9 @@ def diagnose(
         verdict, lead = EXTREME if tilt < 0 else TIMID, f"slope {float(slope):.2f} where 1 is right"
     elif level_off:
         verdict = LOW if level > 0 else HIGH
-        lead = f"{overall}, a factor of {figures.significant(math.exp(abs(level)), 3 - (abs(level) > 0.4))} in the odds"
+        lead = (
+            f"{overall}, a factor of {formatting.significant(math.exp(abs(level)), 3 - (abs(level) > 0.4))} in the odds"
+        )
     elif off:
         verdict = LOW if sign > 0 else HIGH
         return Diagnosis(
@@ -106,7 +108,7 @@ def _worst_range(
         last += 1
     run = sums.map(lambda values: values[first : last + 1].sum())
     low, high, predicted, observed = map(
-        figures.percent, (bins[first].low, bins[last].high, predicted_rate(tally, run), run.rate)
+        formatting.percent, (bins[first].low, bins[last].high, predicted_rate(tally, run), run.rate)
     )
     place = f"at a risk of {low}" if low == high else f"for risks of {low} to {high}"
     return (

@@ -1,5 +1,6 @@
 """Predicted against observed rates along the score: in bins, and as the isotonic curve."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,8 +42,9 @@ def predicted_rate(tally: Tally, bins: ClassSums) -> Any:
     return np.clip(ratio(bins.total(*tally.probability), bins.weight), 0, 1)
 
 
-def telling_edges(tally: Tally, edges: Floats) -> Floats:
-    """Those of the edges that leave enough expected events, and non-events, in every bin."""
+def bin_edges(tally: Tally) -> Floats:
+    """Those of the deciles that leave enough expected events, and non-events, in every bin."""
+    edges = tally.quantile_edges([*DECILES, 95, 99])  # rare events gather in the top tenth, so it is split further
     bins = tally.bins(edges)
     rate = predicted_rate(tally, bins)
     expected = (np.stack([rate, 1 - rate]) * bins.effective_rows(rate)).cumsum(axis=1)
@@ -57,8 +59,8 @@ def telling_edges(tally: Tally, edges: Floats) -> Floats:
 def binned(tally: Tally, edges: Floats, confidence: float) -> tuple[Bin, ...]:
     bins, ends = tally.bins(edges), np.concatenate([[-np.inf], edges, [np.inf]])
     lows, highs = (
-        tally.lowest_from(ends[:-1]) + tally.scale.offset,
-        tally.highest_below(ends[1:]) + tally.scale.offset,
+        tally.lowest_from(ends[:-1]) + tally.direction.offset,
+        tally.highest_below(ends[1:]) + tally.direction.offset,
     )
     columns = (
         lows,
@@ -74,7 +76,7 @@ def binned(tally: Tally, edges: Floats, confidence: float) -> tuple[Bin, ...]:
     )
 
 
-def calibration_error(bins: tuple[Bin, ...]) -> float:
+def calibration_error(bins: Sequence[Bin]) -> float:
     """ECE: the mean gap between predicted and observed rates over the bins."""
     return sum(abs(b.events - b.rows * b.predicted) for b in bins if b.rows) / sum(b.rows for b in bins)
 
@@ -101,7 +103,7 @@ def measure_reliability(roc: RocCurve, confidence: float, seed: int) -> Reliabil
     tally, blocks = roc.tally, roc.steps.pooled
     bins = tally.bins(tally.spread(_CURVE_POINTS)[1:-1])
     rate = predicted_rate(tally, bins)
-    starts = np.concatenate([[-np.inf], roc.risk])[blocks.first_step + 1] + tally.scale.offset
+    starts = np.concatenate([[-np.inf], roc.risk])[blocks.first_step + 1] + tally.direction.offset
     fitted = blocks.rate[np.maximum(starts.searchsorted(rate * (1 + 1e-9), "right") - 1, 0)]
     rows = np.maximum(np.round(bins.effective_rows(rate)), 1).astype(np.int64)
     drawn = np.random.default_rng(seed).binomial(rows, rate.round(10), (_BAND_DRAWS, rate.size)) / rows

@@ -5,14 +5,12 @@ import numpy as np
 from cutline.core.arrays import dot, in_blocks, ratio
 from cutline.core.buckets import SortedBuckets
 from cutline.core.estimate import Estimate
-from cutline.core.ledger import WEIGHT
-from cutline.core.losses import LOSSES, Loss, log_loss, squared_error
-from cutline.core.pricing import Term
+from cutline.core.losses import LOSSES, Loss
 from cutline.core.roc import IsotonicBlocks
+from cutline.core.row_values import WEIGHT
 from cutline.core.sums import Sums, variance
 from cutline.core.tally import Tally
-
-__all__ = ["Loss", "brier_parts", "loss_and_skill", "mean_loss", "squared_error", "log_loss"]
+from cutline.core.valuation import Term
 
 
 def mean_loss(tally: Tally, loss: Loss) -> float:
@@ -22,7 +20,7 @@ def mean_loss(tally: Tally, loss: Loss) -> float:
 
 def loss_and_skill(tally: Tally, loss: Loss, confidence: float) -> tuple[Estimate, Estimate]:
     weight, rate, term = tally.whole.weight, tally.whole.rate, Term(1.0, LOSSES[loss])
-    powers = [(1, 1), (2, 2), *[(1, 2)] * tally.pricing.weighted]
+    powers = [(1, 1), (2, 2), *[(1, 2)] * tally.valuation.weighted]
     classes = [_loss_sums(tally, event, loss, powers) for event in (True, False)]
     mean = sum(sums.total(term) for sums in classes) / weight
     if not np.isfinite(mean):
@@ -47,17 +45,17 @@ def brier_parts(brier: float, blocks: IsotonicBlocks) -> tuple[float, float, flo
 
 def _loss_sums(tally: Tally, event: bool, loss: Loss, powers: list[tuple[int, int]]) -> Sums:
     """One class's sums, with the loss as a column at the listed powers of the loss and of the weight."""
-    ranked, offset, name = tally.events if event else tally.others, tally.scale.offset, LOSSES[loss]
+    ranked, offset, name = tally.events if event else tally.others, tally.direction.offset, LOSSES[loss]
     risk = ranked.risk
 
     def block(rows: slice) -> list[float]:
         lost = loss(risk[rows] + offset if event else (1 - offset) - risk[rows])
         return [dot(lost if own == 1 else lost * lost, tally.weights(event, rows, power)) for own, power in powers]
 
-    keys = [(name,) * own + (WEIGHT,) * power * tally.pricing.weighted for own, power in powers]
+    keys = [(name,) * own + (WEIGHT,) * power * tally.valuation.weighted for own, power in powers]
     if isinstance(ranked, SortedBuckets):
-        totals = [ranked.ledger.terms(key).sum() for key in keys]
+        totals = [ranked.row_values.terms(key).sum() for key in keys]
     else:
         totals = np.sum(in_blocks(block, risk.size), axis=0)
     held, whole = dict(zip(keys, totals, strict=True)), tally.whole.events if event else tally.whole.others
-    return Sums(lambda key: held[key] if name in key else whole.raw(key), event, tally.pricing)
+    return Sums(lambda key: held[key] if name in key else whole.raw(key), event, tally.valuation)

@@ -1,18 +1,34 @@
 """The champion against each challenger: the gains, and a verdict that allows for how many challengers there are."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from __future__ import annotations
 
-from cutline.analyses.comparison.swap_sets import SwapSet
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cutline.analyses.base import Analysis, Fields, Model, Run
+from cutline.analyses.comparison.findings import finding
+from cutline.analyses.comparison.swap_sets import SwapSet, measure_swaps
+from cutline.analyses.ranking.compute import ONE_CLASS
+from cutline.core import delong
+from cutline.core.delong import RankedPair
 from cutline.core.estimate import Estimate, critical
 from cutline.core.metric import PROFIT, find_metric
 from cutline.core.optimism import Choice
 from cutline.core.paired_gain import paired_gain
+from cutline.core.progress import doing
 from cutline.core.settings import Settings
-from cutline.core.source import FEW, DiscordantRows
+from cutline.core.source import FEW, DiscordantRows, Need, RuleChange
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
 
 BETTER, WORSE, CANNOT_TELL, INFEASIBLE = "better", "worse", "cannot tell", "infeasible"
+CHOSEN_CUTOFFS = "chosen cutoffs"
 _POWER = 0.8
 
 
@@ -44,7 +60,7 @@ def compare(
     names: tuple[str, str],
     auc_gain: Estimate,
     choices: tuple[Choice, Choice] | None,
-    moves: DiscordantRows | None,
+    moved: DiscordantRows | None,
     settings: Settings,
 ) -> Comparison:
     """The gains of one challenger, before any verdict."""
@@ -54,27 +70,32 @@ def compare(
             return Estimate(None, reason=PROFIT.undefined)
         if choices is None:
             return Estimate(None, reason="there is no cutoff to compare at")
-        return paired_gain(find_metric(name, settings.beta), *choices, moves, settings.confidence, of_models=of_models)
+        return paired_gain(find_metric(name, settings.beta), *choices, moved, settings.confidence, of_models=of_models)
 
     measure = settings.objective.name if settings.objective and choices else "roc_auc"
-    gains = {name: gain(name) for name in ("profit", "recall", "specificity")}
-    judged = auc_gain if measure == "roc_auc" else gain(measure, of_models=True)
-    share = _largest_cases_share(moves) if moves and settings.payoff and settings.payoff.columns else None
+    share = _largest_cases_share(moved) if moved and settings.payoff and settings.payoff.columns else None
     return Comparison(
-        *names, auc_gain, gains["profit"], gains["recall"], gains["specificity"], measure, judged,
+        champion=names[0],
+        challenger=names[1],
+        roc_auc_gain=auc_gain,
+        profit_gain=gain("profit"),
+        recall_gain=gain("recall"),
+        specificity_gain=gain("specificity"),
+        measure=measure,
+        gain=auc_gain if measure == "roc_auc" else gain(measure, of_models=True),
         largest_cases_share=share,
-    )  # fmt: skip
+    )
 
 
-def _largest_cases_share(moves: DiscordantRows) -> float | None:
+def _largest_cases_share(moved: DiscordantRows) -> float | None:
     net = squares = 0.0
-    for rows, sign in ((moves.out, 1), (moves.into, -1)):
+    for rows, sign in ((moved.out, 1), (moved.into, -1)):
         for sums in (rows.events, rows.others):
-            saved = sums.pricing.saved(sums.event)
+            saved = sums.valuation.saved(sums.event)
             net, squares = net + sign * sums.total(*saved), squares + sums.product(saved, saved)
-    largest = moves.best.clip(min=0) if net > 0 else moves.worst.clip(max=0)
+    largest = moved.best.clip(min=0) if net > 0 else moved.worst.clip(max=0)
     # Any five cases outweigh a gain near zero, so they must also be a good part of all that is at stake.
-    stand_out = moves.out.rows + moves.into.rows > 2 * FEW and (largest**2).sum() >= squares / 4
+    stand_out = moved.out.rows + moved.into.rows > 2 * FEW and (largest**2).sum() >= squares / 4
     return min(1.0, float(largest.sum() / net)) if net and stand_out and largest.sum() / net >= 0.5 else None
 
 
@@ -101,3 +122,60 @@ def judge(
         return replace(c, rows_needed=math.ceil(rows * reach**2 * c.gain.variance / c.gain.value**2))
 
     return tuple(map(decide, comparisons))
+
+
+def _ranked_pair(old: Model, new: Model) -> RankedPair | None:
+    """None where there is only one class."""
+    return RankedPair((old.name, new.name), (old.roc, new.roc)) if 0 < old.tally.whole.rate < 1 else None
+
+
+def _swaps(old: Model, new: Model) -> dict[str, RuleChange]:
+    """The changes of rule whose swap sets are reported, by their basis."""
+    if old.choice is None or new.choice is None:
+        return {}
+    today, passed = old.rule_at(old.choice.threshold), old.choice.table.passed.weight
+    near = np.concatenate(new.tally.around(np.array([passed])))
+    level = near[np.abs(new.tally.at(near).passed.weight - passed).argmin()]
+    return {
+        CHOSEN_CUTOFFS: RuleChange(today, new.rule_at(new.choice.threshold)),
+        "equal approval rate": RuleChange(today, new.rule_at(level)),
+    }
+
+
+def _needs(run: Run) -> Iterator[Need]:
+    for challenger in run.challengers:
+        yield from filter(None, [_ranked_pair(run.champion, challenger)])
+        yield from _swaps(run.champion, challenger).values()
+
+
+def _challenge(run: Run, new: Model) -> Comparison:
+    old, settings = run.champion, run.settings
+    names, ranking = (old.name, new.name), Estimate(None, reason=ONE_CLASS)
+    if pair := _ranked_pair(old, new):
+        error_bound = sum(bounds.roc_auc for name in names if (bounds := run.results[name].error_bounds))
+        ranking = delong.auc_gain(pair, run.source.placement_squares(pair), settings.confidence, error_bound)
+    if old.choice is None or new.choice is None:
+        return compare(names, ranking, None, None, settings)
+    changes = _swaps(old, new)
+    moved = {basis: run.source.discordant(change) for basis, change in changes.items()}
+    swap_sets = tuple(measure_swaps(basis, changes[basis], moved[basis], settings) for basis in changes)
+    found = compare(names, ranking, (old.choice, new.choice), moved[CHOSEN_CUTOFFS], settings)
+    return replace(found, swap_sets=swap_sets)
+
+
+def _for_table(run: Run) -> Fields:
+    doing("Comparing the models")
+    found = [_challenge(run, challenger) for challenger in run.challengers]
+    return {"comparisons": judge(found, run.feasible, run.champion.tally.whole.rows, run.settings)}
+
+
+def _methods(result: Evaluation) -> dict[str, str]:
+    if not result.comparisons:
+        return {}
+    return {
+        "comparison": "Gains are paired on the same rows. Each interval stands alone; verdicts allow for the number "
+        "of challengers by Holm's method."
+    }
+
+
+COMPARISON = Analysis("comparison", needs=_needs, for_table=_for_table, findings=finding, methods=_methods)

@@ -19,7 +19,7 @@ CURVES = {
 def every_cutoff(tally: Tally, *, profit: bool = False) -> tuple[Any, Counts]:
     """Each distinct cutoff with its counts, from flagging nobody to flagging everyone."""
     thresholds, table = tally.every()
-    cutoffs = tally.cutoff(thresholds) if tally.scale.safer else tally.scale.score(thresholds)
+    cutoffs = tally.cutoff(thresholds) if tally.direction.safer else tally.direction.score(thresholds)
     cells = table.counts if profit else [cell.weight for cell in table.cells]
     return cutoffs[::-1], Counts(*(cell[::-1] for cell in cells))
 

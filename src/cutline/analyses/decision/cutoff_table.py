@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core import figures
+from cutline.core import formatting
 from cutline.core.arrays import Floats, ratio
-from cutline.core.estimate import finite, tidy
+from cutline.core.estimate import finite
 from cutline.core.metric import Counts, find_metric
 from cutline.core.settings import Settings
-from cutline.core.sums import Table
+from cutline.core.sums import ConfusionMatrix
 from cutline.core.tally import Tally
 
 MOST_STOPS = 1000
 _RATES = ("approval_rate", "bad_rate", "flagged", "recall", "specificity", "precision")
 _FINER = (0.03, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0005, 0.0002, 0.0001)
-Column = tuple[float, ...]
+Values = tuple[float, ...]
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,11 +24,11 @@ class CutoffTable:
     """Up to 1,000 cutoffs, from flagging everyone to flagging nobody. Each field has one value for each."""
 
     cutoff: tuple[float | None, ...]
-    tp: Column
-    fp: Column
-    fn: Column
-    tn: Column
-    money: tuple[Column, ...]
+    tp: Values
+    fp: Values
+    fn: Values
+    tn: Values
+    money: tuple[Values, ...]
     """What the rows in tp, fp, fn and tn earn, in that order; empty without a payoff."""
     allowed: tuple[bool, ...]
     """Whether the cutoff meets every limit."""
@@ -40,21 +40,6 @@ class CutoffTable:
 
     def __repr__(self) -> str:
         return f"CutoffTable({len(self.cutoff)} cutoffs)"
-
-
-@dataclass(frozen=True)
-class Decile:
-    """A tenth of the rows, the riskiest first. Rows tied across a boundary are shared out pro rata."""
-
-    decile: int
-    from_score: float
-    to_score: float
-    rows: float
-    events: float
-    event_rate: float
-    lift: float | None
-    cumulative_capture: float | None
-    cumulative_lift: float | None
 
 
 @dataclass(frozen=True)
@@ -92,44 +77,21 @@ def measure_stops(tally: Tally, marked: Floats, settings: Settings) -> CutoffTab
 def telling_digits(tally: Tally, cutoffs: Iterable[float | None]) -> int:
     """How many digits, from six up, a cutoff needs in print so that it lets in no row from below it."""
     known = [cutoff for cutoff in cutoffs if cutoff is not None]
-    beneath = tally.lowest_from if tally.scale.safer else tally.highest_below
-    pairs = list(zip(known, tally.scale.score(beneath(tally.scale.threshold(known))), strict=True))
-    return next((n for n in range(6, 17) if all(float(figures.score(at, n)) > below for at, below in pairs)), 17)
+    beneath = tally.lowest_from if tally.direction.safer else tally.highest_below
+    pairs = list(zip(known, tally.direction.score(beneath(tally.direction.threshold(known))), strict=True))
+    return next((n for n in range(6, 17) if all(float(formatting.score(at, n)) > below for at, below in pairs)), 17)
 
 
-def stops_of(table: Table, cutoffs: Floats, settings: Settings) -> CutoffTable:
+def stops_of(table: ConfusionMatrix, cutoffs: Floats, settings: Settings) -> CutoffTable:
     tp, fp, fn, tn = map(_column, table.counts[:4])
     money = tuple(map(_column, table.money)) if settings.payoff else ()
     feasible = tuple(allowed(table.counts, settings).tolist())
     return CutoffTable(tuple(map(finite, cutoffs.tolist())), tp, fp, fn, tn, money, feasible)
 
 
-def _column(values: Floats) -> Column:
+def _column(values: Floats) -> Values:
     whole = np.abs(values).max() < 2**53 and (values == values.round()).all()
     return tuple((values.astype(np.int64) if whole else values + 0.0).tolist())
-
-
-def measure_deciles(tally: Tally) -> tuple[Decile, ...]:
-    weight, total = tally.whole.weight, tally.whole.events.weight
-    passed = np.arange(10, -1, -1) * weight / 10
-    lower, upper = tally.around(np.concatenate([passed, passed + weight * 1e-11]))
-    near = tally.at(np.union1d(lower, upper)).passed
-    caught = total - np.interp(passed, near.weight, near.events.weight)
-    tops, bottoms, events = tally.scale.score(lower[:10]), tally.scale.score(lower[12:]), np.diff(caught)
-    return tuple(
-        Decile(
-            n + 1,
-            float(tops[n]),
-            float(bottoms[n]),
-            tidy(weight / 10),
-            tidy(events[n]),
-            float(events[n] * 10 / weight),
-            finite(ratio(events[n] * 10, total)),
-            finite(ratio(caught[n + 1], total)),
-            finite(ratio(caught[n + 1] * 10, total * (n + 1))),
-        )
-        for n in range(10)
-    )
 
 
 def measure_strategy(tally: Tally, marked: Floats, settings: Settings) -> tuple[Strategy, ...]:
@@ -138,14 +100,14 @@ def measure_strategy(tally: Tally, marked: Floats, settings: Settings) -> tuple[
     flagged = [*np.arange(20) / 20, *(share for share in _FINER if rate < 0.05 and share >= rate / 5)]
     thresholds = np.union1d(tally.around((1 - np.array(flagged)) * tally.whole.weight)[1], tally.lowest_from(marked))
     table = tally.at(thresholds)
-    counts, amount, unknown = table.counts, tally.pricing.amount, np.full(thresholds.size, np.nan)
+    counts, amount, unknown = table.counts, tally.valuation.amount, np.full(thresholds.size, np.nan)
     exposure = table.passed.total(amount) if amount else unknown
     columns = (
         tally.cutoff(thresholds),
         *(find_metric(name)(counts) for name in _RATES),
         ratio(table.fn.total(amount), exposure) if amount else unknown,
         exposure,
-        table.fn.total(*tally.pricing.saved(True)) if settings.payoff else unknown,
+        table.fn.total(*tally.valuation.saved(True)) if settings.payoff else unknown,
         counts.profit if settings.payoff else unknown,
     )
     rows = zip(zip(*columns, strict=True), allowed(counts, settings).tolist(), strict=True)

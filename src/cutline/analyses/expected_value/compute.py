@@ -1,21 +1,28 @@
 """Acting on the probabilities themselves: what that earns as they stand, and once they are recalibrated."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from __future__ import annotations
 
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from cutline.analyses.base import Analysis, Fields, Model, Run
+from cutline.core import formatting
 from cutline.core.estimate import Estimate, tidy
-from cutline.core.logistic import Fit
+from cutline.core.finding import Findings, Messages
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.paired_gain import paired_gain
-from cutline.core.payoff import Payoff
-from cutline.core.pricing import value
-from cutline.core.settings import Settings
-from cutline.core.source import Group, Rule, from_threshold
+from cutline.core.rule import ExpectedValueRule, Rule
+from cutline.core.source import RuleChange
 from cutline.core.sums import variance
 from cutline.core.tally import Tally
+from cutline.core.words import amount, gain
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation, ModelResult
+
+
+_ALIKE = 0.005  # in AUC
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,7 @@ class PerCase:
     profit: Estimate
     gain: Estimate
     """Over the honest profit of the best single cutoff."""
+    rule: Rule | None = None
 
 
 @dataclass(frozen=True)
@@ -43,52 +51,101 @@ class AtFaceValue:
     realised_loss: Estimate
 
 
-def measure_face_value(
-    cases: Group, model: str, free: Choice, fit: Fit | None, settings: Settings
-) -> tuple[AtFaceValue, PerCase | None]:
-    """Set the probabilities against `free`, the best cutoff under no limit, and against their logistic `fit`.
+def _changes(model: Model) -> list[RuleChange]:
+    """To the probabilities as they stand: from the best cutoff under no limit, and from their logistic recalibration.
 
     With one break-even probability, flagging from it after isotonic recalibration is just that best cutoff.
     """
-    tally, confidence = cases.tally(model), settings.confidence
-    assert settings.payoff is not None
-    break_even, as_is = settings.payoff.break_even, at_face_value(tally, model, settings.payoff)
-    moves = cases.moves(from_threshold(model, free.threshold), as_is)
-    taken, cured, per_case = Choice(math.nan, moves.applied_to(free.table), {}), free, None
-    if break_even is None:
-        gain = paired_gain(PROFIT, free, taken, moves, confidence)
-        per_case = PerCase(tidy(taken.table.tp.weight + taken.table.fp.weight), taken.profit(confidence), gain)
-    if break_even is None and fit is not None and fit.slope > 0:
-        moves = cases.moves(_by_expected_value(tally, model, fit), as_is)
-        # A two-parameter fit is less flattered by its own rows than a free cutoff, whose correction it borrows.
-        cured = Choice(math.nan, moves.reversed().applied_to(taken.table), free.optimism)
-    cost = paired_gain(PROFIT, taken, cured, moves.reversed(), confidence)
-    return AtFaceValue(taken.profit(confidence), cured.profit(confidence), cost, *_losses(tally, confidence)), per_case
+    payoff = model.settings.payoff
+    if not (model.lines and payoff) or (payoff.break_even is None and payoff.stakes is not None):
+        return []
+    as_it_stands, line = ExpectedValueRule(model.name, model.tally.direction, payoff), model.lines.free
+    changes = [RuleChange(model.rule_at(model.unconstrained.threshold), as_it_stands)]
+    if payoff.break_even is None and line is not None and line.slope > 0:
+        changes.append(RuleChange(replace(as_it_stands, intercept=line.intercept, slope=line.slope), as_it_stands))
+    return changes
 
 
-def at_face_value(tally: Tally, model: str, payoff: Payoff) -> Rule:
-    """Flag wherever the model's probability reaches the row's break-even."""
-    if payoff.break_even is None:
-        return _by_expected_value(tally, model)
-    return from_threshold(model, float(tally.scale.from_probability(payoff.break_even)))
+def _needs(run: Run) -> list[RuleChange]:
+    return [change for model in run.models.values() for change in _changes(model)]
 
 
-def _by_expected_value(tally: Tally, model: str, fit: Fit | None = None) -> Rule:
-    pricing, offset = tally.pricing, tally.scale.offset
-
-    def flag(risks: Mapping[str, Any], columns: Mapping[str, Any]) -> Any:
-        event, other = risks[model] + offset, (1 - offset) - risks[model]
-        if fit is not None:
-            event, other = math.exp(fit.intercept) * event**fit.slope, other**fit.slope
-        return event * value(pricing.saved(True), columns) + other * value(pricing.saved(False), columns) >= 0
-
-    return flag
+def _for_model(model: Model) -> Fields:
+    if not (changes := _changes(model)):
+        return {}
+    confidence, best, per_case = model.settings.confidence, model.unconstrained, None
+    moved = model.source.discordant(changes[0])
+    taken, recalibrated = Choice(moved.applied_to(best.table)), best
+    if model.settings.payoff and model.settings.payoff.break_even is None:
+        per_case = PerCase(
+            flagged=tidy(taken.table.tp.weight + taken.table.fp.weight),
+            profit=taken.profit(confidence),
+            gain=paired_gain(PROFIT, best, taken, moved, confidence),
+            rule=changes[0].after,
+        )
+    if len(changes) > 1:
+        moved = model.source.discordant(changes[1])
+        # A two-parameter fit is less optimistic on its own rows than a free cutoff, whose correction it borrows.
+        recalibrated = Choice(moved.reversed().applied_to(taken.table), best.optimism)
+    expected_loss, realised_loss = _losses(model.tally, confidence)
+    face_value = AtFaceValue(
+        profit=taken.profit(confidence),
+        recalibrated_profit=recalibrated.profit(confidence),
+        cost=paired_gain(PROFIT, taken, recalibrated, moved.reversed(), confidence),
+        expected_loss=expected_loss,
+        realised_loss=realised_loss,
+    )
+    return {"face_value": face_value, "per_case": per_case}
 
 
 def _losses(tally: Tally, confidence: float) -> tuple[float, Estimate]:
-    whole, stake = tally.whole, tally.pricing.saved(True)
+    whole, stake = tally.whole, tally.valuation.saved(True)
     expected = sum(
         sums.moment(1, p, at) for sums in (whole.events, whole.others) for p in tally.probability for at in stake
     )
     spread = variance([(whole.events, stake), (whole.others, [])])
     return float(expected), Estimate.normal(whole.events.total(*stake), spread, confidence)
+
+
+finding = Findings()
+
+
+@finding("info", "Flag each case whose expected gain from flagging is positive, in place of one cutoff.")
+def rule_per_case_earns_more(result: Evaluation) -> Messages:
+    """Deciding each row on its own expected value beats the best single cutoff."""
+    for name, model in result.models.items():
+        if model.per_case and model.per_case.gain.interval[0] > 0:
+            yield (
+                f"Deciding each case on its expected value under {name} earns {amount(model.per_case.profit)}, a gain "
+                f"of {gain(model.per_case.gain)} over the best single cutoff"
+                + (", both without the limits." if result.settings.limits else ".")
+            )
+
+
+@finding("warning", "Use the chosen cutoff, not break-even, until the probabilities are recalibrated.")
+def miscalibration_costs_money(result: Evaluation) -> Messages:
+    """Acting on the probabilities as they stand earns surely less, by 1% or more, than after recalibration."""
+    sound = {
+        name: float(model.ranking.roc_auc)
+        for name, model in result.models.items()
+        if model.face_value and not _costly(model)
+    }
+    for name, model in result.models.items():
+        if model.face_value and name not in sound:
+            peers = [other for other, auc in sound.items() if abs(auc - float(model.ranking.roc_auc)) < _ALIKE]
+            ranks = f" ranks as well as {peers[0]} but" if peers else ""
+            yield (
+                f"{name}{ranks} earns {formatting.money(model.face_value.profit.value)} when taken at its word, "
+                f"against {formatting.money(model.face_value.recalibrated_profit.value)} once recalibrated"
+                + (", both without the limits." if result.settings.limits else ".")
+            )
+
+
+def _costly(model: ModelResult) -> bool:
+    found, levels = model.face_value, model.risk_levels
+    if not (found and levels and levels.conclusion.miscalibrated):
+        return False
+    return found.cost.interval[0] > 0 and float(found.cost) > 0.01 * abs(float(found.recalibrated_profit))
+
+
+EXPECTED_VALUE = Analysis("expected_value", needs=_needs, for_model=_for_model, findings=finding)

@@ -5,16 +5,17 @@ from operator import itemgetter
 
 import numpy as np
 
+from cutline.analyses.base import Analysis, Fields, Model
 from cutline.analyses.follow_up.two_cutoffs import Zones, best_pair
 from cutline.core.arrays import ratio
 from cutline.core.estimate import Estimate, finite, tidy
 from cutline.core.metric import PROFIT, find_metric
 from cutline.core.optimism import corrected
-from cutline.core.pricing import Term
 from cutline.core.search import Goal
 from cutline.core.settings import FollowUp, Settings
 from cutline.core.sums import Part, variance
 from cutline.core.tally import Tally
+from cutline.core.valuation import Term
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,13 @@ class Triage:
 
 
 def measure_triage(tally: Tally, test: FollowUp, settings: Settings) -> Triage:
-    goal = Goal(PROFIT, settings.bounds, tally.pricing)
+    goal = Goal(PROFIT, settings.bounds, tally.valuation)
     chosen, optimism = best_pair(tally, test, goal, settings.seed)
     final = Zones.of(tally.at([-np.inf, *chosen, np.inf]), test).counts(1, 2)
     zones = tally.bins(chosen)
     parts: list[Part] = []
     for sums, positive in ((zones.events, test.sensitivity), (zones.others, 1 - test.specificity)):
-        flagged, passed = tally.pricing.flagged(sums.event), tally.pricing.passed(sums.event)
+        flagged, passed = tally.valuation.flagged(sums.event), tally.valuation.passed(sums.event)
         reviewed = [flagged.times(positive), passed.times(1 - positive), Term(-test.cost)]
         parts += [(sums.map(itemgetter(n)), terms) for n, terms in enumerate(([passed], reviewed, [flagged]))]
     profit = Estimate.normal(sum(rows.total(*terms) for rows, terms in parts), variance(parts), settings.confidence)
@@ -73,3 +74,11 @@ def _review_probabilities(test: FollowUp, settings: Settings) -> tuple[float, fl
     low = float(ratio(alarm + test.cost, alarm + test.sensitivity * loss))
     high = float(ratio(cleared - test.cost, cleared + (1 - test.sensitivity) * loss))
     return (low, high) if 0 <= low < high <= 1 else None
+
+
+def _for_model(model: Model) -> Fields:
+    test = model.settings.follow_up
+    return {"triage": measure_triage(model.tally, test, model.settings)} if test else {}
+
+
+FOLLOW_UP = Analysis("follow_up", for_model=_for_model)

@@ -11,7 +11,7 @@ from cutline.core.bootstrap import CUBE_ROOT_LAW, Flagged, resample
 from cutline.core.metric import Counts
 from cutline.core.search import Goal, best_threshold
 from cutline.core.settings import FollowUp
-from cutline.core.sums import Table
+from cutline.core.sums import ConfusionMatrix
 from cutline.core.tally import Tally
 
 _DRAWS = 100
@@ -27,7 +27,7 @@ class Zones:
     test: FollowUp
 
     @classmethod
-    def of(cls, table: Table, test: FollowUp) -> "Zones":
+    def of(cls, table: ConfusionMatrix, test: FollowUp) -> "Zones":
         return cls(Flagged.of(table), table.counts.profit[-1], test)
 
     @cached_property

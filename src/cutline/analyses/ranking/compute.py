@@ -1,20 +1,29 @@
-"""How well a score orders events above the other rows, whatever the cutoff."""
+"""The ranking measures of each model, with DeLong's interval for the AUC."""
 
-import math
-from dataclasses import dataclass, replace
-from typing import Any
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cutline.core.arrays import ratio
+from cutline.analyses.base import Analysis, Fields, Model
+from cutline.analyses.ranking.deciles import measure_deciles
+from cutline.analyses.ranking.formulas import average_precision, emp, h_measure, ks, partial_auc
+from cutline.core import formatting
 from cutline.core.delong import auc_variance
-from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
-from cutline.core.roc import RocCurve, RocSteps
-from cutline.core.settings import Settings, within
+from cutline.core.finding import Findings, Messages
+from cutline.core.roc import RocCurve, roc_auc
+from cutline.core.settings import Settings
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
 
 ONE_CLASS = "there is only one class"
 DEGENERATE = "the interval is degenerate: no resample of these rows would give another value"
+TOO_GOOD = 0.99
 
 
 @dataclass(frozen=True)
@@ -32,99 +41,89 @@ def measure_ranking(roc: RocCurve, settings: Settings, *, scored: bool = True) -
     """Every measure or, for decisions that were not `scored`, those that need no choice of cutoffs."""
     steps = roc.steps
     if not (steps.total and steps.others):
-        return Ranking(*[Estimate(None, reason=ONE_CLASS)] * 7)
+        return Ranking(**{measure.name: Estimate(None, reason=ONE_CLASS) for measure in fields(Ranking)})
     area = float(roc_auc(steps))
     auc = Estimate.normal(area, auc_variance(roc, area), settings.confidence, bounds=(0, 1))
     if auc.se is not None and auc.se < 1e-12:
         auc = Estimate(area, se=0.0, reason=DEGENERATE)
     value, low, high = (None if end is None else 2 * end - 1 for end in (auc.value, auc.low, auc.high))
     gini = replace(auc, value=value, low=low, high=high, se=auc.se and 2 * auc.se)
-    plain = [Estimate(float(f)) for f in (ks(steps), average_precision(steps), partial_auc(steps, settings.max_fpr))]
-    hull = [Estimate(float(f(steps))) if scored else Estimate(None, reason="it needs scores") for f in ON_THE_HULL]
-    return Ranking(auc, gini, *plain, *hull)
+    needs_scores = Estimate(None, reason="it needs scores")
+    return Ranking(
+        roc_auc=auc,
+        gini=gini,
+        ks=Estimate(float(ks(steps))),
+        average_precision=Estimate(float(average_precision(steps))),
+        partial_auc=Estimate(float(partial_auc(steps, settings.max_fpr))),
+        h_measure=Estimate(float(h_measure(steps))) if scored else needs_scores,
+        emp=Estimate(float(emp(steps))) if scored else needs_scores,
+    )
 
 
-def roc_auc(steps: RocSteps) -> Any:
-    ordered = np.einsum("...i,...i", steps.events, steps.below)
-    if steps.through is not steps.below:
-        ordered = (ordered + np.einsum("...i,...i", steps.events, steps.through)) / 2
-    return np.minimum(ordered / (steps.total * steps.others), 1.0)
+def _for_model(model: Model) -> Fields:
+    tally = model.tally
+    low, high = np.sort(tally.direction.score(np.array(tally.span))).tolist()
+    mean_risk = tally.whole.total(tally.probability[0]) / tally.whole.weight
+    return {
+        "ranking": measure_ranking(model.roc, model.settings),
+        "deciles": measure_deciles(tally),
+        "score_range": (low, high),
+        "mean_score": float(tally.direction.score(mean_risk)),
+    }
 
 
-def gini(steps: RocSteps) -> Any:
-    return 2 * roc_auc(steps) - 1
+finding = Findings()
 
 
-def ks(steps: RocSteps) -> Any:
-    total, others = np.expand_dims(steps.total, -1), np.expand_dims(steps.others, -1)
-    rising = steps.below / others - (steps.missed - steps.events) / total
-    falling = steps.missed / total - steps.through / others
-    return np.maximum(rising.max(axis=-1), falling.max(axis=-1)).clip(0, 1)
+@finding(
+    "critical",
+    "If low scores mean the event, declare the score higher_is_safer (--higher-is-safer). Check the event too.",
+)
+def score_runs_wrong_way(result: Evaluation) -> Messages:
+    """The AUC is below 0.5."""
+    for name, model in result.scored.items():
+        if float(auc := model.ranking.roc_auc) < 0.5:
+            side = "higher" if name in result.settings.higher_is_safer else "lower"
+            claim = "runs the wrong way" if auc.interval[1] < 0.5 else "may run the wrong way"
+            yield (
+                f"{name} {claim}: its AUC of {formatting.decimal(auc.value)} is below 0.5, so events tend to "
+                f"score {side}."
+            )
 
 
-def average_precision(steps: RocSteps) -> Any:
-    caught = steps.events[..., ::-1].cumsum(axis=-1)[..., ::-1]
-    precision = ratio(caught, caught + (np.expand_dims(steps.others, -1) - steps.below))
-    return np.minimum(np.einsum("...i,...i", steps.events, precision) / steps.total, 1.0)
+@finding("warning", "Check for an input that leaks the outcome, and for scores made on the training rows.")
+def too_good_to_be_true(result: Evaluation) -> Messages:
+    """The AUC is 0.99 or more."""
+    for name, model in result.scored.items():
+        if float(model.ranking.roc_auc) >= TOO_GOOD:
+            yield f"{name} may be too good to be true: its AUC is {formatting.decimal(model.ranking.roc_auc.value)}."
 
 
-def partial_auc(
-    steps: RocSteps, max_fpr: float = 0.1, min_recall: float | None = None, standardize: bool = True
-) -> Any:
-    """The area up to a false positive rate, or above a recall. McClish's scale puts chance at 0.5."""
-    total, others = np.expand_dims(steps.total, -1), np.expand_dims(steps.others, -1)
-    height = steps.events / total
-    start, end = 1 - steps.through / others, 1 - steps.below / others  # each step's false positive rates
-    if min_recall is None:
-        width = max_fpr
-        inside = np.clip(width - start, 0, end - start)
-        sloped = np.where(inside > 0, ratio(inside**2, 2 * (end - start)), 0.0)
-        area = (height * (sloped + np.maximum(width - end, 0))).sum(axis=-1)
-    else:
-        width = 1 - min_recall
-        inside = np.clip(width - (steps.missed / total - height), 0, height)
-        area = (inside * (1 - end + (end - start) * ratio(inside, 2 * height))).sum(axis=-1)
-    return (1 + (area - width**2 / 2) / (width - width**2 / 2)) / 2 if standardize else area
+@finding("warning", "Pass the model's probabilities or raw scores, such as predict_proba(X)[:, 1].")
+def score_has_few_values(result: Evaluation) -> Messages:
+    """A score is constant, or has two values."""
+    for name, model in result.scored.items():
+        if len(model.stops.cutoff) == 2:
+            yield f"{name} is the same on every row, so it separates nobody."
+        elif len(model.stops.cutoff) == 3:
+            yield f"{name} has only two values and looks like decisions, so its AUC is just balanced accuracy."
 
 
-def h_measure(steps: RocSteps, severity_ratio: float | None = None) -> float:
-    """Hand's share of the expected cost avoided, over costs of a false alarm drawn from a beta distribution."""
-    from scipy.special import betainc
-
-    a, b = 2.0, 1 + (1 / severity_ratio if severity_ratio else steps.others / steps.total)
-
-    def cost(events: Any, others: Any) -> Any:
-        rate = events / (events + others)
-        return np.sum(others * a * betainc(a + 1, b, rate) + events * b * betainc(b + 1, a, 1 - rate))
-
-    return max(0.0, 1 - cost(steps.pooled.events, steps.pooled.others) / cost(steps.total, steps.others))
+@finding("info", "Do not read it as certainty.")
+def degenerate_interval(result: Evaluation) -> Messages:
+    """The rows show no variation in the AUC, so it has no interval."""
+    for name, model in result.scored.items():
+        if model.ranking.roc_auc.reason == DEGENERATE and len(model.stops.cutoff) > 2:
+            yield f"The AUC interval of {name} is degenerate, because the classes do not overlap at all."
 
 
-def emp(steps: RocSteps, no_loss: float = 0.55, total_loss: float = 0.1, roi: float = 0.2644) -> float:
-    """Verbraken's expected gain per unit lent, with the loss rate 0, 1 or else uniform."""
-    blocks = steps.pooled
-    saved = blocks.events - roi * blocks.others
-    events, saved = blocks.events[saved > 0], saved[saved > 0]
-    gains = total_loss * saved + (1 - no_loss - total_loss) * saved**2 / (2 * events)
-    return math.fsum(gains) / (steps.total + steps.others)
+def _methods(result: Evaluation) -> dict[str, str]:
+    if not result.scored:
+        return {}
+    return {
+        "ranking": "AUC has DeLong's interval. Partial AUC runs to a false positive rate of "
+        f"{formatting.percent(result.settings.max_fpr)}, scaled so that chance is 0.5."
+    }
 
 
-ON_THE_HULL = (h_measure, emp)
-"""The formulas that take one curve at a time; the others take many resamples at once."""
-
-_OPTIONS = {
-    "max_fpr": within(0, 1, "(]"),
-    "min_recall": within(0, 1, "[)"),
-    "severity_ratio": within(0, math.inf),
-    "no_loss": within(0, 1, "[]"),
-    "total_loss": within(0, 1, "[]"),
-    "roi": within(0, math.inf, "[)"),
-}
-
-
-def read_options(given: dict[str, Any]) -> dict[str, Any]:
-    """A formula's keywords, checked."""
-    found = {key: _OPTIONS[key](v, key) if key in _OPTIONS else v for key, v in given.items() if v is not None}
-    if found.get("no_loss", 0) + found.get("total_loss", 0) > 1:
-        raise InputError("no_loss and total_loss are chances, so together they cannot exceed 1.")
-    return found
+RANKING = Analysis("ranking", for_model=_for_model, findings=finding, methods=_methods)

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.analyses.ranking.compute import roc_auc
 from cutline.core.arrays import Floats
 from cutline.core.binomial import log_odds
+from cutline.core.direction import ROUNDING, ScoreDirection
 from cutline.core.errors import InputError
 from cutline.core.logistic import fit_logistic, inputs_of
-from cutline.core.roc import RocCurve
-from cutline.core.scale import ROUNDING, Scale
+from cutline.core.roc import RocCurve, roc_auc
 from cutline.core.tally import Tally
 
 METHODS = ("logistic", "isotonic", "prior_shift")
@@ -38,7 +37,7 @@ class Calibrator:
             raise InputError("the map has neither a line nor ascending points.")
 
     def __call__(self, score: Floats) -> Floats:
-        return self.of_risk(Scale(self.higher_is_safer).risk(score))
+        return self.of_risk(ScoreDirection(self.higher_is_safer).risk(score))
 
     def of_risk(self, risk: Floats) -> Floats:
         from scipy.special import expit
@@ -48,7 +47,7 @@ class Calibrator:
         if self.probability_range:
             probability = risk + self.higher_is_safer
             if (outside := (probability < -ROUNDING) | (probability > 1 + ROUNDING)).any():
-                score = Scale(self.higher_is_safer).score(risk[outside][0])
+                score = ScoreDirection(self.higher_is_safer).score(risk[outside][0])
                 raise InputError(
                     f"This map takes probabilities, but a score of {score:.8g} is not between 0 and 1. "
                     "Give the score on the scale that the map was fitted on."
@@ -66,7 +65,7 @@ def check_direction(tally: Tally, fitted: Calibrator) -> None:
     """Refuse a score that ranks backwards, and a map that would turn a sound ranking round."""
     if 0 < tally.whole.rate < 1 and roc_auc(RocCurve(tally).steps) < 0.5:
         raise InputError(
-            f"The score runs the wrong way: events are {'more' if tally.scale.safer else 'less'} common at higher "
+            f"The score runs the wrong way: events are {'more' if tally.direction.safer else 'less'} common at higher "
             "scores. Check the event, and whether the score is higher_is_safer (--higher-is-safer)."
         )
     if fitted.slope is not None and fitted.slope < 0:
@@ -82,21 +81,21 @@ def fit_map(tally: Tally, method: str, *, probability: bool, trained_rate: float
     if method == "prior_shift" and not probability:
         raise InputError("A prior shift needs probabilities. For points or raw margins use the logistic method.")
     if trained_rate is not None:
-        return prior_shift(trained_rate, float(tally.whole.rate), tally.scale.safer)
+        return prior_shift(trained_rate, float(tally.whole.rate), tally.direction.safer)
     if method == "isotonic":
-        return Calibrator(tally.scale.safer, points=_isotonic_points(RocCurve(tally)))
+        return Calibrator(tally.direction.safer, points=_isotonic_points(RocCurve(tally)))
     fit = fit_logistic(tally, inputs_of(tally, log_odds=probability), free_slope=method == "logistic")
     if fit is None:
         raise InputError(
             "No logistic map fits, because the scores of events and non-events do not overlap. "
             "Use more rows, or the isotonic method."
         )
-    offset = tally.scale.offset
+    offset = tally.direction.offset
     inner = (
         float(tally.lowest_from(np.nextafter(-offset, 1)) + offset),
         float(tally.highest_below(1 - offset) + offset),
     )
-    return Calibrator(tally.scale.safer, fit.intercept, fit.slope, inner if probability else None)
+    return Calibrator(tally.direction.safer, fit.intercept, fit.slope, inner if probability else None)
 
 
 def _isotonic_points(roc: RocCurve) -> tuple[tuple[float, float], ...]:

@@ -1,34 +1,47 @@
 """Fitting a map, and judging it on rows that it was not fitted on."""
 
-import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cutline.analyses.calibration import scoring_rules as proper
-from cutline.analyses.expected_value.compute import at_face_value
+from cutline.analyses.base import Analysis, Fields
+from cutline.analyses.calibration import scoring_rules
 from cutline.analyses.recalibration.calibrators import Calibrator, check_direction, fit_map
+from cutline.core import losses
 from cutline.core.arrays import Floats, Ints, in_blocks, parallel
 from cutline.core.cases import Cases, check_shares
+from cutline.core.direction import ScoreDirection
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, tidy
-from cutline.core.ledger import COUNT, Ledger
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.paired_gain import paired_gain
-from cutline.core.pricing import Term
-from cutline.core.scale import Scale
+from cutline.core.row_values import COUNT, RowValues
+from cutline.core.rule import ExpectedValueRule
 from cutline.core.settings import Settings
+from cutline.core.source import RuleChange
 from cutline.core.sums import variance
 from cutline.core.tally import Tally
-from cutline.results.recalibration import Change, RecalibrationResult
+from cutline.core.valuation import Term
 
 FOLDS = 5
 _BEFORE, _AFTER, _GAP = "before", "after", "#gap"
 
 
-def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rate: float | None) -> RecalibrationResult:
+@dataclass(frozen=True)
+class Change:
+    """A figure before and after, each row's `after` coming from a map that was fitted without it."""
+
+    figure: str
+    """`brier`, `log_loss`, or the `profit` of flagging from break-even."""
+    before: Estimate
+    after: Estimate
+    improvement: Estimate
+
+
+def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rate: float | None) -> Fields:
+    """The fields of a `Recalibration`."""
     (name,) = settings.score
     tally = cases.tally(name)
     check_shares(tally.whole, settings)
@@ -42,10 +55,13 @@ def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rat
         changes = _changes(_cross_fitted(cases, name, fit, settings.seed), settings)
     except InputError:  # some folds are too small to fit, so nothing can be judged
         changes = ()
-    rows, events = tidy(tally.whole.rows), tidy(tally.whole.events.rows)
-    return RecalibrationResult(
-        score=name, method=method, map=found, rows=rows, events=events, dropped=cases.origin.dropped, changes=changes
-    )
+    return {
+        "map": found,
+        "rows": tidy(tally.whole.rows),
+        "events": tidy(tally.whole.events.rows),
+        "dropped": cases.origin.dropped,
+        "changes": changes,
+    }
 
 
 def _cross_fitted(cases: Cases, name: str, fit: Callable[[Tally], Calibrator], seed: int) -> Cases:
@@ -60,43 +76,49 @@ def _cross_fitted(cases: Cases, name: str, fit: Callable[[Tally], Calibrator], s
         after[own] = fit(dealt.take(rest).tally(name)).of_risk(risk[own])
 
     parallel(predict, np.bincount(folds).nonzero()[0].tolist(), size=folds.size)
-    return replace(dealt, risks={_BEFORE: risk, _AFTER: after}, scales={_BEFORE: cases.scales[name], _AFTER: Scale()})
+    return replace(
+        dealt,
+        risks={_BEFORE: risk, _AFTER: after},
+        directions={_BEFORE: cases.directions[name], _AFTER: ScoreDirection()},
+    )
 
 
 def _dealt(cases: Cases, seed: int) -> tuple[Cases, Ints]:
     """The cases in an order of their own, and a random fold for each. A counted row is shared among the folds."""
     rng, order = np.random.default_rng(seed), cases.hashes().argsort()
-    if COUNT not in cases.ledger.columns:
+    if COUNT not in cases.row_values.columns:
         return cases.take(order), rng.integers(FOLDS, size=order.size)
-    shares = rng.multinomial(cases.ledger.columns[COUNT][order].astype(np.int64), [1 / FOLDS] * FOLDS)
+    shares = rng.multinomial(cases.row_values.columns[COUNT][order].astype(np.int64), [1 / FOLDS] * FOLDS)
     rows, folds = shares.nonzero()
     dealt = cases.take(order[rows])
-    return replace(dealt, ledger=Ledger({**dealt.ledger.columns, COUNT: shares[rows, folds].astype(float)})), folds
+    return replace(
+        dealt, row_values=RowValues({**dealt.row_values.columns, COUNT: shares[rows, folds].astype(float)})
+    ), folds
 
 
 def _changes(cases: Cases, settings: Settings) -> tuple[Change, ...]:
-    losses = {"brier": proper.squared_error, "log_loss": proper.log_loss}
-    changes = [_loss_change(cases, figure, loss, settings.confidence) for figure, loss in losses.items()]
+    figures = {"brier": losses.squared_error, "log_loss": losses.log_loss}
+    changes = [_loss_change(cases, figure, loss, settings.confidence) for figure, loss in figures.items()]
     return (*changes, *_profit_change(cases, settings))
 
 
 _NO_PROBABILITY = Estimate(None, reason="the score was not a probability")
 
 
-def _loss_change(cases: Cases, figure: str, loss: proper.Loss, confidence: float) -> Change:
-    after = proper.loss_and_skill(cases.tally(_AFTER), loss, confidence)[0]
+def _loss_change(cases: Cases, figure: str, loss: losses.Loss, confidence: float) -> Change:
+    after = scoring_rules.loss_and_skill(cases.tally(_AFTER), loss, confidence)[0]
     tally = cases.tally(_BEFORE)
-    before = proper.loss_and_skill(tally, loss, confidence)[0] if tally.is_probability else _NO_PROBABILITY
+    before = scoring_rules.loss_and_skill(tally, loss, confidence)[0] if tally.is_probability else _NO_PROBABILITY
     if before.value is None or after.value is None:
         return Change(figure, before, after, Estimate(None, reason=before.reason or after.reason))
 
     def lost(model: str, rows: slice) -> Floats:
-        probability = cases.risks[model][rows] + cases.scales[model].offset
+        probability = cases.risks[model][rows] + cases.directions[model].offset
         return loss(np.where(cases.event[rows], probability, 1 - probability))
 
     gap = np.empty(cases.size)
     in_blocks(lambda rows: np.subtract(lost(_BEFORE, rows), lost(_AFTER, rows), out=gap[rows]), cases.size)
-    gaps = replace(cases, ledger=Ledger({**cases.ledger.columns, _GAP: gap})).whole()
+    gaps = replace(cases, row_values=RowValues({**cases.row_values.columns, _GAP: gap})).whole()
     spread = variance((sums, [Term(1.0, _GAP)]) for sums in (gaps.events, gaps.others)) / gaps.weight**2
     return Change(figure, before, after, Estimate.normal(before.value - after.value, spread, confidence, against=0))
 
@@ -104,11 +126,14 @@ def _loss_change(cases: Cases, figure: str, loss: proper.Loss, confidence: float
 def _profit_change(cases: Cases, settings: Settings) -> list[Change]:
     if settings.payoff is None:
         return []
-    before, after = (at_face_value(cases.tally(model), model, settings.payoff) for model in (_BEFORE, _AFTER))
-    new = Choice(math.nan, cases.table(after(cases.risks, cases.ledger.columns)), {})
+    before, after = (ExpectedValueRule(model, cases.directions[model], settings.payoff) for model in (_BEFORE, _AFTER))
+    new = Choice(cases.table(after.flags(cases.risks, cases.row_values.columns)))
     if not cases.tally(_BEFORE).is_probability:
         return [Change("profit", _NO_PROBABILITY, new.profit(settings.confidence), _NO_PROBABILITY)]
-    moves = cases.moves(before, after)
-    old = Choice(math.nan, moves.reversed().applied_to(new.table), {})
-    gain = paired_gain(PROFIT, old, new, moves, settings.confidence)
+    moved = cases.discordant(RuleChange(before, after))
+    old = Choice(moved.reversed().applied_to(new.table))
+    gain = paired_gain(PROFIT, old, new, moved, settings.confidence)
     return [Change("profit", old.profit(settings.confidence), new.profit(settings.confidence), gain)]
+
+
+RECALIBRATION = Analysis("recalibration")

@@ -1,100 +1,109 @@
 """The same measures within each group and period, at the whole table's cutoffs."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
-from cutline.analyses.calibration.compute import CalibrationFit
+from cutline.analyses.base import Analysis, Fields, Model, Run
+from cutline.analyses.calibration.compute import measure_calibration
+from cutline.analyses.calibration.reliability import bin_edges, binned
 from cutline.analyses.error_bounds.compute import measure_error_bounds
 from cutline.analyses.ranking.compute import measure_ranking
 from cutline.analyses.segments.disparity import rate_gap, rate_ratio
+from cutline.analyses.segments.findings import finding
+from cutline.analyses.segments.records import GroupModel, Segment
 from cutline.analyses.stability.compute import distribution, measure_stability
 from cutline.core.arrays import parallel
 from cutline.core.estimate import Estimate, tidy
+from cutline.core.logistic import calibration_lines
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.paired_gain import paired_gain
+from cutline.core.parsing import fold, quoted, unknown
 from cutline.core.policy import Policy, measure_policy
 from cutline.core.progress import doing
 from cutline.core.roc import RocCurve
 from cutline.core.rows import MISSING_GROUP
 from cutline.core.settings import Settings
-from cutline.core.source import Group, Source, from_threshold
-from cutline.core.spelling import fold, quoted, unknown
-from cutline.results.evaluation import GroupModel, Segment
-from cutline.stages.model import Judged
+from cutline.core.source import Group, RuleChange
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation, ModelResult
+
 
 SMALL = 25  # events, or non-events
 
 
-def segments(source: Source, models: Mapping[str, Judged], settings: Settings) -> dict[str, tuple[Segment, ...]]:
+def _for_table(run: Run) -> Fields:
+    settings, changes = run.settings, _changes(run)
+    thresholds = {name: model.thresholds.tolist() for name, model in run.models.items()}
     columns = [*settings.by, *filter(None, [settings.date])]
-    cuts = {name: [c.threshold for c in (*model.given, model.chosen) if c] for name, model in models.items()}
-    split = {column: source.split(column, cuts) for column in columns}
+    split = {column: run.source.split(column, thresholds, list(changes.values())) for column in columns}
     named = _named_references({column: list(groups) for column, groups in split.items()}, settings)
     found = {}
     for column, groups in split.items():
         doing(f"Splitting by {quoted(column)}")
-        each = _measured(source, groups, models, settings)
+        each = parallel(partial(_segment, run, changes), groups.items(), size=run.source.size / len(groups) * 4)
         reference = _reference(each, named.get(column), earliest=column == settings.date)
-        found[column] = tuple(_against(segment, reference) for segment in each)
+        each = [_against(segment, reference) for segment in each]
         if column == settings.date:
-            found[column] = tuple(
-                _with_stability(s, groups, reference.group, len(groups), settings) for s in found[column]
-            )
-    return found
+            each = [_with_stability(period, groups, reference.group, len(groups), settings) for period in each]
+        found[column] = tuple(each)
+    return {"segments": found}
 
 
-def _measured(
-    source: Source, groups: Mapping[str, Group], models: Mapping[str, Judged], settings: Settings
-) -> list[Segment]:
-    size = source.size / len(groups) * 4
-    gains = source.batched(lambda: parallel(lambda group: _gains(group, models, settings), groups.values(), size=size))
-    return parallel(
-        lambda each: _segment(*each, models, settings), zip(groups, groups.values(), gains, strict=True), size=size
+def _changes(run: Run) -> dict[str, RuleChange]:
+    """From the champion's rule to each challenger's, if there is money to share out among the groups."""
+    rules = {name: model.rule_at(model.choice.threshold) for name, model in run.models.items() if model.choice}
+    today = rules.pop(run.champion.name, None)
+    return {name: RuleChange(today, rule) for name, rule in rules.items()} if today and run.settings.payoff else {}
+
+
+def _segment(run: Run, changes: Mapping[str, RuleChange], labelled: tuple[str, Group]) -> Segment:
+    label, group = labelled
+    models = {name: _group_model(group, model, run.results[name]) for name, model in run.models.items()}
+    judged = {
+        name: Choice.fixed(group.tally(name), model.choice.threshold)
+        for name, model in run.models.items()
+        if changes and model.choice
+    }
+    for name, change in changes.items():
+        old, new = judged[run.champion.name], judged[name]
+        gain = paired_gain(PROFIT, old, new, group.discordant(change), run.settings.confidence)
+        models[name] = replace(models[name], profit_gain=gain)
+    whole = group.tally(run.champion.name).whole
+    return Segment(
+        group=label,
+        rows=int(whole.rows),
+        events=int(whole.events.rows),
+        weight=tidy(whole.weight),
+        small=bool(min(whole.events.rows, whole.others.rows) < SMALL),
+        reference=False,
+        models=models,
     )
 
 
-def _gains(group: Group, models: Mapping[str, Judged], settings: Settings) -> dict[str, Estimate]:
-    """The group's part of each challenger's gain."""
-    champion = next(iter(models))
-    thresholds = {name: model.choice.threshold for name, model in models.items() if model.choice}
-    if not settings.payoff or champion not in thresholds:
-        return {}
-
-    def gain(name: str) -> Estimate:
-        old, new = (Choice.fixed(group.tally(model), thresholds[model]) for model in (champion, name))
-        moves = group.moves(from_threshold(champion, old.threshold), from_threshold(name, new.threshold))
-        return paired_gain(PROFIT, old, new, moves, settings.confidence)
-
-    return {name: gain(name) for name in thresholds if name != champion}
-
-
-def _segment(
-    label: str, group: Group, gains: Mapping[str, Estimate], models: Mapping[str, Judged], settings: Settings
-) -> Segment:
-    measured = {
-        name: replace(_group_model(group, name, model, settings), profit_gain=gains.get(name))
-        for name, model in models.items()
-    }
-    whole = group.tally(next(iter(models))).whole
-    small = bool(min(whole.events.rows, whole.others.rows) < SMALL)
-    return Segment(label, int(whole.rows), int(whole.events.rows), tidy(whole.weight), small, False, measured)
-
-
-def _group_model(group: Group, name: str, overall: Judged, settings: Settings) -> GroupModel:
-    roc, result, unlimited = RocCurve(group.tally(name)), overall.result, replace(settings, limits=())
+def _group_model(group: Group, model: Model, overall: ModelResult) -> GroupModel:
+    tally, settings = group.tally(model.name), replace(model.settings, limits=())
+    roc, calibration = RocCurve(tally), None
+    if overall.calibration:
+        bins = binned(tally, bin_edges(tally), settings.confidence)
+        calibration = measure_calibration(roc, calibration_lines(tally), bins, settings.confidence)
 
     def applied(choice: Choice | None, policy: Policy | None) -> Policy | None:
         if choice is None or policy is None:
             return None
-        return measure_policy(roc.tally.at([choice.threshold])[0], policy.cutoff, unlimited)
+        return measure_policy(tally.at([choice.threshold])[0], policy.cutoff, settings)
 
     return GroupModel(
         ranking=measure_ranking(roc, settings),
-        calibration=CalibrationFit(roc, settings).figures if result.calibration else None,
-        at_cutoffs=tuple(filter(None, map(applied, overall.given, result.at_cutoffs))),
-        best=applied(overall.chosen, result.best),
-        nearest=applied(overall.chosen, result.nearest),
+        calibration=calibration,
+        at_cutoffs=tuple(filter(None, map(applied, model.given, overall.at_cutoffs))),
+        best=applied(model.chosen, overall.best),
+        nearest=applied(model.chosen, overall.nearest),
         error_bounds=measure_error_bounds(roc, settings),
     )
 
@@ -146,3 +155,15 @@ def _with_stability(
         return replace(model, stability=measure_stability(before, now, alpha))
 
     return replace(period, models={name: stable(name, model) for name, model in period.models.items()})
+
+
+def _methods(result: Evaluation) -> dict[str, str]:
+    if not result.segments:
+        return {}
+    return {
+        "segments": "Groups use the whole table's cutoffs, so their profits add up to its apparent profit. Findings "
+        "allow for the number of groups, and small groups raise none."
+    }
+
+
+SEGMENTS = Analysis("segments", for_table=_for_table, findings=finding, methods=_methods)

@@ -1,14 +1,27 @@
 """How the cutoffs and the winner move when the loss on an event is larger or smaller than assumed."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cutline.analyses.base import Analysis, Fields, Run
+from cutline.core import formatting
 from cutline.core.arrays import ratio
+from cutline.core.finding import Findings, Messages
+from cutline.core.metric import PROFIT
+from cutline.core.optimism import Choice, CutoffSearch
+from cutline.core.search import Goal
 from cutline.core.settings import Settings
-from cutline.core.sums import ClassSums, Table
+from cutline.core.sums import ClassSums, ConfusionMatrix
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
 
 FACTORS = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1.0, 3 / 2, 2.0, 4.0, 8.0)
 
@@ -45,13 +58,19 @@ class Sensitivity:
     switches: tuple[Switch, ...]
     """The ratios at which the winner changes."""
 
+    @property
+    def nearest_switch(self) -> Switch | None:
+        """The one that the smallest factor on the payoff's ratio would reach."""
+        assumed = self.ratio or 1
+        return min(self.switches, key=lambda switch: max(switch.ratio / assumed, assumed / switch.ratio), default=None)
+
 
 def loss_to_gain(whole: ClassSums, settings: Settings) -> float | None:
     """The payoff's ratio or, where rows differ in theirs, that of the mean stakes."""
     if settings.payoff is None:
         return None
     loss, gain = settings.payoff.stakes or (
-        sign * ratio(sums.total(*sums.pricing.saved(sums.event)), sums.weight)
+        sign * ratio(sums.total(*sums.valuation.saved(sums.event)), sums.weight)
         for sums, sign in ((whole.events, 1), (whole.others, -1))
     )
     return float(loss / gain) if loss > 0 and gain > 0 else None
@@ -68,7 +87,7 @@ def measure_sensitivity(assumed: float, outcomes: Callable[[float], Mapping[str,
     return Sensitivity(assumed, scenarios, _switches(profits))
 
 
-def fixed_switches(tables: Mapping[str, Table], assumed: float) -> tuple[Switch, ...]:
+def fixed_switches(tables: Mapping[str, ConfusionMatrix], assumed: float) -> tuple[Switch, ...]:
     """Every ratio at which the winner changes among policies that stay as they are."""
     money = {name: table.money for name, table in tables.items()}
     return _switches(
@@ -106,5 +125,47 @@ def _switches(profits: Mapping[float, Mapping[str, float]]) -> tuple[Switch, ...
     return tuple(switches)
 
 
-def outcome(table: Table, cutoff: float | None, profit: float) -> Outcome:
-    return Outcome(cutoff, float(table.passed.weight / table.counts.total), float(profit))
+def _for_table(run: Run) -> Fields:
+    settings, feasible = run.settings, run.feasible
+    choices = {name: model.choice for name, model in run.models.items() if model.choice and feasible[name]}
+    assumed = loss_to_gain(run.champion.tally.whole, settings)
+    if assumed is None or not choices:
+        return {}
+
+    def outcome(name: str, choice: Choice, factor: float) -> Outcome:
+        model, policy = run.models[name], run.results[name].policy
+        valuation, cutoff = model.tally.valuation.with_losses(factor), policy.cutoff if policy else None
+        if choice is model.chosen and settings.objective is PROFIT and factor != 1:
+            search = CutoffSearch(model.tally, Goal(PROFIT, settings.bounds, valuation), blocks=400)
+            choice = search.choice(settings.seed, draws=50)
+            cutoff = model.rule_at(choice.threshold).cutoff
+        table = choice.table.valued(valuation)
+        profit = table.counts.profit - choice.optimism_in(PROFIT)
+        return Outcome(cutoff, float(table.passed.weight / table.counts.total), float(profit))
+
+    found = measure_sensitivity(assumed, lambda factor: {name: outcome(name, c, factor) for name, c in choices.items()})
+    if not any(choice.optimism for choice in choices.values()):
+        tables = {name: choice.table for name, choice in choices.items()}
+        found = replace(found, switches=fixed_switches(tables, assumed))
+    return {"sensitivity": found}
+
+
+finding = Findings()
+
+
+@finding("info", "Check the payoff's loss-to-gain ratio against that one.")
+def winner_depends_on_payoff(result: Evaluation) -> Messages:
+    """Another model would earn most at another ratio of loss to gain."""
+    found = result.sensitivity
+    if found is None or (switch := found.nearest_switch) is None:
+        return
+    others = [formatting.significant(other.ratio) for other in found.switches if other is not switch]
+    again = f" It also changes at {formatting.series(others)}." if others else ""
+    assumed = f" The payoff's ratio is {formatting.significant(found.ratio)}." if found.ratio else ""
+    yield (
+        f"The winner changes at a loss-to-gain ratio of {formatting.significant(switch.ratio)}: "
+        f"{result.name_of(switch.below)} earns more below it, and {result.name_of(switch.above)} above.{again}{assumed}"
+    )
+
+
+SENSITIVITY = Analysis("sensitivity", for_table=_for_table, findings=finding)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cutline.analyses.base import Analysis, Fields, Model
 from cutline.analyses.calibration.reliability import DECILES
-from cutline.core import figures
+from cutline.core import formatting
 from cutline.core.arrays import Floats
 from cutline.core.estimate import tidy
 from cutline.core.tally import Tally
@@ -23,7 +24,7 @@ class Distribution:
 
     @property
     def labels(self) -> list[str]:
-        return [*figures.ranges(self.edges), "missing"]
+        return [*formatting.ranges(self.edges), "missing"]
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def distribution(tally: Tally, unscored: float = 0, edges: tuple[float, ...] | N
     if edges is None:
         edges = tuple(np.sort(tally.cutoff(tally.quantile_edges(DECILES))).tolist())
     whole = tally.whole
-    weights = tally.bins(np.sort(tally.scale.threshold(edges))).weight[:: -1 if tally.scale.safer else 1]
+    weights = tally.bins(np.sort(tally.direction.threshold(edges))).weight[:: -1 if tally.direction.safer else 1]
     effective = whole.weight**2 / (whole.events.squared_weight + whole.others.squared_weight)
     counts = (*weights, unscored * whole.weight / whole.rows)
     return Distribution(edges, tuple(map(tidy, counts)), float(effective * (1 + unscored / whole.rows)))
@@ -67,3 +68,10 @@ def measure_stability(reference: Distribution, current: Distribution, alpha: flo
 
 def _shares(rows: Floats) -> Floats:
     return rows / rows.sum()
+
+
+def _for_model(model: Model) -> Fields:
+    return {"distribution": distribution(model.tally, model.source.origin.unscored.get(model.name, 0))}
+
+
+STABILITY = Analysis("stability", for_model=_for_model)

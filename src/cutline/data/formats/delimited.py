@@ -11,7 +11,7 @@ import polars as pl
 
 from cutline.core.arrays import Ints, in_blocks
 from cutline.core.errors import InputError
-from cutline.core.spelling import quoted
+from cutline.core.parsing import quoted
 from cutline.data import numerals
 from cutline.data.addition import Addition
 from cutline.data.column import Column, Request, Table

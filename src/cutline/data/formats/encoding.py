@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 import polars as pl
 
 from cutline.core.errors import InputError
-from cutline.core.spelling import quoted
+from cutline.core.parsing import quoted
 from cutline.data.column import Request, Table
 
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 
 from cutline.core.errors import InputError
-from cutline.core.spelling import fold, looks_numeric, quoted
+from cutline.core.parsing import fold, looks_numeric, quoted
 
 MAX_TITLE_ROWS = 100
 _TOTAL = re.compile(r"(?:grand |sub-?)?(?:total[se]?|sum|summe|gesamt|gesamtergebnis|totaal|total général):?")

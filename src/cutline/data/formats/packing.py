@@ -7,7 +7,7 @@ import zipfile
 from typing import IO, BinaryIO, NamedTuple
 
 from cutline.core.errors import InputError
-from cutline.core.spelling import quoted
+from cutline.core.parsing import quoted
 
 MAX_UNPACKED = 4 << 30
 MAX_RATIO = 200

@@ -14,7 +14,7 @@ import polars as pl
 
 from cutline.core.arrays import Ints, in_blocks
 from cutline.core.errors import InputError
-from cutline.core.spelling import fold, quoted
+from cutline.core.parsing import fold, quoted
 from cutline.data import numerals
 
 _SURE = r"(?:sub|sous|grand)[- ]?tota(?:l[se]?|al)|zwischensumme|gesamtergebnis|total général"

@@ -13,7 +13,7 @@ import polars as pl
 
 from cutline.core.arrays import Ints
 from cutline.core.errors import InputError
-from cutline.core.spelling import fold, printable, quoted, unknown
+from cutline.core.parsing import fold, printable, quoted, unknown
 from cutline.data.addition import Addition
 from cutline.data.column import Column, Request, Table
 from cutline.data.formats import headers, totals

@@ -1,0 +1,135 @@
+"""What an analysis is, and the working that all of them share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cutline.core.arrays import Floats
+from cutline.core.cases import check_shares
+from cutline.core.estimate import finite
+from cutline.core.finding import FindingKind
+from cutline.core.logistic import CalibrationLines, calibration_lines
+from cutline.core.metric import PROFIT
+from cutline.core.optimism import Choice, CutoffSearch
+from cutline.core.parsing import quoted
+from cutline.core.progress import doing
+from cutline.core.roc import RocCurve
+from cutline.core.rule import CutoffRule
+from cutline.core.search import Goal
+from cutline.core.settings import Settings
+from cutline.core.source import Need, Source
+from cutline.core.tally import Tally
+
+if TYPE_CHECKING:
+    from cutline.result import ModelResult
+
+
+Fields = Mapping[str, Any]
+"""Values for fields of the result, by name."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """One score, with what is worked out once for every analysis."""
+
+    name: str
+    source: Source
+    settings: Settings
+    roc: RocCurve
+    given: tuple[Choice, ...] = ()
+    """At the user's cutoffs."""
+    search: CutoffSearch | None = None
+    chosen: Choice | None = None
+    """At the best cutoff, or at the nearest to the limits."""
+    lines: CalibrationLines | None = None
+    """None unless the score is a probability."""
+
+    @classmethod
+    def of(cls, name: str, source: Source, settings: Settings) -> Model:
+        doing(f"Judging {quoted(name)}")
+        tally = source.tally(name)
+        check_shares(tally.whole, settings)
+        given = tuple(
+            Choice.fixed(tally, tally.direction.threshold(cutoff)) for cutoff in settings.cutoff.get(name, ())
+        )
+        search = chosen = None
+        if settings.objective:
+            search = CutoffSearch(tally, Goal(settings.objective, settings.bounds, tally.valuation))
+            chosen = search.choice(settings.seed)
+        lines = calibration_lines(tally) if tally.is_probability else None
+        return cls(name, source, settings, RocCurve(tally), given, search, chosen, lines)
+
+    @property
+    def tally(self) -> Tally:
+        return self.roc.tally
+
+    @property
+    def choice(self) -> Choice | None:
+        """What the model is judged at: the user's cutoff, if exactly one was given, or else the best."""
+        given = self.given[0] if self.given else None
+        return given if len(self.given) == 1 else self.chosen or given
+
+    @property
+    def thresholds(self) -> Floats:
+        """Those of the stated policies: the given cutoffs and the chosen one."""
+        return np.array([choice.threshold for choice in (*self.given, self.chosen) if choice])
+
+    @cached_property
+    def unconstrained(self) -> Choice:
+        """The most profitable cutoff under no limit."""
+        if self.chosen and self.settings.objective is PROFIT and not self.settings.limits:
+            return self.chosen
+        return CutoffSearch(self.tally, Goal(PROFIT, (), self.tally.valuation)).choice(self.settings.seed)
+
+    def rule_at(self, threshold: float) -> CutoffRule:
+        return CutoffRule(self.name, self.tally.direction, finite(self.tally.cutoff(threshold)))
+
+
+@dataclass(frozen=True)
+class Run:
+    """The rows, and the models on them, the champion first."""
+
+    source: Source
+    settings: Settings
+    models: Mapping[str, Model]
+    results: Mapping[str, ModelResult] = field(default_factory=dict)
+    """What was found on each model alone. It is empty while analyses state their needs."""
+
+    @property
+    def champion(self) -> Model:
+        return next(iter(self.models.values()))
+
+    @property
+    def challengers(self) -> list[Model]:
+        return list(self.models.values())[1:]
+
+    @property
+    def feasible(self) -> dict[str, bool]:
+        """Whether each model meets the limits where it is judged."""
+        return {name: found.policy is None or found.policy.feasible for name, found in self.results.items()}
+
+
+def _nothing(_: object) -> dict[Any, Any]:
+    return {}
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """One folder's part in a result. Each step runs for all the analyses before the next, in the order below."""
+
+    name: str
+    """The folder. Its `present.py`, if there is one, describes how the analysis is shown."""
+    needs: Callable[[Run], Iterable[Need]] = _nothing
+    """What it will ask of the rows beyond the tallies, so that an engine can answer it all at once."""
+    for_model: Callable[[Model], Fields] = _nothing
+    """Fields of a `ModelResult`."""
+    for_table: Callable[[Run], Fields] = _nothing
+    """Fields of the `Evaluation`."""
+    findings: Sequence[FindingKind] = ()
+    methods: Callable[[Any], Mapping[str, str]] = _nothing
+    """How its figures in a result were made, by subject."""

@@ -1,0 +1,180 @@
+"""Each challenger's gains, and who changes sides."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from cutline.analyses.comparison.compute import BETTER, CANNOT_TELL, INFEASIBLE, WORSE, Comparison
+from cutline.analyses.decision.charts import ticks_of
+from cutline.analyses.verdict.advice import closest_contest
+from cutline.analyses.verdict.compute import the_gain
+from cutline.core import formatting
+from cutline.core.metric import find_metric
+from cutline.render.columns import DECIMAL_GAIN, MONEY_GAIN, NUMBER, P_VALUE, PERCENT, PERCENT_GAIN, TEXT, Column
+from cutline.render.section import Grid, Presentation, Remark, Rows, Section, needs, table
+from cutline.render.view import View
+
+if TYPE_CHECKING:
+    from cutline.render.canvas import Canvas
+    from cutline.result import Evaluation
+
+
+_STANDINGS = {
+    BETTER: ("beats {}", "beat {}"),
+    CANNOT_TELL: ("cannot be told from {}", "cannot be told from {}"),
+    WORSE: ("does worse than {}", "do worse than {}"),
+    INFEASIBLE: ("does not meet the limits", "do not meet the limits"),
+}
+
+
+@table(
+    "two models or more",
+    champion=TEXT,
+    challenger=TEXT,
+    roc_auc_gain=DECIMAL_GAIN.headed("AUC gain"),
+    profit_gain=MONEY_GAIN.headed("profit gain, cutoffs as they stand"),
+    recall_gain=PERCENT_GAIN,
+    specificity_gain=PERCENT_GAIN,
+    measure=TEXT,
+    gain=NUMBER,
+    verdict=TEXT,
+    adjusted_p=P_VALUE,
+    rows_needed=Column(formatting.rough_count),
+    largest_cases_share=PERCENT,
+)
+def comparisons(result: Evaluation) -> Rows:
+    """Each challenger's gains over the champion, and the verdict."""
+    for comparison in result.comparisons:
+        yield {key: value for key, value in vars(comparison).items() if key != "swap_sets"}
+
+
+@table(
+    "two scores, and a cutoff for each",
+    challenger=TEXT,
+    basis=TEXT,
+    swap=TEXT,
+    bad_rate_by_stake=PERCENT,
+    tipping_bad_rate=PERCENT,
+)
+def swap_sets(result: Evaluation) -> Rows:
+    """Who comes in and who goes out, at the chosen cutoffs and at equal approval rate."""
+    for comparison in result.comparisons:
+        for swaps in comparison.swap_sets:
+            for side, rows, tipping in (("in", swaps.swap_in, swaps.tipping_bad_rate), ("out", swaps.swap_out, None)):
+                reachable = tipping if tipping is not None and 0 <= tipping <= 1 else None
+                yield {
+                    "challenger": comparison.challenger,
+                    "basis": swaps.basis,
+                    "swap": side,
+                    **vars(rows),
+                    "tipping_bad_rate": reachable,
+                }
+
+
+def challengers(canvas: Canvas, result: Evaluation) -> str:
+    """Each challenger's gain over the champion, in the measure that the verdict rests on."""
+    view = canvas.view
+    found = [c for c in result.comparisons if c.challenger in view.models and c.gain.value is not None]
+    measure = needs(found, "a challenger whose gain is defined")[0].measure
+    canvas.rows([view.labels[c.challenger] for c in found])
+    canvas.x(
+        f"gain in {view.heading(measure)}", formatting.tick if measure == "roc_auc" else ticks_of(find_metric(measure))
+    )
+    for row, comparison in enumerate(found):
+        canvas.intervals({row: comparison.gain}, view.pens[comparison.challenger])
+    canvas.ax.update_datalim([(0, 0)])
+    canvas.upright(0, "no gain")
+    return (
+        f"Gain over {view.labels[found[0].champion]}, with its "
+        f"{formatting.percent_tick(result.settings.confidence)} interval"
+    )
+
+
+def _who_changes(view: View, comparison: Comparison) -> str:
+    if not comparison.swap_sets:
+        return ""
+    swaps, words = comparison.swap_sets[0], view.words
+    new, old = view.labels[comparison.challenger], view.labels[comparison.champion]
+    said = [
+        f"{verb.do} {formatting.count(side.rows)} whom {old if not place or not swaps.swap_in.rows else 'it'} "
+        f"{other.does} "
+        f"({formatting.percent(side.bad_rate.value)} of them {words.events})"
+        for place, (side, verb, other) in enumerate(
+            [(swaps.swap_in, words.passing, words.flagging), (swaps.swap_out, words.flagging, words.passing)]
+        )
+        if side.rows
+    ]
+    return f"{new} would {', and '.join(said)}." if said else f"{new} and {old} decide every case alike."
+
+
+def _lead(view: View, result: Evaluation) -> str:
+    champion, said = result.comparisons[0].champion, list[str]()
+    able = [view.labels[name] for name, policy in result.policies.items() if policy.feasible]
+    if able and champion in result.policies and not result.policies[champion].feasible:
+        return f"At these cutoffs, {view.labels[champion]} breaks the limits, unlike {formatting.series(able, 3)}."
+    for verdict, phrases in _STANDINGS.items():
+        if standing := [c.challenger for c in result.comparisons if c.verdict == verdict]:
+            names = [view.labels[name] if said or n else view.opener(name) for n, name in enumerate(standing)]
+            phrase = phrases[len(names) > 1].format("it" if said else view.labels[champion])
+            said.append(f"{formatting.series(names, 3)} {phrase}")
+    return f"{'; '.join(said)}."
+
+
+def _section(view: View, result: Evaluation) -> Iterator[Section]:
+    rival = closest_contest(result)
+    if rival is None or rival.gain.value is None or not result.both_classes:
+        return
+    # The gain that the verdict rests on is of the measure's own type.
+    style = formatting.signed(view.common[rival.measure].style)
+    judged = replace(comparisons, columns={**comparisons.columns, "gain": Column(style, _heading(view, rival))})
+    ranking = ["roc_auc_gain"] if result.scored and rival.measure != "roc_auc" else []
+    grids = view.grid(judged, ["challenger", "verdict", "gain", *ranking, "rows_needed"], intervals=("gain", *ranking))
+    rest = ["profit_gain"] if result.settings.payoff else []
+    rest += ["recall_gain", "specificity_gain", "adjusted_p", "largest_cases_share"]
+    title = f"More figures against {view.labels[rival.champion]}"
+    grids += view.sideways(comparisons, view.by_model(comparisons, "challenger"), rest, title)
+    said = [f"{c.challenger} against {c.champion}: {c.verdict}, at {the_gain(result, c)}." for c in result.comparisons]
+    yield Section(
+        "Challengers",
+        _lead(view, result),
+        view.draw(challengers),
+        grids + _swap_grids(view.about(rival.challenger)),
+        result.methods["comparison"],
+        summary=[" ".join(said)] if len(said) > 1 and result.scored else [],
+    )
+
+
+def _heading(view: View, comparison: Comparison) -> str:
+    return "gain" if comparison.measure == "profit" else f"gain in {view.heading(comparison.measure)}"
+
+
+def _swap_grids(view: View) -> list[Grid]:
+    words = view.words
+    sides = {"in": f"newly {words.passing.done}", "out": f"newly {words.flagging.done}"}
+    rows = [row | {"swap": sides[row["swap"]], "event_rate": row["bad_rate"]} for row in view.rows(swap_sets)]
+    note = f"Profit is what {words.passing.doing} those rows earns over {words.flagging.doing} them."
+    rate, stakes = "event_rate", []
+    if words.counts_passed:
+        rate, stakes = "bad_rate", ["bad_rate_by_stake", "tipping_bad_rate"]
+        note += " The swap gains while the bad rate of the newly approved, by stake, stays under the tipping rate."
+    return view.grid_each(
+        swap_sets,
+        ["basis", "swap", "rows", rate, "exposure", "profit", *stakes],
+        "Swap sets of",
+        rows=(row for row in rows if row["rows"]),
+        intervals=(rate,),
+        note=note if view.settings.payoff else "",
+        most=6,
+    )
+
+
+def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
+    if rival := closest_contest(result):
+        yield Remark("Who changes", _who_changes(view, rival), essential=False)
+
+
+PRESENTATION = Presentation(
+    sections=(_section,), tables=(comparisons, swap_sets), charts=(challengers,), remarks=_remarks
+)

@@ -1,0 +1,124 @@
+"""Charts of what each cutoff earns and does."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cutline.core import formatting
+from cutline.core.metric import PROFIT, Metric, find_metric
+from cutline.core.policy import Policy
+from cutline.core.words import words_for
+from cutline.render.palette import INK, MUTED, Pen, shortened
+from cutline.render.section import needs
+from cutline.render.view import View
+
+if TYPE_CHECKING:
+    from cutline.render.canvas import Canvas
+    from cutline.result import Evaluation
+
+
+_ZOOMS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
+
+
+def reach(view: View, result: Evaluation) -> float:
+    """How much of the axis to show. Where only a sliver of the rows is flagged, all that matters is near it."""
+    flagged = [float(policy.flag_rate) for policy in result.policies.values()]
+    if view.words.counts_passed or not any(flagged):
+        return 1.0
+    return next((zoom for zoom in _ZOOMS if zoom >= 5 * max(flagged)), 1.0)
+
+
+def ticks_of(metric: Metric) -> formatting.Style:
+    return formatting.percent_tick if metric.percent else formatting.tick
+
+
+def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
+    """A metric at every cutoff, with each model's policy and the stretch that the limits forbid."""
+    needs(result.scored, "scores")
+    view, end = canvas.view, reach(canvas.view, result)
+    canvas.x(view.heading(view.axis.name), span=(0, end))
+    seen = []
+    for name in view.models:
+        counts = result.models[name].stops.counts
+        x, y = view.axis(counts), metric(counts)
+        canvas.model(name, x, y)
+        seen.append(y[np.isfinite(y) & (x <= end)])
+    values = np.concatenate(seen)
+    needs(values.size, f"rows on which {metric.label} is defined")
+    low, high = min(0, values.min()), max(0, values.max())
+    if metric is PROFIT and high > 0:  # deep losses at hopeless cutoffs would flatten the peak
+        low = max(low, min(-high / 2, 1.2 * min(float(policy.profit) for policy in result.policies.values())))
+    pad = (high - low) or 1
+    canvas.y(view.heading(metric.name), ticks_of(metric), (low - 0.03 * pad * (low < 0), high + 0.14 * pad))
+    lead = result.models[view.lead]
+    differ = result.feasible and len(view.models) > 1 and any(b.metric.needs_outcomes for b in result.settings.bounds)
+    whose = f" for {shortened(view.labels[view.lead], 30)}" * differ
+    canvas.shade(view.axis(lead.stops.counts), ~np.array(lead.stops.allowed), f"outside the limits{whose}")
+
+    def place(policy: Policy) -> tuple[float, float]:
+        return float(policy.metrics[view.axis.name]), float(policy.metrics[metric.name])
+
+    for name in view.models:
+        if policy := result.models[name].policy:
+            canvas.dots(*place(policy), view.pens[name], 8 if name == view.lead else 5.5)
+    if lead.best and lead.policy and place(lead.best) != place(lead.policy) and place(lead.best)[0] <= end:
+        canvas.dots(*place(lead.best), view.pens[view.lead], 6, hollow=True)
+        canvas.key(
+            f"best cutoff, {formatting.score(lead.best.cutoff, lead.cutoff_digits)}", view.pens[view.lead], "ring"
+        )
+    if lead.policy:
+        at = place(lead.policy)[0]
+        role = "nearest cutoff" if lead.policy is lead.nearest else "cutoff" if lead.policy is lead.best else "given"
+        told = f"{role} {formatting.score(lead.policy.cutoff, lead.cutoff_digits)}: " if 0 < at < 1 else ""
+        words = words_for(result.settings)
+        canvas.upright(
+            at, f"{told}{formatting.percent(at)} {(words.passing if view.words.counts_passed else words.flagging).done}"
+        )
+    label = view.heading(metric.name)
+    return f"{label[0].upper()}{label[1:]} at every cutoff, on these rows"
+
+
+def profit(canvas: Canvas, result: Evaluation) -> str:
+    """Profit at every cutoff, with the chosen one and the region that the limits forbid."""
+    needs(result.settings.payoff, "a payoff")
+    return _along_cutoffs(canvas, result, PROFIT)
+
+
+def metric(canvas: Canvas, result: Evaluation, name: str | None = None) -> str:
+    """Any cutoff metric at every cutoff: by default the one to maximize, or else the bad rate or recall."""
+    settings = result.settings
+    usual = settings.objective or find_metric("bad_rate" if canvas.view.words.counts_passed else "recall")
+    wanted = find_metric(name, settings.beta) if name else usual
+    needs(wanted is not PROFIT or settings.payoff, "a payoff")
+    return _along_cutoffs(canvas, result, wanted)
+
+
+def earnings(canvas: Canvas, result: Evaluation) -> str:
+    """What each model should earn, beside giving everyone the same decision."""
+    needs(result.settings.payoff, "a payoff")
+    view, words = canvas.view, words_for(result.settings)
+    rows = [(view.labels[name], result.policies[name].expected_profit, view.pens[name]) for name in view.models]
+    rows += [(f"{words.baseline(name).do} all", policy.profit, Pen(MUTED)) for name, policy in result.baselines.items()]
+    canvas.rows([label for label, _, _ in rows])
+    canvas.x("profit", formatting.tick)
+    for row, (_, found, pen) in enumerate(rows):
+        canvas.intervals({row: found}, pen)
+    for row, (_, found, _) in enumerate(rows):
+        canvas.note(formatting.money(found.value), (float(found), row), (0, 4), colour=INK)
+    return f"Profit, with its {formatting.percent_tick(result.settings.confidence)} interval"
+
+
+def rates(canvas: Canvas, result: Evaluation) -> str:
+    """Accuracy, recall, precision and specificity at each model's cutoff."""
+    view, keys = canvas.view, ("accuracy", "recall", "precision", "specificity")
+    names = needs([name for name in view.models if name in result.policies], "a cutoff")
+    canvas.rows(keys)
+    canvas.x("", span=(0, 1))
+    for place, name in enumerate(names):
+        shift = 0.6 * ((place + 0.5) / len(names) - 0.5)
+        found = result.policies[name].metrics
+        canvas.intervals({row + shift: found[key] for row, key in enumerate(keys)}, view.pens[name])
+        canvas.key(view.labels[name], view.pens[name], "dot")
+    return f"Rates, with {formatting.percent_tick(result.settings.confidence)} intervals"

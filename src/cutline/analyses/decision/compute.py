@@ -1,0 +1,75 @@
+"""Each model's policies: at the given cutoffs, at the best one, and with everyone treated alike."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cutline.analyses.base import Analysis, Fields, Model, Run
+from cutline.analyses.decision.cutoff_table import measure_stops, measure_strategy
+from cutline.analyses.decision.findings import finding
+from cutline.core.optimism import measure_best
+from cutline.core.policy import Policy, measure_policy
+from cutline.core.settings import Settings
+from cutline.core.sums import ConfusionMatrix
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
+
+def _for_model(model: Model) -> Fields:
+    tally, settings = model.tally, model.settings
+    cutoffs = settings.cutoff.get(model.name, ())
+    given = [measure_policy(choice.table, at, settings) for choice, at in zip(model.given, cutoffs, strict=True)]
+    fields: dict[str, Any] = {
+        "at_cutoffs": tuple(given),
+        "strategy": measure_strategy(tally, model.thresholds, settings),
+        "stops": measure_stops(tally, model.thresholds, settings),
+        "tally": tally,
+    }
+    if model.search and model.chosen:
+        fields["best" if model.search.feasible else "nearest"] = measure_best(model.search, model.chosen, settings)
+    if choice := model.choice:
+        rule = model.rule_at(choice.threshold)
+        if choice is not model.chosen:  # the user's own number, which may lie between two scores
+            rule = replace(rule, cutoff=cutoffs[0])
+        fields |= {"rule": rule, "flipped": flipped(choice.table, rule.cutoff, settings)}
+    return fields
+
+
+def flipped(table: ConfusionMatrix, cutoff: float | None, settings: Settings) -> Policy:
+    """The policy with the non-event as the positive class."""
+    plain = Settings(beta=settings.beta, confidence=settings.confidence)
+    return measure_policy(ConfusionMatrix(table.tn, table.fn, table.fp, table.tp), cutoff, plain)
+
+
+def _baselines(run: Run) -> Fields:
+    payoff, thresholds = run.settings.payoff, {"pass_everyone": np.inf, "flag_everyone": -np.inf}
+    baselines = {
+        name: measure_policy(run.champion.tally.at([threshold])[0], None, run.settings)
+        for name, threshold in thresholds.items()
+    }
+    return {
+        "baselines": baselines,
+        "event_rate": baselines["pass_everyone"].bad_rate,
+        "break_even": payoff.break_even if payoff else None,
+    }
+
+
+def _methods(result: Evaluation) -> dict[str, str]:
+    methods = {"rates": "Shares have Wilson's interval; other cutoff metrics have one from their linearised variance."}
+    if result.settings.payoff:
+        methods["profit"] = (
+            "Profit is the payoff summed over the rows, with a normal interval for its expected total on as many rows."
+        )
+    if any(model.best or model.nearest for model in result.models.values()):
+        methods["honest_profit"] = (
+            "The best cutoff is searched over all distinct scores. Honest figures subtract the optimism of that "
+            f"search, measured on bootstrap resamples (seed {result.settings.seed}), and widen the interval for it."
+        )
+    return methods
+
+
+DECISION = Analysis("decision", for_model=_for_model, for_table=_baselines, findings=finding, methods=_methods)

@@ -1,0 +1,165 @@
+"""Findings on the cutoffs, the limits and the money."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cutline.core import formatting
+from cutline.core.finding import Findings, Messages
+from cutline.core.metric import PROFIT
+from cutline.core.optimism import Best
+from cutline.core.words import amount, gain, standing, the_limit, the_rule, words_for
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
+
+finding = Findings()
+
+
+@finding("critical", "Relax a limit, or use a model that ranks better.")
+def limits_unreachable(result: Evaluation) -> Messages:
+    """No cutoff of a model meets the limits."""
+    for name, model in result.models.items():
+        if model.nearest:
+            yield (
+                f"{name} cannot meet the limits. Its nearest policy is to "
+                f"{the_rule(result.settings, name, model.nearest.cutoff, model.cutoff_digits)}, "
+                f"with {standing(result.settings, model.nearest.limits)}."
+            )
+
+
+@finding("warning", "Move the cutoff, or relax the limit.")
+def limit_broken(result: Evaluation) -> Messages:
+    """A given cutoff or table breaks a limit."""
+    for name, model in result.models.items():
+        for policy in model.at_cutoffs:
+            if not policy.feasible:
+                where = "" if policy.cutoff is None else f" at {formatting.score(policy.cutoff)}"
+                found = standing(result.settings, policy.limits)
+                yield f"{result.name_of(name, start=True)}{where} breaks a limit, with {found}."
+
+
+@finding("warning", "If the limit is hard, set it tighter to leave room.")
+def limit_within_noise(result: Evaluation) -> Messages:
+    """The recommended policy meets a limit on these rows, but may miss it on new ones."""
+    policy = result.policies.get(result.recommended or "")
+    for limit, check in zip(result.settings.bounds, policy.limits if policy else (), strict=False):
+        if check.met and not check.sure:
+            yield (
+                f"{result.name_of(result.recommended or '', start=True)} meets the limit "
+                f"({the_limit(result.settings, limit)}) only within noise, "
+                f"at {formatting.with_span(check.value, formatting.style_of(limit.metric))}."
+            )
+
+
+@finding("warning", "Check its scale. To give each model its own, write SCORE=NUMBER or pass a dict.")
+def cutoff_off_the_scale(result: Evaluation) -> Messages:
+    """A given cutoff leaves nearly every row, or all, on its upper side, or lies above every score."""
+    for name, model in result.models.items():
+        (low, high), safer = model.score_range or (0, 0), name in result.settings.higher_is_safer
+        for policy in model.at_cutoffs:
+            lower = float(policy.flag_rate if safer else policy.approval_rate)
+            if policy.cutoff is not None and (policy.cutoff > high or lower < 0.001):
+                yield (
+                    f"The cutoff {formatting.score(policy.cutoff)} hardly splits {name}, which runs from "
+                    f"{formatting.significant(low)} to {formatting.significant(high)}."
+                )
+
+
+@finding("warning", "Add a limit on the other kind of mistake, such as recall>=80%, or give a payoff.")
+def objective_needs_limit(result: Evaluation) -> Messages:
+    """With no limit, the metric to maximize is best when nearly every row gets the same decision."""
+    settings, name = result.settings, result.recommended or ""
+    policy, words = result.policies.get(name), words_for(settings)
+    if isinstance(policy, Best) and settings.objective and settings.objective is not PROFIT and not settings.limits:
+        for share, verb in ((policy.recall, words.passing), (policy.specificity, words.flagging)):
+            if float(share) < 0.05:
+                label = words.label(settings.objective)
+                yield f"With no limit, {name} has its best {label} when it {verb.does} nearly everyone."
+
+
+@finding("warning", "Judge by recall, precision and profit, not by accuracy.")
+def catches_no_event(result: Evaluation) -> Messages:
+    """A policy flags none of the events."""
+    words = words_for(result.settings)
+    for name, model in result.models.items():
+        for policy in (*model.at_cutoffs, *filter(None, [model.best])):
+            if policy.fn and not policy.tp:
+                where = "" if policy.cutoff is None else f" at {formatting.score(policy.cutoff)}"
+                same = "" if policy.fp else f" It {words.passing.does} everyone, so it separates nobody."
+                yield (
+                    f"{result.name_of(name, start=True)}{where} catches none of the {formatting.count(policy.fn)} "
+                    f"{words.events}, whatever its accuracy of {formatting.percent(policy.accuracy.value)} "
+                    f"suggests.{same}"
+                )
+
+
+@finding("info", "Accuracy rewards ignoring the rare class. Judge by profit, recall and precision.")
+def accuracy_no_better_than_constant(result: Evaluation) -> Messages:
+    """Giving every row the same decision would be at least as accurate as a policy."""
+    constant = max(result.baselines, key=lambda name: float(result.baselines[name].accuracy))
+    bar = float(result.baselines[constant].accuracy)
+    behind = [
+        f"{result.name_of(name)} ({formatting.percent(policy.accuracy.value)})"
+        for name, policy in result.policies.items()
+        if float(policy.accuracy) <= max(policy.tp + policy.fn, policy.fp + policy.tn) / policy.total + 1e-12
+    ]
+    if behind:
+        doing = words_for(result.settings).baseline(constant).doing.capitalize()
+        yield f"{doing} everyone has accuracy {formatting.percent(bar)}, at least that of {formatting.series(behind)}."
+
+
+@finding("warning", "Choose by profit: accuracy counts every mistake as equally costly.")
+def most_accurate_not_most_profitable(result: Evaluation) -> Messages:
+    """The policy with the highest accuracy earns less than another."""
+    policies = {name: policy for name, policy in result.policies.items() if policy.feasible}
+    if result.settings.payoff and policies:
+        earned = {name: float(policy.expected_profit) / policy.total for name, policy in policies.items()}
+        accurate = max(policies, key=lambda name: (float(policies[name].accuracy), earned[name]))
+        rich = max(policies, key=lambda name: (earned[name], float(policies[name].accuracy)))
+        # Between scores, a gap in profit that could be luck is no trap.
+        sure = any(c.verdict in ("better", "worse") and c.challenger in (accurate, rich) for c in result.comparisons)
+        if accurate != rich and (sure or not result.scored):
+            first, second = (
+                f"{result.name_of(name)} has accuracy {formatting.percent(policies[name].accuracy.value)} "
+                f"and earns {formatting.money(policies[name].expected_profit.value)}"
+                for name in (rich, accurate)
+            )
+            yield f"The less accurate model earns more: {first}, while {second}."
+
+
+@finding("warning", "Check the payoff. If it is right, this score adds no money that these rows can show.")
+def no_better_than_baseline(result: Evaluation) -> Messages:
+    """A policy is not shown to earn more than passing everyone or flagging everyone."""
+    if not result.settings.payoff:
+        return
+    baseline = best_baseline(result)
+    doing = words_for(result.settings).baseline(baseline).doing
+    for name, policy in result.policies.items():
+        over = policy.baseline_gains[baseline]
+        doubtful = over.interval[0] <= 0 and bool(result.scored)
+        if policy.feasible and result.baselines[baseline].feasible and (float(over) <= 0 or doubtful):
+            does = "earns less" if float(over) < 0 else "is not shown to earn more" if over.value else "earns no more"
+            yield f"{result.name_of(name, start=True)} {does} than {doing} everyone: the gain is {gain(over)}."
+
+
+@finding("warning", "Weigh the limits against what they cost.")
+def limits_cost_more_than_baseline(result: Evaluation) -> Messages:
+    """Within the limits, the best policy earns less than a simple policy that they rule out."""
+    policy = result.policies.get(result.recommended or "")
+    for baseline, over in policy.baseline_gains.items() if policy and policy.feasible else ():
+        if policy and float(over) < 0 and not result.baselines[baseline].feasible:
+            yield (
+                f"Within the limits {result.name_of(result.recommended or '')} should earn "
+                f"{amount(policy.expected_profit)}, less than the "
+                f"{formatting.money(result.baselines[baseline].profit.value)} of "
+                f"{words_for(result.settings).baseline(baseline).doing} everyone."
+            )
+
+
+def best_baseline(result: Evaluation) -> str:
+    """The simple policy to beat: the more profitable of those that meet the limits, or of both if neither does."""
+    return max(
+        result.baselines, key=lambda name: (result.baselines[name].feasible, float(result.baselines[name].profit))
+    )

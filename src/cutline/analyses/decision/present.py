@@ -1,0 +1,201 @@
+"""The counts and rates at each policy, and the strategy table."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cutline.analyses.decision import charts
+from cutline.analyses.decision.cutoff_table import CutoffTable
+from cutline.analyses.decision.what_if import what_if
+from cutline.analyses.ranking.charts import scores
+from cutline.analyses.verdict.advice import contenders
+from cutline.core import formatting
+from cutline.core.metric import catalogue
+from cutline.core.optimism import Best
+from cutline.core.payoff import CELLS
+from cutline.core.policy import Policy
+from cutline.core.words import words_for
+from cutline.render.columns import COUNT, MONEY, PERCENT, SCORE, TEXT
+from cutline.render.section import Grid, Presentation, Row, Rows, Section, Table, table
+from cutline.render.view import View
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
+
+def policy_row(policy: Policy) -> Row:
+    return {"cutoff": policy.cutoff, **{cell: getattr(policy, cell) for cell in CELLS}, **policy.metrics}
+
+
+@table(probabilities=TEXT)
+def models(result: Evaluation) -> Rows:
+    """Each model at the policy that it is judged at. Profit is honest where the cutoff was chosen."""
+    for name, model in result.models.items():
+        row: Row = {"model": name, "roc_auc": model.ranking.roc_auc}
+        if policy := model.policy:
+            row |= policy_row(policy) | {"profit": policy.expected_profit}
+            row["allowed"] = policy.feasible if result.settings.limits else None
+        yield row | {"probabilities": model.risk_levels and model.risk_levels.conclusion.brief}
+
+
+@table(policy=TEXT, cutoff_low=SCORE.headed("lowest equal cutoff"), cutoff_high=SCORE.headed("highest equal cutoff"))
+def policies(result: Evaluation) -> Rows:
+    """Every metric at each given cutoff, at the best one and at the two baselines."""
+    for name, model in result.models.items():
+        found = [*(("given", policy) for policy in model.at_cutoffs), ("best", model.best), ("nearest", model.nearest)]
+        for role, policy in found:
+            if policy:
+                yield {"model": name, "policy": role, **policy_row(policy), **_honest(policy)}
+    for name, baseline in result.baselines.items():
+        yield {"model": None, "policy": name, **policy_row(baseline)}
+
+
+def _honest(policy: Policy) -> Row:
+    if not isinstance(policy, Best):
+        return {}
+    return {
+        "honest_profit": policy.honest_profit,
+        "cutoff_low": policy.cutoff_range[0],
+        "cutoff_high": policy.cutoff_range[1],
+    }
+
+
+@table("scores", bad_rate_by_amount=PERCENT, loss=MONEY)
+def strategy(result: Evaluation) -> Rows:
+    """The passed book at every 5% of approval, more finely for a rare event, and at the best and given cutoffs."""
+    for name, model in result.models.items():
+        for row in model.strategy:
+            yield {"model": name, **vars(row), "allowed": row.allowed if result.settings.limits else None}
+
+
+def _at_the_cutoff(view: View, result: Evaluation) -> str:
+    model, words, name = result.models[view.lead], words_for(result.settings), view.labels[view.lead]
+    if (policy := model.policy) is None:
+        low, high = model.score_range or (None, None)
+        return f"The scores of {name} run from {formatting.significant(low)} to {formatting.significant(high)}."
+    sides = (policy.recall, words.events), (policy.false_positive_rate, words.others)
+    shares = formatting.series(
+        f"{formatting.percent(rate.value)} of the {who}" for rate, who in sides if rate.value is not None
+    )
+    if policy.cutoff is None:
+        return f"{view.opener(view.lead)} {words.flagging.does} {shares}."
+    return f"At {formatting.score(policy.cutoff, model.cutoff_digits)}, {name} {words.flagging.does} {shares}."
+
+
+def _the_trade(view: View, result: Evaluation) -> str:
+    """What passing about ten points more would do or, where few are flagged, flagging twice as many."""
+    model, words = result.models[view.lead], words_for(result.settings)
+    start = float(model.policy.approval_rate) if model.policy else 0.7
+    here = min(model.strategy, key=lambda row: abs(row.approval_rate - start))
+    aim = here.approval_rate + (0.1 if here.approval_rate < 0.9 else here.approval_rate - 1)
+    others = [row for row in model.strategy if row is not here and row.approval_rate]
+    if not others:
+        return ""
+    there = min(others, key=lambda row: abs(row.approval_rate - aim))
+    rates = [formatting.percent(row.bad_rate) for row in (here, there) if row.bad_rate is not None]
+    said = (
+        f"With {view.labels[view.lead]}, {words.passing.doing} {formatting.percent(there.approval_rate)} in place of "
+        f"{formatting.percent(here.approval_rate)} takes the {words.bad_rate} {'from' if len(rates) > 1 else 'to'} "
+        f"{' to '.join(rates)}"
+    )
+    if here.profit is not None and there.profit is not None:
+        said += (
+            f" and earns {formatting.money(abs(there.profit - here.profit))} "
+            f"{'more' if there.profit > here.profit else 'less'}"
+        )
+    return f"{said}{', outside the limits' * (not there.allowed)}."
+
+
+def _the_choice(result: Evaluation) -> str:
+    """How firm the recommended cutoff is, and how far its apparent profit overstates."""
+    model = result.models.get(result.recommended or "")
+    if model is None or model.best is None:
+        return ""
+    best, (low, high) = model.best, model.best.cutoff_range
+    start, top = (formatting.score(cutoff, model.cutoff_digits) for cutoff in (low, high))
+    top = "any higher one" if high is None else top
+    beyond = ", though some miss a limit on these rows" * _range_breaks_limit(model.stops, low, high)
+    text = f"Cutoffs from {start} to {top} cannot be told from the best{beyond}." * (low != high)
+    apparent, honest = formatting.money(best.profit.value), formatting.money(best.honest_profit.value)
+    if apparent != honest:
+        text += (
+            f" On these very rows the best earns {apparent}; the honest {honest} allows for having tuned it on them."
+        )
+    return text.strip()
+
+
+def _range_breaks_limit(stops: CutoffTable, low: float | None, high: float | None) -> bool:
+    ends = [math.inf if cutoff is None else cutoff for cutoff in (low, high, *stops.cutoff)]
+    return any(ends[0] <= at <= ends[1] and not fine for at, fine in zip(ends[2:], stops.allowed, strict=True))
+
+
+KEY_RATES = ("accuracy", "precision", "recall", "specificity", "f1", "mcc")
+_BOUND_TO_THE_ACTION = ("approval_rate", "bad_rate", "flag_rate", "flagged", "flagged_per_event")
+_FLIPPED = Table("flipped", "", lambda result: (), dict.fromkeys(CELLS, COUNT))
+
+
+def _at_each_policy(view: View, result: Evaluation) -> Iterator[Section]:
+    rows = [row for row in view.rows(policies) if row["model"]]
+    several = len({row["policy"] for row in rows}) > 1
+    which = ["model", *(["policy"] if several else []), *(["cutoff"] if result.scored else [])]
+    every = [*which[1:], "cutoff_low", "cutoff_high", *CELLS, *(metric.name for metric in catalogue())]
+    every += ["profit", "honest_profit"] if result.settings.payoff else []
+    named = [(view.labels[row["model"]], row) for row in rows]
+    grids = view.grid(policies, [*which, *CELLS], rows=rows, title="Counts")
+    grids += view.sideways(policies, named, every, f"Every metric, with {result.event_in_words} as positive")
+    given = [row for row in rows if row["policy"] == "given" and len(result.models[row["model"]].at_cutoffs) > 1]
+    keys = ("model", "cutoff", *view.words.rates, "fn", "fp", "profit")
+    compared = view.grid(policies, keys, rows=given, title="At the given cutoffs")
+    drawings = [drawing for name in contenders(view.lead, result) for drawing in view.about(name).draw(scores)]
+    if grids or result.models[view.lead].varies:
+        title = "Scores" if result.scored else "Counts and rates"
+        summary: list[str | Grid] = [_the_rates(view, result), *compared]
+        yield Section(title, _at_the_cutoff(view, result), drawings, compared + grids, summary=summary)
+
+
+def _the_rates(view: View, result: Evaluation) -> str:
+    """Rates that rest on the flagged rows or the events alone can be far less sure than they look."""
+    policy = result.policies.get(result.recommended or "")
+    keys = [key for key in view.words.rates if key in ("recall", "specificity", "precision")]
+    keys += ["npv"] if "specificity" in keys else []
+    if policy is None or not keys or not result.scored:
+        return ""
+    said = (f"{view.heading(key)} {formatting.with_span(policy.metrics[key], formatting.percent)}" for key in keys)
+    return f"At its cutoff {result.recommended} has {formatting.series(said)}."
+
+
+def _other_side(view: View, result: Evaluation) -> Iterator[Section]:
+    rows = [(view.labels[name], policy_row(p)) for name in view.models if (p := result.models[name].flipped)]
+    if view.flip and rows:
+        title = f"From the other side, with {view.words.others} as positive"
+        every = [metric.name for metric in catalogue() if metric.name not in _BOUND_TO_THE_ACTION]
+        summary = view.sideways(_FLIPPED, rows, [*CELLS, *KEY_RATES], title)
+        yield Section(title, "", grids=view.sideways(_FLIPPED, rows, [*CELLS, *every]), summary=summary)
+
+
+def _strategy(view: View, result: Evaluation) -> Iterator[Section]:
+    if not (result.scored and result.both_classes and (lead := _the_trade(view, result))):
+        return
+    rows = []
+    for row in view.rows(strategy):
+        policy = result.policies.get(row["model"])
+        gap = abs(row["approval_rate"] - float(policy.approval_rate)) if policy else 1.0
+        if policy and gap < 1e-9:
+            rows.append(row | {"cutoff": policy.cutoff, "tone": "chosen"})
+        elif gap > 0.001:  # any closer, and it would look like the policy's row twice
+            rows.append(row | {"tone": "aside" if row["allowed"] is False else ""})
+    amounts = ("bad_rate_by_amount", "exposure") if view.words.counts_passed else ()
+    keys = ("cutoff", "approval_rate", *view.words.rates, *amounts, "loss", "profit", "allowed")
+    grids = view.grid_each(strategy, keys, "Cutoffs of", rows=rows, note="These are apparent figures, for these rows.")
+    choice = _the_choice(result)
+    yield Section("Strategy", lead, grids=grids, note=choice, summary=[choice])
+
+
+PRESENTATION = Presentation(
+    sections=(_at_each_policy, _other_side, _strategy),
+    tables=(models, policies, strategy),
+    charts=(charts.profit, charts.metric, charts.earnings, charts.rates),
+    what_if=what_if,
+)

@@ -1,0 +1,68 @@
+"""The policy with a follow-up test."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cutline.core import formatting
+from cutline.core.words import amount, words_for
+from cutline.render.columns import COUNT, NUMBER, SCORE
+from cutline.render.section import Presentation, Remark, Rows, Section, table
+from cutline.render.view import View
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
+
+@table(
+    "a follow_up",
+    review_cutoff=SCORE.headed("follow-up cutoff"),
+    flag_cutoff=SCORE,
+    reviewed=COUNT.headed("followed up"),
+    tests_per_case_found=NUMBER,
+)
+def triage(result: Evaluation) -> Rows:
+    """The best pass, review and flag policy, given a follow-up test."""
+    hidden = ("review_probabilities", *["allowed"] * (not result.settings.limits))
+    for name, model in result.models.items():
+        if model.triage:
+            yield {"model": name, **{k: v for k, v in vars(model.triage).items() if k not in hidden}}
+
+
+def _lead(result: Evaluation) -> str:
+    name, words = result.recommended or next(iter(result.models)), words_for(result.settings)
+    found = result.models[name].triage
+    if found is None:
+        return ""
+    if not found.reviewed:
+        return f"The follow-up test does not pay for itself at any score of {name}."
+    low, high = sorted((found.review_cutoff, found.flag_cutoff), key=lambda c: math.inf if c is None else c)
+    start, end = (formatting.score(cutoff, result.models[name].cutoff_digits) for cutoff in (low, high))
+    span = f"{start} or more" if high is None else f"from {start} to under {end}"
+    outright = f", {words.flagging.do} the {formatting.count(found.flagged)} riskier ones outright" * bool(
+        found.flagged
+    )
+    lead = "With the follow-up" + ", the limits cannot be met; at the nearest" * (not found.allowed)
+    return (
+        f"{lead}: test when {name} is {span} ({formatting.count(found.reviewed)} {words.rows}){outright} and "
+        f"{words.passing.do} the rest. That finds "
+        f"{formatting.percent(found.recall)} of {words.events}, at "
+        f"{formatting.significant(found.tests_per_case_found)} "
+        f"tests per case found, and should earn {amount(found.honest_profit)}."
+    )
+
+
+def _section(view: View, result: Evaluation) -> Iterator[Section]:
+    keys = ["review_cutoff", "flag_cutoff", "passed", "reviewed", "flagged", "recall", "specificity"]
+    keys += ["tests_per_case_found", "allowed", "profit", "honest_profit"]
+    if grids := view.sideways(triage, view.by_model(triage), keys, folded=False):
+        yield Section("Follow-up test", _lead(result), grids=grids)
+
+
+def _remarks(view: View, result: Evaluation) -> list[Remark]:
+    return [Remark("Follow-up test", _lead(result))]
+
+
+PRESENTATION = Presentation(sections=(_section,), tables=(triage,), remarks=_remarks)

@@ -1,0 +1,28 @@
+"""The chart of the grades."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cutline.core.words import words_for
+from cutline.render.palette import CHART_ROWS, MUTED, Pen
+from cutline.render.section import needs
+
+if TYPE_CHECKING:
+    from cutline.render.canvas import Canvas
+    from cutline.result import Evaluation
+
+
+def grades(canvas: Canvas, result: Evaluation) -> str:
+    """The observed rate in each of one model's rating grades, against the predicted rate."""
+    view = canvas.view
+    every = needs(result.models[view.lead].grades, "a grade column or grade edges")
+    step = -(-len(every) // (2 * CHART_ROWS))
+    found = every[::step]
+    canvas.rows([grade.grade for grade in found])
+    canvas.intervals({row: grade.observed for row, grade in enumerate(found)}, Pen(MUTED))
+    canvas.key("observed, with its interval", Pen(MUTED), "dot")
+    if any(grade.predicted is not None for grade in found):
+        canvas.ticks([grade.predicted for grade in found], "predicted", view.pens[view.lead])
+    canvas.x(f"share of {words_for(result.settings).events}")
+    return f"Grades of {view.labels[view.lead]}" + f", one in every {step}" * (step > 1)

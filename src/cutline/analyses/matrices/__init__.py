@@ -1,0 +1,1 @@
+"""Confusion matrices that were counted elsewhere, in place of scores."""

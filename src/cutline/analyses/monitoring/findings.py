@@ -1,0 +1,178 @@
+"""The words of a monitoring run: what each check saw, the verdict, and the findings that are not alarms."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cutline.analyses.calibration.compute import Calibration
+from cutline.analyses.monitoring.records import Check
+from cutline.analyses.monitoring.two_sample_tests import Test
+from cutline.analyses.sample.compute import ENOUGH_EVENTS, one_class, rows_dropped
+from cutline.core import formatting
+from cutline.core.finding import Findings, Messages
+from cutline.core.limit import Limit
+from cutline.core.parsing import quoted
+from cutline.core.settings import Settings
+from cutline.core.words import amount, the_limit, the_rule, words_for
+
+if TYPE_CHECKING:
+    from cutline.result import Monitoring
+
+
+finding = Findings([one_class, rows_dropped])
+
+
+def describe(test: Test, model: str | None, settings: Settings, now: Calibration | None) -> str:
+    words, old, new = words_for(settings), test.before.value, test.after.value
+
+    def moved(style: formatting.Style) -> str:
+        if old is None or new is None:
+            return f"cannot be compared, as {test.after.reason or test.before.reason}"
+        if style(old) == style(new):
+            return f"stayed at {style(new)}"
+        return f"{'rose' if new > old else 'fell'} from {style(old)} to {style(new)}"
+
+    def short(value: float | None) -> str:
+        return formatting.decimal(value) if abs((old or 0) - (new or 0)) < 0.05 else f"{value:.2f}"
+
+    if test.name in ("calibration", "observed") and now:
+        return (
+            f"{formatting.percent(now.observed.value)} {words.were_events} where {model} expected "
+            f"{formatting.percent(now.predicted.value)}."
+        )
+    if test.name == "profit":
+        return (
+            f"{model} earned {formatting.money(new)}, where the baseline would earn {formatting.money(old)} on "
+            "as many rows."
+        )
+    said = {
+        "distribution": (
+            f"The scores of {model} have a stability index of {formatting.decimal(new)} against the baseline"
+        ),
+        "approval_rate": f"The {words.pass_rate} of {model} {moved(formatting.percent)}",
+        "event_rate": f"The share of {words.events} {moved(formatting.percent)}",
+        "bad_rate": f"The {words.bad_rate} of {model} {moved(formatting.percent)}",
+        "ranking": f"The AUC of {model} {moved(short)}",
+        "slope": f"The calibration slope of {model} {moved(short)}",
+    }
+    if test.name in said:
+        return said[test.name] + "."
+    limit = Limit.parse(test.name, settings.beta)
+    return f"Against the limit ({the_limit(settings, limit)}), {model} {moved(formatting.style_of(limit.metric))}."
+
+
+def verdict(checks: tuple[Check, ...], unknown: str | None) -> str:
+    """`unknown` is the name of the outcome column, if that is absent or empty."""
+    alarms = [check for check in checks if check.alarm]
+    scope = f" There are no outcomes yet in a column {quoted(unknown)}, so only the scores and decisions were checked."
+    scope *= unknown is not None
+    if not alarms:
+        return f"No alarm: nothing is worse than the baseline beyond the noise of both samples.{scope}"
+    models = list(dict.fromkeys(check.model for check in alarms if check.model))
+    own = {check.check: check for check in alarms if check.model in (None, *models[:1])}
+    order = [
+        "calibration" if "calibration" in own else "observed" if "observed" in own else "event_rate",
+        "ranking",
+        "approval_rate",
+        "distribution",
+        "slope",
+    ]
+    lead = [own[name] for name in dict.fromkeys([*order, *own]) if name in own and name != "profit"][:2]
+    said = [check.message for check in lead]
+    for check in checks:
+        lost = float(check.baseline) - float(check.current)
+        if check.check == "profit" and (not models or check.model == models[0]) and lost > 0:
+            sure = "" if check.alarm else ", which could still be noise"
+            said.append(
+                f"{check.model} earned {formatting.money(lost)} less than the baseline would on as many rows{sure}."
+            )
+            break
+    more = f" There are alarms for {formatting.series(models[1:])} too." if models[1:] else ""
+    return f"Alarm: {' '.join(said)}{more}{scope}"
+
+
+@finding("info", "Find out why those scores appeared or vanished.")
+def stability_bin_empty(result: Monitoring) -> Messages:
+    """A bin of the stability index has rows on one side only, so half a row was added to every bin."""
+    for name, drift in result.drift.items():
+        if empty := drift.stability.empty_bins:
+            bins = formatting.series(map(quoted, empty))
+            yield f"For {name}, one side is empty at {bins}, so half a row was added to every bin."
+
+
+@finding("warning", "Gather more rows before relying on the absence of an alarm.")
+def too_few_to_monitor(result: Monitoring) -> Messages:
+    """The new rows hold under 50 events or, without outcomes, number under 200."""
+    if not result.alarm and (result.rows < 200 if result.events is None else 0 < result.events < ENOUGH_EVENTS):
+        few = (
+            formatting.plural(result.rows, "row")
+            if result.events is None
+            else formatting.plural(result.events, "event")
+        )
+        yield f"With only {few}, even a large change could pass unnoticed."
+
+
+@finding("warning", "Move the cutoff, or revisit the limit.")
+def limit_not_met(result: Monitoring) -> Messages:
+    """The frozen cutoff misses a limit, though by no more than the baseline did or than noise explains."""
+    limits = {str(limit): limit for limit in result.settings.bounds}
+    for check in result.checks:
+        limit = limits.get(check.check)
+        if limit and not check.alarm and check.current.value is not None and not limit.allows(check.current.value):
+            found = formatting.with_span(check.current, formatting.style_of(limit.metric))
+            rows = f"{formatting.count(result.rows)} rows against {formatting.count(result.baseline_rows)}"
+            scaled = f" once the size of the file is allowed for: {rows}" * limit.metric.total
+            yield (
+                f"{check.model} misses the limit ({the_limit(result.settings, limit)}) at {found}, without being "
+                f"surely worse than the baseline{scaled}."
+            )
+
+
+@finding("warning", "Recalibrate: see cutline recalibrate.")
+def miscalibrated_as_before(result: Monitoring) -> Messages:
+    """The probabilities are off, but not surely more than in the baseline."""
+    alarmed = {
+        check.model for check in result.checks if check.alarm and check.check in ("calibration", "observed", "slope")
+    }
+    for name, model in result.current.models.items() if result.current else ():
+        if name not in alarmed and model.risk_levels and model.risk_levels.conclusion.miscalibrated:
+            yield f"{name}, not surely worse than in the baseline: {model.risk_levels.conclusion.message}"
+
+
+@finding("info", "Evaluate the new rows and consider moving the cutoff.")
+def cutoff_outdated(result: Monitoring) -> Messages:
+    """Another cutoff would now earn surely more than the frozen one."""
+    for name, model in result.current.models.items() if result.current else ():
+        frozen = model.policy if model.at_cutoffs and result.events not in (0, result.rows) else None
+        if model.best and frozen and float(frozen.profit) < model.best.honest_profit.interval[0]:
+            yield (
+                f"To {the_rule(result.settings, name, model.best.cutoff, model.cutoff_digits)} should now earn "
+                f"{amount(model.best.honest_profit)}, "
+                f"against {formatting.money(frozen.profit.value)} at the frozen {formatting.score(frozen.cutoff)}."
+            )
+
+
+@finding("info", "Run again once the outcomes are known.")
+def groups_need_outcomes(result: Monitoring) -> Messages:
+    """Groups, periods or grades were asked for, but there are no outcomes to judge them by."""
+    settings = result.settings
+    if not result.current and (columns := [name for name in (*settings.by, settings.date, settings.grade) if name]):
+        yield f"Without outcomes, nothing is shown by {formatting.series(columns)}."
+
+
+@finding("warning", "If they were sampled like the baseline's, give their own prevalence.")
+def prevalence_not_carried(result: Monitoring) -> Messages:
+    """The baseline was restated for a prevalence, and the new rows are taken as they are."""
+    if result.baseline_prevalence and not result.settings.prevalence:
+        yield (
+            f"The baseline was restated for a prevalence of {formatting.percent(result.baseline_prevalence)}; the "
+            "new rows are taken as the population."
+        )
+
+
+METHODS = {
+    "alarms": "An alarm needs a change for the worse, or away from what was predicted, beyond the noise of both "
+    "samples, with all checks sharing one allowance for false alarms. It must also be large enough to matter: 5% in "
+    "the odds, 0.01 in AUC, 0.05 in slope, 1% of profit, or a stability index of 0.1.",
+    "stability": "The stability index uses the baseline's deciles, with open ends and a bin for missing scores.",
+}

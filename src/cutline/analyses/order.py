@@ -1,0 +1,31 @@
+"""The analyses of an evaluation, in the order in which they run and are shown."""
+
+from cutline.analyses.calibration.compute import CALIBRATION
+from cutline.analyses.comparison.compute import COMPARISON
+from cutline.analyses.decision.compute import DECISION
+from cutline.analyses.decision_curve.compute import DECISION_CURVE
+from cutline.analyses.error_bounds.compute import ERROR_BOUNDS
+from cutline.analyses.expected_value.compute import EXPECTED_VALUE
+from cutline.analyses.follow_up.compute import FOLLOW_UP
+from cutline.analyses.grades.compute import GRADES
+from cutline.analyses.ranking.compute import RANKING
+from cutline.analyses.sample.compute import SAMPLE
+from cutline.analyses.segments.compute import SEGMENTS
+from cutline.analyses.sensitivity.compute import SENSITIVITY
+from cutline.analyses.stability.compute import STABILITY
+
+ANALYSES = (
+    SAMPLE,
+    RANKING,
+    DECISION,
+    COMPARISON,
+    SENSITIVITY,
+    FOLLOW_UP,
+    CALIBRATION,
+    EXPECTED_VALUE,
+    DECISION_CURVE,
+    GRADES,
+    STABILITY,
+    SEGMENTS,
+    ERROR_BOUNDS,
+)

@@ -1,0 +1,141 @@
+"""Charts of how well the scores part the events from the rest."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cutline.analyses.decision.curves import CURVES, curve
+from cutline.core import formatting
+from cutline.core.arrays import Floats
+from cutline.core.metric import find_metric
+from cutline.core.words import words_for
+from cutline.render.palette import GREY, INK, Pen
+from cutline.render.section import needs
+
+if TYPE_CHECKING:
+    from cutline.render.canvas import Canvas
+    from cutline.result import Evaluation
+
+
+_BINS = 40
+_TAIL = 0.01
+
+
+def _can_rank(canvas: Canvas, result: Evaluation) -> None:
+    needs(result.scored, "scores")
+    needs(result.both_classes, "both events and non-events")
+    needs(any(len(result.models[name].stops.cutoff) > 2 for name in canvas.view.models), "a score that varies")
+
+
+def _curves(canvas: Canvas, result: Evaluation, name: str, labels: tuple[str, str]) -> None:
+    _can_rank(canvas, result)
+    view, (across, up) = canvas.view, CURVES[name]
+    for each in view.models:
+        model = result.models[each]
+        points = curve(model.stops, name, result.settings.beta)
+        canvas.model(each, points[across], points[up])
+        if policy := model.policy:
+            canvas.dots(
+                float(policy.metrics[across]),
+                float(policy.metrics[up]),
+                view.pens[each],
+                7 if each == view.lead else 5.5,
+            )
+    if result.policies:
+        canvas.key("at the cutoff", Pen(INK), "dot")
+    canvas.x(labels[0], span=(0, 1))
+    canvas.y(labels[1], span=(0, min(1.02, canvas.ax.get_ylim()[1])))
+
+
+def _diagonal(canvas: Canvas) -> None:
+    canvas.guide([0, 1], [0, 1])
+    canvas.note("chance", (0.6, 0.6), (4, -2))
+
+
+def roc(canvas: Canvas, result: Evaluation) -> str:
+    """The ROC curve: recall against the false positive rate."""
+    cells = words_for(result.settings).cells
+    _curves(canvas, result, "roc", (f"{cells['fp']} (false positive rate)", f"{cells['tp']} (recall)"))
+    _diagonal(canvas)
+    return "ROC curve"
+
+
+def precision_recall(canvas: Canvas, result: Evaluation) -> str:
+    """Precision against recall."""
+    _curves(canvas, result, "precision_recall", (f"{words_for(result.settings).cells['tp']} (recall)", "precision"))
+    rate = float(result.event_rate)
+    canvas.guide([0, 1], [rate, rate])
+    canvas.note("chance", (1, rate), (-2, -3 if rate > 0.1 * canvas.ax.get_ylim()[1] else 5))
+    return "Precision and recall"
+
+
+def gains(canvas: Canvas, result: Evaluation) -> str:
+    """The cumulative gains curve: the share of events caught against the share of rows flagged."""
+    words = words_for(result.settings)
+    _curves(canvas, result, "gains", (f"share {words.flagging.done}, riskiest first", f"{words.events} caught"))
+    _diagonal(canvas)
+    return "Cumulative gains"
+
+
+def ks(canvas: Canvas, result: Evaluation) -> str:
+    """One model's shares of events and of non-events flagged, and the widest gap between them."""
+    _can_rank(canvas, result)
+    view, words = canvas.view, words_for(result.settings)
+    model, pen = result.models[view.lead], view.pens[view.lead]
+    x, events, others = (find_metric(key)(model.stops.counts) for key in ("flag_rate", "recall", "fpr"))
+    for shares, label, own in ((events, words.events, pen), (others, words.others, Pen(GREY))):
+        canvas.line(x, shares, own)
+        canvas.key(label, own)
+    canvas.x(f"share {words.flagging.done}, riskiest first", span=(0, 1))
+    canvas.y(f"share of each {words.flagging.done}", span=(0, 1.02))
+    at = np.abs(events - others).argmax()
+    canvas.line([x[at], x[at]], [others[at], events[at]], Pen(INK), strong=False)
+    told = f"KS {formatting.decimal(model.ranking.ks.value)}"
+    if x[at] > 0.2:
+        canvas.note(told, (x[at], max(events[at], others[at])), (-2, 3), colour=INK)
+    else:
+        canvas.note(told, (x[at], (events[at] + others[at]) / 2), (4, 0), colour=INK)
+    return f"Kolmogorov-Smirnov gap of {view.labels[view.lead]}"
+
+
+def _binned(starts: Floats, shares: Floats, edges: Floats) -> Floats:
+    """The shares between the edges. With many stops, a stretch that straddles an edge is split pro rata."""
+    if starts.size < 2 * edges.size:
+        return np.histogram(starts, edges, weights=shares)[0]
+    return np.diff(np.interp(edges, starts, np.cumsum(shares) - shares))
+
+
+def scores(canvas: Canvas, result: Evaluation) -> str:
+    """The distribution of one model's scores among the events and among the non-events."""
+    view, words = canvas.view, words_for(result.settings)
+    model, safer = result.models[view.lead], view.lead in result.settings.higher_is_safer
+    stops, order = model.stops, slice(None, None, -1 if safer else 1)
+    needs(result.scored, "scores")
+    needs(len(stops.cutoff) > 2, "a score that varies")
+    # From each stop to the next lie the rows by which the upper side of the split shrinks.
+    starts = np.array(stops.cutoff, float)[order][:-1]
+    others, events = (-np.diff(side[order]) for side in ((stops.tn, stops.fn) if safer else (stops.fp, stops.tp)))
+    below = np.cumsum(others / (others.sum() or 1) + events / (events.sum() or 1))
+    low, high = starts[below.searchsorted(below[-1] * np.array([_TAIL, 1 - _TAIL]))]
+    low, high = (low, high) if low < high else starts[[0, -1]]
+    bins = int(np.clip(min(np.sqrt(result.rows) / 2, 2 * starts.size), 10, _BINS))
+    crowded = low > 0 and starts[below.searchsorted(below[-1] / 2)] < high / 15  # as scores of a rare event are
+    edges = (np.geomspace if crowded else np.linspace)(low, high, bins + 1)
+    if not crowded and (starts == starts.round()).all():  # bins of uneven numbers of whole points would zigzag
+        width = np.ceil((high - low) / bins)
+        edges = low - 0.5 + width * np.arange((high - low) // width + 2)
+    canvas.ax.set_xscale("log" if crowded else "linear")
+    for held, label, pen in ((others, words.others, Pen(GREY)), (events, words.events, view.pens[view.lead])):
+        if held.any():
+            canvas.steps(edges, _binned(starts, held / held.sum(), edges), pen, label)
+    canvas.x(
+        f"score (higher is {'safer' if safer else 'riskier'}{', log scale' if crowded else ''})",
+        formatting.tick,
+        (edges[0], edges[-1]),
+    )
+    canvas.y("share of each")
+    if model.policy and model.policy.cutoff is not None and low <= model.policy.cutoff <= high:
+        canvas.upright(model.policy.cutoff, f"cutoff {formatting.score(model.policy.cutoff)}")
+    return f"Scores of {view.labels[view.lead]}"

@@ -1,0 +1,74 @@
+"""A calibrator, and what it gains."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cutline.analyses.recalibration.compute import FOLDS
+from cutline.core import formatting
+from cutline.core.estimate import Estimate
+from cutline.render.columns import FINE_DECIMAL, MONEY
+from cutline.render.section import ASSUMED, Opening, Presentation, Remark, Table
+from cutline.render.view import View
+
+if TYPE_CHECKING:
+    from cutline.recalibration import Recalibration
+
+
+def _worth(result: Recalibration) -> str:
+    gain = result.changes[0].improvement if result.changes else None
+    if gain is None or gain.value is None:
+        return ""
+    if gain.interval[0] > 0:
+        return f"Recalibration improves {result.score}."
+    if gain.interval[1] < 0:
+        return f"Recalibration makes {result.score} worse."
+    return f"Recalibration is not shown to improve {result.score}."
+
+
+def _the_map(result: Recalibration) -> str:
+    found, name = result.map, result.score
+    if found.intercept is None or found.slope is None:
+        levels = sorted({probability for _, probability in found.points})
+        return (
+            f"The isotonic map takes {name} to {len(levels)} levels from {formatting.percent(levels[0])} to "
+            f"{formatting.percent(levels[-1])}."
+        )
+    slope = -found.slope if found.higher_is_safer else found.slope
+    term = f"the log-odds of {name}" if found.probability_range else name
+    line = (
+        f"{formatting.significant(found.intercept, 4)} {'-' if slope < 0 else '+'} "
+        f"{formatting.significant(abs(slope), 4)} x {term}"
+    )
+    return f"The {result.method.replace('_', '-')} map sets the log-odds of the event to {line}."
+
+
+_FIGURES = {
+    "brier": FINE_DECIMAL.headed("Brier score"),
+    "log_loss": FINE_DECIMAL,
+    "profit": MONEY.headed("profit from break-even"),
+}
+
+
+def _opening(view: View, result: Recalibration) -> Opening:
+    rows = [
+        (side, {change.figure: getattr(change, side) for change in result.changes})
+        for side in ("before", "after", "improvement")
+    ]
+    rows[:2] = [(side, {key: Estimate(found.value) for key, found in row.items()}) for side, row in rows[:2]]
+    title = f"On rows that the map was not fitted on ({FOLDS} folds)"
+    grids = view.sideways(Table("changes", "", lambda _: (), _FIGURES), rows, _FIGURES, title)
+    return Opening(f"{_worth(result)} {_the_map(result)}".strip(), grids=grids)
+
+
+def _remarks(view: View, result: Recalibration) -> Iterator[Remark]:
+    if result.rows:
+        rows, events = formatting.count(result.rows), formatting.count(result.events)
+        dropped = f", leaving out {formatting.count(result.dropped)} with a missing value" if result.dropped else ""
+        yield Remark(ASSUMED, f"Fitted on {rows} rows with {events} events{dropped}.")
+        if not result.changes:
+            yield Remark(ASSUMED, "There are too few rows to judge the map on rows that it was not fitted on.")
+
+
+PRESENTATION = Presentation(opening=_opening, remarks=_remarks)

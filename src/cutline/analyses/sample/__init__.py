@@ -1,0 +1,1 @@
+"""The rows and the payoff that a result rests on."""

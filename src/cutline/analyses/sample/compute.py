@@ -1,0 +1,126 @@
+"""The size of the data, and the findings on the rows and the payoff that were given."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cutline.analyses.base import Analysis, Fields, Run
+from cutline.core import formatting
+from cutline.core.estimate import tidy
+from cutline.core.finding import Findings, Messages
+from cutline.core.words import the_limit, words_for
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
+
+finding = Findings()
+ENOUGH_EVENTS = 50
+
+
+@finding("critical", "Write gains as positive and losses as negative, as in fn=-50,tn=5.")
+def payoff_rewards_mistakes(result: Evaluation) -> Messages:
+    """A wrong decision is worth more than the right one."""
+    if not result.settings.payoff:
+        return
+    words, money = words_for(result.settings), next(iter(result.models.values())).stops.money
+    for noun, right, wrong, cells, verbs in (
+        (words.events, money[0][0], money[2][-1], ("tp", "fn"), (words.passing, words.flagging)),
+        (words.others, money[3][-1], money[1][0], ("tn", "fp"), (words.flagging, words.passing)),
+    ):
+        if wrong > right:
+            yield (
+                f"The payoff rewards a mistake: {verbs[0].doing} {noun} ({cells[1]}) "
+                f"is worth more than {verbs[1].doing} them ({cells[0]})."
+            )
+
+
+@finding("critical", "Check the payoff's columns. In a workbook, formulas count as 0 until it is saved in Excel.")
+def payoff_is_nothing(result: Evaluation) -> Messages:
+    """No decision gains or loses anything."""
+    if result.settings.payoff and not any(map(any, next(iter(result.models.values())).stops.money)):
+        yield "The payoff is 0 on every row."
+
+
+@finding("critical", "Check the outcome column and any filter on the rows.")
+def one_class(result: Evaluation) -> Messages:
+    """The rows hold no events, or nothing else."""
+    if result.events in (0, result.rows):
+        words = words_for(result.settings)
+        yield f"There are no {words.others if result.events else words.events}, so ranking cannot be judged."
+
+
+@finding("warning", "Treat the figures as rough, and gather more outcomes before deciding.")
+def too_few_events(result: Evaluation) -> Messages:
+    """There are under 50 events or non-events, or weights leave the worth of so few; intervals then run narrow."""
+    words = words_for(result.settings)
+    for noun, rows, effective in zip(
+        (words.events, words.others), (result.events, result.rows - result.events), result.effective_rows, strict=True
+    ):
+        if 0 < rows < ENOUGH_EVENTS:
+            yield (
+                f"With only {formatting.count(rows)} {noun}, every figure is uncertain and intervals may be too narrow."
+            )
+        elif rows and effective < ENOUGH_EVENTS:
+            yield (
+                f"Weights or amounts are so uneven that the {formatting.count(rows)} {noun} tell as much as "
+                f"{effective:.0f} equal ones. Intervals may be too narrow."
+            )
+
+
+@finding(
+    "warning",
+    "Check that the rows left out are not special, such as recent or declined cases.",
+)
+def rows_dropped(result: Evaluation) -> Messages:
+    """Rows with a missing value were left out."""
+    if dropped := result.origin.dropped:
+        yield (
+            f"Left out for a missing value: {formatting.plural(dropped, 'row')} "
+            f"({formatting.percent(dropped / (dropped + result.rows))})."
+        )
+
+
+@finding("warning", "Give a capacity as a share, such as flag_rate<=2%, or use weights that sum to the population.")
+def count_under_prevalence(result: Evaluation) -> Messages:
+    """A limit on a total is read for a population only as large as the sampled table."""
+    settings = result.settings
+    totals = [the_limit(settings, limit) for limit in settings.bounds if limit.metric.total]
+    if settings.prevalence and totals:
+        yield (
+            f"The limit ({formatting.series(totals)}) is read as one for every {formatting.count(result.weight)} "
+            "of the population, the size of this table."
+        )
+
+
+def _size(run: Run) -> Fields:
+    whole = run.champion.tally.whole
+    return {
+        "rows": tidy(whole.rows),
+        "events": tidy(whole.events.rows),
+        "weight": tidy(whole.weight),
+        "effective_rows": (whole.events.effective_rows, whole.others.effective_rows),
+        "origin": run.source.origin,
+        "fingerprint": run.source.fingerprint(),
+    }
+
+
+def _methods(result: Evaluation) -> dict[str, str]:
+    settings = result.settings
+    methods = {
+        "intervals": f"All intervals are {settings.level} and cover sampling noise only, not a change in the "
+        "population or a wrong payoff."
+    }
+    if settings.weight:
+        methods["weights"] = (
+            "Weights are sampling weights: variances are linearised, and tests use the effective number of rows."
+        )
+    if settings.prevalence:
+        methods["prevalence"] = (
+            f"Every figure is restated for an event rate of {formatting.percent(settings.prevalence)}, taken as known, "
+            "in a population as large as the table."
+        )
+    return methods
+
+
+SAMPLE = Analysis("sample", for_table=_size, findings=finding, methods=_methods)

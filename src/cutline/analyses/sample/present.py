@@ -1,0 +1,65 @@
+"""What a result rests on, and its findings as a table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cutline.core import formatting
+from cutline.core.rows import Origin
+from cutline.core.words import formula, the_limits, words_for
+from cutline.render.columns import TEXT
+from cutline.render.section import ASSUMED, BLIND_SPOTS, Presentation, Remark, Rows, table
+from cutline.render.view import View
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation, Monitoring
+
+
+@table(code=TEXT, severity=TEXT, message=TEXT, advice=TEXT)
+def findings(result: Evaluation | Monitoring) -> Rows:
+    """Every finding, with its code, severity and advice."""
+    return (dict(vars(finding)) for finding in result.findings)
+
+
+def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
+    settings = result.settings
+    yield Remark(ASSUMED, _the_events(result))
+    yield Remark(ASSUMED, the_reading(result.origin))
+    yield Remark(ASSUMED, _the_payoff(result), essential=bool(settings.payoff))
+    if settings.limits:
+        yield Remark(ASSUMED, f"Limits: {the_limits(settings)}.")
+    yield Remark(ASSUMED, f"Ranges are {settings.level} intervals.")
+    payoff = " or a wrong payoff" if settings.payoff else ""
+    yield Remark(BLIND_SPOTS, f"Intervals cover sampling noise, not a change in the population{payoff}.", False)
+    if view.words.counts_passed and result.scored:
+        yield Remark(
+            BLIND_SPOTS, "Nor can the rows speak for applicants who were declined, and so have no outcome.", False
+        )
+
+
+def _the_events(result: Evaluation) -> str:
+    rows, events = formatting.count(result.rows), formatting.count(result.events)
+    text = f"The event (positive) is {result.event_in_words}: {events} of {rows} rows"
+    rate, settings = formatting.percent(result.event_rate.value), result.settings
+    if settings.prevalence:
+        return f"{text}, restated for a prevalence of {rate}."
+    return f"{text}, or {rate} weighted by {settings.weight}." if settings.weight else f"{text} ({rate})."
+
+
+def the_reading(origin: Origin) -> str:
+    """What was assumed in reading the rows."""
+    return f"The text was read as {origin.encoding}; if labels look wrong, set encoding." if origin.encoding else ""
+
+
+def _the_payoff(result: Evaluation) -> str:
+    payoff, cells = result.settings.payoff, words_for(result.settings).cells
+    if payoff is None:
+        return "No payoff was given, so nothing here is priced."
+    worth = {label: getattr(payoff, cell) for cell, label in cells.items()}
+    told = [f"{formula(v) if isinstance(v, str) else f'{v:+,.10g}'} for {label}" for label, v in worth.items() if v]
+    even = f", which breaks even at a risk of {formatting.percent(result.break_even)}" if result.break_even else ""
+    return f"The payoff per case is {formatting.series(told) or 'nothing'}{even}."
+
+
+PRESENTATION = Presentation(tables=(findings,), remarks=_remarks)

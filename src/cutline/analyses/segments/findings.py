@@ -1,0 +1,175 @@
+"""Findings on groups and periods.
+
+Each sets a group against the whole table, and all share one allowance for false alarms, so that any number of
+alike groups raises a finding about one time in twenty. Small groups raise none.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cutline.analyses.segments.records import GroupModel, Segment
+from cutline.core import formatting
+from cutline.core.binomial import TRIVIAL, binomial_tails
+from cutline.core.estimate import Estimate, critical
+from cutline.core.finding import Findings, Messages
+from cutline.core.rows import MISSING_GROUP
+from cutline.core.words import amount, words_for
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation, ModelResult
+
+
+_TESTS = 6  # for each group and model; the two-sided test of calibration counts twice
+_WEAKER = 0.02  # in AUC
+_FOUR_FIFTHS = 0.8
+
+finding = Findings()
+
+
+def _groups(result: Evaluation) -> Iterator[tuple[str, Segment, str, GroupModel, ModelResult]]:
+    """Every group that is not small, by the name that a message gives it, with each model in it and overall."""
+    for column, groups in result.segments.items():
+        for group in groups:
+            for name, model in group.models.items() if len(groups) > 1 and not group.small else ():
+                yield f"{column} = {group.group}", group, name, model, result.models[name]
+
+
+def _bar(result: Evaluation) -> float:
+    """How many standard errors one test needs."""
+    tests = _TESTS * len(result.models) * sum(not g.small for groups in result.segments.values() for g in groups)
+    return critical(1 - 2 * (1 - result.settings.confidence) / max(_TESTS, tests))
+
+
+def _gap(own: Estimate, overall: Estimate, share: float, bar: float, scale: float = 1) -> float:
+    """The group's figure less the whole's, or 0 if chance could explain it.
+
+    A group's own variance is noisy, and smallest just when it is lucky, so the whole's is used if larger.
+    """
+    spread = max(own.variance * scale**2, overall.variance / share) * max(0.0, 1 - share)
+    gap = float(own) * scale - float(overall)
+    return gap if abs(gap) > bar * math.sqrt(spread) else 0.0
+
+
+def _listed(found: dict[str, list[str]], claim: str) -> Messages:
+    for name, groups in found.items():
+        yield f"{name} {claim} {formatting.series(groups, 4)}."
+
+
+@finding("warning", "Consider a stricter cutoff or another price for that group.")
+def segment_loses_money(result: Evaluation) -> Messages:
+    """The policy surely loses money in a group, while it earns over the whole table."""
+    found: dict[str, list[str]] = {}
+    bar = _bar(result)
+    for label, group, name, model, whole in _groups(result):
+        if model.policy and whole.policy and float(whole.policy.profit) > 0 > model.policy.profit.interval[1]:
+            share = group.weight / result.weight
+            if _gap(model.policy.profit, whole.policy.profit, share, bar, 1 / share) < 0:
+                found.setdefault(name, []).append(f"{label}, at {amount(model.policy.profit)}")
+    yield from _listed(found, "loses money in")
+
+
+@finding("warning", "Look for inputs that the model lacks for that group.")
+def segment_ranks_worse(result: Evaluation) -> Messages:
+    """A group's AUC is surely below the mean within its column's other groups, by 0.02 or more."""
+    found: dict[str, list[str]] = {}
+    bar = _bar(result)
+    # The whole table's AUC also counts pairs from different groups, so it is no fair yardstick.
+    for column, groups in result.segments.items():
+        large = [group for group in groups if not group.small]
+        events = sum(group.events for group in large)
+        for name in result.models if len(large) > 1 else ():
+            aucs = [(group, group.events / events, group.models[name].ranking.roc_auc) for group in large]
+            mean = sum(share * float(auc) for _, share, auc in aucs)
+            typical = Estimate(mean, se=math.sqrt(sum(share**2 * auc.variance for _, share, auc in aucs)))
+            for group, share, auc in aucs:
+                behind = _gap(auc, typical, share, bar) / (1 - share)
+                if behind < -_WEAKER:
+                    against = (
+                        f"{formatting.decimal(auc.value)} against {formatting.decimal(float(auc) - behind)} in the rest"
+                    )
+                    found.setdefault(name, []).append(f"{column} = {group.group} (AUC {against})")
+    yield from _listed(found, "ranks worse in")
+
+
+@finding("warning", "Look for what the model misses about that group.")
+def segment_miscalibrated(result: Evaluation) -> Messages:
+    """A group's probabilities are surely off by over 5% in the odds, and not as they are in the whole table."""
+    found: dict[str, list[str]] = {}
+    bar = _bar(result)
+    for label, group, name, model, whole in _groups(result):
+        own = model.calibration
+        if own and whole.calibration and max(own.intercept.interval[0], -own.intercept.interval[1]) > TRIVIAL:
+            gap = _gap(own.intercept, whole.calibration.intercept, group.events / result.events, bar)
+            if abs(gap) > TRIVIAL and gap * float(own.intercept) > 0:
+                rates = (
+                    f"{formatting.percent(own.predicted.value)} predicted, "
+                    f"{formatting.percent(own.observed.value)} observed"
+                )
+                found.setdefault(name, []).append(f"{label} ({rates})")
+    yield from _listed(found, "misjudges the risk in")
+
+
+@finding("info", "Find out what drives the gap. This is a measurement, not a legal verdict.")
+def approval_disparity(result: Evaluation) -> Messages:
+    """A group's approval rate is surely below the reference group's, and under four fifths of it."""
+    words, bar = words_for(result.settings), _bar(result)
+    for column in result.settings.by:
+        reference = next(group for group in result.segments[column] if group.reference)
+        for name in result.policies:
+            base = reference.models[name].policy
+            low = [
+                f"{group.group} ({formatting.with_span(model.approval_ratio, formatting.significant)})"
+                for group in result.segments[column]
+                if not group.small and (model := group.models[name]).policy and base and model.approval_ratio
+                if float(model.approval_ratio) < _FOUR_FIFTHS
+                and _below(model.policy.approval_rate, base.approval_rate, bar)
+            ]
+            if low:
+                yield (
+                    f"Under {name}, the {words.pass_rate} as a ratio to {column} = {reference.group} "
+                    f"is low for {formatting.series(low, 4)}."
+                )
+
+
+def _below(own: Estimate, other: Estimate, bar: float) -> bool:
+    return float(other) - float(own) > bar * math.sqrt(own.variance + other.variance)
+
+
+@finding("warning", "Find out whether the population or the model's inputs changed.")
+def scores_shifted(result: Evaluation) -> Messages:
+    """A period's stability index is above both 0.1 and its critical value."""
+    for name in result.models:
+        shifted = [
+            (p.group, found.psi)
+            for p in result.periods
+            if not p.small and (found := p.models[name].stability) and found.shifted
+        ]
+        if shifted:
+            reference = next(period.group for period in result.periods if period.reference)
+            listed = formatting.series((f"{period} (PSI {psi:.2f})" for period, psi in shifted), 4)
+            yield f"The scores of {name} have shifted since {reference} in {listed}."
+
+
+@finding("warning", "Keep only cases old enough to have shown their outcome, whatever that outcome is.")
+def periods_immature(result: Evaluation) -> Messages:
+    """The latest periods have far fewer events than earlier ones, beyond what the scores explain."""
+    name, periods = next(iter(result.models)), [p for p in result.periods if p.group != MISSING_GROUP]
+    expected = [p.rows * (float(c.predicted) if (c := p.models[name].calibration) else 1) for p in periods]
+    young = 0
+    for cut in range(len(periods) - 1, (len(periods) - 1) // 2, -1):
+        rate = sum(p.events for p in periods[:cut]) / (sum(expected[:cut]) or math.inf)
+        if periods[cut].events >= 0.7 * rate * expected[cut]:
+            break
+        young = cut
+    if young:
+        late, total = sum(p.events for p in periods[young:]), sum(p.events for p in periods)
+        share = sum(expected[young:]) / sum(expected)
+        if binomial_tails(total, late, share)[1] < (1 - result.settings.confidence) / (2 * _TESTS):
+            due = (total - late) * share / (1 - share)
+            yield (
+                f"The periods from {periods[young].group} look too young to have shown their events: "
+                f"they hold {formatting.count(late)} where the earlier ones suggest {due:,.0f}."
+            )

@@ -1,0 +1,156 @@
+"""Each model in each group and period."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from cutline.analyses.decision.present import policy_row
+from cutline.analyses.segments import charts
+from cutline.analyses.segments.records import Segment
+from cutline.core import formatting
+from cutline.core.payoff import CELLS
+from cutline.render.columns import DECIMAL, FINE_DECIMAL, MONEY_GAIN, NUMBER, PERCENT_GAIN, TEXT
+from cutline.render.palette import shortened
+from cutline.render.section import Grid, Presentation, Row, Rows, Section, Table, table
+from cutline.render.view import PAGE_ROWS, View
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
+
+_PAGE_COLUMNS = 6
+_COLUMNS = {
+    "column": TEXT,
+    "group": TEXT,
+    "small": TEXT,
+    "reference": TEXT,
+    "observed_over_expected": NUMBER.headed("observed / expected"),
+    "brier": FINE_DECIMAL.headed("Brier score"),
+    "approval_ratio": NUMBER,
+    "approval_change": PERCENT_GAIN,
+    "profit_gain": MONEY_GAIN,
+    "psi": DECIMAL.headed("PSI"),
+    "critical_value": DECIMAL,
+    "shifted": TEXT,
+}
+
+
+@table("by", **_COLUMNS)
+def segments(result: Evaluation) -> Rows:
+    """Each model in each group: ranking, calibration, the portfolio's cutoff, disparity and share of the gain."""
+    return (row for column in result.settings.by for row in _rows(column, result.segments[column]))
+
+
+@table("date", **_COLUMNS | {"group": TEXT.headed("period")})
+def periods(result: Evaluation) -> Rows:
+    """The same for each period, with the stability of the scores."""
+    return _rows(result.settings.date or "", result.periods)
+
+
+def _rows(column: str, groups: tuple[Segment, ...]) -> Rows:
+    for group in groups:
+        for name, model in group.models.items():
+            row: Row = {
+                "column": column,
+                "group": group.group,
+                "model": name,
+                "rows": group.rows,
+                "events": group.events,
+            }
+            row |= {"small": group.small, "reference": group.reference, "roc_auc": model.ranking.roc_auc}
+            for key in ("predicted", "observed", "observed_over_expected", "brier") if model.calibration else ():
+                row[key] = getattr(model.calibration, key)
+            if model.policy:
+                cells = policy_row(model.policy)
+                row |= {
+                    k: cells[k]
+                    for k in (*CELLS, "approval_rate", "bad_rate", "recall", "false_positive_rate", "profit")
+                }
+                row |= {"approval_ratio": model.approval_ratio, "profit_gain": model.profit_gain}
+            if model.stability:
+                row |= {key: getattr(model.stability, key) for key in ("psi", "critical_value", "shifted")}
+                row["approval_change"] = model.approval_change
+            yield row
+
+
+def _the_groups(view: View, groups: Sequence[Segment]) -> str:
+    judged = [group for group in groups if not group.small]
+    if len(judged) < 2:
+        return f"Too few of the {formatting.count(len(groups))} groups are large enough to compare."
+    policies = {group.group: group.models[view.lead].policy for group in judged}
+    if all(policies.values()):
+        key = "approval_rate"
+        values = {group: float(policy.metrics[key]) for group, policy in policies.items() if policy}
+    else:
+        key, values = "roc_auc", {group.group: float(group.models[view.lead].ranking.roc_auc) for group in judged}
+    low, *_, high = (
+        f"{view.cell(key, values[group]).text} ({shortened(group)})" for group in sorted(values, key=values.__getitem__)
+    )
+    return f"With {view.labels[view.lead]}, the {view.heading(key)} runs from {low} to {high}."
+
+
+def _the_periods(view: View, periods: Sequence[Segment]) -> str:
+    reference, name = next(period.group for period in periods if period.reference), view.labels[view.lead]
+    shifted = [p.group for p in periods if (found := p.models[view.lead].stability) and found.shifted]
+    if shifted:
+        return f"Against {reference}, the scores of {name} shifted in {formatting.series(shifted)}."
+    return f"Against {reference}, no period shows a shift in the scores of {name} beyond its noise."
+
+
+def _grids(view: View, of: Table, column: str, shown: Sequence[Segment], last: Sequence[str], note: str) -> list[Grid]:
+    """The main grid of each model, the leading one first, and then each model's groups against the reference."""
+    labels, every = {group.group for group in shown}, view.result.segments[column]
+    rows = [row for row in view.rows(of) if row["column"] == column and row["group"] in labels]
+    rows = [row | {"group": f"{row['group']} ~", "tone": "aside"} if row["small"] else row for row in rows]
+    note += " A ~ marks too few events or non-events to judge." if any(group.small for group in shown) else ""
+    most = max(1, 3 // len(view.result.segments))
+    keys = ["group", "rows", "roc_auc", "predicted", "observed", "approval_rate", *last]
+    grids = []
+    for name in view.foremost(most):
+        policy = view.result.models[name].policy
+        at = f" at {formatting.score(policy.cutoff)}" if policy and view.settings.cutoff else ""
+        own, title = [row for row in rows if row["model"] == name], f"{view.labels[name]}{at} by {shortened(column)}"
+        grids += view.grid(of, keys, rows=own, title=title, note=note.strip(), folded=bool(grids))
+    reference = shortened(next(group.group for group in every if group.reference))
+    sure = ("approval_ratio", "observed_over_expected")
+    more = ["group", *sure, "recall", "false_positive_rate", "profit_gain"]
+    title = f"Against {reference}, under"
+    return grids + view.grid_each(of, more, title, rows=rows, intervals=sure, folded=True, most=most)
+
+
+def _groups(view: View, result: Evaluation) -> Iterator[Section]:
+    columns = result.settings.by[: view.room(_PAGE_COLUMNS)]
+    left_out = [shortened(name) for name in result.settings.by[len(columns) :]]
+    for column in columns:
+        groups = result.segments[column]
+        shown = charts.largest(groups, view.room(PAGE_ROWS))
+        note = (
+            f"The {len(shown)} largest of {formatting.count(len(groups))} groups." if len(shown) < len(groups) else ""
+        )
+        grids = _grids(view, segments, column, shown, ["bad_rate", "profit"], note)
+        last = left_out and column == columns[-1]
+        yield Section(
+            f"By {shortened(column)}",
+            _the_groups(view, groups),
+            view.draw(charts.segments, charts.segment_auc, by=column),
+            grids,
+            f"This page has no room for the groups of {formatting.series(left_out)}." if last else "",
+            summary=grids[:1],
+        )
+
+
+def _periods(view: View, result: Evaluation) -> Iterator[Section]:
+    if column := result.settings.date:
+        shown = result.periods[::-1][: view.room(PAGE_ROWS)]
+        note = f"The latest {len(shown)} periods." if len(shown) < len(result.periods) else ""
+        grids = _grids(view, periods, column, shown, ["psi", "shifted", "profit"], note)
+        lead = _the_periods(view, result.periods) if len(shown) > 1 else "All the rows fall in one period."
+        yield Section("Over time", lead, view.draw(charts.periods, charts.period_stability), grids, summary=grids[:1])
+
+
+PRESENTATION = Presentation(
+    sections=(_groups, _periods),
+    tables=(segments, periods),
+    charts=(charts.segments, charts.segment_auc, charts.periods, charts.period_stability),
+)

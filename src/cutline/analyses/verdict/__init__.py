@@ -1,0 +1,1 @@
+"""The conclusion: which model, where to cut, and what that should earn."""

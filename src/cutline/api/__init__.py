@@ -1,1 +1,0 @@
-"""The library's front: thin functions, and the result objects that users hold."""

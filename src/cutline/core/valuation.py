@@ -1,0 +1,92 @@
+"""A linear payoff, each cell a constant times at most one column, and the sample design."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from cutline.core import expression
+from cutline.core.expression import Expression
+from cutline.core.payoff import CELLS, Payoff
+from cutline.core.row_values import WEIGHT
+
+
+class Term(NamedTuple):
+    """A value for each row: `scale`, times a column if one is named."""
+
+    scale: Any
+    column: str | None = None
+
+    def times(self, factor: Any) -> "Term":
+        return Term(self.scale * factor, self.column)
+
+
+ZERO, ONE = Term(0.0), Term(1.0)
+
+
+def value(terms: Iterable[Term], columns: Mapping[str, Any]) -> Any:
+    """What the terms add up to on each row."""
+    return sum(scale if column is None else scale * columns[column] for scale, column in terms)
+
+
+def less(first: Term, second: Term) -> tuple[Term, ...]:
+    """The terms that add up to `first - second`: just one, which cancels exactly, if they share a column."""
+    if first.column == second.column:
+        return (Term(first.scale - second.scale, first.column),)
+    return tuple(term for term in (first, second.times(-1)) if term.scale)
+
+
+@dataclass(frozen=True)
+class Valuation:
+    """How rows are valued and weighed."""
+
+    tp: Term = ZERO
+    fp: Term = ZERO
+    fn: Term = ZERO
+    tn: Term = ZERO
+    amount: Term | None = None
+    columns: Mapping[str, Expression] = field(default_factory=dict)
+    """The arithmetic on the user's columns behind each column that a term names."""
+    weighted: bool = False
+    class_weights: tuple[float, float] = (1.0, 1.0)
+    """Factors on the weights of non-events and of events."""
+    stratified: bool = False
+    """Whether the share of events is known, and so no source of noise."""
+
+    @classmethod
+    def of(cls, payoff: Payoff | None, *, weighted: bool = False) -> "Valuation":
+        if payoff is None:
+            return cls(weighted=weighted)
+        terms: dict[str, Any] = {}
+        columns = {}
+        for cell in CELLS if payoff.amount is None else (*CELLS, "amount"):
+            scale, rest = expression.factor(payoff.expression(cell))
+            terms[cell] = Term(scale, None if rest is None else expression.write(rest))
+            if rest is not None:
+                columns[expression.write(rest)] = rest
+        return cls(**terms, columns=columns, weighted=weighted)
+
+    def flagged(self, event: bool) -> Term:
+        return self.tp if event else self.fp
+
+    def passed(self, event: bool) -> Term:
+        return self.fn if event else self.tn
+
+    def saved(self, event: bool) -> tuple[Term, ...]:
+        """The terms that add up to the gain from flagging a row instead of passing it."""
+        return less(self.flagged(event), self.passed(event))
+
+    def saving(self, event: bool, columns: Mapping[str, Any]) -> Any:
+        """That gain on each row, at the row's weight."""
+        return self.class_weight(event) * value(self.saved(event), columns) * columns.get(WEIGHT, 1.0)
+
+    def class_weight(self, event: bool) -> float:
+        return self.class_weights[event]
+
+    @property
+    def uneven(self) -> bool:
+        """Whether rows differ in weight."""
+        return self.weighted or self.stratified
+
+    def with_losses(self, factor: float) -> "Valuation":
+        """The same valuation with all that rides on an event multiplied by `factor`."""
+        return replace(self, tp=self.tp.times(factor), fn=self.fn.times(factor))

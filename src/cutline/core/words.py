@@ -1,0 +1,151 @@
+"""The words of each job, and the phrases that verdicts, findings and sections share. A job changes no figure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from cutline.core import formatting
+from cutline.core.estimate import Estimate
+from cutline.core.limit import Limit
+from cutline.core.metric import Metric
+from cutline.core.policy import LimitCheck
+from cutline.core.settings import Settings
+
+
+@dataclass(frozen=True)
+class Verb:
+    do: str
+    does: str
+    doing: str
+    done: str
+
+
+@dataclass(frozen=True)
+class Words:
+    passing: Verb
+    flagging: Verb
+    events: str
+    others: str
+    pass_rate: str
+    bad_rate: str
+    rates: tuple[str, ...]
+    """The metrics that people in this job look at first."""
+    rows: str = "rows"
+    names: Mapping[str, str] = field(default_factory=dict)
+    """What they call other metrics."""
+    were_events: str = "were events"
+    """What is said of a share of the cases that turned out to be events."""
+    counts_passed: bool = False
+    """Whether readers think of the cases that pass, as lenders do, and not of those that are flagged."""
+
+    @property
+    def cells(self) -> dict[str, str]:
+        """The cells of the confusion matrix."""
+        events, others, flagged, passed = self.events, self.others, self.flagging.done, self.passing.done
+        return {
+            "tp": f"{events} {flagged}",
+            "fp": f"{others} {flagged}",
+            "fn": f"{events} {passed}",
+            "tn": f"{others} {passed}",
+        }
+
+    def baseline(self, name: str) -> Verb:
+        return self.passing if name == "pass_everyone" else self.flagging
+
+    def label(self, metric: Metric) -> str:
+        own = {"approval_rate": self.pass_rate, "bad_rate": self.bad_rate, "flagged": self.flagging.done}
+        own["flag_rate"] = f"share {self.flagging.done}"
+        return {**own, **self.names}.get(metric.name, metric.label)
+
+
+_PASS = Verb("pass", "passes", "passing", "passed")
+JOBS = {
+    None: Words(
+        passing=_PASS,
+        flagging=Verb("flag", "flags", "flagging", "flagged"),
+        events="events",
+        others="non-events",
+        pass_rate="approval rate",
+        bad_rate="bad rate",
+        rates=("flagged", "recall", "precision"),
+    ),
+    "lending": Words(
+        passing=Verb("approve", "approves", "approving", "approved"),
+        flagging=Verb("decline", "declines", "declining", "declined"),
+        events="bad loans",
+        others="good loans",
+        pass_rate="approval rate",
+        bad_rate="bad rate",
+        rates=("approval_rate", "bad_rate"),
+        were_events="defaulted",
+        counts_passed=True,
+    ),
+    "fraud": Words(
+        passing=_PASS,
+        flagging=Verb("review", "reviews", "reviewing", "reviewed"),
+        events="frauds",
+        others="genuine cases",
+        pass_rate="pass rate",
+        bad_rate="fraud rate if passed",
+        rates=("flagged", "recall", "precision"),
+        were_events="were frauds",
+    ),
+    "screening": Words(
+        passing=Verb("discharge", "discharges", "discharging", "discharged"),
+        flagging=Verb("refer", "refers", "referring", "referred"),
+        events="cases",
+        others="non-cases",
+        pass_rate="discharge rate",
+        bad_rate="case rate if discharged",
+        rates=("recall", "specificity", "precision"),
+        rows="people",
+        names={"recall": "sensitivity", "precision": "PPV"},
+        were_events="were cases",
+    ),
+}
+
+
+def words_for(settings: Settings) -> Words:
+    """The words of the stated job, or of the preset, or else of the job that the outcome or the payoff suggests."""
+    payoff, outcome = settings.payoff, settings.outcome.casefold()
+    lending = "default" in outcome or (payoff and payoff.fn and payoff.tn and not (payoff.tp or payoff.fp))
+    suggested = "fraud" if "fraud" in outcome else "lending" if lending else None
+    return JOBS[settings.job or (payoff.preset if payoff else None) or suggested]
+
+
+def the_rule(settings: Settings, model: str, cutoff: float | None, digits: int = 6) -> str:
+    """The action at a cutoff, as an instruction."""
+    words, safer = words_for(settings), model in settings.higher_is_safer
+    if cutoff is None:
+        return f"{(words.flagging if safer else words.passing).do} everyone"
+    return (
+        f"{(words.passing if safer else words.flagging).do} when {model} is {formatting.score(cutoff, digits)} or more"
+    )
+
+
+def the_limit(settings: Settings, limit: Limit) -> str:
+    side = {">=": "at least", "<=": "at most", ">": "above", "<": "below"}[limit.sign]
+    bound = f"{100 * limit.bound:.10g}%" if limit.metric.percent else formatting.significant(limit.bound, 10)
+    return f"{words_for(settings).label(limit.metric)} {side} {bound}"
+
+
+def the_limits(settings: Settings) -> str:
+    return formatting.series(the_limit(settings, limit) for limit in settings.bounds)
+
+
+def standing(settings: Settings, checks: tuple[LimitCheck, ...]) -> str:
+    """Where a policy stands on each limited metric."""
+    values = {limit.metric: check.value.value for limit, check in zip(settings.bounds, checks, strict=True)}
+    return formatting.series(f"{words_for(settings).label(m)} {formatting.style_of(m)(v)}" for m, v in values.items())
+
+
+def amount(estimate: Estimate) -> str:
+    return formatting.with_span(estimate, formatting.money)
+
+
+def gain(estimate: Estimate, style: formatting.Style = formatting.money) -> str:
+    return formatting.with_span(estimate, formatting.signed(style))
+
+
+def formula(cell: str) -> str:
+    """A cell of the payoff, as arithmetic is written for readers."""
+    return cell.removeprefix("1*").replace("*", " x ")

@@ -1,0 +1,95 @@
+"""One table on one engine, and the steps that every query on it is made of."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from cutline.core.progress import doing
+from cutline.data.column import row_number
+from cutline.engines.backends import Backend
+
+Frame: TypeAlias = "nw.LazyFrame[Any]"
+Steps = tuple[str, NDArray[Any], NDArray[Any]]
+"""A column, ascending edges on it, and a value for each range: below the first edge, and from each edge up."""
+
+
+@dataclass
+class Engine:
+    backend: Backend
+    table: Any
+    place: Callable[[int], str] = row_number
+    """Where the user finds a row, given its position."""
+    encoding: str | None = None
+    """The code page that was assumed for the text that the table came from."""
+    passes: int = 0
+
+    def run(self, query: Frame, task: str | None) -> pl.DataFrame:
+        """The query's answer. One with a `task` reads the whole table."""
+        if task:
+            self.passes += 1
+            doing(f"{task} ({self.backend.name}, pass {self.passes})")
+        return query.collect(backend="polars", **self.backend.options).to_native()
+
+    def pick(self, positions: Mapping[str, int]) -> Frame:
+        return nw.from_native(self.backend.pick(self.table, positions))
+
+    def bytewise(self, frame: Frame) -> Frame:
+        return nw.from_native(self.backend.bytewise(frame.to_native()))
+
+    def numbered(self, frame: Frame, name: str) -> Frame:
+        return nw.from_native(self.backend.numbered(frame.to_native(), name))
+
+    def look_up(self, frame: Frame, lookups: Mapping[str, tuple[NDArray[Any], str]]) -> Frame:
+        series = {name: (pl.Series(values), at) for name, (values, at) in lookups.items()}
+        return nw.from_native(self.backend.look_up(frame.to_native(), series))
+
+    def search(self, frame: Frame, searches: Mapping[str, tuple[str, Sequence[NDArray[Any]]]]) -> tuple[Frame, int]:
+        """Binary searches, which compare and never round, so that every engine puts a row in the same range.
+
+        Each search names a column to look for and gives some lists of edges. The search's own column must hold
+        the number of the list for each row. It ends as that number times `width`, which is returned, plus the
+        number of edges up to the row's value; past the last edge, that is `width - 1`.
+        """
+        width = 1 << max(edges.size for _, lists in searches.values() for edges in lists).bit_length()
+        trees = {name: np.stack([padded(e, width) for e in lists]) for name, (_, lists) in searches.items()}
+        kept = frame.collect_schema().names()
+        for level in range(1, width.bit_length()):
+            half = width >> level
+            middles = {f"{name}_edge": (tree[:, half - 1 :: 2 * half].ravel(), name) for name, tree in trees.items()}
+            onward = {
+                name: nw.col(name) * 2 + (nw.col(column) >= nw.col(f"{name}_edge")).cast(nw.Int32)
+                for name, (column, _) in searches.items()
+            }
+            frame = self.look_up(frame, middles).select(*(name for name in kept if name not in onward), **onward)
+        return frame, width
+
+    def stepped(self, frame: Frame, steps: Mapping[str, Steps], side: nw.Expr | None = None) -> Frame:
+        """The frame with the value of each step function. With `side`, which is 0 or 1, values come in pairs."""
+        slots = {f"{name}_slot": (column, [edges]) for name, (column, edges, _) in steps.items()}
+        frame, width = self.search(frame.with_columns(**dict.fromkeys(slots, nw.lit(0, nw.Int32))), slots)
+        if side is not None:
+            frame = frame.with_columns(**{slot: nw.col(slot) * 2 + side for slot in slots})
+        lookups = {name: (padded(values, width).ravel(), f"{name}_slot") for name, (_, _, values) in steps.items()}
+        return self.look_up(frame, lookups).drop(*slots)
+
+
+def padded(values: NDArray[Any], size: int) -> NDArray[Any]:
+    return values[np.minimum(np.arange(size), len(values) - 1)]
+
+
+def stacked(frame: Frame, values: Sequence[nw.Expr], carried: Sequence[str]) -> Frame:
+    """Each row once for each of the values, as `value`, with its position among them as `which`."""
+    if len(values) == 1:
+        return frame.select(*carried, value=values[0], which=nw.lit(0, nw.Int32))
+    wide = frame.select(*carried, **{str(at): value for at, value in enumerate(values)})
+    long = wide.unpivot(index=list(carried), variable_name="which", value_name="value")
+    return long.with_columns(nw.col("which").cast(nw.Int32))
+
+
+def any_of(conditions: Sequence[nw.Expr]) -> nw.Expr:
+    return nw.any_horizontal(*conditions, ignore_nulls=False) if conditions else nw.lit(False)

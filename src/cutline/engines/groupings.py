@@ -1,0 +1,114 @@
+"""Groups on an engine: its distinct values are read as in memory, and their codes are sent back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from cutline.core.arrays import Floats, Ints
+from cutline.core.buckets import Buckets
+from cutline.core.edges import between
+from cutline.core.row_values import COUNT
+from cutline.core.rows import Grouping
+from cutline.core.settings import Settings
+from cutline.data import dates, faults, groups
+from cutline.engines.engine import Engine, Frame
+from cutline.engines.summaries import Kinds, Label, summarised
+from cutline.engines.validation import Scan
+
+_RANGES = 2**14
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How a column's values fall into groups. A missing value belongs to the last."""
+
+    labels: tuple[str, ...]
+    key: nw.Expr
+    starts: NDArray[Any]
+    """The lowest key of each range of keys."""
+    codes: Ints
+    sizes: Floats | None = None
+    """How many rows each group had when it was listed. Bands are not listed."""
+
+    def check_unchanged(self, groups: Mapping[int, Buckets]) -> None:
+        """Refuse the buckets of each group if rows have moved between groups."""
+        found = [groups[code].rows.sum() if code in groups else 0 for code in range(len(self.labels))]
+        if self.sizes is not None and not np.allclose(found, self.sizes, rtol=1e-13, atol=0):
+            raise faults.changed()
+
+    def added(self, engine: Engine, frame: Frame) -> Frame:
+        """The frame with each row's position among the labels as `group`."""
+        missing = nw.lit(len(self.labels) - 1, nw.Int64)
+        if not self.starts.size:
+            return frame.with_columns(group=missing)
+        frame = frame.with_columns(key=self.key.fill_null(self.starts[0].item()), absent=self.key.is_null())
+        frame = engine.stepped(
+            frame, {"code": ("key", self.starts, np.r_[self.codes[:1], self.codes].astype(np.int64))}
+        )
+        return frame.with_columns(group=nw.when("absent").then(missing).otherwise("code"))
+
+
+def by_group(scan: Scan, name: str, *, band: bool) -> Coding:
+    label = scan.labels[name]
+    if band and label.dtype.is_numeric() and (banded := _banded(scan, label)):
+        return banded
+
+    def read(kinds: Kinds) -> Grouping:
+        column = label.read(kinds.table["key"], kinds)
+        return groups.read_groups(column, None, None, kinds.table["count"].to_numpy(), band=band)
+
+    return _listed(scan, label, label.key, read)
+
+
+def by_period(scan: Scan, name: str, settings: Settings) -> Coding:
+    label = scan.labels[name]
+    key = label.key.str.replace_all(dates.TIME, "") if label.dtype == nw.String else label.key
+    return _listed(scan, label, key, lambda k: dates.read_periods(label.read(k.table["key"], k), None, settings))
+
+
+def _listed(scan: Scan, label: Label, key: nw.Expr, read: Callable[[Kinds], Grouping]) -> Coding:
+    def coding(kinds: Kinds) -> Coding:
+        grouping = read(kinds)
+        known = kinds.table.with_columns(code=grouping.codes).drop_nulls("key").sort("key")
+        sizes = np.bincount(grouping.codes, kinds.table["count"].to_numpy(), len(grouping.labels)).astype(np.float64)
+        return Coding(grouping.labels, key, np.array(known["key"].to_list()), known["code"].to_numpy(), sizes)
+
+    def shape(frame: Frame) -> Frame:
+        return scan.shape(frame).with_columns(key=key, count=_count(scan))
+
+    label.peek(scan.engine, scan.frame, key, faults.too_many_groups)
+    return summarised(scan.engine, scan.frame, _task(label), shape, ["key"], {"count": nw.col("count").sum()}, coding)
+
+
+def _banded(scan: Scan, label: Label) -> Coding | None:
+    """Bands from a fine histogram, for numbers with too many values to list."""
+    key = replace(label, dtype=nw.Float64()).key
+    rows = scan.rows.select(key=key, count=_count(scan), slot=nw.lit(0, nw.Int32))
+    value = nw.col("key")
+    first = rows.select(key=nw.when(value.is_finite()).then(value), absent=value.is_null())
+    ends = first.select(low=value.min(), high=value.max(), absent=nw.col("absent").any())
+    low, high, absent = scan.engine.run(ends, _task(label)).row(0)
+    if low is None or (label.dtype.is_integer() and high - low < _RANGES):
+        return None
+    edges = between(np.array([low]), np.array([high]), np.array([_RANGES - 1]))
+    rows, _ = scan.engine.search(rows.filter(value.is_finite()), {"slot": ("key", [np.union1d(edges, low)])})
+    held = scan.engine.run(rows.group_by("slot").agg(value.min(), nw.col("count").sum()), _task(label))
+    if held.height <= groups.MAX_UNBANDED:
+        return None
+    numbers = held["key"].cast(pl.Float32 if label.dtype == nw.Float32 else pl.Float64).to_numpy()
+    bands = groups.band_edges(numbers, held["count"].to_numpy())
+    starts = np.array([-np.inf, *bands], numbers.dtype).astype(np.float64)
+    return Coding(groups.band_labels(bands, any_missing=absent), key, starts, np.arange(starts.size))
+
+
+def _count(scan: Scan) -> nw.Expr:
+    return nw.col(scan.row_values[COUNT]) if COUNT in scan.row_values else nw.lit(1.0)
+
+
+def _task(label: Label) -> str:
+    return f"Listing the groups of {label.name!r}"

@@ -1,0 +1,172 @@
+"""The passes that reduce checked rows to sums. Each serves many models, groups or questions at once."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from operator import mul
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from cutline.core.arrays import Floats, Ints
+from cutline.core.buckets import Buckets, ByClass, class_sums_of, summed_keys
+from cutline.core.delong import RankedPair
+from cutline.core.losses import LOSSES
+from cutline.core.row_values import COUNT, RISK, WEIGHT, Key
+from cutline.core.source import FEW, DiscordantRows, RuleChange
+from cutline.core.valuation import Valuation
+from cutline.engines.engine import Frame, any_of, stacked
+from cutline.engines.groupings import Coding
+from cutline.engines.validation import Scan
+
+Ranges = Sequence[tuple[float, float]]
+Placements = tuple[Floats, Floats]
+"""The lowest risk in each of a model's buckets, and for each the placement of its other rows and of its events."""
+
+_MODELS_AT_ONCE = 16
+_SIZES = 1024  # classes of size for each factor of e, among which the largest gains are found
+
+
+def tally(
+    scan: Scan,
+    edges: Mapping[str, Floats],
+    task: str,
+    *,
+    within: Mapping[str, Ranges] | None = None,
+    coding: Coding | None = None,
+) -> dict[tuple[str, int], Buckets]:
+    """The buckets between each model's edges, by model and group; of the rows `within` some ranges, if given."""
+    names, found = list(edges), {}
+    keys = summed_keys(_money(scan), weighted=WEIGHT in scan.row_values, risk=True, losses=True)
+    for start in range(0, len(names), _MODELS_AT_ONCE):
+        models = names[start : start + _MODELS_AT_ONCE]
+        rows, risks = scan.rows, [nw.col(scan.risks[model]) for model in models]
+        if within:
+            inside = [any_of([r.is_between(*ends) for ends in within[m]]) for m, r in zip(models, risks, strict=True)]
+            rows = rows.filter(any_of(inside))
+            risks = [nw.when(wanted).then(risk) for wanted, risk in zip(inside, risks, strict=True)]
+        groups = ["group"] * bool(coding)
+        rows = coding.added(scan.engine, rows) if coding else rows
+        rows = stacked(rows, risks, ["event", *scan.row_values.values(), *groups])
+        rows = rows.drop_nulls("value") if within else rows
+        safer = any_of([nw.col("which") == n for n, model in enumerate(models) if scan.directions[model].safer])
+        rows, width = scan.engine.search(
+            rows.with_columns(offset=safer.cast(nw.Float64)), {"which": ("value", [edges[m] for m in models])}
+        )
+        risk, offset = nw.col("value"), nw.col("offset")
+        given = nw.when(nw.col("event") == 1).then(risk + offset).otherwise((1 - offset) - risk).clip(0.0, 1.0)
+        losses = {name: f"loss{n}" for n, name in enumerate(LOSSES.values())}
+        rows = rows.with_columns(given=given, cell=nw.col("which") * 2 + nw.col("event"))
+        rows = rows.with_columns(**{losses[name]: loss(nw.col("given")) for loss, name in LOSSES.items()})
+        cells = _summed(scan, rows, ["cell", *groups], keys, {RISK: "value", **losses}, task, ends="value")
+        cells = cells.with_columns(model=pl.col("cell") // (2 * width), group=pl.col("group") if coding else 0)
+        for (model, group), part in cells.partition_by("model", "group", as_dict=True).items():
+            found[models[model], group] = _buckets(part, keys)
+    for name in () if within else names:
+        parts = {group: held for (model, group), held in found.items() if model == name}
+        scan.check_unchanged(name, list(parts.values()))
+        if coding:
+            coding.check_unchanged(parts)
+    return found
+
+
+def _buckets(cells: pl.DataFrame, keys: Sequence[Key]) -> Buckets:
+    ends = cells.group_by(slot=pl.col("cell") // 2).agg(pl.min("low"), pl.max("high")).sort("slot")
+    slot, side = np.divmod(cells["cell"].to_numpy(), 2)
+    low, high = (ends[end].to_numpy() + 0.0 for end in ("low", "high"))
+    sums = _by_class(cells, keys, (side, ends["slot"].to_numpy().searchsorted(slot)), low.size)
+    return Buckets(low, high, sums, low < high)
+
+
+def discordant(
+    scan: Scan, changes: Sequence[RuleChange], valuation: Valuation, coding: Coding | None = None
+) -> list[dict[RuleChange, DiscordantRows]]:
+    """For each group, or for the whole table as one, the rows that each change of rule moves."""
+    keys, groups = summed_keys(_money(scan), weighted=valuation.weighted), ["group"] * bool(coding)
+    nobody = _discordant(dict.fromkeys(keys, np.zeros((2, 2))), valuation, np.empty(0))
+    found = [dict.fromkeys(changes, nobody) for _ in (coding.labels if coding else [""])]
+    if not changes:
+        return found
+    risks, columns = ({key: nw.col(name) for key, name in names.items()} for names in (scan.risks, scan.row_values))
+
+    def sign(change: RuleChange) -> nw.Expr:
+        """1 where a row is now flagged, and -1 where it is now passed."""
+        return change.after.flags(risks, columns).cast(nw.Int32) - change.before.flags(risks, columns).cast(nw.Int32)
+
+    rows = scan.rows.with_columns(**{f"change{n}": sign(change) for n, change in enumerate(changes)})
+    changed = [nw.col(f"change{n}") for n in range(len(changes))]
+    rows = rows.filter(any_of([change != 0 for change in changed]))
+    rows = coding.added(scan.engine, rows) if coding else rows
+    rows = stacked(rows, changed, ["event", *scan.row_values.values(), *groups]).filter(nw.col("value") != 0)
+    saved = [nw.lit(0.0) + valuation.saving(event, columns) for event in (True, False)]
+    rows = rows.with_columns(gain=nw.when(nw.col("event") == 1).then(saved[0]).otherwise(saved[1]) * nw.col("value"))
+    gain, keyed = nw.col("gain"), ["which", "value", "event", *groups]
+    if not coding:
+        rows = rows.with_columns(size=((gain.abs() + 1e-300).log() * _SIZES).floor(), gains=gain > 0)
+        keyed += ["size", "gains"]
+    cells = _summed(scan, rows, keyed, keys, {}, "Finding the rows that change sides", ends="gain")
+    cells = cells if coding else cells.with_columns(group=0)
+    for (which, group), part in cells.partition_by("which", "group", as_dict=True).items():
+        sums = _by_class(part, keys, (part["event"].to_numpy(), (part["value"] < 0).cast(pl.Int8).to_numpy()), 2)
+        found[group][changes[which]] = _discordant(sums, valuation, np.empty(0) if coding else _extremes(part))
+    return found
+
+
+def _discordant(sums: ByClass, valuation: Valuation, gains: Floats) -> DiscordantRows:
+    out, into = (class_sums_of({key: both[:, way] for key, both in sums.items()}, valuation) for way in (0, 1))
+    return DiscordantRows(out, into, gains[:FEW], gains[-FEW:])
+
+
+def _extremes(cells: pl.DataFrame) -> Floats:
+    """Ascending gains, among them the lowest and the highest. A class of three or more is taken as evenly spread."""
+    ends = pl.concat([cells.bottom_k(FEW, by="low"), cells.top_k(FEW, by="high")]).unique()
+    spreads = (np.linspace(low, high, int(min(rows, 2 * FEW))) for low, high, rows in ends["low", "high", "s0"].rows())
+    return np.sort(np.concatenate(list(spreads)))
+
+
+def placement_squares(
+    scan: Scan, pairs: Sequence[RankedPair], placements: Mapping[str, Placements]
+) -> dict[RankedPair, tuple[float, float]]:
+    """`Source.placement_squares` for each pair of models."""
+    steps = {
+        f"m{scan.risks[model]}": (scan.risks[model], lows, np.r_[values[:1], values])
+        for model, (lows, values) in placements.items()
+    }
+    weights = [scan.row_values[key] for key in (COUNT, WEIGHT, WEIGHT) if key in scan.row_values]
+    rows = scan.rows.select("event", *set(weights), *(scan.risks[model] for model in placements))
+    rows = scan.engine.stepped(rows, steps, side=nw.col("event"))
+    squares = {}
+    for n, pair in enumerate(pairs):
+        first, second = (nw.col(f"m{scan.risks[model]}") for model in pair.models)
+        gap = second - first - pair.gain
+        squares[f"s{n}"] = reduce(mul, map(nw.col, weights), gap * gap)
+    totals = rows.with_columns(**squares).group_by("event").agg(nw.col(*squares).sum())
+    found = scan.engine.run(totals, "Pairing the models row by row")
+    events, others = found.filter(event=1), found.filter(event=0)
+    return {pair: (events[name].item(), others[name].item()) for pair, name in zip(pairs, squares, strict=True)}
+
+
+def _money(scan: Scan) -> list[str]:
+    return [key for key in scan.row_values if key not in (COUNT, WEIGHT)]
+
+
+def _summed(
+    scan: Scan, rows: Frame, by: Sequence[str], keys: Sequence[Key], more: Mapping[str, str], task: str, ends: str
+) -> pl.DataFrame:
+    """For each cell: the sums as `s0`, `s1` and so on, and the `low` and `high` of one column."""
+    columns, counted = {**scan.row_values, **more}, (COUNT,) * (COUNT in scan.row_values)
+    products = {
+        f"s{n}": reduce(mul, (nw.col(columns[name]) for name in counted + key)) if counted + key else nw.lit(1.0)
+        for n, key in enumerate(keys)
+    }
+    totals = {"low": nw.col(ends).min(), "high": nw.col(ends).max()}
+    return scan.engine.run(rows.with_columns(**products).group_by(*by).agg(nw.col(*products).sum(), **totals), task)
+
+
+def _by_class(cells: pl.DataFrame, keys: Sequence[Key], at: tuple[Ints, Ints], size: int) -> ByClass:
+    places = at[0].astype(np.intp) * size + at[1]
+    names = {key: f"s{n}" for n, key in enumerate(keys)}
+    return {
+        key: np.bincount(places, cells[name].to_numpy(), 2 * size).astype(np.float64).reshape(2, size)
+        for key, name in names.items()
+    }

@@ -1,0 +1,109 @@
+"""From rows on an engine to tallies that are exact where it decides, and fine enough everywhere else."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from cutline.core.arrays import Bools, Floats
+from cutline.core.buckets import Buckets, class_sums_of
+from cutline.core.cases import restated
+from cutline.core.direction import ScoreDirection
+from cutline.core.edges import between, in_log_odds, usable
+from cutline.core.metric import PROFIT
+from cutline.core.row_values import WEIGHT
+from cutline.core.search import Goal
+from cutline.core.settings import Settings
+from cutline.core.valuation import Valuation
+from cutline.engines import passes
+from cutline.engines.source import Streamed
+from cutline.engines.validation import Scan
+
+AUC_BOUND = 1e-4
+FEW_SCORES = 10_000
+"""Under this many distinct scores, each gets a bucket of its own."""
+LARGEST_SHARE = 1e-3
+"""Of the rows, in one bucket that merges different scores."""
+MOST_ROUNDS = 12
+_EDGES = 28_000  # new ones for each model in each pass
+_FIRST_EDGES = 13_000  # for probabilities, whose shape is known
+_RANGES = 8
+_ROUND_PROBABILITIES = (np.arange(1000) / [[1e3], [1e4], [1e5]]).round(10).ravel()
+
+
+def refined(scan: Scan, settings: Settings, marked: Mapping[str, Sequence[float]]) -> Streamed:
+    """The source, with buckets that also break at each model's `marked` scores."""
+    edges = {
+        model: _first_edges(
+            span, scan.directions[model], [*marked.get(model, ()), *settings.grade_edges], settings, model
+        )
+        for model, span in scan.spans.items()
+    }
+    buckets = {model: held for (model, _), held in passes.tally(scan, edges, "Tallying the scores").items()}
+    valuation = Valuation.of(settings.payoff, weighted=WEIGHT in scan.row_values)
+    if settings.prevalence is not None:
+        valuation = restated(class_sums_of(buckets[settings.score[0]].sums, valuation).map(np.sum), settings)
+    goals = _goals(settings, valuation) if scan.origin.event else []
+
+    def contested(model: str) -> Bools:
+        table = buckets[model].tally(valuation, scan.directions[model]).every()[1]
+        return np.any([goal.contested(table) for goal in goals], axis=0) & buckets[model].mixed
+
+    unsettled = list(settings.score)
+    for _ in range(MOST_ROUNDS):
+        opened = {model: contested(model) | _coarse(buckets[model], valuation) for model in unsettled}
+        if not (unsettled := [model for model in unsettled if opened[model].any()]):
+            break
+        plans = {model: _plan(buckets[model], opened[model]) for model in unsettled}
+        edges, within = {m: plan[0] for m, plan in plans.items()}, {m: plan[1] for m, plan in plans.items()}
+        for (model, _), finer in passes.tally(scan, edges, "Refining the tally", within=within).items():
+            buckets[model] = buckets[model].with_finer(finer)
+        for model in unsettled:
+            scan.check_unchanged(model, [buckets[model]])
+    unproven = tuple(model for model in unsettled if contested(model).any())
+    return Streamed(scan, settings, valuation, {model: buckets[model] for model in settings.score}, unproven)
+
+
+def _first_edges(
+    span: tuple[float, float], direction: ScoreDirection, scores: Sequence[float], settings: Settings, model: str
+) -> Floats:
+    low, high = span[0] + direction.offset, span[1] + direction.offset
+    given = np.array([direction.threshold(score) for score in (*scores, *settings.cutoff.get(model, ()))])
+    if low < 0 or high > 1:
+        return usable(given, between(np.array(span[:1]), np.array(span[1:]), np.array([_EDGES])))
+    certain = np.array([np.nextafter(-direction.offset, 1), 1 - direction.offset])
+    curve = direction.from_probability(_ROUND_PROBABILITIES)  # the thresholds of any decision curve are among them
+    return usable(given, certain, curve, in_log_odds(low, high, _FIRST_EDGES) - direction.offset)
+
+
+def _goals(settings: Settings, valuation: Valuation) -> list[Goal]:
+    """The user's goal, and the most profit under no limit, which the probabilities are set against."""
+    goals = [Goal(settings.objective, settings.bounds, valuation)] if settings.objective else []
+    return [*goals, Goal(PROFIT, (), valuation)] if settings.payoff else goals
+
+
+def _coarse(buckets: Buckets, valuation: Valuation) -> Bools:
+    """The buckets that blur too much."""
+    if buckets.low.size < FEW_SCORES:
+        return buckets.mixed
+    weights = buckets.weights(valuation) * np.array(valuation.class_weights)[:, None]
+    heavy = weights.sum(axis=0) > LARGEST_SHARE * weights.sum()
+    tied, pairs = weights.prod(axis=0) * buckets.mixed / 2, weights.sum(axis=1).prod()
+    if tied.sum() > AUC_BOUND * pairs:
+        order = tied.argsort()
+        heavy[order[tied[order].cumsum() > AUC_BOUND * pairs / 2]] = True
+    return heavy & buckets.mixed
+
+
+def _plan(buckets: Buckets, opened: Bools) -> tuple[Floats, passes.Ranges]:
+    """The edges of a pass that cuts up the opened buckets, and the few ranges of risk that it has to look at."""
+    rows = buckets.rows
+    at = np.flatnonzero(opened)
+    at = np.sort(at[np.argsort(-rows[at], kind="stable")[:_EDGES]])
+    parts = np.minimum(rows[at] * 16, np.ceil(_EDGES * rows[at] / rows[at].sum()) + 1).astype(np.intp)
+    skipped = np.diff(rows.cumsum()[at]) - rows[at[1:]]
+    widest = np.argsort(-skipped, kind="stable")[: _RANGES - 1]
+    breaks = np.sort(widest[skipped[widest] > 0])
+    runs = list(zip(at[np.r_[0, breaks + 1]], at[np.r_[breaks, -1]], strict=True))
+    kept = [buckets.low[first : last + 1] for first, last in runs]
+    edges = usable(between(buckets.low[at], buckets.high[at], parts), *kept)
+    return edges, [(float(buckets.low[first]), float(buckets.high[last])) for first, last in runs]

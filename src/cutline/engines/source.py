@@ -1,0 +1,140 @@
+"""The `Source` of rows that stay on an engine."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cutline.core.arrays import Floats
+from cutline.core.buckets import Buckets, class_sums_of
+from cutline.core.delong import RankedPair, entry_placements
+from cutline.core.edges import usable
+from cutline.core.parsing import quoted
+from cutline.core.roc import RocCurve
+from cutline.core.settings import Settings
+from cutline.core.source import DiscordantRows, EngineRun, Need, RuleChange
+from cutline.core.sums import ClassSums
+from cutline.core.tally import Tally
+from cutline.core.valuation import Valuation
+from cutline.engines import groupings, passes
+from cutline.engines.groupings import Coding
+from cutline.engines.validation import Scan
+
+GROUP_BUCKETS = 2**20  # for all the groups of a column and all the models together
+_MOST_EDGES = 2**14
+
+
+class Streamed:
+    size = 0
+
+    def __init__(
+        self,
+        scan: Scan,
+        settings: Settings,
+        valuation: Valuation,
+        buckets: Mapping[str, Buckets],
+        unproven: tuple[str, ...],
+    ) -> None:
+        self.scan, self.settings, self.valuation, self.buckets, self.unproven = (
+            scan,
+            settings,
+            valuation,
+            buckets,
+            unproven,
+        )
+        self.origin = scan.origin
+        self._tallies = {model: held.tally(valuation, scan.directions[model]) for model, held in buckets.items()}
+        self._discordant: dict[RuleChange, DiscordantRows] = {}
+        self._placement_squares: dict[RankedPair, tuple[float, float]] = {}
+
+    @property
+    def engine(self) -> EngineRun:
+        return EngineRun(self.scan.engine.backend.name, self.scan.engine.passes, self.unproven)
+
+    def tally(self, model: str) -> Tally:
+        return self._tallies[model]
+
+    def fingerprint(self) -> str:
+        """Made of counts and ends alone, which unlike sums are the same to the last bit on any engine."""
+        parts = (part.tobytes() for held in self.buckets.values() for part in (held.low, held.high, held.sums[()]))
+        return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
+
+    def prepare(self, needs: Iterable[Need]) -> None:
+        new = [need for need in dict.fromkeys(needs) if need not in self._discordant | self._placement_squares]
+        if changes := [need for need in new if isinstance(need, RuleChange)]:
+            self._discordant |= passes.discordant(self.scan, changes, self.valuation)[0]
+        if pairs := [need for need in new if isinstance(need, RankedPair)]:
+            curves = {model: roc for pair in pairs for model, roc in zip(pair.models, pair.curves, strict=True)}
+            placements = {model: self._placements(model, roc) for model, roc in curves.items()}
+            self._placement_squares |= passes.placement_squares(self.scan, pairs, placements)
+
+    def discordant(self, change: RuleChange) -> DiscordantRows:
+        self.prepare([change])
+        return self._discordant[change]
+
+    def placement_squares(self, pair: RankedPair) -> tuple[float, float]:
+        self.prepare([pair])
+        return self._placement_squares[pair]
+
+    def _placements(self, model: str, roc: RocCurve) -> passes.Placements:
+        """The model's placements, averaged over few enough buckets to send along."""
+        held = self.buckets[model]
+        weights, starts = held.weights(self.valuation), held.thinned(_MOST_EDGES, self.valuation)
+        spread = np.zeros(weights.shape)
+        for side, placements in zip((1, 0), entry_placements(roc), strict=True):
+            spread[side, held.sums[()][side] > 0] = placements
+        totals, sizes = (np.add.reduceat(each, starts, axis=1) for each in (spread * weights, weights))
+        return held.low[starts], (totals / np.where(sizes > 0, sizes, 1)).T
+
+    def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
+        labels, found = self._grades
+        grades = [found[model, code].sums for code in range(len(labels))]
+        return labels, class_sums_of(
+            {k: np.stack([g[k].sum(axis=1) for g in grades], 1) for k in grades[0]}, self.valuation
+        )
+
+    @cached_property
+    def _grades(self) -> tuple[Sequence[str], Mapping[tuple[str, int], Buckets]]:
+        assert self.settings.grade is not None
+        coding = groupings.by_group(self.scan, self.settings.grade, band=False)
+        edges = {model: held.low[:1] for model, held in self.buckets.items()}
+        return coding.labels, passes.tally(self.scan, edges, "Summing the grades", coding=coding)
+
+    def split(
+        self, column: str, thresholds: Mapping[str, Sequence[float]], changes: Sequence[RuleChange]
+    ) -> dict[str, "StreamedGroup"]:
+        coding = self._coding(column)
+        most = min(2 * _MOST_EDGES, GROUP_BUCKETS // len(coding.labels) // len(self.buckets))
+
+        def edges_of(model: str, held: Buckets) -> Floats:
+            zero, one = -self.scan.directions[model].offset, 1 - self.scan.directions[model].offset
+            exact = np.array([*thresholds[model], np.nextafter(zero, 1), one])
+            return usable(held.low[held.thinned(most, self.valuation)], exact)
+
+        edges = {model: edges_of(model, held) for model, held in self.buckets.items()}
+        found = passes.tally(self.scan, edges, f"Splitting by {quoted(column)}", coding=coding)
+        tallies: dict[int, dict[str, Tally]] = {}
+        for (model, code), own in found.items():
+            held = own.widened(edges[model], self.buckets[model])
+            tallies.setdefault(code, {})[model] = held.tally(self.valuation, self.scan.directions[model])
+        moved = passes.discordant(self.scan, changes, self.valuation, coding)
+        return {coding.labels[code]: StreamedGroup(tallies[code], moved[code]) for code in sorted(tallies)}
+
+    def _coding(self, column: str) -> Coding:
+        if column == self.settings.date:
+            return groupings.by_period(self.scan, column, self.settings)
+        return groupings.by_group(self.scan, column, band=True)
+
+
+@dataclass(frozen=True)
+class StreamedGroup:
+    tallies: Mapping[str, Tally]
+    moved: Mapping[RuleChange, DiscordantRows]
+
+    def tally(self, model: str) -> Tally:
+        return self.tallies[model]
+
+    def discordant(self, change: RuleChange) -> DiscordantRows:
+        return self.moved[change]

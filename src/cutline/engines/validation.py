@@ -1,0 +1,191 @@
+"""The first pass: every check on the rows, and from it the query for the rows that count."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import and_
+from typing import Any
+
+import narwhals as nw
+import polars as pl
+
+from cutline.core import expression
+from cutline.core.buckets import Buckets
+from cutline.core.direction import ROUNDING, ScoreDirection
+from cutline.core.errors import InputError
+from cutline.core.row_values import COUNT, WEIGHT
+from cutline.core.rows import Origin
+from cutline.core.settings import Settings
+from cutline.core.valuation import Valuation
+from cutline.data import codes, faults, loading
+from cutline.data.column import Table
+from cutline.data.names import locate
+from cutline.data.numbers import LARGEST, SMALLEST
+from cutline.data.roles import Roles
+from cutline.engines.checksums import Checksum, Checksums
+from cutline.engines.engine import Engine, Frame, any_of
+from cutline.engines.summaries import Kinds, Label, summarised
+
+_NAN = nw.lit("NaN").cast(nw.Float64)  # DuckDB 1 takes Python's own NaN for null
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Checked rows that stay on their engine: its counterpart of `Rows`."""
+
+    engine: Engine
+    frame: Frame
+    """The table's own columns, of those that are used."""
+    shape: Callable[[Frame], Frame]
+    """From `frame` to the rows that count, with `event` (0 or 1) and the columns of `risks` and `row_values` added."""
+    risks: Mapping[str, str]
+    row_values: Mapping[str, str]
+    directions: Mapping[str, ScoreDirection]
+    spans: Mapping[str, tuple[float, float]]
+    """Each model's lowest risk and highest."""
+    labels: Mapping[str, Label]
+    origin: Origin
+    checksums: Mapping[str, Sequence[Checksum]]
+
+    def check_unchanged(self, model: str, parts: Sequence[Buckets]) -> None:
+        """Refuse buckets of all the rows, in one part or several, that do not hold what the first pass saw."""
+        if any(checksum.broken_by(parts) for checksum in self.checksums[model]):
+            raise faults.changed()
+
+    @property
+    def rows(self) -> Frame:
+        return self.shape(self.frame)
+
+
+def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
+    roles, header = Roles(settings), engine.backend.header(engine.table)
+    found = locate(roles.titles, header)
+    loading.require(header, found, roles.needed(optional))
+    own = {name: f"c{n}" for n, name in enumerate(found)}
+    frame = engine.pick({own[name]: at for name, at in found.items()})
+    types = dict(zip(own, frame.collect_schema().dtypes(), strict=True))
+    _check_types(types, roles)
+    frame = engine.bytewise(frame)
+    labels = {name: Label(own[name], name, roles.titles[name], types[name]) for name in own}
+    numbers = {name: f"n{own[name]}" for name in own if name in roles.numbers}
+    values = {name: nw.col(column) for name, column in numbers.items()}
+    arithmetic = Valuation.of(settings.payoff).columns if set(roles["payoff"]) <= own.keys() else {}
+    money = {text: expression.apply(each, values, _ON_ENGINES) for text, each in arithmetic.items()}
+    outcome = labels.get(settings.outcome)
+    if outcome:
+        outcome.peek(engine, frame, outcome.key, faults.not_labels)
+
+    floats = {column: _as_float(labels[name], codes.declared(settings, name)) for name, column in numbers.items()}
+
+    def typed(rows: Frame) -> Frame:
+        return rows.with_columns(**floats, **({"outcome": outcome.key} if outcome else {}))
+
+    sizes = {settings.count, settings.weight}
+    flags = [flag for name, value in values.items() for flag in _flags(value, size=name in sizes)]
+    unusable = [flag for term in money.values() for flag in (~term.is_finite(), _outsized(term))]
+    states, undefined = _packed("s", flags), _packed("u", [flag.fill_null(True) for flag in unusable])
+    totals = {f"{end}{numbers[m]}": getattr(values[m], end)() for m in settings.score for end in ("min", "max")}
+    totals |= {"count": values[settings.count].sum()} if settings.count else {}
+    summed = Checksums(settings, dict(values), money)
+    totals |= summed.totals()
+
+    def read(kinds: Kinds) -> tuple[loading.Checked, pl.DataFrame]:
+        cells = kinds.table
+        columns = {name: kinds.column(cells[numbers.get(name, "len")], name, roles.titles[name]) for name in own}
+        columns |= {outcome.name: outcome.read(cells["outcome"], kinds)} if outcome else {}
+        counted = cells.select(pl.col("count").fill_nan(pl.col("len")) if settings.count else "len").to_series()
+        table = Table(header, columns, counted=counted.to_numpy(), encoding=engine.encoding)
+        checked = loading.check(table, settings, optional=optional)
+        cells = cells.with_columns(event=checked.event, counted=counted).filter(
+            True if checked.keep is None else checked.keep
+        )
+        if checked.priced and any(cells[name].max() for name in undefined):
+            loading.money(checked, settings)  # names the fault once each kind is shown by a row of its own
+            raise InputError("The payoff divides by zero or overflows on some rows.")
+        return checked, cells
+
+    checked, kept = summarised(
+        engine,
+        frame,
+        "Checking the rows",
+        lambda rows: typed(rows).with_columns(**states, **undefined),
+        [*["outcome"] * bool(outcome), *states, *undefined],
+        totals,
+        read,
+        list(numbers.values()),
+    )
+
+    def outcome_among(cells: pl.DataFrame) -> nw.Expr:
+        return any_of([nw.col("outcome") == key for key in cells["outcome"].unique().sort()])
+
+    known = bool(checked.origin.event)
+    used = [name for name in numbers if checked.priced or name in (*sizes, *settings.score)]
+    sound = [values[name].is_finite() & (values[name] != 0 if name in sizes else True) for name in used]
+    keep = reduce(and_, [*sound, outcome_among(kept)] if known else sound)
+    directions = {m: ScoreDirection(m in settings.higher_is_safer, types[m] == nw.Float32) for m in settings.score}
+    risks = {model: f"r{n}" for n, model in enumerate(settings.score)}
+    carried = {key: values[name] for key, name in ((COUNT, settings.count), (WEIGHT, settings.weight)) if name}
+    carried |= money if checked.priced else {}
+    row_values = {key: f"l{n}" for n, key in enumerate(carried)}
+    spans, checksums = {}, {}
+    for model in risks:
+        ends = kept.select(f"min{numbers[model]}", f"max{numbers[model]}").to_numpy()
+        if rounded := codes.overshoots(ends.min(), ends.max()):
+            values[model], ends = values[model].clip(0.0, 1.0), ends.clip(0, 1)
+        checksums[model] = summed.read(kept, model, abs(ends).max(), ROUNDING * rounded, priced=checked.priced)
+        spans[model] = float(directions[model].risk(ends).min()), float(directions[model].risk(ends).max())
+    added = {
+        "event": outcome_among(kept.filter("event")).cast(nw.Int32) if known else nw.lit(0, nw.Int32),
+        **{risks[model]: values[model] * -1.0 if directions[model].safer else values[model] for model in risks},
+        **{row_values[key]: value for key, value in carried.items()},
+    }
+
+    def shape(rows: Frame) -> Frame:
+        return (typed(rows) if checked.keep is None else typed(rows).filter(keep)).with_columns(**added)
+
+    return Scan(engine, frame, shape, risks, row_values, directions, spans, labels, checked.origin, checksums)
+
+
+def _check_types(types: Mapping[str, nw.dtypes.DType], roles: Roles) -> None:
+    for name, dtype in types.items():
+        if dtype.is_nested() or dtype in (nw.Binary, nw.Time, nw.Duration, nw.Object):
+            raise faults.not_a_column(name)
+        if name in roles.numbers and not (dtype.is_numeric() or dtype in (nw.Boolean, nw.Unknown)):
+            raise faults.not_numeric_type(roles.titles[name], type(dtype).__name__)
+
+
+def _as_float(label: Label, no_score: tuple[float, ...]) -> nw.Expr:
+    """The column with NaN for what is missing."""
+    value = nw.col(label.column).cast(nw.Float64).fill_null(_NAN)
+    coded = [value == code for code in codes.as_stored(no_score, float32=label.dtype == nw.Float32)]
+    return nw.when(any_of(coded)).then(_NAN).otherwise(value) if coded else value
+
+
+def _flags(value: nw.Expr, *, size: bool) -> list[nw.Expr]:
+    """Enough to tell apart any two values that the checks treat differently."""
+    flags = [value.is_nan(), value.is_finite()]
+    modest = value.fill_nan(0.0).clip(0.0, 2.0**53)  # Spark floors to an integer, which can overflow
+    return [*flags, value < 0, value == 0, modest.floor() < modest, _outsized(value)] if size else flags
+
+
+def _packed(prefix: str, flags: Sequence[nw.Expr]) -> dict[str, nw.Expr]:
+    """The flags as the bits of a few numbers, which are quicker to group by."""
+    bits = [flag.cast(nw.Int16) for flag in flags]
+    return {f"{prefix}{n}": reduce(lambda a, b: a * 2 + b, bits[n : n + 15]) for n in range(0, len(bits), 15)}
+
+
+def _outsized(value: nw.Expr) -> nw.Expr:
+    return (value.abs() > LARGEST) | ((value.abs() < SMALLEST) & (value != 0))
+
+
+def _keeping_nan(choose: Callable[..., nw.Expr]) -> Callable[[Any, Any], nw.Expr]:
+    """Engines differ in what they make of NaN here, and NumPy keeps it."""
+
+    def chosen(*pair: Any) -> nw.Expr:
+        both = [nw.lit(each) if isinstance(each, float) else each for each in pair]
+        return nw.when(any_of([each.is_nan() for each in both])).then(_NAN).otherwise(choose(*both))
+
+    return chosen
+
+
+_ON_ENGINES = {"min": _keeping_nan(nw.min_horizontal), "max": _keeping_nan(nw.max_horizontal)}

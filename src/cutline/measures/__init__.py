@@ -1,1 +1,0 @@
-"""What a model does: its confusion matrix, ranking, calibration, grades and stability."""

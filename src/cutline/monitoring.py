@@ -1,0 +1,86 @@
+"""`monitor`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+
+from cutline.analyses.monitoring.compute import run_checks
+from cutline.core.errors import InputError
+from cutline.core.output import PathLike
+from cutline.core.parsing import fold, unknown
+from cutline.core.settings import Settings
+from cutline.data.targets import paths_among
+from cutline.driver import reviewed, run_evaluation
+from cutline.evaluation import ColumnOrArray, Number
+from cutline.result import Evaluation, Monitoring
+from cutline.saved import read
+from cutline.sources import source_of
+
+if TYPE_CHECKING:
+    pass
+
+_COLUMNS = ("outcome", "score", "event", "count", "weight", "missing")
+_FIGURES = ("grade_edges", "correlation", "lgd", "job", "beta", "max_fpr", "confidence", "seed")
+
+
+def monitor(
+    data: Any = None,
+    *,
+    baseline: Evaluation | PathLike,
+    outcome: ColumnOrArray | None = None,
+    score: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike] | None = None,
+    event: object = None,
+    count: ColumnOrArray | None = None,
+    weight: ColumnOrArray | None = None,
+    prevalence: Number | None = None,
+    grade: ColumnOrArray | None = None,
+    by: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike] | None = None,
+    date: ColumnOrArray | None = None,
+    period: str | None = None,
+    date_order: str | None = None,
+    missing: str | None = None,
+    no_score: Number | Sequence[Number] | Mapping[str, Number | Sequence[Number]] | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    confidence: Number | None = None,
+) -> Monitoring:
+    """Check new rows against an earlier result, or the file that it was saved in.
+
+    The columns, payoff, limits and frozen cutoffs come from the baseline; `score` picks some of its models. If
+    the outcome column is absent or empty, only what needs no outcomes is checked.
+    """
+    given = {key: value for key, value in locals().items() if value is not None and key not in ("data", "baseline")}
+    base = baseline if isinstance(baseline, Evaluation) else read(baseline, {"evaluation": Evaluation})
+    if not base.scored:
+        raise InputError("A baseline must come from evaluate: a confusion matrix has no scores to compare.")
+    saved = base.settings
+    carried = {key: getattr(saved, key) for key in (*_COLUMNS, *_FIGURES) if key != "grade_edges" or grade is None}
+    settings, arrays = Settings.read(carried | given)
+    given_codes = [settings.no_score.get(name) for name in settings.score]
+    if len(saved.score) == 1 and settings.score == ("score",) and "score" in arrays:
+        arrays[saved.score[0]], settings = arrays.pop("score"), replace(settings, score=saved.score)
+    known = {fold(name): name for name in base.models}
+    for name in settings.score:
+        if fold(name) not in known:
+            raise unknown("score in the baseline called", name, base.models)
+    names = tuple(name if name in base.models else known[fold(name)] for name in settings.score)
+    codes = {**saved.no_score, **{name: own for name, own in zip(names, given_codes, strict=True) if own is not None}}
+    settings = replace(
+        settings,
+        score=names,
+        no_score={name: codes[name] for name in names if name in codes},
+        higher_is_safer=tuple(name for name in saved.higher_is_safer if name in names),
+        payoff=saved.payoff,
+        limits=saved.limits,
+        maximize=saved.maximize,
+        cutoff={name: (policy.cutoff,) for name, policy in base.policies.items() if name in names},
+    )
+    edges = {name: model.distribution.edges for name, model in base.models.items() if model.distribution}
+    with source_of(data, settings, arrays, "required" if "outcome" in given else "optional", edges) as source:
+        sources = paths_among(data, baseline)
+        current = replace(run_evaluation(source, settings), _sources=sources) if source.origin.event else None
+        fields = run_checks(source, base, current, settings)
+    return reviewed(Monitoring(settings=settings, current=current, _sources=sources, **fields))

@@ -1,0 +1,127 @@
+"""A document for a terminal or a pipe. Nothing in it is read as markup or obeyed as a control code."""
+
+import io
+from collections.abc import Iterable
+from typing import Any
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from cutline.core import formatting
+from cutline.core.finding import Finding
+from cutline.core.parsing import printable
+from cutline.render.section import Document, Grid
+
+_RULED = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
+_MOST_FINDINGS = 6
+_MARKS = {"critical": ("!!", "bold red"), "warning": ("!", "bold yellow"), "info": ("-", "")}
+
+
+def render(document: Document, *, detail: bool, width: int, colour: bool) -> str:
+    """One screen or, with `detail`, everything."""
+    screen, opening, findings = _Screen(width, colour), document.opening, document.findings
+    screen.say(opening.verdict, "bold red" if opening.alarming else "bold")
+    screen.show(document.paragraphs(essential_only=not detail).values())
+    screen.show(opening.grids)
+    if detail:
+        screen.findings(findings, advice=True)
+        for section in document.sections:
+            screen.say(section.title, "bold underline")
+            screen.say(f"{section.lead} {section.note}".strip(), gap=False)
+            screen.show(section.grids)
+        screen.say("Methods" if document.methods else "", "bold underline")
+        for text in document.methods:
+            screen.say(text, gap=False)
+        return str(screen)
+    screen.show(part for section in document.sections for part in section.summary)
+    shown = [each for each in findings if each.severity != "info"][:_MOST_FINDINGS] if opening.terse else findings
+    screen.findings(shown, advice=False)
+    if document.sections:
+        more = (
+            f" and {formatting.plural(len(findings) - len(shown), 'more finding')}"
+            if len(shown) < len(findings)
+            else ""
+        )
+        screen.say(f"For every figure{more}: --detail, or .summary(detail=True).", "dim")
+    return str(screen)
+
+
+class _Screen:
+    def __init__(self, width: int, colour: bool) -> None:
+        self.width, self._file = width, io.StringIO()
+        self._console = Console(
+            file=self._file, width=width, force_terminal=colour, force_jupyter=False, highlight=False
+        )
+
+    def __str__(self) -> str:
+        return "\n".join(line.rstrip() for line in self._file.getvalue().split("\n")).strip("\n")
+
+    def _add(self, part: RenderableType, *, gap: bool = True) -> None:
+        self._console.print(Padding(part, (int(gap), 0, 0, 0), expand=False))
+
+    def say(self, text: str, style: str = "", *, gap: bool = True) -> None:
+        if text:
+            self._add(Text(printable(text), style), gap=gap)
+
+    def show(self, parts: Iterable[str | Grid]) -> None:
+        for part in parts:
+            self.say(part) if isinstance(part, str) else self._grid(part)
+
+    def _grid(self, grid: Grid) -> None:
+        cells = [[f"{c.text} ({c.interval})" if c.interval else c.text for c in line.cells] for line in grid.lines]
+        lines = [[printable(text) for text in line] for line in (grid.headings, *cells)]
+        self.say(grid.title, "bold")
+        for block in self._blocks(lines) if grid.sideways else [list(range(len(grid.headings)))]:
+            widths, gap = _layout([[line[place] for place in block] for line in lines], self.width)
+            table = Table(box=_RULED, show_edge=False, pad_edge=False, padding=(0, gap - 1, 0, 0), header_style="bold")
+            for place, width in zip(block, widths, strict=True):
+                side: Any = "left" if grid.worded[place] else "right"
+                table.add_column(Text(lines[0][place]), justify=side, width=width, overflow="fold")
+            for line in lines[1:]:
+                table.add_row(*(Text(line[place]) for place in block))
+            self._add(table, gap=not grid.title or block[1] > 1)
+        self.say(grid.note, "dim", gap=False)
+
+    def _blocks(self, lines: list[list[str]]) -> list[list[int]]:
+        """The columns in as few runs as the width allows, each after the first column."""
+        widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+        blocks = [[0, 1]]
+        for place in range(2, len(widths)):
+            if _span([widths[each] for each in (*blocks[-1], place)]) > self.width:
+                blocks.append([0])
+            blocks[-1].append(place)
+        return blocks
+
+    def findings(self, findings: Iterable[Finding], *, advice: bool) -> None:
+        """A list, in which advice follows the last finding of its kind. That of a critical one is always shown."""
+        found = list(findings)
+        table = Table.grid(padding=(0, 1))
+        table.add_column(no_wrap=True)
+        table.add_column(overflow="fold")
+        for finding, following in zip(found, [*found[1:], None], strict=False):
+            last = following is None or following.code != finding.code
+            told = f" {finding.advice}" if last and (advice or finding.severity == "critical") else ""
+            table.add_row(Text(*_MARKS[finding.severity]), Text(printable(finding.message + told)))
+        if found:
+            self._add(table)
+
+
+def _span(widths: list[int], gap: int = 2) -> int:
+    return sum(widths) + gap * (len(widths) - 1)
+
+
+def _layout(lines: list[list[str]], most: int) -> tuple[list[int], int]:
+    """Column widths and a gap that fit. Headings wrap first; then gaps narrow, cells wrap and words break."""
+    columns = list(zip(*lines, strict=True))
+    widths = [max(map(cell_len, column)) for column in columns]
+    words = [max(map(cell_len, " ".join(column).split()), default=0) for column in columns]
+    cells = [max(word, *map(cell_len, column[1:]), 0) for word, column in zip(words, columns, strict=True)]
+    gap = 2 if _span(cells) <= most else 1
+    for floors in (cells, words, [1] * len(widths)):
+        while _span(widths, gap) > most and (spare := [n for n, floor in enumerate(floors) if widths[n] > floor]):
+            widths[max(spare, key=lambda n: widths[n] - floors[n])] -= 1
+    return widths, gap

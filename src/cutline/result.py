@@ -1,0 +1,195 @@
+"""The results that users hold. Their fields are the keys of the JSON."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from cutline.analyses.base import Analysis
+from cutline.analyses.calibration.compute import RiskLevels
+from cutline.analyses.comparison.compute import Comparison
+from cutline.analyses.decision.cutoff_table import CutoffTable, Strategy
+from cutline.analyses.decision_curve.compute import DecisionCurve
+from cutline.analyses.expected_value.compute import AtFaceValue, PerCase
+from cutline.analyses.follow_up.compute import Triage
+from cutline.analyses.grades.compute import Grade
+from cutline.analyses.matrices.compute import MATRICES
+from cutline.analyses.measured import Measured
+from cutline.analyses.monitoring.compute import MONITORING
+from cutline.analyses.monitoring.records import Check, Drift
+from cutline.analyses.order import ANALYSES
+from cutline.analyses.ranking.deciles import Decile
+from cutline.analyses.segments.records import Segment
+from cutline.analyses.sensitivity.compute import Sensitivity
+from cutline.analyses.stability.compute import Distribution
+from cutline.analyses.verdict.advice import nearest_model
+from cutline.analyses.verdict.compute import VERDICT
+from cutline.core.estimate import Estimate
+from cutline.core.finding import Finding
+from cutline.core.optimism import Best
+from cutline.core.parsing import unknown
+from cutline.core.policy import Policy
+from cutline.core.rows import Origin
+from cutline.core.rule import Rule
+from cutline.core.settings import Settings
+from cutline.core.source import EngineRun
+from cutline.core.tally import Tally
+from cutline.result_base import Reported
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ModelResult(Measured):
+    best: Best | None = None
+    nearest: Best | None = None
+    rule: Rule | None = None
+    """The rule behind `policy`."""
+    flipped: Policy | None = None
+    """The table of `policy` from the other side, with the non-event as the positive class."""
+    risk_levels: RiskLevels | None = None
+    face_value: AtFaceValue | None = None
+    per_case: PerCase | None = None
+    triage: Triage | None = None
+    grades: tuple[Grade, ...] = ()
+    strategy: tuple[Strategy, ...] = ()
+    deciles: tuple[Decile, ...] = ()
+    decision_curve: DecisionCurve | None = None
+    distribution: Distribution | None = None
+    score_range: tuple[float, float] | None = None
+    mean_score: float | None = None
+    cutoff_digits: int = 6
+    """How many significant digits the cutoffs of its policies need, to split these rows as they do."""
+    stops: CutoffTable
+    tally: Tally | None = field(default=None, compare=False, metadata={"saved": False})
+
+    @property
+    def varies(self) -> bool:
+        """Whether it has scores, and they differ."""
+        return self.score_range is not None and self.score_range[0] < self.score_range[1]
+
+    @property
+    def cutoffs(self) -> list[float | None]:
+        """Every cutoff that was given or is advised."""
+        follow_up = [self.triage.review_cutoff, self.triage.flag_cutoff] if self.triage else []
+        return [*(policy.cutoff for policy in (*self.at_cutoffs, self.best, self.nearest) if policy), *follow_up]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Evaluation(Reported):
+    """What `evaluate` or `matrix` found. Print it, index it by model, or read the JSON's keys as attributes."""
+
+    analyses: ClassVar[tuple[Analysis, ...]] = (*ANALYSES, VERDICT)
+
+    kind: str = "evaluation"
+    """`evaluation`, or `matrix` if it came from confusion matrices and not from scores."""
+    verdict: str = ""
+    recommended: str | None = None
+    rows: float
+    events: float
+    weight: float
+    """The total weight, which is `rows` unless a weight column was given."""
+    effective_rows: tuple[float, float]
+    """How many equal events, and non-events, would tell as much, given uneven weights and stakes."""
+    event_rate: Estimate
+    origin: Origin
+    engine: EngineRun | None = field(default=None, metadata={"omit_none": True})
+    """None if the rows were in memory."""
+    fingerprint: str
+    settings: Settings
+    models: Mapping[str, ModelResult]
+    baselines: Mapping[str, Policy]
+    """`pass_everyone` and `flag_everyone`."""
+    break_even: float | None = None
+    comparisons: tuple[Comparison, ...] = ()
+    sensitivity: Sensitivity | None = None
+    segments: Mapping[str, tuple[Segment, ...]] = field(default_factory=dict)
+    """The groups of each `by` column, and the periods of the date column."""
+    findings: tuple[Finding, ...] = ()
+    methods: Mapping[str, str] = field(default_factory=dict)
+    """How each kind of figure and interval was made."""
+
+    def __getitem__(self, model: str) -> ModelResult:
+        if model not in self.models:
+            raise KeyError(str(unknown("model", model, self.models)))
+        return self.models[model]
+
+    @property
+    def event_in_words(self) -> str:
+        """Which outcome counts as positive."""
+        return f"{self.settings.outcome} = {self.origin.event}"
+
+    @property
+    def lead(self) -> str:
+        return self.recommended or nearest_model(self)
+
+    @property
+    def both_classes(self) -> bool:
+        """Whether the rows hold both events and non-events."""
+        return 0 < self.events < self.rows
+
+    @property
+    def scored(self) -> dict[str, ModelResult]:
+        """The models that have scores, as a confusion matrix has not."""
+        return {name: model for name, model in self.models.items() if model.score_range}
+
+    @property
+    def periods(self) -> tuple[Segment, ...]:
+        return self.segments.get(self.settings.date or "", ())
+
+    @property
+    def policies(self) -> dict[str, Policy]:
+        """The policy that each model is judged at, where it has one."""
+        return {name: model.policy for name, model in self.models.items() if model.policy}
+
+    @property
+    def feasible(self) -> bool:
+        """Whether some model can meet the limits."""
+        tried = [policy for model in self.models.values() for policy in (model.best, *model.at_cutoffs) if policy]
+        return not self.settings.limits or any(policy.feasible for policy in tried)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class MatrixEvaluation(Evaluation):
+    """The evaluation of confusion matrices. Its models are `"1"`, `"2"` and so on, and have no scores."""
+
+    analyses: ClassVar[tuple[Analysis, ...]] = (*ANALYSES, MATRICES)
+
+    kind: str = "matrix"
+
+    def name_of(self, model: str, *, start: bool = False) -> str:
+        name = "the table" if len(self.models) == 1 else f"table {model}"
+        return name.capitalize() if start else name
+
+    @property
+    def event_in_words(self) -> str:
+        return "the class counted in tp and fn"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Monitoring(Reported):
+    """What `monitor` found. `alarm` says whether to act, and `checks` what was compared."""
+
+    analyses: ClassVar[tuple[Analysis, ...]] = (MONITORING,)
+
+    kind: str = "monitoring"
+    verdict: str
+    alarm: bool
+    rows: float
+    events: float | None
+    """None while there are no outcomes."""
+    origin: Origin
+    engine: EngineRun | None = field(default=None, metadata={"omit_none": True})
+    """None if the rows were in memory."""
+    fingerprint: str
+    baseline_rows: float
+    baseline_fingerprint: str
+    baseline_prevalence: float | None
+    settings: Settings
+    checks: tuple[Check, ...]
+    drift: Mapping[str, Drift]
+    findings: tuple[Finding, ...] = ()
+    methods: Mapping[str, str] = field(default_factory=dict)
+    current: Evaluation | None
+    """The full evaluation of the new rows at the frozen cutoffs, once they have outcomes."""
+
+    @property
+    def lead(self) -> str:
+        return next((check.model for check in self.checks if check.alarm and check.model), self.settings.score[0])

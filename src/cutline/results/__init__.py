@@ -1,1 +1,0 @@
-"""What a run found, as frozen records, and their saved form."""

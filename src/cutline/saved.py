@@ -1,0 +1,54 @@
+"""Reopening a saved result."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from cutline import soundness
+from cutline.core.codec import decode
+from cutline.core.errors import InputError
+from cutline.core.output import PathLike
+from cutline.core.parsing import quoted
+from cutline.core.version import FORMAT
+from cutline.recalibration import Recalibration
+from cutline.result import Evaluation, MatrixEvaluation, Monitoring
+
+MAX_BYTES = 1 << 30
+T = TypeVar("T")
+
+
+def read(path: PathLike, kinds: Mapping[str, type[T]]) -> T:
+    """The record in a saved file, as the type that `kinds` gives for its kind."""
+    name = quoted(path, 200)
+    try:
+        file = Path(os.path.expanduser(path))
+        saved = json.loads(file.read_bytes()) if file.stat().st_size <= MAX_BYTES else None
+    except OSError as error:
+        raise InputError(f"Cannot open {name}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is damaged or is not JSON ({error}). Save it again with --json.") from None
+    if not isinstance(saved, dict) or type(saved.get("format")) is not int or saved["format"] < 1:
+        raise InputError(f"{name} was not saved by cutline: it has no format number, or is over 1 GiB.")
+    if saved["format"] > FORMAT:
+        raise InputError(f"{name} has format {saved['format']}, newer than this cutline's {FORMAT}. Upgrade cutline.")
+    if str(saved.get("kind")) not in kinds:
+        raise InputError(f"{name} is of the kind {quoted(saved.get('kind'))}; this needs {' or '.join(kinds)}.")
+    try:
+        record = decode(kinds[saved["kind"]], saved, "the file")
+        soundness.check(record)
+        return record
+    except InputError as error:
+        raise InputError(f"{name} is damaged: {error} Save it again from the data.") from None
+
+
+def load(path: PathLike) -> Any:
+    """Reopen a saved `Evaluation`, `Monitoring` or `Recalibration`."""
+    kinds = {
+        "evaluation": Evaluation,
+        "matrix": MatrixEvaluation,
+        "monitoring": Monitoring,
+        "recalibration": Recalibration,
+    }
+    return read(path, kinds)

@@ -1,0 +1,82 @@
+"""What must hold between the parts of a saved result, beyond each having the right type."""
+
+from collections.abc import Iterator
+
+from cutline.analyses.measured import Measured
+from cutline.analyses.stability.compute import Distribution
+from cutline.core.errors import InputError
+from cutline.core.metric import PROFIT, catalogue
+from cutline.core.policy import Policy
+from cutline.core.settings import Settings
+from cutline.result import Evaluation, ModelResult, Monitoring
+
+Claims = Iterator[tuple[bool, str]]
+
+
+def check(record: object) -> None:
+    claims = (
+        _monitoring(record)
+        if isinstance(record, Monitoring)
+        else _result(record)
+        if isinstance(record, Evaluation)
+        else ()
+    )
+    for holds, part in claims:
+        if not holds:
+            raise InputError(f"its {part} are incomplete.")
+
+
+def _monitoring(result: Monitoring) -> Claims:
+    yield from _settings(result.settings)
+    yield tuple(result.drift) == result.settings.score, "models"
+    for drift in result.drift.values():
+        yield from _distributions(drift.baseline, drift.stability.distribution)
+    if result.current:
+        yield from _result(result.current)
+
+
+def _result(result: Evaluation) -> Claims:
+    settings = result.settings
+    yield from _settings(settings)
+    yield tuple(result.models) == settings.score, "models"
+    yield set(result.baselines) == {"pass_everyone", "flag_everyone"}, "baselines"
+    named = {result.recommended, *(name for c in result.comparisons for name in (c.champion, c.challenger))}
+    yield named <= {None, *result.models}, "comparisons"
+    yield set(result.segments) == {*settings.by, *filter(None, [settings.date])}, "segments"
+    yield from _policies(list(result.baselines.values()), len(settings.limits))
+    for model in result.models.values():
+        yield from _model(model, settings)
+    for groups in result.segments.values():
+        yield sum(group.reference for group in groups) == 1, "segments"
+        for group in groups:
+            yield tuple(group.models) == settings.score, "segments"
+            yield from _policies([policy for model in group.models.values() for policy in _held(model)], 0)
+
+
+def _settings(settings: Settings) -> Claims:
+    readable = len(settings.bounds) == len(settings.limits) and (settings.objective or not settings.maximize)
+    yield bool(readable and settings.score and 0 < settings.confidence < 1), "settings"
+
+
+def _model(model: ModelResult, settings: Settings) -> Claims:
+    stops = model.stops
+    columns = stops.cutoff, stops.tp, stops.fp, stops.fn, stops.tn, stops.allowed, *stops.money
+    yield len({len(column) for column in columns}) == 1 and len(stops.cutoff) > 1, "stops"
+    yield len(stops.money) == 4 * bool(settings.payoff), "stops"
+    yield from _policies(_held(model), len(settings.limits))
+    yield from _distributions(*filter(None, [model.distribution]))
+    for curve in filter(None, (model.decision_curve, model.risk_levels and model.risk_levels.curve)):
+        yield len({len(column) for column in vars(curve).values() if isinstance(column, tuple)}) == 1, "curves"
+
+
+def _held(model: Measured) -> list[Policy]:
+    return [policy for policy in (*model.at_cutoffs, model.best, model.nearest) if policy]
+
+
+def _policies(policies: list[Policy], limits: int) -> Claims:
+    names = {metric.name for metric in (*catalogue(), PROFIT)}
+    yield all(names <= policy.metrics.keys() and len(policy.limits) == limits for policy in policies), "policies"
+
+
+def _distributions(*found: Distribution) -> Claims:
+    yield all(len(each.counts) == len(each.edges) + 2 and sum(each.counts) > 0 for each in found), "score bins"

@@ -1,0 +1,100 @@
+"""From whatever the user gave to a source of tallies."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any, Literal
+
+from numpy.typing import ArrayLike
+
+from cutline.core.cases import Cases
+from cutline.core.errors import InputError
+from cutline.core.parsing import quoted
+from cutline.core.progress import doing
+from cutline.core.rows import Rows
+from cutline.core.settings import Settings
+from cutline.core.source import Source
+from cutline.data import check_codes, frames, runtime
+from cutline.data.loading import load
+
+if TYPE_CHECKING:
+    from cutline.engines.validation import Scan
+
+Outcome = Literal["required", "optional"]
+
+
+@contextmanager
+def source_of(
+    data: object,
+    settings: Settings,
+    arrays: Mapping[str, ArrayLike],
+    outcome: Outcome = "required",
+    marked: Mapping[str, Sequence[float]] | None = None,
+) -> Iterator[Source]:
+    """The rows, in memory or on an engine. Tallies are exact at the settings' cutoffs and at the `marked` scores."""
+    doing("Reading the rows")
+    with opened(data, settings, arrays, outcome) as rows:
+        if isinstance(rows, Rows):
+            source: Source = Cases.of(rows, settings)
+        else:
+            from cutline.engines.refining import refined
+
+            source = refined(rows, settings, marked or {})
+        del rows  # it may hold copies that the source does not need
+        check_codes(source, settings)
+        yield source
+
+
+def in_memory(data: object, settings: Settings, arrays: Mapping[str, ArrayLike]) -> Cases:
+    doing("Reading the rows")
+    with opened(data, settings, arrays, streaming=False) as rows:
+        assert isinstance(rows, Rows)
+        cases = Cases.of(rows, settings)
+    check_codes(cases, settings)
+    return cases
+
+
+@contextmanager
+def opened(
+    data: object,
+    settings: Settings,
+    arrays: Mapping[str, ArrayLike],
+    outcome: Outcome = "required",
+    *,
+    streaming: bool = True,
+) -> Iterator["Rows | Scan"]:
+    """As `load`, which see, but `data` may also be a folder, a list of paths or an engine's table.
+
+    With `streaming`, such a table stays on its engine, and so do files too large for memory. Any temporary
+    files last until the context ends.
+    """
+    with ExitStack() as stack:
+        engine, optional = None, outcome == "optional"
+        paths: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
+        if paths and all(isinstance(path, str | os.PathLike) for path in paths):
+            from cutline.data.collection import as_one_table
+            from cutline.data.spill import Parts
+
+            table = as_one_table(paths, settings, frozenset(arrays), optional, streaming and not arrays)
+            if isinstance(data := stack.enter_context(table), Parts):
+                from cutline.engines.backends import Polars
+                from cutline.engines.engine import Engine
+
+                engine = Engine(Polars(), data.scan, data.place, data.encoding)
+        elif streaming and (name := frames.engine_of(data)):
+            from cutline.engines.backends import BACKENDS
+            from cutline.engines.engine import Engine
+
+            runtime.need_threads()
+            if arrays:
+                raise InputError(
+                    f"An array, such as {quoted(next(iter(arrays)))}, cannot be paired with the rows of a {name} "
+                    "table. Make it a column of the table, and give its name."
+                )
+            engine = Engine(BACKENDS[name], data)
+        if engine is None:
+            yield load(data, settings, arrays, outcome)
+        else:
+            from cutline.engines.validation import validate
+
+            yield validate(engine, settings, optional=optional)

@@ -1,1 +1,0 @@
-"""The wiring: which measures, decisions and findings make up each kind of run."""

@@ -1,1 +1,0 @@
-"""Results as text, tables, charts and a page. Views compute no statistics."""
