@@ -8,6 +8,7 @@ from typing import Any
 
 from cutline.analyses.matrices.compute import MATRICES, fixed, matrix_model
 from cutline.analyses.matrices.verdict import verdict
+from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, tidy
 from cutline.core.metric import catalogue, find_metric
@@ -15,7 +16,6 @@ from cutline.core.parsing import assignments, number
 from cutline.core.payoff import CELLS, Payoff
 from cutline.core.policy import count_metrics
 from cutline.core.settings import MAX_MODELS, Settings
-from cutline.core.sums import ConfusionMatrix
 from cutline.core.valuation import Valuation
 from cutline.driver import concluded, run_analyses
 from cutline.evaluation import Number

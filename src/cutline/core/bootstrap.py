@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutline.core.arrays import Floats, ratio
+from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.metric import Counts
-from cutline.core.sums import ConfusionMatrix, Sums
+from cutline.core.sums import Sums
 from cutline.core.valuation import ONE
 
 # A tuned cutoff follows a cube-root law and a resample carries the noise twice over, so the optimism seen in

@@ -10,8 +10,9 @@ from cutline.core.arrays import Bools, Floats, Ints
 from cutline.core.direction import ScoreDirection
 from cutline.core.losses import LOSSES
 from cutline.core.row_values import RISK, WEIGHT, Key, RowValues
+from cutline.core.sorted_scores import SortedScores
 from cutline.core.sums import ClassSums, Sums
-from cutline.core.tally import SortedScores, Tally
+from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation
 
 ByClass = Mapping[Key, Floats]

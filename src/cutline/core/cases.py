@@ -11,6 +11,7 @@ import numpy as np
 
 from cutline.core import formatting
 from cutline.core.arrays import Bools, Floats, Ints, in_blocks, ratio
+from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair, placement_squares
 from cutline.core.direction import ScoreDirection
 from cutline.core.errors import InputError
@@ -19,7 +20,7 @@ from cutline.core.row_values import COUNT, WEIGHT, Key, RowValues, gather
 from cutline.core.rows import Grouping, Origin, Rows
 from cutline.core.settings import Settings
 from cutline.core.source import FEW, DiscordantRows, Need, RuleChange
-from cutline.core.sums import ClassSums, ConfusionMatrix, Sums
+from cutline.core.sums import ClassSums, Sums
 from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation, less
 

@@ -12,7 +12,8 @@ import numpy as np
 from cutline.core.arrays import Floats, Ints, dot, in_blocks
 from cutline.core.estimate import Estimate, two_sided
 from cutline.core.roc import RocCurve, RocSteps, roc_auc, runs_of
-from cutline.core.tally import SortedScores, Tally
+from cutline.core.sorted_scores import SortedScores
+from cutline.core.tally import Tally
 
 
 def auc_variance(roc: RocCurve, auc: float) -> float:

@@ -9,12 +9,12 @@ import numpy as np
 
 from cutline.core.arrays import Bools, Floats
 from cutline.core.bootstrap import CUBE_ROOT_LAW, resample
+from cutline.core.confusion_matrix import ConfusionMatrix, slopes
 from cutline.core.estimate import Estimate, critical, finite
 from cutline.core.metric import PROFIT, Counts, Metric
 from cutline.core.policy import Policy, apparent_profit, measure_policy, over_baseline
 from cutline.core.search import Goal, best_threshold
 from cutline.core.settings import Settings
-from cutline.core.sums import ConfusionMatrix, slopes
 from cutline.core.tally import Tally
 from cutline.core.valuation import less
 

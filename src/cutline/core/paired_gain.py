@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.estimate import Estimate, critical
 from cutline.core.metric import Metric
 from cutline.core.optimism import Choice
 from cutline.core.source import DiscordantRows
-from cutline.core.sums import ConfusionMatrix, Part, Sums, variance
+from cutline.core.sums import Part, Sums, variance
 from cutline.core.valuation import Term, less
 
 _WIDENING = 0.05  # of each squared optimism; set by simulation

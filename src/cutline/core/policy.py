@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import ratio
+from cutline.core.confusion_matrix import ConfusionMatrix, slopes
 from cutline.core.estimate import Estimate, critical, finite, tidy, wilson
 from cutline.core.metric import PROFIT, Counts, Metric, catalogue
 from cutline.core.settings import Settings
-from cutline.core.sums import ConfusionMatrix, slopes, typical_weight, variance
+from cutline.core.sums import typical_weight, variance
 from cutline.core.valuation import Term
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats
+from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.limit import Limit
 from cutline.core.metric import PROFIT, Counts, Metric
-from cutline.core.sums import ConfusionMatrix, Sums
+from cutline.core.sums import Sums
 from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation
 

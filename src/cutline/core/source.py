@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from cutline.core.arrays import Floats
+from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair
 from cutline.core.rows import Origin
 from cutline.core.rule import Rule
-from cutline.core.sums import ClassSums, ConfusionMatrix
+from cutline.core.sums import ClassSums
 from cutline.core.tally import Tally
 
 FEW = 5

@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 
 from cutline.core.arrays import Floats
 from cutline.core.cases import Cases
+from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.direction import ScoreDirection
 from cutline.core.errors import InputError
 from cutline.core.metric import find_metric
 from cutline.core.roc import RocCurve, RocSteps
 from cutline.core.row_values import WEIGHT, RowValues
-from cutline.core.sums import ConfusionMatrix
 from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation
 from cutline.data import labels, overshoots, pair

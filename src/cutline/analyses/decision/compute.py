@@ -10,10 +10,10 @@ import numpy as np
 from cutline.analyses.base import Analysis, Fields, Model, Run
 from cutline.analyses.decision.cutoff_table import measure_stops, measure_strategy
 from cutline.analyses.decision.findings import finding
+from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.optimism import measure_best
 from cutline.core.policy import Policy, measure_policy
 from cutline.core.settings import Settings
-from cutline.core.sums import ConfusionMatrix
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation

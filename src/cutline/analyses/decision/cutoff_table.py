@@ -7,10 +7,10 @@ import numpy as np
 
 from cutline.core import formatting
 from cutline.core.arrays import Floats, ratio
+from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.estimate import finite
 from cutline.core.metric import Counts, find_metric
 from cutline.core.settings import Settings
-from cutline.core.sums import ConfusionMatrix
 from cutline.core.tally import Tally
 
 MOST_STOPS = 1000

@@ -7,9 +7,9 @@ import numpy as np
 
 from cutline.analyses.base import Analysis, Fields, Model
 from cutline.core.arrays import Floats, ratio
+from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.estimate import critical
 from cutline.core.settings import Settings
-from cutline.core.sums import ConfusionMatrix
 from cutline.core.tally import Tally
 from cutline.core.valuation import ZERO, Term
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from cutline.core.arrays import BLOCK, Floats, in_blocks
 from cutline.core.bootstrap import CUBE_ROOT_LAW, Flagged, resample
+from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.metric import Counts
 from cutline.core.search import Goal, best_threshold
 from cutline.core.settings import FollowUp
-from cutline.core.sums import ConfusionMatrix
 from cutline.core.tally import Tally
 
 _DRAWS = 100

@@ -59,10 +59,12 @@ def _lead(view: View, result: Evaluation) -> str:
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
     keys = ("grade", "rows", "events", "predicted", "observed", "break_even_margin", "light", "order")
     if grids := view.grid_each(grades, keys, "Grades of", intervals=("observed",), most=3):
+        short = [key for key in keys if key != "events"]
+        brief = view.grid_each(grades, short, "Grades of", intervals=("observed",))[:1]
         tests = view.grid_each(grades, ["grade", *_TESTS], "Tests of the grades of", folded=True, most=3)
         names = [name for name in contenders(view.lead, result) if name == view.lead or result.models[name].calibration]
         drawings = [drawing for name in names for drawing in view.about(name).draw(charts.grades)]
-        yield Section("Grades", _lead(view, result), drawings, grids + tests, summary=grids[:1])
+        yield Section("Grades", _lead(view, result), drawings, grids + tests, summary=brief)
 
 
 PRESENTATION = Presentation(sections=(_section,), tables=(grades,), charts=(charts.grades,))

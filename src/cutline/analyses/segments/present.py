@@ -106,7 +106,7 @@ def _grids(view: View, of: Table, column: str, shown: Sequence[Segment], last: S
     note += " A ~ marks too few events or non-events to judge." if any(group.small for group in shown) else ""
     most = max(1, 3 // len(view.result.segments))
     keys = ["group", "rows", "roc_auc", "predicted", "observed", "approval_rate", *last]
-    grids = []
+    grids: list[Grid] = []
     for name in view.foremost(most):
         policy = view.result.models[name].policy
         at = f" at {formatting.score(policy.cutoff)}" if policy and view.settings.cutoff else ""

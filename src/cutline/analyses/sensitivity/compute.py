@@ -12,12 +12,13 @@ import numpy as np
 from cutline.analyses.base import Analysis, Fields, Run
 from cutline.core import formatting
 from cutline.core.arrays import ratio
+from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.finding import Findings, Messages
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice, CutoffSearch
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
-from cutline.core.sums import ClassSums, ConfusionMatrix
+from cutline.core.sums import ClassSums
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
