@@ -109,7 +109,7 @@ def command_line() -> list[str]:
         rows = (
             [
                 f"`{flag(name)} {option.value.rstrip('.')}`".replace(" `", "`"),
-                option.help + " Repeatable." * option.value.endswith("..."),
+                option.full_help,
                 ", ".join(c for c in takes if name in takes[c]),
             ]
             for name, option in OPTIONS.items()

@@ -15,7 +15,7 @@ from cutline.core.metric import catalogue, find_metric
 from cutline.core.parsing import assignments, number
 from cutline.core.payoff import CELLS, Payoff
 from cutline.core.policy import count_metrics
-from cutline.core.settings import MAX_MODELS, Settings
+from cutline.core.settings import MAX_MODELS, Settings, settings_among
 from cutline.core.valuation import Valuation
 from cutline.driver import concluded, run_analyses
 from cutline.evaluation import Number
@@ -105,7 +105,7 @@ def matrix(
     >>> matrix("tp=5,fn=5,fp=10,tn=80", "tp=1,fn=9,fp=2,tn=88", payoff="fn=-50,tn=5").sensitivity.switches
     (Switch(ratio=2.0, below='2', above='1'),)
     """
-    given = {key: value for key, value in locals().items() if key != "tables"}
+    given = settings_among(locals())
     if not 1 <= len(tables) <= MAX_MODELS:
         raise InputError(f"Give between 1 and {MAX_MODELS} confusion matrices, such as tp=5,fn=5,fp=10,tn=80.")
     named = {

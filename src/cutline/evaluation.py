@@ -2,19 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from cutline.core.payoff import Payoff
-from cutline.core.settings import Settings
+from cutline.core.settings import Settings, settings_among
 from cutline.data.targets import paths_among
 from cutline.driver import run_evaluation
 from cutline.result import Evaluation
 from cutline.sources import source_of
-
-if TYPE_CHECKING:
-    pass
 
 ColumnOrArray = str | ArrayLike
 Number = float | str
@@ -67,6 +64,6 @@ def evaluate(
     >>> result["score"].best.cutoff, result["score"].best.profit.value
     (0.3, 10.0)
     """
-    settings, arrays = Settings.read({key: value for key, value in locals().items() if key != "data"})
+    settings, arrays = Settings.read(settings_among(locals()))
     with source_of(data, settings, arrays) as source:
         return replace(run_evaluation(source, settings), _sources=paths_among(data))

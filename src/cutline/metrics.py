@@ -30,7 +30,8 @@ from cutline.core.metric import catalogue, find_metric
 from cutline.core.parsing import quoted
 from cutline.core.payoff import Payoff
 from cutline.core.roc import RocCurve
-from cutline.core.settings import Settings, within
+from cutline.core.setting_readers import within
+from cutline.core.settings import Settings
 from cutline.data import labels
 from cutline.data.tallies import DecisionMetric, probabilities_of, steps_of, table_of, tally_of
 from cutline.sources import in_memory

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -10,19 +10,13 @@ from cutline.analyses.monitoring.compute import run_checks
 from cutline.core.errors import InputError
 from cutline.core.output import PathLike
 from cutline.core.parsing import fold, unknown
-from cutline.core.settings import Settings
+from cutline.core.settings import Settings, settings_among
 from cutline.data.targets import paths_among
 from cutline.driver import reviewed, run_evaluation
 from cutline.evaluation import ColumnOrArray, Number
 from cutline.result import Evaluation, Monitoring
 from cutline.saved import read
 from cutline.sources import source_of
-
-if TYPE_CHECKING:
-    pass
-
-_COLUMNS = ("outcome", "score", "event", "count", "weight", "missing")
-_FIGURES = ("grade_edges", "correlation", "lgd", "job", "beta", "max_fpr", "confidence", "seed")
 
 
 def monitor(
@@ -52,13 +46,15 @@ def monitor(
     The columns, payoff, limits and frozen cutoffs come from the baseline; `score` picks some of its models. If
     the outcome column is absent or empty, only what needs no outcomes is checked.
     """
-    given = {key: value for key, value in locals().items() if value is not None and key not in ("data", "baseline")}
+    given = settings_among(locals())
     base = baseline if isinstance(baseline, Evaluation) else read(baseline, {"evaluation": Evaluation})
     if not base.scored:
         raise InputError("A baseline must come from evaluate: a confusion matrix has no scores to compare.")
     saved = base.settings
-    carried = {key: getattr(saved, key) for key in (*_COLUMNS, *_FIGURES) if key != "grade_edges" or grade is None}
-    settings, arrays = Settings.read(carried | given)
+    defaults = saved.inherited("default")
+    if grade is not None:
+        del defaults["grade_edges"]
+    settings, arrays = Settings.read(defaults | given)
     given_codes = [settings.no_score.get(name) for name in settings.score]
     if len(saved.score) == 1 and settings.score == ("score",) and "score" in arrays:
         arrays[saved.score[0]], settings = arrays.pop("score"), replace(settings, score=saved.score)
@@ -73,10 +69,8 @@ def monitor(
         score=names,
         no_score={name: codes[name] for name in names if name in codes},
         higher_is_safer=tuple(name for name in saved.higher_is_safer if name in names),
-        payoff=saved.payoff,
-        limits=saved.limits,
-        maximize=saved.maximize,
         cutoff={name: (policy.cutoff,) for name, policy in base.policies.items() if name in names},
+        **saved.inherited("fixed"),
     )
     edges = {name: model.distribution.edges for name, model in base.models.items() if model.distribution}
     with source_of(data, settings, arrays, "required" if "outcome" in given else "optional", edges) as source:

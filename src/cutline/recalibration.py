@@ -17,7 +17,8 @@ from cutline.core.errors import InputError
 from cutline.core.output import PathLike, write_whole
 from cutline.core.parsing import choice, quoted
 from cutline.core.payoff import Payoff
-from cutline.core.settings import Settings, within
+from cutline.core.setting_readers import within
+from cutline.core.settings import Settings, settings_among
 from cutline.data.targets import check_outputs, paths_among
 from cutline.evaluation import ColumnOrArray, Number
 from cutline.result_base import Saved
@@ -125,7 +126,7 @@ def recalibrate(
     >>> shift.apply([0.8]).round(5)
     array([0.07547])
     """
-    given = {key: value for key, value in locals().items() if key not in ("data", "method", "trained_rate")}
+    given = settings_among(locals())
     settings, arrays = Settings.read(given)
     method = choice("method", method, METHODS)
     trained = None if trained_rate is None else within(0, 1)(trained_rate, "trained_rate")

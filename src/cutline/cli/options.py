@@ -1,68 +1,22 @@
-"""Every flag, once. A flag, a TOML key and a keyword of the library share one name."""
+"""The flags. A flag, a TOML key and a keyword of the library share one name."""
 
 import inspect
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import typer
 
 from cutline.core.errors import InputError
 from cutline.core.parsing import choice, keyword, quoted
-
-
-class Option(NamedTuple):
-    panel: str
-    value: str
-    """What the flag takes: nothing if it is a switch, and `...` at the end if it may be repeated."""
-    help: str
-
+from cutline.core.settings import DECLARATIONS, Option
 
 # fmt: off
-OPTIONS = {
-    "outcome": Option("Columns", "COLUMN", "What happened."),
-    "score": Option("Columns", "COLUMN...", "A model's output. The first is the champion; others challenge it."),
-    "event": Option("Columns", "LABEL", "The outcome that the score warns of. Needed unless it is 1 or true."),
-    "higher_is_safer": Option("Columns", "SCORE...", "A score, such as scorecard points, that falls with risk."),
-    "count": Option("Columns", "COLUMN", "How many identical rows each row stands for."),
-    "weight": Option("Columns", "COLUMN", "Sampling weights."),
-    "prevalence": Option("Columns", "RATE", "The true event rate, if the table was sampled by outcome."),
-    "payoff": Option("Decision", "TEXT", "What each cell is worth, as in fn=-0.5*balance,tn=0.15*balance; or "
-                     "lending(exposure,margin,lgd), fraud(amount,review_cost,recovery) or "
-                     "screening(benefit,harm,test_cost), with a number or a column for each."),
-    "cutoff": Option("Decision", "NUMBER...", "A cutoff to judge; SCORE=NUMBER for one model's. Given one, a model "
-                     "is compared at it and not at its best."),
-    "limits": Option("Decision", "LIMIT...", "A bound on a cutoff metric, as in approval_rate>=70% (in quotes)."),
-    "maximize": Option("Decision", "METRIC", "Choose the cutoff that is best by this metric, and not by profit."),
-    "follow_up": Option("Decision", "TEXT", "A second test between two cutoffs: "
-                        "cost=1,sensitivity=0.8,specificity=0.9 and, if limited, capacity=500."),
-    "test_harm": Option("Decision", "NUMBER", "For decision curves, the harm of scoring one person, in events found."),
-    "grade": Option("Grades", "COLUMN", "Rating grades to back-test."),
-    "grade_edges": Option("Grades", "LIST", "Or the scores at which grades start, as in 2%,5%,10%."),
-    "correlation": Option("Grades", "RATE", "The asset correlation to allow for in the grade tests."),
-    "lgd": Option("Grades", "RATE", "Loss given default, for break-even margins. Default: the payoff's."),
-    "by": Option("Groups", "COLUMN...", "Judge each group of this column."),
-    "date": Option("Groups", "COLUMN", "Judge each period."),
-    "period": Option("Groups", "UNIT", "month, quarter or year. Default: the finest that gives at most 36."),
-    "reference": Option("Groups", "GROUP...", "The group or period to compare with, as GROUP or COLUMN=GROUP. "
-                        "Default: the largest group, and the first period that is not small."),
+_NOT_SETTINGS = {
     "method": Option("Map", "NAME", "logistic (the default), isotonic or prior_shift."),
     "trained_rate": Option("Map", "RATE", "For a prior shift, the event rate that the model was trained on."),
     "baseline": Option("Baseline", "FILE", "A result saved by cutline evaluate --json."),
-    "missing": Option("Reading", "RULE", "refuse (the default) or drop rows with a missing value."),
-    "no_score": Option("Reading", "NUMBER...", "A value that stands for a missing score, such as 9999; SCORE=NUMBER "
-                       "for one model's; none if every value is a score."),
-    "encoding": Option("Reading", "NAME", "The code page of a text file, such as windows-1250."),
-    "sheet": Option("Reading", "NAME", "The sheet of a workbook, by name or number."),
-    "decimal": Option("Reading", "MARK", "point or comma, where the file does not settle it."),
-    "date_order": Option("Reading", "ORDER", "dmy, mdy or ymd, where the dates do not settle it."),
-    "job": Option("Figures", "NAME", "Use the words of lending, fraud or screening. Default: as the payoff or the "
-                  "outcome's name suggests."),
-    "beta": Option("Figures", "NUMBER", "The beta of f_beta. Default: 2."),
-    "max_fpr": Option("Figures", "RATE", "Where the partial AUC ends. Default: 10%."),
-    "confidence": Option("Figures", "RATE", "The level of intervals and tests. Default: 95%."),
-    "seed": Option("Figures", "NUMBER", "Seeds the resamples. Default: 0."),
     "config": Option("Output", "FILE", "A TOML file of these options, and of data. Flags override it."),
     "detail": Option("Output", "", "Show every figure and finding."),
     "flip": Option("Output", "", "Also show each confusion matrix from the other class's side."),
@@ -72,6 +26,9 @@ OPTIONS = {
     "csv": Option("Output", "TABLE=FILE...", "Save a table, as in strategy=strategy.csv; TABLE alone prints it."),
 }
 # fmt: on
+_PANELS = ("Columns", "Decision", "Grades", "Groups", "Map", "Baseline", "Reading", "Figures", "Output")
+_ALL = {name: declared.option for name, declared in DECLARATIONS.items()} | _NOT_SETTINGS
+OPTIONS = dict(sorted(_ALL.items(), key=lambda item: _PANELS.index(item[1].panel)))
 _PATHS = ("data", "baseline", "map", "json", "html", "output")
 
 
@@ -104,18 +61,17 @@ def with_options(*names: str) -> Callable[[Callable[..., None]], Callable[..., N
 
 
 def _parameter(name: str) -> inspect.Parameter:
-    panel, value, text = OPTIONS[name]
-    repeated = value.endswith("...")
+    declared = OPTIONS[name]
     flags = dict.fromkeys([flag(name), "--" + name.replace("_", "-")])
     option = typer.Option(
         *flags,
-        help=text + " Repeatable." * repeated,
-        metavar=value.rstrip(".") or None,
-        rich_help_panel=panel,
+        help=declared.full_help,
+        metavar=declared.value.rstrip(".") or None,
+        rich_help_panel=declared.panel,
         show_default=False,
     )
-    kind: Any = list[str] | None if repeated else str | None if value else bool
-    default = None if value else False
+    kind: Any = list[str] | None if declared.repeatable else str | None if declared.value else bool
+    default = None if declared.value else False
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option])
 
 

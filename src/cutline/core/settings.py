@@ -1,97 +1,266 @@
-"""One settings object for the keywords, the flags, the TOML file and the saved result."""
+"""Every setting, declared once for the keywords, the flags, the TOML file, monitoring and the saved result.
 
-import re
-from collections.abc import Callable, Iterable, Mapping
+To add one, declare a field of `Settings`, and give a keyword of that name to the public functions that take it.
+"""
+
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-import numpy as np
 from numpy.typing import ArrayLike
 
+from cutline.core import setting_readers as readers
 from cutline.core.errors import InputError
 from cutline.core.limit import Limit
 from cutline.core.metric import PROFIT, Metric, find_metric
-from cutline.core.parsing import assignments, choice, fold, keyword, number, quoted, split, unknown
+from cutline.core.parsing import choice, keyword, quoted
 from cutline.core.payoff import PRESETS, Payoff
+from cutline.core.setting_readers import FollowUp
 
-_COLUMNS = ("outcome", "count", "weight", "grade", "date", "score", "by")
 MAX_MODELS = 100
-MAX_LISTED = 500  # cutoffs for a model, limits, grade edges and `by` columns
+Inheritance = Literal["default", "fixed"]
 
 
-@dataclass(frozen=True)
-class FollowUp:
-    """A second test for the cases between two cutoffs, with its accuracy as measured on such cases."""
+class Option(NamedTuple):
+    """How a flag shows on the command line."""
 
-    cost: float
-    sensitivity: float
-    specificity: float
-    capacity: float | None = None
+    panel: str
+    value: str
+    """What the flag takes: nothing if it is a switch, and `...` at the end if it may be repeated."""
+    help: str
+
+    @property
+    def repeatable(self) -> bool:
+        return self.value.endswith("...")
+
+    @property
+    def full_help(self) -> str:
+        return f"{self.help} Repeatable." if self.repeatable else self.help
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declaration:
+    """All that is known of a setting beside its type and default."""
+
+    option: Option
+    read: Callable[..., Any] | None = None
+    """`read(value, key)` checks a user's value. A setting with no reader takes a column's name or an array, and
+    several of them if its flag is repeatable."""
+    per_model: bool = False
+    """Whether `read` takes the names of the models as a third argument."""
+    inherited: Inheritance | None = None
+    """Whether `monitor` takes the baseline's value: as a default that a keyword may override, or fixed as saved."""
+
+
+def _setting(default: Any, option: Option, **how: Any) -> Any:
+    """A field of `Settings`. The keywords are those of `Declaration`."""
+    metadata = {"declaration": Declaration(option=option, **how)}
+    if isinstance(default, dict):
+        return field(default_factory=default.copy, metadata=metadata)
+    return field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True)
 class Settings:
     """What to evaluate and how. Columns go by name, arrays included; `Settings.read` checks users' values."""
 
-    outcome: str = "outcome"
-    score: tuple[str, ...] = ()
-    event: str | None = None
-    higher_is_safer: tuple[str, ...] = ()
-    payoff: Payoff | None = None
-    cutoff: Mapping[str, tuple[float | None, ...]] = field(default_factory=dict)
-    maximize: str | None = None
-    limits: tuple[str, ...] = ()
-    count: str | None = None
-    weight: str | None = None
-    prevalence: float | None = None
-    grade: str | None = None
-    grade_edges: tuple[float, ...] = ()
-    correlation: float | None = None
-    lgd: float | None = None
-    follow_up: FollowUp | None = None
-    test_harm: float = 0.0
-    by: tuple[str, ...] = ()
-    reference: tuple[str, ...] = ()
-    date: str | None = None
-    period: str | None = None
-    date_order: str | None = None
-    missing: str = "refuse"
-    no_score: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    outcome: str = _setting("outcome", Option("Columns", "COLUMN", "What happened."), inherited="default")
+    score: tuple[str, ...] = _setting(
+        (),
+        Option("Columns", "COLUMN...", "A model's output. The first is the champion; others challenge it."),
+        inherited="default",
+    )
+    event: str | None = _setting(
+        None,
+        Option("Columns", "LABEL", "The outcome that the score warns of. Needed unless it is 1 or true."),
+        read=readers.text,
+        inherited="default",
+    )
+    higher_is_safer: tuple[str, ...] = _setting(
+        (),
+        Option("Columns", "SCORE...", "A score, such as scorecard points, that falls with risk."),
+        read=readers.some_models,
+        per_model=True,
+    )
+    payoff: Payoff | None = _setting(
+        None,
+        Option(
+            "Decision",
+            "TEXT",
+            "What each cell is worth, as in fn=-0.5*balance,tn=0.15*balance; or lending(exposure,margin,lgd), "
+            "fraud(amount,review_cost,recovery) or screening(benefit,harm,test_cost), with a number or a column "
+            "for each.",
+        ),
+        read=readers.payoff,
+        inherited="fixed",
+    )
+    cutoff: Mapping[str, tuple[float | None, ...]] = _setting(
+        {},
+        Option(
+            "Decision",
+            "NUMBER...",
+            "A cutoff to judge; SCORE=NUMBER for one model's. Given one, a model is compared at it and not at its"
+            " best.",
+        ),
+        read=readers.cutoffs,
+        per_model=True,
+    )
+    maximize: str | None = _setting(
+        None,
+        Option("Decision", "METRIC", "Choose the cutoff that is best by this metric, and not by profit."),
+        read=readers.metric_name,
+        inherited="fixed",
+    )
+    limits: tuple[str, ...] = _setting(
+        (),
+        Option("Decision", "LIMIT...", "A bound on a cutoff metric, as in approval_rate>=70% (in quotes)."),
+        read=readers.limits,
+        inherited="fixed",
+    )
+    count: str | None = _setting(
+        None, Option("Columns", "COLUMN", "How many identical rows each row stands for."), inherited="default"
+    )
+    weight: str | None = _setting(None, Option("Columns", "COLUMN", "Sampling weights."), inherited="default")
+    prevalence: float | None = _setting(
+        None,
+        Option("Columns", "RATE", "The true event rate, if the table was sampled by outcome."),
+        read=readers.within(0, 1),
+    )
+    grade: str | None = _setting(None, Option("Grades", "COLUMN", "Rating grades to back-test."))
+    grade_edges: tuple[float, ...] = _setting(
+        (),
+        Option("Grades", "LIST", "Or the scores at which grades start, as in 2%,5%,10%."),
+        read=readers.grade_edges,
+        inherited="default",
+    )
+    correlation: float | None = _setting(
+        None,
+        Option("Grades", "RATE", "The asset correlation to allow for in the grade tests."),
+        read=readers.within(0, 1, "[)"),
+        inherited="default",
+    )
+    lgd: float | None = _setting(
+        None,
+        Option("Grades", "RATE", "Loss given default, for break-even margins. Default: the payoff's."),
+        read=readers.within(0, 1, "(]"),
+        inherited="default",
+    )
+    follow_up: FollowUp | None = _setting(
+        None,
+        Option(
+            "Decision",
+            "TEXT",
+            "A second test between two cutoffs: cost=1,sensitivity=0.8,specificity=0.9 and, if limited, capacity=500.",
+        ),
+        read=readers.follow_up,
+    )
+    test_harm: float = _setting(
+        0.0,
+        Option("Decision", "NUMBER", "For decision curves, the harm of scoring one person, in events found."),
+        read=readers.within(0, 1, "[)"),
+    )
+    by: tuple[str, ...] = _setting((), Option("Groups", "COLUMN...", "Judge each group of this column."))
+    reference: tuple[str, ...] = _setting(
+        (),
+        Option(
+            "Groups",
+            "GROUP...",
+            "The group or period to compare with, as GROUP or COLUMN=GROUP. Default: the largest group, and the "
+            "first period that is not small.",
+        ),
+        read=readers.references,
+    )
+    date: str | None = _setting(None, Option("Groups", "COLUMN", "Judge each period."))
+    period: str | None = _setting(
+        None,
+        Option("Groups", "UNIT", "month, quarter or year. Default: the finest that gives at most 36."),
+        read=readers.one_of("month", "quarter", "year"),
+    )
+    date_order: str | None = _setting(
+        None,
+        Option("Reading", "ORDER", "dmy, mdy or ymd, where the dates do not settle it."),
+        read=readers.one_of("dmy", "mdy", "ymd"),
+    )
+    missing: str = _setting(
+        "refuse",
+        Option("Reading", "RULE", "refuse (the default) or drop rows with a missing value."),
+        read=readers.one_of("refuse", "drop"),
+        inherited="default",
+    )
+    no_score: Mapping[str, tuple[float, ...]] = _setting(
+        {},
+        Option(
+            "Reading",
+            "NUMBER...",
+            "A value that stands for a missing score, such as 9999; SCORE=NUMBER for one model's; none if every "
+            "value is a score.",
+        ),
+        read=readers.no_score,
+        per_model=True,
+    )
     """For each model, the values that stand for a missing score. One that is not here has none declared."""
-    encoding: str | None = None
-    sheet: str | None = None
-    decimal: str | None = None
-    job: str | None = None
-    beta: float = 2.0
-    max_fpr: float = 0.1
-    confidence: float = 0.95
-    seed: int = 0
+    encoding: str | None = _setting(
+        None, Option("Reading", "NAME", "The code page of a text file, such as windows-1250."), read=readers.encoding
+    )
+    sheet: str | None = _setting(
+        None, Option("Reading", "NAME", "The sheet of a workbook, by name or number."), read=readers.text
+    )
+    decimal: str | None = _setting(
+        None, Option("Reading", "MARK", "point or comma, where the file does not settle it."), read=readers.decimal_mark
+    )
+    job: str | None = _setting(
+        None,
+        Option(
+            "Figures",
+            "NAME",
+            "Use the words of lending, fraud or screening. Default: as the payoff or the outcome's name suggests.",
+        ),
+        read=readers.one_of(*PRESETS),
+        inherited="default",
+    )
+    beta: float = _setting(
+        2.0,
+        Option("Figures", "NUMBER", "The beta of f_beta. Default: 2."),
+        read=readers.within(0, 1000),
+        inherited="default",
+    )
+    max_fpr: float = _setting(
+        0.1,
+        Option("Figures", "RATE", "Where the partial AUC ends. Default: 10%."),
+        read=readers.within(0, 1, "(]"),
+        inherited="default",
+    )
+    confidence: float = _setting(
+        0.95,
+        Option("Figures", "RATE", "The level of intervals and tests. Default: 95%."),
+        read=readers.within(0, 1),
+        inherited="default",
+    )
+    seed: int = _setting(
+        0, Option("Figures", "NUMBER", "Seeds the resamples. Default: 0."), read=readers.seed, inherited="default"
+    )
 
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> tuple["Settings", dict[str, ArrayLike]]:
         """Check settings as users give them. Also returns the arrays among them, under their new names."""
-        names = [f.name for f in fields(cls)]
         typed = {"limits" if keyword(k) == "limit" else k: v for k, v in given.items() if v is not None}
-        values = {choice("setting", key, names): value for key, value in typed.items()}
-        arrays: dict[str, ArrayLike] = {}
+        values = {choice("setting", key, DECLARATIONS): value for key, value in typed.items()}
         if "score" not in values:
             raise InputError("Name the score to judge, as in --score pd or score='pd'.")
-        for key in _COLUMNS:
-            if key in values:
-                found = _columns(key, values[key], arrays)
-                if key not in ("score", "by") and len(found) != 1:
-                    raise InputError(f"{key} takes one column, not {len(found)}.")
-                values[key] = found if key in ("score", "by") else found[0]
+        arrays: dict[str, ArrayLike] = {}
+        # Settings of one column come first, so that their arrays keep the setting's name if a score has it too.
+        for key in sorted(filter(values.__contains__, _COLUMNS), key=lambda key: DECLARATIONS[key].option.repeatable):
+            several = DECLARATIONS[key].option.repeatable
+            found = readers.columns(values[key], key, arrays, several)
+            values[key] = found if several else found[0]
         models = values["score"]
         if not 1 <= len(models) <= MAX_MODELS:
             raise InputError(f"Give between 1 and {MAX_MODELS} scores, not {len(models):,}.")
-        values |= {key: read(values[key], key) for key, read in _READERS.items() if key in values}
-        safer = values.get("higher_is_safer", False)
-        safer = models * bool(safer) if isinstance(safer, bool | np.bool_) else _listed(safer, "higher_is_safer")
-        values["higher_is_safer"] = tuple(dict.fromkeys(_model(name, models) for name in safer))
-        values["cutoff"] = _cutoffs(values.get("cutoff", ()), models)
-        values["no_score"] = _no_score(values.get("no_score", ()), models)
+        for key, declared in DECLARATIONS.items():
+            if declared.read and key in values:
+                value = values[key]
+                values[key] = declared.read(value, key, models) if declared.per_model else declared.read(value, key)
         settings = cls(**values)
         settings._check()
         if clash := arrays.keys() & set(_COLUMNS) & set(settings.payoff.columns if settings.payoff else ()):
@@ -100,6 +269,10 @@ class Settings:
                 "Put both in the table, under different names."
             )
         return settings, arrays | dict(settings.payoff.arrays if settings.payoff else {})
+
+    def inherited(self, how: Inheritance) -> dict[str, Any]:
+        """The values that `monitor` takes, in this way, from a baseline with these settings."""
+        return {key: getattr(self, key) for key, declared in DECLARATIONS.items() if declared.inherited == how}
 
     def _check(self) -> None:
         needs_money = [m.name for m in (self.objective, *(limit.metric for limit in self.bounds)) if m is PROFIT]
@@ -138,164 +311,10 @@ class Settings:
         return find_metric(self.maximize, self.beta) if self.maximize else PROFIT if self.payoff else None
 
 
-def _columns(key: str, value: Any, arrays: dict[str, ArrayLike]) -> tuple[str, ...]:
-    """The names of the columns that a setting stands for; its arrays are named and put among `arrays`."""
-    several = key in ("score", "by")
-    if isinstance(value, str):
-        return (value,)
-    texts = isinstance(value, list | tuple) and all(isinstance(v, str) for v in value)
-    # A list of text names columns. Group labels are told from names by repeating, and an empty score is data.
-    if texts and ((key == "by" and len(set(value)) == len(value) <= MAX_LISTED) or (key == "score" and value)):
-        if len({fold(v) for v in value}) < len(value):
-            raise InputError(f"The same column is given twice for {key}. Name each once.")
-        return tuple(value)
-    if isinstance(value, int | float):
-        raise InputError(f"{key} takes a column's name or an array, not {quoted(value)}.")
-    if not (several and isinstance(value, Mapping)):
-        own = getattr(value, "name", None)
-        value = {own if own and isinstance(own, str) and own not in arrays else key: value}
-    for name, array in value.items():
-        if isinstance(array, str) or str(name) in arrays:
-            raise InputError(f"In {key}, {quoted(name)} must be a name used once, with an array for its value.")
-        arrays[str(name)] = array
-    return tuple(map(str, value))
+DECLARATIONS: Mapping[str, Declaration] = {each.name: each.metadata["declaration"] for each in fields(Settings)}
+_COLUMNS = [key for key, declared in DECLARATIONS.items() if declared.read is None]
 
 
-def _listed(value: Any, key: str) -> tuple[Any, ...]:
-    items = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
-    if len(items) > MAX_LISTED:
-        raise InputError(f"{key} takes at most {MAX_LISTED} values, not {len(items):,}.")
-    return items
-
-
-def _items(value: Any, key: str) -> tuple[Any, ...]:
-    """A list whose text items may themselves be lists typed with commas."""
-    items = [part for v in _listed(value, key) for part in (split(v) if isinstance(v, str) else [v])]
-    return _listed(items, key)
-
-
-def _model(name: object, models: tuple[str, ...]) -> str:
-    for model in sorted(models, key=lambda model: model != name):
-        if fold(model) == fold(str(name)):
-            return model
-    raise unknown("score", name, models)
-
-
-def _by_model(value: Any, key: str, models: tuple[str, ...]) -> dict[str, list[Any]]:
-    """Values by model, from one value or a list for all, a mapping, or text such as `old=0.1`."""
-    found: dict[str, list[Any]] = {}
-    if isinstance(value, Mapping):
-        pairs = [(name, v) for name, given in value.items() for v in _listed(given, key)]
-    else:
-        pairs = [v.rpartition("=")[::2] if isinstance(v, str) else ("", v) for v in _listed(value, key)]
-    for name, item in pairs:
-        for model in (_model(name, models),) if name != "" else models:
-            found.setdefault(model, []).append(item)
-    return {model: found[model] for model in models if model in found}
-
-
-def _cutoffs(value: Any, models: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
-    given = _by_model(value, "cutoff", models)
-    return {model: tuple(number(cutoff, "A cutoff") for cutoff in cutoffs) for model, cutoffs in given.items()}
-
-
-def _no_score(value: Any, models: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
-    """The codes of each model that has been given any, or `none`."""
-    if isinstance(value, Mapping):  # as a baseline holds them, where "none" is an empty list
-        value = {name: _listed(codes, "no_score") or "none" for name, codes in value.items()}
-    return {
-        model: tuple(
-            number(code, "A no_score value") for code in _items(codes, "no_score") if fold(str(code)) != "none"
-        )
-        for model, codes in _by_model(value, "no_score", models).items()
-    }
-
-
-def within(low: float, high: float, ends: str = "()") -> Callable[[Any, str], float]:
-    def read(value: Any, key: str) -> float:
-        found = number(value, key)
-        if not (low < found < high or (found == low and "[" in ends) or (found == high and "]" in ends)):
-            hint = f" Did you mean {found:g}%?" if high == 1 < found <= 100 else ""
-            span = f"between {low:g} and {high:g}" if high < np.inf else f"above {low:g}"
-            raise InputError(f"{key} must be {span}, not {found:g}.{hint}")
-        return found
-
-    return read
-
-
-def _one_of(*choices: str) -> Callable[[Any, str], str]:
-    return lambda value, key: choice(f"{key} option", value, choices)
-
-
-def _follow_up(value: Any, key: str) -> FollowUp:
-    share, amount = within(0, 1, "[]"), within(0, np.inf, "[)")
-    readers = {"cost": amount, "sensitivity": share, "specificity": share, "capacity": amount}
-    if not isinstance(value, Mapping):
-        value = vars(value) if isinstance(value, FollowUp) else assignments(str(value), "follow-up", readers)
-    given = {choice("follow-up entry", k, readers): v for k, v in value.items() if v is not None}
-    if absent := [name for name in list(readers)[:3] if name not in given]:
-        raise InputError(f"The follow-up also needs its {' and '.join(absent)}.")
-    if "%" in str(given.get("capacity")):
-        raise InputError("The follow-up's capacity is a number of cases, not a share.")
-    return FollowUp(**{name: readers[name](v, f"The follow-up's {name}") for name, v in given.items()})
-
-
-def _limits(value: Any, key: str) -> tuple[str, ...]:
-    """Limits may be typed with commas between them, but a comma before a digit belongs to a number."""
-    texts = [part for item in _listed(value, key) for part in re.split(r";|,(?!\d)", str(item)) if part.strip()]
-    return tuple(str(Limit.parse(text.strip())) for text in _listed(texts, key))
-
-
-def _maximize(value: Any, key: str) -> str:
-    return find_metric(str(value)).name
-
-
-def _seed(value: Any, key: str) -> int:
-    if not str(value).isdecimal() or len(str(value)) > 30:
-        raise InputError(f"seed must be a whole number from 0 up, not {quoted(value)}.")
-    return int(value)
-
-
-def _encoding(value: Any, key: str) -> str:
-    """Windows calls a code page by its bare number."""
-    name = re.sub(r"^(?=[0-9]+$)", "cp", str(value).strip())
-    try:
-        b"a".decode(name, "replace")
-    except (LookupError, ValueError):
-        raise InputError(
-            f"There is no encoding {quoted(value)}. Name one such as utf-8, windows-1250, cp850 or shift-jis."
-        ) from None
-    return name
-
-
-def _decimal(value: Any, key: str) -> str:
-    marks = {".": ".", ",": ",", "point": ".", "comma": ","}
-    return marks[choice("decimal mark", value, marks)]
-
-
-_READERS: dict[str, Callable[[Any, str], Any]] = {
-    "event": lambda value, key: str(value),
-    "payoff": lambda value, key: Payoff.parse(value),
-    "maximize": _maximize,
-    "limits": _limits,
-    "prevalence": within(0, 1),
-    "grade_edges": lambda value, key: tuple(sorted({number(v, "A grade edge") for v in _items(value, key)})),
-    "correlation": within(0, 1, "[)"),
-    "lgd": within(0, 1, "(]"),
-    "follow_up": _follow_up,
-    "test_harm": within(0, 1, "[)"),
-    "reference": lambda value, key: tuple(
-        [f"{k}={v}" for k, v in value.items()] if isinstance(value, Mapping) else map(str, _listed(value, key))
-    ),
-    "period": _one_of("month", "quarter", "year"),
-    "date_order": _one_of("dmy", "mdy", "ymd"),
-    "missing": _one_of("refuse", "drop"),
-    "encoding": _encoding,
-    "sheet": lambda value, key: str(value),
-    "decimal": _decimal,
-    "job": _one_of(*PRESETS),
-    "beta": within(0, 1000),
-    "max_fpr": within(0, 1, "(]"),
-    "confidence": within(0, 1),
-    "seed": _seed,
-}
+def settings_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a function's arguments that are declared settings, and were given."""
+    return {key: value for key, value in arguments.items() if key in DECLARATIONS and value is not None}

@@ -12,7 +12,8 @@ from cutline.core.estimate import Estimate, finite, tidy
 from cutline.core.metric import PROFIT, find_metric
 from cutline.core.optimism import corrected
 from cutline.core.search import Goal
-from cutline.core.settings import FollowUp, Settings
+from cutline.core.setting_readers import FollowUp
+from cutline.core.settings import Settings
 from cutline.core.sums import Part, variance
 from cutline.core.tally import Tally
 from cutline.core.valuation import Term

@@ -11,7 +11,7 @@ from cutline.core.bootstrap import CUBE_ROOT_LAW, Flagged, resample
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.metric import Counts
 from cutline.core.search import Goal, best_threshold
-from cutline.core.settings import FollowUp
+from cutline.core.setting_readers import FollowUp
 from cutline.core.tally import Tally
 
 _DRAWS = 100

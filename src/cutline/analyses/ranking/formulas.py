@@ -9,7 +9,7 @@ from cutline.core.arrays import ratio
 from cutline.core.errors import InputError
 from cutline.core.roc import RocSteps
 from cutline.core.roc import roc_auc as roc_auc
-from cutline.core.settings import within
+from cutline.core.setting_readers import within
 
 _OPTIONS = {
     "max_fpr": within(0, 1, "(]"),

@@ -1,0 +1,186 @@
+"""Readers of settings: each turns what a user gave for the setting `key` into its one checked form."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cutline.core.errors import InputError
+from cutline.core.limit import Limit
+from cutline.core.metric import find_metric
+from cutline.core.parsing import assignments, choice, fold, number, quoted, split, unknown
+from cutline.core.payoff import Payoff
+
+MAX_LISTED = 500  # cutoffs for a model, limits, grade edges and `by` columns
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """A second test for the cases between two cutoffs, with its accuracy as measured on such cases."""
+
+    cost: float
+    sensitivity: float
+    specificity: float
+    capacity: float | None = None
+
+
+def columns(value: Any, key: str, arrays: dict[str, ArrayLike], several: bool) -> tuple[str, ...]:
+    """The names of the columns that a setting stands for; its arrays are named and put among `arrays`."""
+    if isinstance(value, str):
+        return (value,)
+    texts = isinstance(value, list | tuple) and all(isinstance(v, str) for v in value)
+    # A list of text names columns. Group labels are told from names by repeating, and an empty score is data.
+    if texts and ((key == "by" and len(set(value)) == len(value) <= MAX_LISTED) or (key == "score" and value)):
+        if len({fold(v) for v in value}) < len(value):
+            raise InputError(f"The same column is given twice for {key}. Name each once.")
+        return tuple(value)
+    if isinstance(value, int | float):
+        raise InputError(f"{key} takes a column's name or an array, not {quoted(value)}.")
+    if not (several and isinstance(value, Mapping)):
+        own = getattr(value, "name", None)
+        value = {own if own and isinstance(own, str) and own not in arrays else key: value}
+    for name, array in value.items():
+        if isinstance(array, str) or str(name) in arrays:
+            raise InputError(f"In {key}, {quoted(name)} must be a name used once, with an array for its value.")
+        arrays[str(name)] = array
+    return tuple(map(str, value))
+
+
+def _listed(value: Any, key: str) -> tuple[Any, ...]:
+    items = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+    if len(items) > MAX_LISTED:
+        raise InputError(f"{key} takes at most {MAX_LISTED} values, not {len(items):,}.")
+    return items
+
+
+def _items(value: Any, key: str) -> tuple[Any, ...]:
+    """A list whose text items may themselves be lists typed with commas."""
+    items = [part for v in _listed(value, key) for part in (split(v) if isinstance(v, str) else [v])]
+    return _listed(items, key)
+
+
+def _model(name: object, models: tuple[str, ...]) -> str:
+    for model in sorted(models, key=lambda model: model != name):
+        if fold(model) == fold(str(name)):
+            return model
+    raise unknown("score", name, models)
+
+
+def _by_model(value: Any, key: str, models: tuple[str, ...]) -> dict[str, list[Any]]:
+    """Values by model, from one value or a list for all, a mapping, or text such as `old=0.1`."""
+    found: dict[str, list[Any]] = {}
+    if isinstance(value, Mapping):
+        pairs = [(name, v) for name, given in value.items() for v in _listed(given, key)]
+    else:
+        pairs = [v.rpartition("=")[::2] if isinstance(v, str) else ("", v) for v in _listed(value, key)]
+    for name, item in pairs:
+        for model in (_model(name, models),) if name != "" else models:
+            found.setdefault(model, []).append(item)
+    return {model: found[model] for model in models if model in found}
+
+
+def cutoffs(value: Any, key: str, models: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
+    given = _by_model(value, "cutoff", models)
+    return {model: tuple(number(cutoff, "A cutoff") for cutoff in cutoffs) for model, cutoffs in given.items()}
+
+
+def no_score(value: Any, key: str, models: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
+    """The codes of each model that has been given any, or `none`."""
+    if isinstance(value, Mapping):  # as a baseline holds them, where "none" is an empty list
+        value = {name: _listed(codes, "no_score") or "none" for name, codes in value.items()}
+    return {
+        model: tuple(
+            number(code, "A no_score value") for code in _items(codes, "no_score") if fold(str(code)) != "none"
+        )
+        for model, codes in _by_model(value, "no_score", models).items()
+    }
+
+
+def within(low: float, high: float, ends: str = "()") -> Callable[[Any, str], float]:
+    def read(value: Any, key: str) -> float:
+        found = number(value, key)
+        if not (low < found < high or (found == low and "[" in ends) or (found == high and "]" in ends)):
+            hint = f" Did you mean {found:g}%?" if high == 1 < found <= 100 else ""
+            span = f"between {low:g} and {high:g}" if high < np.inf else f"above {low:g}"
+            raise InputError(f"{key} must be {span}, not {found:g}.{hint}")
+        return found
+
+    return read
+
+
+def one_of(*choices: str) -> Callable[[Any, str], str]:
+    return lambda value, key: choice(f"{key} option", value, choices)
+
+
+def follow_up(value: Any, key: str) -> FollowUp:
+    share, amount = within(0, 1, "[]"), within(0, np.inf, "[)")
+    readers = {"cost": amount, "sensitivity": share, "specificity": share, "capacity": amount}
+    if not isinstance(value, Mapping):
+        value = vars(value) if isinstance(value, FollowUp) else assignments(str(value), "follow-up", readers)
+    given = {choice("follow-up entry", k, readers): v for k, v in value.items() if v is not None}
+    if absent := [name for name in list(readers)[:3] if name not in given]:
+        raise InputError(f"The follow-up also needs its {' and '.join(absent)}.")
+    if "%" in str(given.get("capacity")):
+        raise InputError("The follow-up's capacity is a number of cases, not a share.")
+    return FollowUp(**{name: readers[name](v, f"The follow-up's {name}") for name, v in given.items()})
+
+
+def limits(value: Any, key: str) -> tuple[str, ...]:
+    """Limits may be typed with commas between them, but a comma before a digit belongs to a number."""
+    texts = [part for item in _listed(value, key) for part in re.split(r";|,(?!\d)", str(item)) if part.strip()]
+    return tuple(str(Limit.parse(text.strip())) for text in _listed(texts, key))
+
+
+def metric_name(value: Any, key: str) -> str:
+    return find_metric(str(value)).name
+
+
+def seed(value: Any, key: str) -> int:
+    if not str(value).isdecimal() or len(str(value)) > 30:
+        raise InputError(f"seed must be a whole number from 0 up, not {quoted(value)}.")
+    return int(value)
+
+
+def encoding(value: Any, key: str) -> str:
+    """Windows calls a code page by its bare number."""
+    name = re.sub(r"^(?=[0-9]+$)", "cp", str(value).strip())
+    try:
+        b"a".decode(name, "replace")
+    except (LookupError, ValueError):
+        raise InputError(
+            f"There is no encoding {quoted(value)}. Name one such as utf-8, windows-1250, cp850 or shift-jis."
+        ) from None
+    return name
+
+
+def decimal_mark(value: Any, key: str) -> str:
+    marks = {".": ".", ",": ",", "point": ".", "comma": ","}
+    return marks[choice("decimal mark", value, marks)]
+
+
+def text(value: Any, key: str) -> str:
+    return str(value)
+
+
+def payoff(value: Any, key: str) -> Payoff:
+    return Payoff.parse(value)
+
+
+def grade_edges(value: Any, key: str) -> tuple[float, ...]:
+    return tuple(sorted({number(edge, "A grade edge") for edge in _items(value, key)}))
+
+
+def references(value: Any, key: str) -> tuple[str, ...]:
+    if isinstance(value, Mapping):
+        return tuple(f"{column}={group}" for column, group in value.items())
+    return tuple(map(str, _listed(value, key)))
+
+
+def some_models(value: Any, key: str, models: tuple[str, ...]) -> tuple[str, ...]:
+    """The models that are named. True stands for all of them, and False for none."""
+    if isinstance(value, bool | np.bool_):
+        return models if value else ()
+    return tuple(dict.fromkeys(_model(name, models) for name in _listed(value, key)))
