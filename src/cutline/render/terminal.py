@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any
 
 from rich import box
@@ -32,7 +33,8 @@ def render(document: Document, *, detail: bool, width: int, colour: bool) -> str
         for section in document.sections:
             screen.say(section.title, "bold underline")
             screen.say(f"{section.lead} {section.note}".strip(), gap=False)
-            screen.show(section.grids)
+            for grid in section.grids:
+                screen.grid(grid, split=True)
         screen.say("Methods" if document.methods else "", "bold underline")
         for text in document.methods:
             screen.say(text, gap=False)
@@ -69,13 +71,21 @@ class _Screen:
 
     def show(self, parts: Iterable[str | Grid]) -> None:
         for part in parts:
-            self.say(part) if isinstance(part, str) else self._grid(part)
+            self.say(part) if isinstance(part, str) else self.grid(part)
 
-    def _grid(self, grid: Grid) -> None:
+    def grid(self, grid: Grid, *, split: bool = False) -> None:
+        """With `split`, a grid that is too wide comes in blocks, where otherwise its cells would wrap."""
         cells = [[f"{c.text} ({c.interval})" if c.interval else c.text for c in line.cells] for line in grid.lines]
         lines = [[printable(text) for text in line] for line in (grid.headings, *cells)]
         self.say(grid.title, "bold")
-        for block in self._blocks(lines) if grid.sideways else [list(range(len(grid.headings)))]:
+        blocks = [list(range(len(grid.headings)))]
+        names = max(1, len(list(takewhile(bool, grid.worded))))
+        whole, floors, _ = _floors(lines)
+        if grid.sideways:
+            blocks = self._blocks(whole, 1)
+        elif split and _span(floors, 1) > self.width >= 2 * _span(floors[:names]):
+            blocks = self._blocks(floors, names)
+        for block in blocks:
             widths, gap = _layout([[line[place] for place in block] for line in lines], self.width)
             table = Table(box=_RULED, show_edge=False, pad_edge=False, padding=(0, gap - 1, 0, 0), header_style="bold")
             for place, width in zip(block, widths, strict=True):
@@ -83,16 +93,15 @@ class _Screen:
                 table.add_column(Text(lines[0][place]), justify=side, width=width, overflow="fold")
             for line in lines[1:]:
                 table.add_row(*(Text(line[place]) for place in block))
-            self._add(table, gap=not grid.title or block[1] > 1)
+            self._add(table, gap=not grid.title or block is not blocks[0])
         self.say(grid.note, "dim", gap=False)
 
-    def _blocks(self, lines: list[list[str]]) -> list[list[int]]:
-        """The columns in as few runs as the width allows, each after the first column."""
-        widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-        blocks = [[0, 1]]
-        for place in range(2, len(widths)):
+    def _blocks(self, widths: list[int], names: int) -> list[list[int]]:
+        """The columns in as few runs as the width allows, each after the first so many, which name the lines."""
+        blocks = [list(range(names + 1))]
+        for place in range(names + 1, len(widths)):
             if _span([widths[each] for each in (*blocks[-1], place)]) > self.width:
-                blocks.append([0])
+                blocks.append(list(range(names)))
             blocks[-1].append(place)
         return blocks
 
@@ -114,12 +123,18 @@ def _span(widths: list[int], gap: int = 2) -> int:
     return sum(widths) + gap * (len(widths) - 1)
 
 
-def _layout(lines: list[list[str]], most: int) -> tuple[list[int], int]:
-    """Column widths and a gap that fit. Headings wrap first; then gaps narrow, cells wrap and words break."""
+def _floors(lines: list[list[str]]) -> tuple[list[int], list[int], list[int]]:
+    """The width that each column needs so that nothing wraps, so that no cell does, and so that no word breaks."""
     columns = list(zip(*lines, strict=True))
     widths = [max(map(cell_len, column)) for column in columns]
     words = [max(map(cell_len, " ".join(column).split()), default=0) for column in columns]
     cells = [max(word, *map(cell_len, column[1:]), 0) for word, column in zip(words, columns, strict=True)]
+    return widths, cells, words
+
+
+def _layout(lines: list[list[str]], most: int) -> tuple[list[int], int]:
+    """Column widths and a gap that fit. Headings wrap first; then gaps narrow, cells wrap and words break."""
+    widths, cells, words = _floors(lines)
     gap = 2 if _span(cells) <= most else 1
     for floors in (cells, words, [1] * len(widths)):
         while _span(widths, gap) > most and (spare := [n for n, floor in enumerate(floors) if widths[n] > floor]):

@@ -42,7 +42,7 @@ _STANDINGS = {
     verdict=TEXT,
     adjusted_p=P_VALUE,
     rows_needed=Column(formatting.rough_count),
-    largest_cases_share=PERCENT,
+    largest_cases_share=PERCENT.headed("share of the gain in five cases"),
 )
 def comparisons(result: Evaluation) -> Rows:
     """Each challenger's gains over the champion, and the verdict."""
@@ -131,7 +131,9 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     judged = replace(comparisons, columns={**comparisons.columns, "gain": Column(style, _heading(view, rival))})
     ranking = ["roc_auc_gain"] if result.scored and rival.measure != "roc_auc" else []
     grids = view.grid(judged, ["challenger", "verdict", "gain", *ranking, "rows_needed"], intervals=("gain", *ranking))
-    rest = ["profit_gain"] if result.settings.payoff else []
+    rest = (
+        ["profit_gain"] if result.settings.payoff and any(c.profit_gain != c.gain for c in result.comparisons) else []
+    )
     rest += ["recall_gain", "specificity_gain", "adjusted_p", "largest_cases_share"]
     title = f"More figures against {view.labels[rival.champion]}"
     grids += view.sideways(comparisons, view.by_model(comparisons, "challenger"), rest, title)
@@ -155,12 +157,15 @@ def _swap_grids(view: View) -> list[Grid]:
     sides = {"in": f"newly {words.passing.done}", "out": f"newly {words.flagging.done}"}
     rows = [row | {"swap": sides[row["swap"]], "event_rate": row["bad_rate"]} for row in view.rows(swap_sets)]
     note = f"Profit is what {words.passing.doing} those rows earns over {words.flagging.doing} them."
-    rate, stakes = "event_rate", []
-    if words.counts_passed:
-        rate, stakes = "bad_rate", ["bad_rate_by_stake", "tipping_bad_rate"]
-        note += " The swap gains while the bad rate of the newly approved, by stake, stays under the tipping rate."
+    rate = "bad_rate" if words.counts_passed else "event_rate"
+    name = view.heading(rate)
+    note += f" The swap gains while the {name} of the {sides['in']}, by stake, stays under the tipping rate."
+    stakes = {
+        "bad_rate_by_stake": PERCENT.headed(f"{name} by stake"),
+        "tipping_bad_rate": PERCENT.headed(f"tipping {name}"),
+    }
     return view.grid_each(
-        swap_sets,
+        replace(swap_sets, columns={**swap_sets.columns, **stakes}),
         ["basis", "swap", "rows", rate, "exposure", "profit", *stakes],
         "Swap sets of",
         rows=(row for row in rows if row["rows"]),

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.decision_curve import charts
 from cutline.core import formatting
+from cutline.core.estimate import Estimate
 from cutline.core.words import words_for
 from cutline.render.columns import FINE_DECIMAL, PERCENT
 from cutline.render.section import Presentation, Rows, Section, table
@@ -65,7 +66,10 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     )
     rows = view.rows(decision_curve)
     kept = [row for name in view.models for row in [each for each in rows if each["model"] == name][9::10]]
-    grids = view.grid_each(decision_curve, list(decision_curve.columns), "Net benefit of", rows=kept, folded=True)
+    for row in kept:
+        row["net_benefit"] = Estimate(row["net_benefit"], row["net_benefit_low"], row["net_benefit_high"])
+    keys = ["threshold", "net_benefit", "flag_everyone"]
+    grids = view.grid_each(decision_curve, keys, "Net benefit of", rows=kept, intervals=keys, folded=True)
     yield Section("Decision curve", _lead(view, result), view.draw(charts.decision_curve), grids, note)
 
 

@@ -114,7 +114,14 @@ def _grids(view: View, of: Table, column: str, shown: Sequence[Segment], last: S
         grids += view.grid(of, keys, rows=own, title=title, note=note.strip(), folded=bool(grids))
     reference = shortened(next(group.group for group in every if group.reference))
     sure = ("approval_ratio", "observed_over_expected")
-    more = ["group", *sure, "recall", "false_positive_rate", "profit_gain"]
+    more = [
+        "group",
+        *sure,
+        "recall",
+        "false_positive_rate",
+        *(key for key in ["bad_rate"] if key not in last),
+        "profit_gain",
+    ]
     title = f"Against {reference}, under"
     return grids + view.grid_each(of, more, title, rows=rows, intervals=sure, folded=True, most=most)
 

@@ -17,7 +17,7 @@ NOTABLE_PSI = 0.1
 @dataclass(frozen=True)
 class Distribution:
     edges: tuple[float, ...]
-    """Ascending scores. ClassSums run from one edge to under the next, and the two outer bins are open."""
+    """Ascending scores. Bins run from one edge to under the next, and the two outer bins are open."""
     counts: tuple[float, ...]
     """The weight in each bin, and last that of the rows without a score."""
     effective_rows: float
@@ -36,7 +36,7 @@ class Stability:
     shifted: bool
     """Whether the index is above both its critical value and 0.1."""
     empty_bins: tuple[str, ...]
-    """ClassSums empty on one side only. If there are any, half a row was added to every bin on both sides."""
+    """Bins empty on one side only. If there are any, half a row was added to every bin on both sides."""
     distribution: Distribution
 
 

@@ -97,7 +97,7 @@ def _gain(view: View, result: Evaluation, policy: Policy) -> KeyFigure:
 
 
 def _honest(result: Evaluation, model: str) -> Row:
-    """The metric that the cutoff was chosen by, less the flattery of that choice."""
+    """The metric that the cutoff was chosen by, less the optimism of that choice."""
     policy, objective = result.models[model].policy, result.settings.objective
     return {objective.name: policy.honest_value} if isinstance(policy, Best) and objective else {}
 
