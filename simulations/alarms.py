@@ -1,6 +1,6 @@
 """False alarms and power of the calibration conclusion, of monitoring, and of findings on groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -63,14 +63,17 @@ class Monitoring(Case):
         return {"Events": result.events, "Any alarm": result.alarm}
 
 
+@dataclass(frozen=True)
 class Groups(Case):
+    groups: int = field(default=50, repr=False)
+
     def trial(self, rng: np.random.Generator, number: int) -> dict[str, float]:
         outcome, latent = self.population.draw(rng, self.rows)
         result = cl.evaluate(
             outcome=outcome,
             score=self.population.probability(latent),
             payoff=cl.Payoff.lending(rng.lognormal(size=self.rows), 0.1, min(1, -0.1 * self.payoff.fn)),
-            by=np.array([f"g{n}" for n in range(50)])[rng.integers(50, size=self.rows)],
+            by=np.array([f"g{n}" for n in range(self.groups)])[rng.integers(self.groups, size=self.rows)],
         )
         return {"Events": result.events, "Any finding": any(f.code in GROUP_FINDINGS for f in result.findings)}
 

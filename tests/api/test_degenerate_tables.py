@@ -30,6 +30,13 @@ SETTINGS = {
     "zero payoff": {"payoff": "tp=0", "cutoff": [0, 2], "count": "n", "date": "day", "period": "year"},
     "limits": {"maximize": "precision", "limits": "recall>=0.9,bad_rate<=0.05", "higher_is_safer": "weak"},
 }
+ONE_CLASS = ("one row", "no events", "only events")
+CERTAIN = ("scores of 0 and of 1", "perfect and perfectly wrong")
+NO_FIT = {
+    "logistic": (*CERTAIN, "one event and one other", "constant scores", "one weight outweighs all"),
+    "isotonic": (),
+    "prior_shift": CERTAIN,
+}
 
 
 def assert_sound(result, path):
@@ -66,11 +73,12 @@ def test_monitor(table, side, tmp_path):
 @pytest.mark.parametrize("method", ["logistic", "isotonic", "prior_shift"])
 @pytest.mark.parametrize("table", TABLES)
 def test_recalibrate_gives_a_map_or_a_reason(table, method, tmp_path):
-    try:
-        result = cl.recalibrate(TABLES[table], outcome="y", score="pd", method=method, payoff=LENDING, weight="w")
-    except cl.InputError:
-        assert "amounts" not in table
+    settings = {"outcome": "y", "score": "pd", "method": method, "payoff": LENDING, "weight": "w"}
+    if table in ONE_CLASS or table in NO_FIT[method]:
+        with pytest.raises(cl.InputError, match="both events and non-events" if table in ONE_CLASS else "map fits"):
+            cl.recalibrate(TABLES[table], **settings)
         return
+    result = cl.recalibrate(TABLES[table], **settings)
     assert_sound(result, tmp_path / "map.json")
     assert ((result.apply([0, 0.5, 1]) >= 0) & (result.apply([0, 0.5, 1]) <= 1)).all()
 
@@ -82,11 +90,16 @@ def test_matrix(tables, payoff, tmp_path):
 
 
 @pytest.mark.parametrize("column", ["amount", "w"])
-@pytest.mark.parametrize("size", [1e-200, 1e200])
-def test_numbers_whose_squares_leave_the_range_of_floats_are_judged_or_refused(column, size):
+@pytest.mark.parametrize("size", [1e-40, 1e40])
+def test_the_unit_of_amounts_and_weights_changes_no_decision(column, size):
     expected = judge(BASE, payoff=LENDING, weight="w")["pd"].best
-    try:
-        found = judge(BASE.with_columns(BASE[column] * size), payoff=LENDING, weight="w")["pd"].best
-    except cl.InputError:
-        return
+    found = judge(BASE.with_columns(BASE[column] * size), payoff=LENDING, weight="w")["pd"].best
     assert (found.cutoff, found.recall.interval) == (expected.cutoff, pytest.approx(expected.recall.interval))
+    assert np.divide(found.honest_profit.interval, size) == pytest.approx(expected.honest_profit.interval)
+
+
+@pytest.mark.parametrize("column", ["amount", "w"])
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_numbers_whose_squares_leave_the_range_of_floats_are_refused(column, size):
+    with pytest.raises(cl.InputError, match=f"'{column}' has 60 outsized values"):
+        judge(BASE.with_columns(BASE[column] * size), payoff=LENDING, weight="w")

@@ -148,3 +148,12 @@ def test_an_infinite_objective_wins():
 @pytest.mark.parametrize(("seed", "rows"), [(1007, 60), (1065, 3)])
 def test_an_infinite_objective_under_weights_and_limits(seed, rows):
     assert_optimal(*problem(seed, rows), "positive_likelihood_ratio")
+
+
+def test_the_nearest_policy_misses_the_limits_least_relative_to_their_bounds():
+    table = loans(500)
+    y, risk = columns(table, "y pd")
+    scanned = slow.scan(y, risk)
+    missed = np.maximum(1 - scanned["recall"] / 0.9, 0) + np.maximum(scanned["flagged"] / 150 - 1, 0)
+    nearest = judge(table, maximize="f1", limits=["recall>=0.9", "flagged<=150"])["pd"].nearest
+    assert nearest.cutoff == scanned["threshold"][missed.argmin()]

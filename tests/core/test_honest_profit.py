@@ -7,6 +7,8 @@ from helpers.checks import near
 from helpers.samples import LENDING, columns, judge, loans
 from scipy.stats import norm
 
+import cutline as cl
+
 TABLE = loans(1500, seed=3)
 Y, PD, AMOUNT = columns(TABLE, "y pd amount")
 PAYOFF = {"fn": -0.5 * AMOUNT, "tn": 0.15 * AMOUNT}
@@ -17,13 +19,26 @@ def best():
     return judge(TABLE, payoff=LENDING)["pd"].best
 
 
-def test_optimism(best):
-    profit, rng, gaps = slow.scan(Y, PD, **PAYOFF)["profit"], np.random.default_rng(0), []
-    for _ in range(500):
-        drawn = slow.scan(Y, PD, rng.multinomial(Y.size, np.full(Y.size, 1 / Y.size)), **PAYOFF)["profit"]
+def optimism(best):
+    return best.profit.value - best.honest_profit.value
+
+
+@pytest.mark.parametrize(("score", "skew"), [("pd", 1), ("weak", 2)], ids=["distinct", "tied and skewed"])
+def test_optimism_against_resampled_rows(score, skew):
+    table = TABLE.with_columns(amount=TABLE["amount"] ** skew)
+    risk, amount = columns(table, f"{score} amount")
+    level, passing = np.unique(risk, return_inverse=True)[1], slow.earned(Y, False, fn=-0.5 * amount, tn=0.15 * amount)
+
+    def profits(times):
+        return np.append(0, np.bincount(level, times * passing).cumsum())
+
+    profit, rng, gaps = profits(1), np.random.default_rng(0), []
+    for _ in range(4000):
+        drawn = profits(np.bincount(rng.integers(Y.size, size=Y.size), minlength=Y.size))
         gaps.append((drawn - profit)[drawn.argmax()] - (drawn - profit)[profit.argmax()])
-    # Both sides are means of a few hundred skewed draws.
-    assert best.profit.value - best.honest_profit.value == pytest.approx(2 ** (1 / 3) * np.mean(gaps), rel=0.25)
+    found = [optimism(judge(table, score, payoff=LENDING, seed=seed)[score].best) for seed in range(20)]
+    # Each side is a mean of 4,000 skewed draws, with a standard error near 2%.
+    assert np.mean(found) == pytest.approx(2 ** (1 / 3) * np.mean(gaps), rel=0.08)
 
 
 def test_the_interval_is_widened_by_the_optimism(best):
@@ -68,3 +83,30 @@ def test_a_given_cutoff_needs_no_correction():
 def test_a_tuned_metric_is_corrected_towards_worse(metric, limit, sign):
     best = judge(TABLE, maximize=metric, limits=limit)["pd"].best
     assert sign * (getattr(best, metric).value - best.honest_value.value) > 0
+
+
+def test_the_optimism_is_what_tuning_gains_on_a_known_population():
+    """Risks are uniform and each pass earns 1 or -1, so passing those under c truly earns c - c² a row."""
+    rows, rng = 2000, np.random.default_rng(0)
+
+    def sample():
+        risk = np.sort(rng.random(rows))
+        return rng.random(rows) < risk, risk
+
+    def luck(y, risk):
+        """At the tuned cutoff, less that at the true best, which is 0 on average and takes most noise with it."""
+        apparent = np.append(0, np.where(y, -1, 1).cumsum())[:-1]
+        excess = apparent - rows * (risk - risk**2)
+        return excess[apparent.argmax()] - excess[risk.searchsorted(0.5)]
+
+    truth = np.mean([luck(*sample()) for _ in range(4000)])
+    samples = (sample() for _ in range(80))
+    found = [cl.evaluate(outcome=y, score=100 * risk, payoff="tn=1,fn=-1")["score"].best for y, risk in samples]
+    assert np.mean([optimism(best) for best in found]) == pytest.approx(truth, rel=0.1)
+
+
+def test_a_best_policy_that_is_a_baseline_needs_no_correction():
+    """Flagging the riskier level loses only 2, so many resamples would choose to."""
+    given = {"outcome": [1, 0, 1, 0], "score": [1, 1, 2, 2], "count": [10, 190, 49, 51]}
+    best = cl.evaluate(**given, payoff="tn=1,fn=-1")["score"].best
+    assert (best.cutoff, best.honest_profit.value) == (None, 241 - 59)

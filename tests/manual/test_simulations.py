@@ -1,31 +1,54 @@
-"""A short run of the simulations. Each bound is the stated aim, less three standard errors of so few samples."""
+"""A short run of the simulations. A rate fails if one that meets the stated aim would be so bad once in fifty."""
 
-from math import sqrt
+from functools import cache
 
+import numpy as np
 import pytest
+from scipy.stats import binom
 
 from simulations.alarms import Calibration, Groups, Monitoring
 from simulations.decisions import Decisions
 from simulations.population import Population
 from simulations.running import means
 
-
-def slack(rate, runs):
-    return 3 * sqrt(rate * (1 - rate) / runs)
-
-
-@pytest.mark.parametrize(
-    "case",
-    [Decisions(2000, 0.075, skewed=True), Decisions(2000, 0.075, graded=True), Decisions(2000, 0.25, limit="bad_rate")],
-    ids=["skewed", "graded", "limited"],
+DECISIONS = (
+    Decisions(2000, 0.075, skewed=True),
+    Decisions(2000, 0.075, graded=True),
+    Decisions(2000, 0.25, limit="bad_rate"),
 )
-def test_honest_figures_hold_the_truth(case):
-    found = means(case, runs=120)
-    assert abs(found["Honest bias"]) < 0.02 + 3 * 0.1 / sqrt(120)  # one sample's error is about a tenth of the best
+RUNS = 120
+
+
+def most_misses(runs):
+    """The highest share of so many runs that an aim of 5% explains."""
+    return binom.isf(0.02, runs, 0.05) / runs + 1e-9
+
+
+@cache
+def decided(case):
+    return means(case, RUNS)
+
+
+@pytest.mark.xdist_group("decisions")
+@pytest.mark.parametrize("case", DECISIONS, ids=["skewed", "graded", "limited"])
+def test_honest_profit_is_unbiased(case):
+    found = decided(case)
+    assert abs(found["Honest bias"]) < 0.01 + 2.5 * 0.1 / np.sqrt(RUNS)  # one sample errs by about a tenth of the best
     assert found["Honest bias"] < found["Apparent bias"]
-    for figure in ("Profit covered", "Gain covered", "Best cutoff in range"):
-        assert found[figure] >= 0.95 - slack(0.95, 120), figure
-    assert found["Twins called different"] <= 0.05 + slack(0.05, 80)
+
+
+@pytest.mark.xdist_group("decisions")
+@pytest.mark.parametrize("figure", ["Profit covered", "Gain covered", "Best cutoff in range"])
+def test_intervals_hold_the_truth(figure):
+    """Together the cases must cover 92.5% of the time."""
+    misses = [1 - decided(case)[figure] for case in DECISIONS]
+    assert np.mean(misses) <= most_misses(3 * RUNS)
+    assert max(misses) <= most_misses(RUNS)
+
+
+@pytest.mark.xdist_group("decisions")
+def test_twins_are_rarely_called_different():
+    assert np.mean([decided(case)["Twins called different"] for case in DECISIONS]) <= most_misses(2 * RUNS)
 
 
 def test_too_few_events_are_pointed_out():
@@ -35,15 +58,18 @@ def test_too_few_events_are_pointed_out():
 @pytest.mark.parametrize(
     ("case", "figure", "runs"),
     [
-        (Calibration(500, 0.2), "Called miscalibrated", 120),
-        (Calibration(1_000_000, 0.05), "Called miscalibrated", 30),
-        (Monitoring(500, 0.2), "Any alarm", 60),
-        (Groups(10_000, 0.15), "Any finding", 12),
+        (Calibration(500, 0.2), "Called miscalibrated", 400),
+        (Monitoring(500, 0.2), "Any alarm", 150),
+        (Groups(2000, 0.2, groups=8), "Any finding", 150),
     ],
-    ids=["calibration", "calibration-large", "monitoring", "groups"],
+    ids=["calibration", "monitoring", "groups"],
 )
 def test_false_alarms_are_rare(case, figure, runs):
-    assert means(case, runs)[figure] <= 0.05 + slack(0.05, runs)
+    assert means(case, runs)[figure] <= most_misses(runs) < 0.09
+
+
+def test_on_a_million_rows_noise_is_never_large_enough_to_matter():
+    assert means(Calibration(1_000_000, 0.05), runs=30)["Called miscalibrated"] == 0
 
 
 @pytest.mark.parametrize(
@@ -57,4 +83,4 @@ def test_false_alarms_are_rare(case, figure, runs):
     ids=["doubled", "halved", "monitoring", "monitoring-common"],
 )
 def test_real_faults_are_caught(case, figure):
-    assert means(case, runs=40)[figure] >= 0.95 - slack(0.95, 40)
+    assert 1 - means(case, runs=40)[figure] <= most_misses(40)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from helpers.samples import bent, loans
 from scipy.special import logit
+from scipy.stats import binom, norm
 
 import cutline as cl
 
@@ -60,3 +61,40 @@ def test_an_error_in_one_range_is_placed_there():
     events = 2000 * p + np.array([0, 0, 0, 0, 130, 0, 0, 0, 0])
     found = conclusion(np.repeat([1, 0], 9), np.tile(p, 2), count=np.append(events, 2000 - events).round())
     assert (found.verdict, found.where) == ("too low", (0.5, 0.5))
+
+
+def verdict_of(p, events, rows):
+    """The verdict on so many rows at each probability."""
+    count = np.append(events, rows - np.array(events))
+    return conclusion(np.repeat([1, 0], len(p)), np.tile(p, 2), count=count).verdict
+
+
+def test_the_level_has_half_of_the_allowance():
+    def wald(events):
+        return (logit(events / 2000) - logit(0.2)) * np.sqrt(events * (1 - events / 2000))
+
+    first = next(events for events in range(400, 600) if 2 * norm.sf(wald(events)) < 0.05 / 2)
+    assert [verdict_of([0.2], [events], 2000) for events in (first - 1, first)] == ["right", "too low"]
+
+
+def test_the_slope_has_a_quarter_of_the_allowance():
+    def wald(events):
+        return (logit(events / 2000) - logit(0.3)) * np.sqrt(2 * events * (1 - events / 2000))
+
+    first = next(events for events in range(600, 900) if 2 * norm.sf(wald(events)) < 0.05 / 4)
+    found = [verdict_of([0.3, 0.7], [events, 2000 - events], 2000) for events in (first - 1, first)]
+    assert found == ["right", "too extreme"]
+
+
+def test_both_sides_of_every_bin_share_the_last_quarter():
+    p, tolerated = np.linspace(0.1, 0.9, 9), bent(0.5, np.log(1.05))
+    first = next(events for events in range(1000, 1200) if binom.sf(events - 1, 2000, tolerated) < 0.05 / 4 / 18)
+    found = [verdict_of(p, np.where(p == 0.5, events, 2000 * p).round(), 2000) for events in (first - 1, first)]
+    assert found == ["right", "too low"]
+
+
+def test_right_needs_large_errors_ruled_out():
+    """At even odds the intercept's interval is 1.96 x 2 / √n either way, which is ln 1.5 at 93.5 rows."""
+    assert [verdict_of([0.5], [rows // 2], rows) for rows in (92, 94)] == ["not enough evidence", "right"]
+    # Two close probabilities fix the level, but leave the slope anywhere from 0 to 2.
+    assert verdict_of([0.45, 0.55], [90, 110], 200) == "not enough evidence"

@@ -43,7 +43,21 @@ def test_the_gain_at_chosen_cutoffs_is_between_honest_profits():
     gaps = slow.earned(Y, new.cutoff <= PD, **PAYOFF) - slow.earned(Y, old.cutoff > POINTS, **PAYOFF)
     optimism = np.array([best.profit.value - best.honest_profit.value for best in (old, new)])
     assert gain.value == near(new.honest_profit.value - old.honest_profit.value)
-    assert slow.total_se(gaps) < gain.se < slow.total_se(gaps) + optimism.sum()
+    widened = np.sqrt(slow.total_se(gaps) ** 2 + 0.05 * (optimism**2).sum())
+    assert gain.se == near(widened + np.ptp(optimism) / norm.ppf(0.975))
+
+
+def test_under_a_limit_the_verdict_allows_for_luck_in_meeting_it():
+    """Against the spread of the gap between the two best allowed profits, over resamples of the rows."""
+    limits, rng = ["bad_rate<=0.06"], np.random.default_rng(0)
+
+    def allowed_profit(risk, times):
+        scanned = slow.scan(Y, risk, times, **PAYOFF)
+        return scanned["profit"][slow.allowed(scanned, limits)].max(initial=0)
+
+    gaps = [allowed_profit(PD, times) - allowed_profit(-POINTS, times) for times in rng.poisson(1, (300, Y.size))]
+    found = judge(TABLE, ["points", "pd"], higher_is_safer="points", payoff=LENDING, limits=limits).comparisons[0]
+    assert found.profit_gain.se < 0.8 * np.std(gaps) < found.gain.se < 1.5 * np.std(gaps)
 
 
 def test_swap_sets(fixed):
@@ -96,6 +110,15 @@ def test_several_challengers_get_holms_allowance():
     rejected, adjusted, *_ = multipletests([c.gain.p_value for c in found], method="holm")
     assert [c.adjusted_p for c in found] == near(adjusted)
     assert [c.verdict != "cannot tell" for c in found] == list(rejected)
+
+
+def test_a_gain_that_shows_alone_may_not_show_among_two():
+    table = TABLE.head(600).with_columns(twin=pl.col("points") + pl.int_range(600) % 2 / 2)
+    p_value = judge(table, ["points", "pd"], higher_is_safer="points").comparisons[0].gain.p_value
+    settings = {"higher_is_safer": ["points"], "confidence": 1 - 1.5 * p_value}
+    assert judge(table, ["points", "pd"], **settings).comparisons[0].verdict == "better"
+    settings["higher_is_safer"].append("twin")
+    assert judge(table, ["points", "pd", "twin"], **settings).comparisons[0].verdict == "cannot tell"
 
 
 def test_rows_needed_give_80_percent_power():

@@ -67,6 +67,18 @@ def test_lights(rows, events, predicted, light):
     assert grade(rows, events, predicted).light == light
 
 
+@pytest.mark.parametrize(("level", "before", "light"), [(0.05, "green", "yellow"), (0.001, "yellow", "red")])
+def test_a_light_changes_where_the_two_sided_binomial_test_does(level, before, light):
+    events = next(d for d in range(50, 200) if 2 * stats.binom.sf(d - 1, 1000, 0.05) < level)
+    assert [grade(1000, d, 0.05).light for d in (events - 1, events)] == [before, light]
+
+
+def test_the_light_allows_for_a_stated_correlation():
+    """At 98%, the two-sided test has the one-sided critical count of 99%."""
+    lights = [grade(1000, events, 0.01, correlation=0.05, confidence=0.98).light for events in (34, 35)]
+    assert lights == ["green", "yellow"]
+
+
 def test_points_are_graded_safest_first_and_without_tests():
     grades = judge(TABLE, "points", higher_is_safer=True, grade_edges=[520, 550], lgd=0.4)["points"].grades
     points = TABLE["points"]
