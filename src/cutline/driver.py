@@ -41,7 +41,7 @@ def run_analyses(analyses: Sequence[Analysis], models: Sequence[Model]) -> dict[
 
 def concluded(result: Evaluation, verdict: Callable[[Evaluation], str]) -> Evaluation:
     """The result with its words: the recommendation, the findings and methods, and last the verdict."""
-    result = reviewed(replace(result, recommended=recommend(result)))
+    result = reviewed(replace(result._anonymised(), recommended=recommend(result)))
     return replace(result, verdict=verdict(result))
 
 

@@ -5,15 +5,19 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from cutline.analyses.decision.cutoff_table import measure_stops
 from cutline.core.finding import FindingKind
 from cutline.core.parsing import choice, unknown
 from cutline.core.payoff import Payoff
+from cutline.core.privacy import APART
 from cutline.core.settings import Settings
 from cutline.render.frames import frame
 from cutline.render.palette import shortened
 from cutline.render.section import Chart, Curve, Document, Grid, Presentation, Section, Table, needs
 from cutline.render.view import View
-from cutline.result import Evaluation, MatrixEvaluation, Monitoring
+from cutline.result import Evaluation, MatrixEvaluation, ModelResult, Monitoring
 from cutline.result_base import Saved
 
 if TYPE_CHECKING:
@@ -44,7 +48,15 @@ def _subjects(result: Any) -> list[Any]:
     return [result, result.current] if isinstance(result, Monitoring) and result.current else [result]
 
 
+def _anonymised(result: Any) -> Any:
+    """What may be shown of a result. A file of the first release opens whole, and so holds more."""
+    if isinstance(result, Monitoring) and result.current:
+        return replace(result, current=result.current._anonymised())
+    return result._anonymised() if isinstance(result, Evaluation) else result
+
+
 def describe(result: Any, *, roomy: bool = False, flip: bool = False) -> Document:
+    result = _anonymised(result)
     view, own = View.of(result, roomy=roomy, flip=flip), presentations(type(result))
     sections: list[Section] = []
     what_if = None
@@ -95,9 +107,20 @@ def plots(result: Any) -> "Plots":
     def view_for(chart: Chart, model: str | None) -> View:
         owners = [subject for subject in _subjects(result) if chart in charts_of(type(subject)).values()]
         owner = needs(owners, "outcomes" if isinstance(result, Monitoring) else "a result of the kind monitoring")[0]
-        return replace(View.of(result, model), result=owner)
+        return replace(View.of(result, model), result=_drawable(owner))
 
     return Plots(charts_of(), view_for)
+
+
+def _drawable(result: Any) -> Any:
+    """On the analyst's own axes a small table keeps every cutoff, without which it would have no curves."""
+    if not isinstance(result, Evaluation) or result.rows >= 10 * APART:
+        return result
+
+    def whole(model: ModelResult) -> ModelResult:
+        return replace(model, stops=measure_stops(model.tally, np.empty(0), result.settings)) if model.tally else model
+
+    return result._with_models(whole)
 
 
 def _provenance(result: Evaluation | Monitoring) -> dict[str, str]:

@@ -1,7 +1,8 @@
 """The results that users hold. Their fields are the keys of the JSON."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import ClassVar
 
 from cutline.analyses.base import Analysis
@@ -93,6 +94,8 @@ class Evaluation(Reported):
     engine: EngineRun | None = field(default=None, metadata={"omit_none": True})
     """None if the rows were in memory."""
     fingerprint: str
+    anonymous: bool = False
+    """Whether no one case can be read from it, as some can from a file that the first release saved."""
     settings: Settings
     models: Mapping[str, ModelResult]
     baselines: Mapping[str, Policy]
@@ -105,6 +108,15 @@ class Evaluation(Reported):
     findings: tuple[Finding, ...] = ()
     methods: Mapping[str, str] = field(default_factory=dict)
     """How each kind of figure and interval was made."""
+
+    def _anonymised(self) -> "Evaluation":
+        if self.anonymous:
+            return self
+        return replace(reduce(lambda result, each: each.anonymised(result), self.analyses, self), anonymous=True)
+
+    def _with_models(self, change: Callable[[ModelResult], ModelResult]) -> "Evaluation":
+        """The same result with each model that has scores changed."""
+        return replace(self, models={**self.models, **{name: change(model) for name, model in self.scored.items()}})
 
     def __getitem__(self, model: str) -> ModelResult:
         if model not in self.models:

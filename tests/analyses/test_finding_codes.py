@@ -103,9 +103,9 @@ def test_healthy_cases_raise_nothing():
     assert not codes(cl.matrix("tp=80,fn=20,fp=30,tn=870", "tp=70,fn=30,fp=40,tn=860", payoff="fn=-50,tn=5"))
 
 
-def test_small_groups_raise_nothing():
+def test_a_small_group_is_judged_on_the_number_of_its_events_alone():
     table = TABLE.with_columns(region=np.where(np.arange(Y.size) < 30, "tiny", "rest"), y=np.append([1] * 30, Y[30:]))
-    assert codes(judge(table, payoff=LENDING, **BY)) == codes(judge(table, payoff=LENDING))
+    assert codes(judge(table, payoff=LENDING, **BY)) - codes(judge(table, payoff=LENDING)) == {"segment_miscalibrated"}
 
 
 def test_uneven_weights_count_as_too_few_events():

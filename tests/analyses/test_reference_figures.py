@@ -184,6 +184,12 @@ def test_segments(name, column):
     split = {"date": "approval_date", "period": "year"} if column == "year" else {"by": column}
     (groups,) = run(name, list(REFERENCE[name]["scores"]), **split).segments.values()
     expected = REFERENCE[name]["segments"][column]["groups"]
+    if tiny := [label for label, theirs in expected.items() if theirs["n"] < 5]:
+        (pool,) = (group for group in groups if group.group.endswith("(other)"))
+        pooled = {*tiny, pool.group.removesuffix(" + (other)")} & expected.keys()
+        assert pool.rows == sum(expected[label]["n"] for label in pooled)
+        groups = [group for group in groups if group is not pool]
+        expected = {label: theirs for label, theirs in expected.items() if label not in pooled}
     assert [group.group for group in groups] == list(expected)
     for group, theirs in zip(groups, expected.values(), strict=True):
         assert (group.rows, group.events) == (theirs["n"], theirs["events"])

@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import slow
-from helpers.checks import counts, ends, near
+from helpers.checks import counts, ends, near, said
 from helpers.samples import LENDING, columns, judge, loans
 from statsmodels.stats.proportion import confint_proportions_2indep
 
@@ -68,3 +68,23 @@ def test_periods_are_set_against_the_first():
     ]
     assert np.abs(binned[0] - np.histogram(pd[quarter == 1], edges)[0]).max() <= 1
     assert [p.models["pd"].stability.psi for p in periods] == near([slow.psi(binned[0], now) for now in binned])
+
+
+@pytest.mark.parametrize(("events", "off"), [(24, True), (6, False)])
+def test_a_group_with_few_events_is_judged_on_their_number(events, off):
+    isle = pl.DataFrame({"y": np.arange(200) < events, "pd": np.linspace(0.01, 0.03, 200), "region": "isle"})
+    result = judge(pl.concat([loans(3000).select("y", "pd", "region"), isle.cast({"y": pl.Int64})]), by="region")
+    group = next(group for group in result.segments["region"] if group.group == "isle")
+    assert group.small != off
+    assert ("isle (2.0% predicted, 12.0% observed)" in said(result, "segment_miscalibrated")) == off
+
+
+def test_groups_times_cutoffs_has_a_limit():
+    table = loans(2000).with_columns(branch=pl.format("b{}", pl.int_range(2000) % 200))
+    with pytest.raises(cl.InputError, match=r"200 groups.* 100 cutoffs.* the limit is 10,000"):
+        judge(table, by="branch", cutoff=np.linspace(0.01, 0.9, 100))
+
+
+def test_too_many_columns_are_called_columns():
+    with pytest.raises(cl.InputError, match="by takes at most 500 columns, not 501"):
+        judge(TABLE, by=[f"c{n}" for n in range(501)])

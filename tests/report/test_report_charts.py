@@ -59,7 +59,7 @@ def test_the_profit_curve_peaks_at_the_best_cutoff(result_of):
 def test_the_shaded_region_ends_at_the_limit(result_of):
     (region,) = result_of("limits").plot.profit(axes()).collections[0].get_paths()
     assert region.vertices[:, 0].min() == 0
-    assert region.vertices[:, 0].max() == pytest.approx(0.8, abs=0.002)
+    assert region.vertices[:, 0].max() == pytest.approx(0.8, abs=10 / result_of("limits").rows)
 
 
 def test_safer_scores_put_the_events_on_the_left(result_of):

@@ -43,20 +43,20 @@ def test_a_loaded_result_is_the_saved_one(kind, tmp_path):
 
 
 @pytest.mark.parametrize(("score", "rows"), [("weak", 900), ("points", 900), ("pd", 5000)])
-def test_saved_curves_are_exact_at_up_to_1000_cutoffs(score, rows, tmp_path):
+def test_saved_curves_hold_exact_counts_at_up_to_1000_cutoffs(score, rows, tmp_path):
     result = judge(loans(rows), score, payoff=LENDING, higher_is_safer=score == "points", cutoff=0.2)
     result.to_json(tmp_path / "saved.json")
     every, kept = result.table("cutoffs"), cl.load(tmp_path / "saved.json").table("cutoffs")
-    assert min(every.height, 500) <= kept.height <= 1000
+    assert min(every.height / 2, rows / 20) <= kept.height <= 1000
     matched = every.filter(every["flagged"].is_in(kept["flagged"].implode()))
     assert matched.drop("profit").equals(kept.drop("profit"))
-    assert matched["profit"].to_list() == pytest.approx(kept["profit"].to_list(), rel=1e-12)
+    assert matched["profit"].to_list() == pytest.approx(kept["profit"].to_list(), abs=1000)  # about one amount
     for policy in (result[score].best, *result[score].at_cutoffs):
         assert policy.flagged.value in kept["flagged"]
 
 
 def test_the_file_holds_aggregates_and_not_rows():
-    small, large = (len(leaves(judge(loans(rows), payoff=LENDING).to_dict())) for rows in (5000, 50_000))
+    small, large = (len(leaves(judge(loans(rows), payoff=LENDING).to_dict())) for rows in (20_000, 200_000))
     assert large < 1.5 * small
 
 

@@ -26,7 +26,7 @@ from cutline.core.source import Need, Source
 from cutline.core.tally import Tally
 
 if TYPE_CHECKING:
-    from cutline.result import ModelResult
+    from cutline.result import Evaluation, ModelResult
 
 
 Fields = Mapping[str, Any]
@@ -130,6 +130,8 @@ class Analysis:
     """Fields of a `ModelResult`."""
     for_table: Callable[[Run], Fields] = _nothing
     """Fields of the `Evaluation`."""
+    anonymised: Callable[[Evaluation], Evaluation] = lambda result: result
+    """The result with nothing in this analysis's records from which one case could be read."""
     findings: Sequence[FindingKind] = ()
     methods: Callable[[Any], Mapping[str, str]] = _nothing
     """How its figures in a result were made, by subject."""

@@ -28,6 +28,14 @@ def binomial_tails(rows: Any, events: Any, rate: Any) -> tuple[Any, Any]:
     )
 
 
+def tails_beyond_trivial(rows: Any, observed: Any, predicted: Any) -> tuple[Any, Any]:
+    """The p-values of the predicted rate being too low, and too high, by more than a trivial amount."""
+    from scipy.special import expit
+
+    higher, lower = (expit(log_odds(predicted) + margin) for margin in (TRIVIAL, -TRIVIAL))
+    return binomial_tails(rows, rows * observed, higher)[0], binomial_tails(rows, rows * observed, lower)[1]
+
+
 def jeffreys_tails(rows: Any, events: Any, rate: Any) -> tuple[Any, Any]:
     from scipy.special import betainc
 

@@ -16,6 +16,7 @@ from cutline.core.delong import RankedPair, placement_squares
 from cutline.core.direction import ScoreDirection
 from cutline.core.errors import InputError
 from cutline.core.payoff import MAX_SHARE
+from cutline.core.privacy import pooled
 from cutline.core.row_values import COUNT, WEIGHT, Key, RowValues, gather
 from cutline.core.rows import Grouping, Origin, Rows
 from cutline.core.settings import Settings
@@ -95,10 +96,12 @@ class Cases:
 
     def split(self, column: str, thresholds: object = None, changes: object = None) -> dict[str, "Cases"]:
         grouping = self.groupings[column]
-        codes = grouping.codes.astype(np.int16, copy=False)  # small integers sort by radix
-        ends = np.bincount(codes, minlength=len(grouping.labels)).cumsum()
+        sizes = np.bincount(grouping.codes, self.row_values.terms(()), len(grouping.labels))
+        labels, places = pooled(grouping.labels, sizes)
+        codes = places.astype(np.int16)[grouping.codes]  # small integers sort by radix
+        ends = np.bincount(codes, minlength=len(labels)).cumsum()
         members = np.split(codes.argsort(kind="stable"), ends[:-1])
-        return {label: self.take(rows) for label, rows in zip(grouping.labels, members, strict=True) if rows.size}
+        return {label: self.take(rows) for label, rows in zip(labels, members, strict=True) if rows.size}
 
     def whole(self) -> ClassSums:
         return self.sums(np.zeros(self.event.size, bool), 1).map(itemgetter(0))

@@ -33,7 +33,9 @@ def columns(value: Any, key: str, arrays: dict[str, ArrayLike], several: bool) -
         return (value,)
     texts = isinstance(value, list | tuple) and all(isinstance(v, str) for v in value)
     # A list of text names columns. Group labels are told from names by repeating, and an empty score is data.
-    if texts and ((key == "by" and len(set(value)) == len(value) <= MAX_LISTED) or (key == "score" and value)):
+    if texts and ((key == "by" and len(set(value)) == len(value)) or (key == "score" and value)):
+        if key == "by" and len(value) > MAX_LISTED:
+            raise InputError(f"by takes at most {MAX_LISTED} columns, not {len(value):,}.")
         if len({fold(v) for v in value}) < len(value):
             raise InputError(f"The same column is given twice for {key}. Name each once.")
         return tuple(value)

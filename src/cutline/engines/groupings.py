@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from cutline.core.arrays import Floats, Ints
 from cutline.core.buckets import Buckets
 from cutline.core.edges import between
+from cutline.core.privacy import pooled
 from cutline.core.row_values import COUNT
 from cutline.core.rows import Grouping
 from cutline.core.settings import Settings
@@ -25,7 +26,7 @@ _RANGES = 2**14
 
 @dataclass(frozen=True)
 class Coding:
-    """How a column's values fall into groups. A missing value belongs to the last."""
+    """How a column's values fall into groups."""
 
     labels: tuple[str, ...]
     key: nw.Expr
@@ -34,6 +35,14 @@ class Coding:
     codes: Ints
     sizes: Floats | None = None
     """How many rows each group had when it was listed. Bands are not listed."""
+    missing: int = -1
+    """The place among the labels of a missing value."""
+
+    def pooled(self, sizes: Floats) -> "Coding":
+        """With the groups of too few rows pooled."""
+        labels, places = pooled(self.labels, sizes)
+        listed = None if self.sizes is None else np.bincount(places, self.sizes, len(labels)).astype(np.float64)
+        return replace(self, labels=labels, codes=places[self.codes], sizes=listed, missing=int(places[self.missing]))
 
     def check_unchanged(self, groups: Mapping[int, Buckets]) -> None:
         """Refuse the buckets of each group if rows have moved between groups."""
@@ -43,7 +52,7 @@ class Coding:
 
     def added(self, engine: Engine, frame: Frame) -> Frame:
         """The frame with each row's position among the labels as `group`."""
-        missing = nw.lit(len(self.labels) - 1, nw.Int64)
+        missing = nw.lit(self.missing % len(self.labels), nw.Int64)
         if not self.starts.size:
             return frame.with_columns(group=missing)
         frame = frame.with_columns(key=self.key.fill_null(self.starts[0].item()), absent=self.key.is_null())
@@ -62,7 +71,7 @@ def by_group(scan: Scan, name: str, *, band: bool) -> Coding:
         column = label.read(kinds.table["key"], kinds)
         return groups.read_groups(column, None, None, kinds.table["count"].to_numpy(), band=band)
 
-    return _listed(scan, label, label.key, read)
+    return _listed(scan, label, label.key, read, pool=band)
 
 
 def by_period(scan: Scan, name: str, settings: Settings) -> Coding:
@@ -71,12 +80,13 @@ def by_period(scan: Scan, name: str, settings: Settings) -> Coding:
     return _listed(scan, label, key, lambda k: dates.read_periods(label.read(k.table["key"], k), None, settings))
 
 
-def _listed(scan: Scan, label: Label, key: nw.Expr, read: Callable[[Kinds], Grouping]) -> Coding:
+def _listed(scan: Scan, label: Label, key: nw.Expr, read: Callable[[Kinds], Grouping], *, pool: bool = True) -> Coding:
     def coding(kinds: Kinds) -> Coding:
         grouping = read(kinds)
         known = kinds.table.with_columns(code=grouping.codes).drop_nulls("key").sort("key")
         sizes = np.bincount(grouping.codes, kinds.table["count"].to_numpy(), len(grouping.labels)).astype(np.float64)
-        return Coding(grouping.labels, key, np.array(known["key"].to_list()), known["code"].to_numpy(), sizes)
+        found = Coding(grouping.labels, key, np.array(known["key"].to_list()), known["code"].to_numpy(), sizes)
+        return found.pooled(sizes) if pool else found
 
     def shape(frame: Frame) -> Frame:
         return scan.shape(frame).with_columns(key=key, count=_count(scan))
@@ -90,8 +100,10 @@ def _banded(scan: Scan, label: Label) -> Coding | None:
     key = replace(label, dtype=nw.Float64()).key
     rows = scan.rows.select(key=key, count=_count(scan), slot=nw.lit(0, nw.Int32))
     value = nw.col("key")
-    first = rows.select(key=nw.when(value.is_finite()).then(value), absent=value.is_null())
-    ends = first.select(low=value.min(), high=value.max(), absent=nw.col("absent").any())
+    first = rows.select(
+        key=nw.when(value.is_finite()).then(value), absent=value.is_null().cast(nw.Float64) * nw.col("count")
+    )
+    ends = first.select(low=value.min(), high=value.max(), absent=nw.col("absent").sum())
     low, high, absent = scan.engine.run(ends, _task(label)).row(0)
     if low is None or (label.dtype.is_integer() and high - low < _RANGES):
         return None
@@ -103,7 +115,11 @@ def _banded(scan: Scan, label: Label) -> Coding | None:
     numbers = held["key"].cast(pl.Float32 if label.dtype == nw.Float32 else pl.Float64).to_numpy()
     bands = groups.band_edges(numbers, held["count"].to_numpy())
     starts = np.array([-np.inf, *bands], numbers.dtype).astype(np.float64)
-    return Coding(groups.band_labels(bands, any_missing=absent), key, starts, np.arange(starts.size))
+    labels = groups.band_labels(bands, any_missing=absent > 0)
+    sizes = np.append(
+        np.bincount(starts.searchsorted(numbers, "right") - 1, held["count"].to_numpy(), starts.size), absent
+    )
+    return Coding(labels, key, starts, np.arange(starts.size)).pooled(sizes[: len(labels)])
 
 
 def _count(scan: Scan) -> nw.Expr:

@@ -98,3 +98,10 @@ def test_right_needs_large_errors_ruled_out():
     assert [verdict_of([0.5], [rows // 2], rows) for rows in (92, 94)] == ["not enough evidence", "right"]
     # Two close probabilities fix the level, but leave the slope anywhere from 0 to 2.
     assert verdict_of([0.45, 0.55], [90, 110], 200) == "not enough evidence"
+
+
+def test_errors_at_certain_scores_do_not_cancel():
+    table = {"p": [0, 0, 0.5, 0.5, 1, 1], "y": [1, 0] * 3, "n": [120, 880, 100, 100, 280, 120]}
+    model = cl.evaluate(table, outcome="y", score="p", count="n")["p"]
+    assert model.calibration.ece.value == pytest.approx((120 + 0 + 120) / 1600)
+    assert model.risk_levels.conclusion.verdict == "too extreme"

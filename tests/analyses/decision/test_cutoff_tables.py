@@ -14,6 +14,7 @@ from cutline import metrics
 TABLE = loans(2503)
 Y, PD, AMOUNT, W = columns(TABLE, "y pd amount w")
 PAYOFF = {"fn": -0.5 * AMOUNT, "tn": 0.15 * AMOUNT}
+ROUNDING = AMOUNT.mean() * W.mean()  # money between the stated policies is rounded to hide one amount
 
 
 class Case:
@@ -80,29 +81,23 @@ def test_strategy(case):
     for row in case.model.strategy:
         w = case.weight * ~case.flagged(row.cutoff)
         exposure, bad = w @ AMOUNT, w @ (AMOUNT * Y)
-        assert [row.approval_rate, row.bad_rate, row.bad_rate_by_amount, row.exposure, row.loss, row.profit] == near(
-            [
-                w.sum() / case.weight.sum(),
-                w @ Y / w.sum(),
-                bad / exposure,
-                exposure,
-                bad / 2,
-                0.15 * exposure - 0.65 * bad,
-            ]
-        )
+        assert [row.approval_rate, row.bad_rate] == near([w.sum() / case.weight.sum(), w @ Y / w.sum()])
+        money = [row.exposure, row.bad_rate_by_amount * row.exposure, row.loss, row.profit]
+        assert money == pytest.approx([exposure, bad, bad / 2, 0.15 * exposure - 0.65 * bad], abs=ROUNDING)
         assert row.allowed == (w @ Y / w.sum() <= 0.12)
 
 
 def test_stops(case):
     stops = case.model.stops
-    assert min(500, case.scanned["tp"].size) <= len(stops.cutoff) <= 1000
+    assert min(Y.size / 20, case.scanned["tp"].size / 2) <= len(stops.cutoff) <= 1000
     assert case.model.best.cutoff in stops.cutoff
     flags = [case.flagged(cutoff) for cutoff in stops.cutoff]
     assert flags[0].all()
     assert not flags[-1].any()
     expected = [[*slow.cells(Y, f, case.weight), case.weight @ slow.earned(Y, f, **PAYOFF)] for f in flags]
     found = [stops.tp, stops.fp, stops.fn, stops.tn, np.sum(stops.money, axis=0)]
-    np.testing.assert_allclose(np.transpose(found), expected, rtol=1e-9, atol=1e-8)
+    np.testing.assert_allclose(found[:4], np.transpose(expected)[:4], rtol=1e-9, atol=1e-8)
+    np.testing.assert_allclose(found[4], np.transpose(expected)[4], atol=ROUNDING)
 
 
 @pytest.mark.parametrize(
@@ -123,3 +118,13 @@ def test_decision_curve(settings, harm):
 def test_net_benefit_at_break_even_is_the_gain_over_approving_everyone():
     y, p = np.repeat([1, 0, 1, 0], [5, 10, 5, 80]), np.repeat([0.5, 0], [15, 85])
     assert metrics.net_benefit(y, p, thresholds=[0, 1 / 11, 1]) == near([0.1, 0.04, np.nan])
+
+
+def test_strategy_is_exact_where_many_events_lie_between_its_lines():
+    table = loans(40_000, odds=3)
+    lines = judge(table, payoff=LENDING, cutoff=0.2, maximize="youden")["pd"].strategy
+    y, pd, amount = columns(table, "y pd amount")
+    for line in lines:
+        passed = pd < (line.cutoff or np.inf)
+        bad = amount[passed] @ y[passed]
+        assert [line.exposure, line.loss] == near([amount[passed].sum(), bad / 2])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from cutline.analyses.base import Analysis, Fields, Model
 from cutline.analyses.calibration import reliability
 from cutline.analyses.calibration.diagnosis import Diagnosis, diagnose
-from cutline.analyses.calibration.reliability import Bin
+from cutline.analyses.calibration.reliability import Bin, Reliability
 from cutline.analyses.calibration.scoring_rules import brier_parts, loss_and_skill
 from cutline.core import formatting
 from cutline.core.binomial import jeffreys_tails
@@ -20,11 +20,12 @@ from cutline.core.estimate import Estimate, proportion, tidy
 from cutline.core.finding import Findings, Messages
 from cutline.core.logistic import CalibrationLines, Fit
 from cutline.core.losses import log_loss, squared_error
+from cutline.core.privacy import APART
 from cutline.core.roc import RocCurve
 from cutline.core.tally import Tally
 
 if TYPE_CHECKING:
-    from cutline.result import Evaluation
+    from cutline.result import Evaluation, ModelResult
 
 
 @dataclass(frozen=True)
@@ -157,7 +158,7 @@ def score_strays_from_probability(result: Evaluation) -> Messages:
     """Four fifths or more of a score lie between 0 and 1, but not all of it."""
     for name, model in result.models.items():
         low, high = model.score_range or (0, 0)
-        if (low < 0 or high > 1) and all(0 < decile.to_score < 1 for decile in model.deciles[:-1]):
+        if (low < 0 or high > 1) and all(0 < (decile.to_score or 0) < 1 for decile in model.deciles[:-1]):
             yield (
                 f"{name} looks like a probability but runs from {formatting.significant(low)} to "
                 f"{formatting.significant(high, 6)}, so its calibration is not judged."
@@ -174,4 +175,18 @@ def _methods(result: Evaluation) -> dict[str, str]:
     }
 
 
-CALIBRATION = Analysis("calibration", for_model=_for_model, findings=finding, methods=_methods)
+def _anonymised(result: Evaluation) -> Evaluation:
+    """A curve is made with its points apart. An old file's are about evenly spread, but for the sparse ends."""
+
+    def thinned(model: ModelResult) -> ModelResult:
+        if model.tally or not model.risk_levels:
+            return model
+        curve = model.risk_levels.curve
+        step = math.ceil(APART * len(curve.predicted) / result.rows)
+        kept = Reliability(**{name: column[APART:-APART:step] for name, column in vars(curve).items()})
+        return replace(model, risk_levels=replace(model.risk_levels, curve=kept))
+
+    return result._with_models(thinned)
+
+
+CALIBRATION = Analysis("calibration", for_model=_for_model, anonymised=_anonymised, findings=finding, methods=_methods)

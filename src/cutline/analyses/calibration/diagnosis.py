@@ -8,7 +8,7 @@ import numpy as np
 from cutline.analyses.calibration.reliability import Bin, predicted_rate
 from cutline.core import formatting
 from cutline.core.arrays import Floats
-from cutline.core.binomial import TRIVIAL, binomial_tails, log_odds
+from cutline.core.binomial import TRIVIAL, log_odds, tails_beyond_trivial
 from cutline.core.estimate import Estimate
 from cutline.core.tally import Tally
 
@@ -43,7 +43,9 @@ def diagnose(
 ) -> Diagnosis:
     predicted, observed = float(predicted_rate(tally, tally.whole)), float(tally.whole.rate)
     overall = f"{formatting.percent(predicted)} predicted, {formatting.percent(observed)} observed"
-    off, where, sign = _worst_range(tally, edges, bins, alpha * _SHAPE)
+    tails = _bin_tests(tally, edges)
+    off, where, sign = _worst_range(tally, edges, bins, tails, alpha * _SHAPE)
+    too_low, too_high = (p_values < alpha * _SHAPE / (2 * len(bins)) for p_values in tails)
     everywhere = where == (bins[0].low, bins[-1].high)
     level, tilt = float(intercept), float(slope) - 1
     ends = log_odds(np.clip([bins[0].predicted, bins[-1].predicted], 1e-9, 1 - 1e-9))
@@ -54,6 +56,12 @@ def diagnose(
 
     if tilt_shows and enough and swing > TRIVIAL and not (level_off and abs(level) > swing):
         verdict, lead = EXTREME if tilt < 0 else TIMID, f"slope {float(slope):.2f} where 1 is right"
+    elif len(bins) > 1 and ((too_low[0] and too_high[-1]) or (too_high[0] and too_low[-1])):
+        verdict = EXTREME if too_low[0] else TIMID  # as of scores of exactly 0 and 1, which no slope can see
+        lead = "; ".join(
+            f"{formatting.percent(end.predicted)} predicted and {formatting.percent(end.observed.value)} observed"
+            for end in (bins[0], bins[-1])
+        )
     elif level_off:
         verdict = LOW if level > 0 else HIGH
         lead = (
@@ -86,27 +94,27 @@ def _no_fault(overall: str, intercept: Estimate, slope: Estimate, detected: bool
     return Diagnosis(RIGHT, f"The probabilities are right as far as the data can tell ({overall}).{aside}")
 
 
-def _worst_range(
-    tally: Tally, edges: Floats, bins: tuple[Bin, ...], alpha: float
-) -> tuple[str, tuple[float, float] | None, int]:
-    """The run of bins that is most surely off by more than a trivial amount: in words, its ends, its direction."""
-    from scipy.special import expit
-
+def _bin_tests(tally: Tally, edges: Floats) -> tuple[Floats, Floats]:
     sums = tally.bins(edges)
     rate = predicted_rate(tally, sums)
-    rows = sums.effective_rows(rate)
-    too_low = binomial_tails(rows, rows * sums.rate, expit(log_odds(rate) + TRIVIAL))[0]
-    too_high = binomial_tails(rows, rows * sums.rate, expit(log_odds(rate) - TRIVIAL))[1]
+    return tails_beyond_trivial(sums.effective_rows(rate), sums.rate, rate)
+
+
+def _worst_range(
+    tally: Tally, edges: Floats, bins: tuple[Bin, ...], tails: tuple[Floats, Floats], alpha: float
+) -> tuple[str, tuple[float, float] | None, int]:
+    """The run of bins that is most surely off by more than a trivial amount: in words, its ends, its direction."""
+    too_low, too_high = tails
     first = last = int(np.minimum(too_low, too_high).argmin())
     sign = 1 if too_low[first] < too_high[first] else -1
     p_values = too_low if sign > 0 else too_high
-    if p_values[first] >= alpha / (2 * rate.size):
+    if p_values[first] >= alpha / (2 * len(bins)):
         return "", None, 0
     while first > 0 and p_values[first - 1] < 0.05:
         first -= 1
-    while last < rate.size - 1 and p_values[last + 1] < 0.05:
+    while last < len(bins) - 1 and p_values[last + 1] < 0.05:
         last += 1
-    run = sums.map(lambda values: values[first : last + 1].sum())
+    run = tally.bins(edges).map(lambda values: values[first : last + 1].sum())
     low, high, predicted, observed = map(
         formatting.percent, (bins[first].low, bins[last].high, predicted_rate(tally, run), run.rate)
     )

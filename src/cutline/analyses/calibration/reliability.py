@@ -8,6 +8,7 @@ import numpy as np
 
 from cutline.core.arrays import Floats, ratio
 from cutline.core.estimate import Estimate, proportion, tidy
+from cutline.core.privacy import spaced
 from cutline.core.roc import RocCurve
 from cutline.core.sums import ClassSums
 from cutline.core.tally import Tally
@@ -43,14 +44,18 @@ def predicted_rate(tally: Tally, bins: ClassSums) -> Any:
 
 
 def bin_edges(tally: Tally) -> Floats:
-    """Those of the deciles that leave enough expected events, and non-events, in every bin."""
+    """Those of the deciles that leave enough events, and non-events, in every bin: expected, or else observed.
+
+    A bin predicted as certain that turns out otherwise so stays apart, and its error cannot cancel another's.
+    """
     edges = tally.quantile_edges([*DECILES, 95, 99])  # rare events gather in the top tenth, so it is split further
     bins = tally.bins(edges)
     rate = predicted_rate(tally, bins)
-    expected = (np.stack([rate, 1 - rate]) * bins.effective_rows(rate)).cumsum(axis=1)
-    kept, before = [], np.zeros(2)
-    for edge, so_far in zip(edges, expected.T, strict=False):
-        if min(*(so_far - before), *(expected[:, -1] - so_far)) >= ENOUGH_EXPECTED:
+    shares = np.array([[rate, 1 - rate], [bins.rate, 1 - bins.rate]])
+    running = (shares * bins.effective_rows(rate)).cumsum(axis=-1)
+    kept, before = [], np.zeros((2, 2))
+    for edge, so_far in zip(edges, np.moveaxis(running, -1, 0), strict=False):
+        if all(side.min(axis=1).max() >= ENOUGH_EXPECTED for side in (so_far - before, running[..., -1] - so_far)):
             kept.append(edge)
             before = so_far
     return np.array(kept)
@@ -101,7 +106,8 @@ def measure_reliability(roc: RocCurve, confidence: float, seed: int) -> Reliabil
     from scipy.optimize import isotonic_regression
 
     tally, blocks = roc.tally, roc.steps.pooled
-    bins = tally.bins(tally.spread(_CURVE_POINTS)[1:-1])
+    edges = tally.spread(_CURVE_POINTS)[1:-1]
+    bins = tally.bins(edges[spaced(tally.at(edges).passed.rows, np.array([0, tally.whole.rows]))])
     rate = predicted_rate(tally, bins)
     starts = np.concatenate([[-np.inf], roc.risk])[blocks.first_step + 1] + tally.direction.offset
     fitted = blocks.rate[np.maximum(starts.searchsorted(rate * (1 + 1e-9), "right") - 1, 0)]

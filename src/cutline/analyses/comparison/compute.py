@@ -11,7 +11,8 @@ import numpy as np
 
 from cutline.analyses.base import Analysis, Fields, Model, Run
 from cutline.analyses.comparison.findings import finding
-from cutline.analyses.comparison.swap_sets import SwapSet, measure_swaps
+from cutline.analyses.comparison.swap_sets import SwapSet, anonymised, measure_swaps
+from cutline.analyses.decision.privacy import grains_of
 from cutline.analyses.ranking.compute import ONE_CLASS
 from cutline.core import delong
 from cutline.core.delong import RankedPair
@@ -178,4 +179,15 @@ def _methods(result: Evaluation) -> dict[str, str]:
     }
 
 
-COMPARISON = Analysis("comparison", needs=_needs, for_table=_for_table, findings=finding, methods=_methods)
+def _anonymised(result: Evaluation) -> Evaluation:
+    grains = grains_of(result)
+    comparisons = (
+        replace(each, swap_sets=tuple(anonymised(swaps, grains) for swaps in each.swap_sets))
+        for each in result.comparisons
+    )
+    return replace(result, comparisons=tuple(comparisons))
+
+
+COMPARISON = Analysis(
+    "comparison", needs=_needs, for_table=_for_table, anonymised=_anonymised, findings=finding, methods=_methods
+)

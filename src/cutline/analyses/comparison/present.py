@@ -68,7 +68,7 @@ def swap_sets(result: Evaluation) -> Rows:
                     "challenger": comparison.challenger,
                     "basis": swaps.basis,
                     "swap": side,
-                    **vars(rows),
+                    **{key: value for key, value in vars(rows).items() if key != "cases"},
                     "tipping_bad_rate": reachable,
                 }
 
@@ -97,15 +97,12 @@ def _who_changes(view: View, comparison: Comparison) -> str:
         return ""
     swaps, words = comparison.swap_sets[0], view.words
     new, old = view.labels[comparison.challenger], view.labels[comparison.champion]
-    said = [
-        f"{verb.do} {formatting.count(side.rows)} whom {old if not place or not swaps.swap_in.rows else 'it'} "
-        f"{other.does} "
-        f"({formatting.percent(side.bad_rate.value)} of them {words.events})"
-        for place, (side, verb, other) in enumerate(
-            [(swaps.swap_in, words.passing, words.flagging), (swaps.swap_out, words.flagging, words.passing)]
-        )
-        if side.rows
-    ]
+    sides = (swaps.swap_in, words.passing, words.flagging), (swaps.swap_out, words.flagging, words.passing)
+    said: list[str] = []
+    for side, verb, other in sides:
+        rate = "" if side.events is None else f" ({formatting.percent(side.bad_rate.value)} of them {words.events})"
+        if side.rows:
+            said.append(f"{verb.do} {formatting.count(side.rows)} whom {'it' if said else old} {other.does}{rate}")
     return f"{new} would {', and '.join(said)}." if said else f"{new} and {old} decide every case alike."
 
 

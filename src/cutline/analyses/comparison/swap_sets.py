@@ -1,9 +1,13 @@
 """Swap sets: who comes in and who goes out when one policy replaces another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
+import numpy as np
+
+from cutline.analyses.decision.privacy import Grains
 from cutline.core.arrays import ratio
 from cutline.core.estimate import Estimate, finite, proportion, tidy
+from cutline.core.privacy import rounded, too_few
 from cutline.core.rule import CutoffRule
 from cutline.core.settings import Settings
 from cutline.core.source import DiscordantRows, RuleChange
@@ -13,13 +17,16 @@ from cutline.core.sums import ClassSums
 @dataclass(frozen=True)
 class Swapped:
     rows: float
-    events: float
+    events: float | None
+    """None, like the figures below, where a side of the swap is so few rows that they would single out cases."""
     bad_rate: Estimate
     exposure: float | None
     profit: float | None
     """What passing these rows earns over flagging them."""
     bad_rate_by_stake: float | None
     """With each row weighted by what its outcome changes in that profit."""
+    cases: tuple[float, float] | None = field(default=None, compare=False, metadata={"saved": False})
+    """How many events and other rows it holds, unweighted."""
 
 
 @dataclass(frozen=True)
@@ -62,4 +69,27 @@ def _swapped(rows: ClassSums, settings: Settings) -> Swapped:
         float(rows.total(valuation.amount)) if valuation.amount else None,
         float(0.0 - saved) if settings.payoff else None,
         _bad_rate_for(rows, -saved),
+        (float(rows.events.rows), float(rows.others.rows)),
     )
+
+
+def anonymised(swaps: SwapSet, grains: Grains) -> SwapSet:
+    """Both sides are treated alike, or one could be found from the other by subtraction."""
+    sides = swaps.swap_in, swaps.swap_out
+    cases = np.array([side.cases or (side.events, side.rows - (side.events or 0)) for side in sides])
+    if too_few(cases.sum(axis=1)):
+        unsaid = Estimate(None, reason="so few rows would single out cases")
+        into, out = (Swapped(side.rows, None, unsaid, None, None, None) for side in sides)
+        return replace(swaps, swap_in=into, swap_out=out, gain=None, tipping_bad_rate=None)
+    if grains.profit and too_few(cases):
+        into, out = (
+            replace(
+                side,
+                exposure=rounded(side.exposure, grains.amount),
+                profit=rounded(side.profit, grains.profit),
+                bad_rate_by_stake=None,
+            )
+            for side in sides
+        )
+        return replace(swaps, swap_in=into, swap_out=out, tipping_bad_rate=None)
+    return swaps

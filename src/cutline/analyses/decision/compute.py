@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cutline.analyses.base import Analysis, Fields, Model, Run
-from cutline.analyses.decision.cutoff_table import measure_stops, measure_strategy
+from cutline.analyses.decision.cutoff_table import measure_stops, measure_strategy, strategy_thresholds
 from cutline.analyses.decision.findings import finding
+from cutline.analyses.decision.privacy import anonymised
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.optimism import measure_best
 from cutline.core.policy import Policy, measure_policy
@@ -23,10 +24,11 @@ def _for_model(model: Model) -> Fields:
     tally, settings = model.tally, model.settings
     cutoffs = settings.cutoff.get(model.name, ())
     given = [measure_policy(choice.table, at, settings) for choice, at in zip(model.given, cutoffs, strict=True)]
+    lines = strategy_thresholds(tally, model.thresholds)
     fields: dict[str, Any] = {
         "at_cutoffs": tuple(given),
-        "strategy": measure_strategy(tally, model.thresholds, settings),
-        "stops": measure_stops(tally, model.thresholds, settings),
+        "strategy": measure_strategy(tally, lines, settings),
+        "stops": measure_stops(tally, lines, settings),
         "tally": tally,
     }
     if model.search and model.chosen:
@@ -72,4 +74,6 @@ def _methods(result: Evaluation) -> dict[str, str]:
     return methods
 
 
-DECISION = Analysis("decision", for_model=_for_model, for_table=_baselines, findings=finding, methods=_methods)
+DECISION = Analysis(
+    "decision", for_model=_for_model, for_table=_baselines, anonymised=anonymised, findings=finding, methods=_methods
+)

@@ -1,4 +1,4 @@
-"""Exact counts and money along the cutoffs, and the tables that are read off them."""
+"""Counts and money along the cutoffs, and the tables that are read off them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -94,11 +94,14 @@ def _column(values: Floats) -> Values:
     return tuple((values.astype(np.int64) if whole else values + 0.0).tolist())
 
 
-def measure_strategy(tally: Tally, marked: Floats, settings: Settings) -> tuple[Strategy, ...]:
-    """The book at every 5% of approval, in finer steps near 100% for a rare event, and at the `marked` thresholds."""
+def strategy_thresholds(tally: Tally, marked: Floats) -> Floats:
+    """Every 5% of approval, finer steps near 100% for a rare event, and the `marked` thresholds."""
     rate = tally.whole.rate
     flagged = [*np.arange(20) / 20, *(share for share in _FINER if rate < 0.05 and share >= rate / 5)]
-    thresholds = np.union1d(tally.around((1 - np.array(flagged)) * tally.whole.weight)[1], tally.lowest_from(marked))
+    return np.union1d(tally.around((1 - np.array(flagged)) * tally.whole.weight)[1], tally.lowest_from(marked))
+
+
+def measure_strategy(tally: Tally, thresholds: Floats, settings: Settings) -> tuple[Strategy, ...]:
     table = tally.at(thresholds)
     counts, amount, unknown = table.counts, tally.valuation.amount, np.full(thresholds.size, np.nan)
     exposure = table.passed.total(amount) if amount else unknown

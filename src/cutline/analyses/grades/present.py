@@ -57,7 +57,7 @@ def _lead(view: View, result: Evaluation) -> str:
 
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
-    keys = ("grade", "rows", "events", "predicted", "observed", "break_even_margin", "light", "order")
+    keys = ("grade", "rows", "events", "predicted", "observed", "light", "break_even_margin", "order")
     if grids := view.grid_each(grades, keys, "Grades of", intervals=("observed",), most=3):
         short = [key for key in keys if key != "events"]
         brief = view.grid_each(grades, short, "Grades of", intervals=("observed",))[:1]

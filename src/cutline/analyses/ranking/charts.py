@@ -10,6 +10,7 @@ from cutline.analyses.decision.curves import CURVES, curve
 from cutline.core import formatting
 from cutline.core.arrays import Floats
 from cutline.core.metric import find_metric
+from cutline.core.privacy import APART
 from cutline.core.words import words_for
 from cutline.render.palette import GREY, INK, Pen
 from cutline.render.section import needs
@@ -21,12 +22,13 @@ if TYPE_CHECKING:
 
 _BINS = 40
 _TAIL = 0.01
+_SPREAD = f"a score that varies over {2 * APART} rows or more"
 
 
 def _can_rank(canvas: Canvas, result: Evaluation) -> None:
     needs(result.scored, "scores")
     needs(result.both_classes, "both events and non-events")
-    needs(any(len(result.models[name].stops.cutoff) > 2 for name in canvas.view.models), "a score that varies")
+    needs(any(len(result.models[name].stops.cutoff) > 2 for name in canvas.view.models), _SPREAD)
 
 
 def _curves(canvas: Canvas, result: Evaluation, name: str, labels: tuple[str, str]) -> None:
@@ -113,7 +115,7 @@ def scores(canvas: Canvas, result: Evaluation) -> str:
     model, safer = result.models[view.lead], view.lead in result.settings.higher_is_safer
     stops, order = model.stops, slice(None, None, -1 if safer else 1)
     needs(result.scored, "scores")
-    needs(len(stops.cutoff) > 2, "a score that varies")
+    needs(len(stops.cutoff) > 2, _SPREAD)
     # From each stop to the next lie the rows by which the upper side of the split shrinks.
     starts = np.array(stops.cutoff, float)[order][:-1]
     others, events = (-np.diff(side[order]) for side in ((stops.tn, stops.fn) if safer else (stops.fp, stops.tp)))

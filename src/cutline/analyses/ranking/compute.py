@@ -14,11 +14,12 @@ from cutline.core import formatting
 from cutline.core.delong import auc_variance
 from cutline.core.estimate import Estimate
 from cutline.core.finding import Findings, Messages
+from cutline.core.privacy import APART
 from cutline.core.roc import RocCurve, roc_auc
 from cutline.core.settings import Settings
 
 if TYPE_CHECKING:
-    from cutline.result import Evaluation
+    from cutline.result import Evaluation, ModelResult
 
 
 ONE_CLASS = "there is only one class"
@@ -103,9 +104,9 @@ def too_good_to_be_true(result: Evaluation) -> Messages:
 def score_has_few_values(result: Evaluation) -> Messages:
     """A score is constant, or has two values."""
     for name, model in result.scored.items():
-        if len(model.stops.cutoff) == 2:
+        if not model.varies:
             yield f"{name} is the same on every row, so it separates nobody."
-        elif len(model.stops.cutoff) == 3:
+        elif model.tally and model.tally.spread(8).size == 3:  # two scores, and the threshold above both
             yield f"{name} has only two values and looks like decisions, so its AUC is just balanced accuracy."
 
 
@@ -113,7 +114,7 @@ def score_has_few_values(result: Evaluation) -> Messages:
 def degenerate_interval(result: Evaluation) -> Messages:
     """The rows show no variation in the AUC, so it has no interval."""
     for name, model in result.scored.items():
-        if model.ranking.roc_auc.reason == DEGENERATE and len(model.stops.cutoff) > 2:
+        if model.ranking.roc_auc.reason == DEGENERATE and model.varies:
             yield f"The AUC interval of {name} is degenerate, because the classes do not overlap at all."
 
 
@@ -126,4 +127,11 @@ def _methods(result: Evaluation) -> dict[str, str]:
     }
 
 
-RANKING = Analysis("ranking", for_model=_for_model, findings=finding, methods=_methods)
+def _anonymised(result: Evaluation) -> Evaluation:
+    def counts_alone(model: ModelResult) -> ModelResult:
+        return replace(model, deciles=tuple(replace(line, from_score=None, to_score=None) for line in model.deciles))
+
+    return result._with_models(counts_alone) if result.rows < 10 * APART else result
+
+
+RANKING = Analysis("ranking", for_model=_for_model, anonymised=_anonymised, findings=finding, methods=_methods)

@@ -14,8 +14,9 @@ class Decile:
     """A tenth of the rows, the riskiest first. Rows tied across a boundary are shared out pro rata."""
 
     decile: int
-    from_score: float
-    to_score: float
+    from_score: float | None
+    to_score: float | None
+    """The scores are withheld where a tenth is so few rows that they would single out cases."""
     rows: float
     events: float
     event_rate: float

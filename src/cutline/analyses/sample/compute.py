@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from cutline.analyses.base import Analysis, Fields, Run
 from cutline.core import formatting
@@ -15,6 +18,14 @@ if TYPE_CHECKING:
 
 
 finding = Findings()
+
+
+def _money(result: Evaluation) -> Sequence[Sequence[float]]:
+    """What tp, fp, fn and tn earn, first with everyone flagged and last with everyone passed, unrounded."""
+    model = next(iter(result.models.values()))
+    return model.tally.at([-np.inf, np.inf]).money if model.tally else model.stops.money
+
+
 ENOUGH_EVENTS = 50
 
 
@@ -23,7 +34,7 @@ def payoff_rewards_mistakes(result: Evaluation) -> Messages:
     """A wrong decision is worth more than the right one."""
     if not result.settings.payoff:
         return
-    words, money = words_for(result.settings), next(iter(result.models.values())).stops.money
+    words, money = words_for(result.settings), _money(result)
     for noun, right, wrong, cells, verbs in (
         (words.events, money[0][0], money[2][-1], ("tp", "fn"), (words.passing, words.flagging)),
         (words.others, money[3][-1], money[1][0], ("tn", "fp"), (words.flagging, words.passing)),
@@ -38,7 +49,7 @@ def payoff_rewards_mistakes(result: Evaluation) -> Messages:
 @finding("critical", "Check the payoff's columns. In a workbook, formulas count as 0 until it is saved in Excel.")
 def payoff_is_nothing(result: Evaluation) -> Messages:
     """No decision gains or loses anything."""
-    if result.settings.payoff and not any(map(any, next(iter(result.models.values())).stops.money)):
+    if result.settings.payoff and not any(map(any, _money(result))):
         yield "The payoff is 0 on every row."
 
 

@@ -7,34 +7,42 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from cutline.analyses.base import Analysis, Fields, Model, Run
 from cutline.analyses.calibration.compute import measure_calibration
-from cutline.analyses.calibration.reliability import bin_edges, binned
+from cutline.analyses.calibration.reliability import bin_edges, binned, predicted_rate
 from cutline.analyses.error_bounds.compute import measure_error_bounds
 from cutline.analyses.ranking.compute import measure_ranking
 from cutline.analyses.segments.disparity import rate_gap, rate_ratio
-from cutline.analyses.segments.findings import finding
-from cutline.analyses.segments.records import GroupModel, Segment
+from cutline.analyses.segments.findings import TESTS, finding
+from cutline.analyses.segments.privacy import anonymised
+from cutline.analyses.segments.records import AMPLE, GroupModel, Segment
 from cutline.analyses.stability.compute import distribution, measure_stability
 from cutline.core.arrays import parallel
+from cutline.core.binomial import log_odds, tails_beyond_trivial
+from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, tidy
-from cutline.core.logistic import calibration_lines
+from cutline.core.logistic import Fit, calibration_lines
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.paired_gain import paired_gain
 from cutline.core.parsing import fold, quoted, unknown
 from cutline.core.policy import Policy, measure_policy
+from cutline.core.privacy import OTHER_GROUP, own_label
 from cutline.core.progress import doing
 from cutline.core.roc import RocCurve
 from cutline.core.rows import MISSING_GROUP
 from cutline.core.settings import Settings
 from cutline.core.source import Group, RuleChange
+from cutline.core.tally import Tally
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation, ModelResult
 
 
-SMALL = 25  # events, or non-events
+MOST_POLICIES = 10_000
+"""In all the groups together. Each takes about 2 ms and 3 kB."""
 
 
 def _for_table(run: Run) -> Fields:
@@ -43,16 +51,27 @@ def _for_table(run: Run) -> Fields:
     columns = [*settings.by, *filter(None, [settings.date])]
     split = {column: run.source.split(column, thresholds, list(changes.values())) for column in columns}
     named = _named_references({column: list(groups) for column, groups in split.items()}, settings)
+    groups_in_all = sum(map(len, split.values()))
+    _check_size(groups_in_all, sum(max(1, len(each)) for each in thresholds.values()))
+    alpha = (1 - settings.confidence) / (TESTS * len(run.models) * max(1, groups_in_all))
     found = {}
     for column, groups in split.items():
         doing(f"Splitting by {quoted(column)}")
-        each = parallel(partial(_segment, run, changes), groups.items(), size=run.source.size / len(groups) * 4)
+        each = parallel(partial(_segment, run, changes, alpha), groups.items(), size=run.source.size / len(groups) * 4)
         reference = _reference(each, named.get(column), earliest=column == settings.date)
         each = [_against(segment, reference) for segment in each]
         if column == settings.date:
             each = [_with_stability(period, groups, reference.group, len(groups), settings) for period in each]
         found[column] = tuple(each)
     return {"segments": found}
+
+
+def _check_size(groups: int, cutoffs: int) -> None:
+    if groups * cutoffs > MOST_POLICIES:
+        raise InputError(
+            f"{groups:,} groups and periods at {cutoffs:,} cutoffs, over all the models, make {groups * cutoffs:,} "
+            f"policies to judge; the limit is {MOST_POLICIES:,}. Give fewer cutoffs, models or groups."
+        )
 
 
 def _changes(run: Run) -> dict[str, RuleChange]:
@@ -62,7 +81,7 @@ def _changes(run: Run) -> dict[str, RuleChange]:
     return {name: RuleChange(today, rule) for name, rule in rules.items()} if today and run.settings.payoff else {}
 
 
-def _segment(run: Run, changes: Mapping[str, RuleChange], labelled: tuple[str, Group]) -> Segment:
+def _segment(run: Run, changes: Mapping[str, RuleChange], alpha: float, labelled: tuple[str, Group]) -> Segment:
     label, group = labelled
     models = {name: _group_model(group, model, run.results[name]) for name, model in run.models.items()}
     judged = {
@@ -71,19 +90,35 @@ def _segment(run: Run, changes: Mapping[str, RuleChange], labelled: tuple[str, G
         if changes and model.choice
     }
     for name, change in changes.items():
-        old, new = judged[run.champion.name], judged[name]
-        gain = paired_gain(PROFIT, old, new, group.discordant(change), run.settings.confidence)
-        models[name] = replace(models[name], profit_gain=gain)
+        old, new, moved = judged[run.champion.name], judged[name], group.discordant(change)
+        gain = paired_gain(PROFIT, old, new, moved, run.settings.confidence)
+        classes = [sums for side in (moved.out, moved.into) for sums in (side.events, side.others)]
+        at_stake = sum(sums.rows for sums in classes if any(term.column for term in sums.valuation.saved(sums.event)))
+        models[name] = replace(models[name], profit_gain=gain, moved_rows=float(at_stake))
     whole = group.tally(run.champion.name).whole
+    few = min(whole.events.rows, whole.others.rows) < AMPLE
+    for name, model in run.models.items():
+        if few and model.lines and _misjudged(group.tally(name), model.lines.level, alpha):
+            models[name] = replace(models[name], misjudged=True)
     return Segment(
         group=label,
         rows=int(whole.rows),
         events=int(whole.events.rows),
         weight=tidy(whole.weight),
-        small=bool(min(whole.events.rows, whole.others.rows) < SMALL),
+        small=bool(few) and not any(model.misjudged for model in models.values()),
         reference=False,
         models=models,
     )
+
+
+def _misjudged(tally: Tally, level: Fit | None, alpha: float) -> bool:
+    """The exact test of a group's events: against its probabilities, and against them as shifted to fit the table."""
+    from scipy.special import expit
+
+    predicted = predicted_rate(tally, tally.whole)
+    rates = np.array([predicted, expit(log_odds(predicted) + (level.intercept if level else 0))])
+    tails = tails_beyond_trivial(tally.whole.effective_rows(predicted), tally.whole.rate, rates)
+    return any(bool(p_values.max() < alpha) for p_values in tails)
 
 
 def _group_model(group: Group, model: Model, overall: ModelResult) -> GroupModel:
@@ -113,7 +148,12 @@ def _named_references(labels: Mapping[str, list[str]], settings: Settings) -> di
     found: dict[str, str] = {}
     for text in settings.reference:
         spelt = fold(text).replace(" =", "=").replace("= ", "=")
-        matches = {c: g for c, groups in labels.items() for g in groups if spelt in (fold(g), f"{fold(c)}={fold(g)}")}
+        matches = {
+            column: group
+            for column, groups in labels.items()
+            for group in groups
+            if spelt.removeprefix(f"{fold(column)}=") in (fold(group), fold(own_label(group)))
+        }
         if not matches:
             prefix = "{}=" if "=" in text else ""
             raise unknown(
@@ -125,8 +165,8 @@ def _named_references(labels: Mapping[str, list[str]], settings: Settings) -> di
 
 def _reference(groups: list[Segment], named: str | None, *, earliest: bool) -> Segment:
     """The named group; or else the largest, or the first period that is not small."""
-    known = [group for group in groups if group.group != MISSING_GROUP] or groups
-    first = [group for group in known if earliest and not group.small]
+    known = [group for group in groups if group.group not in (MISSING_GROUP, OTHER_GROUP)] or groups
+    first = [group for group in known if earliest and group.ample]
     default = first[0] if first else max(known, key=lambda group: group.weight)
     return next((group for group in groups if group.group == named), default)
 
@@ -162,8 +202,8 @@ def _methods(result: Evaluation) -> dict[str, str]:
         return {}
     return {
         "segments": "Groups use the whole table's cutoffs, so their profits add up to its apparent profit. Findings "
-        "allow for the number of groups, and small groups raise none."
+        "allow for the number of groups. One with few events is tested only on their number."
     }
 
 
-SEGMENTS = Analysis("segments", for_table=_for_table, findings=finding, methods=_methods)
+SEGMENTS = Analysis("segments", for_table=_for_table, anonymised=anonymised, findings=finding, methods=_methods)

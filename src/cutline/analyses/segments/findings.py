@@ -1,7 +1,8 @@
 """Findings on groups and periods.
 
 Each sets a group against the whole table, and all share one allowance for false alarms, so that any number of
-alike groups raises a finding about one time in twenty. Small groups raise none.
+alike groups raises a finding about one time in twenty. A group with few events raises only the one
+that has an exact test.
 """
 
 from __future__ import annotations
@@ -10,11 +11,13 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from cutline.analyses.calibration.compute import Calibration
 from cutline.analyses.segments.records import GroupModel, Segment
 from cutline.core import formatting
 from cutline.core.binomial import TRIVIAL, binomial_tails
 from cutline.core.estimate import Estimate, critical
 from cutline.core.finding import Findings, Messages
+from cutline.core.privacy import OTHER_GROUP
 from cutline.core.rows import MISSING_GROUP
 from cutline.core.words import amount, words_for
 
@@ -22,7 +25,7 @@ if TYPE_CHECKING:
     from cutline.result import Evaluation, ModelResult
 
 
-_TESTS = 6  # for each group and model; the two-sided test of calibration counts twice
+TESTS = 6  # for each group and model; the two-sided test of calibration counts twice
 _WEAKER = 0.02  # in AUC
 _FOUR_FIFTHS = 0.8
 
@@ -30,17 +33,17 @@ finding = Findings()
 
 
 def _groups(result: Evaluation) -> Iterator[tuple[str, Segment, str, GroupModel, ModelResult]]:
-    """Every group that is not small, by the name that a message gives it, with each model in it and overall."""
+    """Every ample group, by the name that a message gives it, with each model in it and overall."""
     for column, groups in result.segments.items():
         for group in groups:
-            for name, model in group.models.items() if len(groups) > 1 and not group.small else ():
+            for name, model in group.models.items() if len(groups) > 1 and group.ample else ():
                 yield f"{column} = {group.group}", group, name, model, result.models[name]
 
 
 def _bar(result: Evaluation) -> float:
     """How many standard errors one test needs."""
-    tests = _TESTS * len(result.models) * sum(not g.small for groups in result.segments.values() for g in groups)
-    return critical(1 - 2 * (1 - result.settings.confidence) / max(_TESTS, tests))
+    tests = TESTS * len(result.models) * sum(map(len, result.segments.values()))
+    return critical(1 - 2 * (1 - result.settings.confidence) / max(TESTS, tests))
 
 
 def _gap(own: Estimate, overall: Estimate, share: float, bar: float, scale: float = 1) -> float:
@@ -78,7 +81,7 @@ def segment_ranks_worse(result: Evaluation) -> Messages:
     bar = _bar(result)
     # The whole table's AUC also counts pairs from different groups, so it is no fair yardstick.
     for column, groups in result.segments.items():
-        large = [group for group in groups if not group.small]
+        large = [group for group in groups if group.ample]
         events = sum(group.events for group in large)
         for name in result.models if len(large) > 1 else ():
             aucs = [(group, group.events / events, group.models[name].ranking.roc_auc) for group in large]
@@ -99,17 +102,25 @@ def segment_miscalibrated(result: Evaluation) -> Messages:
     """A group's probabilities are surely off by over 5% in the odds, and not as they are in the whole table."""
     found: dict[str, list[str]] = {}
     bar = _bar(result)
-    for label, group, name, model, whole in _groups(result):
-        own = model.calibration
-        if own and whole.calibration and max(own.intercept.interval[0], -own.intercept.interval[1]) > TRIVIAL:
-            gap = _gap(own.intercept, whole.calibration.intercept, group.events / result.events, bar)
-            if abs(gap) > TRIVIAL and gap * float(own.intercept) > 0:
-                rates = (
-                    f"{formatting.percent(own.predicted.value)} predicted, "
-                    f"{formatting.percent(own.observed.value)} observed"
+    for column, groups in result.segments.items():
+        for group in groups if len(groups) > 1 else ():
+            for name, model in group.models.items():
+                own, whole, share = (
+                    model.calibration,
+                    result.models[name].calibration,
+                    group.events / (result.events or 1),
                 )
-                found.setdefault(name, []).append(f"{label} ({rates})")
+                if own and whole and (model.misjudged or (group.ample and _off(own, whole, share, bar))):
+                    predicted, observed = (formatting.percent(rate.value) for rate in (own.predicted, own.observed))
+                    told = f"{column} = {group.group} ({predicted} predicted, {observed} observed)"
+                    found.setdefault(name, []).append(told)
     yield from _listed(found, "misjudges the risk in")
+
+
+def _off(own: Calibration, whole: Calibration, share: float, bar: float) -> bool:
+    gap = _gap(own.intercept, whole.intercept, share, bar)
+    surely = max(own.intercept.interval[0], -own.intercept.interval[1]) > TRIVIAL
+    return surely and abs(gap) > TRIVIAL and gap * float(own.intercept) > 0
 
 
 @finding("info", "Find out what drives the gap. This is a measurement, not a legal verdict.")
@@ -123,7 +134,7 @@ def approval_disparity(result: Evaluation) -> Messages:
             low = [
                 f"{group.group} ({formatting.with_span(model.approval_ratio, formatting.significant)})"
                 for group in result.segments[column]
-                if not group.small and (model := group.models[name]).policy and base and model.approval_ratio
+                if group.ample and (model := group.models[name]).policy and base and model.approval_ratio
                 if float(model.approval_ratio) < _FOUR_FIFTHS
                 and _below(model.policy.approval_rate, base.approval_rate, bar)
             ]
@@ -145,7 +156,7 @@ def scores_shifted(result: Evaluation) -> Messages:
         shifted = [
             (p.group, found.psi)
             for p in result.periods
-            if not p.small and (found := p.models[name].stability) and found.shifted
+            if p.ample and (found := p.models[name].stability) and found.shifted
         ]
         if shifted:
             reference = next(period.group for period in result.periods if period.reference)
@@ -156,7 +167,10 @@ def scores_shifted(result: Evaluation) -> Messages:
 @finding("warning", "Keep only cases old enough to have shown their outcome, whatever that outcome is.")
 def periods_immature(result: Evaluation) -> Messages:
     """The latest periods have far fewer events than earlier ones, beyond what the scores explain."""
-    name, periods = next(iter(result.models)), [p for p in result.periods if p.group != MISSING_GROUP]
+    name, periods = (
+        next(iter(result.models)),
+        [p for p in result.periods if p.group not in (MISSING_GROUP, OTHER_GROUP)],
+    )
     expected = [p.rows * (float(c.predicted) if (c := p.models[name].calibration) else 1) for p in periods]
     young = 0
     for cut in range(len(periods) - 1, (len(periods) - 1) // 2, -1):
@@ -167,7 +181,7 @@ def periods_immature(result: Evaluation) -> Messages:
     if young:
         late, total = sum(p.events for p in periods[young:]), sum(p.events for p in periods)
         share = sum(expected[young:]) / sum(expected)
-        if binomial_tails(total, late, share)[1] < (1 - result.settings.confidence) / (2 * _TESTS):
+        if binomial_tails(total, late, share)[1] < (1 - result.settings.confidence) / (2 * TESTS):
             due = (total - late) * share / (1 - share)
             yield (
                 f"The periods from {periods[young].group} look too young to have shown their events: "

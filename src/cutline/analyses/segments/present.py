@@ -75,7 +75,7 @@ def _rows(column: str, groups: tuple[Segment, ...]) -> Rows:
 
 
 def _the_groups(view: View, groups: Sequence[Segment]) -> str:
-    judged = [group for group in groups if not group.small]
+    judged = [group for group in groups if group.ample]
     if len(judged) < 2:
         return f"Too few of the {formatting.count(len(groups))} groups are large enough to compare."
     policies = {group.group: group.models[view.lead].policy for group in judged}

@@ -1,11 +1,13 @@
 """The records of a group or a period."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cutline.analyses.measured import Measured
 from cutline.analyses.stability.compute import Stability
 from cutline.core.estimate import Estimate
+
+AMPLE = 25
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -18,6 +20,10 @@ class GroupModel(Measured):
     """The approval rate less that of the reference group."""
     profit_gain: Estimate | None = None
     """The group's part of this challenger's apparent gain over the champion."""
+    moved_rows: float = field(default=1, compare=False, metadata={"saved": False})
+    """How many rows that gain rests on. Once that is forgotten, it may be a single one."""
+    misjudged: bool = False
+    """Whether a group with few events has surely more or fewer than predicted, and not as the whole table has."""
     stability: Stability | None = None
     """For a period, its scores against those of the reference period."""
 
@@ -29,6 +35,11 @@ class Segment:
     events: int
     weight: float
     small: bool
-    """Whether it has too few events or non-events to raise a finding."""
+    """Whether it has too few events or non-events to judge, observed or expected."""
     reference: bool
     models: Mapping[str, GroupModel]
+
+    @property
+    def ample(self) -> bool:
+        """Whether it has enough events and non-events for the tests that take figures as normal."""
+        return min(self.events, self.rows - self.events) >= AMPLE
