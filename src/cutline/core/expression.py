@@ -85,15 +85,15 @@ def _build(node: ast.expr, leaves: list[Expression], depth: int) -> Expression:
         case ast.Name(id=name) if name.startswith("_"):
             return leaves[int(name[1:])]
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-            return _combine("*", -1.0 if isinstance(sign, ast.USub) else 1.0, inner(operand))
+            return combine("*", -1.0 if isinstance(sign, ast.USub) else 1.0, inner(operand))
         case ast.BinOp(left=left, op=op, right=right) if type(op) in _SYMBOLS:
-            return _combine(_SYMBOLS[type(op)], inner(left), inner(right))
+            return combine(_SYMBOLS[type(op)], inner(left), inner(right))
         case ast.Call(func=ast.Name(id=name), args=[_, _, *_] as args, keywords=[]) if name in ON_ARRAYS:
-            return reduce(lambda a, b: _combine(name, a, b), map(inner, args))
+            return reduce(lambda a, b: combine(name, a, b), map(inner, args))
     raise SyntaxError
 
 
-def _combine(symbol: str, left: Expression, right: Expression) -> Expression:
+def combine(symbol: str, left: Expression, right: Expression) -> Expression:
     if symbol == "/" and right == 0:
         raise ZeroDivisionError
     operation = Operation(symbol, left, right)
@@ -107,7 +107,7 @@ def _combine(symbol: str, left: Expression, right: Expression) -> Expression:
 def apply(expression: Expression, columns: Mapping[str, Any], functions: Functions = ON_ARRAYS) -> Any:
     """The expression's value, given anything that does arithmetic for each column."""
     if isinstance(expression, Operation):
-        work = _OPERATORS.get(expression.symbol) or functions[expression.symbol]
+        work = functions.get(expression.symbol) or _OPERATORS[expression.symbol]
         return work(apply(expression.left, columns, functions), apply(expression.right, columns, functions))
     return columns[expression] if isinstance(expression, str) else expression
 
