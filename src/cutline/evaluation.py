@@ -23,6 +23,7 @@ def evaluate(
     outcome: ColumnOrArray,
     score: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike],
     event: object = None,
+    where: str | None = None,
     higher_is_safer: bool | str | Sequence[str] = False,
     payoff: Payoff | str | Mapping[str, Any] | None = None,
     cutoff: Number | Sequence[Number] | Mapping[str, Number | Sequence[Number]] | None = None,

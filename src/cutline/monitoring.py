@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from cutline.analyses.monitoring.compute import run_checks
+from cutline.core.condition import Proven
 from cutline.core.errors import InputError
 from cutline.core.output import PathLike
 from cutline.core.parsing import fold, unknown
@@ -26,6 +27,7 @@ def monitor(
     outcome: ColumnOrArray | None = None,
     score: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike] | None = None,
     event: object = None,
+    where: str | None = None,
     count: ColumnOrArray | None = None,
     weight: ColumnOrArray | None = None,
     prevalence: Number | None = None,
@@ -55,6 +57,8 @@ def monitor(
     if grade is not None:
         del defaults["grade_edges"]
     settings, arrays = Settings.read(defaults | given)
+    if settings.where and settings.where == saved.where:
+        settings = replace(settings, where=Proven(settings.where))
     given_codes = [settings.no_score.get(name) for name in settings.score]
     if len(saved.score) == 1 and settings.score == ("score",) and "score" in arrays:
         arrays[saved.score[0]], settings = arrays.pop("score"), replace(settings, score=saved.score)

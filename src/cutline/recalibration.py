@@ -18,6 +18,7 @@ from cutline.core.output import PathLike, write_whole
 from cutline.core.parsing import choice, quoted
 from cutline.core.payoff import Payoff
 from cutline.core.setting_readers import within
+from cutline.core.rows import LeftOut
 from cutline.core.settings import Settings, settings_among
 from cutline.data.targets import check_outputs, paths_among
 from cutline.evaluation import ColumnOrArray, Number
@@ -38,6 +39,8 @@ class Recalibration(Saved):
     rows: float = 0
     events: float = 0
     dropped: int = 0
+    where: str | None = None
+    left_out: LeftOut | None = None
     changes: tuple[Change, ...] = ()
     no_score: tuple[float, ...] = ()
     """The codes for a missing score, which get no probability."""
@@ -104,6 +107,7 @@ def recalibrate(
     method: str = "logistic",
     trained_rate: Number | None = None,
     event: object = None,
+    where: str | None = None,
     higher_is_safer: bool | str = False,
     payoff: Payoff | str | Mapping[str, Any] | None = None,
     count: ColumnOrArray | None = None,

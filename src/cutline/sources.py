@@ -80,7 +80,7 @@ def opened(
                 from cutline.engines.backends import Polars
                 from cutline.engines.engine import Engine
 
-                engine = Engine(Polars(), data.scan, data.place, data.encoding)
+                engine = Engine(Polars(), data.scan, data.place, data.encoding, data.left_out)
         elif streaming and (name := frames.engine_of(data)):
             from cutline.engines.backends import BACKENDS
             from cutline.engines.engine import Engine

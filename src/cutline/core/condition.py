@@ -85,6 +85,12 @@ Test = Comparison | DateComparison | AmongLabels | AmongNumbers | Missing
 Condition = Test | Not | All
 
 
+class Proven(str):
+    """A condition that has picked rows before, so that a label which other rows lack is no slip of the pen."""
+
+    __slots__ = ()
+
+
 class Truth(NamedTuple):
     """The rows on which a condition is true, and those on which it is false. On the rest it is undecided."""
 

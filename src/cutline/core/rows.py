@@ -18,6 +18,15 @@ class Grouping:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """The rows that `where` did not pick."""
+
+    rows: int = 0
+    undecided: int = 0
+    """Those of them on which the condition is neither true nor false, for want of a value."""
+
+
+@dataclass(frozen=True)
 class Origin:
     """What a reader of the result must know about the rows that it rests on."""
 
@@ -31,6 +40,7 @@ class Origin:
     """For each model, how many of the dropped rows had no score."""
     encoding: str | None = field(default=None, metadata={"omit_none": True})
     """The code page that was assumed for a text file, if its labels could read otherwise in another."""
+    left_out: LeftOut | None = field(default=None, metadata={"omit_none": True})
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cutline.core import condition
 from cutline.core.errors import InputError
 from cutline.core.limit import Limit
 from cutline.core.metric import find_metric
@@ -165,6 +166,15 @@ def decimal_mark(value: Any, key: str) -> str:
 
 def text(value: Any, key: str) -> str:
     return str(value)
+
+
+def row_condition(value: Any, key: str) -> str | None:
+    if not isinstance(value, str):
+        raise InputError(f"{key} takes a condition as text, such as \"status != 'open'\", not {type(value).__name__}.")
+    if fold(value) == "none":
+        return None
+    condition.parse(value)
+    return value.strip()
 
 
 def payoff(value: Any, key: str) -> Payoff:

@@ -83,6 +83,14 @@ class Settings:
         read=readers.some_models,
         per_model=True,
     )
+    where: str | None = _setting(
+        None,
+        Option(
+            "Columns", "CONDITION", "Picks the rows, as in status != 'open' and amount > 0 (in quotes); none for all."
+        ),
+        read=readers.row_condition,
+        inherited="default",
+    )
     payoff: Payoff | None = _setting(
         None,
         Option(

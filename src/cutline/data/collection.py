@@ -46,7 +46,8 @@ def as_one_table(
         try:
             if (whole := _parquet(listed, request, roles)) is None:
                 needed = [name for name in roles.needed(optional) if name not in arrays]
-                whole = spill(listed, request, roles, needed, stack.enter_context(closing(Scratch())))
+                scratch = stack.enter_context(closing(Scratch()))
+                whole = spill(listed, request, roles, needed, scratch, pick=not arrays)
             scan, place = whole.scan, whole.place
             header = scan.collect_schema().names()
             used = locate(request.names, header)
@@ -55,7 +56,7 @@ def as_one_table(
             else:
                 frame = scan.select(pl.nth(sorted(set(used.values())))).collect()
                 columns = {n: replace(frames.column_of(frame[header[at]], n), place=place) for n, at in used.items()}
-                yield Table(header, columns, encoding=whole.encoding)
+                yield Table(header, columns, encoding=whole.encoding, left_out=whole.left_out)
         except Exception as error:
             if type(error).__module__.partition(".")[0] not in ("polars", "narwhals"):
                 raise

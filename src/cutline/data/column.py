@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cutline.core.arrays import Bools, Ints
+from cutline.core.rows import LeftOut
 
 if TYPE_CHECKING:
     import polars as pl
@@ -65,6 +67,16 @@ class Column:
         """How many of the table's rows these cells stand for."""
         return int(np.count_nonzero(which) if self.repeats is None else self.repeats[which].sum())
 
+    def take(self, keep: Bools) -> "Column":
+        """Some of the rows, with no trace of the others' values, each still at its place."""
+        cells, place = self.cells, self.place
+        if isinstance(cells, Coded):
+            used = (cells := cells.take(keep)).counts() > 0
+            cells = replace(cells, values=list(compress(cells.values, used)), codes=(used.cumsum() - 1)[cells.codes])
+        else:
+            cells = cells[keep] if isinstance(cells, np.ndarray) else cells.filter(keep)
+        return replace(self, cells=cells, place=lambda row: place(int(np.flatnonzero(keep)[row])))
+
 
 @dataclass(frozen=True)
 class Request:
@@ -78,7 +90,7 @@ class Request:
     encoding: str | None = None
     groups: frozenset[str] = frozenset()
     """The names that sort the rows into groups or periods."""
-    date: str | None = None
+    dates: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -100,3 +112,5 @@ class Table:
     """The code page that was assumed, if the labels could read otherwise in another."""
     blank: Column | None = None
     """In a format that leaves out what is missing, what a column holds that is absent altogether."""
+    left_out: LeftOut | None = None
+    """Set once `where` has picked the rows."""

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -47,13 +48,20 @@ class Month(NamedTuple):
     """Months since the start of year 0."""
     span: int = 1
     """How many months the text could mean: 3 for a quarter, 12 for a year."""
+    day: int = 0
+    """0 if the text names none."""
+
+    @property
+    def first_day(self) -> int:
+        """As in 20240715."""
+        return self.number // 12 * 10_000 + (self.number % 12 + 1) * 100 + (self.day or 1)
 
 
 @lru_cache(maxsize=1 << 14)
 def month_of(text: str, order: str) -> Month | None:
     """The month of a date, or None if it is no date. `order` applies to three numbers without a full year first.
 
-    >>> month_of("01/02/2024", "dmy") == month_of("Feb 2024", "dmy") == month_of("2/1/24", "mdy")
+    >>> month_of("01/02/2024", "dmy") == month_of("1 Feb 2024", "dmy") == month_of("2/1/24", "mdy")
     True
     """
     if re.fullmatch(r"[345][0-9]{4}(?:[.,][0-9]+)?", text):  # Excel's count of days, from 1982 to 2064
@@ -76,15 +84,14 @@ def month_of(text: str, order: str) -> Month | None:
         datetime.date(year, month, int(parts.get("d", 1)))
     except ValueError:
         return None
-    return Month(12 * year + month - 1, 12 if len(parts) == 1 else 1)
+    return Month(12 * year + month - 1, 12 if len(parts) == 1 else 1, int(parts.get("d", 0)))
 
 
 def read_periods(column: Column, keep: Bools | None, settings: Settings) -> Grouping:
-    whole = _days(column)
+    whole = distinct_days(column)
     coded = whole.take(keep)
     used = np.flatnonzero(coded.counts()).tolist()
-    texts = {i: re.sub(TIME, "", text) for i in used if (text := label(coded.values[i]))}
-    months = _months(column, whole, texts, settings.date_order)
+    texts, months = read_dates(column, whole, used, settings.date_order)
     finest = max((month.span for month in months.values()), default=1)
     if settings.period is None:
         spans = (span for span in MONTHS_IN.values() if span >= finest)
@@ -100,7 +107,7 @@ def read_periods(column: Column, keep: Bools | None, settings: Settings) -> Grou
     return regroup(column, coded, [_title(n * span, span) for n in periods], places, len(texts) < len(used))
 
 
-def _days(column: Column) -> Coded:
+def distinct_days(column: Column) -> Coded:
     """The distinct dates. Times are cut off first where that can be done for all rows at once."""
     cells = column.cells
     if isinstance(cells, np.ndarray) and cells.dtype.kind == "M":
@@ -110,26 +117,54 @@ def _days(column: Column) -> Coded:
     return distinct(replace(column, cells=cells))
 
 
-def _months(column: Column, coded: Coded, texts: dict[int, str], order: str | None) -> dict[int, Month]:
-    """The month of each value, in the one order of day and month that reads them all."""
+def read_dates(
+    column: Column, coded: Coded, used: Iterable[int], order: str | None
+) -> tuple[dict[int, str], dict[int, Month]]:
+    """The text and the date of each of the `used` values that is not missing. Refuses any that is no date."""
+    texts = _texts(coded.values, used)
 
     def first(positions: list[int]) -> tuple[str, str]:
         row = coded.first(positions)
         return column.place(row), texts[int(coded.codes[row])]
 
+    def refuse(unread: list[int]) -> None:
+        raise faults.not_dates(column.title, column.rows(np.isin(coded.codes, unread)), *first(unread))
+
+    return texts, _months(column.title, texts, order, first, refuse)
+
+
+def day_numbers(title: str, values: Sequence[str | None], order: str | None) -> dict[str | None, float]:
+    """For those of the values that are dates, the first day that each could mean."""
+    texts = _texts(values, range(len(values)))
+    months = _months(title, texts, order, lambda among: (None, min(texts[i] for i in among)), lambda _: None)
+    return {values[i]: month.first_day for i, month in months.items()}
+
+
+def _texts(values: Sequence[object], used: Iterable[int]) -> dict[int, str]:
+    return {i: re.sub(TIME, "", text) for i in used if (text := label(values[i]))}
+
+
+def _months(
+    title: str,
+    texts: dict[int, str],
+    order: str | None,
+    first: Callable[[list[int]], tuple[str | None, str]],
+    if_unread: Callable[[list[int]], None],
+) -> dict[int, Month]:
+    """The month of each value, in the one order of day and month that reads the most."""
     readings = []
     for each in [order] if order else ["dmy", "mdy"]:
         readings.append({i: month for i, text in texts.items() if (month := month_of(text, each))})
     best = max(readings, key=len)
     if unread := [i for i in texts if i not in best]:
-        raise faults.not_dates(column.title, column.rows(np.isin(coded.codes, unread)), *first(unread))
+        if_unread(unread)
     for other in readings:
         if len(other) == len(best) and other != best:
-            raise faults.unsettled_order(column.title, *first([i for i in best if best[i] != other[i]]))
+            raise faults.unsettled_order(title, *first([i for i in best if best[i] != other.get(i)]))
     # Most dates such as 15/07/24 could also be year first. That is a real doubt only if it brings them closer together.
     flipped = {} if order else {i: month for i, text in texts.items() if (month := month_of(text, "ymd"))}
     if len(flipped) == len(best) and _reach(flipped) < _reach(best):
-        raise faults.unsettled_order(column.title, *first([i for i in best if best[i] != flipped[i]]), "year")
+        raise faults.unsettled_order(title, *first([i for i in best if best[i] != flipped.get(i)]), "year")
     return best
 
 

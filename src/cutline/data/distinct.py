@@ -49,6 +49,11 @@ def distinct(column: Column) -> Coded:
     return Coded(list(position), np.fromiter(map(position.__getitem__, items), np.intp, len(items)))
 
 
+def cell(column: Column, row: int) -> object:
+    cells = column.cells
+    return cells.values[cells.codes[row]] if isinstance(cells, Coded) else cells[row]
+
+
 def _of_text(text: "pl.Series") -> Coded:
     import polars as pl
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from cutline.core.errors import InputError
 from cutline.core.formatting import series
 from cutline.core.parsing import fold, quoted
+from cutline.core.rows import LeftOut
 
 MAX_GROUPS = 1_000
 
@@ -15,11 +16,14 @@ class Cures(NamedTuple):
 
     drop: str
     event: str
+    third_label: str = "Recode or remove the rows that are neither event nor non-event, such as open cases or totals."
 
 
 SETTINGS = Cures(
     drop='Fill them in, or leave such rows out with missing="drop" (--missing drop).',
     event="event=LABEL (--event LABEL)",
+    third_label="Leave out the rows that are neither event nor non-event, such as totals, with a condition like "
+    'where="{condition}" (--where). For cases that are still open, use maturity (--maturity).',
 )
 KEYWORDS = Cures(drop="Fill them in, or drop such rows first.", event="pos_label=LABEL")
 _NAME_THE_MARK = 'Name the decimal mark with decimal="point" or "comma" (--decimal point, --decimal comma).'
@@ -33,6 +37,24 @@ def _found(title: str, count: int, kind: str, place: str) -> str:
 
 def no_rows(why: str = "") -> InputError:
     return InputError(f"There are no rows to evaluate{why or '. Check the file or the filter behind them'}.")
+
+
+def none_picked(condition: str, left_out: LeftOut) -> InputError:
+    if not left_out.rows:
+        return no_rows()
+    lacking = f", {left_out.undecided:,} of which lack a value that it needs" if left_out.undecided else ""
+    return no_rows(
+        f": the condition {quoted(condition, 200)} holds on none of the {left_out.rows:,} rows{lacking}. "
+        "Change where (--where)"
+    )
+
+
+def not_comparable(title: str, wanted: str, count: int, place: str, value: object) -> InputError:
+    return InputError(
+        f"{_found(title, count, 'unreadable', place)}: {quoted(value)}. The condition needs a {wanted} there. "
+        "Compare labels with text in 'quotes' and dates with one like 2024-07-15, or leave such rows out with "
+        "another test."
+    )
 
 
 def missing(title: str, count: int, place: str, cures: Cures, codes: Sequence[float] = ()) -> InputError:
@@ -128,13 +150,12 @@ def absent_event(title: str, event: str, labels: Sequence[str], cures: Cures) ->
     )
 
 
-def extra_labels(title: str, counts: Mapping[str, int], rarest: str, place: str) -> InputError:
+def extra_labels(title: str, counts: Mapping[str, int], rarest: str, place: str, cure: str) -> InputError:
     commonest = sorted(counts, key=lambda label: (-counts[label], label))[:6]
     listed = ", ".join(f"{quoted(k)} ({counts[k]:,} row{'s' * (counts[k] != 1)})" for k in commonest)
     return InputError(
         f"{title} must hold two labels, but has {len(counts):,}: {listed}{', ...' * (len(counts) > 6)}. "
-        f"{quoted(rarest)} is first at {place}. Recode or remove the rows that are neither event nor "
-        "non-event, such as open cases or totals."
+        f"{quoted(rarest)} is first at {place}. {cure}"
     )
 
 
@@ -206,8 +227,8 @@ def not_dates(title: str, count: int, place: str, value: str) -> InputError:
     )
 
 
-def unsettled_order(title: str, place: str, value: str, other: str = "month") -> InputError:
+def unsettled_order(title: str, place: str | None, value: str, other: str = "month") -> InputError:
     return InputError(
-        f"{title} has {quoted(value)} at {place}, where day and {other} could be swapped, and no other date "
-        'settles it. Give their order with date_order="dmy", "mdy" or "ymd" (--date-order dmy).'
+        f"{title} has {quoted(value)}{f' at {place}' if place else ''}, where day and {other} could be swapped, and no "
+        'other date settles it. Give their order with date_order="dmy", "mdy" or "ymd" (--date-order dmy).'
     )

@@ -38,7 +38,7 @@ def read_groups(
     used = np.flatnonzero(coded.counts()).tolist()
     if len(used) > 20 * faults.MAX_GROUPS:  # too many to be spellings of few enough groups
         raise faults.too_many_groups(column.title, len(used))
-    names = _names([coded.values[i] for i in used])
+    names = names_of([coded.values[i] for i in used])
     spellings: dict[str, list[str]] = {}
     for name in filter(None, names):
         spellings.setdefault(fold(name), []).append(name)
@@ -58,7 +58,7 @@ def regroup(column: Column, coded: Coded, labels: Sequence[str], places: dict[in
     return Grouping((*labels, *[MISSING_GROUP] * any_missing), table.take(coded.codes))
 
 
-def _names(values: list[Any]) -> list[str | None]:
+def names_of(values: list[Any]) -> list[str | None]:
     """Labels for the values. Among codes such as EU and APAC, NA is a region and not a missing value."""
     names = [None if name == MISSING_GROUP else name for name in map(label, values)]
     if any(names) and all(re.fullmatch("[A-Z]{2,5}", name) for name in names if name):

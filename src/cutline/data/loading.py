@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cutline.core import expression
 from cutline.core.arrays import Bools, Floats
+from cutline.core.condition import Proven
 from cutline.core.errors import InputError
 from cutline.core.parsing import quoted, unknown
 from cutline.core.rows import Origin, Rows
@@ -54,7 +55,8 @@ def load(
     With `outcome="optional"`, rows without a score are dropped and counted, and an outcome column that is
     absent or empty gives rows with no events and `origin.event == ""`.
     """
-    checked = check(_gather(data, Roles(settings), arrays), settings, optional=outcome == "optional")
+    roles = Roles(settings)
+    checked = check(_picked(_gather(data, roles, arrays), roles), settings, optional=outcome == "optional")
     columns, keep, mark = checked.columns, checked.keep, checked.mark
 
     def amounts(name: str | None) -> Floats | None:
@@ -98,7 +100,7 @@ def check(table: Table, settings: Settings, *, optional: bool) -> Checked:
     if optional and not known and priced and any(_is_full(absent.get(name)) for name in roles["payoff"]):
         priced, absent = False, {name: rows for name, rows in absent.items() if name not in roles["payoff"]}
     keep, origin = _drop(table, absent, live, numbers, settings, optional)
-    origin = replace(origin, encoding=table.encoding)
+    origin = replace(origin, encoding=table.encoding, left_out=table.left_out)
     if not known:
         return Checked(
             columns, numbers, mark, np.zeros(len(numbers[settings.score[0]]), np.bool_), keep, priced, origin
@@ -136,6 +138,29 @@ def _gather(data: object, roles: Roles, arrays: Mapping[str, ArrayLike]) -> Tabl
     frames.check_indexes(given | {"the table": data})
     columns = {**table.columns, **{name: frames.column_of(values, name) for name, values in given.items()}}
     return replace(table, columns={name: replace(c, title=titles[name]) for name, c in columns.items()})
+
+
+def _picked(table: Table, roles: Roles) -> Table:
+    if roles.picker is None or table.left_out:
+        return table
+    require_tested(table.header, table.columns, roles)
+    check_lengths(list(table.columns.values()))
+    table = roles.picker.picked(table)
+    if table.left_out and not len(table.columns[roles["where"][0]].cells):
+        raise faults.none_picked(roles.picker.text, table.left_out)
+    return table
+
+
+def require_tested(header: Sequence[str], found: Collection[str], roles: Roles) -> None:
+    """Refuse a table that lacks a column which `where` tests."""
+    try:
+        require(header, found, roles["where"])
+    except InputError as error:
+        if isinstance(roles.settings.where, Proven):
+            cure = 'The baseline\'s condition tests it. Give another with where (--where), or where="none".'
+        else:
+            cure = "In a condition, text goes in 'quotes'."
+        raise InputError(f"{error} {cure}") from None
 
 
 def require(header: Sequence[str], found: Collection[str], names: Sequence[str]) -> None:

@@ -43,6 +43,21 @@ def read_numbers(
     return {name: found for name, found in read.items() if not isinstance(found, tuple)}, mark
 
 
+def lenient_numbers(column: Column, mark: str) -> tuple[Floats, Bools | None]:
+    """The numbers among the cells, with NaN elsewhere. If the column holds text, also the rows without a number."""
+    found = _read(column)
+    if not isinstance(found, tuple):
+        return found, None
+    from cutline.data import numerals
+
+    column, text = found
+    numbers = numerals.try_parse(text, mark)
+    if column.mixed:
+        numbers = numbers.fill_null(numerals.try_parse(text, "."))
+    values = numbers.to_numpy()
+    return values, np.isnan(values) if np.isnan(values).any() else None
+
+
 def texts_among(columns: Mapping[str, Column]) -> list[Text]:
     """Those of the columns whose numbers have to be parsed."""
     return [found for found in map(_read, columns.values()) if isinstance(found, tuple)]

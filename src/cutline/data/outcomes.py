@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutline.core.arrays import BLOCK, Bools, in_blocks
-from cutline.core.parsing import fold, looks_numeric
+from cutline.core.condition import write_name
+from cutline.core.parsing import fold, looks_numeric, printable
 from cutline.data import faults
 from cutline.data.column import Coded, Column
 from cutline.data.distinct import distinct, label
@@ -79,7 +80,7 @@ def read_outcomes(
                 shown[key(text)] = min(text, shown.get(key(text), text))
     title = " with ".join(column.title for column in columns)
     if len(shown) > 2:
-        raise _extra_labels(title, columns, coded, names, shown, live)
+        raise _extra_labels(title, columns, coded, names, shown, live, cures)
     event = choose_event(title, shown.values(), named, cures)
     other = next((text for text in shown.values() if text != event), None)
     found = []
@@ -121,6 +122,7 @@ def _extra_labels(
     names: list[list[str | None]],
     shown: dict[str, str],
     live: Bools | None,
+    cures: Cures,
 ) -> Exception:
     counts = dict.fromkeys(shown.values(), 0)
     texts = [[None if text is None else shown.get(key(text)) for text in each] for each in names]
@@ -132,4 +134,7 @@ def _extra_labels(
     rarest = min(counts, key=lambda text: (counts[text], key(text) in ("0", "1"), text))
     at = next(i for i, own in enumerate(texts) if rarest in own)
     row = coded[at].first([i for i, text in enumerate(texts[at]) if text == rarest])
-    return faults.extra_labels(title, counts, rarest, columns[at].place(row))
+    wanted = "0, 1" if shown.keys() >= {"0", "1"} else "'one', 'other'"
+    example = f"{write_name(columns[at].name)} in ({wanted})"
+    cure = cures.third_label.format(condition=printable(example[:200]))
+    return faults.extra_labels(title, counts, rarest, columns[at].place(row), cure)

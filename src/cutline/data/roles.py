@@ -5,6 +5,7 @@ from dataclasses import replace
 from cutline.core.parsing import quoted
 from cutline.core.settings import Settings
 from cutline.data.column import Request
+from cutline.data.picking import Picker, Use
 
 NUMERIC = ("score", "count", "weight", "payoff")
 
@@ -15,6 +16,12 @@ class Roles(dict[str, tuple[str, ...]]):
         super().__init__({role: (name,) if name else () for role, name in single.items()})
         self.update(score=settings.score, payoff=settings.payoff.columns if settings.payoff else (), by=settings.by)
         self.settings = settings
+        self.picker = Picker(settings.where, settings, self.numbers) if settings.where else None
+        self["where"] = tuple(dict.fromkeys(use.column for use in self.uses))
+
+    @property
+    def uses(self) -> list[Use]:
+        return self.picker.uses if self.picker else []
 
     @property
     def titles(self) -> dict[str, str]:
@@ -28,15 +35,18 @@ class Roles(dict[str, tuple[str, ...]]):
         return list(dict.fromkeys(name for role in NUMERIC for name in self[role]))
 
     def needed(self, outcome_optional: bool) -> list[str]:
-        """The columns without which nothing can be done."""
-        spared = ("outcome", "payoff") if outcome_optional else ()
+        """The columns without which nothing can be done once the rows are picked."""
+        spared = ("where", "outcome", "payoff") if outcome_optional else ("where",)
         return [name for role, names in self.items() if role not in spared for name in names]
 
     def request(self, given: frozenset[str] = frozenset()) -> Request:
         """For the columns other than those already `given`."""
-        labels = {name for role, names in self.items() if role not in NUMERIC for name in names}
+        labels = {name for role, names in self.items() if role not in (*NUMERIC, "where") for name in names}
+        labels |= {use.column for use in self.uses if use.kind != "number"} - {*self.numbers}
         names = tuple(name for name in self.titles if name not in given)
         settings = self.settings
         request = Request(names, frozenset(names) - labels, settings.sheet, settings.decimal, settings.encoding)
-        groups = {*self["by"], *self["grade"], *self["date"]} - {*self.numbers, *self["outcome"]}
-        return replace(request, groups=frozenset(groups), date=settings.date)
+        dates = {*self["date"], *(use.column for use in self.uses if use.kind == "date")}
+        named = (use.column for use in self.uses if use.kind == "label")
+        groups = {*self["by"], *self["grade"], *self["date"], *named} - {*self.numbers, *self["outcome"]}
+        return replace(request, groups=frozenset(groups), dates=frozenset(dates))

@@ -11,13 +11,15 @@ import polars as pl
 from cutline.core.errors import InputError
 from cutline.core.output import PathLike
 from cutline.core.progress import doing
+from cutline.core.rows import LeftOut
 from cutline.data import faults, files, groups, numerals
 from cutline.data.column import Coded, Column, Request, Table
 from cutline.data.formats.columnar import common_order
-from cutline.data.loading import require
+from cutline.data.loading import require, require_tested
 from cutline.data.names import locate
 from cutline.data.numbers import as_text, read_numbers, texts_among
 from cutline.data.partitions import File
+from cutline.data.picking import Meanings, Picker, Use
 from cutline.data.roles import Roles
 from cutline.data.scratch import Scratch
 
@@ -33,17 +35,31 @@ class Parts(NamedTuple):
     """Where the user finds a row, given its part and its position there."""
     encoding: str | None = None
     """The code page that was assumed for any of them."""
+    left_out: LeftOut | None = None
+    """Set if `where` has picked the rows already."""
 
     def place(self, row: int) -> str:
         part = int(np.cumsum(self.sizes).searchsorted(row, "right"))
         return self.place_in(part, row - sum(self.sizes[:part]))
 
 
-def spill(listed: Sequence[File], request: Request, roles: Roles, needed: Sequence[str], scratch: Scratch) -> Parts:
-    """The requested columns, with numbers parsed under one decimal mark and labels as text."""
+def spill(
+    listed: Sequence[File], request: Request, roles: Roles, needed: Sequence[str], scratch: Scratch, *, pick: bool
+) -> Parts:
+    """The requested columns, with numbers parsed under one decimal mark and labels as text.
+
+    With `pick`, the rows that `where` leaves out go before their numbers are parsed.
+    """
+    picker = roles.picker if pick else None
+    meanings = _meanings(picker, _pieces(listed, request, roles, needed), roles) if picker else None
+    used = {name for role, names in roles.items() if role != "where" for name in names}
 
     def pieces(mark: str | None) -> Iterator[tuple[PathLike, Table]]:
-        return _pieces(listed, replace(request, decimal=mark), roles, needed)
+        for path, piece in _pieces(listed, replace(request, decimal=mark), roles, needed):
+            if picker:
+                piece = picker.picked(replace(piece, decimal=piece.decimal or mark), meanings)
+                piece = replace(piece, columns={name: c for name, c in piece.columns.items() if name in used})
+            yield path, piece
 
     def numeric(piece: Table) -> dict[str, Column]:
         return {name: piece.columns[name] for name in roles.numbers if name in piece.columns}
@@ -56,10 +72,13 @@ def spill(listed: Sequence[File], request: Request, roles: Roles, needed: Sequen
     currencies: dict[str, str] = {}
     orders: dict[str, list[list[str] | None]] = {name: [] for name in request.names}
     sizes: list[int] = []
+    left_out = LeftOut()
     first, encoding, held = None, None, dict[str, None]()
     for path, piece in pieces(mark):
         encoding = encoding or piece.encoding
         held |= dict.fromkeys(piece.header)
+        if piece.left_out:
+            left_out = LeftOut(left_out.rows + piece.left_out.rows, left_out.undecided + piece.left_out.undecided)
         millions = sum(sizes) // 10_000_000 * 10
         doing(f"Reading {files.shown(path)}" + f", past {millions:,} million rows" * bool(millions))
         try:
@@ -80,6 +99,8 @@ def spill(listed: Sequence[File], request: Request, roles: Roles, needed: Sequen
         scratch.add(part := pl.DataFrame(stored))
         sizes.append(part.height)
 
+    if picker and not any(sizes):
+        raise faults.none_picked(picker.text, left_out)
     if not sizes:
         raise faults.no_rows()
     present = locate(read, list(held), identical=lambda positions: True)
@@ -92,7 +113,23 @@ def spill(listed: Sequence[File], request: Request, roles: Roles, needed: Sequen
     kept = {name: f"{'numbers' if name in grouped else 'read'}{number[name]}" for name in present}
     labels = {name: common_order(orders[name]) for name in present if name not in roles.numbers}
     ordered: Any = {kept[name]: pl.Enum(order) for name, order in labels.items() if order}
-    return Parts(scratch.scan(kept.values()).cast(ordered).select(**kept), sizes, place, encoding)
+    return Parts(scratch.scan(kept.values()).cast(ordered).select(**kept), sizes, place, encoding, picker and left_out)
+
+
+def _meanings(picker: Picker, pieces: Iterator[tuple[PathLike, Table]], roles: Roles) -> dict[Use, Meanings]:
+    """What the texts in the tested columns mean, which only all the pieces together can show."""
+    vocabularies: dict[Use, set[str | None]] = {use: set() for use in picker.uses}
+    held: dict[str, None] = {}
+    for path, piece in pieces:
+        doing(f"Listing the values in {files.shown(path)}")
+        held |= dict.fromkeys(piece.header)
+        require_tested(piece.header, piece.columns, roles)
+        for use, cells in picker.cells(piece, vocabularies).items():
+            vocabularies[use] |= cells.vocabulary
+    if not held:
+        raise faults.no_rows()
+    require_tested(list(held), locate(roles["where"], list(held), identical=lambda positions: True), roles)
+    return picker.meanings(vocabularies)
 
 
 def _order(column: Column) -> list[str] | None:

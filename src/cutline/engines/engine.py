@@ -10,10 +10,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cutline.core.progress import doing
+from cutline.core.rows import LeftOut
 from cutline.data.column import row_number
 from cutline.engines.backends import Backend
 
 Frame: TypeAlias = "nw.LazyFrame[Any]"
+NAN = nw.lit("NaN").cast(nw.Float64)  # DuckDB 1 takes Python's own NaN for null
 Steps = tuple[str, NDArray[Any], NDArray[Any]]
 """A column, ascending edges on it, and a value for each range: below the first edge, and from each edge up."""
 
@@ -26,6 +28,8 @@ class Engine:
     """Where the user finds a row, given its position."""
     encoding: str | None = None
     """The code page that was assumed for the text that the table came from."""
+    left_out: LeftOut | None = None
+    """Set if `where` has picked the rows already."""
     passes: int = 0
 
     def run(self, query: Frame, task: str | None) -> pl.DataFrame:

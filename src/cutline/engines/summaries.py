@@ -8,9 +8,9 @@ import narwhals as nw
 import polars as pl
 
 from cutline.core.errors import InputError
-from cutline.data import faults, frames
+from cutline.data import codes, faults, frames
 from cutline.data.column import Column, row_number
-from cutline.engines.engine import Engine, Frame
+from cutline.engines.engine import NAN, Engine, Frame, any_of
 
 T = TypeVar("T")
 MOST_VALUES = 20 * faults.MAX_GROUPS
@@ -35,6 +35,12 @@ class Label:
         if dtype == nw.Boolean or (dtype.is_integer() and dtype not in (nw.UInt64, nw.Int128, nw.UInt128)):
             return value.cast(nw.Int64)
         return value.cast(nw.Float64).fill_nan(None) if dtype.is_numeric() else value.cast(nw.String)
+
+    def as_float(self, no_score: tuple[float, ...] = ()) -> nw.Expr:
+        """A column of numbers, with NaN for what is missing."""
+        value = nw.col(self.column).cast(nw.Float64).fill_null(NAN)
+        coded = [value == code for code in codes.as_stored(no_score, float32=self.dtype == nw.Float32)]
+        return nw.when(any_of(coded)).then(NAN).otherwise(value) if coded else value
 
     def read(self, keys: pl.Series, kinds: "Kinds") -> Column:
         """The values that these keys stand for."""

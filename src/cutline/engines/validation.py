@@ -23,10 +23,9 @@ from cutline.data.names import locate
 from cutline.data.numbers import LARGEST, SMALLEST
 from cutline.data.roles import Roles
 from cutline.engines.checksums import Checksum, Checksums
-from cutline.engines.engine import Engine, Frame, any_of
+from cutline.engines.engine import NAN, Engine, Frame, any_of
+from cutline.engines.picking import picked
 from cutline.engines.summaries import Kinds, Label, summarised
-
-_NAN = nw.lit("NaN").cast(nw.Float64)  # DuckDB 1 takes Python's own NaN for null
 
 
 @dataclass(frozen=True)
@@ -61,24 +60,28 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     roles, header = Roles(settings), engine.backend.header(engine.table)
     found = locate(roles.titles, header)
     loading.require(header, found, roles.needed(optional))
+    picker = None if engine.left_out else roles.picker
+    if picker:
+        loading.require_tested(header, found, roles)
     own = {name: f"c{n}" for n, name in enumerate(found)}
     frame = engine.pick({own[name]: at for name, at in found.items()})
     types = dict(zip(own, frame.collect_schema().dtypes(), strict=True))
     _check_types(types, roles)
     frame = engine.bytewise(frame)
     labels = {name: Label(own[name], name, roles.titles[name], types[name]) for name in own}
+    pick, left_out = picked(engine, frame, labels, picker) if picker else (lambda rows: rows, engine.left_out)
     numbers = {name: f"n{own[name]}" for name in own if name in roles.numbers}
     values = {name: nw.col(column) for name, column in numbers.items()}
     arithmetic = Valuation.of(settings.payoff).columns if set(roles["payoff"]) <= own.keys() else {}
     money = {text: expression.apply(each, values, _ON_ENGINES) for text, each in arithmetic.items()}
     outcome = labels.get(settings.outcome)
     if outcome:
-        outcome.peek(engine, frame, outcome.key, faults.not_labels)
+        outcome.peek(engine, pick(frame), outcome.key, faults.not_labels)
 
-    floats = {column: _as_float(labels[name], codes.declared(settings, name)) for name, column in numbers.items()}
+    floats = {column: labels[name].as_float(codes.declared(settings, name)) for name, column in numbers.items()}
 
     def typed(rows: Frame) -> Frame:
-        return rows.with_columns(**floats, **({"outcome": outcome.key} if outcome else {}))
+        return pick(rows).with_columns(**floats, **({"outcome": outcome.key} if outcome else {}))
 
     sizes = {settings.count, settings.weight}
     flags = [flag for name, value in values.items() for flag in _flags(value, size=name in sizes)]
@@ -94,7 +97,7 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         columns = {name: kinds.column(cells[numbers.get(name, "len")], name, roles.titles[name]) for name in own}
         columns |= {outcome.name: outcome.read(cells["outcome"], kinds)} if outcome else {}
         counted = cells.select(pl.col("count").fill_nan(pl.col("len")) if settings.count else "len").to_series()
-        table = Table(header, columns, counted=counted.to_numpy(), encoding=engine.encoding)
+        table = Table(header, columns, counted=counted.to_numpy(), encoding=engine.encoding, left_out=left_out)
         checked = loading.check(table, settings, optional=optional)
         cells = cells.with_columns(event=checked.event, counted=counted).filter(
             True if checked.keep is None else checked.keep
@@ -154,13 +157,6 @@ def _check_types(types: Mapping[str, nw.dtypes.DType], roles: Roles) -> None:
             raise faults.not_numeric_type(roles.titles[name], type(dtype).__name__)
 
 
-def _as_float(label: Label, no_score: tuple[float, ...]) -> nw.Expr:
-    """The column with NaN for what is missing."""
-    value = nw.col(label.column).cast(nw.Float64).fill_null(_NAN)
-    coded = [value == code for code in codes.as_stored(no_score, float32=label.dtype == nw.Float32)]
-    return nw.when(any_of(coded)).then(_NAN).otherwise(value) if coded else value
-
-
 def _flags(value: nw.Expr, *, size: bool) -> list[nw.Expr]:
     """Enough to tell apart any two values that the checks treat differently."""
     flags = [value.is_nan(), value.is_finite()]
@@ -183,7 +179,7 @@ def _keeping_nan(choose: Callable[..., nw.Expr]) -> Callable[[Any, Any], nw.Expr
 
     def chosen(*pair: Any) -> nw.Expr:
         both = [nw.lit(each) if isinstance(each, float) else each for each in pair]
-        return nw.when(any_of([each.is_nan() for each in both])).then(_NAN).otherwise(choose(*both))
+        return nw.when(any_of([each.is_nan() for each in both])).then(NAN).otherwise(choose(*both))
 
     return chosen
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.calibration.charts import calibration
 from cutline.analyses.monitoring import charts
 from cutline.analyses.monitoring.records import Check
-from cutline.analyses.sample.present import findings, the_reading
+from cutline.analyses.sample.present import findings, the_picking, the_reading
 from cutline.core import formatting
 from cutline.core.limit import Limit
 from cutline.core.words import the_limit, the_rule, words_for
@@ -108,6 +108,7 @@ def _opening(view: View, result: Monitoring) -> Opening:
 
 def _remarks(view: View, result: Monitoring) -> Iterator[Remark]:
     yield Remark("What was compared", _the_rows(result))
+    yield Remark("What was compared", the_picking(result.settings.where, result.origin.left_out))
     yield Remark("What was compared", the_reading(result.origin))
     unseen = (
         "Outcomes that have yet to show make recent cases look safer than they are."

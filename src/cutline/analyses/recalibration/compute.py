@@ -60,6 +60,8 @@ def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rat
         "rows": tidy(tally.whole.rows),
         "events": tidy(tally.whole.events.rows),
         "dropped": cases.origin.dropped,
+        "where": settings.where,
+        "left_out": cases.origin.left_out,
         "changes": changes,
     }
 

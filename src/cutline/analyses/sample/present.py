@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cutline.core import formatting
-from cutline.core.rows import Origin
+from cutline.core.parsing import printable
+from cutline.core.rows import LeftOut, Origin
 from cutline.core.words import formula, the_limits, words_for
 from cutline.render.columns import TEXT
 from cutline.render.section import ASSUMED, BLIND_SPOTS, Presentation, Remark, Rows, table
@@ -25,6 +26,7 @@ def findings(result: Evaluation | Monitoring) -> Rows:
 def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
     settings = result.settings
     yield Remark(ASSUMED, _the_events(result))
+    yield Remark(ASSUMED, the_picking(settings.where, result.origin.left_out))
     yield Remark(ASSUMED, the_reading(result.origin))
     yield Remark(ASSUMED, _the_payoff(result), essential=bool(settings.payoff))
     if settings.limits:
@@ -45,6 +47,14 @@ def _the_events(result: Evaluation) -> str:
     if settings.prevalence:
         return f"{text}, restated for a prevalence of {rate}."
     return f"{text}, or {rate} weighted by {settings.weight}." if settings.weight else f"{text} ({rate})."
+
+
+def the_picking(where: str | None, left_out: LeftOut | None) -> str:
+    if not (where and left_out):
+        return ""
+    lacking = f", {formatting.count(left_out.undecided)} of them for want of a value" if left_out.undecided else ""
+    others = formatting.plural(left_out.rows, "row") if left_out.rows else "none"
+    return f"Only rows where {printable(' '.join(where.split()))} count, which leaves out {others}{lacking}."
 
 
 def the_reading(origin: Origin) -> str:

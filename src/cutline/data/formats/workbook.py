@@ -151,7 +151,7 @@ def _table(
             if merges is None:
                 _check_no_gaps(name, values.gather(rows), place)
             values = _unmerged(values, at, merges or [], loaded, skipped)
-        if name == request.date:
+        if name in request.dates:
             values = _usual_days(name, values, source.days_late)
         cells = column_of(values.gather(rows), name).cells
         return Column(cells, name, place=place, untyped=True, mixed=name not in request.numbers)

@@ -1,0 +1,126 @@
+"""A condition on an engine. Numbers are compared there; other values are listed, read as in memory, and sent back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from cutline.core.errors import InputError
+from cutline.core.parsing import quoted
+from cutline.core.rows import LeftOut
+from cutline.data import codes, dates, faults, picking
+from cutline.data.column import Column, Table
+from cutline.data.distinct import cell
+from cutline.data.picking import Operations, Picker, Reading, Use
+from cutline.engines.engine import NAN, Engine, Frame
+from cutline.engines.summaries import Kinds, Label, summarised
+
+MOST_LISTED = 1_000_000
+_MISSING, _READ = -1, 0  # the state of any other cell is its place in the list, from 1
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The distinct values of a column, in order, without the missing one."""
+
+    key: nw.Expr
+    keys: pl.Series
+    column: Column
+
+    @classmethod
+    def of(cls, engine: Engine, frame: Frame, label: Label, *, days: bool) -> "Listing":
+        key = label.key.str.replace_all(dates.TIME, "") if days and label.dtype == nw.String else label.key
+        values = frame.select(key=key).drop_nulls().unique().head(MOST_LISTED + 1)
+        keys = engine.run(values, f"Listing the values of {quoted(label.name)}")["key"].sort()
+        if len(keys) > MOST_LISTED:
+            raise InputError(
+                f"{label.title} has over {MOST_LISTED:,} different values, which are too many to read from a table "
+                "this large. Store numbers and dates as such, or pick the rows beforehand."
+            )
+        kinds = Kinds(keys.to_frame().with_columns(len=1), lambda _: "one of its rows")
+        return cls(key, keys, label.read(keys, kinds))
+
+    def added(self, engine: Engine, frame: Frame, name: str, values: NDArray[Any], missing: float) -> Frame:
+        """The frame with a column that holds, for each of the listed values, the one that is given."""
+        if not values.size:
+            return frame.with_columns(nw.lit(missing).alias(name))
+        starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
+        edges = np.array(self.keys.gather(starts).to_list())
+        frame = frame.with_columns(key=self.key.fill_null(edges[0].item()))
+        frame = engine.stepped(frame, {name: ("key", edges, values[np.r_[0, starts]])}).drop("key")
+        return frame.with_columns(nw.when(self.key.is_null()).then(missing).otherwise(name).alias(name))
+
+
+def picked(
+    engine: Engine, frame: Frame, labels: Mapping[str, Label], picker: Picker
+) -> tuple[Callable[[Frame], Frame], LeftOut]:
+    """The step from `frame` to the rows that the condition picks, and an account of the others."""
+    settings = picker.settings
+    plain = [use for use in picker.uses if use.takes_numbers and _holds_numbers(labels[use.column])]
+    listings = {
+        use: Listing.of(engine, frame, labels[use.column], days=use.takes_dates)
+        for use in picker.uses
+        if use not in plain
+    }
+    cells = {use: picker.cells(Table([], {use.column: each.column}), [use])[use] for use, each in listings.items()}
+    meanings = picker.meanings({use: each.vocabulary for use, each in cells.items()})
+    listed = {use: picking.reading_of(cells[use], meanings[use]) for use in listings}
+    names = {use: f"w{n}" for n, use in enumerate(listings)}
+    readings = {}
+    for use in plain:
+        label = labels[use.column]
+        value = label.as_float(codes.declared(settings, use.column))
+        readings[use] = Reading(value, nw.lit(False), label.dtype == nw.Float32)
+    for use, name in names.items():
+        state = nw.col(f"{name}_state")
+        readings[use] = Reading(nw.when(state == _READ).then(nw.col(name)).otherwise(NAN), state > _READ)
+    true, false = picker.truth(readings, _ON_ENGINES)
+
+    def judged(rows: Frame) -> Frame:
+        for use, (values, unread, _) in listed.items():
+            states = np.where(unread, np.arange(1, len(values) + 1), np.where(np.isnan(values), _MISSING, _READ))
+            rows = listings[use].added(engine, rows, names[use], np.nan_to_num(values), 0.0)
+            rows = listings[use].added(engine, rows, f"{names[use]}_state", states, _MISSING)
+        return rows
+
+    count = labels[settings.count].as_float() if settings.count else None
+    size = nw.lit(1.0) if count is None else nw.when(count.is_finite() & (count >= 0)).then(count).otherwise(1.0)
+
+    def kinds(rows: Frame) -> Frame:
+        rows = judged(rows).with_columns(picked=true, undecided=~(true | false), size=size)
+        faulty = {n: nw.when("undecided").then(nw.col(f"{n}_state")).otherwise(_READ) for n in names.values()}
+        return rows.with_columns(**faulty) if faulty else rows
+
+    def read(found: Kinds) -> tuple[LeftOut, bool]:
+        table = found.table
+        for use, name in names.items():
+            if len(faulty := (table[name] > _READ).arg_true()):
+                column, rows = listings[use].column, int(table["len"].gather(faulty).sum())
+                value = cell(column, table[name][faulty[0]] - 1)
+                raise picking.unreadable(use, column.title, rows, found.place(faulty[0]), value)
+        sizes = (int(table.filter(rows)["size"].sum()) for rows in (~table["picked"], table["undecided"]))
+        return LeftOut(*sizes), bool(table["picked"].any())
+
+    keys, totals = ["picked", "undecided", *names.values()], {"size": nw.col("size").sum()}
+    left_out, some = summarised(engine, frame, "Picking the rows", kinds, keys, totals, read)
+    if not some:
+        raise faults.none_picked(picker.text, left_out)
+    added = [name + ending for name in names.values() for ending in ("", "_state")]
+    return lambda rows: judged(rows).filter(true).drop(added), left_out
+
+
+def _holds_numbers(label: Label) -> bool:
+    return label.dtype.is_numeric() or label.dtype in (nw.Boolean, nw.Unknown)
+
+
+def _divide(above: Any, below: Any) -> nw.Expr:
+    return above / (below if isinstance(below, float) else nw.when(below != 0).then(below).otherwise(NAN))
+
+
+_ON_ENGINES = Operations(
+    nw.Expr.is_nan, lambda value: value.is_finite().fill_null(False), nw.Expr.is_in, {"/": _divide}
+)
