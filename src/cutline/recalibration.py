@@ -17,8 +17,8 @@ from cutline.core.errors import InputError
 from cutline.core.output import PathLike, write_whole
 from cutline.core.parsing import choice, quoted
 from cutline.core.payoff import Payoff
-from cutline.core.setting_readers import within
 from cutline.core.rows import LeftOut
+from cutline.core.setting_readers import within
 from cutline.core.settings import Settings, settings_among
 from cutline.data.targets import check_outputs, paths_among
 from cutline.evaluation import ColumnOrArray, Number

@@ -206,7 +206,7 @@ class Picker:
             if (faulty := reading.unread & undecided).any():
                 column = table.columns[use.column]
                 raise unreadable(use, *tally(column, faulty), cell(column, int(faulty.argmax())))
-        if self.settings.count not in table.columns:
+        if not self.settings.count or self.settings.count not in table.columns:
             return true, LeftOut(int(np.count_nonzero(~true)), int(np.count_nonzero(undecided)))
         (counted,) = self.cells(table, [Use(self.settings.count, "presence")]).values()
         counts = np.where(np.isfinite(counted.numbers) & (counted.numbers >= 0), counted.numbers, 1)

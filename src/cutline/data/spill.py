@@ -113,7 +113,9 @@ def spill(
     kept = {name: f"{'numbers' if name in grouped else 'read'}{number[name]}" for name in present}
     labels = {name: common_order(orders[name]) for name in present if name not in roles.numbers}
     ordered: Any = {kept[name]: pl.Enum(order) for name, order in labels.items() if order}
-    return Parts(scratch.scan(kept.values()).cast(ordered).select(**kept), sizes, place, encoding, picker and left_out)
+    return Parts(
+        scratch.scan(kept.values()).cast(ordered).select(**kept), sizes, place, encoding, left_out if picker else None
+    )
 
 
 def _meanings(picker: Picker, pieces: Iterator[tuple[PathLike, Table]], roles: Roles) -> dict[Use, Meanings]:

@@ -15,7 +15,7 @@ from cutline.core.rows import LeftOut
 from cutline.data import codes, dates, faults, picking
 from cutline.data.column import Column, Table
 from cutline.data.distinct import cell
-from cutline.data.picking import Operations, Picker, Reading, Use
+from cutline.data.picking import Operations, Picker, Reading
 from cutline.engines.engine import NAN, Engine, Frame
 from cutline.engines.summaries import Kinds, Label, summarised
 
