@@ -110,3 +110,10 @@ def test_a_best_policy_that_is_a_baseline_needs_no_correction():
     given = {"outcome": [1, 0, 1, 0], "score": [1, 1, 2, 2], "count": [10, 190, 49, 51]}
     best = cl.evaluate(**given, payoff="tn=1,fn=-1")["score"].best
     assert (best.cutoff, best.honest_profit.value) == (None, 241 - 59)
+
+
+def test_the_correction_is_at_most_three_standard_errors_of_the_gain_over_a_baseline():
+    """The best policy flags a single row, next to a thousand on which flagging all but breaks even."""
+    given = {"outcome": [1, 0, 1, 0, 1], "score": [1, 1, 2, 2, 3], "count": [10, 190, 499, 501, 1]}
+    best = cl.evaluate(**given, payoff="tn=1,fn=-1")["score"].best
+    assert (best.cutoff, optimism(best)) == (3, near(3 * slow.total_se(np.append(1, np.zeros(1200)))))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from cutline.core.errors import InputError
@@ -31,6 +31,10 @@ class Table:
     """The type of each column that is not among the common ones."""
     needs: str = ""
     """What a result lacks if it has no such rows."""
+
+    def typed(self, **columns: Column) -> Table:
+        """The same rows, for a grid in which the type or heading of these columns depends on the settings."""
+        return replace(self, columns={**self.columns, **columns})
 
 
 def table(needs: str = "", **columns: Column) -> Callable[[Callable[[Any], Rows]], Table]:

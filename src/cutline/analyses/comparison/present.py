@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cutline.analyses.comparison.compute import BETTER, CANNOT_TELL, INFEASIBLE, WORSE, Comparison
@@ -125,7 +124,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
         return
     # The gain that the verdict rests on is of the measure's own type.
     style = formatting.signed(view.common[rival.measure].style)
-    judged = replace(comparisons, columns={**comparisons.columns, "gain": Column(style, _heading(view, rival))})
+    judged = comparisons.typed(gain=Column(style, _heading(view, rival)))
     ranking = ["roc_auc_gain"] if result.scored and rival.measure != "roc_auc" else []
     grids = view.grid(judged, ["challenger", "verdict", "gain", *ranking, "rows_needed"], intervals=("gain", *ranking))
     rest = (
@@ -162,7 +161,7 @@ def _swap_grids(view: View) -> list[Grid]:
         "tipping_bad_rate": PERCENT.headed(f"tipping {name}"),
     }
     return view.grid_each(
-        replace(swap_sets, columns={**swap_sets.columns, **stakes}),
+        swap_sets.typed(**stakes),
         ["basis", "swap", "rows", rate, "exposure", "profit", *stakes],
         "Swap sets of",
         rows=(row for row in rows if row["rows"]),

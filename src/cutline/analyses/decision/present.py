@@ -12,12 +12,12 @@ from cutline.analyses.decision.what_if import what_if
 from cutline.analyses.ranking.charts import scores
 from cutline.analyses.verdict.advice import contenders
 from cutline.core import formatting
-from cutline.core.metric import catalogue
+from cutline.core.metric import PROFIT, catalogue
 from cutline.core.optimism import Best
 from cutline.core.payoff import CELLS
 from cutline.core.policy import Policy
 from cutline.core.words import words_for
-from cutline.render.columns import COUNT, MONEY, PERCENT, SCORE, TEXT
+from cutline.render.columns import COUNT, MONEY, NUMBER, PERCENT, SCORE, TEXT
 from cutline.render.section import Grid, Presentation, Row, Rows, Section, Table, table
 from cutline.render.view import View
 
@@ -29,7 +29,7 @@ def policy_row(policy: Policy) -> Row:
     return {"cutoff": policy.cutoff, **{cell: getattr(policy, cell) for cell in CELLS}, **policy.metrics}
 
 
-@table(probabilities=TEXT)
+@table(probabilities=TEXT, honest_value=NUMBER)
 def models(result: Evaluation) -> Rows:
     """Each model at the policy that it is judged at. Profit is honest where the cutoff was chosen."""
     for name, model in result.models.items():
@@ -37,6 +37,8 @@ def models(result: Evaluation) -> Rows:
         if policy := model.policy:
             row |= policy_row(policy) | {"profit": policy.expected_profit}
             row["allowed"] = policy.feasible if result.settings.limits else None
+            if isinstance(policy, Best) and result.settings.objective is not PROFIT:
+                row["honest_value"] = policy.honest_value
         yield row | {"probabilities": model.risk_levels and model.risk_levels.conclusion.brief}
 
 
@@ -67,7 +69,9 @@ def strategy(result: Evaluation) -> Rows:
     """The passed book at every 5% of approval, more finely for a rare event, and at the best and given cutoffs."""
     for name, model in result.models.items():
         for row in model.strategy:
-            yield {"model": name, **vars(row), "allowed": row.allowed if result.settings.limits else None}
+            found = {"model": name, **vars(row), "allowed": row.allowed if result.settings.limits else None}
+            own = model.policy and abs(row.approval_rate - float(model.policy.approval_rate)) < 1e-9
+            yield found | {"cutoff": model.policy.cutoff} if model.policy and own else found
 
 
 def _at_the_cutoff(view: View, result: Evaluation) -> str:
@@ -144,7 +148,10 @@ def _at_each_policy(view: View, result: Evaluation) -> Iterator[Section]:
     every += ["profit", "honest_profit"] if result.settings.payoff else []
     named = [(view.labels[row["model"]], row) for row in rows]
     grids = view.grid(policies, [*which, *CELLS], rows=rows, title="Counts")
-    grids += view.sideways(policies, named, every, f"Every metric, with {result.event_in_words} as positive")
+    tuned = {"profit": MONEY.headed("apparent profit")} if any("honest_profit" in row for row in rows) else {}
+    grids += view.sideways(
+        policies.typed(**tuned), named, every, f"Every metric, with {result.event_in_words} as positive"
+    )
     given = [row for row in rows if row["policy"] == "given" and len(result.models[row["model"]].at_cutoffs) > 1]
     keys = ("model", "cutoff", *view.words.rates, "fn", "fp", "profit")
     compared = view.grid(policies, keys, rows=given, title="At the given cutoffs")
@@ -182,8 +189,8 @@ def _strategy(view: View, result: Evaluation) -> Iterator[Section]:
     for row in view.rows(strategy):
         policy = result.policies.get(row["model"])
         gap = abs(row["approval_rate"] - float(policy.approval_rate)) if policy else 1.0
-        if policy and gap < 1e-9:
-            rows.append(row | {"cutoff": policy.cutoff, "tone": "chosen"})
+        if gap < 1e-9:
+            rows.append(row | {"tone": "chosen"})
         elif gap > 0.001:  # any closer, and it would look like the policy's row twice
             rows.append(row | {"tone": "aside" if row["allowed"] is False else ""})
     amounts = ("bad_rate_by_amount", "exposure") if view.words.counts_passed else ()

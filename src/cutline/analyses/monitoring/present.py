@@ -57,7 +57,7 @@ _FIGURES = {
 
 def _line(view: View, check: Check) -> Line:
     """A check's name, its figure then and now, and its status."""
-    settings, figure = view.settings, replace(checks, columns=_FIGURES)
+    settings, figure = view.settings, checks.typed(**_FIGURES)
     tested = check.p_value is not None or check.baseline.value == check.current.value
     status = "ok" if tested else "untested"
     if check.check in settings.limits:

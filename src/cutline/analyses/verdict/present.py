@@ -128,7 +128,12 @@ def _standings(view: View, result: Evaluation) -> list[Grid]:
     ]
     kept = list(dict.fromkeys([*asked, *view.words.rates]))[: max(_MOST_METRICS, len(set(asked)))]
     keys = ["model", "roc_auc", "cutoff", *(key for key in (*view.words.rates, *asked) if key in kept), "profit"]
-    return view.grid(models, keys + limited, rows=rows, intervals=["profit"], note=note)
+    tuned = {
+        key: view.common[key].headed(f"honest {view.heading(key)}")
+        for key in asked[:1]
+        if all("honest_value" in row for row in view.rows(models))
+    }
+    return view.grid(models.typed(**tuned), keys + limited, rows=rows, intervals=["profit"], note=note)
 
 
 PRESENTATION = Presentation(opening=_opening)
