@@ -11,7 +11,8 @@ from cutline.analyses.matrices.verdict import verdict
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, tidy
-from cutline.core.metric import catalogue, find_metric
+from cutline.core.metric import find_metric
+from cutline.core.metric_attributes import MetricAttributes
 from cutline.core.parsing import assignments, number
 from cutline.core.payoff import CELLS, Payoff
 from cutline.core.policy import count_metrics
@@ -25,7 +26,7 @@ MAX_COUNT = 1e15
 
 
 @dataclass(frozen=True, kw_only=True)
-class Confusion:
+class Confusion(MetricAttributes):
     """The four counts at one cutoff. Positive means the event, so `tp` is events flagged and `fn` events passed.
 
     Each metric is an attribute, with its 95% interval.
@@ -76,16 +77,6 @@ class Confusion:
     @cached_property
     def _table(self) -> ConfusionMatrix:
         return ConfusionMatrix.of(self.cells, Valuation())
-
-    def __getattr__(self, name: str) -> Estimate:
-        try:
-            find_metric(name)
-        except InputError as error:
-            raise AttributeError(str(error)) from None
-        return self.metric(name)
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *(metric.name for metric in catalogue())]
 
     def __str__(self) -> str:
         return matrix(self).summary(detail=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from cutline.analyses.base import Analysis
 from cutline.core import codec
+from cutline.core.frozen import FrozenMappings
 from cutline.core.output import PathLike, check_ending, write_whole
 from cutline.core.version import FORMAT, __version__
 from cutline.data.targets import check_outputs
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Saved:
+class Saved(FrozenMappings):
     """The base of every result, with the keys that every saved file starts with."""
 
     analyses: ClassVar[tuple[Analysis, ...]]

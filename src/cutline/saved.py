@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 from cutline import soundness
 from cutline.core.codec import decode
@@ -12,11 +12,18 @@ from cutline.core.errors import InputError
 from cutline.core.output import PathLike
 from cutline.core.parsing import quoted
 from cutline.core.version import FORMAT
+from cutline.older_files import completed
 from cutline.recalibration import Recalibration
 from cutline.result import Evaluation, MatrixEvaluation, Monitoring
 
 MAX_BYTES = 1 << 30
 T = TypeVar("T")
+_KINDS: dict[str, type[Any]] = {
+    "evaluation": Evaluation,
+    "matrix": MatrixEvaluation,
+    "monitoring": Monitoring,
+    "recalibration": Recalibration,
+}
 
 
 def read(path: PathLike, kinds: Mapping[str, type[T]]) -> T:
@@ -38,17 +45,22 @@ def read(path: PathLike, kinds: Mapping[str, type[T]]) -> T:
     try:
         record = decode(kinds[saved["kind"]], saved, "the file")
         soundness.check(record)
-        return record
+        return completed(record)
     except InputError as error:
         raise InputError(f"{name} is damaged: {error} Save it again from the data.") from None
 
 
-def load(path: PathLike) -> Any:
-    """Reopen a saved `Evaluation`, `Monitoring` or `Recalibration`."""
-    kinds = {
-        "evaluation": Evaluation,
-        "matrix": MatrixEvaluation,
-        "monitoring": Monitoring,
-        "recalibration": Recalibration,
+@overload
+def load(path: PathLike) -> Evaluation | Monitoring | Recalibration: ...
+@overload
+def load(path: PathLike, kind: type[T]) -> T: ...
+def load(path: PathLike, kind: type[Any] | None = None) -> Any:
+    """Reopen a saved result."""
+    wanted = {
+        name: held
+        for name, held in _KINDS.items()
+        if kind is None or (isinstance(kind, type) and issubclass(held, kind))
     }
-    return read(path, kinds)
+    if not wanted:
+        raise InputError(f"kind must be cl.Evaluation, cl.Monitoring or cl.Recalibration, not {quoted(kind)}.")
+    return read(path, wanted)

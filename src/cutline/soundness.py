@@ -14,13 +14,10 @@ Claims = Iterator[tuple[bool, str]]
 
 
 def check(record: object) -> None:
-    claims = (
-        _monitoring(record)
-        if isinstance(record, Monitoring)
-        else _result(record)
-        if isinstance(record, Evaluation)
-        else ()
-    )
+    """Refuse a result whose parts do not fit together."""
+    if not isinstance(record, Evaluation | Monitoring):
+        return
+    claims = _monitoring(record) if isinstance(record, Monitoring) else _result(record)
     for holds, part in claims:
         if not holds:
             raise InputError(f"its {part} are incomplete.")
@@ -43,14 +40,21 @@ def _result(result: Evaluation) -> Claims:
     named = {result.recommended, *(name for c in result.comparisons for name in (c.champion, c.challenger))}
     yield named <= {None, *result.models}, "comparisons"
     yield set(result.segments) == {*settings.by, *filter(None, [settings.date])}, "segments"
-    yield from _policies(list(result.baselines.values()), len(settings.limits))
+    # A metric that the whole file lacks was added since it was saved. One that only some policies lack was lost.
+    asked = [PROFIT, *(limit.metric for limit in settings.bounds), settings.objective or PROFIT]
+    everywhere = [*result.baselines.values(), *(policy for model in result.models.values() for policy in _held(model))]
+    saved = {metric.name for metric in catalogue() if any(metric.name in policy.metrics for policy in everywhere)}
+    names = saved | {metric.name for metric in asked}
+    yield bool(saved), "policies"
+    yield from _policies(everywhere, names, len(settings.limits))
     for model in result.models.values():
-        yield from _model(model, settings)
+        yield from _model(model, settings, saved | {PROFIT.name})
     for groups in result.segments.values():
         yield sum(group.reference for group in groups) == 1, "segments"
         for group in groups:
             yield tuple(group.models) == settings.score, "segments"
-            yield from _policies([policy for model in group.models.values() for policy in _held(model)], 0)
+            held = [policy for model in group.models.values() for policy in _held(model)]
+            yield from _policies(held, saved | {PROFIT.name}, 0)
 
 
 def _settings(settings: Settings) -> Claims:
@@ -58,12 +62,12 @@ def _settings(settings: Settings) -> Claims:
     yield bool(readable and settings.score and 0 < settings.confidence < 1), "settings"
 
 
-def _model(model: ModelResult, settings: Settings) -> Claims:
+def _model(model: ModelResult, settings: Settings, names: set[str]) -> Claims:
     stops = model.stops
     columns = stops.cutoff, stops.tp, stops.fp, stops.fn, stops.tn, stops.allowed, *stops.money
     yield len({len(column) for column in columns}) == 1 and len(stops.cutoff) > 1, "stops"
-    yield len(stops.money) == 4 * bool(settings.payoff), "stops"
-    yield from _policies(_held(model), len(settings.limits))
+    yield len(stops.money) == (4 if settings.payoff else 0), "stops"
+    yield from _policies(list(filter(None, [model.flipped])), names, 0)
     yield from _distributions(*filter(None, [model.distribution]))
     for curve in filter(None, (model.decision_curve, model.risk_levels and model.risk_levels.curve)):
         yield len({len(column) for column in vars(curve).values() if isinstance(column, tuple)}) == 1, "curves"
@@ -73,9 +77,10 @@ def _held(model: Measured) -> list[Policy]:
     return [policy for policy in (*model.at_cutoffs, model.best, model.nearest) if policy]
 
 
-def _policies(policies: list[Policy], limits: int) -> Claims:
-    names = {metric.name for metric in (*catalogue(), PROFIT)}
+def _policies(policies: list[Policy], names: set[str], limits: int) -> Claims:
     yield all(names <= policy.metrics.keys() and len(policy.limits) == limits for policy in policies), "policies"
+    yield all(min(policy.cells) >= 0 for policy in policies), "policies"
+    yield all(0 < policy.sampling.confidence < 1 for policy in policies if policy.sampling), "policies"
 
 
 def _distributions(*found: Distribution) -> Claims:

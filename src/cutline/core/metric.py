@@ -37,6 +37,8 @@ class Metric:
     label: str
     question: str
     formula: Callable[[Counts], Any]
+    """It may use `+ - * / **`, `np.sqrt`, `np.log` and `np.exp`, and nothing else. Intervals take its slopes from
+    complex counts, and `abs`, `np.minimum`, a comparison or a cast would lose them and give no width."""
     undefined: str = "there are no rows"
     """Why the formula can give 0/0 or infinity."""
     higher_is_better: bool | None = True

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from cutline.core import expression
 from cutline.core.errors import InputError
 from cutline.core.expression import Expression
+from cutline.core.frozen import FrozenDict
 from cutline.core.parsing import assignments, choice, keyword, looks_numeric, number, quoted, split
 
 CELLS = ("tp", "fp", "fn", "tn")
@@ -63,6 +64,7 @@ class Payoff:
             only = len(self.columns) == 1 and self.columns[0] not in held
             amount = expression.write(self.columns[0]) if only else None
         vars(self)["amount"] = None if amount is None else _cell("amount", amount, held)
+        vars(self)["arrays"] = FrozenDict(held)
 
     @classmethod
     def lending(cls, exposure: Worth, margin: Worth, lgd: Worth) -> "Payoff":

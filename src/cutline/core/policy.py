@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import ratio
+from cutline.core.cell_sampling import CellSampling
 from cutline.core.confusion_matrix import ConfusionMatrix, slopes
 from cutline.core.estimate import Estimate, critical, finite, tidy, wilson
-from cutline.core.metric import PROFIT, Counts, Metric, catalogue
+from cutline.core.frozen import FrozenMappings
+from cutline.core.metric import PROFIT, Counts, Metric, catalogue, find_metric
+from cutline.core.metric_attributes import MetricAttributes
 from cutline.core.settings import Settings
 from cutline.core.sums import typical_weight, variance
 from cutline.core.valuation import Term
@@ -25,7 +28,7 @@ class LimitCheck:
 
 
 @dataclass(frozen=True)
-class Policy:
+class Policy(FrozenMappings, MetricAttributes):
     """A cutoff and what follows from it. Each metric is an attribute: `policy.recall`, `policy.profit`."""
 
     cutoff: float | None
@@ -37,15 +40,36 @@ class Policy:
     limits: tuple[LimitCheck, ...] = field(repr=False)
     baseline_gains: Mapping[str, Estimate] = field(repr=False)
     """What it earns over `pass_everyone` and over `flag_everyone`. Honest, if the cutoff was chosen here."""
+    sampling: CellSampling | None = field(default=None, repr=False, kw_only=True)
 
-    def __getattr__(self, name: str) -> Estimate:
-        try:
-            return vars(self)["metrics"][name]
-        except KeyError:
-            raise AttributeError(f"A policy has no metric {name!r}") from None
+    def metric(self, name: str) -> Estimate:
+        """Any cutoff metric, by name or synonym."""
+        sampling = self.sampling or CellSampling(Settings.confidence, Settings.beta)
+        wanted = find_metric(name, sampling.beta)
+        same = "f_beta" if wanted.label == find_metric("f_beta", sampling.beta).label else wanted.name
+        return self.metrics.get(wanted.name) or self.metrics.get(same) or self._from_counts(wanted, sampling)
 
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self.metrics]
+    def _from_counts(self, metric: Metric, sampling: CellSampling) -> Estimate:
+        counts = Counts(*np.array(self.cells, float))
+        # The counts must give back a figure of the same sort that was measured on the rows.
+        for name in ("accuracy",) if metric.needs_outcomes else ("approval_rate", "flagged"):
+            if name in self.metrics and not np.isclose(float(self.metrics[name]), find_metric(name)(counts), 1e-9, 0):
+                return Estimate(None, reason=self.metrics[name].reason or "the four counts do not settle it")
+        if sampling.covariance is not None:
+            return count_metrics(sampling.table(self.cells), [metric], sampling.confidence)[0]
+        if (value := finite(metric(counts))) is None:
+            return Estimate(None, reason=metric.undefined)
+        return Estimate(value, reason="the saved file holds too little about the weights for an interval")
+
+    @property
+    def cells(self) -> tuple[float, float, float, float]:
+        """`tp`, `fp`, `fn` and `tn`."""
+        return self.tp, self.fp, self.fn, self.tn
+
+    @property
+    def profit(self) -> Estimate:
+        """What the decisions earned on these rows, in the payoff's money. Undefined without a payoff."""
+        return self.metrics["profit"]
 
     @property
     def total(self) -> float:
@@ -78,7 +102,17 @@ def measure_policy(table: ConfusionMatrix, cutoff: Any, settings: Settings, opti
         met = bool(limit.allows(limit.metric(table.counts)))
         checks.append(LimitCheck(str(limit), found, met, all(limit.allows(end) == met for end in found.interval)))
     tp, fp, fn, tn = map(tidy, table.counts[:4])
-    return Policy(None if cutoff is None else finite(cutoff), tp, fp, fn, tn, metrics, tuple(checks), gains)
+    return Policy(
+        cutoff=None if cutoff is None else finite(cutoff),
+        tp=tp,
+        fp=fp,
+        fn=fn,
+        tn=tn,
+        metrics=metrics,
+        limits=tuple(checks),
+        baseline_gains=gains,
+        sampling=CellSampling.of(table, settings),
+    )
 
 
 def apparent_profit(table: ConfusionMatrix, confidence: float) -> Estimate:
@@ -106,7 +140,10 @@ def count_metrics(table: ConfusionMatrix, metrics: list[Metric], confidence: flo
     trials = cells[:, None]
     if not cells.all():
         whole = table.whole
-        pads = [typical_weight(whole.events if c.event else whole.others, *table.cells) for c in table.cells]
+        pads = [
+            typical_weight(whole.events if c.event == table.tp.event else whole.others, *table.cells)
+            for c in table.cells
+        ]
         trials = np.hstack([trials, trials + z**2 * np.diag(pads)[:, cells == 0]])
     tried = np.array([metric(Counts(*trials)) for metric in metrics])
     values = tried[:, 0]

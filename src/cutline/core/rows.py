@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from cutline.core.arrays import Bools, Floats, Ints
+from cutline.core.frozen import FrozenMappings
 
 MISSING_GROUP = "(missing)"
 
@@ -27,7 +28,7 @@ class LeftOut:
 
 
 @dataclass(frozen=True)
-class Origin:
+class Origin(FrozenMappings):
     """What a reader of the result must know about the rows that it rests on."""
 
     event: str = "1"

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from cutline.core import setting_readers as readers
 from cutline.core.errors import InputError
+from cutline.core.frozen import FrozenMappings
 from cutline.core.limit import Limit
 from cutline.core.metric import PROFIT, Metric, find_metric
 from cutline.core.parsing import choice, keyword, quoted
@@ -62,7 +63,7 @@ def _setting(default: Any, option: Option, **how: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(FrozenMappings):
     """What to evaluate and how. Columns go by name, arrays included; `Settings.read` checks users' values."""
 
     outcome: str = _setting("outcome", Option("Columns", "COLUMN", "What happened."), inherited="default")

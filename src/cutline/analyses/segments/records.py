@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from cutline.analyses.measured import Measured
 from cutline.analyses.stability.compute import Stability
 from cutline.core.estimate import Estimate
+from cutline.core.frozen import FrozenMappings
 
 AMPLE = 25
 
@@ -29,7 +30,7 @@ class GroupModel(Measured):
 
 
 @dataclass(frozen=True)
-class Segment:
+class Segment(FrozenMappings):
     group: str
     rows: int
     events: int

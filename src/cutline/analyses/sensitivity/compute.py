@@ -14,6 +14,7 @@ from cutline.core import formatting
 from cutline.core.arrays import ratio
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.finding import Findings, Messages
+from cutline.core.frozen import FrozenMappings
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice, CutoffSearch
 from cutline.core.search import Goal
@@ -37,7 +38,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Scenario:
+class Scenario(FrozenMappings):
     ratio: float
     winner: str | None
     """None in a tie."""
