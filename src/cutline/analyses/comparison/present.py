@@ -85,10 +85,7 @@ def challengers(canvas: Canvas, result: Evaluation) -> str:
         canvas.intervals({row: comparison.gain}, view.pens[comparison.challenger])
     canvas.ax.update_datalim([(0, 0)])
     canvas.upright(0, "no gain")
-    return (
-        f"Gain over {view.labels[found[0].champion]}, with its "
-        f"{formatting.percent_tick(result.settings.confidence)} interval"
-    )
+    return f"Gain over {view.labels[found[0].champion]}, with its {result.settings.level} interval"
 
 
 def _who_changes(view: View, comparison: Comparison) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 from cutline.core import formatting
 from cutline.core.metric import PROFIT, Metric, find_metric
 from cutline.core.policy import Policy
-from cutline.core.words import words_for
 from cutline.render.palette import INK, MUTED, Pen, shortened
 from cutline.render.section import needs
 from cutline.render.view import View
@@ -72,9 +71,9 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
         at = place(lead.policy)[0]
         role = "nearest cutoff" if lead.policy is lead.nearest else "cutoff" if lead.policy is lead.best else "given"
         told = f"{role} {formatting.score(lead.policy.cutoff, lead.cutoff_digits)}: " if 0 < at < 1 else ""
-        words = words_for(result.settings)
         canvas.upright(
-            at, f"{told}{formatting.percent(at)} {(words.passing if view.words.counts_passed else words.flagging).done}"
+            at,
+            f"{told}{formatting.percent(at)} {(view.words.passing if view.words.counts_passed else view.words.flagging).done}",
         )
     label = view.heading(metric.name)
     return f"{label[0].upper()}{label[1:]} at every cutoff, on these rows"
@@ -98,7 +97,7 @@ def metric(canvas: Canvas, result: Evaluation, name: str | None = None) -> str:
 def earnings(canvas: Canvas, result: Evaluation) -> str:
     """What each model should earn, beside giving everyone the same decision."""
     needs(result.settings.payoff, "a payoff")
-    view, words = canvas.view, words_for(result.settings)
+    view, words = canvas.view, canvas.view.words
     rows = [(view.labels[name], result.policies[name].expected_profit, view.pens[name]) for name in view.models]
     rows += [(f"{words.baseline(name).do} all", policy.profit, Pen(MUTED)) for name, policy in result.baselines.items()]
     canvas.rows([label for label, _, _ in rows])
@@ -107,7 +106,7 @@ def earnings(canvas: Canvas, result: Evaluation) -> str:
         canvas.intervals({row: found}, pen)
     for row, (_, found, _) in enumerate(rows):
         canvas.note(formatting.money(found.value), (float(found), row), (0, 4), colour=INK)
-    return f"Profit, with its {formatting.percent_tick(result.settings.confidence)} interval"
+    return f"Profit, with its {result.settings.level} interval"
 
 
 def rates(canvas: Canvas, result: Evaluation) -> str:
@@ -121,4 +120,4 @@ def rates(canvas: Canvas, result: Evaluation) -> str:
         found = result.policies[name].metrics
         canvas.intervals({row + shift: found[key] for row, key in enumerate(keys)}, view.pens[name])
         canvas.key(view.labels[name], view.pens[name], "dot")
-    return f"Rates, with {formatting.percent_tick(result.settings.confidence)} intervals"
+    return f"Rates, with {result.settings.level} intervals"

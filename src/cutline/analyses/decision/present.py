@@ -16,7 +16,6 @@ from cutline.core.metric import PROFIT, catalogue
 from cutline.core.optimism import Best
 from cutline.core.payoff import CELLS
 from cutline.core.policy import Policy
-from cutline.core.words import words_for
 from cutline.render.columns import COUNT, MONEY, NUMBER, PERCENT, SCORE, TEXT
 from cutline.render.section import Grid, Presentation, Row, Rows, Section, Table, table
 from cutline.render.view import View
@@ -31,7 +30,7 @@ def policy_row(policy: Policy) -> Row:
 
 @table(probabilities=TEXT, honest_value=NUMBER)
 def models(result: Evaluation) -> Rows:
-    """Each model at the policy that it is judged at. Profit is honest where the cutoff was chosen."""
+    """Each model at its policy. At a chosen cutoff, profit is honest, as is `honest_value` of a metric to maximize."""
     for name, model in result.models.items():
         row: Row = {"model": name, "roc_auc": model.ranking.roc_auc}
         if policy := model.policy:
@@ -75,7 +74,7 @@ def strategy(result: Evaluation) -> Rows:
 
 
 def _at_the_cutoff(view: View, result: Evaluation) -> str:
-    model, words, name = result.models[view.lead], words_for(result.settings), view.labels[view.lead]
+    model, words, name = result.models[view.lead], view.words, view.labels[view.lead]
     if (policy := model.policy) is None:
         low, high = model.score_range or (None, None)
         return f"The scores of {name} run from {formatting.significant(low)} to {formatting.significant(high)}."
@@ -90,7 +89,7 @@ def _at_the_cutoff(view: View, result: Evaluation) -> str:
 
 def _the_trade(view: View, result: Evaluation) -> str:
     """What passing about ten points more would do or, where few are flagged, flagging twice as many."""
-    model, words = result.models[view.lead], words_for(result.settings)
+    model, words = result.models[view.lead], view.words
     start = float(model.policy.approval_rate) if model.policy else 0.7
     here = min(model.strategy, key=lambda row: abs(row.approval_rate - start))
     aim = here.approval_rate + (0.1 if here.approval_rate < 0.9 else here.approval_rate - 1)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cutline.core import formatting
-from cutline.core.words import words_for
 from cutline.render.palette import MUTED, Pen
 from cutline.render.section import needs
 
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 
 def decision_curve(canvas: Canvas, result: Evaluation) -> str:
     """Net benefit at each threshold probability, against flagging everyone and flagging nobody."""
-    view, words = canvas.view, words_for(result.settings)
+    view, words = canvas.view, canvas.view.words
     curves = {name: found for name in view.models if (found := result.models[name].decision_curve)}
     any_one = next(iter(needs(curves, "a score that is a probability").values()))
     needs(result.both_classes, "both events and non-events")

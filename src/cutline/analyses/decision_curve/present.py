@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from cutline.analyses.decision_curve import charts
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
-from cutline.core.words import words_for
 from cutline.render.columns import FINE_DECIMAL, PERCENT
 from cutline.render.section import Presentation, Rows, Section, table
 from cutline.render.view import View
@@ -37,7 +36,7 @@ def decision_curve(result: Evaluation) -> Rows:
 
 def _lead(view: View, result: Evaluation) -> str:
     curves = {name: curve for name in (view.lead, *view.models) if (curve := result.models[name].decision_curve)}
-    (name, curve), words = next(iter(curves.items())), words_for(result.settings)
+    (name, curve), words = next(iter(curves.items())), view.words
     points = zip(curve.threshold, curve.net_benefit, curve.flag_everyone, strict=True)
     runs = [list(run) for ahead, run in groupby(points, lambda p: p[1] > max(0, p[2]) + 1e-12) if ahead]
     both = f"both {words.flagging.doing} and {words.passing.doing} everyone"

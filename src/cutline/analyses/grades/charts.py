@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cutline.core.words import words_for
 from cutline.render.palette import CHART_ROWS, MUTED, Pen
 from cutline.render.section import needs
 
@@ -24,5 +23,5 @@ def grades(canvas: Canvas, result: Evaluation) -> str:
     canvas.key("observed, with its interval", Pen(MUTED), "dot")
     if any(grade.predicted is not None for grade in found):
         canvas.ticks([grade.predicted for grade in found], "predicted", view.pens[view.lead])
-    canvas.x(f"share of {words_for(result.settings).events}")
+    canvas.x(f"share of {view.words.events}")
     return f"Grades of {view.labels[view.lead]}" + f", one in every {step}" * (step > 1)

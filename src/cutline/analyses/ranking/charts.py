@@ -11,7 +11,6 @@ from cutline.core import formatting
 from cutline.core.arrays import Floats
 from cutline.core.metric import find_metric
 from cutline.core.privacy import APART
-from cutline.core.words import words_for
 from cutline.render.palette import GREY, INK, Pen
 from cutline.render.section import needs
 
@@ -58,7 +57,7 @@ def _diagonal(canvas: Canvas) -> None:
 
 def roc(canvas: Canvas, result: Evaluation) -> str:
     """The ROC curve: recall against the false positive rate."""
-    cells = words_for(result.settings).cells
+    cells = canvas.view.words.cells
     _curves(canvas, result, "roc", (f"{cells['fp']} (false positive rate)", f"{cells['tp']} (recall)"))
     _diagonal(canvas)
     return "ROC curve"
@@ -66,7 +65,7 @@ def roc(canvas: Canvas, result: Evaluation) -> str:
 
 def precision_recall(canvas: Canvas, result: Evaluation) -> str:
     """Precision against recall."""
-    _curves(canvas, result, "precision_recall", (f"{words_for(result.settings).cells['tp']} (recall)", "precision"))
+    _curves(canvas, result, "precision_recall", (f"{canvas.view.words.cells['tp']} (recall)", "precision"))
     rate = float(result.event_rate)
     canvas.guide([0, 1], [rate, rate])
     canvas.note("chance", (1, rate), (-2, -3 if rate > 0.1 * canvas.ax.get_ylim()[1] else 5))
@@ -75,7 +74,7 @@ def precision_recall(canvas: Canvas, result: Evaluation) -> str:
 
 def gains(canvas: Canvas, result: Evaluation) -> str:
     """The cumulative gains curve: the share of events caught against the share of rows flagged."""
-    words = words_for(result.settings)
+    words = canvas.view.words
     _curves(canvas, result, "gains", (f"share {words.flagging.done}, riskiest first", f"{words.events} caught"))
     _diagonal(canvas)
     return "Cumulative gains"
@@ -84,7 +83,7 @@ def gains(canvas: Canvas, result: Evaluation) -> str:
 def ks(canvas: Canvas, result: Evaluation) -> str:
     """One model's shares of events and of non-events flagged, and the widest gap between them."""
     _can_rank(canvas, result)
-    view, words = canvas.view, words_for(result.settings)
+    view, words = canvas.view, canvas.view.words
     model, pen = result.models[view.lead], view.pens[view.lead]
     x, events, others = (find_metric(key)(model.stops.counts) for key in ("flag_rate", "recall", "fpr"))
     for shares, label, own in ((events, words.events, pen), (others, words.others, Pen(GREY))):
@@ -111,7 +110,7 @@ def _binned(starts: Floats, shares: Floats, edges: Floats) -> Floats:
 
 def scores(canvas: Canvas, result: Evaluation) -> str:
     """The distribution of one model's scores among the events and among the non-events."""
-    view, words = canvas.view, words_for(result.settings)
+    view, words = canvas.view, canvas.view.words
     model, safer = result.models[view.lead], view.lead in result.settings.higher_is_safer
     stops, order = model.stops, slice(None, None, -1 if safer else 1)
     needs(result.scored, "scores")

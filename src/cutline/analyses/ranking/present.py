@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from cutline.analyses.decision.curves import CURVES, curve
 from cutline.analyses.ranking import charts
 from cutline.core import formatting
-from cutline.core.words import words_for
 from cutline.render.columns import COUNT, DECIMAL, FINE_DECIMAL, NUMBER, PERCENT, SCORE
 from cutline.render.section import Curve, Presentation, Rows, Section, table
 from cutline.render.view import View
@@ -38,7 +37,7 @@ def deciles(result: Evaluation) -> Rows:
 
 def _lead(view: View, result: Evaluation) -> str:
     best = max(view.models, key=lambda name: float(result.models[name].ranking.roc_auc))
-    model, words = result.models[best], words_for(result.settings)
+    model, words = result.models[best], view.words
     auc = f"AUC, {formatting.with_span(model.ranking.roc_auc, formatting.decimal)}"
     has = f"the highest {auc}" if len(view.models) > 1 else f"an {auc.replace(',', ' of', 1)}"
     caught = formatting.percent(model.deciles[0].cumulative_capture)

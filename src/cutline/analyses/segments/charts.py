@@ -9,7 +9,6 @@ from cutline.analyses.segments.records import Segment
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.parsing import unknown
-from cutline.core.words import words_for
 from cutline.render.palette import CHART_ROWS, INK, MUTED, Pen, shortened
 from cutline.render.section import needs
 
@@ -49,7 +48,7 @@ def segments(canvas: Canvas, result: Evaluation, by: str | None = None) -> str:
     canvas.ticks(
         [each.predicted.value for each in found], f"predicted by {view.labels[view.lead]}", view.pens[view.lead]
     )
-    canvas.x(f"share of {words_for(result.settings).events}")
+    canvas.x(f"share of {view.words.events}")
     return f"Risk {title}"
 
 
@@ -84,7 +83,7 @@ def periods(canvas: Canvas, result: Evaluation) -> str:
         observed = {place: figures.observed for place, figures in enumerate(each)}
     canvas.intervals(observed, Pen(MUTED), upright=True)
     canvas.key("observed", Pen(MUTED), "dot")
-    canvas.y(f"share of {words_for(result.settings).events}", span=(0, None))
+    canvas.y(f"share of {view.words.events}", span=(0, None))
     return "Predicted and observed risk by period"
 
 

@@ -71,7 +71,7 @@ def _key_figures(view: View, result: Evaluation) -> list[KeyFigure]:
 
 
 def _cutoff(view: View, policy: Policy, digits: int) -> KeyFigure:
-    words = words_for(view.settings)
+    words = view.words
     if not 0 < float(policy.approval_rate) < 1:
         return KeyFigure(
             "cutoff", "none", f"{(words.passing if float(policy.approval_rate) else words.flagging).do} all"
@@ -92,23 +92,19 @@ def _gain(view: View, result: Evaluation, policy: Policy) -> KeyFigure:
                 formatting.signed(formatting.money),
             )
     baseline = best_baseline(result)
-    label = f"gain over {words_for(result.settings).baseline(baseline).doing} all"
+    label = f"gain over {view.words.baseline(baseline).doing} all"
     return _estimated(label, policy.baseline_gains[baseline], formatting.signed(formatting.money))
-
-
-def _honest(result: Evaluation, model: str) -> Row:
-    """The metric that the cutoff was chosen by, less the optimism of that choice."""
-    policy, objective = result.models[model].policy, result.settings.objective
-    return {objective.name: policy.honest_value} if isinstance(policy, Best) and objective else {}
 
 
 def _standings(view: View, result: Evaluation) -> list[Grid]:
     settings = result.settings
     marked = result.recommended if len(result.models) > 1 and _advises(result) else None
-    rows = [
-        row | _honest(result, row["model"]) | {"tone": "chosen" if row["model"] == marked else ""}
-        for row in view.rows(models)
-    ]
+    rows = [row | {"tone": "chosen" if row["model"] == marked else ""} for row in view.rows(models)]
+    tuned = {}
+    if settings.objective and any("honest_value" in row for row in rows):
+        key = settings.objective.name
+        rows = [row | {key: row.get("honest_value", row.get(key))} for row in rows]
+        tuned[key] = view.common[key].headed(f"honest {view.heading(key)}")
     note = (
         f"{len(rows)} of {len(result.models)} models are shown on this page." if len(rows) < len(result.models) else ""
     )
@@ -128,11 +124,6 @@ def _standings(view: View, result: Evaluation) -> list[Grid]:
     ]
     kept = list(dict.fromkeys([*asked, *view.words.rates]))[: max(_MOST_METRICS, len(set(asked)))]
     keys = ["model", "roc_auc", "cutoff", *(key for key in (*view.words.rates, *asked) if key in kept), "profit"]
-    tuned = {
-        key: view.common[key].headed(f"honest {view.heading(key)}")
-        for key in asked[:1]
-        if all("honest_value" in row for row in view.rows(models))
-    }
     return view.grid(models.typed(**tuned), keys + limited, rows=rows, intervals=["profit"], note=note)
 
 
