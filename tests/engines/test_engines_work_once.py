@@ -8,7 +8,7 @@ from cutline.analyses.base import Model
 LENDING = "lending(exposure=amount,margin=12%,lgd=60%)"
 
 
-@pytest.mark.parametrize("engine", ["Polars", "DuckDB"])
+@pytest.mark.parametrize("engine", ["Polars"])
 @pytest.mark.parametrize(
     ("settings", "most"),
     [

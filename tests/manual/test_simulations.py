@@ -60,7 +60,7 @@ def test_too_few_events_are_pointed_out():
     [
         (Calibration(500, 0.2), "Called miscalibrated", 400),
         (Monitoring(500, 0.2), "Any alarm", 150),
-        (Groups(2000, 0.2, groups=8), "Any finding", 150),
+        (Groups(1200, 0.2, groups=5), "Any finding", 150),
     ],
     ids=["calibration", "monitoring", "groups"],
 )

@@ -87,12 +87,20 @@ class _Screen:
             blocks = self._blocks(floors, names)
         for block in blocks:
             widths, gap = _layout([[line[place] for place in block] for line in lines], self.width)
-            table = Table(box=_RULED, show_edge=False, pad_edge=False, padding=(0, gap - 1, 0, 0), header_style="bold")
-            for place, width in zip(block, widths, strict=True):
-                side: Any = "left" if grid.worded[place] else "right"
-                table.add_column(Text(lines[0][place]), justify=side, width=width, overflow="fold")
-            for line in lines[1:]:
-                table.add_row(*(Text(line[place]) for place in block))
+            # Each cell brings its own padding, because Rich's versions differ in what they add at a table's edge.
+            table, pads = Table(box=_RULED, show_edge=False, padding=0), [gap - 1] * (len(block) - 1) + [0]
+            sides: Any = ["left" if grid.worded[place] else "right" for place in block]
+            head, *body = (
+                [
+                    Padding(Text(line[place], justify=side), (0, pad, 0, 0))
+                    for place, side, pad in zip(block, sides, pads, strict=True)
+                ]
+                for line in lines
+            )
+            for heading, width, pad in zip(head, widths, pads, strict=True):
+                table.add_column(heading, width=width + pad, overflow="fold")
+            for row in body:
+                table.add_row(*row)
             self._add(table, gap=not grid.title or block is not blocks[0])
         self.say(grid.note, "dim", gap=False)
 

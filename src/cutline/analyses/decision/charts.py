@@ -71,10 +71,8 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
         at = place(lead.policy)[0]
         role = "nearest cutoff" if lead.policy is lead.nearest else "cutoff" if lead.policy is lead.best else "given"
         told = f"{role} {formatting.score(lead.policy.cutoff, lead.cutoff_digits)}: " if 0 < at < 1 else ""
-        canvas.upright(
-            at,
-            f"{told}{formatting.percent(at)} {(view.words.passing if view.words.counts_passed else view.words.flagging).done}",
-        )
+        counted = view.words.passing if view.words.counts_passed else view.words.flagging
+        canvas.upright(at, f"{told}{formatting.percent(at)} {counted.done}")
     label = view.heading(metric.name)
     return f"{label[0].upper()}{label[1:]} at every cutoff, on these rows"
 
