@@ -1,8 +1,10 @@
-"""Write the manual's reference pages from the records that the code itself runs on."""
+"""Write the manual's reference pages, and the editors' stubs, from the records that the code itself runs on."""
 
 import inspect
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from typer.models import ArgumentInfo
 
@@ -39,7 +41,7 @@ def options_of(function: object) -> list[str]:
 
 def metrics() -> list[str]:
     better = {True: "higher", False: "lower", None: ""}
-    functions = [f for f in vars(cl.metrics).values() if inspect.isfunction(f) and f.__module__ == cl.metrics.__name__]
+    functions = [f for f in vars(cl.metrics).values() if inspect.isfunction(f) and f.__name__ in cl.metrics.__all__]
     return [
         "# Metrics",
         "## At a cutoff",
@@ -56,7 +58,7 @@ def metrics() -> list[str]:
         "[methods](methods.md).",
         table(
             ["Function", "Answers", "Keywords"],
-            ([f"`{f.__name__}`", summary(f), code(options_of(f))] for f in functions if f.__name__[0] != "_"),
+            ([f"`{f.__name__}`", summary(f), code(options_of(f))] for f in functions),
         ),
     ]
 
@@ -119,38 +121,69 @@ def command_line() -> list[str]:
     return parts
 
 
-def call(name: str, function: object) -> str:
-    """A signature without annotations, and with a long run of keywords left to the command reference."""
-    parameters = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]  # type: ignore[arg-type]
-    shown = [
-        p
-        for p in parameters
-        if p.name != "self" and (len(parameters) < 9 or p.name not in OPTIONS or p.default is p.empty)
-    ]
+def sections(thing: object) -> dict[str, str]:
+    """The sections of a numpydoc docstring by heading. What comes before them has the empty heading."""
+    lead, *rest = re.split(r"^(\w+)\n-{3,}\n", inspect.getdoc(thing) or "", flags=re.MULTILINE)
+    return {"": lead.strip()} | {heading: text.strip() for heading, text in zip(rest[::2], rest[1::2], strict=True)}
+
+
+def entries(section: str) -> list[tuple[list[str], str, str]]:
+    """The names, the type and the description of each entry of a section."""
+    found = []
+    for head, text in re.findall(r"^(\S.*)((?:\n +.*)*)", section, flags=re.MULTILINE):
+        names, _, kind = head.partition(" : ")
+        found.append((names.split(", "), kind, " ".join(text.split())))
+    return found
+
+
+def docstring(thing: object) -> Iterator[str]:
+    """A docstring in Markdown."""
+    for heading, text in sections(thing).items():
+        if heading in ("Parameters", "Attributes"):
+            rows = ([code(names), kind, meaning] for names, kind, meaning in entries(text))
+            yield table([heading.removesuffix("s"), "Type", "Meaning"], rows)
+        elif heading in ("Returns", "Raises"):
+            yield from (f"{heading} {code(names)}. {meaning}".strip() for names, _, meaning in entries(text))
+        else:
+            yield f"```pycon\n{text}\n```" if heading == "Examples" else text
+
+
+def call(name: str, function: Callable[..., object]) -> str:
+    """A signature without annotations, and with a long run of optional keywords left to the table beneath."""
+    parameters = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]
+    parameters = [p for p in parameters if p.name != "self"]
+    shown = [p for p in parameters if len(parameters) < 9 or p.name not in OPTIONS or p.default is p.empty]
     text = str(inspect.Signature(shown))
-    return name + (text[:-1] + ", ...)" if len(shown) < len(parameters) - 1 else text)
+    return name + (text[:-1] + ", ...)" if len(shown) < len(parameters) else text)
+
+
+def members(kind: type) -> dict[str, Any]:
+    """The public methods and properties that cutline gives a class."""
+    ours = [base for base in kind.__mro__ if base.__module__.startswith("cutline")]
+    found = {name: getattr(kind, name) for base in ours for name in vars(base) if not name.startswith("_")}
+    return {name: each for name, each in sorted(found.items()) if inspect.isroutine(each) or isinstance(each, property)}
 
 
 def library() -> list[str]:
-    parts = [
-        "# Library",
-        "`import cutline as cl`. Keywords shown as `...` are the [command line's options](commands.md).",
-    ]
-    things = {name: getattr(cl, name) for name in cl.__all__}
-    for name, thing in sorted(things.items(), key=lambda item: item[0][0].isupper()):
-        if not callable(thing):
-            continue
-        text = (inspect.getdoc(thing) or "").split("\n\n>>>")[0]
-        parts += [f"## `cl.{name}`", *([f"`{call(name, thing)}`"] if inspect.isfunction(thing) else []), text]
-        members = [
-            [f"`{key if isinstance(member, property) else call(key, member)}`", summary(member)]
-            for key, member in inspect.getmembers(thing, lambda m: inspect.isroutine(m) or isinstance(m, property))
-            if inspect.isclass(thing)
-            and thing not in (cl.InputError, cl.Estimate)
-            and key[0] != "_"
-            and summary(member)
-        ]
-        parts += [table(["Member", "Meaning"], members)] if members else []
+    parts = ["# Library", "`import cutline as cl`. Results are frozen: neither attributes nor mappings can be changed."]
+    things = {name: getattr(cl, name) for name in cl.__all__ if name != "__version__"}
+    parts.append(", ".join(f"[`{name}`](#cl{name.lower()})" for name in things))
+    described: dict[object, str] = {}
+    # Functions come first, and a class comes before those that derive from it.
+    for name, thing in sorted(things.items(), key=lambda item: (item[0][0].isupper(), item[1] is cl.Best)):
+        parts += [f"## `cl.{name}`", *([f"`{call(name, thing)}`"] if inspect.isfunction(thing) else [])]
+        parts += docstring(thing)
+        held = members(thing) if inspect.isclass(thing) else {}
+        own = {key: member for key, member in held.items() if member not in described}
+        if properties := [[f"`{key}`", summary(each)] for key, each in own.items() if isinstance(each, property)]:
+            parts.append(table(["Property", "Meaning"], properties))
+        for owner in dict.fromkeys(described[member] for member in held.values() if member in described):
+            shared = [key for key, member in held.items() if described.get(member) == owner]
+            parts.append(f"As in [`{owner}`](#cl{owner.lower()}): {code(shared)}.")
+        for key, method in own.items():
+            if not isinstance(method, property):
+                parts += [f"### `{call(f'{name}.{key}', method)}`", *docstring(method)]
+        described |= dict.fromkeys(own.values(), name)
     rows = [[f"`{name}`", found.meaning] for name, found in tables_of().items()]
     return [
         *parts,
@@ -170,5 +203,9 @@ def page(name: str) -> str:
 
 
 if __name__ == "__main__":
+    from make_stubs import PACKAGE, STUBS, stub
+
+    for each in STUBS:
+        (PACKAGE / each).write_text(stub(each), encoding="utf-8")
     for each in PAGES:
         (DOCS / each).write_text(page(each), encoding="utf-8")

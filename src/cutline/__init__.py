@@ -5,27 +5,46 @@
 150.0
 """
 
+from cutline import metrics
+from cutline.analyses.calibration.compute import Calibration
+from cutline.analyses.comparison.compute import Comparison
+from cutline.analyses.monitoring.records import Check
+from cutline.analyses.ranking.compute import Ranking
+from cutline.analyses.segments.records import Segment
 from cutline.confusion import Confusion, matrix
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
+from cutline.core.finding import Finding
+from cutline.core.optimism import Best
 from cutline.core.payoff import Payoff
+from cutline.core.policy import LimitCheck, Policy
 from cutline.core.version import __version__
 from cutline.evaluation import evaluate
 from cutline.monitoring import monitor
 from cutline.recalibration import Recalibration, recalibrate
 from cutline.resampling import bootstrap
-from cutline.result import Evaluation, Monitoring
+from cutline.result import Evaluation, ModelResult, Monitoring
 from cutline.saved import load
 from cutline.scoring import scorer
 
 __all__ = [
+    "Best",
+    "Calibration",
+    "Check",
+    "Comparison",
     "Confusion",
     "Estimate",
     "Evaluation",
+    "Finding",
     "InputError",
+    "LimitCheck",
+    "ModelResult",
     "Monitoring",
     "Payoff",
+    "Policy",
+    "Ranking",
     "Recalibration",
+    "Segment",
     "__version__",
     "bootstrap",
     "evaluate",

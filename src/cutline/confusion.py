@@ -19,7 +19,7 @@ from cutline.core.policy import count_metrics
 from cutline.core.settings import MAX_MODELS, Settings, settings_among
 from cutline.core.valuation import Valuation
 from cutline.driver import concluded, run_analyses
-from cutline.evaluation import Number
+from cutline.evaluation import Job, Number
 from cutline.result import Evaluation, MatrixEvaluation
 
 MAX_COUNT = 1e15
@@ -27,10 +27,17 @@ MAX_COUNT = 1e15
 
 @dataclass(frozen=True, kw_only=True)
 class Confusion(MetricAttributes):
-    """The four counts at one cutoff. Positive means the event, so `tp` is events flagged and `fn` events passed.
+    """The four counts at one cutoff. Each cutoff metric is an attribute: an `Estimate` with its 95% interval.
 
-    Each metric is an attribute, with its 95% interval.
+    Parameters
+    ----------
+    tp, fn : float, default 0
+        The events that were flagged, and those that were passed.
+    fp, tn : float, default 0
+        The non-events that were flagged, and those that were passed. At least one of the four must be above 0.
 
+    Examples
+    --------
     >>> table = Confusion(tn=980, fn=20)
     >>> table.accuracy.value, table.recall.value, round(table.flipped().f1.value, 3)
     (0.98, 0.0, 0.99)
@@ -53,25 +60,85 @@ class Confusion(MetricAttributes):
 
     @classmethod
     def parse(cls, text: str) -> "Confusion":
-        """The table in text such as `"tp=5,fn=5,fp=10,tn=80"`."""
+        """Read a confusion matrix from text.
+
+        Parameters
+        ----------
+        text : str
+            Counts by name, in any order. One that is left out is 0.
+
+        Returns
+        -------
+        Confusion
+
+        Examples
+        --------
+        >>> Confusion.parse("tp=5,fn=5,tn=80")
+        Confusion(tp=5, fp=0, fn=5, tn=80)
+        """
         cells: dict[str, Any] = assignments(text, "confusion matrix", CELLS)
         return cls(**cells)
 
     @property
     def cells(self) -> tuple[float, float, float, float]:
+        """`tp`, `fp`, `fn` and `tn`."""
         return self.tp, self.fp, self.fn, self.tn
 
     def flipped(self) -> "Confusion":
-        """The same table from the other class's side."""
+        """The same table from the other class's side.
+
+        Returns
+        -------
+        Confusion
+
+        Examples
+        --------
+        >>> Confusion(tp=5, fp=1).flipped()
+        Confusion(tp=0, fp=0, fn=1, tn=5)
+        """
         return Confusion(tp=self.tn, fp=self.fn, fn=self.fp, tn=self.tp)
 
     def metric(self, name: str, confidence: float = 0.95) -> Estimate:
-        """Any cutoff metric, by name or synonym: `"sensitivity"`, `"f2"`."""
+        """Any cutoff metric, with its interval.
+
+        Parameters
+        ----------
+        name : str
+            A name or a synonym in any letter case, such as `"sensitivity"` or `"f0.5"`.
+        confidence : float, default 0.95
+            The level of the interval.
+
+        Returns
+        -------
+        Estimate
+            Undefined where the formula would divide by 0.
+
+        Examples
+        --------
+        >>> Confusion(fn=5, tn=95).metric("PPV")
+        Estimate(undefined: nothing is flagged)
+        """
         settings, _ = Settings.read({"score": "table", "confidence": confidence})
         return count_metrics(self._table, [find_metric(name)], settings.confidence)[0]
 
     def profit(self, payoff: Payoff | str) -> float:
-        """What the table earns under a payoff of plain numbers."""
+        """What do these decisions earn in all?
+
+        Parameters
+        ----------
+        payoff : Payoff or str
+            A payoff of plain numbers, with no columns.
+
+        Returns
+        -------
+        float
+            In the payoff's money; higher is better.
+
+        Examples
+        --------
+        >>> Confusion(fn=5, tn=80).profit("fn=-50,tn=5")
+        150.0
+        """
         return float(ConfusionMatrix.of(self.cells, Valuation.of(fixed(Payoff.parse(payoff)))).counts.profit)
 
     @cached_property
@@ -87,12 +154,28 @@ def matrix(
     payoff: Payoff | str | Mapping[str, Any] | None = None,
     limits: str | Sequence[str] | None = None,
     prevalence: Number | None = None,
-    job: str | None = None,
+    job: Job | None = None,
     beta: Number = 2.0,
     confidence: Number = 0.95,
 ) -> Evaluation:
-    """Judge and compare confusion matrices. They become the models `"1"`, `"2"` and so on.
+    """What are these confusion matrices worth, and which is best?
 
+    Parameters
+    ----------
+    *tables : Confusion or str
+        From 1 to 100 of them. The first is the champion.
+    payoff : Payoff, str or mapping, optional
+        What each cell is worth, as plain numbers.
+    limits, prevalence, job, beta, confidence
+        As in `evaluate`.
+
+    Returns
+    -------
+    Evaluation
+        Its models are `"1"`, `"2"` and so on. Figures that need scores are undefined.
+
+    Examples
+    --------
     >>> matrix("tp=5,fn=5,fp=10,tn=80", "tp=1,fn=9,fp=2,tn=88", payoff="fn=-50,tn=5").sensitivity.switches
     (Switch(ratio=2.0, below='2', above='1'),)
     """

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
@@ -15,6 +15,11 @@ from cutline.sources import source_of
 
 ColumnOrArray = str | ArrayLike
 Number = float | str
+Missing = Literal["refuse", "drop"]
+Period = Literal["month", "quarter", "year"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+DecimalMark = Literal["point", "comma", ".", ","]
+Job = Literal["lending", "fraud", "screening"]
 
 
 def evaluate(
@@ -41,14 +46,14 @@ def evaluate(
     by: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike] | None = None,
     reference: str | Sequence[str] | Mapping[str, str] | None = None,
     date: ColumnOrArray | None = None,
-    period: str | None = None,
-    date_order: str | None = None,
-    missing: str = "refuse",
+    period: Period | None = None,
+    date_order: DateOrder | None = None,
+    missing: Missing = "refuse",
     no_score: Number | Sequence[Number] | Mapping[str, Number | Sequence[Number]] | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
-    decimal: str | None = None,
-    job: str | None = None,
+    decimal: DecimalMark | None = None,
+    job: Job | None = None,
     beta: Number = 2.0,
     max_fpr: Number = 0.1,
     confidence: Number = 0.95,
@@ -56,11 +61,97 @@ def evaluate(
 ) -> Evaluation:
     """Which model to use, where to cut, what that earns, how sure that is, and whether the risk levels hold.
 
-    `data` is a file's path, a folder, a list of paths, or a table: in memory, or on Polars' lazy engine, DuckDB or
-    Spark. Leave it out to pass arrays in place of column names. The first score is the champion and the others
-    challenge it. Unusable input raises `InputError`. Each keyword is also a flag of `cutline evaluate`, whose
-    `--help` describes it.
+    A column is given by name, or as an array with a value for each row. A rate is a fraction, or text such as
+    `"5%"`.
 
+    Parameters
+    ----------
+    data : path, list of paths or table, optional
+        A file, a folder of files, or a table: in memory, or on Polars' lazy engine, DuckDB or Spark. Leave it out if
+        every column is an array.
+    outcome : column
+        What happened, as one of two labels.
+    score : column, list of names or mapping of name to array
+        Each model's output. Higher means that the event is more likely. The first is the champion, and the others
+        challenge it.
+    event : label, optional
+        The outcome that the score warns of. Needed unless it is 1 or true.
+    where : str, optional
+        A condition that picks the rows, such as `"status != 'open' and amount > 0"`. By default all are used.
+    higher_is_safer : bool, str or list of str, default False
+        The scores, such as scorecard points, that fall with risk. True means all of them.
+    payoff : Payoff, str or mapping, optional
+        What each cell of the confusion matrix is worth, in money, such as `"fn=-50,tn=5"`. With one, the best cutoff
+        is the one that earns most.
+    cutoff : float, list of float or mapping of model to those, optional
+        Cutoffs to judge, on the score's own scale. Rows are split at `score >= cutoff`, and the riskier side is
+        flagged. A model that is given just one is compared at it, and not at its best.
+    maximize : str, optional
+        A cutoff metric to choose the cutoff by, in place of profit. Its better direction is sought.
+    limits : str or list of str, optional
+        Bounds on cutoff metrics that the chosen cutoff must meet, such as `"approval_rate>=70%"`.
+    count : column, optional
+        How many identical rows each row stands for. Intervals narrow as they would with those rows.
+    weight : column, optional
+        Sampling weights, from 0 up. Rates and totals are weighted, and larger weights do not make them surer.
+    prevalence : rate, optional
+        The true event rate, if the table was sampled by outcome. The classes are reweighted to it.
+    grade : column, optional
+        Rating grades to back-test.
+    grade_edges : list of float, optional
+        The scores at which grades start, in place of `grade`.
+    correlation : rate, optional
+        The asset correlation to allow for in the grade tests, from 0 to under 1.
+    lgd : rate, optional
+        Loss given default, as a share of the exposure, for break-even margins. By default, the payoff's.
+    follow_up : str or mapping, optional
+        A second test for the cases between two cutoffs: its `cost` for one case, `sensitivity`, `specificity` and,
+        if limited, `capacity` in cases. It needs a payoff.
+    test_harm : float, default 0
+        For decision curves, the harm of scoring one person, in events found.
+    by : column, list of names or mapping of name to array, optional
+        Columns whose groups are each judged at the whole table's cutoffs.
+    reference : str, list of str or mapping of column to group, optional
+        The group or period to compare with. By default, the largest group, and the first period that is not small.
+    date : column, optional
+        Dates, by which each period is judged.
+    period : {"month", "quarter", "year"}, optional
+        The length of a period. By default, the finest that gives at most 36.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        The order of day, month and year, where the dates do not settle it.
+    missing : {"refuse", "drop"}, default "refuse"
+        What to do with rows that lack a value. Dropped rows are counted in the result's `origin`.
+    no_score : float, list of float, mapping of model to those, or "none", optional
+        Values that stand for a missing score, such as 9999. `"none"` says that every value is a score.
+    encoding : str, optional
+        The code page of a text file, such as `"windows-1250"`.
+    sheet : str or int, optional
+        The sheet of a workbook, by name or number.
+    decimal : {"point", "comma"}, optional
+        The decimal mark, where the file does not settle it.
+    job : {"lending", "fraud", "screening"}, optional
+        Whose words to use. It changes no figure. By default, as the payoff or the outcome's name suggests.
+    beta : float, default 2
+        How much recall counts against precision in `f_beta`.
+    max_fpr : rate, default 0.1
+        The false positive rate at which the partial AUC ends.
+    confidence : rate, default 0.95
+        The level of every interval and test.
+    seed : int, default 0
+        Seeds the resamples, so that a run can be repeated.
+
+    Returns
+    -------
+    Evaluation
+        The verdict and every figure. One that the rows cannot give is an `Estimate` with no value and a reason.
+
+    Raises
+    ------
+    InputError
+        If the data or the settings cannot be used.
+
+    Examples
+    --------
     >>> result = evaluate(outcome=[0, 0, 1, 0, 1], score=[0.1, 0.2, 0.3, 0.4, 0.8], payoff="fn=-50,tn=5")
     >>> result["score"].best.cutoff, result["score"].best.profit.value
     (0.3, 10.0)

@@ -14,7 +14,7 @@ from cutline.core.parsing import fold, unknown
 from cutline.core.settings import Settings, settings_among
 from cutline.data.targets import paths_among
 from cutline.driver import reviewed, run_evaluation
-from cutline.evaluation import ColumnOrArray, Number
+from cutline.evaluation import ColumnOrArray, DateOrder, DecimalMark, Missing, Number, Period
 from cutline.result import Evaluation, Monitoring
 from cutline.saved import read
 from cutline.sources import source_of
@@ -34,19 +34,44 @@ def monitor(
     grade: ColumnOrArray | None = None,
     by: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike] | None = None,
     date: ColumnOrArray | None = None,
-    period: str | None = None,
-    date_order: str | None = None,
-    missing: str | None = None,
+    period: Period | None = None,
+    date_order: DateOrder | None = None,
+    missing: Missing | None = None,
     no_score: Number | Sequence[Number] | Mapping[str, Number | Sequence[Number]] | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
-    decimal: str | None = None,
+    decimal: DecimalMark | None = None,
     confidence: Number | None = None,
 ) -> Monitoring:
-    """Check new rows against an earlier result, or the file that it was saved in.
+    """Do new rows still behave as those of an earlier result did?
 
-    The columns, payoff, limits and frozen cutoffs come from the baseline; `score` picks some of its models. If
-    the outcome column is absent or empty, only what needs no outcomes is checked.
+    The payoff, the limits and the frozen cutoffs come from the baseline. If the outcome column is absent or empty,
+    only what needs no outcomes is checked.
+
+    Parameters
+    ----------
+    data : path, list of paths or table, optional
+        The new rows, in any form that `evaluate` takes.
+    baseline : Evaluation or path
+        The earlier result, or the file that it was saved in.
+    score : column, list of names or mapping of name to array, optional
+        Which of the baseline's models to check. By default, all.
+    outcome, event, where, count, weight, missing, no_score, confidence
+        As in `evaluate`. By default, the baseline's.
+    prevalence, grade, by, date, period, date_order, encoding, sheet, decimal
+        As in `evaluate`. They describe the new rows, and are not taken from the baseline.
+
+    Returns
+    -------
+    Monitoring
+        Each check, and whether any is an alarm.
+
+    Examples
+    --------
+    >>> import cutline as cl
+    >>> baseline = cl.evaluate(outcome=[0, 0, 1, 0, 1], score=[0.1, 0.2, 0.3, 0.4, 0.8], payoff="fn=-50,tn=5")
+    >>> monitor(baseline=baseline, score=[0.1, 0.2, 0.3, 0.4, 0.8]).alarm
+    False
     """
     given = settings_among(locals())
     base = baseline if isinstance(baseline, Evaluation) else read(baseline, {"evaluation": Evaluation})

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,14 +21,30 @@ from cutline.core.rows import LeftOut
 from cutline.core.setting_readers import within
 from cutline.core.settings import Settings, settings_among
 from cutline.data.targets import check_outputs, paths_among
-from cutline.evaluation import ColumnOrArray, Number
+from cutline.evaluation import ColumnOrArray, DecimalMark, Missing, Number
 from cutline.result_base import Saved
 from cutline.sources import in_memory
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Recalibration(Saved):
-    """A map from a score to a calibrated probability of the event, and what it gains."""
+    """A map from a score to a calibrated probability of the event, and what it gains. `recalibrate` makes one.
+
+    Attributes
+    ----------
+    score, method : str
+        The score's name, and how the map was made.
+    map : Calibrator
+        Its `intercept` and `slope` in log-odds, or its `points`.
+    rows, events, dropped : float
+        The rows that it was fitted on, the events among them, and the rows dropped for a missing value.
+    where, left_out : optional
+        The condition that picked the rows, and how many it did not pick.
+    changes : tuple of Change
+        Each figure before and after, on rows that the map was not fitted on.
+    no_score : tuple of float
+        The codes for a missing score, which get no probability.
+    """
 
     analyses: ClassVar[tuple[Analysis, ...]] = (RECALIBRATION,)
 
@@ -43,23 +59,62 @@ class Recalibration(Saved):
     left_out: LeftOut | None = None
     changes: tuple[Change, ...] = ()
     no_score: tuple[float, ...] = ()
-    """The codes for a missing score, which get no probability."""
 
     @property
     def settings(self) -> Settings:
-        """Those that the map keeps."""
+        """The settings that the map keeps."""
         return Settings(score=(self.score,))
 
     @property
     def lead(self) -> str:
+        """The model that the summary is about."""
         return self.score
 
     def apply(self, scores: ArrayLike) -> Floats:
-        """The probability for one score, or for each of many. A `no_score` code gives NaN."""
+        """The probability for one score, or for each of many.
+
+        Parameters
+        ----------
+        scores : float or array-like
+            On the scale that the map was fitted on.
+
+        Returns
+        -------
+        float or ndarray
+            Probabilities of the event. A `no_score` code gives NaN.
+
+        Examples
+        --------
+        >>> shift = recalibrate(score="pd", method="prior_shift", trained_rate=0.5, prevalence=0.2)
+        >>> shift.apply([0.5, 0.8]).round(3)
+        array([0.2, 0.5])
+        """
         return self._mapped(reading.scores(scores)) if np.ndim(scores) else self.apply(np.reshape(scores, 1))[0]
 
     def add_to(self, table: Any, *, score: str | None = None, column: str | None = None) -> Any:
-        """A copy of a pandas, Polars or Arrow table with the probabilities as one more column."""
+        """A copy of a table with the probabilities as one more column.
+
+        Parameters
+        ----------
+        table : pandas, Polars or Arrow table
+            It is left as it is.
+        score : str, optional
+            The score's column. By default, the one that the map was fitted on.
+        column : str, optional
+            The new column. By default, the score's name with `_calibrated` added.
+
+        Returns
+        -------
+        table
+            Of the same kind.
+
+        Examples
+        --------
+        >>> import polars as pl
+        >>> shift = recalibrate(score="pd", method="prior_shift", trained_rate=0.5, prevalence=0.2)
+        >>> shift.add_to(pl.DataFrame({"pd": [0.5]})).columns
+        ['pd', 'pd_calibrated']
+        """
         return reading.with_column(table, *self._names(score, column), self._mapped)
 
     def add_to_file(
@@ -70,10 +125,25 @@ class Recalibration(Saved):
         score: str | None = None,
         column: str | None = None,
         sheet: str | None = None,
-        decimal: str | None = None,
+        decimal: DecimalMark | None = None,
         encoding: str | None = None,
     ) -> int:
-        """Copy a file with the probabilities as one more column. Returns how many are blank, for want of a score."""
+        """Copy a file with the probabilities as one more column.
+
+        Parameters
+        ----------
+        source, target : path
+            The file to read, and another to write in the same format.
+        score, column
+            As in `add_to`.
+        sheet, decimal, encoding
+            As in `evaluate`.
+
+        Returns
+        -------
+        int
+            How many probabilities are blank, for want of a score.
+        """
         check_outputs([target], [source, *self._sources])
         endings = [Path(path).suffix.lower() for path in (source, target)]
         if all(endings) and endings[0] != endings[1]:
@@ -104,7 +174,7 @@ def recalibrate(
     *,
     score: ColumnOrArray,
     outcome: ColumnOrArray | None = None,
-    method: str = "logistic",
+    method: Literal["logistic", "isotonic", "prior_shift"] = "logistic",
     trained_rate: Number | None = None,
     event: object = None,
     where: str | None = None,
@@ -113,40 +183,63 @@ def recalibrate(
     count: ColumnOrArray | None = None,
     weight: ColumnOrArray | None = None,
     prevalence: Number | None = None,
-    missing: str = "refuse",
+    missing: Missing = "refuse",
     no_score: Number | Sequence[Number] | Mapping[str, Number | Sequence[Number]] | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
-    decimal: str | None = None,
+    decimal: DecimalMark | None = None,
     confidence: Number = 0.95,
     seed: int = 0,
 ) -> Recalibration:
-    """Fit a `logistic`, `isotonic` or `prior_shift` map from a score to the probability of the event.
+    """Which probability of the event does each score stand for? Fit a map from one to the other.
 
-    The first two also take points or raw margins. A prior shift is fitted to the outcomes or, given the
-    `trained_rate` of events that the model learnt from, worked out from it; with `prevalence` it needs no rows.
+    Parameters
+    ----------
+    data : path, list of paths or table, optional
+        The rows to fit on, which are read into memory.
+    score : column
+        One model's output.
+    outcome : column, optional
+        What happened. Only a prior shift with `trained_rate` and `prevalence` needs none.
+    method : {"logistic", "isotonic", "prior_shift"}, default "logistic"
+        A straight line in log-odds, any rising curve, or one factor on the odds. The first two also take points or
+        raw margins.
+    trained_rate : rate, optional
+        For a prior shift, the event rate that the model was trained on. Without it the shift is fitted to the
+        outcomes.
+    event, where, higher_is_safer, payoff, count, weight, prevalence, missing, no_score
+        As in `evaluate`.
+    encoding, sheet, decimal, confidence, seed
+        As in `evaluate`.
 
+    Returns
+    -------
+    Recalibration
+        The map, and what it gains on rows that it was not fitted on.
+
+    Examples
+    --------
     >>> shift = recalibrate(score="pd", method="prior_shift", trained_rate=0.5, prevalence=0.02)
     >>> shift.apply([0.8]).round(5)
     array([0.07547])
     """
     given = settings_among(locals())
     settings, arrays = Settings.read(given)
-    method = choice("method", method, METHODS)
+    chosen = choice("method", method, METHODS)
     trained = None if trained_rate is None else within(0, 1)(trained_rate, "trained_rate")
     if len(settings.score) > 1:
         raise InputError("Recalibrate one score at a time.")
-    if trained is not None and method != "prior_shift":
+    if trained is not None and chosen != "prior_shift":
         raise InputError("trained_rate belongs to the method prior_shift.")
     codes = settings.no_score.get(settings.score[0], ())
     if outcome is not None:
-        fitted = run_recalibration(in_memory(data, settings, arrays), settings, method, trained)
+        fitted = run_recalibration(in_memory(data, settings, arrays), settings, chosen, trained)
         return Recalibration(
-            score=settings.score[0], method=method, no_score=codes, _sources=paths_among(data), **fitted
+            score=settings.score[0], method=chosen, no_score=codes, _sources=paths_among(data), **fitted
         )
     if trained is None or settings.prevalence is None:
         raise InputError(
             "Name the outcome to fit a map to. Only a prior shift with trained_rate and prevalence needs none."
         )
     found = prior_shift(trained, settings.prevalence, bool(settings.higher_is_safer))
-    return Recalibration(score=settings.score[0], method=method, map=found, no_score=codes)
+    return Recalibration(score=settings.score[0], method=chosen, map=found, no_score=codes)

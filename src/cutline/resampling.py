@@ -37,11 +37,31 @@ def bootstrap(
     confidence: float = 0.95,
     **options: Any,
 ) -> Estimate:
-    """A metric, or the one of that name, with its percentile interval. `options` such as `pos_label` go to it.
+    """How sure is a metric? Its value with a percentile interval.
 
-    The ranking and cutoff metrics of `cutline.metrics` resample their tally, which is fast. Any other function
-    of outcomes and scores is called on resampled rows. Resamples without a value are left out and counted.
+    The ranking and cutoff metrics of `cutline.metrics` resample their tally, which is fast. Any other function is
+    called on resampled rows.
 
+    Parameters
+    ----------
+    metric : callable or str
+        A function of outcomes and scores that returns one number, or the name of one in `cutline.metrics`.
+    y_true, y_score : array-like
+        The outcomes, and the scores or decisions that the metric takes.
+    resamples : int, default 1000
+        From 2 to a million.
+    seed, confidence
+        As in `evaluate`.
+    **options
+        Keywords of the metric, such as `pos_label` and `sample_weight`.
+
+    Returns
+    -------
+    Estimate
+        Undefined if the metric is on these rows. Resamples without a value are left out, and counted in `reason`.
+
+    Examples
+    --------
     >>> found = bootstrap(metrics.ks, [0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6], resamples=200)
     >>> found.low < found.value < found.high
     True
@@ -59,14 +79,14 @@ def bootstrap(
     value = float(value)
     if not math.isfinite(value):
         return Estimate(None, reason="the metric is undefined or infinite on these rows")
-    ours = getattr(metric, "__module__", None) == metrics.__name__ and hasattr(formulas, metric.__name__)
+    ours = getattr(metric, "__module__", None) == metrics.roc_auc.__module__ and hasattr(formulas, metric.__name__)
     way = _of_table if isinstance(metric, DecisionMetric) else _of_steps if ours else _of_rows
     draw, size = way(metric, y_true, y_score, options)
     batch = max(1, BLOCK // size)
     batches = [min(batch, resamples - done) for done in range(0, resamples, batch)]
     jobs = zip(np.random.default_rng(settings.seed).spawn(len(batches)), batches, strict=True)
     # A user's own function may not be safe on threads.
-    drawn = np.concatenate(parallel(lambda job: draw(*job), jobs, size=size * resamples * ours))
+    drawn = np.concatenate(parallel(lambda job: draw(*job), jobs, size=size * resamples if ours else 0))
     return _interval(value, drawn, settings.confidence)
 
 
@@ -85,16 +105,16 @@ def _of_steps(metric: Any, y_true: ArrayLike, y_score: ArrayLike, options: dict[
     """Give each step, and each run of other rows between two, a gamma weight with the right mean and variance."""
     roc = RocCurve(tally_of(y_true, y_score, options.pop("pos_label", None), options.pop("sample_weight", None)))
     steps, squares = roc.steps, roc.squares
-    formula, tied = (
-        partial(getattr(formulas, metric.__name__), **formulas.read_options(options)),
-        steps.through is not steps.below,
-    )
+    formula = partial(getattr(formulas, metric.__name__), **formulas.read_options(options))
     events, others = _gammas(steps.events, squares.events), _gammas(steps.runs, squares.runs)
 
     def draw(rng: np.random.Generator, count: int) -> Floats:
         running = others(rng, count).cumsum(axis=1)
-        below = running[:, : -1 : 1 + tied]
-        drawn = RocSteps(events(rng, count), below, running[:, 1::2] if tied else below, running[:, -1])
+        if steps.has_ties:  # the runs take turns: below a step, then tied with it
+            below, through = running[:, :-1:2], running[:, 1::2]
+        else:
+            below = through = running[:, :-1]
+        drawn = RocSteps(events=events(rng, count), below=below, through=through, others=running[:, -1])
         if formula.func not in formulas.ON_THE_HULL:
             return formula(drawn)
         return np.array([formula(drawn[n]) for n in range(count)])

@@ -39,12 +39,53 @@ from cutline.result_base import Reported
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ModelResult(Measured):
+    """All that was found about one model. A part that the settings or the scores do not allow is None or empty.
+
+    Attributes
+    ----------
+    ranking : Ranking
+        AUC and the other ranking measures.
+    calibration : Calibration or None
+        None unless the score is a probability.
+    at_cutoffs : tuple of Policy
+        One for each cutoff that was given.
+    best : Best or None
+        The best policy within the limits. It needs a payoff or a metric to maximize.
+    nearest : Best or None
+        The policy closest to the limits, where none meets them.
+    rule : Rule or None
+        The rule behind `policy`.
+    flipped : Policy or None
+        The table of `policy` from the other side, with the non-event as the positive class.
+    risk_levels : RiskLevels or None
+        The conclusion on the probabilities, and the reliability curve.
+    face_value, per_case : optional
+        What acting on the probabilities earns, and what a rule that weighs each case's own stakes does.
+    triage : Triage or None
+        The best policy with a follow-up test.
+    grades, strategy, deciles, decision_curve
+        The tables of those names.
+    distribution, score_range, mean_score : optional
+        The scores in frozen bins, for monitoring; their ends; and their mean.
+    cutoff_digits : int
+        How many significant digits the cutoffs of its policies need, to split these rows as they do.
+    stops : CutoffTable
+        The counts and the money at up to 1,000 cutoffs.
+    error_bounds : ErrorBounds or None
+        How far an engine's buckets can have moved each figure.
+
+    Examples
+    --------
+    >>> import cutline as cl
+    >>> result = cl.evaluate(outcome=[0, 0, 1, 0, 1], score=[0.1, 0.2, 0.3, 0.4, 0.8], payoff="fn=-50,tn=5")
+    >>> round(result["score"].ranking.roc_auc.value, 3)
+    0.833
+    """
+
     best: Best | None = None
     nearest: Best | None = None
     rule: Rule | None = None
-    """The rule behind `policy`."""
     flipped: Policy | None = None
-    """The table of `policy` from the other side, with the non-event as the positive class."""
     risk_levels: RiskLevels | None = None
     face_value: AtFaceValue | None = None
     per_case: PerCase | None = None
@@ -57,7 +98,6 @@ class ModelResult(Measured):
     score_range: tuple[float, float] | None = None
     mean_score: float | None = None
     cutoff_digits: int = 6
-    """How many significant digits the cutoffs of its policies need, to split these rows as they do."""
     stops: CutoffTable
     tally: Tally | None = field(default=None, compare=False, metadata={"saved": False})
 
@@ -75,39 +115,82 @@ class ModelResult(Measured):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Evaluation(Reported):
-    """What `evaluate` or `matrix` found. Print it, index it by model, or read the JSON's keys as attributes."""
+    """What `evaluate` or `matrix` found. Print it, index it by model, or read the JSON's keys as attributes.
+
+    Attributes
+    ----------
+    kind : {"evaluation", "matrix"}
+        Whether it came from scores or from confusion matrices.
+    verdict : str
+        The conclusion in words.
+    recommended : str or None
+        The model to use. None if none meets the limits.
+    rows, events : float
+        The rows and the events among them, unweighted.
+    weight : float
+        The total weight, which is `rows` unless a weight column was given.
+    effective_rows : tuple of float
+        How many equal events, and non-events, would tell as much, given uneven weights and stakes.
+    event_rate : Estimate
+        The weighted share of events.
+    origin : Origin
+        The outcome's labels, and the rows that were left out.
+    engine : EngineRun or None
+        None if the rows were in memory.
+    fingerprint : str
+        A digest of the numbers used, whatever their order.
+    anonymous : bool
+        Whether no one case can be read from it, as some can from a file that the first release saved.
+    settings : Settings
+        The keywords, as checked.
+    models : mapping of str to ModelResult
+        The champion comes first.
+    baselines : mapping of str to Policy
+        `pass_everyone` and `flag_everyone`.
+    break_even : float or None
+        The probability of the event above which flagging pays.
+    comparisons : tuple of Comparison
+        One for each challenger.
+    sensitivity : Sensitivity or None
+        The cutoffs and the winner at other ratios of loss to gain.
+    segments : mapping of str to tuple of Segment
+        The groups of each `by` column, and the periods of the date column.
+    findings : tuple of Finding
+        The gravest come first.
+    methods : mapping of str to str
+        How each kind of figure and interval was made.
+
+    Examples
+    --------
+    >>> import cutline as cl
+    >>> result = cl.evaluate(outcome=[0, 0, 1, 0, 1], score=[0.1, 0.2, 0.3, 0.4, 0.8], payoff="fn=-50,tn=5")
+    >>> result.recommended, result.events, result.feasible
+    ('score', 2, True)
+    """
 
     analyses: ClassVar[tuple[Analysis, ...]] = (*ANALYSES, VERDICT)
 
     kind: str = "evaluation"
-    """`evaluation`, or `matrix` if it came from confusion matrices and not from scores."""
     verdict: str = ""
     recommended: str | None = None
     rows: float
     events: float
     weight: float
-    """The total weight, which is `rows` unless a weight column was given."""
     effective_rows: tuple[float, float]
-    """How many equal events, and non-events, would tell as much, given uneven weights and stakes."""
     event_rate: Estimate
     origin: Origin
     engine: EngineRun | None = field(default=None, metadata={"omit_none": True})
-    """None if the rows were in memory."""
     fingerprint: str
     anonymous: bool = False
-    """Whether no one case can be read from it, as some can from a file that the first release saved."""
     settings: Settings
     models: Mapping[str, ModelResult]
     baselines: Mapping[str, Policy]
-    """`pass_everyone` and `flag_everyone`."""
     break_even: float | None = None
     comparisons: tuple[Comparison, ...] = ()
     sensitivity: Sensitivity | None = None
     segments: Mapping[str, tuple[Segment, ...]] = field(default_factory=dict)
-    """The groups of each `by` column, and the periods of the date column."""
     findings: tuple[Finding, ...] = ()
     methods: Mapping[str, str] = field(default_factory=dict)
-    """How each kind of figure and interval was made."""
 
     def _anonymised(self) -> "Evaluation":
         if self.anonymous:
@@ -130,6 +213,7 @@ class Evaluation(Reported):
 
     @property
     def lead(self) -> str:
+        """The model that the summary and the charts put first."""
         return self.recommended or nearest_model(self)
 
     @property
@@ -144,6 +228,7 @@ class Evaluation(Reported):
 
     @property
     def periods(self) -> tuple[Segment, ...]:
+        """The segments of the date column, if there is one."""
         return self.segments.get(self.settings.date or "", ())
 
     @property
@@ -177,7 +262,27 @@ class MatrixEvaluation(Evaluation):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Monitoring(Reported):
-    """What `monitor` found. `alarm` says whether to act, and `checks` what was compared."""
+    """What `monitor` found.
+
+    Attributes
+    ----------
+    verdict : str
+        The conclusion in words.
+    alarm : bool
+        Whether any check calls for action.
+    rows, events : float
+        The new rows and the events among them. `events` is None while there are no outcomes.
+    origin, engine, fingerprint, settings, findings, methods
+        As in `Evaluation`, for the new rows.
+    baseline_rows, baseline_fingerprint, baseline_prevalence
+        What they were checked against.
+    checks : tuple of Check
+        Each figure that was compared.
+    drift : mapping of str to Drift
+        Each model's frozen cutoff, and its scores in the baseline's bins.
+    current : Evaluation or None
+        The full evaluation of the new rows at the frozen cutoffs, once they have outcomes.
+    """
 
     analyses: ClassVar[tuple[Analysis, ...]] = (MONITORING,)
 
@@ -186,7 +291,6 @@ class Monitoring(Reported):
     alarm: bool
     rows: float
     events: float | None
-    """None while there are no outcomes."""
     origin: Origin
     engine: EngineRun | None = field(default=None, metadata={"omit_none": True})
     """None if the rows were in memory."""
@@ -200,8 +304,8 @@ class Monitoring(Reported):
     findings: tuple[Finding, ...] = ()
     methods: Mapping[str, str] = field(default_factory=dict)
     current: Evaluation | None
-    """The full evaluation of the new rows at the frozen cutoffs, once they have outcomes."""
 
     @property
     def lead(self) -> str:
+        """The model that the summary and the charts put first."""
         return next((check.model for check in self.checks if check.alarm and check.model), self.settings.score[0])

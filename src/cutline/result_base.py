@@ -32,24 +32,86 @@ class Saved(FrozenMappings):
     """The files and folders that it was computed from, which it is never saved over."""
 
     def name_of(self, model: str, *, start: bool = False) -> str:
-        """What a sentence calls a model, at its `start` or within it. A user's own name never takes a capital."""
+        """What a sentence calls a model.
+
+        Parameters
+        ----------
+        model : str
+            Its key in the result.
+        start : bool, default False
+            Whether it starts the sentence. A user's own name never takes a capital.
+
+        Returns
+        -------
+        str
+        """
         return model
 
     def summary(self, *, detail: bool = False, width: int = 80, colour: bool = False, flip: bool = False) -> str:
-        """The conclusion in words and then the main tables or, with `detail`, all of them.
+        """The conclusion in words and then the main tables, as `print` shows them.
 
-        `flip` adds each confusion matrix as seen from the other class's side.
+        Parameters
+        ----------
+        detail : bool, default False
+            Whether to give every figure and finding.
+        width : int, default 80
+            The length of a line, in characters.
+        colour : bool, default False
+            Whether to use a terminal's colour codes.
+        flip : bool, default False
+            Whether to add each confusion matrix as seen from the other class's side.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import cutline as cl
+        >>> result = cl.matrix("tp=5,fn=5,fp=10,tn=80")
+        >>> "recall" in result.summary(detail=True)
+        True
         """
         from cutline.report import summary
 
         return summary(self, detail=detail, flip=flip, width=width, colour=colour)
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as strict JSON data: no NaN, no infinity."""
+        """The result as strict JSON data.
+
+        Returns
+        -------
+        dict
+            A copy that is free to change, with None in place of NaN and infinity.
+
+        Examples
+        --------
+        >>> import cutline as cl
+        >>> result = cl.matrix("tp=5,fn=5,fp=10,tn=80")
+        >>> result.to_dict()["rows"]
+        100
+        """
         return codec.encode(self)
 
     def to_json(self, path: PathLike | None = None) -> str:
-        """The result as JSON text, also saved at `path` if given. `cutline.load` reopens the file."""
+        """The result as JSON text, which `load` reopens.
+
+        Parameters
+        ----------
+        path : path, optional
+            Where to save it too. The file is written whole or not at all, and never over an input.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import cutline as cl
+        >>> result = cl.matrix("tp=5,fn=5,fp=10,tn=80")
+        >>> result.to_json()[:10]
+        '{"format":'
+        """
         return self._saved(codec.dumps(self), "JSON", path)
 
     def _saved(self, text: str, kind: str, path: PathLike | None) -> str:
@@ -68,22 +130,78 @@ class Reported(Saved):
     """The base of the results that have tables, charts and a page."""
 
     def table(self, name: str, model: str | None = None) -> pl.DataFrame:
-        """A table such as `"deciles"`, `"strategy"`, `"cutoffs"` or `"roc"`, for one model or for all.
+        """One table, as a data frame.
 
-        A monitoring run has `"checks"`, `"stability"` and `"findings"` and, once there are outcomes, all the others.
+        Parameters
+        ----------
+        name : str
+            Such as `"deciles"`, `"strategy"`, `"cutoffs"` or `"roc"`. A monitoring run has `"checks"`, `"stability"`
+            and `"findings"` and, once there are outcomes, all the others.
+        model : str, optional
+            The one model to give. By default, all.
+
+        Returns
+        -------
+        polars.DataFrame
+            An estimate becomes a column with `_low` and `_high` beside it. An undefined figure is null.
+
+        Examples
+        --------
+        >>> import cutline as cl
+        >>> result = cl.matrix("tp=5,fn=5,fp=10,tn=80")
+        >>> result.table("policies")["recall"][0]
+        0.5
         """
         from cutline.report import table
 
         return table(self, name, model)
 
     def to_csv(self, name: str, path: PathLike | None = None, model: str | None = None) -> str:
-        """One table as CSV text, also saved at `path` if given."""
+        """One table as CSV text.
+
+        Parameters
+        ----------
+        name, model
+            As in `table`.
+        path : path, optional
+            Where to save it too. The file is written whole or not at all, and never over an input.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import cutline as cl
+        >>> result = cl.matrix("tp=5,fn=5,fp=10,tn=80")
+        >>> result.to_csv("findings").splitlines()[0]
+        'code,severity,message,advice'
+        """
         from cutline.render.frames import csv
 
         return self._saved(csv(self.table(name, model)), "CSV", path)
 
     def to_html(self, path: PathLike | None = None, *, title: str | None = None) -> str:
-        """The report as one offline page, also saved at `path` if given. The `title` stands in its header."""
+        """The report as one page that needs no network.
+
+        Parameters
+        ----------
+        path : path, optional
+            Where to save it too. The file is written whole or not at all, and never over an input.
+        title : str, optional
+            What its header says that it is about.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import cutline as cl
+        >>> result = cl.matrix("tp=5,fn=5,fp=10,tn=80")
+        >>> "Spring book" in result.to_html(title="Spring book")
+        True
+        """
         from cutline.report import page
 
         return self._saved(page(self, title), "HTML", path)

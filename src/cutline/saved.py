@@ -55,7 +55,34 @@ def load(path: PathLike) -> Evaluation | Monitoring | Recalibration: ...
 @overload
 def load(path: PathLike, kind: type[T]) -> T: ...
 def load(path: PathLike, kind: type[Any] | None = None) -> Any:
-    """Reopen a saved result."""
+    """Reopen a result that `to_json` or `--json` saved.
+
+    Parameters
+    ----------
+    path : path
+        The file, from this release or an earlier one.
+    kind : {Evaluation, Monitoring, Recalibration}, optional
+        The class that the result must have, which a type checker then knows too. By default any will do.
+
+    Returns
+    -------
+    Evaluation, Monitoring or Recalibration
+        Equal to the one that was saved. Its curves have up to 1,000 cutoffs.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be opened, is damaged, has a newer format or holds another kind.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import cutline as cl
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     text = cl.matrix("tp=5,fn=5,fp=10,tn=80").to_json(f"{folder}/result.json")
+    ...     load(f"{folder}/result.json", cl.Evaluation).rows
+    100
+    """
     wanted = {
         name: held
         for name, held in _KINDS.items()

@@ -20,10 +20,30 @@ _LARGEST = 1e9
 
 
 def scorer(metric: Payoff | str | Mapping[str, Any], *, event: object = None, **options: Any) -> Any:
-    """A scikit-learn scorer for the profit under a payoff, or for a metric by name. Higher is always better.
+    """A scikit-learn scorer for the profit under a payoff, or for a metric by name.
 
-    The columns of a per-row payoff are requested through metadata routing. A search cannot rank NaN or infinity, so
-    a cutoff metric that is undefined scores its worst value, and log loss is clipped as scikit-learn's is.
+    Parameters
+    ----------
+    metric : Payoff, str or mapping
+        A payoff, or the name of a cutoff metric, a ranking measure, `"brier"` or `"log_loss"`. The columns of a
+        per-row payoff are requested through metadata routing.
+    event : label, optional
+        The event's label. Needed unless the outcomes are 0/1, -1/1 or boolean.
+    **options
+        Keywords of the metric, such as `max_fpr` or `beta`.
+
+    Returns
+    -------
+    callable
+        For `scoring=`. Higher is always better, so a loss is negated. A search cannot rank NaN or infinity, so a
+        cutoff metric that is undefined scores its worst value, and log loss is clipped as scikit-learn's is.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> X, y = [[0], [0], [0]], [0, 0, 1]
+    >>> scorer("fn=-50,tn=5")(DummyClassifier().fit(X, y), X, y)
+    -40.0
     """
     from sklearn import config_context
     from sklearn.metrics import make_scorer

@@ -166,11 +166,11 @@ def recalibrate(
             read(map, {"recalibration": cl.Recalibration}) if map else cl.recalibrate(data, score=scores[0], **options)
         )
         if data and output:
-            reading = {key: options.get(key) for key in ("sheet", "decimal", "encoding")}
+            reading: dict[str, Any] = {key: options.get(key) for key in ("sheet", "decimal", "encoding")}
             blanks = result.add_to_file(data, output, score=scores[0] if scores else None, column=column, **reading)
-            wrote = f"Wrote {printable(output)}" + f", leaving {plural(blanks, 'row')} without a score blank" * bool(
-                blanks
-            )
+            wrote = f"Wrote {printable(output)}"
+            if blanks:
+                wrote += f", leaving {plural(blanks, 'row')} without a score blank"
     where.deliver(result, after=wrote)
 
 

@@ -14,7 +14,27 @@ _IF_ANY = {"omit_none": True}
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value with its confidence interval. An undefined or infinite value is None, and `reason` says why."""
+    """A figure with its confidence interval. `float()` and formats such as `:.2f` give the value, or NaN.
+
+    Attributes
+    ----------
+    value : float or None
+        None if the figure is undefined or infinite.
+    low, high : float or None
+        The ends of the interval, at the result's `confidence`. None is an open end, or no interval.
+    se : float or None
+        The standard error, in the figure's unit.
+    p_value : float or None
+        Where the figure is tested against a value, as a gain is against 0.
+    reason : str or None
+        Why there is no value or no interval.
+
+    Examples
+    --------
+    >>> recall = Estimate(0.5, low=0.24, high=0.76)
+    >>> f"{recall:.0%}", recall.interval
+    ('50%', (0.24, 0.76))
+    """
 
     value: float | None
     low: float | None = None
@@ -25,7 +45,19 @@ class Estimate:
 
     @classmethod
     def of(cls, value: float, low: float = math.nan, high: float = math.nan, *, undefined: str) -> "Estimate":
-        """An estimate from plain numbers, with `undefined` as the reason if the value is not finite."""
+        """An estimate from plain numbers.
+
+        Parameters
+        ----------
+        value, low, high : float
+            An end that is not finite is open, as both are by default.
+        undefined : str
+            The reason to give if the value is not finite.
+
+        Returns
+        -------
+        Estimate
+        """
         return cls(float(value), finite(low), finite(high)) if math.isfinite(value) else cls(None, reason=undefined)
 
     @classmethod
@@ -39,7 +71,30 @@ class Estimate:
         against: float | None = None,
         undefined: str = "there are too few rows",
     ) -> "Estimate":
-        """The normal interval, cut to `bounds`, and the two-sided p-value of a test `against` some value."""
+        """An estimate with the normal interval.
+
+        Parameters
+        ----------
+        value, variance : float
+            The figure and its sampling variance.
+        confidence : float
+            The level of the interval.
+        bounds : tuple of float, optional
+            The least and the most that the figure can be, to which the interval is cut.
+        against : float, optional
+            A value to test against, for a two-sided p-value.
+        undefined : str, optional
+            The reason to give if the value is not finite.
+
+        Returns
+        -------
+        Estimate
+
+        Examples
+        --------
+        >>> Estimate.normal(10, 4, 0.95)
+        Estimate(10, 6.08007 to 13.9199)
+        """
         if not math.isfinite(value):
             return cls(None, reason=undefined)
         if not math.isfinite(variance):
@@ -47,7 +102,9 @@ class Estimate:
         value, se = float(value), math.sqrt(max(variance, 0.0))
         margin = critical(confidence) * se
         p_value = None if against is None or se == 0 else two_sided((value - against) / se)
-        return cls(value, max(bounds[0], value - margin), min(bounds[1], value + margin), se, p_value)
+        return cls(
+            value, low=max(bounds[0], value - margin), high=min(bounds[1], value + margin), se=se, p_value=p_value
+        )
 
     def __float__(self) -> float:
         return math.nan if self.value is None else self.value
@@ -58,11 +115,12 @@ class Estimate:
 
     @property
     def variance(self) -> float:
+        """The square of `se`, or NaN if there is none."""
         return math.nan if self.se is None else self.se**2
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The ends, open where there are none."""
+        """`low` and `high`, with an infinity for an open end."""
         return -math.inf if self.low is None else self.low, math.inf if self.high is None else self.high
 
     def __repr__(self) -> str:

@@ -13,6 +13,18 @@ Messages = Iterator[str]
 
 @dataclass(frozen=True)
 class Finding:
+    """Something that a reader of the result must know.
+
+    Attributes
+    ----------
+    code : str
+        A stable name, for programs to test.
+    severity : {"critical", "warning", "info"}
+        How far it undermines the result.
+    message, advice : str
+        What was found, and what to do about it.
+    """
+
     code: str
     severity: Severity
     message: str

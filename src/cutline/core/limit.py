@@ -13,6 +13,8 @@ _SIGNS = {">=": ">=", "=>": ">=", "≥": ">=", "<=": "<=", "=<": "<=", "≤": "<
 
 @dataclass(frozen=True)
 class Limit:
+    """A floor or a cap on a cutoff metric, such as `approval_rate>=0.7`."""
+
     metric: Metric
     sign: str
     bound: float
@@ -40,7 +42,7 @@ class Limit:
         if "%" in parts[2] and high > 1:
             hint = " For a share of the cases, use flag_rate." if metric.name == "flagged" else ""
             raise InputError(f"In {quoted(text)}: {metric.name} is not a share, so it takes no percent sign.{hint}")
-        return cls(metric, _SIGNS[parts[1]], bound)
+        return cls(metric=metric, sign=_SIGNS[parts[1]], bound=bound)
 
     @property
     def direction(self) -> int:

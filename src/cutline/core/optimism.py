@@ -23,13 +23,29 @@ _REACH = 4.5  # in standard errors: a cutoff further than this behind the best w
 
 @dataclass(frozen=True)
 class Best(Policy):
-    """The best policy. Its `profit` is apparent, having been tuned on these rows; `honest_profit` is not."""
+    """The best `Policy`. Its `profit` is apparent, having been tuned on these rows; `honest_profit` is not.
+
+    Attributes
+    ----------
+    honest_profit : Estimate
+        What the cutoff should earn on as many new rows: `profit` less the optimism of having chosen it here.
+        Undefined without a payoff.
+    honest_value : Estimate
+        The metric that the cutoff was chosen by, corrected in the same way.
+    cutoff_range : tuple of float or None
+        From the lowest to the highest cutoff that the data cannot tell from the best. None is an open end.
+
+    Examples
+    --------
+    >>> import cutline as cl
+    >>> result = cl.evaluate(outcome=[0, 0, 1, 0, 1], score=[0.1, 0.2, 0.3, 0.4, 0.8], payoff="fn=-50,tn=5")
+    >>> result["score"].best.honest_profit.value <= result["score"].best.profit.value
+    True
+    """
 
     honest_profit: Estimate
     honest_value: Estimate
-    """The metric that the cutoff was chosen by, corrected in the same way."""
     cutoff_range: tuple[float | None, float | None]
-    """From the lowest to the highest cutoff that the data cannot tell from the best. None is an open end."""
 
     @property
     def expected_profit(self) -> Estimate:

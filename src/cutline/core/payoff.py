@@ -28,11 +28,25 @@ Worth = float | str | ArrayLike
 
 @dataclass(frozen=True, init=False, repr=False)
 class Payoff:
-    """What each cell of the confusion matrix is worth: gains positive, losses negative, unnamed cells 0.
+    """What each cell of the confusion matrix is worth: gains positive, losses negative.
 
-    A cell is a number, arithmetic on columns such as `"-0.6*balance"`, or an array with a value for each row.
-    `tp` is an event flagged, `fp` a non-event flagged, `fn` an event passed and `tn` a non-event passed.
+    A worth is a number, arithmetic on columns such as `"-0.6*balance"`, or an array with a value for each row.
 
+    Parameters
+    ----------
+    tp, fn : worth, default 0
+        Of an event that is flagged, and of one that is passed.
+    fp, tn : worth, default 0
+        Of a non-event that is flagged, and of one that is passed.
+    preset : {"lending", "fraud", "screening"}, optional
+        Whose words to use. The methods of these names set it.
+    amount : worth or None, optional
+        The size of a case, for exposure and rates by amount. By default, the only column that the cells use.
+    arrays : mapping of str to array-like, optional
+        Values for columns that the cells name and the table lacks. They are not saved.
+
+    Examples
+    --------
     >>> Payoff(fn=-50, tn=5).break_even == 1 / 11
     True
     """
@@ -43,7 +57,6 @@ class Payoff:
     tn: float | str = 0.0
     preset: str | None = None
     amount: float | str | None = None
-    """The size of a case, for exposure and rates by amount: the preset's, or else the only column used."""
     arrays: Mapping[str, ArrayLike] = field(default_factory=dict, compare=False, metadata={"saved": False})
 
     def __init__(
@@ -68,7 +81,24 @@ class Payoff:
 
     @classmethod
     def lending(cls, exposure: Worth, margin: Worth, lgd: Worth) -> "Payoff":
-        """An approved loan earns `margin * exposure` if repaid and loses `lgd * exposure` if not."""
+        """An approved loan earns `margin * exposure` if repaid and loses `lgd * exposure` if not.
+
+        Parameters
+        ----------
+        exposure : worth
+            The amount lent.
+        margin, lgd : worth
+            The margin and the loss given default, as positive shares of the exposure.
+
+        Returns
+        -------
+        Payoff
+
+        Examples
+        --------
+        >>> Payoff.lending("balance", margin=0.1, lgd=0.4).break_even
+        0.2
+        """
         (size, earned, lost), arrays = _arguments(exposure=exposure, margin=margin, lgd=lgd)
         _check_share("margin", earned)
         _check_share("lgd", lost)
@@ -76,21 +106,70 @@ class Payoff:
 
     @classmethod
     def fraud(cls, amount: Worth, review_cost: Worth, recovery: Worth = 1) -> "Payoff":
-        """Every review costs `review_cost`; one that finds fraud saves `recovery * amount`."""
+        """Every review costs `review_cost`; one that finds fraud saves `recovery * amount`.
+
+        Parameters
+        ----------
+        amount, review_cost : worth
+            The size of a case and the cost of one review, as positive money.
+        recovery : worth, default 1
+            The share of the amount that a review saves.
+
+        Returns
+        -------
+        Payoff
+
+        Examples
+        --------
+        >>> Payoff.fraud(200, review_cost=5).break_even
+        0.025
+        """
         (size, cost, share), arrays = _arguments(amount=amount, review_cost=review_cost, recovery=recovery)
         _check_share("recovery", share)
         return cls(tp=f"{share}*{size}-{cost}", fp=f"-{cost}", preset="fraud", amount=size, arrays=arrays)
 
     @classmethod
     def screening(cls, benefit: Worth, harm: Worth, test_cost: Worth = 0) -> "Payoff":
-        """Referring a case gains `benefit`, referring anyone else loses `harm`, and all pay `test_cost`."""
+        """Referring a case gains `benefit`, referring anyone else loses `harm`, and all pay `test_cost`.
+
+        Parameters
+        ----------
+        benefit, harm : worth
+            Positive, and in one unit.
+        test_cost : worth, default 0
+            What scoring one person costs, in that unit.
+
+        Returns
+        -------
+        Payoff
+
+        Examples
+        --------
+        >>> Payoff.screening(benefit=9, harm=1).break_even
+        0.1
+        """
         (gain, loss, cost), arrays = _arguments(benefit=benefit, harm=harm, test_cost=test_cost)
         paid = "" if cost == "0" else f"-{cost}"
         return cls(tp=gain + paid, fp=f"-{loss}{paid}", fn=paid or 0, tn=paid or 0, preset="screening", arrays=arrays)
 
     @classmethod
     def parse(cls, given: "Payoff | str | Mapping[str, Any]") -> "Payoff":
-        """A payoff from `"fn=-50,tn=5"`, `"lending(exposure=balance,margin=15%,lgd=50%)"` or a mapping."""
+        """A payoff from `"fn=-50,tn=5"`, `"lending(exposure=balance,margin=15%,lgd=50%)"` or a mapping.
+
+        Parameters
+        ----------
+        given : Payoff, str or mapping
+            The cells by name, or a preset and its arguments.
+
+        Returns
+        -------
+        Payoff
+
+        Examples
+        --------
+        >>> Payoff.parse({"fn": -50, "tn": 5})
+        Payoff(fn=-50.0, tn=5.0)
+        """
         if isinstance(given, Payoff):
             return given
         if isinstance(given, Mapping):
@@ -119,6 +198,18 @@ class Payoff:
         return cls(**{choice("payoff cell", k, (*CELLS, "preset", "amount")): v for k, v in given.items()})
 
     def expression(self, cell: str) -> Expression:
+        """One cell as parsed arithmetic.
+
+        Parameters
+        ----------
+        cell : {"tp", "fp", "fn", "tn", "amount"}
+            Which to give.
+
+        Returns
+        -------
+        Expression
+            A float if the cell uses no column.
+        """
         value = getattr(self, cell)
         return expression.parse(value) if isinstance(value, str) else float(value or 0)
 

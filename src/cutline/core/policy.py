@@ -20,16 +20,56 @@ from cutline.core.valuation import Term
 
 @dataclass(frozen=True)
 class LimitCheck:
+    """Whether a policy meets one limit.
+
+    Attributes
+    ----------
+    limit : str
+        Such as `"approval_rate>=0.7"`.
+    value : Estimate
+        The limit's metric under the policy.
+    met : bool
+        Whether the value is on the allowed side. An undefined one never is.
+    sure : bool
+        Whether the whole interval lies on the same side of the bound.
+    """
+
     limit: str
     value: Estimate
     met: bool
     sure: bool
-    """Whether the whole interval lies on the same side of the bound."""
 
 
 @dataclass(frozen=True)
 class Policy(FrozenMappings, MetricAttributes):
-    """A cutoff and what follows from it. Each metric is an attribute: `policy.recall`, `policy.profit`."""
+    """A cutoff and what follows from it.
+
+    Each cutoff metric is an attribute, under any of its names, and an `Estimate`: `policy.recall`, `policy.f2`.
+
+    Attributes
+    ----------
+    cutoff : float or None
+        Rows are split at `score >= cutoff`, and the riskier side is flagged. None where no number is needed, as for
+        a baseline or a confusion matrix, or where no row is on the upper side.
+    tp, fp, fn, tn : float
+        The weighted counts: events flagged, non-events flagged, events passed and non-events passed.
+    metrics : mapping of str to Estimate
+        Each metric under its main name.
+    limits : tuple of LimitCheck
+        One for each limit.
+    baseline_gains : mapping of str to Estimate
+        What it earns over `pass_everyone` and over `flag_everyone`. Honest, if the cutoff was chosen here. Empty
+        without a payoff.
+    sampling : CellSampling
+        The covariance of the counts, from which any other metric gets its interval.
+
+    Examples
+    --------
+    >>> import cutline as cl
+    >>> result = cl.evaluate(outcome=[0, 0, 1, 0, 1], score=[0.1, 0.2, 0.3, 0.4, 0.8], payoff="fn=-50,tn=5")
+    >>> result["score"].policy.sensitivity.value
+    1.0
+    """
 
     cutoff: float | None
     tp: float
@@ -39,11 +79,22 @@ class Policy(FrozenMappings, MetricAttributes):
     metrics: Mapping[str, Estimate] = field(metadata={"inline": True}, repr=False)
     limits: tuple[LimitCheck, ...] = field(repr=False)
     baseline_gains: Mapping[str, Estimate] = field(repr=False)
-    """What it earns over `pass_everyone` and over `flag_everyone`. Honest, if the cutoff was chosen here."""
     sampling: CellSampling | None = field(default=None, repr=False, kw_only=True)
 
     def metric(self, name: str) -> Estimate:
-        """Any cutoff metric, by name or synonym."""
+        """Any cutoff metric, with its interval.
+
+        Parameters
+        ----------
+        name : str
+            A name or a synonym in any letter case, such as `"LR+"` or `"f0.5"`.
+
+        Returns
+        -------
+        Estimate
+            Undefined where the formula would divide by 0. From a weighted file without `sampling`, a metric that the
+            file lacks has no interval.
+        """
         sampling = self.sampling or CellSampling(Settings.confidence, Settings.beta)
         wanted = find_metric(name, sampling.beta)
         same = "f_beta" if wanted.label == find_metric("f_beta", sampling.beta).label else wanted.name
@@ -73,10 +124,12 @@ class Policy(FrozenMappings, MetricAttributes):
 
     @property
     def total(self) -> float:
+        """The sum of the four counts."""
         return self.tp + self.fp + self.fn + self.tn
 
     @property
     def feasible(self) -> bool:
+        """Whether it meets every limit."""
         return all(check.met for check in self.limits)
 
     @property

@@ -25,6 +25,11 @@ class RocSteps:
     others: Any
     """All the other rows."""
 
+    @property
+    def has_ties(self) -> bool:
+        """Whether any other row may share an event's risk. Without ties, one array serves as both totals."""
+        return self.through is not self.below
+
     @cached_property
     def total(self) -> Any:
         """All the events."""
@@ -113,6 +118,6 @@ class RocCurve:
 
 def roc_auc(steps: RocSteps) -> Any:
     ordered = np.einsum("...i,...i", steps.events, steps.below)
-    if steps.through is not steps.below:
+    if steps.has_ties:
         ordered = (ordered + np.einsum("...i,...i", steps.events, steps.through)) / 2
     return np.minimum(ordered / (steps.total * steps.others), 1.0)

@@ -124,7 +124,7 @@ def follow_up(value: Any, key: str) -> FollowUp:
     if not isinstance(value, Mapping):
         value = vars(value) if isinstance(value, FollowUp) else assignments(str(value), "follow-up", readers)
     given = {choice("follow-up entry", k, readers): v for k, v in value.items() if v is not None}
-    if absent := [name for name in list(readers)[:3] if name not in given]:
+    if absent := [name for name in ("cost", "sensitivity", "specificity") if name not in given]:
         raise InputError(f"The follow-up also needs its {' and '.join(absent)}.")
     if "%" in str(given.get("capacity")):
         raise InputError("The follow-up's capacity is a number of cases, not a share.")

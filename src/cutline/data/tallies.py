@@ -17,6 +17,7 @@ from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation
 from cutline.data import labels, overshoots, pair
 
+Weights = ArrayLike | None
 _UNWEIGHTED, _WEIGHTED = (RowValues(), Valuation()), Valuation(weighted=True)
 _DIRECTIONS = {np.dtype(np.float64): ScoreDirection(), np.dtype(np.float32): ScoreDirection(float32=True)}
 

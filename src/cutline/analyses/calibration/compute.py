@@ -30,16 +30,37 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Calibration:
+    """How well a model's probabilities match what happened.
+
+    Attributes
+    ----------
+    predicted, observed : Estimate
+        The mean probability, and the event rate.
+    observed_over_expected : Estimate
+        Their ratio; 1 is right. Its p-value is Jeffreys's, one-sided: small when the probabilities are too low.
+    brier, log_loss : Estimate
+        Mean losses; lower is better.
+    brier_skill, log_loss_skill : Estimate
+        The share of each loss that is saved against predicting the event rate; higher is better.
+    intercept : Estimate
+        What must be added to the log-odds, with the slope held at 1. Above 0, the probabilities are too low.
+    slope : Estimate
+        By what the log-odds must be multiplied. Below 1, the probabilities are too extreme.
+    miscalibration, discrimination, uncertainty : Estimate
+        The parts of the Brier score.
+    ece, hosmer_lemeshow : Estimate
+        The mean gap between predicted and observed rates in bins, and the test statistic on such gaps; lower is
+        better.
+    """
+
     predicted: Estimate
     observed: Estimate
     observed_over_expected: Estimate
-    """Its p-value is Jeffreys's, one-sided: small when the probabilities are too low."""
     brier: Estimate
     brier_skill: Estimate
     log_loss: Estimate
     log_loss_skill: Estimate
     intercept: Estimate
-    """What must be added to the log-odds, with the slope held at 1. Above 0, the probabilities are too low."""
     slope: Estimate
     miscalibration: Estimate
     discrimination: Estimate

@@ -35,7 +35,29 @@ _POWER = 0.8
 
 @dataclass(frozen=True)
 class Comparison:
-    """Every gain is the challenger's figure less the champion's."""
+    """One challenger against the champion. Every gain is the challenger's figure less the champion's.
+
+    Attributes
+    ----------
+    champion, challenger : str
+        The two models.
+    roc_auc_gain, profit_gain, recall_gain, specificity_gain : Estimate
+        The last three are at each model's policy, and undefined without one.
+    measure : str
+        What the verdict rests on: `profit`, the metric to maximize, or else `roc_auc`.
+    gain : Estimate
+        The gain in that measure. Under limits its interval also allows for luck in meeting them.
+    verdict : {"better", "worse", "cannot tell", "infeasible"}
+        How the challenger does.
+    adjusted_p : float or None
+        The p-value of `gain` after Holm's allowance for the other challengers.
+    rows_needed : int or None
+        When the verdict is `cannot tell`: the rows that would settle a gain of this size four times in five.
+    largest_cases_share : float or None
+        If five cases carry half the profit gain or more, the share that they carry, at most 1.
+    swap_sets : tuple of SwapSet
+        Who comes in and who goes out.
+    """
 
     champion: str
     challenger: str
@@ -44,16 +66,11 @@ class Comparison:
     recall_gain: Estimate
     specificity_gain: Estimate
     measure: str
-    """What the verdict rests on: `profit`, the metric to maximize, or else `roc_auc`."""
     gain: Estimate
-    """The gain in that measure. Under limits its interval also allows for luck in meeting them."""
     verdict: str = CANNOT_TELL
     adjusted_p: float | None = None
-    """The p-value of `gain` after Holm's allowance for the other challengers."""
     rows_needed: int | None = None
-    """When the verdict is `cannot tell`: the rows that would settle a gain of this size four times in five."""
     largest_cases_share: float | None = None
-    """If five cases carry half the profit gain or more, the share that they carry, at most 1."""
     swap_sets: tuple[SwapSet, ...] = ()
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.comparison.compute import BETTER, CANNOT_TELL, INFEASIBLE, WORSE, Comparison
 from cutline.analyses.decision.charts import ticks_of
-from cutline.analyses.verdict.advice import closest_contest
+from cutline.analyses.verdict.advice import closest_comparison
 from cutline.analyses.verdict.compute import the_gain
 from cutline.core import formatting
 from cutline.core.metric import find_metric
@@ -116,7 +116,7 @@ def _lead(view: View, result: Evaluation) -> str:
 
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
-    rival = closest_contest(result)
+    rival = closest_comparison(result)
     if rival is None or rival.gain.value is None or not result.both_classes:
         return
     # The gain that the verdict rests on is of the measure's own type.
@@ -169,7 +169,7 @@ def _swap_grids(view: View) -> list[Grid]:
 
 
 def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
-    if rival := closest_contest(result):
+    if rival := closest_comparison(result):
         yield Remark("Who changes", _who_changes(view, rival), essential=False)
 
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 )
 def triage(result: Evaluation) -> Rows:
     """The best pass, review and flag policy, given a follow-up test."""
-    hidden = ("review_probabilities", *["allowed"] * (not result.settings.limits))
+    hidden = {"review_probabilities"} if result.settings.limits else {"review_probabilities", "allowed"}
     for name, model in result.models.items():
         if model.triage:
             yield {"model": name, **{k: v for k, v in vars(model.triage).items() if k not in hidden}}
@@ -41,10 +41,10 @@ def _lead(result: Evaluation) -> str:
     low, high = sorted((found.review_cutoff, found.flag_cutoff), key=lambda c: math.inf if c is None else c)
     start, end = (formatting.score(cutoff, result.models[name].cutoff_digits) for cutoff in (low, high))
     span = f"{start} or more" if high is None else f"from {start} to under {end}"
-    outright = f", {words.flagging.do} the {formatting.count(found.flagged)} riskier ones outright" * bool(
-        found.flagged
-    )
-    lead = "With the follow-up" + ", the limits cannot be met; at the nearest" * (not found.allowed)
+    outright = ""
+    if found.flagged:
+        outright = f", {words.flagging.do} the {formatting.count(found.flagged)} riskier ones outright"
+    lead = "With the follow-up" if found.allowed else "With the follow-up, the limits cannot be met; at the nearest"
     return (
         f"{lead}: test when {name} is {span} ({formatting.count(found.reviewed)} {words.rows}){outright} and "
         f"{words.passing.do} the rest. That finds "

@@ -63,7 +63,7 @@ def _cases(name: str, cells: Cells, settings: Settings) -> Cases:
     count = np.array(cells, float)
     event, score = np.array([True, False, True, False]), np.array([1.0, 1.0, 0.0, 0.0])
     held = count > 0
-    return Cases.of(Rows(event[held], {name: score[held]}, count=count[held], origin=Origin("event")), settings)
+    return Cases.of(Rows(event[held], {name: score[held]}, count=count[held], origin=Origin(event="event")), settings)
 
 
 def _restated(choice: Choice, weight: float) -> Choice:
@@ -108,7 +108,7 @@ def _for_table(run: Run) -> Fields:
             name: choice.table.valued(replace(unit, class_weights=choice.table.valuation.class_weights))
             for name, choice in choices.items()
         }
-        sensitivity = Sensitivity(None, (), fixed_switches(priced, 1.0))
+        sensitivity = Sensitivity(ratio=None, scenarios=(), switches=fixed_switches(priced, 1.0))
     return {
         **SAMPLE.for_table(run),
         **DECISION.for_table(run),

@@ -32,8 +32,8 @@ def _the_tables(result: Evaluation) -> str:
         return " ".join([*said[:3], "Give a payoff to see what that is worth."])
 
     def earns(name: str, policy: Policy) -> str:
-        rows = f" on {formatting.count(policy.total)} rows" * uneven
-        barred = ", but breaks a limit" * (not policy.feasible)
+        rows = f" on {formatting.count(policy.total)} rows" if uneven else ""
+        barred = "" if policy.feasible else ", but breaks a limit"
         accuracy, profit = formatting.percent(policy.accuracy.value), formatting.money(policy.profit.value)
         return f"{name} (accuracy {accuracy}) earns {profit}{rows}{barred}"
 

@@ -29,6 +29,14 @@ TOO_GOOD = 0.99
 
 @dataclass(frozen=True)
 class Ranking:
+    """How well a score puts events above non-events. Higher is better, and all are undefined with only one class.
+
+    Attributes
+    ----------
+    roc_auc, gini, ks, average_precision, partial_auc, h_measure, emp : Estimate
+        As the functions of these names in `cutline.metrics` define them.
+    """
+
     roc_auc: Estimate
     gini: Estimate
     ks: Estimate

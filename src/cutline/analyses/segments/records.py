@@ -31,12 +31,27 @@ class GroupModel(Measured):
 
 @dataclass(frozen=True)
 class Segment(FrozenMappings):
+    """One group of a `by` column, or one period.
+
+    Attributes
+    ----------
+    group : str
+        Its label.
+    rows, events, weight : float
+        Its rows, the events among them, and their total weight.
+    small : bool
+        Whether it has too few events or non-events to judge, observed or expected.
+    reference : bool
+        Whether the others are compared with it.
+    models : mapping of str to GroupModel
+        Each model's `ranking` and `calibration` here, and the whole table's cutoffs applied to these rows.
+    """
+
     group: str
     rows: int
     events: int
     weight: float
     small: bool
-    """Whether it has too few events or non-events to judge, observed or expected."""
     reference: bool
     models: Mapping[str, GroupModel]
 

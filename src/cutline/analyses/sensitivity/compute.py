@@ -85,8 +85,8 @@ def measure_sensitivity(assumed: float, outcomes: Callable[[float], Mapping[str,
     """
     found = {assumed * factor: outcomes(factor) for factor in FACTORS}
     profits = {at: {name: outcome.profit for name, outcome in models.items()} for at, models in found.items()}
-    scenarios = tuple(Scenario(at, _winner(profits[at]), models) for at, models in found.items())
-    return Sensitivity(assumed, scenarios, _switches(profits))
+    scenarios = tuple(Scenario(ratio=at, winner=_winner(profits[at]), models=models) for at, models in found.items())
+    return Sensitivity(ratio=assumed, scenarios=scenarios, switches=_switches(profits))
 
 
 def fixed_switches(tables: Mapping[str, ConfusionMatrix], assumed: float) -> tuple[Switch, ...]:
@@ -122,7 +122,7 @@ def _switches(profits: Mapping[float, Mapping[str, float]]) -> tuple[Switch, ...
     for place, start in enumerate(starts[:-1]):
         winner = _winner({name: line[place] for name, line in between.items()})
         if leader and winner and winner != leader:
-            switches.append(Switch(float(f"{start:.12g}"), leader, winner))
+            switches.append(Switch(ratio=float(f"{start:.12g}"), below=leader, above=winner))
         leader = winner or leader
     return tuple(switches)
 
@@ -143,7 +143,9 @@ def _for_table(run: Run) -> Fields:
             cutoff = model.rule_at(choice.threshold).cutoff
         table = choice.table.valued(valuation)
         profit = table.counts.profit - choice.optimism_in(PROFIT)
-        return Outcome(cutoff, float(table.passed.weight / table.counts.total), float(profit))
+        return Outcome(
+            cutoff=cutoff, approval_rate=float(table.passed.weight / table.counts.total), profit=float(profit)
+        )
 
     found = measure_sensitivity(assumed, lambda factor: {name: outcome(name, c, factor) for name, c in choices.items()})
     if not any(choice.optimism for choice in choices.values()):

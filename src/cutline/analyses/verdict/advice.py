@@ -37,7 +37,7 @@ def _advantage(result: Evaluation, comparison: Comparison) -> float:
     return (comparison.gain.value or 0.0) * (-1 if objective and objective.higher_is_better is False else 1)
 
 
-def closest_contest(result: Evaluation) -> Comparison | None:
+def closest_comparison(result: Evaluation) -> Comparison | None:
     """The comparison that the decision turns on: the winner's, or else that of the challenger that looks best."""
 
     def standing_of(c: Comparison) -> tuple[bool, bool, float, float]:
@@ -72,5 +72,5 @@ def closest_policy(result: Evaluation, name: str) -> Policy:
 
 def contenders(lead: str, result: Evaluation) -> list[str]:
     """The leading model, and the one that the verdict sets it against."""
-    rival = closest_contest(result)
+    rival = closest_comparison(result)
     return list(dict.fromkeys([lead, *([rival.challenger, rival.champion] if rival else [])]))[:2]

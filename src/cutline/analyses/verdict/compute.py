@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.base import Analysis
 from cutline.analyses.comparison.compute import CANNOT_TELL, INFEASIBLE, WORSE, Comparison
 from cutline.analyses.decision.findings import best_baseline
-from cutline.analyses.verdict.advice import advised_policy, closest_contest, closest_policy, nearest_model
+from cutline.analyses.verdict.advice import advised_policy, closest_comparison, closest_policy, nearest_model
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Best
@@ -54,9 +54,9 @@ def the_gain(result: Evaluation, comparison: Comparison) -> str:
         return gain(comparison.gain)
     if objective is None or comparison.measure == "roc_auc":
         return f"{gain(comparison.gain, formatting.decimal)} in AUC"
-    label = words_for(result.settings).label(objective) + ", where less is better" * (
-        objective.higher_is_better is False
-    )
+    label = words_for(result.settings).label(objective)
+    if objective.higher_is_better is False:
+        label += ", where less is better"
     return f"{gain(comparison.gain, formatting.style_of(objective))} in {label}"
 
 
@@ -71,7 +71,7 @@ def _which_model(result: Evaluation, chosen: str) -> str:
             return f"Keep {champion}, but move its cutoff:{where} it breaks the limits."
         said, old = f"Switch to {chosen}: it meets the limits, and {champion}{where} does not.", result.models[champion]
         if old.best:
-            earns = f", and should earn {amount(old.best.honest_profit)}" * bool(result.settings.payoff)
+            earns = f", and should earn {amount(old.best.honest_profit)}" if result.settings.payoff else ""
             said += f" At {formatting.score(old.best.cutoff, old.cutoff_digits)} it would too{earns}."
         return said
     if chosen != champion:
@@ -79,7 +79,7 @@ def _which_model(result: Evaluation, chosen: str) -> str:
         worth = won.measure == "profit" and _ranks_better(won) and not result.settings.cutoff
         lead = f"Switch to {chosen}: it ranks better and that is worth money." if worth else f"Switch to {chosen}."
         return f"{lead} Its gain over {champion} is {the_gain(result, won)}.{_from_recutting(result, champion)}"
-    if (rival := closest_contest(result)) and rival.verdict == CANNOT_TELL:
+    if (rival := closest_comparison(result)) and rival.verdict == CANNOT_TELL:
         return f"Keep {champion} for now. {_undecided(result, rival)}"
     worse = [f"{c.challenger} does worse, at {the_gain(result, c)}" for c in result.comparisons if c.verdict == WORSE]
     barred = [f"{c.challenger} does not meet the limits" for c in result.comparisons if c.verdict == INFEASIBLE]
@@ -182,12 +182,12 @@ def _effect(result: Evaluation, policy: Policy) -> str:
     settings, words = result.settings, words_for(result.settings)
     if words.counts_passed:
         does = f"approves {formatting.percent(policy.approval_rate.value)}"
-        does += f" at a bad rate of {formatting.percent(policy.bad_rate.value)}" * (policy.bad_rate.value is not None)
+        if policy.bad_rate.value is not None:
+            does += f" at a bad rate of {formatting.percent(policy.bad_rate.value)}"
     else:
         does = f"{words.flagging.does} {formatting.percent(policy.flag_rate.value)} of {words.rows}"
-        does += f" and catches {formatting.percent(policy.recall.value)} of {words.events}" * (
-            policy.recall.value is not None
-        )
+        if policy.recall.value is not None:
+            does += f" and catches {formatting.percent(policy.recall.value)} of {words.events}"
     objective = settings.objective
     aim = ""
     if isinstance(policy, Best) and objective and objective is not PROFIT:
@@ -197,11 +197,10 @@ def _effect(result: Evaluation, policy: Policy) -> str:
         return does + aim
     baseline = best_baseline(result)
     over = policy.baseline_gains[baseline].value or 0.0
-    against = (
-        f", {formatting.money(abs(over))} {'more' if over > 0 else 'less'} than "
-        f"{words.baseline(baseline).doing} everyone"
-    )
-    against *= bool(over and result.baselines[baseline].profit.value and 0 < float(policy.approval_rate) < 1)
+    against = ""
+    if over and result.baselines[baseline].profit.value and 0 < float(policy.approval_rate) < 1:
+        more = "more" if over > 0 else "less"
+        against = f", {formatting.money(abs(over))} {more} than {words.baseline(baseline).doing} everyone"
     return (
         f"{does}, and should earn {amount(policy.expected_profit)} on "
         f"{formatting.count(result.weight)} {words.rows} like these{against}{aim}"
