@@ -36,6 +36,7 @@ def evaluate(
     limits: str | Sequence[str] | None = None,
     count: ColumnOrArray | None = None,
     weight: ColumnOrArray | None = None,
+    id: ColumnOrArray | None = None,
     prevalence: Number | None = None,
     grade: ColumnOrArray | None = None,
     grade_edges: Sequence[Number] | None = None,

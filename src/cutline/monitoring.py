@@ -30,6 +30,7 @@ def monitor(
     where: str | None = None,
     count: ColumnOrArray | None = None,
     weight: ColumnOrArray | None = None,
+    id: ColumnOrArray | None = None,
     prevalence: Number | None = None,
     grade: ColumnOrArray | None = None,
     by: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike] | None = None,
@@ -79,6 +80,8 @@ def monitor(
         raise InputError("A baseline must come from evaluate: a confusion matrix has no scores to compare.")
     saved = base.settings
     defaults = saved.inherited("default")
+    if base.origin.clusters and base.origin.clusters.column:
+        defaults["id"] = base.origin.clusters.column
     if grade is not None:
         del defaults["grade_edges"]
     settings, arrays = Settings.read(defaults | given)

@@ -1,7 +1,7 @@
 """`recalibrate`, and the map that it returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -13,6 +13,7 @@ from cutline.analyses.base import Analysis
 from cutline.analyses.recalibration.calibrators import METHODS, Calibrator, prior_shift
 from cutline.analyses.recalibration.compute import RECALIBRATION, Change, run_recalibration
 from cutline.core.arrays import Floats
+from cutline.core.clusters import Clusters
 from cutline.core.errors import InputError
 from cutline.core.output import PathLike, write_whole
 from cutline.core.parsing import choice, quoted
@@ -57,6 +58,7 @@ class Recalibration(Saved):
     dropped: int = 0
     where: str | None = None
     left_out: LeftOut | None = None
+    clusters: Clusters | None = field(default=None, metadata={"omit_none": True})
     changes: tuple[Change, ...] = ()
     no_score: tuple[float, ...] = ()
 
@@ -182,6 +184,7 @@ def recalibrate(
     payoff: Payoff | str | Mapping[str, Any] | None = None,
     count: ColumnOrArray | None = None,
     weight: ColumnOrArray | None = None,
+    id: ColumnOrArray | None = None,
     prevalence: Number | None = None,
     missing: Missing = "refuse",
     no_score: Number | Sequence[Number] | Mapping[str, Number | Sequence[Number]] | None = None,

@@ -177,6 +177,11 @@ class Evaluation(Reported):
     events: float
     weight: float
     effective_rows: tuple[float, float]
+    """How many equal events, and non-events, would tell as much, given uneven weights and stakes."""
+    clusters: int | None = None
+    """How many distinct ids the rows have, or None if no column was taken for ids."""
+    effective_clusters: float | None = field(default=None, metadata={"omit_none": True})
+    """How many ids of equal weight would tell as much, as far as the replicate groups show. None unless ids repeat."""
     event_rate: Estimate
     origin: Origin
     engine: EngineRun | None = field(default=None, metadata={"omit_none": True})

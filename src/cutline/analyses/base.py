@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -54,6 +54,7 @@ class Model:
         doing(f"Judging {quoted(name)}")
         tally = source.tally(name)
         check_shares(tally.whole, settings)
+        settings = replace(settings, confidence=tally.confidence(settings.confidence))
         given = tuple(
             Choice.fixed(tally, tally.direction.threshold(cutoff)) for cutoff in settings.cutoff.get(name, ())
         )

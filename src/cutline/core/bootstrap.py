@@ -7,6 +7,7 @@ import numpy as np
 from cutline.core.arrays import Floats, ratio
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.metric import Counts
+from cutline.core.replicates import GROUPS
 from cutline.core.sums import Sums
 from cutline.core.valuation import ONE
 
@@ -39,13 +40,26 @@ class Flagged:
 def resample(table: ConfusionMatrix, draws: int, seed: int) -> Flagged:
     """Draws of the tables, whose thresholds must run from flagging everyone to flagging nobody."""
     rng = np.random.default_rng(seed)
-    drawn = [_draw(passed.map(np.diff), draws, rng) for passed in (table.fn, table.tn)]
+    if table.valuation.clustered:
+        times = rng.poisson(1, (draws, GROUPS)).astype(np.float64)
+        drawn = [_draw_groups(flagged, times) for flagged in (table.tp, table.fp)]
+    else:
+        drawn = [_draw(passed.between(), draws, rng) for passed in (table.fn, table.tn)]
     wanted = [passed.weight[-1] for passed in (table.fn, table.tn)]
     totals = [weight[:, :1] for weight, _ in drawn]
     if not table.valuation.stratified:  # only the total is fixed, not each class's share of it
         wanted, totals = [sum(wanted)] * 2, [totals[0] + totals[1]] * 2
     events, others = (np.where(total > 0, ratio(size, total), 0) for size, total in zip(wanted, totals, strict=True))
     return Flagged(drawn[0][0] * events, drawn[1][0] * others, drawn[0][1] * events, drawn[1][1] * others)
+
+
+def _draw_groups(flagged: Sums, times: Floats) -> tuple[Floats, Floats]:
+    """The weight and the saving that each threshold flags, with each replicate group taken so many `times`."""
+    saved = [term for term in flagged.valuation.saved(flagged.event) if term.scale]
+    weight = times @ flagged.replicate_totals(ONE).T
+    if any(term.column for term in saved):
+        return weight, times @ flagged.replicate_totals(*saved).T
+    return weight, weight * sum(term.scale for term in saved)
 
 
 def _draw(blocks: Sums, draws: int, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -9,7 +9,8 @@ import numpy as np
 from cutline.core.arrays import Bools, Floats, Ints
 from cutline.core.direction import ScoreDirection
 from cutline.core.losses import LOSSES
-from cutline.core.row_values import RISK, WEIGHT, Key, RowValues
+from cutline.core.replicates import GROUPS, CellReplicates
+from cutline.core.row_values import REPLICATE, RISK, WEIGHT, Key, RowValues
 from cutline.core.sorted_scores import SortedScores
 from cutline.core.sums import ClassSums, Sums
 from cutline.core.tally import Tally
@@ -29,6 +30,39 @@ def summed_keys(money: list[str], *, weighted: bool, risk: bool = False, losses:
         twice += [(name,), (name, name)]
     weighed = (key + (WEIGHT,) * power * weighted for power, keys in enumerate((once, twice), 1) for key in keys)
     return list(dict.fromkeys([(), *(tuple(sorted(key)) for key in weighed)]))
+
+
+def replicated_keys(money: list[str], *, weighted: bool, scored: bool = False) -> list[Key]:
+    """The sums that are needed for each replicate group, which holds no squares."""
+    names = [*money, *([RISK, *LOSSES.values()] if scored else [])]
+    weight = (WEIGHT,) * weighted
+    return list(dict.fromkeys([(), weight, *(tuple(sorted((name, *weight))) for name in names)]))
+
+
+@dataclass(frozen=True)
+class ReplicateSums:
+    """One model's sums by class, range of risk and replicate group, with a line for each that has rows."""
+
+    edges: Floats
+    """They part the ranges, and none lies inside a bucket."""
+    side: Ints
+    slot: Ints
+    """How many of the edges lie at or below the range."""
+    group: Ints
+    sums: Mapping[Key, Floats]
+
+    def of_class(self, side: int, risk: Floats, entries: RowValues) -> CellReplicates:
+        """For the buckets that start at each `risk`."""
+        slots, starts = np.unique(self.edges.searchsorted(risk, "right"), return_index=True)
+        own = self.side == side
+        cells = (slots.searchsorted(self.slot[own], "right") - 1).clip(0) * GROUPS + self.group[own]
+        return CellReplicates(entries, starts, cells, {key: sums[own] for key, sums in self.sums.items()})
+
+    def whole(self) -> ByClass:
+        """Over all the ranges."""
+        places = self.side * GROUPS + self.group
+        totals = {key: np.bincount(places, sums, 2 * GROUPS).astype(np.float64) for key, sums in self.sums.items()}
+        return {(REPLICATE, *key): sums.reshape(2, GROUPS) for key, sums in totals.items()}
 
 
 def class_sums_of(sums: ByClass, valuation: Valuation) -> ClassSums:
@@ -84,8 +118,11 @@ class Buckets:
         steps = shares * (most / np.sum(shares))
         return np.flatnonzero((np.diff(np.floor(steps.cumsum() - steps), prepend=-1) > 0) | (steps >= 1))
 
-    def tally(self, valuation: Valuation, direction: ScoreDirection) -> Tally:
+    def tally(self, valuation: Valuation, direction: ScoreDirection, replicates: ReplicateSums | None = None) -> Tally:
         events, others = (SortedBuckets(self[self.sums[()][side] > 0], side, valuation) for side in (1, 0))
+        if replicates:
+            for side, ranked in enumerate((others, events)):
+                ranked.replicates = replicates.of_class(side, ranked.risk, ranked.row_values)
         return Tally(events, others, valuation, direction)
 
 

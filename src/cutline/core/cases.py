@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, reduce
 from operator import itemgetter
 from typing import Any
 
@@ -11,13 +11,15 @@ import numpy as np
 
 from cutline.core import formatting
 from cutline.core.arrays import Bools, Floats, Ints, in_blocks, ratio
+from cutline.core.clusters import Ids, copied, deal, mixed
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair, placement_squares
 from cutline.core.direction import ScoreDirection
 from cutline.core.errors import InputError
 from cutline.core.payoff import MAX_SHARE
 from cutline.core.privacy import pooled
-from cutline.core.row_values import COUNT, WEIGHT, Key, RowValues, gather
+from cutline.core.replicates import GROUPS
+from cutline.core.row_values import COUNT, REPLICATE, WEIGHT, Key, RowValues, gather
 from cutline.core.rows import Grouping, Origin, Rows
 from cutline.core.settings import Settings
 from cutline.core.source import FEW, DiscordantRows, Need, RuleChange
@@ -60,9 +62,31 @@ class Cases:
             groupings={**rows.by, **({settings.date: rows.period} if settings.date and rows.period else {})},
             grade=rows.grade,
         )
+        ids = rows.ids
+        if ids is None and settings.id is None and rows.count is None:
+            ids = copied(cases.risks[settings.score[0]], cases.hashes)
+        cases = cases.with_ids(ids) if ids else cases
         if settings.prevalence is None:
             return cases
         return replace(cases, valuation=restated(cases.whole(), settings))
+
+    def with_ids(self, ids: Ids) -> "Cases":
+        """The same rows, each in the replicate group of its id."""
+
+        def hashes() -> Ints:
+            labels = [each.codes for each in (*self.groupings.values(), self.grade) if each]
+            return reduce(lambda own, codes: mixed(own) + codes.astype(np.uint64), labels, self.hashes())
+
+        count = self.row_values.columns.get(COUNT)
+        groups, clusters = deal(ids, self.event, count, hashes)
+        known = replace(self, origin=replace(self.origin, clusters=clusters))
+        if groups is None:
+            return known
+        columns: Any = {**self.row_values.columns, REPLICATE: groups}
+        each = float(self.size if count is None else count.sum()) / clusters.ids
+        return replace(
+            known, row_values=RowValues(columns), valuation=replace(self.valuation, rows_per_id=each), paired=False
+        )
 
     @property
     def size(self) -> int:
@@ -123,6 +147,10 @@ class Cases:
 
         @cache
         def both(key: Key) -> Any:
+            if key[:1] == (REPLICATE,):
+                apart = cells * GROUPS + row_values.columns[REPLICATE].astype(np.intp)
+                sums = np.bincount(apart, row_values.terms(key[1:]), 2 * size * GROUPS)
+                return sums.astype(np.float64).reshape(2, size, GROUPS)
             return np.bincount(cells, row_values.terms(key), 2 * size).astype(np.float64).reshape(2, size)
 
         return ClassSums(
@@ -150,7 +178,8 @@ class Cases:
     def hashes(self, rows: slice = slice(None)) -> Ints:
         """A number for each row that depends on its values alone."""
         mixed = self.event[rows].astype(np.uint64)
-        for column in (*self.risks.values(), *self.row_values.columns.values()):
+        values = (column for name, column in self.row_values.columns.items() if name != REPLICATE)
+        for column in (*self.risks.values(), *values):
             mixed ^= (column[rows] + 0.0).view(np.uint64)
             mixed *= np.uint64(0x9E3779B97F4A7C15)
             mixed ^= mixed >> np.uint64(32)

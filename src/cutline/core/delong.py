@@ -4,7 +4,7 @@ A row's *placement* is the share of the other class that it is ranked correctly 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,10 +13,13 @@ from cutline.core.arrays import Floats, Ints, dot, in_blocks
 from cutline.core.estimate import Estimate, two_sided
 from cutline.core.roc import RocCurve, RocSteps, roc_auc, runs_of
 from cutline.core.sorted_scores import SortedScores
+from cutline.core.sums import groups_held, replicate_variance
 from cutline.core.tally import Tally
 
 
 def auc_variance(roc: RocCurve, auc: float) -> float:
+    if roc.tally.valuation.clustered:
+        return _clustered(roc.tally, _replicate_placements(roc, auc))
     squares = roc.squares
     of_events, of_others = _placements(roc.steps)
     return _scaled(roc.tally, dot((of_events - auc) ** 2, squares.events), dot((of_others - auc) ** 2, squares.runs))
@@ -35,14 +38,19 @@ class RankedPair:
         return float(roc_auc(self.curves[1].steps)) - float(roc_auc(self.curves[0].steps))
 
 
-def auc_gain(pair: RankedPair, squares: tuple[float, float], confidence: float, error_bound: float = 0.0) -> Estimate:
-    """The paired interval and test, from the pair's `placement_squares`.
+def auc_gain(
+    pair: RankedPair, squares: Callable[[RankedPair], tuple[float, float]], confidence: float, error_bound: float = 0.0
+) -> Estimate:
+    """The paired interval and test. Independent rows are paired one by one, by the source's `placement_squares`.
 
     An engine's buckets may have moved the gain by its `error_bound`.
     """
     tally, gain = pair.curves[0].tally, pair.gain
-    of_others, of_events = tally.valuation.class_weights
-    variance = _scaled(tally, squares[0] * of_events**2, squares[1] * of_others**2)
+    if tally.valuation.clustered:
+        first, second = (_replicate_placements(roc, float(roc_auc(roc.steps))) for roc in pair.curves)
+        variance = _clustered(tally, second - first)
+    else:
+        variance = _scaled(tally, *np.multiply(squares(pair), np.square(tally.valuation.class_weights[::-1])))
     if variance < 1e-24:
         alike = abs(gain) < 1e-12
         reason = "the two scores rank the rows alike" if alike else "the interval is degenerate"
@@ -52,7 +60,10 @@ def auc_gain(pair: RankedPair, squares: tuple[float, float], confidence: float, 
         return found
     low, high = max(-1.0, found.low - error_bound), min(1.0, found.high + error_bound)
     return replace(
-        found, low=low, high=high, p_value=two_sided(max(0.0, abs(gain) - error_bound) / math.sqrt(variance))
+        found,
+        low=low,
+        high=high,
+        p_value=two_sided(max(0.0, abs(gain) - error_bound) / math.sqrt(variance), confidence),
     )
 
 
@@ -98,6 +109,21 @@ def entry_placements(roc: RocCurve) -> Iterator[Floats]:
     of_events, of_others = _placements(roc.steps)
     yield of_events if roc.starts is None else of_events.repeat(np.diff(roc.starts))
     yield of_others.repeat(runs_of(roc.below, roc.through, roc.tally.others.risk.size))
+
+
+def _replicate_placements(roc: RocCurve, auc: float) -> Floats:
+    """What each replicate group's events, and its other rows, add to the AUC."""
+    tally = roc.tally
+    classes = zip((tally.whole.events, tally.whole.others), entry_placements(roc), strict=True)
+    return np.array([tally.replicate_totals(s.event, placements - auc) / s.weight for s, placements in classes])
+
+
+def _clustered(tally: Tally, totals: Floats) -> float:
+    """Obuchowski's variance, in which each class is scaled by the number of groups that hold any of it."""
+    classes = tally.whole.events, tally.whole.others
+    own = sum(replicate_variance(each, groups_held([sums])) for each, sums in zip(totals, classes, strict=True))
+    groups = groups_held(classes)
+    return float(own + 2 * dot(*totals) * groups / max(1, groups - 1))
 
 
 def _scaled(tally: Tally, of_events: float, of_others: float) -> float:

@@ -101,7 +101,7 @@ class Estimate:
             return cls(float(value), reason="there are too few rows for an interval")
         value, se = float(value), math.sqrt(max(variance, 0.0))
         margin = critical(confidence) * se
-        p_value = None if against is None or se == 0 else two_sided((value - against) / se)
+        p_value = None if against is None or se == 0 else two_sided((value - against) / se, confidence)
         return cls(
             value, low=max(bounds[0], value - margin), high=min(bounds[1], value + margin), se=se, p_value=p_value
         )
@@ -139,15 +139,39 @@ def tidy(count: Any) -> float:
     return int(count) if float(count).is_integer() else float(count)
 
 
-@lru_cache(maxsize=64)
+class StudentLevel(float):
+    """A confidence level for variances from few enough totals that Student's t stands in for the normal curve."""
+
+    degrees: int
+
+    def __new__(cls, level: float, degrees: int = 1) -> "StudentLevel":
+        self = super().__new__(cls, level)
+        self.degrees = degrees
+        return self
+
+
 def critical(confidence: float) -> float:
     """How many standard errors a two-sided interval reaches."""
+    return _critical(float(confidence), confidence.degrees if isinstance(confidence, StudentLevel) else None)
+
+
+@lru_cache(maxsize=64)
+def _critical(confidence: float, degrees: int | None) -> float:
+    if degrees:
+        from scipy.special import stdtrit
+
+        return -float(stdtrit(degrees, (1 - confidence) / 2))
     from statistics import NormalDist
 
     return -NormalDist().inv_cdf((1 - confidence) / 2)
 
 
-def two_sided(z: float) -> float:
+def two_sided(z: float, confidence: float | None = None) -> float:
+    """The p-value of so many standard errors, on the curve that `confidence` is read from."""
+    if isinstance(confidence, StudentLevel):
+        from scipy.special import stdtr
+
+        return 2 * float(stdtr(confidence.degrees, -abs(z)))
     return math.erfc(abs(z) / math.sqrt(2))
 
 

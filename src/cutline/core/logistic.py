@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cutline.core.arrays import Floats, dot, in_blocks
+from cutline.core.sums import groups_held
 from cutline.core.tally import Tally
+from cutline.core.valuation import ONE
 
 _COARSE = 2048
 
@@ -20,6 +22,8 @@ class Inputs(NamedTuple):
     squared_weight: Floats | None
     scale: float
     event: bool
+    entries: slice
+    """Those of the tally that the inputs come from."""
 
     @property
     def size(self) -> float:
@@ -43,7 +47,7 @@ def inputs_of(tally: Tally, *, log_odds: bool) -> list[Inputs]:
             kept = slice(ranked.risk.searchsorted(-offset, "right"), ranked.risk.searchsorted(1 - offset))
             x = _log_odds(x[kept], offset)
         weights = tally.weights(event, kept), tally.weights(event, kept, power=2)
-        found.append(Inputs(x, *weights, tally.valuation.class_weight(event), event))
+        found.append(Inputs(x, *weights, tally.valuation.class_weight(event), event, kept))
     return found
 
 
@@ -56,7 +60,7 @@ def _log_odds(risk: Floats, offset: float) -> Floats:
 def fit_logistic(tally: Tally, classes: Sequence[Inputs], *, free_slope: bool) -> Fit | None:
     """The maximum-likelihood fit, with the slope free or held at 1. None where there is no finite one.
 
-    Variances are the model's own for plain rows and the sandwich's for weighted ones.
+    Variances are the model's own for plain rows and the sandwich's for weighted ones or shared ids.
     """
     events, others = (inputs.x for inputs in classes)
     if not (events.size and others.size) or (free_slope and (events[0] >= others[-1] or others[0] >= events[-1])):
@@ -80,7 +84,9 @@ def fit_logistic(tally: Tally, classes: Sequence[Inputs], *, free_slope: bool) -
         else:
             return None
     covariance = np.linalg.inv(curvature)
-    if tally.valuation.uneven:
+    if tally.valuation.clustered:
+        covariance = covariance @ _replicate_noise(tally, classes, line, centre, free) @ covariance
+    elif tally.valuation.uneven:
         fixed = tally.valuation.stratified
         noise = np.add(*(_noise(inputs, line, centre, fixed) for inputs in classes))
         covariance = covariance @ noise[free, free] @ covariance
@@ -143,6 +149,26 @@ def _noise(inputs: Inputs, line: Floats, centre: float, fixed_size: bool) -> Flo
 
     means = total(scores, inputs.weight) / inputs.size if fixed_size else np.zeros(2)
     return inputs.scale**2 * _square(total(products, inputs.squared_weight))
+
+
+def _replicate_noise(tally: Tally, classes: Sequence[Inputs], line: Floats, centre: float, free: slice) -> Floats:
+    """The covariance of the score, from what each replicate group adds to it."""
+    totals: Any = 0.0
+    for inputs, sums in zip(classes, (tally.whole.events, tally.whole.others), strict=True):
+        size = (tally.events if inputs.event else tally.others).risk.size
+        scores = np.zeros((free.stop, size))
+
+        def block(rows: slice, inputs: Inputs = inputs, scores: Floats = scores[:, inputs.entries]) -> None:
+            x, scores[0, rows] = _errors(inputs, rows, line, centre)
+            np.multiply(scores[0, rows], x, out=scores[1:, rows])
+
+        in_blocks(block, inputs.x.size)
+        own = np.array([tally.replicate_totals(inputs.event, score) for score in scores])
+        if tally.valuation.stratified:
+            own -= own.sum(axis=1, keepdims=True) * sums.replicate_totals(ONE) / sums.weight
+        totals = totals + (own if inputs.event else -own)
+    groups = groups_held((tally.whole.events, tally.whole.others))
+    return np.einsum("ig,jg->ij", totals, totals) * (groups / (groups - 1) if groups > 1 else np.nan)
 
 
 def _powers(values: Floats, x: Floats) -> tuple[float, float, float]:

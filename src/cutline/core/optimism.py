@@ -16,7 +16,7 @@ from cutline.core.policy import Policy, apparent_profit, measure_policy, over_ba
 from cutline.core.search import Goal, best_threshold
 from cutline.core.settings import Settings
 from cutline.core.tally import Tally
-from cutline.core.valuation import less
+from cutline.core.valuation import ONE, less
 
 _REACH = 4.5  # in standard errors: a cutoff further than this behind the best wins no resample
 
@@ -159,11 +159,25 @@ class CutoffSearch:
             return possible
         merit = goal.merit(counts)
         leader = np.flatnonzero(sure)[merit[sure].argmax()]
-        tp, fp, fn, tn = table[leader].influence(goal.objective)
         with np.errstate(invalid="ignore", over="ignore"):
-            squares: Any = table.fn.product(*[less(tp, fn)] * 2) + table.tn.product(*[less(fp, tn)] * 2)
-            behind = merit[leader] - merit > z * np.sqrt(np.abs(squares - squares[leader])) + goal.tolerance(table)
+            noise = np.sqrt(_squares_from(table, leader, goal.objective))
+            behind = merit[leader] - merit > z * noise + goal.tolerance(table)
         return possible & ~behind
+
+
+def _squares_from(table: ConfusionMatrix, leader: Any, metric: Metric) -> Any:
+    """The squared noise in how far each table's metric is from the leader's, which the rows between them make."""
+    tp, fp, fn, tn = table[leader].influence(metric)
+    if not table.valuation.clustered:
+        squares = table.fn.product(*[less(tp, fn)] * 2) + table.tn.product(*[less(fp, tn)] * 2)
+        return np.abs(squares - squares[leader])
+    totals = table.fn.replicate_totals(*less(tp, fn)) + table.tn.replicate_totals(*less(fp, tn))
+    whole = table[leader].whole
+    shares = (whole.events.replicate_totals(ONE) + whole.others.replicate_totals(ONE)) / whole.weight
+    gaps = np.broadcast_to(totals, (table.fn.rows.size, shares.size))
+    gaps = gaps - gaps[leader]
+    gaps -= gaps.sum(axis=1, keepdims=True) * shares
+    return np.einsum("ij,ij->i", gaps, gaps)
 
 
 def measure_best(search: CutoffSearch, choice: Choice, settings: Settings) -> Best:

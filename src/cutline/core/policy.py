@@ -197,7 +197,7 @@ def count_metrics(table: ConfusionMatrix, metrics: list[Metric], confidence: flo
             typical_weight(whole.events if c.event == table.tp.event else whole.others, *table.cells)
             for c in table.cells
         ]
-        trials = np.hstack([trials, trials + z**2 * np.diag(pads)[:, cells == 0]])
+        trials = np.hstack([trials, trials + z**2 * (table.valuation.rows_per_id or 1) * np.diag(pads)[:, cells == 0]])
     tried = np.array([metric(Counts(*trials)) for metric in metrics])
     values = tried[:, 0]
     floor, ceiling = np.array([metric.bounds for metric in metrics], float).T

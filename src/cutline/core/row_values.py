@@ -10,6 +10,8 @@ from cutline.core.arrays import Floats, Ints, in_blocks
 
 # Our own columns start with a character that no written payoff expression starts with.
 COUNT, WEIGHT, RISK = "#count", "#weight", "#risk"
+REPLICATE = "#replicate"
+"""Each row's replicate group, where ids repeat. First in a key, it asks for the sum within each group."""
 
 Key = tuple[str, ...]
 """The sorted names of the columns whose product is summed. The empty key counts rows."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from cutline.core.arrays import Bools, Floats, Ints
 from cutline.core.frozen import FrozenMappings
+from cutline.core.clusters import Clusters, Ids
 
 MISSING_GROUP = "(missing)"
 
@@ -42,6 +43,8 @@ class Origin(FrozenMappings):
     encoding: str | None = field(default=None, metadata={"omit_none": True})
     """The code page that was assumed for a text file, if its labels could read otherwise in another."""
     left_out: LeftOut | None = field(default=None, metadata={"omit_none": True})
+    clusters: Clusters | None = field(default=None, metadata={"omit_none": True})
+    """None if no column was taken for ids."""
 
 
 @dataclass(frozen=True)
@@ -62,4 +65,5 @@ class Rows:
     grade: Grouping | None = None
     period: Grouping | None = None
     """Labelled like 2024, 2024-Q3 or 2024-07."""
+    ids: Ids | None = None
     origin: Origin = field(default_factory=Origin)

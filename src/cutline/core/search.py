@@ -89,7 +89,7 @@ def _extremes(table: ConfusionMatrix) -> Counts:
 
 def _swing(passed: Sums) -> tuple[Floats, Floats]:
     """The most that flagging some of a stretch's rows can gain, and lose, by the Cauchy-Schwarz inequality."""
-    saved, stretch = passed.valuation.saved(passed.event), passed.map(np.diff)
+    saved, stretch = passed.valuation.saved(passed.event), passed.between()
     net, squares = stretch.total(*saved), stretch.product(saved, saved)
     if any(term.column for term in saved) or passed.valuation.weighted:
         rounding = 1e-13 * sum(passed.product([term], [term])[-1] for term in saved)

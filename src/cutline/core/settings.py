@@ -131,6 +131,16 @@ class Settings(FrozenMappings):
         None, Option("Columns", "COLUMN", "How many identical rows each row stands for."), inherited="default"
     )
     weight: str | None = _setting(None, Option("Columns", "COLUMN", "Sampling weights."), inherited="default")
+    id: str | None = _setting(
+        None,
+        Option(
+            "Columns",
+            "COLUMN",
+            "The borrower, card or patient that a row belongs to; none if rows are independent. Default: a column "
+            "plainly named so, such as customer_id, if it repeats.",
+        ),
+        inherited="default",
+    )
     prevalence: float | None = _setting(
         None,
         Option("Columns", "RATE", "The true event rate, if the table was sampled by outcome."),
@@ -292,6 +302,8 @@ class Settings(FrozenMappings):
             raise InputError("Limits need something to choose by: give a payoff, or a metric to maximize.")
         if self.outcome in self.score:
             raise InputError(f"{quoted(self.outcome)} is given as both the outcome and a score.")
+        if self.id_column in (self.outcome, *self.score):
+            raise InputError(f"{quoted(self.id)} cannot be the id too. Name the column of borrowers, or give none.")
         if self.grade and self.grade_edges:
             raise InputError("Give a grade column or grade edges, not both.")
         if self.reference and not (self.by or self.date):
@@ -304,6 +316,11 @@ class Settings(FrozenMappings):
     def __getstate__(self) -> dict[str, Any]:
         """The fields alone: the metric records behind the cached properties cannot be pickled."""
         return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @property
+    def id_column(self) -> str | None:
+        """The column that was named for the ids."""
+        return None if self.id is None or self.id.strip().lower() == "none" else self.id
 
     @property
     def level(self) -> str:

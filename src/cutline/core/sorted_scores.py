@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Floats, Ints, in_blocks
-from cutline.core.row_values import Key, RowValues
+from cutline.core.replicates import Replicates, RowReplicates
+from cutline.core.row_values import REPLICATE, Key, RowValues
 
 _STRIDE = 32
 _NOTHING = RowValues()
@@ -27,6 +28,10 @@ class SortedScores:
     def typical(self) -> Floats:
         """For each entry, the mean risk of its rows."""
         return self.risk
+
+    @cached_property
+    def replicates(self) -> Replicates:
+        return RowReplicates(self.row_values.with_risk(self.risk))
 
     @cached_property
     def _starts(self) -> Floats | None:
@@ -53,6 +58,8 @@ class SortedScores:
         A running sum over millions of entries costs half as much as sorting them, so for a few places it is
         kept at every 32nd entry only, and the rest is added up on the spot.
         """
+        if key[:1] == (REPLICATE,):
+            return self.replicates.before(key[1:], places.astype(np.intp, copy=False))
         size = self.risk.size
         if not size or (not key and self.row_values.terms((), slice(0)) is None):
             return places.astype(np.float64, copy=False)

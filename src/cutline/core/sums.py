@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import ratio
-from cutline.core.row_values import WEIGHT, Key
+from cutline.core.arrays import Floats, ratio
+from cutline.core.replicates import GROUPS
+from cutline.core.row_values import REPLICATE, WEIGHT, Key
 from cutline.core.valuation import ONE, Term, Valuation
 
 Raw = Callable[[Key], Any]
@@ -59,8 +60,29 @@ class Sums:
         sums = self.raw(() if nothing else tuple(sorted(names)))
         return sums if isinstance(scale, float) and scale == 1 else scale * sums
 
+    def replicate_totals(self, *terms: Term) -> Floats:
+        """The weighted sum of the terms within each replicate group, along one more axis at the end."""
+        scales: dict[str | None, Any] = {}
+        for scale, column in terms:
+            scales[column] = scales.get(column, 0.0) + scale * self.valuation.class_weight(self.event)
+        totals = np.zeros(GROUPS)
+        for column, scale in scales.items():
+            if np.any(scale):
+                names = [WEIGHT] * self.valuation.weighted + [column] * (column is not None)
+                sums = self.raw((REPLICATE, *sorted(map(str, names))))
+                assert np.shape(sums) == (*np.shape(self.rows), GROUPS), "Sums.map must work on the first axis alone"
+                totals = totals + np.expand_dims(scale, -1) * sums
+        return totals
+
+    def between(self) -> "Sums":
+        """The sets between neighbours, where each of these sets holds the one before."""
+        return self.map(lambda running: np.diff(running, axis=0))
+
     def map(self, change: Callable[[Any], Any]) -> "Sums":
-        """The sums of other sets of rows, made from these by indexing, adding or subtracting."""
+        """The sums of other sets of rows, made from these by indexing, adding or subtracting.
+
+        `change` must work on the first axis alone, since a further one may run over the replicate groups.
+        """
         return Sums(cache(lambda key: change(self.raw(key))), self.event, self.valuation)
 
     def __add__(self, other: "Sums") -> "Sums":
@@ -77,18 +99,36 @@ Part = tuple[Sums, Sequence[Term]]
 def variance(parts: Iterable[Part]) -> Any:
     """The linearised sampling variance of a weighted total, given parts that together hold every row once.
 
-    Under a known prevalence the size of each class is fixed, so only the spread within classes counts.
+    Under a known prevalence the size of each class is fixed, so only the spread within classes counts. Where rows
+    share ids, it is the spread of the replicate groups' totals.
     """
     strata: dict[bool, list[Part]] = {}
     for sums, terms in parts:
         strata.setdefault(sums.event and sums.valuation.stratified, []).append((sums, terms))
     spread: Any = 0.0
+    centred: list[Part] = []
     for stratum in strata.values():
         mean = ratio(sum(s.total(*terms) for s, terms in stratum), sum(s.weight for s, _ in stratum))
         for sums, terms in stratum:
+            if sums.valuation.clustered:
+                centred.append((sums, [*terms, Term(-mean)]))
+                continue
             cross = sums.product(terms, [ONE])
             spread = spread + sums.product(terms, terms) - 2 * mean * cross + mean**2 * sums.squared_weight
+    if centred:
+        totals = sum(sums.replicate_totals(*terms) for sums, terms in centred)
+        return replicate_variance(totals, groups_held(sums for sums, _ in centred))
     return np.maximum(spread, 0.0)
+
+
+def groups_held(sets: Iterable[Sums]) -> Any:
+    """How many replicate groups have rows in any of the sets."""
+    return np.count_nonzero(sum(sums.raw((REPLICATE,)) for sums in sets) > 0.5, axis=-1)
+
+
+def replicate_variance(totals: Any, groups: Any) -> Any:
+    """The variance of a figure, given what each of so many groups adds to it. One group alone tells nothing."""
+    return np.einsum("...i,...i", totals, totals) * np.where(groups > 1, groups / np.maximum(groups - 1, 1), np.nan)
 
 
 @dataclass(frozen=True)
@@ -114,11 +154,34 @@ class ClassSums:
         return self.events.total(*terms) + self.others.total(*terms)
 
     def effective_rows(self, rate: Any) -> Any:
-        """How many unweighted rows would tell as much about an event rate near `rate`."""
+        """How many independent, unweighted rows would tell as much about an event rate near `rate`."""
+        rows = self._equal_rows(rate)
+        return rows / self.design_effect if self.events.valuation.clustered else rows
+
+    @cached_property
+    def design_effect(self) -> Any:
+        """By what factor shared ids raise the variance of the event rate: never under 1.
+
+        A bin with few events shows little of it, and least when it is lucky, so that of all the bins is used if
+        larger. Where no rate varies, the rows of an id are taken to share their outcome.
+        """
+        rate = np.nan_to_num(self.rate)
+        totals = self.events.replicate_totals(Term(1 - rate)) - self.others.replicate_totals(Term(rate))
+        clustered = np.nan_to_num(replicate_variance(totals, groups_held((self.events, self.others))))
+        independent = (1 - rate) ** 2 * self.events.squared_weight + rate**2 * self.others.squared_weight
+        if not np.sum(clustered) > 1e-12 * np.sum(independent):
+            return self.events.valuation.rows_per_id
+        own = np.where(independent > 0, ratio(clustered, independent), 1)
+        return np.maximum(own, max(1.0, np.sum(clustered) / np.sum(independent)))
+
+    def _equal_rows(self, rate: Any) -> Any:
         if not self.events.valuation.uneven:
             return self.rows
         event, other = (typical_weight(sums, self.events, self.others) for sums in (self.events, self.others))
         return ratio(self.weight, (1 - rate) * event + rate * other)
+
+    def between(self) -> "ClassSums":
+        return ClassSums(self.events.between(), self.others.between())
 
     def map(self, change: Callable[[Any], Any]) -> "ClassSums":
         return ClassSums(self.events.map(change), self.others.map(change))

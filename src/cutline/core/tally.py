@@ -9,10 +9,11 @@ import numpy as np
 from cutline.core.arrays import Bools, Floats, Ints
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.direction import ScoreDirection
+from cutline.core.estimate import StudentLevel
 from cutline.core.row_values import COUNT, RISK, WEIGHT, RowValues
 from cutline.core.sorted_scores import SortedScores
 from cutline.core.sorting import counted, firsts, heavily_tied, locate, ordered_classes, sorted_classes
-from cutline.core.sums import ClassSums, Sums
+from cutline.core.sums import ClassSums, Sums, groups_held
 from cutline.core.valuation import Term, Valuation
 
 _PLAIN, _NOTHING, _RISING = Valuation(), RowValues(), ScoreDirection()
@@ -75,6 +76,17 @@ class Tally:
         ranked = self.events if event else self.others
         return ranked.row_values.terms((WEIGHT,) * power * self.valuation.weighted, entries)
 
+    def replicate_totals(self, event: bool, values: Floats) -> Floats:
+        """The weighted sum, within each replicate group, of a value for each entry of one class."""
+        ranked, weight = self.events if event else self.others, (WEIGHT,) * self.valuation.weighted
+        return self.valuation.class_weight(event) * ranked.replicates.totals(values, weight)
+
+    def confidence(self, level: float) -> float:
+        """The level of an interval on these rows: with its degrees of freedom, if they share ids."""
+        if not self.valuation.clustered:
+            return level
+        return StudentLevel(level, max(1, int(groups_held((self.whole.events, self.whole.others))) - 1))
+
     def at(self, thresholds: Any) -> ConfusionMatrix:
         """The confusion matrix at each of the thresholds."""
         return self.split(*(ranked.risk.searchsorted(np.append(thresholds, np.inf)) for ranked, _ in self.classes))
@@ -87,7 +99,7 @@ class Tally:
 
     def bins(self, edges: Any) -> ClassSums:
         """The rows below the first edge, from each edge to the next, and from the last one up."""
-        return self.at(np.concatenate([[-np.inf], edges, [np.inf]])).passed.map(np.diff)
+        return self.at(np.concatenate([[-np.inf], edges, [np.inf]])).passed.between()
 
     @cached_property
     def whole(self) -> ClassSums:

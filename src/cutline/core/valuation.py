@@ -51,6 +51,8 @@ class Valuation:
     """Factors on the weights of non-events and of events."""
     stratified: bool = False
     """Whether the share of events is known, and so no source of noise."""
+    rows_per_id: float | None = None
+    """None for independent rows. Otherwise sums can be had for each replicate group, and variances come from those."""
 
     @classmethod
     def of(cls, payoff: Payoff | None, *, weighted: bool = False) -> "Valuation":
@@ -86,6 +88,15 @@ class Valuation:
     def uneven(self) -> bool:
         """Whether rows differ in weight."""
         return self.weighted or self.stratified
+
+    @property
+    def clustered(self) -> bool:
+        """Whether rows share ids."""
+        return self.rows_per_id is not None
+
+    def unpriced(self) -> "Valuation":
+        """The same design, with no payoff."""
+        return replace(self, tp=ZERO, fp=ZERO, fn=ZERO, tn=ZERO, amount=None, columns={})
 
     def with_losses(self, factor: float) -> "Valuation":
         """The same valuation with all that rides on an event multiplied by `factor`."""

@@ -50,12 +50,13 @@ def as_one_table(
                 whole = spill(listed, request, roles, needed, scratch, pick=not arrays)
             scan, place = whole.scan, whole.place
             header = scan.collect_schema().names()
-            used = locate(request.names, header)
+            used = locate(request.with_ids(header).names, header)
             if streaming and sum(whole.sizes) > most_rows:
                 yield whole
             else:
                 frame = scan.select(pl.nth(sorted(set(used.values())))).collect()
-                columns = {n: replace(frames.column_of(frame[header[at]], n), place=place) for n, at in used.items()}
+                read = frames.columns_of({name: frame[header[at]] for name, at in used.items()}, request.names)
+                columns = {name: replace(column, place=place) for name, column in read.items()}
                 yield Table(header, columns, encoding=whole.encoding, left_out=whole.left_out)
         except Exception as error:
             if type(error).__module__.partition(".")[0] not in ("polars", "narwhals"):
@@ -66,7 +67,7 @@ def as_one_table(
 
 def _parquet(listed: Sequence[File], request: Request, roles: Roles) -> Parts | None:
     """One scan of all the files, if they are all Parquet and their numbers need no parsing."""
-    sizes, added, first = [], [], None
+    sizes, added, first, id_types = [], [], None, dict[str, object]()
     for file in listed:
         if (footer := files.parquet_footer(file.path, request)) is None:
             return None
@@ -77,6 +78,9 @@ def _parquet(listed: Sequence[File], request: Request, roles: Roles) -> Parts | 
         added.append(file.added(request.names, header))
         as_text = {*added[-1], *(name for name, at in found.items() if not schema[header[at]].is_numeric())}
         if as_text.intersection(roles.numbers) or added[-1].keys() != added[0].keys():
+            return None
+        ids = {name: schema[name] for name in request.with_ids(header).ids if name not in request.names}
+        if any(id_types.setdefault(name, dtype) != dtype for name, dtype in ids.items()):
             return None
         types = shown, {header[at]: schema[header[at]] for at in found.values()}
         faults.check_same_columns(first := first or types, types)

@@ -1,6 +1,6 @@
 """The one form that every column takes, wherever it came from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from cutline.core.arrays import Bools, Ints
 from cutline.core.rows import LeftOut
+from cutline.data.names import plain_ids
 
 if TYPE_CHECKING:
     import polars as pl
@@ -91,6 +92,18 @@ class Request:
     groups: frozenset[str] = frozenset()
     """The names that sort the rows into groups or periods."""
     dates: frozenset[str] = frozenset()
+    ids: tuple[str, ...] = ()
+    """The names that hold ids, or may."""
+    not_ids: tuple[str, ...] | None = None
+    """If any column that is plainly named as an id is wanted too: those that serve another purpose."""
+
+    def with_ids(self, header: Sequence[str]) -> "Request":
+        """The request for a table with this header."""
+        if self.not_ids is None:
+            return self
+        found = plain_ids(header, self.not_ids)
+        names = tuple(dict.fromkeys((*self.names, *found)))
+        return replace(self, names=names, ids=tuple(found), not_ids=None)
 
 
 @dataclass(frozen=True)

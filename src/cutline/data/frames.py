@@ -1,6 +1,7 @@
 """Tables and arrays in memory: the one place that tells pandas, Polars, Arrow and NumPy apart."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -35,7 +36,16 @@ def pick(frame: Any, request: Request) -> tuple[list[str], dict[str, Any]]:
     """A table's header, and the requested columns as its own library holds them."""
     names, column = _parts(frame)
     header = [str(name) for name in names]
-    return header, {name: column(i) for name, i in locate(request.names, header).items()}
+    return header, {name: column(i) for name, i in locate(request.with_ids(header).names, header).items()}
+
+
+def columns_of(found: Mapping[str, Any], needed: Collection[str]) -> dict[str, Column]:
+    """Each array-like as a column. One that is not `needed`, and only might hold ids, is left out if it is none."""
+    columns = {}
+    for name, values in found.items():
+        with nullcontext() if name in needed else suppress(InputError):
+            columns[name] = column_of(values, name)
+    return columns
 
 
 def _parts(frame: Any) -> tuple[Iterable[object], Callable[[int], Any]]:

@@ -21,6 +21,8 @@ from cutline.data import codes, faults, frames
 from cutline.data.column import Column, Table
 from cutline.data.dates import read_periods
 from cutline.data.groups import read_groups
+from cutline.data.ids import read_ids
+from cutline.data.names import locate
 from cutline.data.numbers import all_finite, all_modest, among, gaps, nonzero, outsized, read_numbers, tally
 from cutline.data.outcomes import Outcome, read_outcomes
 from cutline.data.roles import NUMERIC, Roles
@@ -72,12 +74,15 @@ def load(
         by={name: read_groups(columns[name], keep, mark, count, band=True) for name in settings.by},
         grade=read_groups(columns[settings.grade], keep, mark) if settings.grade else None,
         period=read_periods(columns[settings.date], keep, settings) if settings.date else None,
+        ids=read_ids(columns, roles, keep),
         origin=checked.origin,
     )
 
 
 def check(table: Table, settings: Settings, *, optional: bool) -> Checked:
     roles, columns = Roles(settings), table.columns
+    if settings.id_column not in columns:
+        require_id(table.header, settings)
     require(table.header, columns, roles.needed(optional))
     check_lengths(list(columns.values()))
 
@@ -136,8 +141,16 @@ def _gather(data: object, roles: Roles, arrays: Mapping[str, ArrayLike]) -> Tabl
         header, found = frames.pick({} if data is None else data, request)
         table, given = Table(header, {}), found | given
     frames.check_indexes(given | {"the table": data})
-    columns = {**table.columns, **{name: frames.column_of(values, name) for name, values in given.items()}}
-    return replace(table, columns={name: replace(c, title=titles[name]) for name, c in columns.items()})
+    columns = {**table.columns, **frames.columns_of(given, titles)}
+    sizes = {len(column.cells) for name, column in columns.items() if name in titles}
+    columns = {name: column for name, column in columns.items() if len(column.cells) in sizes}
+    return replace(table, columns={name: replace(c, title=titles.get(name, name)) for name, c in columns.items()})
+
+
+def require_id(header: Sequence[str], settings: Settings) -> None:
+    if (name := settings.id_column) and header and not locate([name], header):
+        cause = unknown("column", name, [cell.strip() for cell in header if cell.strip()])
+        raise InputError(f'{cause} Set id to the column of borrowers, or to "none" if no two rows share one.')
 
 
 def _picked(table: Table, roles: Roles) -> Table:

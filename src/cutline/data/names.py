@@ -1,11 +1,22 @@
 """Finding columns by name."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from cutline.core.errors import InputError
 from cutline.core.parsing import fold, quoted
 
 MAX_COLUMNS = 20_000
+_HOLDER = (
+    "customer|client|borrower|obligor|debtor|counterparty|applicant|member|cardholder|policyholder|household|person"
+    "|patient|subject|participant|user|account|card"
+)
+_NEEDS_SUFFIX = "cust|acct|acc|pat|subj|loan|contract|facility|agreement|policy"
+_SUFFIX = "id|identifier|key|ref|no|nr|nbr|num|number|code|hash|token|uuid|guid"
+# rowindex is what caret calls the row that a cross-validated prediction is for.
+_ID = re.compile(
+    rf"id|rowindex|mrn|u?subjid|({_HOLDER})|({_HOLDER}|{_NEEDS_SUFFIX})({_SUFFIX})|id({_HOLDER}|{_NEEDS_SUFFIX})"
+)
 
 
 def locate(
@@ -34,3 +45,14 @@ def locate(
         if matches:
             found[name] = matches[0]
     return found
+
+
+def plain_ids(header: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
+    """The columns that are plainly named as ids, other than those `taken` for another purpose.
+
+    >>> plain_ids(["CustomerID", "card_type", "loan", "Loan no.", "num_accounts", "paid"])
+    ['CustomerID', 'Loan no.']
+    """
+    named = [name for name in header if _ID.fullmatch(re.sub(r"[\W_]", "", name.lower()))]
+    spellings = [fold(name) for name in (*named, *taken)]
+    return [name for name in named if spellings.count(fold(name)) == 1]

@@ -15,6 +15,7 @@ class Roles(dict[str, tuple[str, ...]]):
         single = {role: getattr(settings, role) for role in ("outcome", "count", "weight", "grade", "date")}
         super().__init__({role: (name,) if name else () for role, name in single.items()})
         self.update(score=settings.score, payoff=settings.payoff.columns if settings.payoff else (), by=settings.by)
+        self["id"] = (settings.id_column,) if settings.id_column else ()
         self.settings = settings
         self.picker = Picker(settings.where, settings, self.numbers) if settings.where else None
         self["where"] = tuple(dict.fromkeys(use.column for use in self.uses))
@@ -34,6 +35,11 @@ class Roles(dict[str, tuple[str, ...]]):
         """The columns that must hold numbers."""
         return list(dict.fromkeys(name for role in NUMERIC for name in self[role]))
 
+    @property
+    def not_ids(self) -> tuple[str, ...] | None:
+        """The columns that cannot be taken for ids unasked, or None if none can."""
+        return None if self.settings.id else (*self["outcome"], *(name for role in NUMERIC for name in self[role]))
+
     def needed(self, outcome_optional: bool) -> list[str]:
         """The columns without which nothing can be done once the rows are picked."""
         spared = ("where", "outcome", "payoff") if outcome_optional else ("where",)
@@ -49,4 +55,4 @@ class Roles(dict[str, tuple[str, ...]]):
         dates = {*self["date"], *(use.column for use in self.uses if use.kind == "date")}
         named = (use.column for use in self.uses if use.kind == "label")
         groups = {*self["by"], *self["grade"], *self["date"], *named} - {*self.numbers, *self["outcome"]}
-        return replace(request, groups=frozenset(groups), dates=frozenset(dates))
+        return replace(request, groups=frozenset(groups), dates=frozenset(dates), ids=self["id"], not_ids=self.not_ids)

@@ -10,6 +10,7 @@ import polars as pl
 
 from cutline.core.errors import InputError
 from cutline.core.output import PathLike
+from cutline.core.parsing import fold
 from cutline.core.progress import doing
 from cutline.core.rows import LeftOut
 from cutline.data import faults, files, groups, numerals
@@ -58,7 +59,8 @@ def spill(
         for path, piece in _pieces(listed, replace(request, decimal=mark), roles, needed):
             if picker:
                 piece = picker.picked(replace(piece, decimal=piece.decimal or mark), meanings)
-                piece = replace(piece, columns={name: c for name, c in piece.columns.items() if name in used})
+                kept = used.union(request.with_ids(list(piece.columns)).ids)
+                piece = replace(piece, columns={name: c for name, c in piece.columns.items() if name in kept})
             yield path, piece
 
     def numeric(piece: Table) -> dict[str, Column]:
@@ -73,6 +75,7 @@ def spill(
     orders: dict[str, list[list[str] | None]] = {name: [] for name in request.names}
     sizes: list[int] = []
     left_out = LeftOut()
+    spare: list[str] = []
     first, encoding, held = None, None, dict[str, None]()
     for path, piece in pieces(mark):
         encoding = encoding or piece.encoding
@@ -85,6 +88,10 @@ def spill(
             numbers, _ = read_numbers(numeric(piece), mark, piece.point_is_usual, currencies)
         except InputError as error:
             raise error if piece.whole and path == listed[-1].path else InputError(f"{error} {_STOPPED}") from None
+        if not sizes:  # the columns that may hold ids are the first piece's; a later one that lacks them has blanks
+            spare = [name for name in piece.columns if name not in number]
+            number |= {name: len(number) + n for n, name in enumerate(spare)}
+        piece = _with_spare(piece, request.names, spare)
         read = {name: pl.Series(numbers[name]) if name in numbers else as_text(c) for name, c in piece.columns.items()}
         types = files.shown(path), {name: values.dtype for name, values in read.items()}
         faults.check_same_columns(first := first or types, types)
@@ -95,7 +102,7 @@ def spill(
             else:
                 stored[f"numbers{number[name]}"] = pl.Series(found).cast(pl.Float64)
         for name, column in piece.columns.items():
-            orders[name].append(_order(column))
+            orders.setdefault(name, []).append(_order(column))
         scratch.add(part := pl.DataFrame(stored))
         sizes.append(part.height)
 
@@ -134,6 +141,16 @@ def _meanings(picker: Picker, pieces: Iterator[tuple[PathLike, Table]], roles: R
     return picker.meanings(vocabularies)
 
 
+def _with_spare(piece: Table, names: Sequence[str], spare: Sequence[str]) -> Table:
+    """The piece with the columns that were asked for by name, and just these others."""
+    columns = {name: column for name, column in piece.columns.items() if name in names}
+    found = {fold(name): column for name, column in piece.columns.items()}
+    for own in islice(piece.columns.values(), bool(spare)):
+        blank = replace(own, cells=pl.repeat(None, len(own.cells), dtype=pl.String, eager=True))
+        columns |= {name: found.get(fold(name), blank) for name in spare}
+    return replace(piece, columns=columns)
+
+
 def _order(column: Column) -> list[str] | None:
     """The labels of an ordered categorical."""
     if not (isinstance(column.cells, Coded) and column.cells.ordered):
@@ -148,7 +165,7 @@ def _pieces(
     """Each piece of each file. Where there are several files, every message names its own."""
 
     def titled(name: str, column: Column, where: str) -> Column:
-        return replace(column, title=roles.titles[name], place=lambda row: column.place(row) + where)
+        return replace(column, title=roles.titles.get(name, name), place=lambda row: column.place(row) + where)
 
     for each in listed:
         path, file, several = each.path, files.shown(each.path), len(listed) > 1

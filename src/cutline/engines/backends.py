@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import polars as pl
@@ -39,6 +39,10 @@ class Backend(ABC):
     def numbered(self, table: Any, name: str) -> Any:
         """The table with a column that rises from each row to the next."""
 
+    @abstractmethod
+    def hashed(self, table: Any, columns: Sequence[str]) -> Any:
+        """The table with `hash`, a whole number from 0 to 2⁵² that depends on these columns alone."""
+
 
 class Polars(Backend):
     name = "Polars"
@@ -58,6 +62,10 @@ class Polars(Backend):
 
     def numbered(self, table: Any, name: str) -> Any:
         return table.with_row_index(name).cast({name: pl.Int64})
+
+    def hashed(self, table: Any, columns: Sequence[str]) -> Any:
+        values = pl.struct(*columns) if columns[1:] else pl.col(columns[0])
+        return table.with_columns(hash=(values.hash(0) // 4096).cast(pl.Int64))
 
 
 class DuckDB(Backend):
@@ -85,6 +93,9 @@ class DuckDB(Backend):
 
     def numbered(self, table: Any, name: str) -> Any:
         return table.project(f"*, row_number() OVER () AS {name}")
+
+    def hashed(self, table: Any, columns: Sequence[str]) -> Any:
+        return table.project(f"*, (hash({', '.join(columns)}) >> 12)::BIGINT AS hash")
 
 
 class Spark(Backend):
@@ -116,6 +127,13 @@ class Spark(Backend):
         from pyspark.sql import functions
 
         return table.withColumn(name, functions.monotonically_increasing_id())
+
+    def hashed(self, table: Any, columns: Sequence[str]) -> Any:
+        from pyspark.sql import functions
+
+        # Spark skips a null, so an id beside a null would otherwise hash as a null beside the same number does.
+        values = functions.xxhash64(*columns, functions.isnull(columns[0]))
+        return table.withColumn("hash", functions.shiftrightunsigned(values, 12))
 
 
 def _as_json(values: pl.Series) -> tuple[str, str]:

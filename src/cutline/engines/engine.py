@@ -48,6 +48,9 @@ class Engine:
     def numbered(self, frame: Frame, name: str) -> Frame:
         return nw.from_native(self.backend.numbered(frame.to_native(), name))
 
+    def hashed(self, frame: Frame, columns: Sequence[str]) -> Frame:
+        return nw.from_native(self.backend.hashed(frame.to_native(), columns))
+
     def look_up(self, frame: Frame, lookups: Mapping[str, tuple[NDArray[Any], str]]) -> Frame:
         series = {name: (pl.Series(values), at) for name, (values, at) in lookups.items()}
         return nw.from_native(self.backend.look_up(frame.to_native(), series))

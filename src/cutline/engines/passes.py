@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from cutline.core.arrays import Floats, Ints
-from cutline.core.buckets import Buckets, ByClass, class_sums_of, summed_keys
+from cutline.core.buckets import Buckets, ByClass, ReplicateSums, class_sums_of, replicated_keys, summed_keys
 from cutline.core.delong import RankedPair
 from cutline.core.losses import LOSSES
-from cutline.core.row_values import COUNT, RISK, WEIGHT, Key
+from cutline.core.replicates import GROUPS
+from cutline.core.row_values import COUNT, REPLICATE, RISK, WEIGHT, Key
 from cutline.core.source import FEW, DiscordantRows, RuleChange
 from cutline.core.valuation import Valuation
 from cutline.engines.engine import Frame, any_of, stacked
@@ -24,6 +25,7 @@ Placements = tuple[Floats, Floats]
 """The lowest risk in each of a model's buckets, and for each the placement of its other rows and of its events."""
 
 _MODELS_AT_ONCE = 16
+_BY_ID = "Summing by id"
 _SIZES = 1024  # classes of size for each factor of e, among which the largest gains are found
 
 
@@ -40,26 +42,7 @@ def tally(
     keys = summed_keys(_money(scan), weighted=WEIGHT in scan.row_values, risk=True, losses=True)
     for start in range(0, len(names), _MODELS_AT_ONCE):
         models = names[start : start + _MODELS_AT_ONCE]
-        rows, risks = scan.rows, [nw.col(scan.risks[model]) for model in models]
-        if within:
-            inside = [any_of([r.is_between(*ends) for ends in within[m]]) for m, r in zip(models, risks, strict=True)]
-            rows = rows.filter(any_of(inside))
-            risks = [nw.when(wanted).then(risk) for wanted, risk in zip(inside, risks, strict=True)]
-        groups = ["group"] * bool(coding)
-        rows = coding.added(scan.engine, rows) if coding else rows
-        rows = stacked(rows, risks, ["event", *scan.row_values.values(), *groups])
-        rows = rows.drop_nulls("value") if within else rows
-        safer = any_of([nw.col("which") == n for n, model in enumerate(models) if scan.directions[model].safer])
-        rows, width = scan.engine.search(
-            rows.with_columns(offset=safer.cast(nw.Float64)), {"which": ("value", [edges[m] for m in models])}
-        )
-        risk, offset = nw.col("value"), nw.col("offset")
-        given = nw.when(nw.col("event") == 1).then(risk + offset).otherwise((1 - offset) - risk).clip(0.0, 1.0)
-        losses = {name: f"loss{n}" for n, name in enumerate(LOSSES.values())}
-        rows = rows.with_columns(given=given, cell=nw.col("which") * 2 + nw.col("event"))
-        rows = rows.with_columns(**{losses[name]: loss(nw.col("given")) for loss, name in LOSSES.items()})
-        cells = _summed(scan, rows, ["cell", *groups], keys, {RISK: "value", **losses}, task, ends="value")
-        cells = cells.with_columns(model=pl.col("cell") // (2 * width), group=pl.col("group") if coding else 0)
+        cells = _cells(scan, scan.rows, {model: edges[model] for model in models}, keys, task, within, coding)
         for (model, group), part in cells.partition_by("model", "group", as_dict=True).items():
             found[models[model], group] = _buckets(part, keys)
     for name in () if within else names:
@@ -68,6 +51,60 @@ def tally(
         if coding:
             coding.check_unchanged(parts)
     return found
+
+
+def replicates(
+    scan: Scan, edges: Mapping[str, Floats], coding: Coding | None = None
+) -> dict[tuple[str, int], ReplicateSums]:
+    """The sums of each replicate group between each model's edges, by model and group. Nothing unless ids repeat."""
+    if scan.with_replicate is None:
+        return {}
+    names, found, rows = list(edges), {}, scan.with_replicate(scan.rows)
+    keys = replicated_keys(_money(scan), weighted=WEIGHT in scan.row_values, scored=True)
+    for start in range(0, len(names), _MODELS_AT_ONCE):
+        models = names[start : start + _MODELS_AT_ONCE]
+        cells = _cells(scan, rows, {m: edges[m] for m in models}, keys, _BY_ID, None, coding, apart=["replicate"])
+        for (model, group), part in cells.partition_by("model", "group", as_dict=True).items():
+            cell, slot, replicate = (part[name].to_numpy().astype(np.intp) for name in ("cell", "slot", "replicate"))
+            sums = {key: part[f"s{n}"].cast(pl.Float64).to_numpy() for n, key in enumerate(keys)}
+            found[models[model], group] = ReplicateSums(edges[models[model]], cell % 2, slot, replicate, sums)
+    return found
+
+
+def _cells(
+    scan: Scan,
+    rows: Frame,
+    edges: Mapping[str, Floats],
+    keys: Sequence[Key],
+    task: str,
+    within: Mapping[str, Ranges] | None,
+    coding: Coding | None,
+    apart: Sequence[str] = (),
+) -> pl.DataFrame:
+    """The sums for each model, class, range between edges and group, and for each value of the `apart` columns."""
+    models = list(edges)
+    risks = [nw.col(scan.risks[model]) for model in models]
+    if within:
+        inside = [any_of([r.is_between(*ends) for ends in within[m]]) for m, r in zip(models, risks, strict=True)]
+        rows = rows.filter(any_of(inside))
+        risks = [nw.when(wanted).then(risk) for wanted, risk in zip(inside, risks, strict=True)]
+    groups = ["group"] * bool(coding)
+    rows = coding.added(scan.engine, rows) if coding else rows
+    rows = stacked(rows, risks, ["event", *scan.row_values.values(), *groups, *apart])
+    rows = rows.drop_nulls("value") if within else rows
+    safer = any_of([nw.col("which") == n for n, model in enumerate(models) if scan.directions[model].safer])
+    rows, width = scan.engine.search(
+        rows.with_columns(offset=safer.cast(nw.Float64)), {"which": ("value", [edges[m] for m in models])}
+    )
+    risk, offset = nw.col("value"), nw.col("offset")
+    given = nw.when(nw.col("event") == 1).then(risk + offset).otherwise((1 - offset) - risk).clip(0.0, 1.0)
+    losses = {name: f"loss{n}" for n, name in enumerate(LOSSES.values())}
+    rows = rows.with_columns(given=given, cell=nw.col("which") * 2 + nw.col("event"))
+    rows = rows.with_columns(**{losses[name]: loss(nw.col("given")) for loss, name in LOSSES.items()})
+    cells = _summed(scan, rows, ["cell", *groups, *apart], keys, {RISK: "value", **losses}, task, ends="value")
+    return cells.with_columns(
+        model=pl.col("cell") // (2 * width), slot=pl.col("cell") // 2 % width, group=pl.col("group") if coding else 0
+    )
 
 
 def _buckets(cells: pl.DataFrame, keys: Sequence[Key]) -> Buckets:
@@ -83,7 +120,10 @@ def discordant(
 ) -> list[dict[RuleChange, DiscordantRows]]:
     """For each group, or for the whole table as one, the rows that each change of rule moves."""
     keys, groups = summed_keys(_money(scan), weighted=valuation.weighted), ["group"] * bool(coding)
-    nobody = _discordant(dict.fromkeys(keys, np.zeros((2, 2))), valuation, np.empty(0))
+    apart = ["replicate"] if scan.with_replicate else []
+    linear = replicated_keys(_money(scan), weighted=valuation.weighted) if apart else []
+    zeros = dict.fromkeys(keys, np.zeros((2, 2))) | {(REPLICATE, *key): np.zeros((2, 2, GROUPS)) for key in linear}
+    nobody = _discordant(zeros, valuation, np.empty(0))
     found = [dict.fromkeys(changes, nobody) for _ in (coding.labels if coding else [""])]
     if not changes:
         return found
@@ -93,14 +133,20 @@ def discordant(
         """1 where a row is now flagged, and -1 where it is now passed."""
         return change.after.flags(risks, columns).cast(nw.Int32) - change.before.flags(risks, columns).cast(nw.Int32)
 
-    rows = scan.rows.with_columns(**{f"change{n}": sign(change) for n, change in enumerate(changes)})
+    rows = scan.with_replicate(scan.rows) if scan.with_replicate else scan.rows
+    rows = rows.with_columns(**{f"change{n}": sign(change) for n, change in enumerate(changes)})
     changed = [nw.col(f"change{n}") for n in range(len(changes))]
     rows = rows.filter(any_of([change != 0 for change in changed]))
     rows = coding.added(scan.engine, rows) if coding else rows
-    rows = stacked(rows, changed, ["event", *scan.row_values.values(), *groups]).filter(nw.col("value") != 0)
+    rows = stacked(rows, changed, ["event", *scan.row_values.values(), *groups, *apart])
+    rows = rows.filter(nw.col("value") != 0)
     saved = [nw.lit(0.0) + valuation.saving(event, columns) for event in (True, False)]
     rows = rows.with_columns(gain=nw.when(nw.col("event") == 1).then(saved[0]).otherwise(saved[1]) * nw.col("value"))
     gain, keyed = nw.col("gain"), ["which", "value", "event", *groups]
+    by_id = {}
+    if apart:
+        cells = _summed(scan, rows, [*keyed, *apart], linear, {}, _BY_ID, ends="gain")
+        by_id = (cells if coding else cells.with_columns(group=0)).partition_by("which", "group", as_dict=True)
     if not coding:
         rows = rows.with_columns(size=((gain.abs() + 1e-300).log() * _SIZES).floor(), gains=gain > 0)
         keyed += ["size", "gains"]
@@ -108,6 +154,11 @@ def discordant(
     cells = cells if coding else cells.with_columns(group=0)
     for (which, group), part in cells.partition_by("which", "group", as_dict=True).items():
         sums = _by_class(part, keys, (part["event"].to_numpy(), (part["value"] < 0).cast(pl.Int8).to_numpy()), 2)
+        if apart:
+            own = by_id[which, group]
+            places = (own["value"] < 0).cast(pl.Int64) * GROUPS + own["replicate"]
+            each = _by_class(own, linear, (own["event"].to_numpy(), places.to_numpy()), 2 * GROUPS)
+            sums = {**sums, **{(REPLICATE, *key): held.reshape(2, 2, GROUPS) for key, held in each.items()}}
         found[group][changes[which]] = _discordant(sums, valuation, np.empty(0) if coding else _extremes(part))
     return found
 

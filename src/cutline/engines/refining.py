@@ -1,6 +1,7 @@
 """From rows on an engine to tallies that are exact where it decides, and fine enough everywhere else."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,11 +11,13 @@ from cutline.core.cases import restated
 from cutline.core.direction import ScoreDirection
 from cutline.core.edges import between, in_log_odds, usable
 from cutline.core.metric import PROFIT
+from cutline.core.optimism import CutoffSearch
 from cutline.core.row_values import WEIGHT
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.valuation import Valuation
 from cutline.engines import passes
+from cutline.engines.ids import identified
 from cutline.engines.source import Streamed
 from cutline.engines.validation import Scan
 
@@ -27,6 +30,7 @@ MOST_ROUNDS = 12
 _EDGES = 28_000  # new ones for each model in each pass
 _FIRST_EDGES = 13_000  # for probabilities, whose shape is known
 _RANGES = 8
+_NEAR_BEST = 200  # thresholds that could win a resample, at which sums by id are exact
 _ROUND_PROBABILITIES = (np.arange(1000) / [[1e3], [1e4], [1e5]]).round(10).ravel()
 
 
@@ -60,7 +64,15 @@ def refined(scan: Scan, settings: Settings, marked: Mapping[str, Sequence[float]
         for model in unsettled:
             scan.check_unchanged(model, [buckets[model]])
     unproven = tuple(model for model in unsettled if contested(model).any())
-    return Streamed(scan, settings, valuation, {model: buckets[model] for model in settings.score}, unproven)
+    first = buckets[settings.score[0]]
+    scan, decisive = identified(scan, settings, first), {}
+    if scan.with_replicate and scan.origin.clusters:
+        for model, direction in scan.directions.items():
+            stated = [*marked.get(model, ()), *settings.grade_edges, *settings.cutoff.get(model, ())]
+            searches = [CutoffSearch(buckets[model].tally(valuation, direction), goal, _NEAR_BEST) for goal in goals]
+            decisive[model] = np.hstack([[], *map(direction.threshold, stated), *(s.thresholds for s in searches)])
+        valuation = replace(valuation, rows_per_id=float(first.rows.sum()) / scan.origin.clusters.ids)
+    return Streamed(scan, settings, valuation, {model: buckets[model] for model in settings.score}, unproven, decisive)
 
 
 def _first_edges(

@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from cutline.core.arrays import Floats
-from cutline.core.buckets import Buckets, class_sums_of
+from cutline.core.buckets import Buckets, ByClass, ReplicateSums, class_sums_of
 from cutline.core.delong import RankedPair, entry_placements
 from cutline.core.edges import usable
 from cutline.core.parsing import quoted
@@ -24,6 +25,7 @@ from cutline.engines.validation import Scan
 
 GROUP_BUCKETS = 2**20  # for all the groups of a column and all the models together
 _MOST_EDGES = 2**14
+_REPLICATE_CELLS = 2**13  # likewise
 
 
 class Streamed:
@@ -36,7 +38,9 @@ class Streamed:
         valuation: Valuation,
         buckets: Mapping[str, Buckets],
         unproven: tuple[str, ...],
+        decisive: Mapping[str, Floats],
     ) -> None:
+        """Sums by replicate group are exact at each model's `decisive` thresholds."""
         self.scan, self.settings, self.valuation, self.buckets, self.unproven = (
             scan,
             settings,
@@ -45,9 +49,27 @@ class Streamed:
             unproven,
         )
         self.origin = scan.origin
-        self._tallies = {model: held.tally(valuation, scan.directions[model]) for model, held in buckets.items()}
+        by_id = self._replicates(decisive)
+        self._tallies = {
+            model: held.tally(valuation, scan.directions[model], by_id.get((model, 0)))
+            for model, held in buckets.items()
+        }
         self._discordant: dict[RuleChange, DiscordantRows] = {}
         self._placement_squares: dict[RankedPair, tuple[float, float]] = {}
+
+    def _replicates(
+        self, exact: Mapping[str, Any], coding: Coding | None = None, among: Mapping[str, Floats] | None = None
+    ) -> Mapping[tuple[str, int], ReplicateSums]:
+        """Sums by replicate group, in cells that end at the `exact` thresholds, and otherwise `among` some edges."""
+        if not self.valuation.clustered:
+            return {}
+        most = np.clip(_REPLICATE_CELLS // len(self.buckets) // (len(coding.labels) if coding else 1), 32, 512)
+        edges = {}
+        for model, held in self.buckets.items():
+            even = held.low[held.thinned(most, self.valuation)]
+            even = among[model].take(among[model].searchsorted(even), mode="clip") if among else even
+            edges[model] = usable(even, np.asarray(exact[model], np.float64))
+        return passes.replicates(self.scan, edges, coding)
 
     @property
     def engine(self) -> EngineRun:
@@ -65,7 +87,8 @@ class Streamed:
         new = [need for need in dict.fromkeys(needs) if need not in self._discordant | self._placement_squares]
         if changes := [need for need in new if isinstance(need, RuleChange)]:
             self._discordant |= passes.discordant(self.scan, changes, self.valuation)[0]
-        if pairs := [need for need in new if isinstance(need, RankedPair)]:
+        # Replicate groups pair two models by themselves.
+        if pairs := [need for need in new if isinstance(need, RankedPair) and not self.valuation.clustered]:
             curves = {model: roc for pair in pairs for model, roc in zip(pair.models, pair.curves, strict=True)}
             placements = {model: self._placements(model, roc) for model, roc in curves.items()}
             self._placement_squares |= passes.placement_squares(self.scan, pairs, placements)
@@ -90,17 +113,19 @@ class Streamed:
 
     def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
         labels, found = self._grades
-        grades = [found[model, code].sums for code in range(len(labels))]
-        return labels, class_sums_of(
-            {k: np.stack([g[k].sum(axis=1) for g in grades], 1) for k in grades[0]}, self.valuation
-        )
+        grades = [found[model, code] for code in range(len(labels))]
+        return labels, class_sums_of({key: np.stack([g[key] for g in grades], 1) for key in grades[0]}, self.valuation)
 
     @cached_property
-    def _grades(self) -> tuple[Sequence[str], Mapping[tuple[str, int], Buckets]]:
+    def _grades(self) -> tuple[Sequence[str], Mapping[tuple[str, int], ByClass]]:
         assert self.settings.grade is not None
         coding = groupings.by_group(self.scan, self.settings.grade, band=False)
         edges = {model: held.low[:1] for model, held in self.buckets.items()}
-        return coding.labels, passes.tally(self.scan, edges, "Summing the grades", coding=coding)
+        found = passes.tally(self.scan, edges, "Summing the grades", coding=coding)
+        sums = {at: {key: each.sum(axis=1) for key, each in held.sums.items()} for at, held in found.items()}
+        for at, by_id in passes.replicates(self.scan, edges, coding).items():
+            sums[at] |= by_id.whole()
+        return coding.labels, sums
 
     def split(
         self, column: str, thresholds: Mapping[str, Sequence[float]], changes: Sequence[RuleChange]
@@ -115,10 +140,13 @@ class Streamed:
 
         edges = {model: edges_of(model, held) for model, held in self.buckets.items()}
         found = passes.tally(self.scan, edges, f"Splitting by {quoted(column)}", coding=coding)
+        by_id = self._replicates(thresholds, coding, edges)
         tallies: dict[int, dict[str, Tally]] = {}
         for (model, code), own in found.items():
             held = own.widened(edges[model], self.buckets[model])
-            tallies.setdefault(code, {})[model] = held.tally(self.valuation, self.scan.directions[model])
+            tallies.setdefault(code, {})[model] = held.tally(
+                self.valuation, self.scan.directions[model], by_id.get((model, code))
+            )
         moved = passes.discordant(self.scan, changes, self.valuation, coding)
         return {coding.labels[code]: StreamedGroup(tallies[code], moved[code]) for code in sorted(tallies)}
 

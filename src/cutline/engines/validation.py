@@ -19,7 +19,7 @@ from cutline.core.settings import Settings
 from cutline.core.valuation import Valuation
 from cutline.data import codes, faults, loading
 from cutline.data.column import Table
-from cutline.data.names import locate
+from cutline.data.names import locate, plain_ids
 from cutline.data.numbers import LARGEST, SMALLEST
 from cutline.data.roles import Roles
 from cutline.engines.checksums import Checksum, Checksums
@@ -45,6 +45,10 @@ class Scan:
     labels: Mapping[str, Label]
     origin: Origin
     checksums: Mapping[str, Sequence[Checksum]]
+    spare_ids: Sequence[Label] = ()
+    """The columns that are plainly named as ids, if none was named."""
+    with_replicate: Callable[[Frame], Frame] | None = None
+    """Adds each row's replicate group to `rows`, as `replicate`. None unless ids repeat."""
 
     def check_unchanged(self, model: str, parts: Sequence[Buckets]) -> None:
         """Refuse buckets of all the rows, in one part or several, that do not hold what the first pass saw."""
@@ -59,13 +63,17 @@ class Scan:
 def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     roles, header = Roles(settings), engine.backend.header(engine.table)
     found = locate(roles.titles, header)
+    loading.require_id(header, settings)
     loading.require(header, found, roles.needed(optional))
     picker = None if engine.left_out else roles.picker
     if picker:
         loading.require_tested(header, found, roles)
     own = {name: f"c{n}" for n, name in enumerate(found)}
-    frame = engine.pick({own[name]: at for name, at in found.items()})
-    types = dict(zip(own, frame.collect_schema().dtypes(), strict=True))
+    spare = {} if roles.not_ids is None else locate(plain_ids(header, roles.not_ids), header)
+    frame = engine.pick({own[name]: at for name, at in found.items()} | {f"i{at}": at for at in spare.values()})
+    schema = frame.collect_schema()
+    types = {name: schema[column] for name, column in own.items()}
+    spare_ids = [Label(f"i{at}", name, name, schema[f"i{at}"]) for name, at in spare.items()]
     _check_types(types, roles)
     frame = engine.bytewise(frame)
     labels = {name: Label(own[name], name, roles.titles[name], types[name]) for name in own}
@@ -146,7 +154,9 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     def shape(rows: Frame) -> Frame:
         return (typed(rows) if checked.keep is None else typed(rows).filter(keep)).with_columns(**added)
 
-    return Scan(engine, frame, shape, risks, row_values, directions, spans, labels, checked.origin, checksums)
+    return Scan(
+        engine, frame, shape, risks, row_values, directions, spans, labels, checked.origin, checksums, spare_ids
+    )
 
 
 def _check_types(types: Mapping[str, nw.dtypes.DType], roles: Roles) -> None:

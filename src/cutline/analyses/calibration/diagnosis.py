@@ -114,7 +114,7 @@ def _worst_range(
         first -= 1
     while last < len(bins) - 1 and p_values[last + 1] < 0.05:
         last += 1
-    run = tally.bins(edges).map(lambda values: values[first : last + 1].sum())
+    run = tally.bins(edges).map(lambda values: values[first : last + 1].sum(axis=0))
     low, high, predicted, observed = map(
         formatting.percent, (bins[first].low, bins[last].high, predicted_rate(tally, run), run.rate)
     )

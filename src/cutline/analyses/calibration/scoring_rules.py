@@ -1,5 +1,8 @@
 """The Brier score and log loss, and their skill over always predicting the base rate."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 
 from cutline.core.arrays import dot, in_blocks, ratio
@@ -7,7 +10,7 @@ from cutline.core.buckets import SortedBuckets
 from cutline.core.estimate import Estimate
 from cutline.core.losses import LOSSES, Loss
 from cutline.core.roc import IsotonicBlocks
-from cutline.core.row_values import WEIGHT
+from cutline.core.row_values import REPLICATE, WEIGHT, Key
 from cutline.core.sums import Sums, variance
 from cutline.core.tally import Tally
 from cutline.core.valuation import Term
@@ -58,4 +61,16 @@ def _loss_sums(tally: Tally, event: bool, loss: Loss, powers: list[tuple[int, in
     else:
         totals = np.sum(in_blocks(block, risk.size), axis=0)
     held, whole = dict(zip(keys, totals, strict=True)), tally.whole.events if event else tally.whole.others
-    return Sums(lambda key: held[key] if name in key else whole.raw(key), event, tally.valuation)
+
+    @cache
+    def raw(key: Key) -> Any:
+        if name not in key:
+            return whole.raw(key)
+        if REPLICATE not in key:
+            return held[key]
+        weight = (WEIGHT,) * tally.valuation.weighted
+        if isinstance(ranked, SortedBuckets):
+            return ranked.replicates.before(key[1:], np.array([risk.size]))[0]
+        return ranked.replicates.totals(loss(risk + offset if event else (1 - offset) - risk), weight)
+
+    return Sums(raw, event, tally.valuation)

@@ -171,7 +171,7 @@ def _challenge(run: Run, new: Model) -> Comparison:
     names, ranking = (old.name, new.name), Estimate(None, reason=ONE_CLASS)
     if pair := _ranked_pair(old, new):
         error_bound = sum(bounds.roc_auc for name in names if (bounds := run.results[name].error_bounds))
-        ranking = delong.auc_gain(pair, run.source.placement_squares(pair), settings.confidence, error_bound)
+        ranking = delong.auc_gain(pair, run.source.placement_squares, settings.confidence, error_bound)
     if old.choice is None or new.choice is None:
         return compare(names, ranking, None, None, settings)
     changes = _swaps(old, new)

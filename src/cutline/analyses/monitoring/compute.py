@@ -18,7 +18,6 @@ from cutline.core.parsing import printable
 from cutline.core.policy import Policy, measure_policy
 from cutline.core.settings import Settings
 from cutline.core.source import Source
-from cutline.core.valuation import Valuation
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation, Monitoring
@@ -65,10 +64,8 @@ def run_checks(source: Source, baseline: Evaluation, current: Evaluation | None,
 
 def _unlabelled(source: Source, name: str, baseline: Policy, settings: Settings) -> Policy:
     tally = source.tally(name)
-    table = tally.at([tally.direction.threshold(baseline.cutoff)])[0].valued(
-        Valuation(weighted=tally.valuation.weighted)
-    )
-    return measure_policy(table, baseline.cutoff, Settings(confidence=settings.confidence))
+    table = tally.at([tally.direction.threshold(baseline.cutoff)])[0].valued(tally.valuation.unpriced())
+    return measure_policy(table, baseline.cutoff, Settings(confidence=tally.confidence(settings.confidence)))
 
 
 def _at_cutoff(

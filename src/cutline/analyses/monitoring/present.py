@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.calibration.charts import calibration
 from cutline.analyses.monitoring import charts
 from cutline.analyses.monitoring.records import Check
-from cutline.analyses.sample.present import findings, the_picking, the_reading
+from cutline.analyses.sample.present import findings, the_ids, the_picking, the_reading
 from cutline.core import formatting
 from cutline.core.limit import Limit
 from cutline.core.words import the_limit, the_rule, words_for
@@ -110,6 +110,7 @@ def _remarks(view: View, result: Monitoring) -> Iterator[Remark]:
     yield Remark("What was compared", _the_rows(result))
     yield Remark("What was compared", the_picking(result.settings.where, result.origin.left_out))
     yield Remark("What was compared", the_reading(result.origin))
+    yield Remark("What was compared", the_ids(result.origin.clusters))
     unseen = (
         "Outcomes that have yet to show make recent cases look safer than they are."
         if result.current

@@ -17,7 +17,8 @@ from cutline.core.estimate import Estimate, tidy
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.paired_gain import paired_gain
-from cutline.core.row_values import COUNT, RowValues
+from cutline.core.replicates import GROUPS
+from cutline.core.row_values import COUNT, REPLICATE, RowValues
 from cutline.core.rule import ExpectedValueRule
 from cutline.core.settings import Settings
 from cutline.core.source import RuleChange
@@ -45,6 +46,7 @@ def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rat
     (name,) = settings.score
     tally = cases.tally(name)
     check_shares(tally.whole, settings)
+    settings = replace(settings, confidence=tally.confidence(settings.confidence))
 
     def fit(rows: Tally) -> Calibrator:
         return fit_map(rows, method, probability=tally.is_probability, trained_rate=trained_rate)
@@ -62,6 +64,7 @@ def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rat
         "dropped": cases.origin.dropped,
         "where": settings.where,
         "left_out": cases.origin.left_out,
+        "clusters": cases.origin.clusters,
         "changes": changes,
     }
 
@@ -88,6 +91,9 @@ def _cross_fitted(cases: Cases, name: str, fit: Callable[[Tally], Calibrator], s
 def _dealt(cases: Cases, seed: int) -> tuple[Cases, Ints]:
     """The cases in an order of their own, and a random fold for each. A counted row is shared among the folds."""
     rng, order = np.random.default_rng(seed), cases.hashes().argsort()
+    if cases.valuation.clustered:  # an id's rows stay together, so that no map is judged on a borrower it has seen
+        dealt = cases.take(order)
+        return dealt, (rng.permutation(GROUPS) % FOLDS)[dealt.row_values.columns[REPLICATE].astype(np.intp)]
     if COUNT not in cases.row_values.columns:
         return cases.take(order), rng.integers(FOLDS, size=order.size)
     shares = rng.multinomial(cases.row_values.columns[COUNT][order].astype(np.int64), [1 / FOLDS] * FOLDS)

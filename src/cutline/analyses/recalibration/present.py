@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cutline.analyses.recalibration.compute import FOLDS
-from cutline.analyses.sample.present import the_picking
+from cutline.analyses.sample.present import the_ids, the_picking
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.render.columns import FINE_DECIMAL, MONEY
@@ -69,6 +69,7 @@ def _remarks(view: View, result: Recalibration) -> Iterator[Remark]:
         dropped = f", leaving out {formatting.count(result.dropped)} with a missing value" if result.dropped else ""
         yield Remark(ASSUMED, f"Fitted on {rows} rows with {events} events{dropped}.")
         yield Remark(ASSUMED, the_picking(result.where, result.left_out))
+        yield Remark(ASSUMED, the_ids(result.clusters))
         if not result.changes:
             yield Remark(ASSUMED, "There are too few rows to judge the map on rows that it was not fitted on.")
 

@@ -9,8 +9,12 @@ import numpy as np
 
 from cutline.analyses.base import Analysis, Fields, Run
 from cutline.core import formatting
+from cutline.core.arrays import dot
+from cutline.core.clusters import ENOUGH_IDS
 from cutline.core.estimate import tidy
 from cutline.core.finding import Findings, Messages
+from cutline.core.replicates import GROUPS
+from cutline.core.valuation import ONE
 from cutline.core.words import the_limit, words_for
 
 if TYPE_CHECKING:
@@ -79,6 +83,27 @@ def too_few_events(result: Evaluation) -> Messages:
             )
 
 
+@finding("warning", "Treat the intervals as rough. Check that no id, such as 0, stands for many unknown borrowers.")
+def too_few_ids(result: Evaluation) -> Messages:
+    """Rows share under 50 ids, under 50 of the ids have an event, or a few ids hold most of the rows."""
+    found, words = result.origin.clusters, words_for(result.settings)
+    if not (found and found.repeat):
+        return
+    noun, narrow = "id" if found.column else "distinct row", "Intervals may be too narrow."
+    if found.ids < ENOUGH_IDS:
+        yield f"The {formatting.count(result.rows)} rows come from only {formatting.plural(found.ids, noun)}. {narrow}"
+    elif 0 < found.with_events < ENOUGH_IDS <= result.events:
+        yield (
+            f"The {formatting.count(result.events)} {words.events} come from only "
+            f"{formatting.plural(found.with_events, noun)}. {narrow}"
+        )
+    elif result.effective_clusters is not None and result.effective_clusters < ENOUGH_IDS / 2:
+        yield (
+            f"A few ids hold so many of the rows that the {formatting.count(found.ids)} tell about as much as "
+            f"{result.effective_clusters:.0f} of equal size. {narrow}"
+        )
+
+
 @finding(
     "warning",
     "Check that the rows left out are not special, such as recent or declined cases.",
@@ -106,7 +131,13 @@ def count_under_prevalence(result: Evaluation) -> Messages:
 
 def _size(run: Run) -> Fields:
     whole = run.champion.tally.whole
+    clusters, effective = run.source.origin.clusters, None
+    if whole.events.valuation.clustered:
+        totals = whole.events.replicate_totals(ONE) + whole.others.replicate_totals(ONE)
+        effective = float(totals.sum() ** 2 / dot(totals, totals))
     return {
+        "clusters": clusters and clusters.ids,
+        "effective_clusters": effective,
         "rows": tidy(whole.rows),
         "events": tidy(whole.events.rows),
         "weight": tidy(whole.weight),
@@ -122,6 +153,12 @@ def _methods(result: Evaluation) -> dict[str, str]:
         "intervals": f"All intervals are {settings.level} and cover sampling noise only, not a change in the "
         "population or a wrong payoff."
     }
+    if (found := result.origin.clusters) and found.repeat:
+        dealt = f"dealt at random into {GROUPS} groups" if found.ids > GROUPS else "each taken as a group"
+        methods["ids"] = (
+            f"Ids are {dealt}. Variances come from the spread of the groups' totals, with Student's t, and resamples "
+            "draw whole groups. Tests on counts use the rows divided by the design effect."
+        )
     if settings.weight:
         methods["weights"] = (
             "Weights are sampling weights: variances are linearised, and tests use the effective number of rows."

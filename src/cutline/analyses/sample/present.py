@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cutline.core import formatting
+from cutline.core.clusters import Clusters
 from cutline.core.parsing import printable
 from cutline.core.rows import LeftOut, Origin
 from cutline.core.words import formula, the_limits, words_for
@@ -32,6 +33,7 @@ def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
     if settings.limits:
         yield Remark(ASSUMED, f"Limits: {the_limits(settings)}.")
     yield Remark(ASSUMED, f"Ranges are {settings.level} intervals.")
+    yield Remark(ASSUMED, the_ids(result.origin.clusters))
     payoff = " or a wrong payoff" if settings.payoff else ""
     yield Remark(BLIND_SPOTS, f"Intervals cover sampling noise, not a change in the population{payoff}.", False)
     if view.words.counts_passed and result.scored:
@@ -60,6 +62,19 @@ def the_picking(where: str | None, left_out: LeftOut | None) -> str:
 def the_reading(origin: Origin) -> str:
     """What was assumed in reading the rows."""
     return f"The text was read as {origin.encoding}; if labels look wrong, set encoding." if origin.encoding else ""
+
+
+def the_ids(found: Clusters | None) -> str:
+    """Whether the rows were taken as independent."""
+    if found is None:
+        return "Rows are taken as independent."
+    if not found.repeat:
+        return f"Rows are taken as independent: no {found.column} repeats."
+    ids, off = formatting.count(found.ids), "; set id to none if rows are independent" * found.unasked
+    if found.column is None:
+        return f"Every row occurs {found.copies} times, so the evidence is that of {ids} rows{off}."
+    blank = f", each of {formatting.plural(found.blank, 'blank')} counting as one" if found.blank else ""
+    return f"Rows with the same {found.column} are taken as related ({ids} distinct{blank}){off}."
 
 
 def _the_payoff(result: Evaluation) -> str:

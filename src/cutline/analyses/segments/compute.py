@@ -91,7 +91,7 @@ def _segment(run: Run, changes: Mapping[str, RuleChange], alpha: float, labelled
     }
     for name, change in changes.items():
         old, new, moved = judged[run.champion.name], judged[name], group.discordant(change)
-        gain = paired_gain(PROFIT, old, new, moved, run.settings.confidence)
+        gain = paired_gain(PROFIT, old, new, moved, group.tally(name).confidence(run.settings.confidence))
         classes = [sums for side in (moved.out, moved.into) for sums in (side.events, side.others)]
         at_stake = sum(sums.rows for sums in classes if any(term.column for term in sums.valuation.saved(sums.event)))
         models[name] = replace(models[name], profit_gain=gain, moved_rows=float(at_stake))
@@ -122,7 +122,8 @@ def _misjudged(tally: Tally, level: Fit | None, alpha: float) -> bool:
 
 
 def _group_model(group: Group, model: Model, overall: ModelResult) -> GroupModel:
-    tally, settings = group.tally(model.name), replace(model.settings, limits=())
+    tally = group.tally(model.name)
+    settings = replace(model.settings, limits=(), confidence=tally.confidence(model.settings.confidence))
     roc, calibration = RocCurve(tally), None
     if overall.calibration:
         bins = binned(tally, bin_edges(tally), settings.confidence)

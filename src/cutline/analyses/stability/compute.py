@@ -10,6 +10,7 @@ from cutline.core import formatting
 from cutline.core.arrays import Floats
 from cutline.core.estimate import tidy
 from cutline.core.tally import Tally
+from cutline.core.valuation import ONE
 
 NOTABLE_PSI = 0.1
 
@@ -45,10 +46,28 @@ def distribution(tally: Tally, unscored: float = 0, edges: tuple[float, ...] | N
     if edges is None:
         edges = tuple(np.sort(tally.cutoff(tally.quantile_edges(DECILES))).tolist())
     whole = tally.whole
-    weights = tally.bins(np.sort(tally.direction.threshold(edges))).weight[:: -1 if tally.direction.safer else 1]
+    bins = tally.bins(np.sort(tally.direction.threshold(edges)))
+    weights = bins.weight[:: -1 if tally.direction.safer else 1]
     effective = whole.weight**2 / (whole.events.squared_weight + whole.others.squared_weight)
+    if tally.valuation.clustered:
+        effective = min(
+            effective, _clustered_rows(bins.events.replicate_totals(ONE) + bins.others.replicate_totals(ONE))
+        )
     counts = (*weights, unscored * whole.weight / whole.rows)
     return Distribution(edges, tuple(map(tidy, counts)), float(effective * (1 + unscored / whole.rows)))
+
+
+def _clustered_rows(totals: Floats) -> float:
+    """How many independent rows would leave the bins' shares as unsure as their replicate groups' `totals` do.
+
+    Shared ids blur some contrasts between bins more than others, so each one's design effect weighs in by its size.
+    """
+    held = totals[totals.sum(axis=1) > 0] / totals.sum()
+    shares = held.sum(axis=1, keepdims=True)
+    gaps = (held - shares * held.sum(axis=0)) / np.sqrt(shares)
+    covariance = np.einsum("ig,jg->ij", gaps, gaps)
+    spread = covariance.trace()
+    return float(spread / np.square(covariance).sum()) if spread > 1e-20 else np.inf
 
 
 def measure_stability(reference: Distribution, current: Distribution, alpha: float) -> Stability:

@@ -31,9 +31,9 @@ class Columnar(NamedTuple):
     def read(self, file: BinaryIO, request: Request) -> Table:
         scan = self.typed(self.scan(file), request.names, [file])
         header = scan.collect_schema().names()
-        found = locate(request.names, header, "The file")
+        found = locate(request.with_ids(header).names, header, "The file")
         frame = scan.select(pl.nth(sorted(set(found.values())))).collect()
-        return Table(header, {name: frames.column_of(frame[header[at]], name) for name, at in found.items()})
+        return Table(header, frames.columns_of({name: frame[header[at]] for name, at in found.items()}, request.names))
 
     def typed(self, scan: pl.LazyFrame, names: Iterable[str], sources: Sequence[BinaryIO | Path]) -> pl.LazyFrame:
         """The scan of these sources, with what Polars drops from the named columns: periods, offsets and order."""

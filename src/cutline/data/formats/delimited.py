@@ -96,6 +96,7 @@ def _mark_elsewhere(layout: Layout) -> str:
 
 
 def _table(layout: Layout, request: Request) -> Table:
+    request = request.with_ids(layout.header)
     found = locate(request.names, layout.header, f"The header at {layout.header_place}", partial(_identical, layout))
     if not found or not len(layout.records.ends):
         return Table(layout.header, {name: Column(np.empty(0), name) for name in found}, request.decimal)
@@ -110,6 +111,9 @@ def _table(layout: Layout, request: Request) -> Table:
     commas = mark == "," != layout.separator and layout.data.find(b".", layout.header_end) < 0
     plain = mark == "." or commas
     types = {at: _plain_type(sample[name], name in request.numbers, plain) for name, at in found.items()}
+    for name in set(request.ids) & found.keys() - request.numbers - request.groups:
+        if all(re.fullmatch("0|[1-9][0-9]{0,13}", cell) for cell in sample[name]):  # exact even as floats, for blanks
+            types[found[name]] = pl.Int64()
     try:
         frame = _split(layout, types if len(types) == len(found) else as_text, decimal_comma=commas)
     except pl.exceptions.ComputeError:

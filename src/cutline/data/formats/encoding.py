@@ -83,8 +83,9 @@ def with_sound_labels(table: Table, request: Request, text: Text) -> Table:
     absent = [name for name in request.names if name not in table.columns and not name.isascii()]
     if text.assumed and absent and (odd := [c for c in table.header if not c.isascii() and c not in request.names]):
         raise InputError(f"Read as {read_as}, the header has {quoted(odd[0])} but no {quoted(absent[0])}. {_CURE}")
+    ids = (table.columns.keys() - request.names) | set(request.ids)  # they need only be told apart
     for name, column in table.columns.items():
-        if name in request.numbers or not isinstance(cells := column.cells, pl.Series):
+        if name in request.numbers or name in ids or not isinstance(cells := column.cells, pl.Series):
             continue
         foreign = cells.str.contains(r"[^\x00-\x7f]" if text.assumed else "\ufffd")
         for label in cells.filter(foreign).unique(maintain_order=True)[:_MOST_JUDGED]:

@@ -49,6 +49,7 @@ def _table(data: bytes, request: Request, every_key: bool = False) -> Table:
         header = list(dict.fromkeys(key for record in islice(_objects(data), rows) for key in record))
         if len(found := locate(request.names, header, "The file")) == len(request.names):
             break
+    found = found and locate(request.with_ids(header).names, header, "The file")
 
     def blank(size: int) -> Column:
         return Column(pl.repeat(None, size, dtype=pl.String, eager=True), place=place, untyped=True, mixed=True)

@@ -118,6 +118,8 @@ def _table(
     headers.check_titles(titles, header, f"row {skipped} {where}")
     used = set(found.values())
     width = [*header, ""].index("", max(used))  # what lies beyond a gap in the header is beside the table
+    found |= locate(request.with_ids(header[:width]).ids, header[:width])
+    used = set(found.values())
     data, merges = source.sheet(sheet.name, width)
 
     def load(wanted: Container[int], dtypes: Any) -> dict[int, pl.Series]:

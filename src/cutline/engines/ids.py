@@ -1,0 +1,118 @@
+"""Ids on an engine: they are counted there, and a hash of each gives its replicate group. None is read back."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import narwhals as nw
+import numpy as np
+
+from cutline.core.buckets import Buckets
+from cutline.core.clusters import Clusters, copies_among, is_telling
+from cutline.core.replicates import GROUPS
+from cutline.core.row_values import COUNT
+from cutline.core.settings import Settings
+from cutline.data.ids import BLANK, FRACTION
+from cutline.engines.engine import Frame
+from cutline.engines.summaries import Label
+from cutline.engines.validation import Scan
+
+_SAMPLED = 1_000_000
+"""About how many rows show whether a column that nobody named repeats at all."""
+_TASK = "Counting the ids"
+
+
+def identified(scan: Scan, settings: Settings, buckets: Buckets) -> Scan:
+    """The scan with what is known of its ids and, if any repeats, the means to give each row its `replicate`."""
+    rows = float(buckets.rows.sum())
+    if settings.id:
+        label = scan.labels.get(settings.id_column or "")
+        return _dealt(scan, label, _counted(scan, label, rows)[0]) if label else scan
+    found = []
+    for label in scan.spare_ids:
+        if not label.dtype.is_nested() and _may_repeat(scan, label, rows):
+            clusters, telling = _counted(scan, label, rows)
+            found += [(label, replace(clusters, unasked=True))] * telling
+    if found:
+        return _dealt(scan, *min(found, key=lambda each: (each[1].ids, each[0].name)))
+    copies = None if COUNT in scan.row_values else _copies(scan, buckets)
+    return _dealt(scan, None, copies) if copies else scan
+
+
+def _key(label: Label) -> nw.Expr:
+    """The id, or null for a blank."""
+    value = nw.col(label.column)
+    if label.dtype.is_integer() or label.dtype.is_float():
+        return value.fill_nan(None) if label.dtype.is_float() else value
+    text = value.cast(nw.String).str.strip_chars()
+    return nw.when(~text.str.contains(BLANK)).then(text)
+
+
+def _hashed(scan: Scan, label: Label | None, rows: Frame, *, blanks: bool = False) -> Frame:
+    """The rows with `hash`: of the id, or of the row's values if there is no column. With `blanks`, each differs."""
+    if label is None:
+        return scan.engine.hashed(rows, ["event", *scan.risks.values(), *scan.row_values.values()])
+    rows = rows.with_columns(id=_key(label))
+    if not blanks:
+        return scan.engine.hashed(rows, ["id"])
+    rows = scan.engine.numbered(rows, "place")
+    return scan.engine.hashed(rows.with_columns(place=nw.when(nw.col("id").is_null()).then("place")), ["id", "place"])
+
+
+def _may_repeat(scan: Scan, label: Label, rows: float) -> bool:
+    """Whether any id repeats in a sample of them, which spares a large table of unique ids a count of them all."""
+    if rows <= 2 * _SAMPLED:
+        return True
+    sample = _hashed(scan, label, scan.frame).drop_nulls("id").filter(nw.col("hash") % int(rows // _SAMPLED) == 0)
+    return bool(scan.engine.run(sample.select(nw.len() - nw.col("hash").n_unique()), _TASK).item())
+
+
+def _counted(scan: Scan, label: Label, rows: float) -> tuple[Clusters, bool]:
+    """What the column holds, and whether that shows it to be ids that repeat."""
+    key, one = nw.col("id"), nw.lit(1, nw.Int64)
+    fraction = key % 1 != 0 if label.dtype.is_numeric() and not label.dtype.is_decimal() else key.str.contains(FRACTION)
+    each = scan.rows.with_columns(id=_key(label)).select(
+        "id", nw.col("event").cast(nw.Int64), lines=one, fraction=fraction.fill_null(False).cast(nw.Int64)
+    )
+    each = each.group_by("id").agg(nw.col("event", "lines", "fraction").sum())
+    each = each.with_columns(blank=key.is_null(), ids=one, with_events=(nw.col("event") > 0).cast(nw.Int64))
+    totals = each.group_by("blank").agg(nw.col("ids", "with_events", "event", "lines", "fraction").sum().cast(nw.Int64))
+    found = scan.engine.run(totals, _TASK)
+    known, blank = (found.filter(blank=side).drop("blank").sum().row(0, named=True) for side in (False, True))
+    ids, with_events = known["ids"] + blank["lines"], known["with_events"] + blank["event"]
+    clusters = Clusters(ids, with_events, ids < rows, label.name, blank=blank["lines"])
+    return clusters, is_telling(known["ids"], known["lines"]) and not known["fraction"]
+
+
+def _copies(scan: Scan, buckets: Buckets) -> Clusters | None:
+    """If every row occurs equally often, as the counts in the buckets first suggest: its originals."""
+    counts = buckets.sums[()].astype(np.int64).ravel()
+    if np.gcd.reduce(counts) == 1 or np.count_nonzero(counts) < 2:
+        return None
+    one = nw.lit(1, nw.Int64)
+    each = _hashed(scan, None, scan.rows).with_columns(lines=one).group_by("hash", "event").agg(nw.col("lines").sum())
+    kinds = each.select("event", nw.col("lines").cast(nw.Int64), kinds=one).group_by("lines")
+    found = scan.engine.run(kinds.agg(nw.col("kinds", "event").sum().cast(nw.Int64)), "Looking for repeated rows")
+    lines, kinds_of, events = (found[name].to_numpy() for name in ("lines", "kinds", "event"))
+    if (copies := copies_among(lines, kinds_of)) == 1:
+        return None
+    ids, with_events = (int((lines * sizes).sum()) // copies for sizes in (kinds_of, events))
+    return Clusters(ids, with_events, True, unasked=True, copies=copies)
+
+
+def _dealt(scan: Scan, label: Label | None, clusters: Clusters) -> Scan:
+    scan = replace(scan, origin=replace(scan.origin, clusters=clusters))
+    if not clusters.repeat:
+        return scan
+    hashed = partial(_hashed, scan, label, blanks=bool(clusters.blank))
+    listed: Sequence[int] = ()
+    if clusters.ids <= GROUPS:
+        listed = scan.engine.run(hashed(scan.rows).select("hash").unique(), _TASK)["hash"].sort().to_list()
+
+    def with_replicate(rows: Frame) -> Frame:
+        if not listed:
+            return hashed(rows).with_columns(replicate=nw.col("hash") % GROUPS)
+        steps = "hash", np.array(listed), np.r_[0, np.arange(len(listed))]
+        return scan.engine.stepped(hashed(rows), {"replicate": steps})
+
+    return replace(scan, with_replicate=with_replicate)
