@@ -95,6 +95,10 @@ def evaluate(
         How many identical rows each row stands for. Intervals narrow as they would with those rows.
     weight : column, optional
         Sampling weights, from 0 up. Rates and totals are weighted, and larger weights do not make them surer.
+    id : column or "none", optional
+        The borrower, card or patient that a row belongs to. Every interval and test allows for rows that share one.
+        By default, a column plainly named so, such as `customer_id`, if it repeats. `"none"` says that rows are
+        independent.
     prevalence : rate, optional
         The true event rate, if the table was sampled by outcome. The classes are reweighted to it.
     grade : column, optional

@@ -57,7 +57,7 @@ def monitor(
         The earlier result, or the file that it was saved in.
     score : column, list of names or mapping of name to array, optional
         Which of the baseline's models to check. By default, all.
-    outcome, event, where, count, weight, missing, no_score, confidence
+    outcome, event, where, count, weight, id, missing, no_score, confidence
         As in `evaluate`. By default, the baseline's.
     prevalence, grade, by, date, period, date_order, encoding, sheet, decimal
         As in `evaluate`. They describe the new rows, and are not taken from the baseline.

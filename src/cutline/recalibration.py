@@ -41,6 +41,8 @@ class Recalibration(Saved):
         The rows that it was fitted on, the events among them, and the rows dropped for a missing value.
     where, left_out : optional
         The condition that picked the rows, and how many it did not pick.
+    clusters : Clusters or None
+        How rows were found to share ids. An id's rows are all in one fold.
     changes : tuple of Change
         Each figure before and after, on rows that the map was not fitted on.
     no_score : tuple of float
@@ -210,7 +212,7 @@ def recalibrate(
     trained_rate : rate, optional
         For a prior shift, the event rate that the model was trained on. Without it the shift is fitted to the
         outcomes.
-    event, where, higher_is_safer, payoff, count, weight, prevalence, missing, no_score
+    event, where, higher_is_safer, payoff, count, weight, id, prevalence, missing, no_score
         As in `evaluate`.
     encoding, sheet, decimal, confidence, seed
         As in `evaluate`.

@@ -13,6 +13,7 @@ from cutline import metrics
 from cutline.analyses.ranking import formulas
 from cutline.analyses.ranking.compute import DEGENERATE
 from cutline.core.arrays import BLOCK, Floats, parallel, ratio
+from cutline.core.clusters import ENOUGH_IDS, Ids
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
 from cutline.core.metric import Counts, find_metric
@@ -20,6 +21,8 @@ from cutline.core.parsing import keyword, unknown
 from cutline.core.payoff import Payoff
 from cutline.core.roc import RocCurve, RocSteps
 from cutline.core.settings import Settings
+from cutline.data.frames import column_of
+from cutline.data.ids import ids_of
 from cutline.data.tallies import DecisionMetric, table_of, tally_of
 
 MAX_RESAMPLES = 1_000_000
@@ -32,6 +35,7 @@ def bootstrap(
     y_true: ArrayLike,
     y_score: ArrayLike,
     *,
+    id: ArrayLike | None = None,
     resamples: int = 1000,
     seed: int = 0,
     confidence: float = 0.95,
@@ -48,6 +52,8 @@ def bootstrap(
         A function of outcomes and scores that returns one number, or the name of one in `cutline.metrics`.
     y_true, y_score : array-like
         The outcomes, and the scores or decisions that the metric takes.
+    id : array-like, optional
+        The borrower or patient of each row. Whole ids are then resampled, and any metric is called on their rows.
     resamples : int, default 1000
         From 2 to a million.
     seed, confidence
@@ -81,13 +87,27 @@ def bootstrap(
         return Estimate(None, reason="the metric is undefined or infinite on these rows")
     ours = getattr(metric, "__module__", None) == metrics.roc_auc.__module__ and hasattr(formulas, metric.__name__)
     way = _of_table if isinstance(metric, DecisionMetric) else _of_steps if ours else _of_rows
-    draw, size = way(metric, y_true, y_score, options)
+    ids = _repeated(id, len(np.asarray(y_true)))
+    draw, size = _of_rows(metric, y_true, y_score, options, ids) if ids else way(metric, y_true, y_score, options)
     batch = max(1, BLOCK // size)
     batches = [min(batch, resamples - done) for done in range(0, resamples, batch)]
     jobs = zip(np.random.default_rng(settings.seed).spawn(len(batches)), batches, strict=True)
     # A user's own function may not be safe on threads.
     drawn = np.concatenate(parallel(lambda job: draw(*job), jobs, size=size * resamples if ours else 0))
-    return _interval(value, drawn, settings.confidence)
+    found = _interval(value, drawn, settings.confidence)
+    if ids and ids.total < ENOUGH_IDS and not found.reason:
+        return replace(found, reason=f"with only {ids.total} ids the interval may be too narrow")
+    return found
+
+
+def _repeated(given: ArrayLike | None, rows: int) -> Ids | None:
+    """The ids, if any repeats."""
+    if given is None or (isinstance(given, str) and keyword(given) == "none"):
+        return None
+    ids = ids_of(replace(column_of(given, "id"), title="id"))
+    if ids.keys.size != rows:
+        raise InputError(f"y_true has {rows:,} rows but id has {ids.keys.size:,}. Give an id for each row.")
+    return ids if ids.total < rows else None
 
 
 def _interval(value: float, drawn: Floats, confidence: float) -> Estimate:
@@ -142,7 +162,9 @@ def _of_table(metric: Any, y_true: ArrayLike, y_pred: ArrayLike, options: dict[s
     return draw, 4
 
 
-def _of_rows(metric: Any, y_true: ArrayLike, y_score: ArrayLike, options: dict[str, Any]) -> tuple[Draw, int]:
+def _of_rows(
+    metric: Any, y_true: ArrayLike, y_score: ArrayLike, options: dict[str, Any], ids: Ids | None = None
+) -> tuple[Draw, int]:
     truth, score = np.ravel(y_true), np.ravel(y_score) if np.size(y_score) == np.size(y_true) else np.asarray(y_score)
     if metric is metrics.profit and isinstance(payoff := options["payoff"], Payoff):  # its arrays ride with the rows
         options = {**options, **payoff.arrays, "payoff": replace(payoff, arrays={})}
@@ -157,9 +179,19 @@ def _of_rows(metric: Any, y_true: ArrayLike, y_score: ArrayLike, options: dict[s
         if set(score.ravel().tolist()) <= set(labels.tolist()):  # decisions, coded like the outcomes
             columns[-1] = score == options["pos_label"]
     order = np.lexsort([event, *columns])  # so that the order in which rows came cannot matter
+    starts = np.arange(order.size + 1)
+    if ids:
+        blank = np.zeros(order.size, bool) if ids.blank is None else ids.blank
+        order = order[np.lexsort([np.where(blank, 0, ids.keys)[order], blank[order]])]
+        keys = ids.keys[order]
+        starts = np.flatnonzero(np.r_[True, (keys[1:] != keys[:-1]) | blank[order][1:], True])
 
     def one(rng: np.random.Generator) -> float:
-        rows = order[rng.integers(order.size, size=order.size)]
+        rows = rng.integers(starts.size - 1, size=starts.size - 1)
+        if ids:
+            lengths = starts[rows + 1] - starts[rows]
+            rows = np.arange(lengths.sum()) + (starts[rows + 1] - lengths.cumsum()).repeat(lengths)
+        rows = order[rows]
         if labels.size > 1 and (event[rows] == event[rows[0]]).all():
             return math.nan
         return metric(truth[rows], score[rows], **(options | {key: column[rows] for key, column in riding.items()}))

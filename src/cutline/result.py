@@ -131,6 +131,10 @@ class Evaluation(Reported):
         The total weight, which is `rows` unless a weight column was given.
     effective_rows : tuple of float
         How many equal events, and non-events, would tell as much, given uneven weights and stakes.
+    clusters : int or None
+        The distinct ids, or None if no column was taken for ids. `origin.clusters` says more.
+    effective_clusters : float or None
+        How many replicate groups of equal weight would tell as much, at most 256. None unless ids repeat.
     event_rate : Estimate
         The weighted share of events.
     origin : Origin
@@ -177,11 +181,8 @@ class Evaluation(Reported):
     events: float
     weight: float
     effective_rows: tuple[float, float]
-    """How many equal events, and non-events, would tell as much, given uneven weights and stakes."""
     clusters: int | None = None
-    """How many distinct ids the rows have, or None if no column was taken for ids."""
     effective_clusters: float | None = field(default=None, metadata={"omit_none": True})
-    """How many ids of equal weight would tell as much, as far as the replicate groups show. None unless ids repeat."""
     event_rate: Estimate
     origin: Origin
     engine: EngineRun | None = field(default=None, metadata={"omit_none": True})

@@ -36,6 +36,7 @@ CASES = {
     "payoff_is_nothing": (lambda: changed(amount=0), "0 on every row"),
     "one_class": (lambda: changed(y=0), "There are no"),
     "too_few_events": (lambda: judge(TABLE.head(100)), f"only {Y[:100].sum()} events"),
+    "too_few_ids": (lambda: changed({"id": "who"}, who=np.arange(Y.size) % 20), "only 20 ids"),
     "rows_dropped": (lambda: changed({"missing": "drop"}, pd=np.append([np.nan] * 40, PD[40:])), "40 rows (1.0%)"),
     "tables_differ": (lambda: cl.matrix(TEXTBOOK[0], "tp=1,tn=9"), "table 2"),
     "score_runs_wrong_way": (lambda: judge(TABLE, "points"), "higher_is_safer"),

@@ -46,6 +46,15 @@ class Ids:
     unasked: bool = False
     copies: int = 1
 
+    @property
+    def blanks(self) -> int:
+        return 0 if self.blank is None else int(np.count_nonzero(self.blank))
+
+    @property
+    def total(self) -> int:
+        """How many there are, with each blank as one of its own."""
+        return self.distinct + self.blanks
+
 
 def is_telling(distinct: float, rows: float) -> bool:
     """Whether so many values on so many rows are those of ids that repeat."""
@@ -57,18 +66,15 @@ def count_distinct(keys: Ints) -> int:
     return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(keys.size)
 
 
-def deal(
-    ids: Ids, event: Bools | None, count: Floats | None, hashes: Callable[[], Ints]
-) -> tuple[Ints | None, Clusters]:
+def deal(ids: Ids, event: Bools, count: Floats | None, hashes: Callable[[], Ints]) -> tuple[Ints | None, Clusters]:
     """Each row's replicate group, or None if no id repeats. `hashes` gives a number for each row's values."""
-    keys, blank = ids.keys, 0
+    keys, total = ids.keys, ids.total
     if ids.blank is not None:
-        own, keys, blank = hashes()[ids.blank], keys.copy(), int(np.count_nonzero(ids.blank))
+        own, keys = hashes()[ids.blank], keys.copy()
         keys[ids.blank] = mixed(own) + _occurrence(own)
-    total = ids.distinct + blank
     repeat = total < keys.size or (count is not None and total < count.sum())
-    with_events = 0 if event is None else count_distinct(keys[event])
-    found = Clusters(total, with_events, bool(repeat), ids.column, ids.unasked, blank, ids.copies)
+    with_events = count_distinct(keys[event])
+    found = Clusters(total, with_events, bool(repeat), ids.column, ids.unasked, ids.blanks, ids.copies)
     if not repeat:
         return None, found
     if total <= GROUPS:
@@ -104,11 +110,11 @@ def copied(risk: Floats, hashes: Callable[[], Ints]) -> Ids | None:
     """The rows' originals as their ids, if every row occurs equally often. A look at a score or two clears most."""
     shared = 0
     for probe in risk[:: 1 + risk.size // _PROBES]:
-        ties = sum(in_blocks(lambda rows, probe=probe: int(np.count_nonzero(risk[rows] == probe)), risk.size))  # type: ignore[misc]
+        ties = int(np.count_nonzero(risk == probe))
         if (shared := math.gcd(shared, ties)) == 1 or ties > 100 * MOST_COPIES:
             return None
     own = hashes()
-    starts = firsts(np.sort(own))  # type: ignore[arg-type]
+    starts = firsts(np.sort(own))
     if starts is None or (copies := copies_among(*np.unique(np.diff(starts), return_counts=True))) == 1:
         return None
     return Ids(mixed(own) + _occurrence(own) // np.uint64(copies), risk.size // copies, unasked=True, copies=copies)

@@ -49,7 +49,7 @@ class RowReplicates:
 
     def totals(self, values: Floats, weight: Key) -> Floats:
         weights = self._rows.terms(weight)
-        return np.bincount(self._group, values if weights is None else values * weights, GROUPS)
+        return np.bincount(self._group, values if weights is None else values * weights, GROUPS).astype(np.float64)
 
 
 class CellReplicates:

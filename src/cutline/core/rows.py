@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from cutline.core.arrays import Bools, Floats, Ints
-from cutline.core.frozen import FrozenMappings
 from cutline.core.clusters import Clusters, Ids
+from cutline.core.frozen import FrozenMappings
 
 MISSING_GROUP = "(missing)"
 

@@ -29,19 +29,15 @@ BLANK = f"(?i)^({'|'.join(map(re.escape, (*MISSING, 'none')))})$"
 def read_ids(columns: Mapping[str, Column], roles: Roles, keep: Bools | None) -> Ids | None:
     """The kept rows' ids: from the column that was named, or else from the coarsest plain one that repeats."""
     if roles.not_ids is None:
-        return next((_ids(columns[name], keep) for name in roles["id"]), None)
+        return next((ids_of(columns[name], keep) for name in roles["id"]), None)
     found = []
     for name in plain_ids(list(columns), roles.not_ids):
         with suppress(InputError):  # nobody asked for it
             if not _is_amount(columns[name]):
-                found.append(_ids(columns[name], keep))
-    telling = [ids for ids in found if is_telling(ids.distinct, ids.keys.size - _blanks(ids))]
-    coarsest = min(telling, key=lambda ids: (ids.distinct + _blanks(ids), ids.column), default=None)
+                found.append(ids_of(columns[name], keep))
+    telling = [ids for ids in found if is_telling(ids.distinct, ids.keys.size - ids.blanks)]
+    coarsest = min(telling, key=lambda ids: (ids.total, ids.column), default=None)
     return coarsest and replace(coarsest, unasked=True)
-
-
-def _blanks(ids: Ids) -> int:
-    return 0 if ids.blank is None else int(np.count_nonzero(ids.blank))
 
 
 def _is_amount(column: Column) -> bool:
@@ -52,8 +48,8 @@ def _is_amount(column: Column) -> bool:
     return not isinstance(cells, Coded) and bool(cells.str.contains(FRACTION).any())
 
 
-def _ids(column: Column, keep: Bools | None) -> Ids:
-    keys, blank = keys_of(column)
+def ids_of(column: Column, keep: Bools | None = None) -> Ids:
+    keys, blank = _keys(column)
     if keep is not None:
         keys, blank = keys[keep], None if blank is None else blank[keep]
     if blank is None or not blank.any():
@@ -61,7 +57,7 @@ def _ids(column: Column, keep: Bools | None) -> Ids:
     return Ids(keys, count_distinct(keys[~blank]), blank, column.name)
 
 
-def keys_of(column: Column) -> tuple[Ints, Bools | None]:
+def _keys(column: Column) -> tuple[Ints, Bools | None]:
     """A 64-bit number for each row's id, and which rows have none. A whole number is its own, in any type."""
     cells = column.cells
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "iub":

@@ -261,7 +261,7 @@ def roc_auc_gain(
     if not (old.steps.total and old.steps.others):
         return Estimate(None, reason=ONE_CLASS)
     pair = delong.RankedPair(("champion", "challenger"), (old, new))
-    return delong.auc_gain(pair, delong.placement_squares(pair), within(0, 1)(confidence, "confidence"))
+    return delong.auc_gain(pair, delong.placement_squares, within(0, 1)(confidence, "confidence"))
 
 
 class CutoffCounts(NamedTuple):

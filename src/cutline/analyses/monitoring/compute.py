@@ -10,12 +10,14 @@ from cutline.analyses.error_bounds.compute import describe_run
 from cutline.analyses.monitoring import findings as wording
 from cutline.analyses.monitoring import two_sample_tests
 from cutline.analyses.monitoring.records import Check, Drift
+from cutline.analyses.monitoring.two_sample_tests import Sizes
 from cutline.analyses.stability.compute import distribution, measure_stability
 from cutline.core.arrays import ratio
 from cutline.core.errors import InputError
 from cutline.core.estimate import tidy
 from cutline.core.parsing import printable
 from cutline.core.policy import Policy, measure_policy
+from cutline.core.rows import Origin
 from cutline.core.settings import Settings
 from cutline.core.source import Source
 
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 def run_checks(source: Source, baseline: Evaluation, current: Evaluation | None, settings: Settings) -> Fields:
     """The fields of a `Monitoring`. `current` is the evaluation of the new rows, if they have outcomes."""
     alpha, whole = 1 - settings.confidence, source.tally(settings.score[0]).whole
-    sizes = baseline.rows, float(whole.rows)
+    sizes = _sizes((baseline.origin, baseline.rows), (source.origin, float(whole.rows)))
     drift = {}
     tests: list[tuple[str | None, two_sample_tests.Test]] = []
     for name in settings.score:
@@ -40,7 +42,7 @@ def run_checks(source: Source, baseline: Evaluation, current: Evaluation | None,
             frozen = current.policies[name] if current else _unlabelled(source, name, policy, settings)
             tests += [(name, test) for test in _at_cutoff(policy, frozen, sizes, settings, outcomes=bool(current))]
         if current:
-            tests += [(name, test) for test in _of_scores(baseline, current, name)]
+            tests += [(name, test) for test in _of_scores(baseline, current, name, sizes)]
     if current:
         tests.insert(
             0, (None, two_sample_tests.rate("event_rate", baseline.event_rate, current.event_rate, sizes, sides=1))
@@ -62,6 +64,12 @@ def run_checks(source: Source, baseline: Evaluation, current: Evaluation | None,
     }
 
 
+def _sizes(*samples: tuple[Origin, float]) -> Sizes:
+    ids = [origin.clusters.ids if origin.clusters and origin.clusters.repeat else 0 for origin, _ in samples]
+    before, after = (own or rows for own, (_, rows) in zip(ids, samples, strict=True))
+    return Sizes(before, after, any(ids))
+
+
 def _unlabelled(source: Source, name: str, baseline: Policy, settings: Settings) -> Policy:
     tally = source.tally(name)
     table = tally.at([tally.direction.threshold(baseline.cutoff)])[0].valued(tally.valuation.unpriced())
@@ -69,11 +77,11 @@ def _unlabelled(source: Source, name: str, baseline: Policy, settings: Settings)
 
 
 def _at_cutoff(
-    before: Policy, after: Policy, sizes: tuple[float, float], settings: Settings, *, outcomes: bool
+    before: Policy, after: Policy, sizes: Sizes, settings: Settings, *, outcomes: bool
 ) -> Iterator[two_sample_tests.Test]:
     yield two_sample_tests.rate("approval_rate", before.approval_rate, after.approval_rate, sizes, sides=2)
     if outcomes:
-        passed = sizes[0] * float(before.approval_rate), sizes[1] * float(after.approval_rate)
+        passed = sizes.times(float(before.approval_rate), float(after.approval_rate))
         yield two_sample_tests.rate("bad_rate", before.bad_rate, after.bad_rate, passed, sides=1)
     for limit in settings.bounds:
         if outcomes or not limit.metric.needs_outcomes:
@@ -82,15 +90,15 @@ def _at_cutoff(
         yield two_sample_tests.profit(before, after, sizes)
 
 
-def _of_scores(baseline: Evaluation, current: Evaluation, name: str) -> Iterator[two_sample_tests.Test]:
+def _of_scores(baseline: Evaluation, current: Evaluation, name: str, sizes: Sizes) -> Iterator[two_sample_tests.Test]:
     before, after = baseline.models[name], current.models[name]
     rarer = min(baseline.events, baseline.rows - baseline.events), min(current.events, current.rows - current.events)
-    yield two_sample_tests.ranking(before.ranking.roc_auc, after.ranking.roc_auc, rarer)
+    events = Sizes(rarer[0] * (sizes.before / baseline.rows), rarer[1] * (sizes.after / current.rows), sizes.clustered)
+    yield two_sample_tests.ranking(before.ranking.roc_auc, after.ranking.roc_auc, events)
     if before.calibration and after.calibration:
         level, slope = two_sample_tests.calibration(before.calibration, after.calibration)
         if not rarer[1]:  # one class fits no intercept, so its rate is set against the one that the scores imply
             growth = float(ratio(float(after.calibration.predicted), float(before.calibration.predicted)))
-            sizes = baseline.rows, current.rows
             level = two_sample_tests.rate(
                 "observed", two_sample_tests.scaled(baseline.event_rate, growth), current.event_rate, sizes, 2
             )

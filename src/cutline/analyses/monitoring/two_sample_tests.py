@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,17 @@ class Test:
     """Whether the change is for the worse, and large enough to care about if it is real."""
 
 
+class Sizes(NamedTuple):
+    """How many independent cases each sample has: its ids if those repeat, and otherwise its rows."""
+
+    before: float
+    after: float
+    clustered: bool
+
+    def times(self, before: float, after: float) -> "Sizes":
+        return Sizes(self.before * before, self.after * after, self.clustered)
+
+
 def allowance(test: Test, alpha: float, tests: int, models: int, *, outcomes: bool) -> float:
     """The p-value under which a test is an alarm, so that all the tests together are wrong with chance `alpha`."""
     if test.name == "event_rate":
@@ -46,31 +58,33 @@ def _p(gap: float, spread: float, sides: int) -> float | None:
     return p_value if sides == 2 else p_value / 2 if gap > 0 else 1 - p_value / 2
 
 
-def _pooled(before: Estimate, after: Estimate, sizes: tuple[float, float]) -> float:
+def _pooled(before: Estimate, after: Estimate, sizes: Sizes) -> float:
     """The variance of the gap between two figures if nothing has changed, from both samples' variances.
 
-    Each sample's own would be smallest just when it is most extreme.
+    Each sample's own would be smallest just when it is most extreme. But an id may tell more in one sample than
+    in the other, so with ids it is at least the sum of their own.
     """
-    known = [(e.variance * n, n) for e, n in zip((before, after), sizes, strict=True) if e.se is not None]
-    if not known or not all(sizes):
+    known = [(e.variance * n, n) for e, n in zip((before, after), sizes[:2], strict=True) if e.se is not None]
+    if not known or not all(sizes[:2]):
         return math.nan
-    return sum(unit * n for unit, n in known) / sum(n for _, n in known) * (1 / sizes[0] + 1 / sizes[1])
+    pooled = sum(unit * n for unit, n in known) / sum(n for _, n in known) * (1 / sizes.before + 1 / sizes.after)
+    return max(pooled, before.variance + after.variance) if sizes.clustered else pooled
 
 
 def distribution(stability: Stability) -> Test:
     return Test("distribution", Estimate(0.0), Estimate(stability.psi), stability.p_value, stability.psi > NOTABLE_PSI)
 
 
-def rate(name: str, before: Estimate, after: Estimate, sizes: tuple[float, float], sides: int) -> Test:
+def rate(name: str, before: Estimate, after: Estimate, sizes: Sizes, sides: int) -> Test:
     old, new = float(before), float(after)
     with np.errstate(invalid="ignore"):
         change = log_odds(new) - log_odds(old)
-    between = ratio((old - new) ** 2, sum(sizes))  # what pooling adds, and all there is when the rates are 0 and 1
+    between = ratio((old - new) ** 2, sum(sizes[:2]))  # what pooling adds, and all there is when the rates are 0 and 1
     p_value = _p(new - old, _pooled(before, after, sizes) + between, sides)
     return Test(name, before, after, p_value, bool((abs(change) if sides == 2 else change) > TRIVIAL))
 
 
-def ranking(before: Estimate, after: Estimate, events: tuple[float, float]) -> Test:
+def ranking(before: Estimate, after: Estimate, events: Sizes) -> Test:
     drop = float(before) - float(after)
     return Test("ranking", before, after, _p(drop, _pooled(before, after, events), 1), drop > _AUC)
 
@@ -85,14 +99,14 @@ def calibration(before: Calibration, after: Calibration) -> Iterator[Test]:
         yield Test(name, old, new, _p(float(new) - float(old), old.variance + new.variance, 2), further > least)
 
 
-def profit(before: Policy, after: Policy, sizes: tuple[float, float]) -> Test:
+def profit(before: Policy, after: Policy, sizes: Sizes) -> Test:
     old, new = scaled(before.expected_profit, after.total / before.total), after.profit
     drop = float(old) - float(new)
     spread = max(old.variance + new.variance, _pooled(old, new, sizes))
     return Test("profit", old, new, _p(drop, spread, 1), drop > _PROFIT * abs(float(old)))
 
 
-def limit(bound: Limit, before: Policy, after: Policy, sizes: tuple[float, float]) -> Test:
+def limit(bound: Limit, before: Policy, after: Policy, sizes: Sizes) -> Test:
     old, new = before.metrics[bound.metric.name], after.metrics[bound.metric.name]
     growth = after.total / before.total if bound.metric.total else 1.0
     old = scaled(old, growth)
