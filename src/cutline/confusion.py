@@ -38,7 +38,8 @@ class Confusion(MetricAttributes):
 
     Examples
     --------
-    >>> table = Confusion(tn=980, fn=20)
+    >>> import cutline as cl
+    >>> table = cl.Confusion(tn=980, fn=20)
     >>> table.accuracy.value, table.recall.value, round(table.flipped().f1.value, 3)
     (0.98, 0.0, 0.99)
     """
@@ -73,7 +74,8 @@ class Confusion(MetricAttributes):
 
         Examples
         --------
-        >>> Confusion.parse("tp=5,fn=5,tn=80")
+        >>> import cutline as cl
+        >>> cl.Confusion.parse("tp=5,fn=5,tn=80")
         Confusion(tp=5, fp=0, fn=5, tn=80)
         """
         cells: dict[str, Any] = assignments(text, "confusion matrix", CELLS)
@@ -93,7 +95,8 @@ class Confusion(MetricAttributes):
 
         Examples
         --------
-        >>> Confusion(tp=5, fp=1).flipped()
+        >>> import cutline as cl
+        >>> cl.Confusion(tp=5, fp=1).flipped()
         Confusion(tp=0, fp=0, fn=1, tn=5)
         """
         return Confusion(tp=self.tn, fp=self.fn, fn=self.fp, tn=self.tp)
@@ -115,7 +118,8 @@ class Confusion(MetricAttributes):
 
         Examples
         --------
-        >>> Confusion(fn=5, tn=95).metric("PPV")
+        >>> import cutline as cl
+        >>> cl.Confusion(fn=5, tn=95).metric("PPV")
         Estimate(undefined: nothing is flagged)
         """
         settings, _ = Settings.read({"score": "table", "confidence": confidence})
@@ -136,7 +140,8 @@ class Confusion(MetricAttributes):
 
         Examples
         --------
-        >>> Confusion(fn=5, tn=80).profit("fn=-50,tn=5")
+        >>> import cutline as cl
+        >>> cl.Confusion(fn=5, tn=80).profit("fn=-50,tn=5")
         150.0
         """
         return float(ConfusionMatrix.of(self.cells, Valuation.of(fixed(Payoff.parse(payoff)))).counts.profit)
@@ -176,7 +181,8 @@ def matrix(
 
     Examples
     --------
-    >>> matrix("tp=5,fn=5,fp=10,tn=80", "tp=1,fn=9,fp=2,tn=88", payoff="fn=-50,tn=5").sensitivity.switches
+    >>> import cutline as cl
+    >>> cl.matrix("tp=5,fn=5,fp=10,tn=80", "tp=1,fn=9,fp=2,tn=88", payoff="fn=-50,tn=5").sensitivity.switches
     (Switch(ratio=2.0, below='2', above='1'),)
     """
     given = settings_among(locals())

@@ -157,7 +157,8 @@ def evaluate(
 
     Examples
     --------
-    >>> result = evaluate(outcome=[0, 0, 1, 0, 1], score=[0.1, 0.2, 0.3, 0.4, 0.8], payoff="fn=-50,tn=5")
+    >>> import cutline as cl
+    >>> result = cl.evaluate(outcome=[0, 0, 1, 0, 1], score=[0.1, 0.2, 0.3, 0.4, 0.8], payoff="fn=-50,tn=5")
     >>> result["score"].best.cutoff, result["score"].best.profit.value
     (0.3, 10.0)
     """

@@ -71,7 +71,7 @@ def monitor(
     --------
     >>> import cutline as cl
     >>> baseline = cl.evaluate(outcome=[0, 0, 1, 0, 1], score=[0.1, 0.2, 0.3, 0.4, 0.8], payoff="fn=-50,tn=5")
-    >>> monitor(baseline=baseline, score=[0.1, 0.2, 0.3, 0.4, 0.8]).alarm
+    >>> cl.monitor(baseline=baseline, score=[0.1, 0.2, 0.3, 0.4, 0.8]).alarm
     False
     """
     given = settings_among(locals())

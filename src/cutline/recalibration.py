@@ -89,7 +89,8 @@ class Recalibration(Saved):
 
         Examples
         --------
-        >>> shift = recalibrate(score="pd", method="prior_shift", trained_rate=0.5, prevalence=0.2)
+        >>> import cutline as cl
+        >>> shift = cl.recalibrate(score="pd", method="prior_shift", trained_rate=0.5, prevalence=0.2)
         >>> shift.apply([0.5, 0.8]).round(3)
         array([0.2, 0.5])
         """
@@ -114,8 +115,9 @@ class Recalibration(Saved):
 
         Examples
         --------
+        >>> import cutline as cl
         >>> import polars as pl
-        >>> shift = recalibrate(score="pd", method="prior_shift", trained_rate=0.5, prevalence=0.2)
+        >>> shift = cl.recalibrate(score="pd", method="prior_shift", trained_rate=0.5, prevalence=0.2)
         >>> shift.add_to(pl.DataFrame({"pd": [0.5]})).columns
         ['pd', 'pd_calibrated']
         """
@@ -224,7 +226,8 @@ def recalibrate(
 
     Examples
     --------
-    >>> shift = recalibrate(score="pd", method="prior_shift", trained_rate=0.5, prevalence=0.02)
+    >>> import cutline as cl
+    >>> shift = cl.recalibrate(score="pd", method="prior_shift", trained_rate=0.5, prevalence=0.02)
     >>> shift.apply([0.8]).round(5)
     array([0.07547])
     """

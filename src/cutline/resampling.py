@@ -68,7 +68,8 @@ def bootstrap(
 
     Examples
     --------
-    >>> found = bootstrap(metrics.ks, [0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6], resamples=200)
+    >>> import cutline as cl
+    >>> found = cl.bootstrap(cl.metrics.ks, [0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6], resamples=200)
     >>> found.low < found.value < found.high
     True
     """

@@ -80,7 +80,7 @@ def load(path: PathLike, kind: type[Any] | None = None) -> Any:
     >>> import cutline as cl
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     text = cl.matrix("tp=5,fn=5,fp=10,tn=80").to_json(f"{folder}/result.json")
-    ...     load(f"{folder}/result.json", cl.Evaluation).rows
+    ...     cl.load(f"{folder}/result.json", cl.Evaluation).rows
     100
     """
     wanted = {

@@ -40,9 +40,10 @@ def scorer(metric: Payoff | str | Mapping[str, Any], *, event: object = None, **
 
     Examples
     --------
+    >>> import cutline as cl
     >>> from sklearn.dummy import DummyClassifier
     >>> X, y = [[0], [0], [0]], [0, 0, 1]
-    >>> scorer("fn=-50,tn=5")(DummyClassifier().fit(X, y), X, y)
+    >>> cl.scorer("fn=-50,tn=5")(DummyClassifier().fit(X, y), X, y)
     -40.0
     """
     from sklearn import config_context

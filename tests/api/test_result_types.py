@@ -11,6 +11,7 @@ import pytest
 from helpers.checks import ends, near
 from helpers.samples import LENDING, judge, loans
 from sklearn.metrics import fbeta_score
+from statsmodels.stats.proportion import proportion_confint
 
 import cutline as cl
 
@@ -101,3 +102,9 @@ def test_load_can_insist_on_a_kind(results, tmp_path):
         cl.load(tmp_path / "saved.json", cl.Monitoring)
     with pytest.raises(cl.InputError, match="kind must be"):
         cl.load(tmp_path / "saved.json", "evaluation")
+
+
+def test_an_empty_cell_of_a_flipped_table_is_padded_with_rows_of_its_own_class():
+    """Recall within one class is a plain share, whatever the prevalence, so its interval is Wilson's."""
+    model = cl.evaluate(outcome=[0] * 30 + [1] * 10, score=[0.1] * 35 + [0.9] * 5, cutoff=0.5, prevalence=0.01)["score"]
+    assert ends(model.flipped.recall) == near(list(proportion_confint(30, 30, method="wilson")))

@@ -1,5 +1,6 @@
 """The generated pages are current, and every link leads somewhere."""
 
+import doctest
 import re
 import runpy
 from pathlib import Path
@@ -23,3 +24,10 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_each_example_of_the_library_runs_on_its_own():
+    examples = re.findall(r"^```pycon\n(.*?)^```", (ROOT / "docs/library.md").read_text("utf-8"), re.M | re.S)
+    assert examples
+    for text in examples:
+        assert not doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, "", None, 0)).failed, text

@@ -31,7 +31,8 @@ class Estimate:
 
     Examples
     --------
-    >>> recall = Estimate(0.5, low=0.24, high=0.76)
+    >>> import cutline as cl
+    >>> recall = cl.Estimate(0.5, low=0.24, high=0.76)
     >>> f"{recall:.0%}", recall.interval
     ('50%', (0.24, 0.76))
     """
@@ -92,7 +93,8 @@ class Estimate:
 
         Examples
         --------
-        >>> Estimate.normal(10, 4, 0.95)
+        >>> import cutline as cl
+        >>> cl.Estimate.normal(10, 4, 0.95)
         Estimate(10, 6.08007 to 13.9199)
         """
         if not math.isfinite(value):

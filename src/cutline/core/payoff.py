@@ -47,7 +47,8 @@ class Payoff:
 
     Examples
     --------
-    >>> Payoff(fn=-50, tn=5).break_even == 1 / 11
+    >>> import cutline as cl
+    >>> cl.Payoff(fn=-50, tn=5).break_even == 1 / 11
     True
     """
 
@@ -96,7 +97,8 @@ class Payoff:
 
         Examples
         --------
-        >>> Payoff.lending("balance", margin=0.1, lgd=0.4).break_even
+        >>> import cutline as cl
+        >>> cl.Payoff.lending("balance", margin=0.1, lgd=0.4).break_even
         0.2
         """
         (size, earned, lost), arrays = _arguments(exposure=exposure, margin=margin, lgd=lgd)
@@ -121,7 +123,8 @@ class Payoff:
 
         Examples
         --------
-        >>> Payoff.fraud(200, review_cost=5).break_even
+        >>> import cutline as cl
+        >>> cl.Payoff.fraud(200, review_cost=5).break_even
         0.025
         """
         (size, cost, share), arrays = _arguments(amount=amount, review_cost=review_cost, recovery=recovery)
@@ -145,7 +148,8 @@ class Payoff:
 
         Examples
         --------
-        >>> Payoff.screening(benefit=9, harm=1).break_even
+        >>> import cutline as cl
+        >>> cl.Payoff.screening(benefit=9, harm=1).break_even
         0.1
         """
         (gain, loss, cost), arrays = _arguments(benefit=benefit, harm=harm, test_cost=test_cost)
@@ -167,7 +171,8 @@ class Payoff:
 
         Examples
         --------
-        >>> Payoff.parse({"fn": -50, "tn": 5})
+        >>> import cutline as cl
+        >>> cl.Payoff.parse({"fn": -50, "tn": 5})
         Payoff(fn=-50.0, tn=5.0)
         """
         if isinstance(given, Payoff):

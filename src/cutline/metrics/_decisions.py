@@ -32,7 +32,8 @@ def confusion(
 
     Examples
     --------
-    >>> confusion([0, 0, 1, 1], [0, 1, 1, 1])
+    >>> import cutline as cl
+    >>> cl.metrics.confusion([0, 0, 1, 1], [0, 1, 1, 1])
     Confusion(tp=2, fp=1, fn=0, tn=1)
     """
     counts = table_of(y_true, y_pred, pos_label, sample_weight).counts
@@ -66,7 +67,8 @@ def profit(
 
     Examples
     --------
-    >>> profit([0, 1, 1], [0, 0, 1], payoff="fn=-0.5*amount,tn=10", amount=[80, 60, 90])
+    >>> import cutline as cl
+    >>> cl.metrics.profit([0, 1, 1], [0, 0, 1], payoff="fn=-0.5*amount,tn=10", amount=[80, 60, 90])
     -20.0
     """
     event, flagged, _ = labels(y_true, y_pred, event=pos_label)

@@ -30,7 +30,8 @@ def brier(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sampl
 
     Examples
     --------
-    >>> round(brier([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), 3)
+    >>> import cutline as cl
+    >>> round(cl.metrics.brier([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), 3)
     0.158
     """
     return scoring_rules.mean_loss(probabilities_of(y_true, y_score, pos_label, sample_weight), losses.squared_error)
@@ -51,7 +52,8 @@ def log_loss(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sa
 
     Examples
     --------
-    >>> round(log_loss([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), 3)
+    >>> import cutline as cl
+    >>> round(cl.metrics.log_loss([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), 3)
     0.472
     """
     return scoring_rules.mean_loss(probabilities_of(y_true, y_score, pos_label, sample_weight), losses.log_loss)
@@ -95,7 +97,8 @@ def brier_decomposition(
 
     Examples
     --------
-    >>> brier_decomposition([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).uncertainty
+    >>> import cutline as cl
+    >>> cl.metrics.brier_decomposition([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).uncertainty
     0.25
     """
     tally = probabilities_of(y_true, y_score, pos_label, sample_weight)
@@ -120,7 +123,8 @@ def calibration_intercept(
 
     Examples
     --------
-    >>> round(calibration_intercept([0, 1], [0.2, 0.2]), 3)
+    >>> import cutline as cl
+    >>> round(cl.metrics.calibration_intercept([0, 1], [0.2, 0.2]), 3)
     1.386
     """
     tally = probabilities_of(y_true, y_score, pos_label, sample_weight)
@@ -145,7 +149,8 @@ def calibration_slope(
 
     Examples
     --------
-    >>> round(calibration_slope([0, 0, 1, 0, 1, 1], [0.2, 0.2, 0.2, 0.8, 0.8, 0.8]), 3)
+    >>> import cutline as cl
+    >>> round(cl.metrics.calibration_slope([0, 0, 1, 0, 1, 1], [0.2, 0.2, 0.2, 0.8, 0.8, 0.8]), 3)
     0.5
     """
     tally = probabilities_of(y_true, y_score, pos_label, sample_weight)
@@ -180,7 +185,8 @@ def net_benefit(
 
     Examples
     --------
-    >>> float(net_benefit([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], thresholds=0.5))
+    >>> import cutline as cl
+    >>> float(cl.metrics.net_benefit([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], thresholds=0.5))
     0.25
     """
     at = np.array([within(0, 1, "[]")(threshold, "A threshold") for threshold in np.ravel(thresholds)])

@@ -33,7 +33,8 @@ def roc_auc(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sam
 
     Examples
     --------
-    >>> roc_auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    >>> import cutline as cl
+    >>> cl.metrics.roc_auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
     0.75
     """
     return _ranked(formulas.roc_auc, y_true, y_score, pos_label, sample_weight)
@@ -54,7 +55,8 @@ def gini(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample
 
     Examples
     --------
-    >>> gini([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    >>> import cutline as cl
+    >>> cl.metrics.gini([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
     0.5
     """
     return _ranked(formulas.gini, y_true, y_score, pos_label, sample_weight)
@@ -75,7 +77,8 @@ def ks(y_true: ArrayLike, y_score: ArrayLike, pos_label: object = None, sample_w
 
     Examples
     --------
-    >>> ks([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    >>> import cutline as cl
+    >>> cl.metrics.ks([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
     0.5
     """
     return _ranked(formulas.ks, y_true, y_score, pos_label, sample_weight)
@@ -98,7 +101,8 @@ def average_precision(
 
     Examples
     --------
-    >>> round(average_precision([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), 3)
+    >>> import cutline as cl
+    >>> round(cl.metrics.average_precision([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), 3)
     0.833
     """
     return _ranked(formulas.average_precision, y_true, y_score, pos_label, sample_weight)
@@ -134,7 +138,8 @@ def partial_auc(
 
     Examples
     --------
-    >>> partial_auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], max_fpr=0.5, standardize=False)
+    >>> import cutline as cl
+    >>> cl.metrics.partial_auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], max_fpr=0.5, standardize=False)
     0.25
     """
     options = {"max_fpr": max_fpr, "min_recall": min_recall, "standardize": standardize}
@@ -165,7 +170,8 @@ def h_measure(
 
     Examples
     --------
-    >>> round(h_measure([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), 3)
+    >>> import cutline as cl
+    >>> round(cl.metrics.h_measure([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), 3)
     0.5
     """
     return _ranked(formulas.h_measure, y_true, y_score, pos_label, sample_weight, {"severity_ratio": severity_ratio})
@@ -201,7 +207,8 @@ def emp(
 
     Examples
     --------
-    >>> round(emp([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), 3)
+    >>> import cutline as cl
+    >>> round(cl.metrics.emp([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), 3)
     0.111
     """
     options = {"no_loss": no_loss, "total_loss": total_loss, "roi": roi}
@@ -250,7 +257,8 @@ def roc_auc_gain(
 
     Examples
     --------
-    >>> roc_auc_gain([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], [0.1, 0.2, 0.3, 0.4]).value
+    >>> import cutline as cl
+    >>> cl.metrics.roc_auc_gain([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], [0.1, 0.2, 0.3, 0.4]).value
     0.25
     """
 
@@ -299,7 +307,8 @@ def counts_at_cutoffs(
 
     Examples
     --------
-    >>> counts_at_cutoffs([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).tp.tolist()
+    >>> import cutline as cl
+    >>> cl.metrics.counts_at_cutoffs([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).tp.tolist()
     [0.0, 1.0, 1.0, 2.0, 2.0]
     """
     cutoffs, counts = curves.every_cutoff(tally_of(y_true, y_score, pos_label, sample_weight))
