@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers.checks import ends, near, tables_in
 from helpers.samples import LENDING, judge, loans
@@ -86,9 +87,11 @@ def policies(result):
     return [model.best, model.flipped, *model.at_cutoffs, *result.baselines.values(), *groups]
 
 
-@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize(
+    "design", [*DESIGNS.values(), {"id": np.arange(600) // 15, "weight": "w"}], ids=[*DESIGNS, "id"]
+)
 def test_each_lacking_metric_comes_back_as_it_was_measured_on_the_rows(design, tmp_path):
-    result = judge(TABLE, payoff=LENDING, by="region", cutoff=[0.005, 0.8], confidence=0.9, beta=3, **DESIGNS[design])
+    result = judge(TABLE, payoff=LENDING, by="region", cutoff=[0.005, 0.8], confidence=0.9, beta=3, **design)
     names = [metric.name for metric in catalogue()]
     for lacking in (names[::2], names[1::2]):
         loaded = reopened(result, tmp_path, *lacking)

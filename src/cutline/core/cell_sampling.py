@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cutline.core.confusion_matrix import ConfusionMatrix
+from cutline.core.estimate import StudentLevel
 from cutline.core.settings import Settings
 from cutline.core.sums import Sums, typical_weight
 from cutline.core.valuation import Term, Valuation
@@ -23,7 +24,14 @@ class CellSampling:
     covariance: tuple[Four, Four, Four, Four] | None = None
     """Of the four counts, each relative to its own size. None where a file is too old to tell."""
     row_shares: tuple[float, float] = (0.0, 0.0)
-    """A typical non-event's and a typical event's share of all weight, which bounds what an empty cell may hide."""
+    """The share of all weight that one more non-event, or event, would bring, with the other rows of its id."""
+    degrees: int | None = None
+    """Of Student's t, where ids make intervals use it."""
+
+    @property
+    def level(self) -> float:
+        """The confidence, on the curve that the policy's own intervals were read from."""
+        return StudentLevel(self.confidence, self.degrees) if self.degrees else self.confidence
 
     @classmethod
     def of(cls, table: ConfusionMatrix, settings: Settings) -> "CellSampling":
@@ -34,10 +42,17 @@ class CellSampling:
         alone = np.diag(of_pairs) / 4
         covariance: Any = tuple(map(tuple, ((of_pairs - alone - alone[:, None]) / 2).tolist()))
         classes = table.whole.others, table.whole.events
-        others, events = (float(typical_weight(rows, *table.cells) / table.counts.total) for rows in classes)
+        per_id = (table.valuation.rows_per_id or 1) / table.counts.total
+        others, events = (float(typical_weight(rows, *table.cells) * per_id) for rows in classes)
         if not np.isfinite([*np.ravel(covariance), others, events]).all():
-            return cls(settings.confidence, settings.beta)
-        return cls(settings.confidence, settings.beta, covariance, (others, events))
+            return cls(confidence=float(settings.confidence), beta=settings.beta)
+        return cls(
+            confidence=float(settings.confidence),
+            beta=settings.beta,
+            covariance=covariance,
+            row_shares=(others, events),
+            degrees=settings.confidence.degrees if isinstance(settings.confidence, StudentLevel) else None,
+        )
 
     def table(self, counts: Sequence[float]) -> ConfusionMatrix:
         """The matrix of these counts, which varies as the rows did. It needs the `covariance`."""

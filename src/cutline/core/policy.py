@@ -107,7 +107,7 @@ class Policy(FrozenMappings, MetricAttributes):
             if name in self.metrics and not np.isclose(float(self.metrics[name]), find_metric(name)(counts), 1e-9, 0):
                 return Estimate(None, reason=self.metrics[name].reason or "the four counts do not settle it")
         if sampling.covariance is not None:
-            return count_metrics(sampling.table(self.cells), [metric], sampling.confidence)[0]
+            return count_metrics(sampling.table(self.cells), [metric], sampling.level)[0]
         if (value := finite(metric(counts))) is None:
             return Estimate(None, reason=metric.undefined)
         return Estimate(value, reason="the saved file holds too little about the weights for an interval")
