@@ -105,7 +105,9 @@ def monitor(
         **saved.inherited("fixed"),
     )
     edges = {name: model.distribution.edges for name, model in base.models.items() if model.distribution}
-    with source_of(data, settings, arrays, "required" if "outcome" in given else "optional", edges) as source:
+    with source_of(
+        data, settings, arrays, "required" if "outcome" in given else "optional", edges, any_blanks=True
+    ) as source:
         sources = paths_among(data, baseline)
         current = replace(run_evaluation(source, settings), _sources=sources) if source.origin.event else None
         fields = run_checks(source, base, current, settings)

@@ -39,6 +39,8 @@ class Recalibration(Saved):
         Its `intercept` and `slope` in log-odds, or its `points`.
     rows, events, dropped : float
         The rows that it was fitted on, the events among them, and the rows dropped for a missing value.
+    unlabelled, unseen
+        The rows with no outcome, and the scores beyond which so few have one that the map is untested.
     where, left_out : optional
         The condition that picked the rows, and how many it did not pick.
     clusters : Clusters or None
@@ -57,6 +59,8 @@ class Recalibration(Saved):
     map: Calibrator
     rows: float = 0
     events: float = 0
+    unlabelled: float = 0
+    unseen: tuple[float, ...] = ()
     dropped: int = 0
     where: str | None = None
     left_out: LeftOut | None = None

@@ -22,6 +22,7 @@ from cutline.analyses.ranking.deciles import Decile
 from cutline.analyses.segments.records import Segment
 from cutline.analyses.sensitivity.compute import Sensitivity
 from cutline.analyses.stability.compute import Distribution
+from cutline.analyses.unlabelled.records import MissingOutcomes
 from cutline.analyses.verdict.advice import nearest_model
 from cutline.analyses.verdict.compute import VERDICT
 from cutline.core.estimate import Estimate
@@ -57,6 +58,8 @@ class ModelResult(Measured):
         The rule behind `policy`.
     flipped : Policy or None
         The table of `policy` from the other side, with the non-event as the positive class.
+    missing_outcomes : MissingOutcomes or None
+        If some rows have no outcome: the unseen ranges of scores, and the stress on the rows that are passed.
     risk_levels : RiskLevels or None
         The conclusion on the probabilities, and the reliability curve.
     face_value, per_case : optional
@@ -86,6 +89,7 @@ class ModelResult(Measured):
     nearest: Best | None = None
     rule: Rule | None = None
     flipped: Policy | None = None
+    missing_outcomes: MissingOutcomes | None = field(default=None, metadata={"omit_none": True})
     risk_levels: RiskLevels | None = None
     face_value: AtFaceValue | None = None
     per_case: PerCase | None = None
@@ -107,6 +111,11 @@ class ModelResult(Measured):
         return self.score_range is not None and self.score_range[0] < self.score_range[1]
 
     @property
+    def limits_unknowable(self) -> bool:
+        """Whether only a cutoff in an unseen range of scores might meet the limits."""
+        return self.missing_outcomes is not None and self.missing_outcomes.limits_unknowable
+
+    @property
     def cutoffs(self) -> list[float | None]:
         """Every cutoff that was given or is advised."""
         follow_up = [self.triage.review_cutoff, self.triage.flag_cutoff] if self.triage else []
@@ -126,7 +135,9 @@ class Evaluation(Reported):
     recommended : str or None
         The model to use. None if none meets the limits.
     rows, events : float
-        The rows and the events among them, unweighted.
+        The rows with an outcome and the events among them, unweighted.
+    unlabelled : float
+        The rows with a score and no outcome. They count in the figures that need none, such as the approval rate.
     weight : float
         The total weight, which is `rows` unless a weight column was given.
     effective_rows : tuple of float
@@ -178,6 +189,7 @@ class Evaluation(Reported):
     verdict: str = ""
     recommended: str | None = None
     rows: float
+    unlabelled: float = 0
     events: float
     weight: float
     effective_rows: tuple[float, float]
@@ -226,6 +238,12 @@ class Evaluation(Reported):
     def both_classes(self) -> bool:
         """Whether the rows hold both events and non-events."""
         return 0 < self.events < self.rows
+
+    @property
+    def selected(self) -> tuple[str, ...]:
+        """The sides, `risky` or `safe`, on which outcomes are missing by selection."""
+        found = next(iter(self.models.values())).missing_outcomes
+        return found.selected if found else ()
 
     @property
     def scored(self) -> dict[str, ModelResult]:
@@ -277,7 +295,9 @@ class Monitoring(Reported):
     alarm : bool
         Whether any check calls for action.
     rows, events : float
-        The new rows and the events among them. `events` is None while there are no outcomes.
+        The new rows with an outcome and the events among them. While there are no outcomes, all rows and None.
+    unlabelled : float
+        The other new rows with a score.
     origin, engine, fingerprint, settings, findings, methods
         As in `Evaluation`, for the new rows.
     baseline_rows, baseline_fingerprint, baseline_prevalence
@@ -296,6 +316,7 @@ class Monitoring(Reported):
     verdict: str
     alarm: bool
     rows: float
+    unlabelled: float = 0
     events: float | None
     origin: Origin
     engine: EngineRun | None = field(default=None, metadata={"omit_none": True})

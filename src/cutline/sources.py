@@ -1,13 +1,14 @@
 """From whatever the user gave to a source of tallies."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import ArrayLike
 
 from cutline.core.cases import Cases
+from cutline.core.coverage import RISKY
 from cutline.core.errors import InputError
 from cutline.core.parsing import quoted
 from cutline.core.progress import doing
@@ -30,8 +31,13 @@ def source_of(
     arrays: Mapping[str, ArrayLike],
     outcome: Outcome = "required",
     marked: Mapping[str, Sequence[float]] | None = None,
+    *,
+    any_blanks: bool = False,
 ) -> Iterator[Source]:
-    """The rows, in memory or on an engine. Tallies are exact at the settings' cutoffs and at the `marked` scores."""
+    """The rows, in memory or on an engine. Tallies are exact at the settings' cutoffs and at the `marked` scores.
+
+    With `any_blanks`, rows without an outcome are accepted wherever they lie.
+    """
     doing("Reading the rows")
     with opened(data, settings, arrays, outcome) as rows:
         if isinstance(rows, Rows):
@@ -40,9 +46,17 @@ def source_of(
             from cutline.engines.refining import refined
 
             source = refined(rows, settings, marked or {})
+        refuse_blanks = None if any_blanks else rows.refuse_blanks
         del rows  # it may hold copies that the source does not need
-        check_codes(source, settings)
+        _check_scores(source, settings, refuse_blanks)
         yield source
+
+
+def _check_scores(source: Source, settings: Settings, refuse_blanks: Callable[[], None] | None) -> None:
+    """The checks that need the tallies."""
+    check_codes(source, settings)
+    if refuse_blanks and not any(source.tally(model).coverage.lean == RISKY for model in settings.score):
+        refuse_blanks()
 
 
 def in_memory(data: object, settings: Settings, arrays: Mapping[str, ArrayLike]) -> Cases:
@@ -50,7 +64,7 @@ def in_memory(data: object, settings: Settings, arrays: Mapping[str, ArrayLike])
     with opened(data, settings, arrays, streaming=False) as rows:
         assert isinstance(rows, Rows)
         cases = Cases.of(rows, settings)
-    check_codes(cases, settings)
+    _check_scores(cases, settings, rows.refuse_blanks)
     return cases
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers.checks import codes, said
-from helpers.samples import LENDING, bent, columns, judge, loans
+from helpers.samples import LENDING, bent, columns, hidden, judge, loans
 
 import cutline as cl
 from cutline.report import finding_kinds
@@ -31,7 +31,13 @@ def few_large_cases():
 
 
 BY, DATED = {"by": "region"}, {"date": "day", "period": "quarter"}
+DECLINED = hidden(TABLE, pl.col("points") < 520)
 CASES = {
+    "outcomes_missing": (lambda: judge(hidden(TABLE, pl.int_range(4000) < 40), missing="drop"), "40 rows (1.0%)"),
+    "cutoff_in_unseen_range": (lambda: judge(DECLINED, cutoff=0.6), "At 0.6"),
+    "unlabelled_may_not_pay": (lambda: judge(DECLINED, payoff="fn=-2,tn=1"), "with no outcome, which lose"),
+    "limit_rests_on_known_outcomes": (lambda: judge(DECLINED, cutoff=0.1, limits="recall>=50%"), "recall at least"),
+    "outcomes_unlike_baseline": (lambda: watched(new=DECLINED), "could not be made"),
     "payoff_rewards_mistakes": (lambda: changed({"payoff": "fn=50,tn=5"}), "(fn)"),
     "payoff_is_nothing": (lambda: changed(amount=0), "0 on every row"),
     "one_class": (lambda: changed(y=0), "There are no"),

@@ -67,7 +67,7 @@ def test_every_key_is_also_an_attribute(result):
         assert found == value, path
 
 
-@pytest.mark.parametrize("name", tables_of(cl.Evaluation))
+@pytest.mark.parametrize("name", [name for name in tables_of(cl.Evaluation) if name != "unlabelled"])
 def test_tables(result, name):
     table, own = result.table(name), result.table(name, "weak")
     assert pl.read_csv(io.StringIO(result.to_csv(name)), infer_schema=False).shape == table.shape

@@ -9,7 +9,10 @@ def read():
     """`load` with settings as keywords. The outcome is `y` and the score `p` unless they are given."""
 
     def read(data=None, *, mode="required", **given):
-        return load(data, *Settings.read({"outcome": "y", "score": "p"} | given), outcome=mode)
+        rows = load(data, *Settings.read({"outcome": "y", "score": "p"} | given), outcome=mode)
+        if rows.refuse_blanks and mode == "required":  # these tables are too small to show selection
+            rows.refuse_blanks()
+        return rows
 
     return read
 

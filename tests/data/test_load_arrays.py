@@ -120,16 +120,19 @@ def test_missing_values_are_refused_or_dropped(read, holed, name):
     with pytest.raises(InputError, match=f"column '{name}' has 1 missing value, at row 2.*--missing drop"):
         read(data)
     rows = read(data, missing="drop")
-    assert rows.event.tolist() == [True, True, False]
-    assert rows.origin.dropped == 1
-    assert rows.origin.unscored == ({"p": 1} if name == "p" else {})
+    if name == "y":
+        assert rows.event.tolist() == [True, False, True, False]
+        assert (rows.unlabelled.tolist(), rows.origin.dropped) == ([False, True, False, False], 0)
+    else:
+        assert rows.event.tolist() == [True, True, False]
+        assert (rows.origin.dropped, rows.origin.unscored) == (1, {"p": 1})
 
 
 def test_dropped_rows_are_counted_by_what_they_stand_for(read):
     data = {"y": [1, 0, 1, None, 7], "p": [0.5, None, 0.1, 0.2, None], "n": [2, 30, 4, 500, 0]}
     rows = read(data, count="n", missing="drop")
-    assert rows.count.tolist() == [2, 4]
-    assert (rows.origin.dropped, rows.origin.unscored) == (530, {"p": 30})
+    assert rows.count.tolist() == [2, 4, 500]
+    assert (rows.origin.dropped, rows.origin.unscored) == (30, {"p": 30})
 
 
 def test_rows_of_no_weight_vanish(read):
@@ -200,10 +203,9 @@ def test_monitoring_without_outcomes(read, outcome):
     assert (rows.origin.event, rows.origin.dropped, rows.origin.unscored) == ("", 1, {"p": 1})
 
 
-def test_monitoring_excuses_only_unscored_rows(read):
+def test_monitoring_excuses_rows_without_a_score_or_an_outcome(read):
     assert read({"y": [1, None, 0], "p": [0.1, None, 0.3]}, mode="optional").origin.dropped == 1
-    with pytest.raises(InputError, match="'y' has 1 missing value"):
-        read({"y": [1, None, 0], "p": [0.1, 0.2, 0.3]}, mode="optional")
+    assert read({"y": [1, None, 0], "p": [0.1, 0.2, 0.3]}, mode="optional").unlabelled.tolist() == [False, True, False]
     with pytest.raises(InputError, match="no column 'a'"):
         read({"y": Y, "p": P}, mode="optional", payoff="fn=-a")
 

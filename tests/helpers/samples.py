@@ -29,6 +29,11 @@ def loans(rows=2000, seed=0, odds=1.0):
     )
 
 
+def hidden(table, blank):
+    """The table without the outcomes of some rows."""
+    return table.with_columns(y=pl.when(blank).then(None).otherwise("y"))
+
+
 def columns(table, names):
     return tuple(table[name].to_numpy() for name in names.split())
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from cutline.core.arrays import Floats
 from cutline.core.cases import check_shares
+from cutline.core.coverage import widened
 from cutline.core.estimate import finite
 from cutline.core.finding import FindingKind
 from cutline.core.logistic import CalibrationLines, calibration_lines
@@ -40,7 +41,10 @@ class Model:
     name: str
     source: Source
     settings: Settings
+    tally: Tally
+    """Of every scored row. It gives no outcome figures for a cutoff in an unseen range of scores."""
     roc: RocCurve
+    """Of the rows with an outcome, as its own `tally` is."""
     given: tuple[Choice, ...] = ()
     """At the user's cutoffs."""
     search: CutoffSearch | None = None
@@ -55,19 +59,20 @@ class Model:
         tally = source.tally(name)
         check_shares(tally.whole, settings)
         settings = replace(settings, confidence=tally.confidence(settings.confidence))
-        given = tuple(
-            Choice.fixed(tally, tally.direction.threshold(cutoff)) for cutoff in settings.cutoff.get(name, ())
+        thresholds = [float(tally.direction.threshold(cutoff)) for cutoff in settings.cutoff.get(name, ())]
+        selected = (
+            frozenset(side for other in settings.score for side in source.tally(other).coverage.selected)
+            if tally.unlabelled
+            else frozenset()
         )
+        tally = tally.within(replace(widened(tally, thresholds), selected=selected))
+        given = tuple(Choice.fixed(tally, threshold) for threshold in thresholds)
         search = chosen = None
         if settings.objective:
             search = CutoffSearch(tally, Goal(settings.objective, settings.bounds, tally.valuation))
             chosen = search.choice(settings.seed)
-        lines = calibration_lines(tally) if tally.is_probability else None
-        return cls(name, source, settings, RocCurve(tally), given, search, chosen, lines)
-
-    @property
-    def tally(self) -> Tally:
-        return self.roc.tally
+        lines = calibration_lines(tally.labelled) if tally.is_probability else None
+        return cls(name, source, settings, tally, RocCurve(tally), given, search, chosen, lines)
 
     @property
     def choice(self) -> Choice | None:

@@ -13,11 +13,13 @@ from cutline.analyses.sample.compute import SAMPLE
 from cutline.analyses.segments.compute import SEGMENTS
 from cutline.analyses.sensitivity.compute import SENSITIVITY
 from cutline.analyses.stability.compute import STABILITY
+from cutline.analyses.unlabelled.compute import UNLABELLED
 
 ANALYSES = (
     SAMPLE,
     RANKING,
     DECISION,
+    UNLABELLED,
     COMPARISON,
     SENSITIVITY,
     FOLLOW_UP,

@@ -17,7 +17,8 @@ from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation
 
 ByClass = Mapping[Key, Floats]
-"""Sums with the other rows first along the leading axis, and the events second."""
+"""Sums with the other rows first along the leading axis, the events second, and any without an outcome third."""
+UNLABELLED = 2
 
 
 def summed_keys(money: list[str], *, weighted: bool, risk: bool = False, losses: bool = False) -> list[Key]:
@@ -61,8 +62,8 @@ class ReplicateSums:
     def whole(self) -> ByClass:
         """Over all the ranges."""
         places = self.side * GROUPS + self.group
-        totals = {key: np.bincount(places, sums, 2 * GROUPS).astype(np.float64) for key, sums in self.sums.items()}
-        return {(REPLICATE, *key): sums.reshape(2, GROUPS) for key, sums in totals.items()}
+        totals = {key: np.bincount(places, sums, 3 * GROUPS).astype(np.float64) for key, sums in self.sums.items()}
+        return {(REPLICATE, *key): sums.reshape(3, GROUPS) for key, sums in totals.items()}
 
 
 def class_sums_of(sums: ByClass, valuation: Valuation) -> ClassSums:
@@ -120,10 +121,13 @@ class Buckets:
 
     def tally(self, valuation: Valuation, direction: ScoreDirection, replicates: ReplicateSums | None = None) -> Tally:
         events, others = (SortedBuckets(self[self.sums[()][side] > 0], side, valuation) for side in (1, 0))
+        blank = None
+        if len(self.sums[()]) > UNLABELLED:
+            blank = SortedBuckets(self[self.sums[()][UNLABELLED] > 0], UNLABELLED, valuation)
         if replicates:
-            for side, ranked in enumerate((others, events)):
+            for side, ranked in enumerate(filter(None, (others, events, blank))):
                 ranked.replicates = replicates.of_class(side, ranked.risk, ranked.row_values)
-        return Tally(events, others, valuation, direction)
+        return Tally(events, others, valuation, direction, blank)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from cutline.core.delong import RankedPair, placement_squares
 from cutline.core.direction import ScoreDirection
 from cutline.core.errors import InputError
 from cutline.core.payoff import MAX_SHARE
-from cutline.core.privacy import pooled
+from cutline.core.privacy import outcome_sizes, pooled
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import COUNT, REPLICATE, WEIGHT, Key, RowValues, gather
 from cutline.core.rows import Grouping, Origin, Rows
@@ -43,6 +43,8 @@ class Cases:
     groupings: Mapping[str, Grouping] = field(default_factory=dict)
     """The `by` columns and the date column."""
     grade: Grouping | None = None
+    unlabelled: "Cases | None" = None
+    """The rows without an outcome, held as non-events. Only `tally`, `split` and `discordant` take them in."""
     _tallies: dict[str, Tally] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -66,6 +68,9 @@ class Cases:
         if ids is None and settings.id is None and rows.count is None:
             ids = copied(cases.risks[settings.score[0]], cases.hashes)
         cases = cases.with_ids(ids) if ids else cases
+        if rows.unlabelled is not None:
+            blank = cases._only(np.flatnonzero(rows.unlabelled))
+            cases = replace(cases._only(np.flatnonzero(~rows.unlabelled)), paired=cases.paired, unlabelled=blank)
         if settings.prevalence is None:
             return cases
         return replace(cases, valuation=restated(cases.whole(), settings))
@@ -88,6 +93,15 @@ class Cases:
             known, row_values=RowValues(columns), valuation=replace(self.valuation, rows_per_id=each), paired=False
         )
 
+    def _only(self, rows: Ints) -> "Cases":
+        """As `take`, with the groups and grades of those rows too."""
+
+        def of_rows(grouping: Grouping) -> Grouping:
+            return replace(grouping, codes=grouping.codes[rows])
+
+        groupings = {column: of_rows(grouping) for column, grouping in self.groupings.items()}
+        return replace(self.take(rows), groupings=groupings, grade=self.grade and of_rows(self.grade))
+
     @property
     def size(self) -> int:
         return self.event.size
@@ -104,7 +118,7 @@ class Cases:
 
     def tally(self, model: str) -> Tally:
         if model not in self._tallies:
-            self._tallies[model] = Tally.of(
+            tally = Tally.of(
                 self.event,
                 self.risks[model],
                 self.row_values,
@@ -112,20 +126,39 @@ class Cases:
                 self.directions[model],
                 keep_order=self.paired,
             )
+            self._tallies[model] = tally.joined(self.unlabelled.tally(model).others) if self.unlabelled else tally
         return self._tallies[model]
 
     def take(self, rows: Ints) -> "Cases":
         risks = {model: gather(risk, rows) for model, risk in self.risks.items()}
-        return replace(self, event=self.event[rows], risks=risks, row_values=self.row_values.take(rows), paired=False)
+        values = self.row_values.take(rows)
+        return replace(self, event=self.event[rows], risks=risks, row_values=values, paired=False, unlabelled=None)
 
     def split(self, column: str, thresholds: object = None, changes: object = None) -> dict[str, "Cases"]:
+        sizes = self._sizes(column)
+        labels, places = pooled(
+            self.groupings[column].labels, sizes + (self.unlabelled._sizes(column) if self.unlabelled else 0)
+        )
+        if self.unlabelled:
+            labels, again = pooled(labels, outcome_sizes(np.bincount(places, sizes, len(labels))))
+            places = again[places]
+        own = self._members(column, places, len(labels))
+        blank = self.unlabelled._members(column, places, len(labels)) if self.unlabelled else [None] * len(labels)
+        return {
+            label: replace(group, unlabelled=more if more and more.size else None)
+            for label, group, more in zip(labels, own, blank, strict=True)
+            if group.size or (more and more.size)
+        }
+
+    def _sizes(self, column: str) -> Floats:
         grouping = self.groupings[column]
-        sizes = np.bincount(grouping.codes, self.row_values.terms(()), len(grouping.labels))
-        labels, places = pooled(grouping.labels, sizes)
-        codes = places.astype(np.int16)[grouping.codes]  # small integers sort by radix
-        ends = np.bincount(codes, minlength=len(labels)).cumsum()
-        members = np.split(codes.argsort(kind="stable"), ends[:-1])
-        return {label: self.take(rows) for label, rows in zip(labels, members, strict=True) if rows.size}
+        return np.bincount(grouping.codes, self.row_values.terms(()), len(grouping.labels)).astype(np.float64)
+
+    def _members(self, column: str, places: Ints, groups: int) -> Sequence["Cases"]:
+        """The rows of each group, given the group of each label."""
+        codes = places.astype(np.int16)[self.groupings[column].codes]  # small integers sort by radix
+        ends = np.bincount(codes, minlength=groups).cumsum()
+        return [self.take(rows) for rows in np.split(codes.argsort(kind="stable"), ends[:-1])]
 
     def whole(self) -> ClassSums:
         return self.sums(np.zeros(self.event.size, bool), 1).map(itemgetter(0))
@@ -173,7 +206,11 @@ class Cases:
             gains = gains.repeat(np.minimum(columns[COUNT], FEW).astype(np.intp))
         gains.sort()
         sums = moved.sums(let_in, 2)
-        return DiscordantRows(sums.map(itemgetter(0)), sums.map(itemgetter(1)), gains[:FEW], gains[-FEW:])
+        found = DiscordantRows(sums.map(itemgetter(0)), sums.map(itemgetter(1)), gains[:FEW], gains[-FEW:])
+        if self.unlabelled is None:
+            return found
+        blank = self.unlabelled.discordant(change)
+        return replace(found, unlabelled=(blank.out.others, blank.into.others))
 
     def hashes(self, rows: slice = slice(None)) -> Ints:
         """A number for each row that depends on its values alone."""
@@ -187,7 +224,8 @@ class Cases:
 
     def fingerprint(self) -> str:
         total = sum(in_blocks(lambda rows: int(self.hashes(rows).sum()), self.event.size)) % 2**64
-        return hashlib.sha256(f"{self.event.size} {total}".encode()).hexdigest()[:16]
+        blank = f" {self.unlabelled.fingerprint()}" if self.unlabelled else ""
+        return hashlib.sha256(f"{self.event.size} {total}{blank}".encode()).hexdigest()[:16]
 
 
 def restated(whole: ClassSums, settings: Settings) -> Valuation:

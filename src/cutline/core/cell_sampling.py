@@ -36,6 +36,8 @@ class CellSampling:
     @classmethod
     def of(cls, table: ConfusionMatrix, settings: Settings) -> "CellSampling":
         """Read the covariance off the table's own variance, so that it holds under any sample design."""
+        if not table.counts.total:
+            return cls(settings.confidence, settings.beta)
         units = np.diag(1 / _sizes(table.counts[:4]))
         pairs = (units[:, :, None] + units[:, None, :]).reshape(4, 16)
         of_pairs = np.reshape(table.variance([Term(slopes) for slopes in pairs]), (4, 4))

@@ -1,6 +1,6 @@
 """The confusion matrix as four sets of sums, and what each cell adds to a metric."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,10 @@ class ConfusionMatrix:
     fp: Sums
     fn: Sums
     tn: Sums
+    unlabelled: tuple[Sums, ...] = ()
+    """If any rows have no outcome: the flagged ones, and the passed."""
+    passable: tuple[float, float] | None = None
+    """The fewest and the most of those that can be passed without reaching into an unseen range of scores."""
 
     @classmethod
     def of(cls, counts: Sequence[float], valuation: Valuation) -> "ConfusionMatrix":
@@ -28,11 +32,39 @@ class ConfusionMatrix:
         def cell(count: float, event: bool) -> Sums:
             return Sums(lambda key: np.float64(count), event, valuation)
 
-        return cls(*map(cell, counts, (True, False, True, False)))
+        tp, fp, fn, tn = map(cell, counts, (True, False, True, False))
+        return cls(tp, fp, fn, tn)
 
     @property
     def cells(self) -> tuple[Sums, Sums, Sums, Sums]:
         return self.tp, self.fp, self.fn, self.tn
+
+    @property
+    def parts(self) -> tuple[Sums, ...]:
+        """The cells and any rows without an outcome."""
+        return *self.cells, *self.unlabelled
+
+    def parts_in(self, metric: Metric) -> tuple[Sums, ...]:
+        """Those that the metric counts."""
+        return self.cells if metric.needs_outcomes else self.parts
+
+    @property
+    def known(self) -> Any:
+        """Whether the figures that need outcomes can be given."""
+        return True if self.passable is None else self._may_pass(self.unlabelled[1].rows)
+
+    def baseline_known(self, flag: bool) -> bool:
+        """Whether they could be for giving every row the same decision."""
+        return self.passable is None or bool(self._may_pass(0 if flag else sum(s.rows for s in self.unlabelled)))
+
+    def _may_pass(self, rows: Any) -> Any:
+        assert self.passable is not None
+        return (self.passable[0] <= rows) & (rows <= self.passable[1])
+
+    @property
+    def passed_weight(self) -> Any:
+        """With an outcome or without."""
+        return self.passed.weight + self.unlabelled[1].weight if self.unlabelled else self.passed.weight
 
     @property
     def valuation(self) -> Valuation:
@@ -49,7 +81,15 @@ class ConfusionMatrix:
 
     @cached_property
     def counts(self) -> Counts:
-        return Counts(self.tp.weight, self.fp.weight, self.fn.weight, self.tn.weight, sum(self.money) + 0.0)
+        counts = Counts(self.tp.weight, self.fp.weight, self.fn.weight, self.tn.weight, sum(self.money) + 0.0)
+        return self.with_unlabelled(counts)
+
+    def with_unlabelled(self, counts: Counts) -> Counts:
+        """Counts of the four cells, joined by this table's rows without an outcome."""
+        if not self.unlabelled:
+            return counts
+        flagged, passed = (sums.weight for sums in self.unlabelled)
+        return counts._replace(unlabelled_flagged=flagged, unlabelled_passed=passed, known=self.known)
 
     @property
     def passed(self) -> ClassSums:
@@ -60,32 +100,41 @@ class ConfusionMatrix:
         return ClassSums(self.tp + self.fn, self.fp + self.tn)
 
     def influence(self, metric: Metric) -> list[Term]:
-        """What a unit of weight in each cell adds to the metric: its payoff, or the formula's slope."""
+        """What a unit of weight in each part that the metric counts adds to it: its payoff, or the formula's slope."""
         if metric is PROFIT:
             return list(self.payoffs)
-        return [Term(slope) for slope in slopes(metric, self.counts)]
+        return [Term(slope) for slope in slopes(metric, self.counts)[: len(self.parts_in(metric))]]
 
     def variance(self, terms: Sequence[Term]) -> Any:
-        """The variance of the total in which each cell's rows contribute its term."""
-        return variance((cell, [term]) for cell, term in zip(self.cells, terms, strict=True))
+        """The variance of the total in which each cell's rows, or each part's, contribute its term."""
+        return variance((cell, [term]) for cell, term in zip(self.parts[: len(terms)], terms, strict=True))
 
     def valued(self, valuation: Valuation) -> "ConfusionMatrix":
-        return ConfusionMatrix(*(replace(cell, valuation=valuation) for cell in self.cells))
+        tp, fp, fn, tn = (replace(cell, valuation=valuation) for cell in self.cells)
+        return replace(self, tp=tp, fp=fp, fn=fn, tn=tn)
+
+    def with_parts(self, parts: Iterable[Sums]) -> "ConfusionMatrix":
+        tp, fp, fn, tn, *unlabelled = parts
+        return ConfusionMatrix(tp, fp, fn, tn, tuple(unlabelled), self.passable)
 
     def followed_by(self, other: "ConfusionMatrix") -> "ConfusionMatrix":
         def both(first: Sums, second: Sums) -> Sums:
             return replace(first, raw=lambda key: np.concatenate([first.raw(key), second.raw(key)]))
 
-        return ConfusionMatrix(*map(both, self.cells, other.cells))
+        return self.with_parts(map(both, self.parts, other.parts))
 
     def __getitem__(self, which: Any) -> "ConfusionMatrix":
-        return ConfusionMatrix(*(cell.map(lambda sums: sums[which]) for cell in self.cells))
+        return self.with_parts(part.map(lambda sums: sums[which]) for part in self.parts)
 
 
 def slopes(metric: Metric, counts: Counts) -> Any:
-    """The metric's derivative by each of the four cells, exact to rounding through a complex step."""
-    step = 1e-20 * np.max(counts.total)
+    """The metric's derivative by each of the four cells, exact to rounding through a complex step.
+
+    If it needs no outcomes, those by the flagged and the passed rows without one follow, as the same as fp's and tn's.
+    """
+    step = 1e-20 * np.max(counts.scored)
     nudges = 1j * step * np.eye(4).reshape(4, 4, *[1] * np.ndim(counts.tp))
     with np.errstate(all="ignore"):
-        nudged = metric.formula(Counts(*(cell + nudge for cell, nudge in zip(counts, nudges, strict=False))))
-    return nudged.imag / step
+        tp, fp, fn, tn = (cell + nudge for cell, nudge in zip(counts, nudges, strict=False))
+        found = metric.formula(counts._replace(tp=tp, fp=fp, fn=fn, tn=tn)).imag / step
+    return found if metric.needs_outcomes else found[[0, 1, 2, 3, 1, 3]]

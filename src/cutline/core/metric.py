@@ -18,17 +18,46 @@ from cutline.core.payoff import CELLS
 
 
 class Counts(NamedTuple):
-    """The weighted cells of one table or, as arrays, of many."""
+    """The weighted cells of one table or, as arrays, of many. The four cells hold the rows with an outcome."""
 
     tp: Any
     fp: Any
     fn: Any
     tn: Any
     profit: Any = math.nan
+    unlabelled_flagged: Any = 0.0
+    unlabelled_passed: Any = 0.0
+    known: Any = True
+    """False where the decisions reach into a range of scores whose outcomes are unseen."""
 
     @property
     def total(self) -> Any:
         return self.tp + self.fp + self.fn + self.tn
+
+    @property
+    def flagged(self) -> Any:
+        """With an outcome or without."""
+        return self.tp + self.fp + self.unlabelled_flagged
+
+    @property
+    def passed(self) -> Any:
+        return self.fn + self.tn + self.unlabelled_passed
+
+    @property
+    def scored(self) -> Any:
+        return self.total + (self.unlabelled_flagged + self.unlabelled_passed)
+
+    @property
+    def labelled(self) -> "Counts":
+        """Of the rows with an outcome alone."""
+        return Counts(*self[:5])
+
+    def pick(self, which: Any) -> "Counts":
+        """Some of the tables, along the last axis."""
+        return Counts(*(cell[..., which] if np.ndim(cell) else cell for cell in self))
+
+
+UNSEEN = "too few outcomes are known among the rows that this turns on"
 
 
 @dataclass(frozen=True)
@@ -55,7 +84,8 @@ class Metric:
 
     def __call__(self, counts: Counts) -> Any:
         with np.errstate(divide="ignore", invalid="ignore"):
-            return self.formula(counts)
+            value = self.formula(counts)
+        return value if counts.known is True or not self.needs_outcomes else np.where(counts.known, value, np.nan)[()]
 
 
 def _share(name: str, label: str, question: str, top: str, among: str = "tp fp fn tn", **facts: Any) -> Metric:
@@ -154,13 +184,15 @@ _FIXED = (
     Metric("lift", "lift", "How many times more common is the event among the flagged than overall?",
            lambda c: _recall(c) * c.total / (c.tp + c.fp), "nothing is flagged, or there are no events",
            bounds=_POSITIVE),
-    _share("approval_rate", "approval rate", "What share of all cases is passed?", "fn tn",
-           higher_is_better=None, synonyms=("acceptance_rate", "accept_rate", "pass_rate", "approval")),
+    Metric("approval_rate", "approval rate", "What share of all cases is passed?", lambda c: c.passed / c.scored,
+           higher_is_better=None, percent=True,
+           synonyms=("acceptance_rate", "accept_rate", "pass_rate", "approval")),
     _share("bad_rate", "bad rate", "What share of the passed cases are events?", "fn", "fn tn",
            higher_is_better=False, synonyms=("default_rate", "false_omission_rate")),
-    _share("flag_rate", "flag rate", "What share of all cases is flagged?", "tp fp", higher_is_better=None,
+    Metric("flag_rate", "flag rate", "What share of all cases is flagged?", lambda c: c.flagged / c.scored,
+           higher_is_better=None, percent=True,
            synonyms=("decline_rate", "rejection_rate", "review_rate", "alert_rate", "referral_rate")),
-    Metric("flagged", "flagged", "How many cases are flagged?", lambda c: c.tp + c.fp, higher_is_better=None,
+    Metric("flagged", "flagged", "How many cases are flagged?", lambda c: c.flagged, higher_is_better=None,
            bounds=_POSITIVE, total=True, synonyms=("alerts", "reviews", "declined", "referrals")),
     Metric("flagged_per_event", "flagged per event found", "How many follow-ups does it take to find one event?",
            lambda c: (c.tp + c.fp) / c.tp, "no event is flagged", higher_is_better=False, bounds=(1, math.inf),

@@ -106,7 +106,7 @@ class CutoffSearch:
     def choice(self, seed: int, draws: int = 200) -> Choice:
         """The best threshold with its optimism: what chance adds at each resample's own best, beyond at ours."""
         counts, goal = self.table.counts, self.goal
-        drawn = resample(self.table, draws, seed).counts(counts.profit[-1])
+        drawn = self.table.with_unlabelled(resample(self.table, draws, seed).counts(counts.profit[-1]))
         picks = goal.choose(drawn, goal.tolerance(self.table))
         optimism = {}
         for metric, sign in {PROFIT: 1, goal.objective: goal.sign}.items():
@@ -129,14 +129,14 @@ class CutoffSearch:
             return LimitNoise()
         metrics.sort(key=lambda metric: metric.name)
         allowed = goal.objective(counts)[goal.choose(counts, limited=drawn)]
-        ours = Counts(*(cell[:, self.place] for cell in drawn))
+        ours = drawn.pick(self.place)
         seen = np.column_stack([allowed, *(metric(ours) for metric in metrics)])
         seen = seen[np.isfinite(seen).all(axis=1)]
         if len(seen) < 10:
             return LimitNoise()
         seen -= seen.mean(axis=0)
         prices = np.linalg.lstsq(seen[:, 1:], seen[:, 0], rcond=1e-9)[0]
-        per_cell = prices @ np.nan_to_num([slopes(metric, self.table[self.place].counts) for metric in metrics])
+        per_cell = prices @ np.nan_to_num([slopes(metric, self.table[self.place].counts)[:4] for metric in metrics])
         return LimitNoise(tuple(per_cell.tolist()), float(np.var(seen[:, 0] - seen[:, 1:] @ prices)))
 
     def cutoff_range(self, confidence: float) -> Floats:
@@ -147,7 +147,7 @@ class CutoffSearch:
     def _close_to_best(self, table: ConfusionMatrix, z: float) -> Bools:
         """Which tables may meet the limits and are not clearly behind the best one that surely does."""
         goal, counts = self.goal, table.counts
-        possible, sure = np.ones((2, counts.tp.size), bool)
+        possible, sure = np.ones((2, counts.tp.size), bool) & counts.known
         for limit in goal.limits:
             value = limit.metric(counts)
             with np.errstate(invalid="ignore"):
@@ -167,7 +167,7 @@ class CutoffSearch:
 
 def _squares_from(table: ConfusionMatrix, leader: Any, metric: Metric) -> Any:
     """The squared noise in how far each table's metric is from the leader's, which the rows between them make."""
-    tp, fp, fn, tn = table[leader].influence(metric)
+    tp, fp, fn, tn = table[leader].influence(metric)[:4]
     if not table.valuation.clustered:
         squares = table.fn.product(*[less(tp, fn)] * 2) + table.tn.product(*[less(fp, tn)] * 2)
         return np.abs(squares - squares[leader])

@@ -6,7 +6,7 @@ import numpy as np
 
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.estimate import Estimate, critical
-from cutline.core.metric import Metric
+from cutline.core.metric import UNSEEN, Metric
 from cutline.core.optimism import Choice
 from cutline.core.source import DiscordantRows
 from cutline.core.sums import Part, Sums, variance
@@ -30,7 +30,11 @@ def paired_gain(
     lucky against a limit, which makes it fit to say which model is better.
     """
     gain = new.honest(metric) - old.honest(metric)
+    if metric.needs_outcomes and not (old.table.known and new.table.known):
+        return Estimate(None, reason=UNSEEN)
     if moved is not None and not (moved.out.rows or moved.into.rows) and np.isfinite(gain):
+        if any(sums.rows for sums in moved.unlabelled):
+            return Estimate(float(gain), reason="the two policies differ only on rows without an outcome")
         return Estimate(0.0, 0.0, 0.0, 0.0, reason="the two policies decide every row alike")
     before, after = old.table.influence(metric), new.table.influence(metric)
     with np.errstate(invalid="ignore"):
@@ -38,6 +42,9 @@ def paired_gain(
             spread = old.table.variance(before) + new.table.variance(after)
         else:
             ways = _ways(old.table, moved)
+            if len(before) > 4:  # to a metric that needs no outcomes, a row without one is like a non-event
+                (flagged, passed), (out, into) = old.table.unlabelled, moved.unlabelled
+                ways += [(flagged - into, 1, 1), (into, 1, 3), (out, 3, 1), (passed - out, 3, 3)]
             plain: Sequence[Part] = [(rows, less(after[now], before[was])) for rows, was, now in ways]
             spread = variance(plain)
             if of_models and (old.limit_noise.variance or new.limit_noise.variance):

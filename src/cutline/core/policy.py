@@ -11,7 +11,7 @@ from cutline.core.cell_sampling import CellSampling
 from cutline.core.confusion_matrix import ConfusionMatrix, slopes
 from cutline.core.estimate import Estimate, critical, finite, tidy, wilson
 from cutline.core.frozen import FrozenMappings
-from cutline.core.metric import PROFIT, Counts, Metric, catalogue, find_metric
+from cutline.core.metric import PROFIT, UNSEEN, Counts, Metric, catalogue, find_metric
 from cutline.core.metric_attributes import MetricAttributes
 from cutline.core.settings import Settings
 from cutline.core.sums import typical_weight, variance
@@ -38,6 +38,11 @@ class LimitCheck:
     value: Estimate
     met: bool
     sure: bool
+
+    @property
+    def unknowable(self) -> bool:
+        """Whether it is neither met nor missed, for want of outcomes."""
+        return self.value.reason == UNSEEN
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,9 @@ class Policy(FrozenMappings, MetricAttributes):
     limits: tuple[LimitCheck, ...] = field(repr=False)
     baseline_gains: Mapping[str, Estimate] = field(repr=False)
     sampling: CellSampling | None = field(default=None, repr=False, kw_only=True)
+    unlabelled_flagged: float = field(default=0, repr=False, kw_only=True)
+    unlabelled_passed: float = field(default=0, repr=False, kw_only=True)
+    """Rows without an outcome are in none of the four cells, and in every metric that needs no outcomes."""
 
     def metric(self, name: str) -> Estimate:
         """Any cutoff metric, with its interval.
@@ -128,6 +136,16 @@ class Policy(FrozenMappings, MetricAttributes):
         return self.tp + self.fp + self.fn + self.tn
 
     @property
+    def scored(self) -> float:
+        """The rows with an outcome and those without."""
+        return self.total + self.unlabelled_flagged + self.unlabelled_passed
+
+    @property
+    def known(self) -> bool:
+        """False if it reaches into a range of scores with too few outcomes, so that only its decisions are counted."""
+        return self.metrics["accuracy"].reason != UNSEEN
+
+    @property
     def feasible(self) -> bool:
         """Whether it meets every limit."""
         return all(check.met for check in self.limits)
@@ -142,18 +160,25 @@ def measure_policy(table: ConfusionMatrix, cutoff: Any, settings: Settings, opti
     """The policy behind one table. `optimism` is how far choosing the cutoff on these rows overstates profit."""
     asked = [limit.metric for limit in settings.bounds] + [settings.objective or PROFIT]
     wanted = {metric.name: metric for metric in (*catalogue(settings.beta), *asked) if metric is not PROFIT}
-    metrics = dict(zip(wanted, count_metrics(table, list(wanted.values()), settings.confidence), strict=True))
+    unseen = Estimate(None, reason=UNSEEN)
+    metrics = dict.fromkeys(wanted, unseen)
+    for size in {4, len(table.parts)}:
+        alike = [m for m in wanted.values() if len(table.parts_in(m)) == size and (table.known or not m.needs_outcomes)]
+        found = count_metrics(table, alike, settings.confidence) if alike else []
+        metrics |= {metric.name: estimate for metric, estimate in zip(alike, found, strict=True)}
     metrics["profit"], gains = Estimate(None, reason=PROFIT.undefined), {}
     if settings.payoff:
         metrics["profit"] = apparent_profit(table, settings.confidence)
         for name, flag in (("pass_everyone", False), ("flag_everyone", True)):
             gain, spread = over_baseline(table, flag)
             gains[name] = Estimate.normal(gain - optimism, spread + optimism**2, settings.confidence, against=0)
+            if not (table.known and table.baseline_known(flag)):
+                gains[name] = unseen
     checks = []
     for limit in settings.bounds:
-        found = metrics[limit.metric.name]
+        value = metrics[limit.metric.name]
         met = bool(limit.allows(limit.metric(table.counts)))
-        checks.append(LimitCheck(str(limit), found, met, all(limit.allows(end) == met for end in found.interval)))
+        checks.append(LimitCheck(str(limit), value, met, all(limit.allows(end) == met for end in value.interval)))
     tp, fp, fn, tn = map(tidy, table.counts[:4])
     return Policy(
         cutoff=None if cutoff is None else finite(cutoff),
@@ -165,11 +190,13 @@ def measure_policy(table: ConfusionMatrix, cutoff: Any, settings: Settings, opti
         limits=tuple(checks),
         baseline_gains=gains,
         sampling=CellSampling.of(table, settings),
+        unlabelled_flagged=tidy(table.counts.unlabelled_flagged),
+        unlabelled_passed=tidy(table.counts.unlabelled_passed),
     )
 
 
 def apparent_profit(table: ConfusionMatrix, confidence: float) -> Estimate:
-    return Estimate.normal(table.counts.profit, table.variance(table.payoffs), confidence)
+    return Estimate.normal(PROFIT(table.counts), table.variance(table.payoffs), confidence, undefined=UNSEEN)
 
 
 def over_baseline(table: ConfusionMatrix, flag: bool) -> tuple[float, float]:
@@ -182,27 +209,27 @@ def over_baseline(table: ConfusionMatrix, flag: bool) -> tuple[float, float]:
 
 
 def count_metrics(table: ConfusionMatrix, metrics: list[Metric], confidence: float) -> list[Estimate]:
-    """Each metric with an interval made from its linearised variance.
+    """Each metric with an interval made from its linearised variance. All must count the same parts of the table.
 
     A bounded metric gets Wilson's interval for the number of rows that would give that variance, which for a
     plain proportion is Wilson's own. An unbounded one gets the normal interval of its logarithm. An empty cell
     shows no variance, so the interval also reaches what z² rows in that cell would give, as Wilson's does.
     """
     counts, z = table.counts, critical(confidence)
-    cells = np.array(counts[:4])
+    parts = table.parts_in(metrics[0])
+    cells = np.array([part.weight for part in parts])
     trials = cells[:, None]
     if not cells.all():
         whole = table.whole
-        pads = [
-            typical_weight(whole.events if c.event == table.tp.event else whole.others, *table.cells)
-            for c in table.cells
-        ]
+        pads = [typical_weight(whole.events if c.event == table.tp.event else whole.others, *parts) for c in parts]
         trials = np.hstack([trials, trials + z**2 * (table.valuation.rows_per_id or 1) * np.diag(pads)[:, cells == 0]])
-    tried = np.array([metric(Counts(*trials)) for metric in metrics])
+    tried = np.array([metric(Counts(*np.insert(trials, 4, np.nan, axis=0))) for metric in metrics])
     values = tried[:, 0]
     floor, ceiling = np.array([metric.bounds for metric in metrics], float).T
     with np.errstate(all="ignore"):
-        spread = table.variance([Term(slope) for slope in np.array([slopes(m, counts) for m in metrics]).T])
+        spread = table.variance(
+            [Term(slope) for slope in np.array([slopes(m, counts)[: len(parts)] for m in metrics]).T]
+        )
         width = ceiling - floor
         share = np.clip((values - floor) / width, 0, 1)
         bounded = wilson(share, ratio(share * (1 - share) * width**2, spread), confidence)

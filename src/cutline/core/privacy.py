@@ -82,6 +82,11 @@ def pooled(labels: Sequence[str], rows: Floats | Ints) -> tuple[tuple[str, ...],
     return tuple(names), np.where(places == large.size, host, places)
 
 
+def outcome_sizes(labelled: Any) -> Floats:
+    """Sizes by which to pool the groups that have too few outcomes. One with none gives no outcome away."""
+    return np.where(labelled > 0, labelled, np.inf)
+
+
 def own_label(label: str) -> str:
     """A group's label as it was before any others joined it."""
     return label.removesuffix(_WITH_OTHERS)

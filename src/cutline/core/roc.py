@@ -88,7 +88,7 @@ class RocCurve:
     """Where a tally's steps lie in its two classes."""
 
     def __init__(self, tally: Tally) -> None:
-        self.tally = tally
+        self.tally = tally = tally.labelled
         risk = tally.events.risk
         self.starts = firsts(risk)
         self.risk = risk if self.starts is None else risk[self.starts[:-1]]

@@ -1,6 +1,6 @@
 """Checked columns in memory: what `data` hands to the rest of the package."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from cutline.core.arrays import Bools, Floats, Ints
@@ -40,6 +40,8 @@ class Origin(FrozenMappings):
     """Rows left out under `missing="drop"`."""
     unscored: Mapping[str, int] = field(default_factory=dict)
     """For each model, how many of the dropped rows had no score."""
+    unpriced: int = 0
+    """Rows without an outcome that also lack a value of the payoff. Their terms of it are held as 0."""
     encoding: str | None = field(default=None, metadata={"omit_none": True})
     """The code page that was assumed for a text file, if its labels could read otherwise in another."""
     left_out: LeftOut | None = field(default=None, metadata={"omit_none": True})
@@ -67,3 +69,7 @@ class Rows:
     """Labelled like 2024, 2024-Q3 or 2024-07."""
     ids: Ids | None = None
     origin: Origin = field(default_factory=Origin)
+    unlabelled: Bools | None = None
+    """The rows that have no outcome, if any. Their `event` is False."""
+    refuse_blanks: Callable[[], None] | None = None
+    """Raises the refusal of blank outcomes, if they are accepted only where they lie on the risky side."""

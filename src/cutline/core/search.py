@@ -38,9 +38,11 @@ class Goal:
         """The place of the best table along the last axis: of the nearest, if none meets the limits.
 
         Tables ascend in threshold, so the last of equally good ones flags fewest. The limits are read
-        from `limited`, if given.
+        from `limited`, if given. A table that reaches into an unseen range of scores is never chosen.
         """
         shortfall = self.shortfall(limited or counts)
+        if counts.known is not True:
+            shortfall = np.where(counts.known, shortfall, np.inf)
         eligible = shortfall <= shortfall.min(axis=-1, keepdims=True)
         merit = np.where(eligible, self.merit(counts), -np.inf)
         best = eligible & (merit >= merit.max(axis=-1, keepdims=True) - tolerance)
@@ -64,7 +66,8 @@ class Goal:
         most = (self.sign * self.objective(extremes)).max(axis=0)
         missed, merit = self.shortfall(counts)[place], self.merit(counts)[place]
         beaten = np.where(np.arange(most.size) < place, most <= merit + tolerance, most < merit - tolerance)
-        return (least < missed) | ((least <= missed) & ~beaten)
+        known = np.broadcast_to(counts.known, counts.tp.shape)
+        return ((least < missed) | ((least <= missed) & ~beaten)) & (known[:-1] | known[1:])
 
 
 def _missed(limit: Limit, value: Any) -> Any:
@@ -84,7 +87,8 @@ def _extremes(table: ConfusionMatrix) -> Counts:
     gained, lost = np.sum([_swing(table.fn), _swing(table.tn)], axis=0)
     profit = np.stack([counts.profit[1:] + gained, counts.profit[1:] - lost] * 2)
     tp, fp, fn, tn = map(corners, counts[:4], (events, others, events, others))
-    return Counts(tp, fp, fn, tn, profit)
+    unlabelled = (corners(sums.weight, events) for sums in table.unlabelled)
+    return Counts(tp, fp, fn, tn, profit, *unlabelled)
 
 
 def _swing(passed: Sums) -> tuple[Floats, Floats]:

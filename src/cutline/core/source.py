@@ -9,7 +9,7 @@ from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair
 from cutline.core.rows import Origin
 from cutline.core.rule import Rule
-from cutline.core.sums import ClassSums
+from cutline.core.sums import ClassSums, Sums
 from cutline.core.tally import Tally
 
 FEW = 5
@@ -38,14 +38,20 @@ class DiscordantRows:
     worst: Floats
     """What the change earns on the `FEW` single rows where it does worst."""
     best: Floats
+    unlabelled: tuple[Sums, ...] = ()
+    """If any rows have no outcome: those of them that go out, and those that come in."""
 
     def reversed(self) -> "DiscordantRows":
-        return DiscordantRows(self.into, self.out, -self.best[::-1], -self.worst[::-1])
+        return DiscordantRows(self.into, self.out, -self.best[::-1], -self.worst[::-1], self.unlabelled[::-1])
 
     def applied_to(self, table: ConfusionMatrix) -> ConfusionMatrix:
         """The table under the second rule, from that under the first."""
         events, others = self.out.events - self.into.events, self.out.others - self.into.others
-        return ConfusionMatrix(table.tp + events, table.fp + others, table.fn - events, table.tn - others)
+        parts = [table.tp + events, table.fp + others, table.fn - events, table.tn - others]
+        if table.unlabelled:
+            (flagged, passed), (out, into) = table.unlabelled, self.unlabelled
+            parts += [flagged + out - into, passed + into - out]
+        return table.with_parts(parts)
 
 
 @dataclass(frozen=True)

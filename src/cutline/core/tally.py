@@ -1,6 +1,7 @@
 """The tally: one model's rows in order of risk, from which every figure of that model is computed."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from cutline.core.arrays import Bools, Floats, Ints
 from cutline.core.confusion_matrix import ConfusionMatrix
+from cutline.core.coverage import RISKY, SAFE, Coverage, find_coverage
 from cutline.core.direction import ScoreDirection
 from cutline.core.estimate import StudentLevel
 from cutline.core.row_values import COUNT, RISK, WEIGHT, RowValues
@@ -17,11 +19,16 @@ from cutline.core.sums import ClassSums, Sums, groups_held
 from cutline.core.valuation import Term, Valuation
 
 _PLAIN, _NOTHING, _RISING = Valuation(), RowValues(), ScoreDirection()
+_EVERYWHERE = Coverage()
 _GRID = 1024
 
 
 class Tally:
-    """The events and the other rows, each sorted, with the means to sum either on each side of any threshold."""
+    """The events and the other rows, each sorted, with the means to sum either on each side of any threshold.
+
+    Rows without an outcome are a third class. Thresholds and shares of the rows take them in; `whole`, `bins` and the
+    four cells of a table do not. What describes the outcomes alone, such as calibration, starts from `labelled`.
+    """
 
     def __init__(
         self,
@@ -29,12 +36,17 @@ class Tally:
         others: SortedScores,
         valuation: Valuation = _PLAIN,
         direction: ScoreDirection = _RISING,
+        unlabelled: SortedScores | None = None,
+        seen: Coverage = _EVERYWHERE,
     ) -> None:
         self.events, self.others, self.valuation, self.direction = events, others, valuation, direction
+        self.unlabelled = unlabelled if unlabelled is not None and unlabelled.risk.size else None
+        self.seen = seen
+        """Outside its edges, tables give no figure that needs outcomes."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the cached tables, which hold closures."""
-        return Tally, (self.events, self.others, self.valuation, self.direction)
+        return Tally, (self.events, self.others, self.valuation, self.direction, self.unlabelled, self.seen)
 
     @classmethod
     def of(
@@ -48,6 +60,8 @@ class Tally:
         keep_order: bool = False,
     ) -> "Tally":
         """Tally some rows. Those that carry nothing but a risk need not be followed through the sort."""
+        if not event.size:
+            return cls(SortedScores(risk, row_values), SortedScores(risk, row_values), valuation, direction)
         if row_values.bare and not keep_order:
             if not heavily_tied(risk):
                 events, others = sorted_classes(event, risk)
@@ -65,6 +79,40 @@ class Tally:
     @property
     def classes(self) -> tuple[tuple[SortedScores, bool], tuple[SortedScores, bool]]:
         return (self.events, True), (self.others, False)
+
+    @property
+    def _sorted(self) -> tuple[SortedScores, ...]:
+        return (self.events, self.others) if self.unlabelled is None else (self.events, self.others, self.unlabelled)
+
+    def joined(self, unlabelled: SortedScores) -> "Tally":
+        return Tally(self.events, self.others, self.valuation, self.direction, unlabelled)
+
+    @property
+    def labelled(self) -> "Tally":
+        """The tally of the rows with an outcome."""
+        return self if self.unlabelled is None else Tally(self.events, self.others, self.valuation, self.direction)
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        """Where these rows have outcomes."""
+        return find_coverage(self)
+
+    def within(self, seen: Coverage) -> "Tally":
+        """The same rows, of which nothing is claimed outside these edges."""
+        if self.unlabelled is None:
+            return self
+        return Tally(self.events, self.others, self.valuation, self.direction, self.unlabelled, seen)
+
+    @cached_property
+    def _passable(self) -> tuple[float, float] | None:
+        """Even with no unseen range, the rows that were declined cannot all be passed, nor the unreviewed flagged."""
+        blank, seen = self.unlabelled, self.seen
+        if not self.events.risk.size + self.others.risk.size:
+            return np.inf, np.inf
+        if blank is None or not seen.selected:
+            return None
+        fewest, most, every = blank.before((), blank.risk.searchsorted([seen.low, seen.high, np.inf])).tolist()
+        return max(fewest, SAFE in seen.selected), min(most, every - (RISKY in seen.selected))
 
     def before(self, event: bool, places: Ints | Floats) -> Sums:
         """Sums over the entries of one class before each of the places."""
@@ -89,13 +137,18 @@ class Tally:
 
     def at(self, thresholds: Any) -> ConfusionMatrix:
         """The confusion matrix at each of the thresholds."""
-        return self.split(*(ranked.risk.searchsorted(np.append(thresholds, np.inf)) for ranked, _ in self.classes))
+        events, others, *rest = (ranked.risk.searchsorted(np.append(thresholds, np.inf)) for ranked in self._sorted)
+        table, ranked = self.split(events, others), self.unlabelled
+        if ranked is None:
+            return table
+        running = Sums(cache(lambda key: ranked.before(key, rest[0])), False, self.valuation.unrestated)
+        return replace(table, unlabelled=_sides(running), passable=self._passable)
 
     def split(self, events: Ints | Floats, others: Ints | Floats) -> ConfusionMatrix:
         """The tables that pass so many entries of each class. The last places must be their ends."""
         sums = self.before(True, events), self.before(False, others)
-        flagged = (passed.map(lambda running: running[-1] - running[:-1]) for passed in sums)
-        return ConfusionMatrix(*flagged, *(passed.map(lambda running: running[:-1]) for passed in sums))
+        (tp, fn), (fp, tn) = map(_sides, sums)
+        return ConfusionMatrix(tp, fp, fn, tn)
 
     def bins(self, edges: Any) -> ClassSums:
         """The rows below the first edge, from each edge to the next, and from the last one up."""
@@ -105,10 +158,15 @@ class Tally:
     def whole(self) -> ClassSums:
         return self.at([np.inf])[0].passed
 
+    def total(self, measure: str) -> float:
+        """The `rows`, `weight` or `squared_weight` of all the rows, with an outcome or without."""
+        blank = self.at([np.inf])[0].unlabelled[1:] if self.unlabelled else ()
+        return float(sum(getattr(sums, measure) for sums in (self.whole.events, self.whole.others, *blank)))
+
     @cached_property
     def span(self) -> tuple[float, float]:
         """The lowest risk and the highest."""
-        ends = np.concatenate([(ranked.risk[0], ranked.highest[-1]) for ranked, _ in self.classes if ranked.risk.size])
+        ends = np.concatenate([(ranked.risk[0], ranked.highest[-1]) for ranked in self._sorted if ranked.risk.size])
         return float(ends.min()), float(ends.max())
 
     @property
@@ -122,11 +180,11 @@ class Tally:
 
     def lowest_from(self, thresholds: Any) -> Any:
         """The lowest risk that each threshold flags, or infinity."""
-        return np.minimum(*(_pick(p.risk, p.risk.searchsorted(thresholds), np.inf) for p, _ in self.classes))
+        return np.min([_pick(p.risk, p.risk.searchsorted(thresholds), np.inf) for p in self._sorted], axis=0)
 
     def highest_below(self, thresholds: Any) -> Any:
         """The highest risk that each threshold passes, or minus infinity."""
-        return np.maximum(*(_pick(p.highest, p.risk.searchsorted(thresholds) - 1, -np.inf) for p, _ in self.classes))
+        return np.max([_pick(p.highest, p.risk.searchsorted(thresholds) - 1, -np.inf) for p in self._sorted], axis=0)
 
     def cutoff(self, thresholds: Any) -> Any:
         """The user's cutoff for each threshold: the lowest score on the upper side, or infinity."""
@@ -134,12 +192,18 @@ class Tally:
 
     def inside(self, lows: Floats, highs: Floats, most: int) -> Floats:
         """Up to `most` risks of each class, evenly spread, from strictly inside each of the ranges."""
-        return np.unique(np.concatenate([ranked.inside(lows, highs, most) for ranked, _ in self.classes]))
+        return np.unique(np.concatenate([ranked.inside(lows, highs, most) for ranked in self._sorted]))
 
     def spread(self, most: int, low: float = -np.inf, high: float = np.inf) -> Floats:
         """Up to `most` thresholds from `low` to `high`, both among them: all there are, if they are so few."""
         thresholds = np.unique([max(low, self.span[0]), high])
-        finer = self.inside(thresholds[:-1], thresholds[1:], most // 2 - 1)
+        if self.seen.edges:
+            thresholds = np.union1d(thresholds, self.lowest_from(self.seen.edges).clip(thresholds[0], high))
+        finer = self.inside(
+            thresholds[:-1],
+            thresholds[1:],
+            (most - thresholds.size) // len(self._sorted) // max(1, thresholds.size - 1),
+        )
         while finer.size and thresholds.size + finer.size <= most:
             thresholds = np.union1d(thresholds, finer)
             finer = self.inside(thresholds[:-1], thresholds[1:], 1)
@@ -166,7 +230,7 @@ class Tally:
         """For each weight, the two neighbouring thresholds that pass less than it and at least it."""
 
         def reached(table: ConfusionMatrix) -> Ints:
-            passed = table.passed.weight
+            passed = table.passed_weight
             return np.clip(passed.searchsorted(weights * (1 - 1e-12)), 1, passed.size - 1)
 
         thresholds, table = self.search(lambda t: np.isin(np.arange(1, t.fn.rows.size), reached(t)))
@@ -174,13 +238,16 @@ class Tally:
 
     def quantile_edges(self, percents: Any) -> Floats:
         """Edges that split the rows at these percentiles as nearly as ties allow, leaving no bin empty."""
-        rows = self.whole.rows
-        lower, upper = self.around(((rows - 1) * np.asarray(percents) // 100 + 1) * self.whole.weight / rows)
+        rows = self.total("rows")
+        lower, upper = self.around(((rows - 1) * np.asarray(percents) // 100 + 1) * self.total("weight") / rows)
         edges = np.unique(np.where(np.isfinite(upper), upper, lower))
         return edges[edges > self.span[0]]
 
     def every(self) -> tuple[Floats, ConfusionMatrix]:
         """Every threshold that makes a different split, ascending and ending in infinity, with its table."""
+        if self.unlabelled is not None:
+            thresholds = np.unique(np.concatenate([*(ranked.risk for ranked in self._sorted), [np.inf]]))
+            return thresholds, self.at(thresholds)
         few, many = sorted((self.events.risk, self.others.risk), key=len)
         places = np.arange(few.size) + locate(many, few)[0]
         from_many = np.ones(few.size + many.size + 1, bool)
@@ -194,6 +261,11 @@ class Tally:
         if (distinct := firsts(thresholds)) is not None:
             thresholds, of_few, of_many = thresholds[distinct[:-1]], of_few[distinct], of_many[distinct]
         return thresholds, self.split(*((of_few, of_many) if few is self.events.risk else (of_many, of_few)))
+
+
+def _sides(running: Sums) -> tuple[Sums, Sums]:
+    """The flagged rows and the passed, from running sums that end in the total."""
+    return running.map(lambda sums: sums[-1] - sums[:-1]), running.map(lambda sums: sums[:-1])
 
 
 def _pick(values: Floats, places: Any, outside: float) -> Any:

@@ -98,6 +98,11 @@ class Valuation:
         """The same design, with no payoff."""
         return replace(self, tp=ZERO, fp=ZERO, fn=ZERO, tn=ZERO, amount=None, columns={})
 
+    @property
+    def unrestated(self) -> "Valuation":
+        """For rows without an outcome, which keep their own weight under any prevalence."""
+        return replace(self, class_weights=(1.0, 1.0))
+
     def with_losses(self, factor: float) -> "Valuation":
         """The same valuation with all that rides on an event multiplied by `factor`."""
         return replace(self, tp=self.tp.times(factor), fn=self.fn.times(factor))

@@ -55,7 +55,9 @@ def _check(tally: Tally, model: str, settings: Settings) -> None:
     if tally.is_probability:
         return
     risks = _ends(tally)
-    scores, rows = tally.direction.score(risks), tally.bins(risks).rows[1:]
+    table = tally.at(np.append(risks, np.inf))
+    passed = table.passed.rows + sum(blank.rows for blank in table.unlabelled[1:])
+    scores, rows = tally.direction.score(risks), np.diff(passed)
     if tally.direction.safer:
         scores, rows = scores[::-1], rows[::-1]
     real = slice(0, scores.size)
@@ -70,7 +72,7 @@ def _check(tally: Tally, model: str, settings: Settings) -> None:
 def _ends(tally: Tally) -> Floats:
     """The lowest few distinct risks and the highest few."""
     found = []
-    for ranked in (tally.events, tally.others):
+    for ranked in filter(None, (tally.events, tally.others, tally.unlabelled)):
         first, last = 0, ranked.risk.size - 1
         for _ in range(_SEEN):
             if first <= last:

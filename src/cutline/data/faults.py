@@ -62,6 +62,14 @@ def missing(title: str, count: int, place: str, cures: Cures, codes: Sequence[fl
     return InputError(f"{_found(title, count, 'missing', place)}{coded}. {cures.drop}")
 
 
+def blank_outcomes(title: str, count: int, place: str) -> InputError:
+    return InputError(
+        f"{_found(title, count, 'missing', place)}. Those rows do not lie surely on the risky side of a score, as "
+        "declined applicants would. If they are cases still open, set maturity (--maturity). Otherwise fill them in, "
+        'or judge outcomes on the other rows with missing="drop" (--missing drop).'
+    )
+
+
 def undeclared_codes(
     model: str,
     codes: Sequence[float],

@@ -43,6 +43,10 @@ class Checked:
     priced: bool
     """Whether the payoff's columns are there to be used."""
     origin: Origin
+    unlabelled: Bools | None = None
+    """The rows that count but have no outcome, if there are any."""
+    blanks: InputError | None = None
+    """The refusal of those rows, if it takes the scores to tell whether they can be accepted."""
 
 
 def load(
@@ -64,6 +68,10 @@ def load(
     def amounts(name: str | None) -> Floats | None:
         return _kept(checked.numbers[name], keep).astype(np.float64, copy=False) if name else None
 
+    def refuse_blanks(refusal: InputError | None = checked.blanks) -> None:
+        if refusal:
+            raise refusal
+
     count = amounts(settings.count)
     return Rows(
         event=_kept(checked.event, keep),
@@ -76,6 +84,8 @@ def load(
         period=read_periods(columns[settings.date], keep, settings) if settings.date else None,
         ids=read_ids(columns, roles, keep),
         origin=checked.origin,
+        unlabelled=None if checked.unlabelled is None else _kept(checked.unlabelled, keep),
+        refuse_blanks=refuse_blanks if checked.blanks else None,
     )
 
 
@@ -97,22 +107,51 @@ def check(table: Table, settings: Settings, *, optional: bool) -> Checked:
     if known:
         require(table.header, columns, roles["payoff"])
     priced = all(name in columns for name in roles["payoff"])
-    absent = {settings.outcome: known.absent} if known else {}
+    blank = _blank_outcomes(known, live)
+    absent = {settings.outcome: known.absent} if known and blank is None else {}
     needed = [name for role in NUMERIC for name in roles[role] if priced or role != "payoff"]
     for name in dict.fromkeys(needed):
         if (found := gaps(columns[name], numbers[name], live)) is not None:
             absent[name] = found
     if optional and not known and priced and any(_is_full(absent.get(name)) for name in roles["payoff"]):
         priced, absent = False, {name: rows for name, rows in absent.items() if name not in roles["payoff"]}
+    unpriced = _forgive_payoff(absent, blank, roles)
     keep, origin = _drop(table, absent, live, numbers, settings, optional)
     origin = replace(origin, encoding=table.encoding, left_out=table.left_out)
     if not known:
         return Checked(
             columns, numbers, mark, np.zeros(len(numbers[settings.score[0]]), np.bool_), keep, priced, origin
         )
-    return Checked(
+    checked = Checked(
         columns, numbers, mark, known.events, keep, priced, replace(origin, event=known.event, other=known.other)
     )
+    if blank is None or not (blank := among(blank, keep)).any():
+        return checked
+    if not among(~blank, keep).any():
+        raise faults.no_rows(f": every row with a score lacks a value in {quoted(settings.outcome)}")
+    if unpriced is not None:
+        checked = replace(
+            checked, origin=replace(checked.origin, unpriced=_size(table, unpriced & blank, numbers, settings))
+        )
+    refusal = None if settings.missing == "drop" else faults.blank_outcomes(*tally(columns[settings.outcome], blank))
+    return replace(checked, unlabelled=blank, blanks=refusal)
+
+
+def _blank_outcomes(known: Outcome | None, live: Bools | None) -> Bools | None:
+    """The rows without an outcome, where other rows have one."""
+    return known.absent if known and known.absent is not None and among(~known.absent, live).any() else None
+
+
+def _forgive_payoff(absent: dict[str, Bools | None], blank: Bools | None, roles: Roles) -> Bools | None:
+    """Let the rows without an outcome lack the payoff's columns too, and give those that do."""
+    others = {name for role in NUMERIC if role != "payoff" for name in roles[role]}
+    lacking = {
+        name: rows for name, rows in absent.items() if rows is not None and name in set(roles["payoff"]) - others
+    }
+    if blank is None or not lacking:
+        return None
+    absent |= {name: rows & ~blank for name, rows in lacking.items()}
+    return reduce(np.logical_or, lacking.values())
 
 
 def check_lengths(columns: Sequence[Column]) -> None:
@@ -214,19 +253,20 @@ def _drop(
                     *tally(table.columns[name], refused), faults.SETTINGS, codes.declared(settings, name)
                 )
 
-    def size(rows: Bools) -> int:
-        """A row whose count is itself missing stands for one."""
-        if table.counted is not None:
-            return int(table.counted[rows].sum())
-        counts = np.nan_to_num(numbers[settings.count][rows], nan=1) if settings.count else rows
-        return int(counts.sum(dtype=np.float64))
-
     dropped = reduce(np.logical_or, holes.values())
     keep = ~dropped if live is None else live & ~dropped
     if not keep.any():
         raise faults.no_rows(f": every row lacks a value in {' or '.join(map(quoted, holes))}")
-    unscored = {name: size(holes[name]) for name in settings.score if name in holes}
-    return keep, Origin(event="", dropped=size(dropped), unscored=unscored)
+    unscored = {name: _size(table, holes[name], numbers, settings) for name in settings.score if name in holes}
+    return keep, Origin(event="", dropped=_size(table, dropped, numbers, settings), unscored=unscored)
+
+
+def _size(table: Table, rows: Bools, numbers: Mapping[str, Floats], settings: Settings) -> int:
+    """A row whose count is itself missing stands for one."""
+    if table.counted is not None:
+        return int(table.counted[rows].sum())
+    counts = np.nan_to_num(numbers[settings.count][rows], nan=1) if settings.count else rows
+    return int(counts.sum(dtype=np.float64))
 
 
 def money(checked: Checked, settings: Settings) -> dict[str, Floats]:
@@ -237,6 +277,8 @@ def money(checked: Checked, settings: Settings) -> dict[str, Floats]:
     for text, arithmetic in Valuation.of(settings.payoff).columns.items():
         with np.errstate(all="ignore"):
             terms[text] = expression.apply(arithmetic, inputs)
+        if checked.unlabelled is not None:
+            terms[text] = np.where(_kept(checked.unlabelled, keep) & ~np.isfinite(terms[text]), 0.0, terms[text])
         if not all_modest(terms[text]):
             column = checked.columns[expression.columns_in(arithmetic)[0]]
             values = np.zeros(len(column.cells))

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from cutline.core.arrays import Floats
-from cutline.core.buckets import Buckets
+from cutline.core.buckets import UNLABELLED, Buckets
 from cutline.core.row_values import RISK, WEIGHT, Key
 from cutline.core.settings import Settings
 
@@ -20,7 +20,7 @@ from cutline.core.settings import Settings
 class Checksum(NamedTuple):
     key: Key
     totals: Floats
-    """For the other rows, and for the events."""
+    """For each class, in the order of `ByClass`."""
     slack: float
     """The most that rounding can move them."""
 
@@ -55,8 +55,10 @@ class Checksums:
     def read(self, kinds: pl.DataFrame, model: str, largest: float, moved: float, *, priced: bool) -> list[Checksum]:
         """For a model whose scores are at most `largest` in size, and were `moved` by at most so much since."""
 
+        classes = UNLABELLED + 1 if (kinds["event"] == UNLABELLED).any() else UNLABELLED
+
         def by_class(name: str) -> Floats:
-            return np.array([kinds.filter(event=event)[name].sum() for event in (False, True)], np.float64)
+            return np.array([kinds.filter(event=event)[name].sum() for event in range(classes)], np.float64)
 
         weighted, weight = (WEIGHT,) * bool(self.settings.weight), by_class("weight")
         precision = (by_class("len").sum() + 16) * sys.float_info.epsilon

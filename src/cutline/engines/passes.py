@@ -2,19 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from functools import reduce
-from operator import mul
+from operator import itemgetter, mul
 
 import narwhals as nw
 import numpy as np
 import polars as pl
 
 from cutline.core.arrays import Floats, Ints
-from cutline.core.buckets import Buckets, ByClass, ReplicateSums, class_sums_of, replicated_keys, summed_keys
+from cutline.core.buckets import (
+    UNLABELLED,
+    Buckets,
+    ByClass,
+    ReplicateSums,
+    class_sums_of,
+    replicated_keys,
+    summed_keys,
+)
 from cutline.core.delong import RankedPair
 from cutline.core.losses import LOSSES
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import COUNT, REPLICATE, RISK, WEIGHT, Key
 from cutline.core.source import FEW, DiscordantRows, RuleChange
+from cutline.core.sums import Sums
 from cutline.core.valuation import Valuation
 from cutline.engines.engine import Frame, any_of, stacked
 from cutline.engines.groupings import Coding
@@ -44,7 +53,7 @@ def tally(
         models = names[start : start + _MODELS_AT_ONCE]
         cells = _cells(scan, scan.rows, {model: edges[model] for model in models}, keys, task, within, coding)
         for (model, group), part in cells.partition_by("model", "group", as_dict=True).items():
-            found[models[model], group] = _buckets(part, keys)
+            found[models[model], group] = _buckets(part, keys, scan.classes)
     for name in () if within else names:
         parts = {group: held for (model, group), held in found.items() if model == name}
         scan.check_unchanged(name, list(parts.values()))
@@ -67,7 +76,9 @@ def replicates(
         for (model, group), part in cells.partition_by("model", "group", as_dict=True).items():
             cell, slot, replicate = (part[name].to_numpy().astype(np.intp) for name in ("cell", "slot", "replicate"))
             sums = {key: part[f"s{n}"].cast(pl.Float64).to_numpy() for n, key in enumerate(keys)}
-            found[models[model], group] = ReplicateSums(edges[models[model]], cell % 2, slot, replicate, sums)
+            found[models[model], group] = ReplicateSums(
+                edges[models[model]], cell % scan.classes, slot, replicate, sums
+            )
     return found
 
 
@@ -99,19 +110,21 @@ def _cells(
     risk, offset = nw.col("value"), nw.col("offset")
     given = nw.when(nw.col("event") == 1).then(risk + offset).otherwise((1 - offset) - risk).clip(0.0, 1.0)
     losses = {name: f"loss{n}" for n, name in enumerate(LOSSES.values())}
-    rows = rows.with_columns(given=given, cell=nw.col("which") * 2 + nw.col("event"))
+    rows = rows.with_columns(given=given, cell=nw.col("which") * scan.classes + nw.col("event"))
     rows = rows.with_columns(**{losses[name]: loss(nw.col("given")) for loss, name in LOSSES.items()})
     cells = _summed(scan, rows, ["cell", *groups, *apart], keys, {RISK: "value", **losses}, task, ends="value")
     return cells.with_columns(
-        model=pl.col("cell") // (2 * width), slot=pl.col("cell") // 2 % width, group=pl.col("group") if coding else 0
+        model=pl.col("cell") // (scan.classes * width),
+        slot=pl.col("cell") // scan.classes % width,
+        group=pl.col("group") if coding else 0,
     )
 
 
-def _buckets(cells: pl.DataFrame, keys: Sequence[Key]) -> Buckets:
-    ends = cells.group_by(slot=pl.col("cell") // 2).agg(pl.min("low"), pl.max("high")).sort("slot")
-    slot, side = np.divmod(cells["cell"].to_numpy(), 2)
+def _buckets(cells: pl.DataFrame, keys: Sequence[Key], classes: int) -> Buckets:
+    ends = cells.group_by(slot=pl.col("cell") // classes).agg(pl.min("low"), pl.max("high")).sort("slot")
+    slot, side = np.divmod(cells["cell"].to_numpy(), classes)
     low, high = (ends[end].to_numpy() + 0.0 for end in ("low", "high"))
-    sums = _by_class(cells, keys, (side, ends["slot"].to_numpy().searchsorted(slot)), low.size)
+    sums = _by_class(cells, keys, (side, ends["slot"].to_numpy().searchsorted(slot)), (classes, low.size))
     return Buckets(low, high, sums, low < high)
 
 
@@ -122,7 +135,9 @@ def discordant(
     keys, groups = summed_keys(_money(scan), weighted=valuation.weighted), ["group"] * bool(coding)
     apart = ["replicate"] if scan.with_replicate else []
     linear = replicated_keys(_money(scan), weighted=valuation.weighted) if apart else []
-    zeros = dict.fromkeys(keys, np.zeros((2, 2))) | {(REPLICATE, *key): np.zeros((2, 2, GROUPS)) for key in linear}
+    zeros = dict.fromkeys(keys, np.zeros((scan.classes, 2))) | {
+        (REPLICATE, *key): np.zeros((scan.classes, 2, GROUPS)) for key in linear
+    }
     nobody = _discordant(zeros, valuation, np.empty(0))
     found = [dict.fromkeys(changes, nobody) for _ in (coding.labels if coding else [""])]
     if not changes:
@@ -153,26 +168,31 @@ def discordant(
     cells = _summed(scan, rows, keyed, keys, {}, "Finding the rows that change sides", ends="gain")
     cells = cells if coding else cells.with_columns(group=0)
     for (which, group), part in cells.partition_by("which", "group", as_dict=True).items():
-        sums = _by_class(part, keys, (part["event"].to_numpy(), (part["value"] < 0).cast(pl.Int8).to_numpy()), 2)
+        sums = _by_class(
+            part, keys, (part["event"].to_numpy(), (part["value"] < 0).cast(pl.Int8).to_numpy()), (scan.classes, 2)
+        )
         if apart:
             own = by_id[which, group]
             places = (own["value"] < 0).cast(pl.Int64) * GROUPS + own["replicate"]
-            each = _by_class(own, linear, (own["event"].to_numpy(), places.to_numpy()), 2 * GROUPS)
-            sums = {**sums, **{(REPLICATE, *key): held.reshape(2, 2, GROUPS) for key, held in each.items()}}
-        found[group][changes[which]] = _discordant(sums, valuation, np.empty(0) if coding else _extremes(part))
+            each = _by_class(own, linear, (own["event"].to_numpy(), places.to_numpy()), (scan.classes, 2 * GROUPS))
+            sums = {**sums, **{(REPLICATE, *key): held.reshape(-1, 2, GROUPS) for key, held in each.items()}}
+        gains = np.empty(0) if coding else _extremes(part.filter(pl.col("event") != UNLABELLED))
+        found[group][changes[which]] = _discordant(sums, valuation, gains)
     return found
 
 
 def _discordant(sums: ByClass, valuation: Valuation, gains: Floats) -> DiscordantRows:
     out, into = (class_sums_of({key: both[:, way] for key, both in sums.items()}, valuation) for way in (0, 1))
-    return DiscordantRows(out, into, gains[:FEW], gains[-FEW:])
+    ways = (0, 1) if len(sums[()]) > UNLABELLED else ()
+    blank = Sums(lambda key: sums[key][UNLABELLED], False, valuation.unrestated)
+    return DiscordantRows(out, into, gains[:FEW], gains[-FEW:], tuple(blank.map(itemgetter(way)) for way in ways))
 
 
 def _extremes(cells: pl.DataFrame) -> Floats:
     """Ascending gains, among them the lowest and the highest. A class of three or more is taken as evenly spread."""
     ends = pl.concat([cells.bottom_k(FEW, by="low"), cells.top_k(FEW, by="high")]).unique()
     spreads = (np.linspace(low, high, int(min(rows, 2 * FEW))) for low, high, rows in ends["low", "high", "s0"].rows())
-    return np.sort(np.concatenate(list(spreads)))
+    return np.sort(np.concatenate([[], *spreads]))
 
 
 def placement_squares(
@@ -185,6 +205,7 @@ def placement_squares(
     }
     weights = [scan.row_values[key] for key in (COUNT, WEIGHT, WEIGHT) if key in scan.row_values]
     rows = scan.rows.select("event", *set(weights), *(scan.risks[model] for model in placements))
+    rows = rows.filter(nw.col("event") != UNLABELLED) if scan.classes > UNLABELLED else rows
     rows = scan.engine.stepped(rows, steps, side=nw.col("event"))
     squares = {}
     for n, pair in enumerate(pairs):
@@ -214,10 +235,10 @@ def _summed(
     return scan.engine.run(rows.with_columns(**products).group_by(*by).agg(nw.col(*products).sum(), **totals), task)
 
 
-def _by_class(cells: pl.DataFrame, keys: Sequence[Key], at: tuple[Ints, Ints], size: int) -> ByClass:
-    places = at[0].astype(np.intp) * size + at[1]
+def _by_class(cells: pl.DataFrame, keys: Sequence[Key], at: tuple[Ints, Ints], shape: tuple[int, int]) -> ByClass:
+    places = at[0].astype(np.intp) * shape[1] + at[1]
     names = {key: f"s{n}" for n, key in enumerate(keys)}
     return {
-        key: np.bincount(places, cells[name].to_numpy(), 2 * size).astype(np.float64).reshape(2, size)
+        key: np.bincount(places, cells[name].to_numpy(), shape[0] * shape[1]).astype(np.float64).reshape(shape)
         for key, name in names.items()
     }

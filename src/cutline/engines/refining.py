@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats
-from cutline.core.buckets import Buckets, class_sums_of
+from cutline.core.buckets import UNLABELLED, Buckets, class_sums_of
 from cutline.core.cases import restated
+from cutline.core.coverage import unsettled_edges
 from cutline.core.direction import ScoreDirection
 from cutline.core.edges import between, in_log_odds, usable
 from cutline.core.metric import PROFIT
@@ -49,8 +50,10 @@ def refined(scan: Scan, settings: Settings, marked: Mapping[str, Sequence[float]
     goals = _goals(settings, valuation) if scan.origin.event else []
 
     def contested(model: str) -> Bools:
-        table = buckets[model].tally(valuation, scan.directions[model]).every()[1]
-        return np.any([goal.contested(table) for goal in goals], axis=0) & buckets[model].mixed
+        tally = buckets[model].tally(valuation, scan.directions[model])
+        table = tally.within(tally.coverage).every()[1]
+        opened = [*(goal.contested(table) for goal in goals), *unsettled_edges(tally)]
+        return np.any(opened, axis=0) & buckets[model].mixed
 
     unsettled = list(settings.score)
     for _ in range(MOST_ROUNDS):
@@ -69,7 +72,8 @@ def refined(scan: Scan, settings: Settings, marked: Mapping[str, Sequence[float]
     if scan.with_replicate and scan.origin.clusters:
         for model, direction in scan.directions.items():
             stated = [*marked.get(model, ()), *settings.grade_edges, *settings.cutoff.get(model, ())]
-            searches = [CutoffSearch(buckets[model].tally(valuation, direction), goal, _NEAR_BEST) for goal in goals]
+            tally = buckets[model].tally(valuation, direction)
+            searches = [CutoffSearch(tally.within(tally.coverage), goal, _NEAR_BEST) for goal in goals]
             decisive[model] = np.hstack([[], *map(direction.threshold, stated), *(s.thresholds for s in searches)])
         valuation = replace(valuation, rows_per_id=float(first.rows.sum()) / scan.origin.clusters.ids)
     return Streamed(scan, settings, valuation, {model: buckets[model] for model in settings.score}, unproven, decisive)
@@ -97,8 +101,11 @@ def _coarse(buckets: Buckets, valuation: Valuation) -> Bools:
     """The buckets that blur too much."""
     if buckets.low.size < FEW_SCORES:
         return buckets.mixed
-    weights = buckets.weights(valuation) * np.array(valuation.class_weights)[:, None]
+    scored = buckets.weights(valuation).sum(axis=0)
+    weights = buckets.weights(valuation)[:UNLABELLED] * np.array(valuation.class_weights)[:, None]
     heavy = weights.sum(axis=0) > LARGEST_SHARE * weights.sum()
+    if len(buckets.sums[()]) > UNLABELLED:
+        heavy |= scored > LARGEST_SHARE * scored.sum()
     tied, pairs = weights.prod(axis=0) * buckets.mixed / 2, weights.sum(axis=1).prod()
     if tied.sum() > AUC_BOUND * pairs:
         order = tied.argsort()

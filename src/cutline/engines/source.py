@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Floats
-from cutline.core.buckets import Buckets, ByClass, ReplicateSums, class_sums_of
+from cutline.core.buckets import UNLABELLED, Buckets, ByClass, ReplicateSums, class_sums_of
 from cutline.core.delong import RankedPair, entry_placements
 from cutline.core.edges import usable
 from cutline.core.parsing import quoted
+from cutline.core.privacy import outcome_sizes, too_few
 from cutline.core.roc import RocCurve
 from cutline.core.settings import Settings
 from cutline.core.source import DiscordantRows, EngineRun, Need, RuleChange
@@ -104,7 +105,7 @@ class Streamed:
     def _placements(self, model: str, roc: RocCurve) -> passes.Placements:
         """The model's placements, averaged over few enough buckets to send along."""
         held = self.buckets[model]
-        weights, starts = held.weights(self.valuation), held.thinned(_MOST_EDGES, self.valuation)
+        weights, starts = held.weights(self.valuation)[:UNLABELLED], held.thinned(_MOST_EDGES, self.valuation)
         spread = np.zeros(weights.shape)
         for side, placements in zip((1, 0), entry_placements(roc), strict=True):
             spread[side, held.sums[()][side] > 0] = placements
@@ -140,6 +141,12 @@ class Streamed:
 
         edges = {model: edges_of(model, held) for model, held in self.buckets.items()}
         found = passes.tally(self.scan, edges, f"Splitting by {quoted(column)}", coding=coding)
+        labelled = np.zeros(len(coding.labels))
+        for (_, code), own in found.items():
+            labelled[code] = own.sums[()][:UNLABELLED].sum()
+        if self.scan.classes > UNLABELLED and too_few(labelled):
+            coding = coding.pooled(outcome_sizes(labelled))
+            found = passes.tally(self.scan, edges, f"Splitting by {quoted(column)}", coding=coding)
         by_id = self._replicates(thresholds, coding, edges)
         tallies: dict[int, dict[str, Tally]] = {}
         for (model, code), own in found.items():

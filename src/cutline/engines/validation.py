@@ -1,8 +1,8 @@
 """The first pass: every check on the rows, and from it the query for the rows that count."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 from operator import and_
 from typing import Any
 
@@ -10,7 +10,7 @@ import narwhals as nw
 import polars as pl
 
 from cutline.core import expression
-from cutline.core.buckets import Buckets
+from cutline.core.buckets import UNLABELLED, Buckets
 from cutline.core.direction import ROUNDING, ScoreDirection
 from cutline.core.errors import InputError
 from cutline.core.row_values import COUNT, WEIGHT
@@ -36,7 +36,7 @@ class Scan:
     frame: Frame
     """The table's own columns, of those that are used."""
     shape: Callable[[Frame], Frame]
-    """From `frame` to the rows that count, with `event` (0 or 1) and the columns of `risks` and `row_values` added."""
+    """From `frame` to the rows that count, with `event` (0, 1 or `UNLABELLED`), `risks` and `row_values` added."""
     risks: Mapping[str, str]
     row_values: Mapping[str, str]
     directions: Mapping[str, ScoreDirection]
@@ -49,6 +49,10 @@ class Scan:
     """The columns that are plainly named as ids, if none was named."""
     with_replicate: Callable[[Frame], Frame] | None = None
     """Adds each row's replicate group to `rows`, as `replicate`. None unless ids repeat."""
+    classes: int = 2
+    """How many values `event` can take."""
+    refuse_blanks: Callable[[], None] | None = None
+    """As in `Rows`."""
 
     def check_unchanged(self, model: str, parts: Sequence[Buckets]) -> None:
         """Refuse buckets of all the rows, in one part or several, that do not hold what the first pass saw."""
@@ -81,7 +85,8 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     numbers = {name: f"n{own[name]}" for name in own if name in roles.numbers}
     values = {name: nw.col(column) for name, column in numbers.items()}
     arithmetic = Valuation.of(settings.payoff).columns if set(roles["payoff"]) <= own.keys() else {}
-    money = {text: expression.apply(each, values, _ON_ENGINES) for text, each in arithmetic.items()}
+    terms = {text: expression.apply(each, values, _ON_ENGINES) for text, each in arithmetic.items()}
+    money = {text: nw.when(term.is_finite()).then(term).otherwise(0.0) for text, term in terms.items()}
     outcome = labels.get(settings.outcome)
     if outcome:
         outcome.peek(engine, pick(frame), outcome.key, faults.not_labels)
@@ -93,7 +98,7 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
 
     sizes = {settings.count, settings.weight}
     flags = [flag for name, value in values.items() for flag in _flags(value, size=name in sizes)]
-    unusable = [flag for term in money.values() for flag in (~term.is_finite(), _outsized(term))]
+    unusable = [flag for term in terms.values() for flag in (~term.is_finite(), _outsized(term))]
     states, undefined = _packed("s", flags), _packed("u", [flag.fill_null(True) for flag in unusable])
     totals = {f"{end}{numbers[m]}": getattr(values[m], end)() for m in settings.score for end in ("min", "max")}
     totals |= {"count": values[settings.count].sum()} if settings.count else {}
@@ -107,36 +112,46 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         counted = cells.select(pl.col("count").fill_nan(pl.col("len")) if settings.count else "len").to_series()
         table = Table(header, columns, counted=counted.to_numpy(), encoding=engine.encoding, left_out=left_out)
         checked = loading.check(table, settings, optional=optional)
-        cells = cells.with_columns(event=checked.event, counted=counted).filter(
-            True if checked.keep is None else checked.keep
-        )
-        if checked.priced and any(cells[name].max() for name in undefined):
+        event = checked.event + UNLABELLED * (False if checked.unlabelled is None else checked.unlabelled)
+        cells = cells.with_columns(event=event, counted=counted).filter(True if checked.keep is None else checked.keep)
+        if checked.priced and any(cells.filter(pl.col("event") != UNLABELLED)[name].max() for name in undefined):
             loading.money(checked, settings)  # names the fault once each kind is shown by a row of its own
             raise InputError("The payoff divides by zero or overflows on some rows.")
         return checked, cells
 
-    checked, kept = summarised(
+    summary = partial(
+        summarised,
         engine,
         frame,
         "Checking the rows",
         lambda rows: typed(rows).with_columns(**states, **undefined),
         [*["outcome"] * bool(outcome), *states, *undefined],
         totals,
-        read,
-        list(numbers.values()),
+        shown=list(numbers.values()),
     )
+    checked, kept = summary(read)
+
+    def refuse_blanks(kinds: Kinds) -> None:
+        """Read again, so that the refusal names the first such row."""
+        raise read(kinds)[0].blanks or faults.changed()
 
     def outcome_among(cells: pl.DataFrame) -> nw.Expr:
-        return any_of([nw.col("outcome") == key for key in cells["outcome"].unique().sort()])
+        value = nw.col("outcome")
+        return any_of([value.is_null() if key is None else value == key for key in cells["outcome"].unique().sort()])
 
     known = bool(checked.origin.event)
     used = [name for name in numbers if checked.priced or name in (*sizes, *settings.score)]
     sound = [values[name].is_finite() & (values[name] != 0 if name in sizes else True) for name in used]
+    event = outcome_among(kept.filter(event=1)).cast(nw.Int32) if known else nw.lit(0, nw.Int32)
+    if checked.unlabelled is not None:  # such rows may lack the payoff's columns
+        blank = outcome_among(kept.filter(event=UNLABELLED))
+        event = nw.when(blank).then(nw.lit(UNLABELLED, nw.Int32)).otherwise(event)
+        sound = [ok if name in (*sizes, *settings.score) else ok | blank for name, ok in zip(used, sound, strict=True)]
     keep = reduce(and_, [*sound, outcome_among(kept)] if known else sound)
     directions = {m: ScoreDirection(m in settings.higher_is_safer, types[m] == nw.Float32) for m in settings.score}
     risks = {model: f"r{n}" for n, model in enumerate(settings.score)}
     carried = {key: values[name] for key, name in ((COUNT, settings.count), (WEIGHT, settings.weight)) if name}
-    carried |= money if checked.priced else {}
+    carried |= (terms if checked.unlabelled is None else money) if checked.priced else {}
     row_values = {key: f"l{n}" for n, key in enumerate(carried)}
     spans, checksums = {}, {}
     for model in risks:
@@ -146,7 +161,7 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         checksums[model] = summed.read(kept, model, abs(ends).max(), ROUNDING * rounded, priced=checked.priced)
         spans[model] = float(directions[model].risk(ends).min()), float(directions[model].risk(ends).max())
     added = {
-        "event": outcome_among(kept.filter("event")).cast(nw.Int32) if known else nw.lit(0, nw.Int32),
+        "event": event,
         **{risks[model]: values[model] * -1.0 if directions[model].safer else values[model] for model in risks},
         **{row_values[key]: value for key, value in carried.items()},
     }
@@ -154,9 +169,12 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     def shape(rows: Frame) -> Frame:
         return (typed(rows) if checked.keep is None else typed(rows).filter(keep)).with_columns(**added)
 
-    return Scan(
+    scan = Scan(
         engine, frame, shape, risks, row_values, directions, spans, labels, checked.origin, checksums, spare_ids
     )
+    if checked.unlabelled is None:
+        return scan
+    return replace(scan, classes=3, refuse_blanks=partial(summary, refuse_blanks) if checked.blanks else None)
 
 
 def _check_types(types: Mapping[str, nw.dtypes.DType], roles: Roles) -> None:

@@ -110,7 +110,7 @@ def measure_calibration(roc: RocCurve, lines: CalibrationLines, bins: Sequence[B
 def _for_model(model: Model) -> Fields:
     if model.lines is None:
         return {}
-    tally, confidence = model.tally, model.settings.confidence
+    tally, confidence = model.roc.tally, model.settings.confidence
     edges = reliability.bin_edges(tally)
     bins = reliability.binned(tally, edges, confidence)
     found = measure_calibration(model.roc, model.lines, bins, confidence)

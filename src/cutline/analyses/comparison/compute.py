@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +14,7 @@ from cutline.analyses.comparison.findings import finding
 from cutline.analyses.comparison.swap_sets import SwapSet, anonymised, measure_swaps
 from cutline.analyses.decision.privacy import grains_of
 from cutline.analyses.ranking.compute import ONE_CLASS
+from cutline.analyses.unlabelled.comparison import Selection, measure_selection, supports
 from cutline.core import delong
 from cutline.core.delong import RankedPair
 from cutline.core.estimate import Estimate, critical
@@ -72,6 +73,10 @@ class Comparison:
     rows_needed: int | None = None
     largest_cases_share: float | None = None
     swap_sets: tuple[SwapSet, ...] = ()
+    selection: Selection | None = field(default=None, metadata={"omit_none": True})
+    """None unless outcomes are missing by selection."""
+    withheld: bool = False
+    """Whether the verdict is `cannot tell` because the rows without an outcome could overturn a sure gain."""
 
 
 def compare(
@@ -118,9 +123,13 @@ def _largest_cases_share(moved: DiscordantRows) -> float | None:
 
 
 def judge(
-    comparisons: Sequence[Comparison], feasible: dict[str, bool], rows: float, settings: Settings
+    comparisons: Sequence[Comparison],
+    feasible: dict[str, bool],
+    rows: float,
+    settings: Settings,
+    unknowable: Collection[str] = (),
 ) -> tuple[Comparison, ...]:
-    """Give each comparison its verdict."""
+    """Give each comparison its verdict. The `unknowable` models cannot be judged where they would have to be."""
     alpha = 1 - settings.confidence
     tested = [c for c in comparisons if feasible[c.challenger] and c.gain.p_value is not None]
     adjusted, highest = {}, 0.0
@@ -131,12 +140,19 @@ def judge(
 
     def decide(c: Comparison) -> Comparison:
         c = replace(c, adjusted_p=adjusted.get(c.challenger))
+        if c.champion in unknowable:
+            return c
         if not (feasible[c.challenger] and feasible[c.champion]):
             return replace(c, verdict=BETTER if feasible[c.challenger] else INFEASIBLE)
         if c.adjusted_p is None or not c.gain.value:
             return c
         if c.adjusted_p < alpha:
-            return replace(c, verdict=BETTER if (c.gain.value > 0) != lower_wins else WORSE)
+            wins = (c.gain.value > 0) != lower_wins
+            if not supports(c.selection, c.measure, c.challenger if wins else c.champion, c.gain.value):
+                return replace(c, withheld=True)
+            return replace(c, verdict=BETTER if wins else WORSE)
+        if c.selection:  # more rows like these would bring no more of the missing outcomes
+            return c
         return replace(c, rows_needed=math.ceil(rows * reach**2 * c.gain.variance / c.gain.value**2))
 
     return tuple(map(decide, comparisons))
@@ -151,13 +167,13 @@ def _swaps(old: Model, new: Model) -> dict[str, RuleChange]:
     """The changes of rule whose swap sets are reported, by their basis."""
     if old.choice is None or new.choice is None:
         return {}
-    today, passed = old.rule_at(old.choice.threshold), old.choice.table.passed.weight
+    today, passed = old.rule_at(old.choice.threshold), old.choice.table.passed_weight
     near = np.concatenate(new.tally.around(np.array([passed])))
-    level = near[np.abs(new.tally.at(near).passed.weight - passed).argmin()]
-    return {
-        CHOSEN_CUTOFFS: RuleChange(today, new.rule_at(new.choice.threshold)),
-        "equal approval rate": RuleChange(today, new.rule_at(level)),
-    }
+    level = near[np.abs(new.tally.at(near).passed_weight - passed).argmin()]
+    changes = {CHOSEN_CUTOFFS: RuleChange(today, new.rule_at(new.choice.threshold))}
+    if new.tally.at([level])[0].known:
+        changes["equal approval rate"] = RuleChange(today, new.rule_at(level))
+    return changes
 
 
 def _needs(run: Run) -> Iterator[Need]:
@@ -173,18 +189,25 @@ def _challenge(run: Run, new: Model) -> Comparison:
         error_bound = sum(bounds.roc_auc for name in names if (bounds := run.results[name].error_bounds))
         ranking = delong.auc_gain(pair, run.source.placement_squares, settings.confidence, error_bound)
     if old.choice is None or new.choice is None:
-        return compare(names, ranking, None, None, settings)
+        return replace(compare(names, ranking, None, None, settings), selection=measure_selection(old, new, None, None))
     changes = _swaps(old, new)
     moved = {basis: run.source.discordant(change) for basis, change in changes.items()}
     swap_sets = tuple(measure_swaps(basis, changes[basis], moved[basis], settings) for basis in changes)
     found = compare(names, ranking, (old.choice, new.choice), moved[CHOSEN_CUTOFFS], settings)
-    return replace(found, swap_sets=swap_sets)
+    selection = measure_selection(old, new, moved[CHOSEN_CUTOFFS], found.profit_gain.value)
+    known = old.choice.table.known and new.choice.table.known
+    return replace(found, swap_sets=swap_sets if known else (), selection=selection)
 
 
 def _for_table(run: Run) -> Fields:
     doing("Comparing the models")
     found = [_challenge(run, challenger) for challenger in run.challengers]
-    return {"comparisons": judge(found, run.feasible, run.champion.tally.whole.rows, run.settings)}
+    unknowable = [
+        name
+        for name, model in run.results.items()
+        if model.policy and (not model.policy.known or (model.policy is model.nearest and model.limits_unknowable))
+    ]
+    return {"comparisons": judge(found, run.feasible, run.champion.tally.whole.rows, run.settings, unknowable)}
 
 
 def _methods(result: Evaluation) -> dict[str, str]:

@@ -31,7 +31,7 @@ def swap_ins_may_be_unobserved(result: Evaluation) -> Messages:
     words, payoff = words_for(result.settings), result.settings.payoff
     if payoff and payoff.preset in ("fraud", "screening"):  # there a flag leads to a test, which reveals the outcome
         return
-    for c in result.comparisons:
+    for c in () if result.selected else result.comparisons:  # then the rows themselves show who was flagged
         swaps = c.swap_sets[0] if c.swap_sets else None
         if (
             swaps

@@ -11,7 +11,7 @@ from cutline.analyses.verdict.advice import closest_comparison
 from cutline.analyses.verdict.compute import the_gain
 from cutline.core import formatting
 from cutline.core.metric import find_metric
-from cutline.render.columns import DECIMAL_GAIN, MONEY_GAIN, NUMBER, P_VALUE, PERCENT, PERCENT_GAIN, TEXT, Column
+from cutline.render.columns import COUNT, DECIMAL_GAIN, MONEY_GAIN, NUMBER, P_VALUE, PERCENT, PERCENT_GAIN, TEXT, Column
 from cutline.render.section import Grid, Presentation, Remark, Rows, Section, needs, table
 from cutline.render.view import View
 
@@ -46,7 +46,9 @@ _STANDINGS = {
 def comparisons(result: Evaluation) -> Rows:
     """Each challenger's gains over the champion, and the verdict."""
     for comparison in result.comparisons:
-        yield {key: value for key, value in vars(comparison).items() if key != "swap_sets"}
+        yield {
+            key: value for key, value in vars(comparison).items() if key not in ("swap_sets", "selection", "withheld")
+        }
 
 
 @table(
@@ -54,6 +56,7 @@ def comparisons(result: Evaluation) -> Rows:
     challenger=TEXT,
     basis=TEXT,
     swap=TEXT,
+    unlabelled=COUNT.headed("and with no outcome"),
     bad_rate_by_stake=PERCENT,
     tipping_bad_rate=PERCENT,
 )
@@ -105,7 +108,7 @@ def _who_changes(view: View, comparison: Comparison) -> str:
 def _lead(view: View, result: Evaluation) -> str:
     champion, said = result.comparisons[0].champion, list[str]()
     able = [view.labels[name] for name, policy in result.policies.items() if policy.feasible]
-    if able and champion in result.policies and not result.policies[champion].feasible:
+    if able and not result.selected and champion in result.policies and not result.policies[champion].feasible:
         return f"At these cutoffs, {view.labels[champion]} breaks the limits, unlike {formatting.series(able, 3)}."
     for verdict, phrases in _STANDINGS.items():
         if standing := [c.challenger for c in result.comparisons if c.verdict == verdict]:
@@ -159,9 +162,9 @@ def _swap_grids(view: View) -> list[Grid]:
     }
     return view.grid_each(
         swap_sets.typed(**stakes),
-        ["basis", "swap", "rows", rate, "exposure", "profit", *stakes],
+        ["basis", "swap", "rows", *["unlabelled"] * bool(view.result.unlabelled), rate, "exposure", "profit", *stakes],
         "Swap sets of",
-        rows=(row for row in rows if row["rows"]),
+        rows=(row for row in rows if row["rows"] or row["unlabelled"]),
         intervals=(rate,),
         note=note if view.settings.payoff else "",
         most=6,

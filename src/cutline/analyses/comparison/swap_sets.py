@@ -25,6 +25,8 @@ class Swapped:
     """What passing these rows earns over flagging them."""
     bad_rate_by_stake: float | None
     """With each row weighted by what its outcome changes in that profit."""
+    unlabelled: float = 0
+    """The rows without an outcome that swap too. No other figure here counts them."""
     cases: tuple[float, float] | None = field(default=None, compare=False, metadata={"saved": False})
     """How many events and other rows it holds, unweighted."""
 
@@ -46,6 +48,11 @@ class SwapSet:
 
 def measure_swaps(basis: str, change: RuleChange, moved: DiscordantRows, settings: Settings) -> SwapSet:
     into, out = _swapped(moved.into, settings), _swapped(moved.out, settings)
+    if moved.unlabelled:
+        out, into = (
+            replace(side, unlabelled=tidy(blank.weight))
+            for side, blank in zip((out, into), moved.unlabelled, strict=True)
+        )
     gain = tipping = None
     if into.profit is not None and out.profit is not None:
         gain, tipping = into.profit - out.profit, _bad_rate_for(moved.into, out.profit)
@@ -69,7 +76,7 @@ def _swapped(rows: ClassSums, settings: Settings) -> Swapped:
         float(rows.total(valuation.amount)) if valuation.amount else None,
         float(0.0 - saved) if settings.payoff else None,
         _bad_rate_for(rows, -saved),
-        (float(rows.events.rows), float(rows.others.rows)),
+        cases=(float(rows.events.rows), float(rows.others.rows)),
     )
 
 
@@ -79,7 +86,7 @@ def anonymised(swaps: SwapSet, grains: Grains) -> SwapSet:
     cases = np.array([side.cases or (side.events, side.rows - (side.events or 0)) for side in sides])
     if too_few(cases.sum(axis=1)):
         unsaid = Estimate(None, reason="so few rows would single out cases")
-        into, out = (Swapped(side.rows, None, unsaid, None, None, None) for side in sides)
+        into, out = (Swapped(side.rows, None, unsaid, None, None, None, side.unlabelled) for side in sides)
         return replace(swaps, swap_in=into, swap_out=out, gain=None, tipping_bad_rate=None)
     if grains.profit and too_few(cases):
         into, out = (

@@ -48,13 +48,16 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
     needs(values.size, f"rows on which {metric.label} is defined")
     low, high = min(0, values.min()), max(0, values.max())
     if metric is PROFIT and high > 0:  # deep losses at hopeless cutoffs would flatten the peak
-        low = max(low, min(-high / 2, 1.2 * min(float(policy.profit) for policy in result.policies.values())))
+        low = max(low, min(-high / 2, 1.2 * min((policy.profit.value or 0) for policy in result.policies.values())))
     pad = (high - low) or 1
     canvas.y(view.heading(metric.name), ticks_of(metric), (low - 0.03 * pad * (low < 0), high + 0.14 * pad))
     lead = result.models[view.lead]
     differ = result.feasible and len(view.models) > 1 and any(b.metric.needs_outcomes for b in result.settings.bounds)
     whose = f" for {shortened(view.labels[view.lead], 30)}" * differ
-    canvas.shade(view.axis(lead.stops.counts), ~np.array(lead.stops.allowed), f"outside the limits{whose}")
+    along, known = view.axis(lead.stops.counts), np.array(lead.stops.known or True)
+    barred = ~np.array(lead.stops.allowed) & known
+    why = [f"outside the limits{whose}"] * bool(barred.any()) + ["too few outcomes"] * (not known.all())
+    canvas.shade(along, barred | ~known, ", or ".join(why))
 
     def place(policy: Policy) -> tuple[float, float]:
         return float(policy.metrics[view.axis.name]), float(policy.metrics[metric.name])
@@ -98,6 +101,7 @@ def earnings(canvas: Canvas, result: Evaluation) -> str:
     view, words = canvas.view, canvas.view.words
     rows = [(view.labels[name], result.policies[name].expected_profit, view.pens[name]) for name in view.models]
     rows += [(f"{words.baseline(name).do} all", policy.profit, Pen(MUTED)) for name, policy in result.baselines.items()]
+    rows = needs([row for row in rows if row[1].value is not None], "a policy whose profit can be known")
     canvas.rows([label for label, _, _ in rows])
     canvas.x("profit", formatting.tick)
     for row, (_, found, pen) in enumerate(rows):

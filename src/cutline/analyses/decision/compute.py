@@ -12,8 +12,9 @@ from cutline.analyses.decision.cutoff_table import measure_stops, measure_strate
 from cutline.analyses.decision.findings import finding
 from cutline.analyses.decision.privacy import anonymised
 from cutline.core.confusion_matrix import ConfusionMatrix
+from cutline.core.metric import find_metric
 from cutline.core.optimism import measure_best
-from cutline.core.policy import Policy, measure_policy
+from cutline.core.policy import Policy, count_metrics, measure_policy
 from cutline.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -44,7 +45,8 @@ def _for_model(model: Model) -> Fields:
 def flipped(table: ConfusionMatrix, cutoff: float | None, settings: Settings) -> Policy:
     """The policy with the non-event as the positive class."""
     plain = Settings(beta=settings.beta, confidence=settings.confidence)
-    return measure_policy(ConfusionMatrix(table.tn, table.fn, table.fp, table.tp), cutoff, plain)
+    turned = ConfusionMatrix(table.tn, table.fn, table.fp, table.tp, table.unlabelled[::-1])
+    return measure_policy(turned if table.known else replace(turned, passable=(np.inf, np.inf)), cutoff, plain)
 
 
 def _baselines(run: Run) -> Fields:
@@ -53,9 +55,10 @@ def _baselines(run: Run) -> Fields:
         name: measure_policy(run.champion.tally.at([threshold])[0], None, run.settings)
         for name, threshold in thresholds.items()
     }
+    everyone = run.champion.roc.tally.at([np.inf])[0]
     return {
         "baselines": baselines,
-        "event_rate": baselines["pass_everyone"].bad_rate,
+        "event_rate": count_metrics(everyone, [find_metric("bad_rate")], run.settings.confidence)[0],
         "break_even": payoff.break_even if payoff else None,
     }
 

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from cutline.analyses.decision.cutoff_table import CutoffTable
-from cutline.core.metric import Counts, catalogue, find_metric
+from cutline.core.metric import PROFIT, Counts, catalogue, find_metric
+from cutline.core.payoff import CELLS
 from cutline.core.tally import Tally
 
+_BACKWARDS = slice(None, None, -1)
 CURVES = {
     "roc": ("false_positive_rate", "recall"),
     "precision_recall": ("recall", "precision"),
@@ -20,8 +22,8 @@ def every_cutoff(tally: Tally, *, profit: bool = False) -> tuple[Any, Counts]:
     """Each distinct cutoff with its counts, from flagging nobody to flagging everyone."""
     thresholds, table = tally.every()
     cutoffs = tally.cutoff(thresholds) if tally.direction.safer else tally.direction.score(thresholds)
-    cells = table.counts if profit else [cell.weight for cell in table.cells]
-    return cutoffs[::-1], Counts(*(cell[::-1] for cell in cells))
+    counts = table.counts if profit else table.with_unlabelled(Counts(*(cell.weight for cell in table.cells)))
+    return cutoffs[::-1], counts.pick(_BACKWARDS)
 
 
 def curve(source: Tally | CutoffTable, name: str | None, beta: float, *, profit: bool = False) -> dict[str, Any]:
@@ -29,8 +31,8 @@ def curve(source: Tally | CutoffTable, name: str | None, beta: float, *, profit:
     if isinstance(source, Tally):
         cutoffs, counts = every_cutoff(source, profit=profit)
     else:
-        cutoffs, counts = np.array(source.cutoff[::-1], float), Counts(*(cell[::-1] for cell in source.counts))
+        cutoffs, counts = np.array(source.cutoff[::-1], float), source.counts.pick(_BACKWARDS)
     if name is not None:
-        return {"cutoff": cutoffs, **{metric: find_metric(metric)(counts) for metric in CURVES[name]}}
-    cells = {cell: values for cell, values in counts._asdict().items() if profit or cell != "profit"}
+        return {"cutoff": cutoffs, **{metric: find_metric(metric)(counts.labelled) for metric in CURVES[name]}}
+    cells = {cell: getattr(counts, cell) for cell in CELLS} | ({"profit": PROFIT(counts)} if profit else {})
     return {"cutoff": cutoffs, **cells, **{metric.name: metric(counts) for metric in catalogue(beta)}}

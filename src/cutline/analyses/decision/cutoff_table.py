@@ -1,7 +1,7 @@
 """Counts and money along the cutoffs, and the tables that are read off them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -32,11 +32,19 @@ class CutoffTable:
     """What the rows in tp, fp, fn and tn earn, in that order; empty without a payoff."""
     allowed: tuple[bool, ...]
     """Whether the cutoff meets every limit."""
+    unlabelled_passed: Values | None = field(default=None, metadata={"omit_none": True})
+    """The rows without an outcome that it passes, if there are any."""
+    known: tuple[bool, ...] | None = field(default=None, metadata={"omit_none": True})
+    """Whether it keeps out of the unseen ranges of scores, if there are any."""
 
     @property
     def counts(self) -> Counts:
         tp, fp, fn, tn = (np.array(cell, float) for cell in (self.tp, self.fp, self.fn, self.tn))
-        return Counts(tp, fp, fn, tn, np.sum(self.money, axis=0) if self.money else np.full(len(self.tp), np.nan))
+        profit = np.sum(self.money, axis=0) if self.money else np.full(len(self.tp), np.nan)
+        if self.unlabelled_passed is None:
+            return Counts(tp, fp, fn, tn, profit)
+        passed = np.array(self.unlabelled_passed, float)
+        return Counts(tp, fp, fn, tn, profit, passed[-1] - passed, passed, self.known is None or np.array(self.known))
 
     def __repr__(self) -> str:
         return f"CutoffTable({len(self.cutoff)} cutoffs)"
@@ -86,7 +94,9 @@ def stops_of(table: ConfusionMatrix, cutoffs: Floats, settings: Settings) -> Cut
     tp, fp, fn, tn = map(_column, table.counts[:4])
     money = tuple(map(_column, table.money)) if settings.payoff else ()
     feasible = tuple(allowed(table.counts, settings).tolist())
-    return CutoffTable(tuple(map(finite, cutoffs.tolist())), tp, fp, fn, tn, money, feasible)
+    blank = _column(table.counts.unlabelled_passed) if table.unlabelled else None
+    known = None if table.known is True else tuple(table.known.tolist())
+    return CutoffTable(tuple(map(finite, cutoffs.tolist())), tp, fp, fn, tn, money, feasible, blank, known)
 
 
 def _column(values: Floats) -> Values:
@@ -98,10 +108,13 @@ def strategy_thresholds(tally: Tally, marked: Floats) -> Floats:
     """Every 5% of approval, finer steps near 100% for a rare event, and the `marked` thresholds."""
     rate = tally.whole.rate
     flagged = [*np.arange(20) / 20, *(share for share in _FINER if rate < 0.05 and share >= rate / 5)]
-    return np.union1d(tally.around((1 - np.array(flagged)) * tally.whole.weight)[1], tally.lowest_from(marked))
+    marked = np.append(marked, tally.seen.edges)
+    return np.union1d(tally.around((1 - np.array(flagged)) * tally.total("weight"))[1], tally.lowest_from(marked))
 
 
 def measure_strategy(tally: Tally, thresholds: Floats, settings: Settings) -> tuple[Strategy, ...]:
+    """The book at those of the thresholds that keep out of the unseen ranges of scores."""
+    thresholds = thresholds[np.broadcast_to(tally.at(thresholds).known, thresholds.shape)]
     table = tally.at(thresholds)
     counts, amount, unknown = table.counts, tally.valuation.amount, np.full(thresholds.size, np.nan)
     exposure = table.passed.total(amount) if amount else unknown

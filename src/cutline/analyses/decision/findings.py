@@ -22,8 +22,10 @@ def limits_unreachable(result: Evaluation) -> Messages:
     """No cutoff of a model meets the limits."""
     for name, model in result.models.items():
         if model.nearest:
+            unknown = f"Whether {name} can meet the limits cannot be known, for want of outcomes"
             yield (
-                f"{name} cannot meet the limits. Its nearest policy is to "
+                f"{unknown if model.limits_unknowable else f'{name} cannot meet the limits'}. "
+                "Its nearest policy is to "
                 f"{the_rule(result.settings, name, model.nearest.cutoff, model.cutoff_digits)}, "
                 f"with {standing(result.settings, model.nearest.limits)}."
             )
@@ -34,7 +36,7 @@ def limit_broken(result: Evaluation) -> Messages:
     """A given cutoff or table breaks a limit."""
     for name, model in result.models.items():
         for policy in model.at_cutoffs:
-            if not policy.feasible:
+            if any(not (check.met or check.unknowable) for check in policy.limits):
                 where = "" if policy.cutoff is None else f" at {formatting.score(policy.cutoff)}"
                 found = standing(result.settings, policy.limits)
                 yield f"{result.name_of(name, start=True)}{where} breaks a limit, with {found}."
@@ -85,7 +87,7 @@ def catches_no_event(result: Evaluation) -> Messages:
     words = words_for(result.settings)
     for name, model in result.models.items():
         for policy in (*model.at_cutoffs, *filter(None, [model.best])):
-            if policy.fn and not policy.tp:
+            if policy.fn and not (policy.tp or policy.unlabelled_flagged) and policy.known:
                 where = "" if policy.cutoff is None else f" at {formatting.score(policy.cutoff)}"
                 same = "" if policy.fp else f" It {words.passing.does} everyone, so it separates nobody."
                 yield (
@@ -98,6 +100,8 @@ def catches_no_event(result: Evaluation) -> Messages:
 @finding("info", "Accuracy rewards ignoring the rare class. Judge by profit, recall and precision.")
 def accuracy_no_better_than_constant(result: Evaluation) -> Messages:
     """Giving every row the same decision would be at least as accurate as a policy."""
+    if result.selected:
+        return
     constant = max(result.baselines, key=lambda name: float(result.baselines[name].accuracy))
     bar = float(result.baselines[constant].accuracy)
     behind = [
@@ -113,7 +117,7 @@ def accuracy_no_better_than_constant(result: Evaluation) -> Messages:
 @finding("warning", "Choose by profit: accuracy counts every mistake as equally costly.")
 def most_accurate_not_most_profitable(result: Evaluation) -> Messages:
     """The policy with the highest accuracy earns less than another."""
-    policies = {name: policy for name, policy in result.policies.items() if policy.feasible}
+    policies = {name: policy for name, policy in result.policies.items() if policy.feasible and policy.known}
     if result.settings.payoff and policies:
         earned = {name: float(policy.expected_profit) / policy.total for name, policy in policies.items()}
         accurate = max(policies, key=lambda name: (float(policies[name].accuracy), earned[name]))
@@ -138,7 +142,7 @@ def no_better_than_baseline(result: Evaluation) -> Messages:
     doing = words_for(result.settings).baseline(baseline).doing
     for name, policy in result.policies.items():
         over = policy.baseline_gains[baseline]
-        doubtful = over.interval[0] <= 0 and bool(result.scored)
+        doubtful = over.value is not None and over.interval[0] <= 0 and bool(result.scored)
         if policy.feasible and result.baselines[baseline].feasible and (float(over) <= 0 or doubtful):
             does = "earns less" if float(over) < 0 else "is not shown to earn more" if over.value else "earns no more"
             yield f"{result.name_of(name, start=True)} {does} than {doing} everyone: the gain is {gain(over)}."
@@ -159,7 +163,9 @@ def limits_cost_more_than_baseline(result: Evaluation) -> Messages:
 
 
 def best_baseline(result: Evaluation) -> str:
-    """The simple policy to beat: the more profitable of those that meet the limits, or of both if neither does."""
-    return max(
-        result.baselines, key=lambda name: (result.baselines[name].feasible, float(result.baselines[name].profit))
-    )
+    """The simple policy to beat: the more profitable of those that meet the limits, or of both if neither does.
+
+    One that cannot be judged comes last.
+    """
+    found = result.baselines
+    return max(found, key=lambda name: (found[name].known, found[name].feasible, float(found[name].profit)))

@@ -78,10 +78,13 @@ def _at_the_cutoff(view: View, result: Evaluation) -> str:
     if (policy := model.policy) is None:
         low, high = model.score_range or (None, None)
         return f"The scores of {name} run from {formatting.significant(low)} to {formatting.significant(high)}."
+    if not policy.known:
+        return f"At {formatting.score(policy.cutoff)}, {name} reaches into scores where too few rows have outcomes."
     sides = (policy.recall, words.events), (policy.false_positive_rate, words.others)
     shares = formatting.series(
         f"{formatting.percent(rate.value)} of the {who}" for rate, who in sides if rate.value is not None
     )
+    shares += " among the rows with an outcome" * bool(result.unlabelled)
     if policy.cutoff is None:
         return f"{view.opener(view.lead)} {words.flagging.does} {shares}."
     return f"At {formatting.score(policy.cutoff, model.cutoff_digits)}, {name} {words.flagging.does} {shares}."
@@ -90,6 +93,8 @@ def _at_the_cutoff(view: View, result: Evaluation) -> str:
 def _the_trade(view: View, result: Evaluation) -> str:
     """What passing about ten points more would do or, where few are flagged, flagging twice as many."""
     model, words = result.models[view.lead], view.words
+    if not model.strategy:
+        return ""
     start = float(model.policy.approval_rate) if model.policy else 0.7
     here = min(model.strategy, key=lambda row: abs(row.approval_rate - start))
     aim = here.approval_rate + (0.1 if here.approval_rate < 0.9 else here.approval_rate - 1)
@@ -108,6 +113,7 @@ def _the_trade(view: View, result: Evaluation) -> str:
             f" and earns {formatting.money(abs(there.profit - here.profit))} "
             f"{'more' if there.profit > here.profit else 'less'}"
         )
+    said += " on the rows with an outcome" * bool(result.unlabelled)
     return f"{said}{', outside the limits' * (not there.allowed)}."
 
 
@@ -166,10 +172,11 @@ def _the_rates(view: View, result: Evaluation) -> str:
     policy = result.policies.get(result.recommended or "")
     keys = [key for key in view.words.rates if key in ("recall", "specificity", "precision")]
     keys += ["npv"] if "specificity" in keys else []
-    if policy is None or not keys or not result.scored:
+    if policy is None or not policy.known or not keys or not result.scored:
         return ""
     said = (f"{view.heading(key)} {formatting.with_span(policy.metrics[key], formatting.percent)}" for key in keys)
-    return f"At its cutoff {result.recommended} has {formatting.series(said)}."
+    among = ", among the rows with an outcome" * bool(result.unlabelled)
+    return f"At its cutoff {result.recommended} has {formatting.series(said)}{among}."
 
 
 def _other_side(view: View, result: Evaluation) -> Iterator[Section]:

@@ -60,25 +60,32 @@ def _thinned(result: Evaluation, model: ModelResult, grains: Grains) -> ModelRes
     """The stated policies stay as they are. The strategy lines keep apart from them, and the other stops from both."""
     stops = model.stops
     events, others = _rows_passed(result, model)
-    rows, flagged = events + others, np.add(stops.tp, stops.fp)
+    rows, flagged = events + others + _unlabelled_passed(result, model), stops.counts.flagged
 
     def stop_of(weight: float) -> int:
         return int(np.abs(flagged - weight).argmin())
 
     policies = [policy for policy in (*model.at_cutoffs, model.best, model.nearest) if policy]
     kept = np.zeros(rows.size, bool)
-    kept[[0, -1, *(stop_of(policy.tp + policy.fp) for policy in policies)]] = True
+    kept[[0, -1, *(stop_of(float(policy.flagged)) for policy in policies)]] = True
+    if stops.known:  # the edges of the unseen ranges
+        kept[np.flatnonzero(stops.known)[[0, -1]]] = True
     place = {cutoff: stop for stop, cutoff in enumerate(stops.cutoff)}  # in an old file a line may be no stop
     lines = {place[line.cutoff] if line.cutoff in place else stop_of(line.flagged): line for line in model.strategy}
     stated, exact = kept.copy(), np.zeros(rows.size, bool)
-    for wanted in (np.flatnonzero(stated), np.array(sorted(lines)), np.arange(rows.size)):
-        kept[wanted[spaced(rows[wanted], rows[kept])]] = True
+    for wanted in (np.flatnonzero(stated), np.array(sorted(lines), int), np.arange(rows.size)):
+        wanted = wanted[spaced(rows[wanted], rows[kept])]
+        if stops.unlabelled_passed:  # the rows with an outcome must keep apart too
+            wanted = wanted[spaced((events + others)[wanted], (events + others)[kept])]
+        kept[wanted] = True
         if model.tally and not too_few(np.diff([events[kept], others[kept]])):
             exact = kept.copy()
     places = np.flatnonzero(kept).tolist()
     money = {stop: _money(stops, stop, None if exact[stop] else grains, keep_total=stated[stop]) for stop in places}
     columns: dict[str, Any] = {
-        name: tuple(column[stop] for stop in places) for name, column in vars(stops).items() if name != "money"
+        name: tuple(column[stop] for stop in places)
+        for name, column in vars(stops).items()
+        if column and name != "money"
     }
     strategy = tuple(
         line if exact[stop] or not grains.profit else _rounded(line, sum(money[stop]), grains)
@@ -112,6 +119,12 @@ def _rows_passed(result: Evaluation, model: ModelResult) -> tuple[Floats, Floats
     classes = (stops.fn, result.events), (stops.tn, result.rows - result.events)
     events, others = (np.array(passed) * rows / (passed[-1] or 1) for passed, rows in classes)
     return events, others
+
+
+def _unlabelled_passed(result: Evaluation, model: ModelResult) -> Any:
+    """How many rows without an outcome each stop passes or, under weights, about how many."""
+    passed = model.stops.unlabelled_passed
+    return np.array(passed) * (result.unlabelled / passed[-1]) if passed else 0
 
 
 def _rounded(line: Strategy, profit: float, grains: Grains) -> Strategy:

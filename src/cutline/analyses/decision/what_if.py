@@ -41,6 +41,7 @@ def what_if(view: View, result: Evaluation) -> dict[str, Any]:
             else {"label": words.cells[cell], "start": getattr(payoff, cell), "of": None}
             for cell in CELLS
         },
+        "unlabelled": bool(result.unlabelled),
         "lead": view.models.index(view.lead),
         "models": [_model(view, result, name, per_row) for name in view.models],
     }
@@ -51,10 +52,14 @@ def _model(view: View, result: Evaluation, name: str, per_row: list[str]) -> dic
     stops = model.stops
     marked = _marked(model) if scored else [1]
     spread = np.linspace(0, len(stops.cutoff) - 1, _ALL_STOPS // len(view.models)).round().astype(int)
-    kept = np.union1d(spread, marked)[:: 1 if view.words.counts_passed else -1].tolist()  # along the axis
+    known = np.flatnonzero(stops.known or np.ones(len(stops.cutoff)))
+    marked = np.clip([*marked, known[0], known[-1]], known[0], known[-1]).tolist()
+    kept = np.intersect1d(np.union1d(spread, marked), known)[
+        :: 1 if view.words.counts_passed else -1
+    ].tolist()  # along the axis
 
     cutoffs = dict(enumerate(stops.cutoff))
-    if model.policy:  # a given cutoff may fall between two scores
+    if model.policy and model.policy.known:  # a given cutoff may fall between two scores
         cutoffs[marked[0]] = model.policy.cutoff
 
     def column(values: tuple[float, ...]) -> list[float]:
@@ -67,6 +72,8 @@ def _model(view: View, result: Evaluation, name: str, per_row: list[str]) -> dic
         "start": kept.index(marked[0]),
         "cutoff": [formatting.score(cutoffs[stop], model.cutoff_digits) for stop in kept] if scored else None,
         "counts": {cell: column(getattr(stops, cell)) for cell in CELLS},
+        "unlabelled": stops.unlabelled_passed
+        and {"passed": column(stops.unlabelled_passed), "all": stops.unlabelled_passed[-1]},
         "money": {cell: column(stops.money[CELLS.index(cell)]) for cell in per_row},
         "allowed": [int(stops.allowed[stop]) for stop in kept],
     }
@@ -76,6 +83,6 @@ def _marked(model: ModelResult) -> list[int]:
     """The stops that thinning must keep: the policies', the one to start from first, and the peaks."""
     counts = model.stops.counts
     policies = filter(None, (model.policy, model.best, *model.at_cutoffs[:20]))
-    own = [np.abs(counts.tp + counts.fp - policy.tp - policy.fp).argmin() for policy in policies]
-    peaks = [find_metric("accuracy")(counts).argmax(), counts.profit.argmax()]
+    own = [np.abs(counts.flagged - float(policy.flagged)).argmin() for policy in policies]
+    peaks = [np.nan_to_num(find_metric(name)(counts), nan=-np.inf).argmax() for name in ("accuracy", "profit")]
     return [int(stop) for stop in (*(own or [len(counts.tp) // 2]), *peaks)]

@@ -64,7 +64,8 @@ def _harm(settings: Settings) -> float:
 
 
 def _for_model(model: Model) -> Fields:
-    if not model.tally.is_probability:
+    """Net benefit is measured against treating everyone alike, which selection leaves unknown."""
+    if not model.tally.is_probability or model.tally.seen.selected:
         return {}
     return {"decision_curve": measure_decision_curve(model.tally, model.settings, model.thresholds)}
 

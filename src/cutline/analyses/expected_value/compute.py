@@ -59,6 +59,8 @@ def _changes(model: Model) -> list[RuleChange]:
     payoff = model.settings.payoff
     if not (model.lines and payoff) or (payoff.break_even is None and payoff.stakes is not None):
         return []
+    if payoff.break_even is None and model.tally.seen.selected:  # such a rule would not keep out of the unseen rows
+        return []
     as_it_stands, line = ExpectedValueRule(model.name, model.tally.direction, payoff), model.lines.free
     changes = [RuleChange(model.rule_at(model.unconstrained.threshold), as_it_stands)]
     if payoff.break_even is None and line is not None and line.slope > 0:
@@ -76,9 +78,11 @@ def _for_model(model: Model) -> Fields:
     confidence, best, per_case = model.settings.confidence, model.unconstrained, None
     moved = model.source.discordant(changes[0])
     taken, recalibrated = Choice(moved.applied_to(best.table)), best
+    if not taken.table.known:
+        return {}
     if model.settings.payoff and model.settings.payoff.break_even is None:
         per_case = PerCase(
-            flagged=tidy(taken.table.tp.weight + taken.table.fp.weight),
+            flagged=tidy(taken.table.counts.flagged),
             profit=taken.profit(confidence),
             gain=paired_gain(PROFIT, best, taken, moved, confidence),
             rule=changes[0].after,

@@ -42,8 +42,8 @@ class Triage:
 def measure_triage(tally: Tally, test: FollowUp, settings: Settings) -> Triage:
     goal = Goal(PROFIT, settings.bounds, tally.valuation)
     chosen, optimism = best_pair(tally, test, goal, settings.seed)
-    final = Zones.of(tally.at([-np.inf, *chosen, np.inf]), test).counts(1, 2)
-    zones = tally.bins(chosen)
+    table = tally.at([-np.inf, *chosen, np.inf])
+    final, zones, sizes = Zones.of(table, test).counts(1, 2), tally.bins(chosen), np.diff(table.passed_weight)
     parts: list[Part] = []
     for sums, positive in ((zones.events, test.sensitivity), (zones.others, 1 - test.specificity)):
         flagged, passed = tally.valuation.flagged(sums.event), tally.valuation.passed(sums.event)
@@ -54,9 +54,9 @@ def measure_triage(tally: Tally, test: FollowUp, settings: Settings) -> Triage:
     return Triage(
         review_cutoff=finite(cutoffs[0]),
         flag_cutoff=finite(cutoffs[1]),
-        passed=tidy(zones.weight[0]),
-        reviewed=tidy(zones.weight[1]),
-        flagged=tidy(zones.weight[2]),
+        passed=tidy(sizes[0]),
+        reviewed=tidy(sizes[1]),
+        flagged=tidy(sizes[2]),
         recall=finite(find_metric("recall")(final)),
         specificity=finite(find_metric("specificity")(final)),
         tests_per_case_found=finite(ratio(zones.weight[1], test.sensitivity * zones.events.weight[1])),

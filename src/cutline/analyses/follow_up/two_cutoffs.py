@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import BLOCK, Floats, in_blocks
+from cutline.core.arrays import BLOCK, Floats, in_blocks, ratio
 from cutline.core.bootstrap import CUBE_ROOT_LAW, Flagged, resample
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.metric import Counts
@@ -25,10 +25,12 @@ class Zones:
     flagged: Flagged
     passing_everyone: float
     test: FollowUp
+    table: ConfusionMatrix
+    """For its rows without an outcome, which take up capacity and count towards limits."""
 
     @classmethod
     def of(cls, table: ConfusionMatrix, test: FollowUp) -> "Zones":
-        return cls(Flagged.of(table), table.counts.profit[-1], test)
+        return cls(Flagged.of(table), table.counts.profit[-1], test, table)
 
     @cached_property
     def weight(self) -> Floats:
@@ -47,18 +49,32 @@ class Zones:
         tp = test.sensitivity * events[lower] + (1 - test.sensitivity) * events[upper]
         fp = (1 - test.specificity) * others[lower] + test.specificity * others[upper]
         profit = self.passing_everyone + self.gains[0][lower] + self.gains[1][upper]
-        return Counts(tp, fp, events[0] - tp, others[0] - fp, profit)
+        counts = Counts(tp, fp, events[0] - tp, others[0] - fp, profit)
+        if not self.table.unlabelled:
+            return counts
+        # A tested row without an outcome is taken to be positive as often as the tested rows with one.
+        blank, known = self.table.unlabelled[0].weight, np.broadcast_to(self.table.known, events.shape)
+        positive = np.nan_to_num(
+            ratio(tp + fp - self.weight[upper], self.weight[lower] - self.weight[upper]), posinf=0, neginf=0
+        )
+        flagged = blank[upper] + positive * (blank[lower] - blank[upper])
+        return counts._replace(
+            unlabelled_flagged=flagged, unlabelled_passed=blank[0] - flagged, known=known[lower] & known[upper]
+        )
 
     def choose(self, goal: Goal | None = None) -> tuple[int, int]:
         """The best two places within the capacity. Among equals, the pair that flags fewest, then tests fewest."""
         (tested, flagged), places = self.gains, np.arange(self.weight.size)
         capacity = np.inf if self.test.capacity is None else self.test.capacity * (1 + 1e-12)
-        first = (-self.weight).searchsorted(-(self.weight + capacity))
+        weight = self.weight + self.table.counts.unlabelled_flagged
+        first = (-weight).searchsorted(-(weight + capacity))
         tolerance = 1e-12 * (np.abs(tested).max() + np.abs(flagged).max())
         if goal is not None:
             uppers, lowers = ((places <= places[:, None]) & (places >= first[:, None])).nonzero()
             pick = goal.choose(self.counts(lowers, uppers), tolerance)
             return int(lowers[pick]), int(uppers[pick])
+        if self.table.known is not True:
+            tested, flagged = (np.where(self.table.known, gain, -np.inf) for gain in self.gains)
         best = _best_since(tested, first)
         upper = np.flatnonzero(best + flagged >= (best + flagged).max() - tolerance)[-1]
         lower = first[upper] + np.flatnonzero(tested[first[upper] : upper + 1] >= best[upper] - tolerance)[-1]
@@ -108,7 +124,7 @@ def _optimism(tally: Tally, thresholds: Floats, chosen: Floats, test: FollowUp, 
     table, ours = tally.at(thresholds), thresholds.searchsorted(chosen)
     seen, gaps = Zones.of(table, test), []
     for columns in zip(*vars(resample(table, _DRAWS, seed)).values(), strict=True):
-        drawn = Zones(Flagged(*columns), seen.passing_everyone, test)
+        drawn = Zones(Flagged(*columns), seen.passing_everyone, test, table)
         at_its_best, at_ours = (drawn.counts(*p).profit - seen.counts(*p).profit for p in (drawn.choose(goal), ours))
         gaps.append(at_its_best - at_ours)
     return max(0.0, CUBE_ROOT_LAW * float(np.mean(gaps)))

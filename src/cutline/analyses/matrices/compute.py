@@ -75,7 +75,7 @@ def _restated(choice: Choice, weight: float) -> Choice:
 def matrix_model(name: str, cells: Cells, settings: Settings) -> Model:
     cases = _cases(name, cells, settings)
     tally = cases.tally(name)
-    return Model(name, cases, settings, RocCurve(tally), given=(Choice.fixed(tally, 1),))
+    return Model(name, cases, settings, tally, RocCurve(tally), given=(Choice.fixed(tally, 1),))
 
 
 def _for_model(model: Model) -> Fields:

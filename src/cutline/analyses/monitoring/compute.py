@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis, Fields
 from cutline.analyses.error_bounds.compute import describe_run
 from cutline.analyses.monitoring import findings as wording
 from cutline.analyses.monitoring import two_sample_tests
+from cutline.analyses.monitoring.common_range import Figures, on_common_range
 from cutline.analyses.monitoring.records import Check, Drift
 from cutline.analyses.monitoring.two_sample_tests import Sizes
 from cutline.analyses.stability.compute import distribution, measure_stability
 from cutline.core.arrays import ratio
 from cutline.core.errors import InputError
-from cutline.core.estimate import tidy
+from cutline.core.estimate import Estimate, tidy
 from cutline.core.parsing import printable
 from cutline.core.policy import Policy, measure_policy
 from cutline.core.rows import Origin
@@ -27,9 +30,9 @@ if TYPE_CHECKING:
 
 def run_checks(source: Source, baseline: Evaluation, current: Evaluation | None, settings: Settings) -> Fields:
     """The fields of a `Monitoring`. `current` is the evaluation of the new rows, if they have outcomes."""
-    alpha, whole = 1 - settings.confidence, source.tally(settings.score[0]).whole
-    sizes = _sizes((baseline.origin, baseline.rows), (source.origin, float(whole.rows)))
-    drift = {}
+    alpha, tally = 1 - settings.confidence, source.tally(settings.score[0])
+    scored = _sizes((baseline.origin, baseline.rows + baseline.unlabelled), (source.origin, tally.total("rows")))
+    drift, event_rates = {}, []
     tests: list[tuple[str | None, two_sample_tests.Test]] = []
     for name in settings.score:
         before, policy = baseline.models[name].distribution, baseline.models[name].policy
@@ -40,18 +43,25 @@ def run_checks(source: Source, baseline: Evaluation, current: Evaluation | None,
         tests.append((name, two_sample_tests.distribution(drift[name].stability)))
         if policy:
             frozen = current.policies[name] if current else _unlabelled(source, name, policy, settings)
-            tests += [(name, test) for test in _at_cutoff(policy, frozen, sizes, settings, outcomes=bool(current))]
+            tests += [(name, test) for test in _on_decisions(policy, frozen, scored, settings)]
         if current:
-            tests += [(name, test) for test in _of_scores(baseline, current, name, sizes)]
-    if current:
-        tests.insert(
-            0, (None, two_sample_tests.rate("event_rate", baseline.event_rate, current.event_rate, sizes, sides=1))
-        )
+            labelled = _sizes((baseline.origin, baseline.rows), (source.origin, current.rows))
+            common = on_common_range(baseline, current, name)
+            unlike = common is None and baseline.selected != current.selected
+            found_on = common or (Figures.of(baseline, name), Figures.of(current, name))
+            sizes = labelled.times(found_on[0].rows / baseline.rows, found_on[1].rows / current.rows)
+            event_rate, *others = (replace(test, unlike=unlike) for test in _of_scores(*found_on, sizes))
+            at_cutoff = _on_outcomes(baseline, current, name, labelled, clean=bool(common)) if policy else ()
+            tests += [(name, test) for test in (*at_cutoff, *others)]
+            event_rates.append((common is None, event_rate))
+    if event_rates:
+        tests.insert(0, (None, min(event_rates, key=itemgetter(0))[1]))
     found = [_check(test, name, len(tests), settings, current) for name, test in tests]
     return {
         "verdict": printable(wording.verdict(tuple(found), None if current else settings.outcome)),
         "alarm": any(check.alarm for check in found),
-        "rows": tidy(whole.rows),
+        "rows": tidy(tally.whole.rows),
+        "unlabelled": current.unlabelled if current else 0,
         "events": current.events if current else None,
         "origin": source.origin,
         "engine": source.engine,
@@ -76,31 +86,61 @@ def _unlabelled(source: Source, name: str, baseline: Policy, settings: Settings)
     return measure_policy(table, baseline.cutoff, Settings(confidence=tally.confidence(settings.confidence)))
 
 
-def _at_cutoff(
-    before: Policy, after: Policy, sizes: Sizes, settings: Settings, *, outcomes: bool
-) -> Iterator[two_sample_tests.Test]:
-    yield two_sample_tests.rate("approval_rate", before.approval_rate, after.approval_rate, sizes, sides=2)
-    if outcomes:
-        passed = sizes.times(float(before.approval_rate), float(after.approval_rate))
-        yield two_sample_tests.rate("bad_rate", before.bad_rate, after.bad_rate, passed, sides=1)
+def _on_decisions(before: Policy, after: Policy, scored: Sizes, settings: Settings) -> Iterator[two_sample_tests.Test]:
+    yield two_sample_tests.rate("approval_rate", before.approval_rate, after.approval_rate, scored, sides=2)
     for limit in settings.bounds:
-        if outcomes or not limit.metric.needs_outcomes:
-            yield two_sample_tests.limit(limit, before, after, sizes)
-    if outcomes and settings.payoff:
-        yield two_sample_tests.profit(before, after, sizes)
+        if not limit.metric.needs_outcomes:
+            yield two_sample_tests.limit(limit, before, after, scored, after.scored / before.scored)
 
 
-def _of_scores(baseline: Evaluation, current: Evaluation, name: str, sizes: Sizes) -> Iterator[two_sample_tests.Test]:
-    before, after = baseline.models[name], current.models[name]
-    rarer = min(baseline.events, baseline.rows - baseline.events), min(current.events, current.rows - current.events)
-    events = Sizes(rarer[0] * (sizes.before / baseline.rows), rarer[1] * (sizes.after / current.rows), sizes.clustered)
-    yield two_sample_tests.ranking(before.ranking.roc_auc, after.ranking.roc_auc, events)
+def _on_outcomes(
+    baseline: Evaluation, current: Evaluation, name: str, sizes: Sizes, *, clean: bool
+) -> Iterator[two_sample_tests.Test]:
+    """The tests at the cutoff. With `clean`, selection hid outcomes only beyond some score."""
+    before, after, settings = baseline.policies[name], current.policies[name], current.settings
+    sides = {*baseline.selected, *current.selected}
+    growth = after.total / before.total
+    if len(sides) == 1:  # the rows that were left out are the flagged ones, or the passed
+        shares = [_share_labelled(policy, passed="risky" in sides) for policy in (before, after)]
+        growth = float(ratio(after.scored * shares[1], before.scored * shares[0]))
+    passed = sizes.times(*((policy.fn + policy.tn) / policy.total for policy in (before, after)))
+    tests = [two_sample_tests.rate("bad_rate", before.bad_rate, after.bad_rate, passed, sides=1)]
+    limits = [limit for limit in settings.bounds if limit.metric.needs_outcomes]
+    tests += [two_sample_tests.limit(limit, before, after, sizes, growth) for limit in limits]
+    tests += [two_sample_tests.profit(before, after, sizes, growth)] if settings.payoff else []
+    alike = set()
+    if clean and sides == {"risky"}:  # what depends on the passed rows alone
+        alike = {"bad_rate", *(str(limit) for limit in limits if limit.metric.name in ("bad_rate", "npv"))}
+        alike |= {"profit"} if settings.payoff and not (settings.payoff.tp or settings.payoff.fp) else set()
+    elif clean and sides == {"safe"}:
+        alike = {str(limit) for limit in limits if limit.metric.name in ("precision", "flagged_per_event")}
+        alike |= {"profit"} if settings.payoff and not (settings.payoff.fn or settings.payoff.tn) else set()
+    for test in tests:
+        yield test if baseline.selected == current.selected or test.name in alike else replace(test, unlike=True)
+
+
+def _share_labelled(policy: Policy, *, passed: bool) -> float:
+    known, blank = (
+        (policy.fn + policy.tn, policy.unlabelled_passed)
+        if passed
+        else (policy.tp + policy.fp, policy.unlabelled_flagged)
+    )
+    return known / (known + blank) if blank else 1.0
+
+
+def _of_scores(before: Figures, after: Figures, sizes: Sizes) -> Iterator[two_sample_tests.Test]:
+    """The event rate first."""
+    yield two_sample_tests.rate("event_rate", before.event_rate, after.event_rate, sizes, sides=1)
+    rarer = min(before.events, before.rows - before.events), min(after.events, after.rows - after.events)
+    yield two_sample_tests.ranking(
+        before.roc_auc, after.roc_auc, sizes.times(rarer[0] / before.rows, rarer[1] / after.rows)
+    )
     if before.calibration and after.calibration:
         level, slope = two_sample_tests.calibration(before.calibration, after.calibration)
         if not rarer[1]:  # one class fits no intercept, so its rate is set against the one that the scores imply
             growth = float(ratio(float(after.calibration.predicted), float(before.calibration.predicted)))
             level = two_sample_tests.rate(
-                "observed", two_sample_tests.scaled(baseline.event_rate, growth), current.event_rate, sizes, 2
+                "observed", two_sample_tests.scaled(before.event_rate, growth), after.event_rate, sizes, 2
             )
         yield from (level, slope)
 
@@ -108,6 +148,8 @@ def _of_scores(baseline: Evaluation, current: Evaluation, name: str, sizes: Size
 def _check(
     test: two_sample_tests.Test, model: str | None, tests: int, settings: Settings, current: Evaluation | None
 ) -> Check:
+    if test.unlike:
+        test = replace(test, after=Estimate(None, reason=wording.UNLIKE), p_value=None)
     allowance = two_sample_tests.allowance(
         test, 1 - settings.confidence, tests, len(settings.score), outcomes=bool(current)
     )
@@ -118,6 +160,8 @@ def _check(
 
 def _methods(result: Monitoring) -> dict[str, str]:
     methods = dict(wording.METHODS)
+    if result.current and result.current.selected:
+        methods["unlabelled"] = wording.COMMON_RANGE
     if result.engine:
         unlabelled = f"{describe_run(result.engine)} The counts in the baseline's bins and at its cutoffs are exact."
         methods["engine"] = result.current.methods["engine"] if result.current else unlabelled

@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 
 
 finding = Findings([one_class, rows_dropped])
+UNLIKE = "the baseline and the new rows have outcomes for unlike cases"
+COMMON_RANGE = (
+    "Approval rate and stability count every scored row. Where a range of scores has too few outcomes on either side, "
+    "the event rate, ranking and calibration are compared on the scores that both sides have outcomes for."
+)
 
 
 def describe(test: Test, model: str | None, settings: Settings, now: Calibration | None) -> str:
@@ -35,11 +40,13 @@ def describe(test: Test, model: str | None, settings: Settings, now: Calibration
     def short(value: float | None) -> str:
         return formatting.decimal(value) if abs((old or 0) - (new or 0)) < 0.05 else f"{value:.2f}"
 
-    if test.name in ("calibration", "observed") and now:
+    if test.name in ("calibration", "observed") and now and not test.unlike:
         return (
             f"{formatting.percent(now.observed.value)} {words.were_events} where {model} expected "
             f"{formatting.percent(now.predicted.value)}."
         )
+    if test.name in ("calibration", "observed", "profit") and (old is None or new is None):
+        return f"The {'profit' if test.name == 'profit' else 'calibration'} of {model} {moved(short)}."
     if test.name == "profit":
         return (
             f"{model} earned {formatting.money(new)}, where the baseline would earn {formatting.money(old)} on "
@@ -150,6 +157,14 @@ def cutoff_outdated(result: Monitoring) -> Messages:
                 f"{amount(model.best.honest_profit)}, "
                 f"against {formatting.money(frozen.profit.value)} at the frozen {formatting.score(frozen.cutoff)}."
             )
+
+
+@finding("warning", "Take as the baseline a period whose rows were selected as these are.")
+def outcomes_unlike_baseline(result: Monitoring) -> Messages:
+    """Selection hides the outcomes of different rows than in the baseline, so some checks could not be made."""
+    if untested := [check for check in result.checks if check.current.reason == UNLIKE]:
+        models = formatting.series(dict.fromkeys(check.model for check in untested if check.model))
+        yield f"{formatting.plural(len(untested), 'check')} of {models} could not be made, as {UNLIKE}."
 
 
 @finding("info", "Run again once the outcomes are known.")

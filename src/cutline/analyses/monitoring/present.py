@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.calibration.charts import calibration
 from cutline.analyses.monitoring import charts
+from cutline.analyses.monitoring.findings import UNLIKE
 from cutline.analyses.monitoring.records import Check
 from cutline.analyses.sample.present import findings, the_ids, the_picking, the_reading
 from cutline.core import formatting
 from cutline.core.limit import Limit
+from cutline.core.metric import UNSEEN
 from cutline.core.words import the_limit, the_rule, words_for
 from cutline.render.columns import DECIMAL, NUMBER, P_VALUE, PERCENT, TEXT
 from cutline.render.section import BLIND_SPOTS, Cell, Grid, Line, Opening, Presentation, Remark, Rows, Section, table
@@ -34,6 +36,7 @@ def _the_rows(result: Monitoring) -> str:
             f" with {formatting.count(result.events)} {words_for(result.settings).events} "
             f"({result.settings.outcome} = {result.origin.event})"
         )
+    events += f", and {formatting.count(result.unlabelled)} with no outcome" * bool(result.unlabelled)
     return (
         f"{formatting.count(result.rows)} new rows{events}, against a baseline of "
         f"{formatting.count(result.baseline_rows)}."
@@ -58,12 +61,14 @@ _FIGURES = {
 def _line(view: View, check: Check) -> Line:
     """A check's name, its figure then and now, and its status."""
     settings, figure = view.settings, checks.typed(**_FIGURES)
-    tested = check.p_value is not None or check.baseline.value == check.current.value
+    tested = check.p_value is not None or (
+        check.baseline.value == check.current.value and check.current.reason not in (UNLIKE, UNSEEN)
+    )
     status = "ok" if tested else "untested"
     if check.check in settings.limits:
         limit = Limit.parse(check.check, settings.beta)
         name, key, total = the_limit(settings, limit), limit.metric.name, limit.metric.total
-        status = status if limit.allows(float(check.current)) else "missed"
+        status = status if check.current.value is None or limit.allows(float(check.current)) else "missed"
     else:
         name, key, total = view.heading(check.check, figure), check.check, check.check == "profit"
     return Line(
@@ -99,7 +104,7 @@ def _opening(view: View, result: Monitoring) -> Opening:
     return Opening(
         verdict=result.verdict,
         subject="Monitoring",
-        about=formatting.plural(result.rows, "new row"),
+        about=formatting.plural(result.rows + result.unlabelled, "new row"),
         alarming=result.alarm,
         charts=replace(view, result=result.current).draw(calibration) if off else view.draw(charts.stability),
         grids=[_checks(view, result, name) for name in view.foremost(len(view.models))],

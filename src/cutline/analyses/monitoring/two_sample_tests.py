@@ -28,6 +28,8 @@ class Test:
     p_value: float | None
     matters: bool
     """Whether the change is for the worse, and large enough to care about if it is real."""
+    unlike: bool = False
+    """Whether selection has left the two sides with outcomes for unlike rows, so that nothing can be said."""
 
 
 class Sizes(NamedTuple):
@@ -99,16 +101,17 @@ def calibration(before: Calibration, after: Calibration) -> Iterator[Test]:
         yield Test(name, old, new, _p(float(new) - float(old), old.variance + new.variance, 2), further > least)
 
 
-def profit(before: Policy, after: Policy, sizes: Sizes) -> Test:
-    old, new = scaled(before.expected_profit, after.total / before.total), after.profit
+def profit(before: Policy, after: Policy, sizes: Sizes, growth: float) -> Test:
+    """`growth` is the factor by which the rows behind a total outnumber the baseline's."""
+    old, new = scaled(before.expected_profit, growth), after.profit
     drop = float(old) - float(new)
     spread = max(old.variance + new.variance, _pooled(old, new, sizes))
     return Test("profit", old, new, _p(drop, spread, 1), drop > _PROFIT * abs(float(old)))
 
 
-def limit(bound: Limit, before: Policy, after: Policy, sizes: Sizes) -> Test:
+def limit(bound: Limit, before: Policy, after: Policy, sizes: Sizes, growth: float) -> Test:
     old, new = before.metrics[bound.metric.name], after.metrics[bound.metric.name]
-    growth = after.total / before.total if bound.metric.total else 1.0
+    growth = growth if bound.metric.total else 1.0
     old = scaled(old, growth)
     worse = bound.direction * (float(old) - float(new))
     return Test(

@@ -85,7 +85,7 @@ def ks(canvas: Canvas, result: Evaluation) -> str:
     _can_rank(canvas, result)
     view, words = canvas.view, canvas.view.words
     model, pen = result.models[view.lead], view.pens[view.lead]
-    x, events, others = (find_metric(key)(model.stops.counts) for key in ("flag_rate", "recall", "fpr"))
+    x, events, others = (find_metric(key)(model.stops.counts.labelled) for key in ("flag_rate", "recall", "fpr"))
     for shares, label, own in ((events, words.events, pen), (others, words.others, Pen(GREY))):
         canvas.line(x, shares, own)
         canvas.key(label, own)

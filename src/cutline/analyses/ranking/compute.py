@@ -50,7 +50,8 @@ def measure_ranking(roc: RocCurve, settings: Settings, *, scored: bool = True) -
     """Every measure or, for decisions that were not `scored`, those that need no choice of cutoffs."""
     steps = roc.steps
     if not (steps.total and steps.others):
-        return Ranking(**{measure.name: Estimate(None, reason=ONE_CLASS) for measure in fields(Ranking)})
+        why = ONE_CLASS if steps.total or steps.others else "no row has an outcome"
+        return Ranking(**{measure.name: Estimate(None, reason=why) for measure in fields(Ranking)})
     area = float(roc_auc(steps))
     auc = Estimate.normal(area, auc_variance(roc, area), settings.confidence, bounds=(0, 1))
     if auc.se is not None and auc.se < 1e-12:
@@ -75,7 +76,7 @@ def _for_model(model: Model) -> Fields:
     mean_risk = tally.whole.total(tally.probability[0]) / tally.whole.weight
     return {
         "ranking": measure_ranking(model.roc, model.settings),
-        "deciles": measure_deciles(tally),
+        "deciles": measure_deciles(model.roc.tally),
         "score_range": (low, high),
         "mean_score": float(tally.direction.score(mean_risk)),
     }
@@ -114,7 +115,7 @@ def score_has_few_values(result: Evaluation) -> Messages:
     for name, model in result.scored.items():
         if not model.varies:
             yield f"{name} is the same on every row, so it separates nobody."
-        elif model.tally and model.tally.spread(8).size == 3:  # two scores, and the threshold above both
+        elif model.tally and model.tally.labelled.spread(8).size == 3:  # two scores, and the threshold above both
             yield f"{name} has only two values and looks like decisions, so its AUC is just balanced accuracy."
 
 

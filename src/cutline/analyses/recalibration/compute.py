@@ -44,12 +44,12 @@ class Change:
 def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rate: float | None) -> Fields:
     """The fields of a `Recalibration`."""
     (name,) = settings.score
-    tally = cases.tally(name)
+    scored, tally = cases.tally(name), cases.tally(name).labelled
     check_shares(tally.whole, settings)
     settings = replace(settings, confidence=tally.confidence(settings.confidence))
 
     def fit(rows: Tally) -> Calibrator:
-        return fit_map(rows, method, probability=tally.is_probability, trained_rate=trained_rate)
+        return fit_map(rows, method, probability=scored.is_probability, trained_rate=trained_rate)
 
     found = fit(tally)
     check_direction(tally, found)
@@ -61,6 +61,8 @@ def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rat
         "map": found,
         "rows": tidy(tally.whole.rows),
         "events": tidy(tally.whole.events.rows),
+        "unlabelled": tidy(scored.total("rows") - tally.whole.rows),
+        "unseen": tuple(sorted(scored.cutoff(scored.coverage.edges).tolist())),
         "dropped": cases.origin.dropped,
         "where": settings.where,
         "left_out": cases.origin.left_out,

@@ -68,6 +68,12 @@ def _remarks(view: View, result: Recalibration) -> Iterator[Remark]:
         rows, events = formatting.count(result.rows), formatting.count(result.events)
         dropped = f", leaving out {formatting.count(result.dropped)} with a missing value" if result.dropped else ""
         yield Remark(ASSUMED, f"Fitted on {rows} rows with {events} events{dropped}.")
+        if result.unlabelled:
+            edges = formatting.series(map(formatting.score, result.unseen))
+            beyond = f" Few have one beyond a score of {edges}, so the map is untested there." * bool(result.unseen)
+            yield Remark(
+                ASSUMED, f"There is no outcome for {formatting.plural(result.unlabelled, 'more row')}.{beyond}"
+            )
         yield Remark(ASSUMED, the_picking(result.where, result.left_out))
         yield Remark(ASSUMED, the_ids(result.clusters))
         if not result.changes:

@@ -113,7 +113,7 @@ def rows_dropped(result: Evaluation) -> Messages:
     if dropped := result.origin.dropped:
         yield (
             f"Left out for a missing value: {formatting.plural(dropped, 'row')} "
-            f"({formatting.percent(dropped / (dropped + result.rows))})."
+            f"({formatting.percent(dropped / (dropped + result.rows + result.unlabelled))})."
         )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -42,11 +43,14 @@ def _groups(canvas: Canvas, result: Evaluation, by: str | None) -> tuple[list[Se
 def segments(canvas: Canvas, result: Evaluation, by: str | None = None) -> str:
     """The observed rate in each group of a `by` column, against what one model predicted."""
     view, (groups, title) = canvas.view, _groups(canvas, result, by)
-    found = [needs(group.models[view.lead].calibration, "a score that is a probability") for group in groups]
-    canvas.intervals({row: each.observed for row, each in enumerate(found)}, Pen(MUTED))
+    found = [group.models[view.lead].calibration for group in groups]
+    needs(any(found), "a score that is a probability")
+    canvas.intervals({row: each.observed for row, each in enumerate(found) if each}, Pen(MUTED))
     canvas.key("observed, with its interval", Pen(MUTED), "dot")
     canvas.ticks(
-        [each.predicted.value for each in found], f"predicted by {view.labels[view.lead]}", view.pens[view.lead]
+        [float(each.predicted) if each else math.nan for each in found],
+        f"predicted by {view.labels[view.lead]}",
+        view.pens[view.lead],
     )
     canvas.x(f"share of {view.words.events}")
     return f"Risk {title}"
@@ -78,9 +82,9 @@ def periods(canvas: Canvas, result: Evaluation) -> str:
     view, found = canvas.view, _dates(canvas, result)
     observed: dict[float, Estimate] = {}
     for name in needs([name for name in view.models if result.models[name].calibration], "a probability"):
-        each = [needs(period.models[name].calibration, "a probability") for period in found]
-        canvas.model(name, range(len(found)), [float(figures.predicted) for figures in each])
-        observed = {place: figures.observed for place, figures in enumerate(each)}
+        each = [period.models[name].calibration for period in found]
+        canvas.model(name, range(len(found)), [float(figures.predicted) if figures else math.nan for figures in each])
+        observed = {place: figures.observed for place, figures in enumerate(each) if figures}
     canvas.intervals(observed, Pen(MUTED), upright=True)
     canvas.key("observed", Pen(MUTED), "dot")
     canvas.y(f"share of {view.words.events}", span=(0, None))

@@ -85,7 +85,7 @@ def _segment(run: Run, changes: Mapping[str, RuleChange], alpha: float, labelled
     label, group = labelled
     models = {name: _group_model(group, model, run.results[name]) for name, model in run.models.items()}
     judged = {
-        name: Choice.fixed(group.tally(name), model.choice.threshold)
+        name: Choice.fixed(group.tally(name).within(model.tally.seen), model.choice.threshold)
         for name, model in run.models.items()
         if changes and model.choice
     }
@@ -98,11 +98,12 @@ def _segment(run: Run, changes: Mapping[str, RuleChange], alpha: float, labelled
     whole = group.tally(run.champion.name).whole
     few = min(whole.events.rows, whole.others.rows) < AMPLE
     for name, model in run.models.items():
-        if few and model.lines and _misjudged(group.tally(name), model.lines.level, alpha):
+        if few and whole.rows and model.lines and _misjudged(group.tally(name).labelled, model.lines.level, alpha):
             models[name] = replace(models[name], misjudged=True)
     return Segment(
         group=label,
         rows=int(whole.rows),
+        unlabelled=int(group.tally(run.champion.name).total("rows") - whole.rows),
         events=int(whole.events.rows),
         weight=tidy(whole.weight),
         small=bool(few) and not any(model.misjudged for model in models.values()),
@@ -122,12 +123,12 @@ def _misjudged(tally: Tally, level: Fit | None, alpha: float) -> bool:
 
 
 def _group_model(group: Group, model: Model, overall: ModelResult) -> GroupModel:
-    tally = group.tally(model.name)
+    tally = group.tally(model.name).within(model.tally.seen)
     settings = replace(model.settings, limits=(), confidence=tally.confidence(model.settings.confidence))
     roc, calibration = RocCurve(tally), None
-    if overall.calibration:
-        bins = binned(tally, bin_edges(tally), settings.confidence)
-        calibration = measure_calibration(roc, calibration_lines(tally), bins, settings.confidence)
+    if overall.calibration and tally.whole.rows:
+        bins = binned(roc.tally, bin_edges(roc.tally), settings.confidence)
+        calibration = measure_calibration(roc, calibration_lines(roc.tally), bins, settings.confidence)
 
     def applied(choice: Choice | None, policy: Policy | None) -> Policy | None:
         if choice is None or policy is None:

@@ -134,7 +134,7 @@ def approval_disparity(result: Evaluation) -> Messages:
             low = [
                 f"{group.group} ({formatting.with_span(model.approval_ratio, formatting.significant)})"
                 for group in result.segments[column]
-                if group.ample and (model := group.models[name]).policy and base and model.approval_ratio
+                if group.ample_scores and (model := group.models[name]).policy and base and model.approval_ratio
                 if float(model.approval_ratio) < _FOUR_FIFTHS
                 and _below(model.policy.approval_rate, base.approval_rate, bar)
             ]
@@ -156,7 +156,7 @@ def scores_shifted(result: Evaluation) -> Messages:
         shifted = [
             (p.group, found.psi)
             for p in result.periods
-            if p.ample and (found := p.models[name].stability) and found.shifted
+            if p.ample_scores and (found := p.models[name].stability) and found.shifted
         ]
         if shifted:
             reference = next(period.group for period in result.periods if period.reference)
@@ -169,7 +169,7 @@ def periods_immature(result: Evaluation) -> Messages:
     """The latest periods have far fewer events than earlier ones, beyond what the scores explain."""
     name, periods = (
         next(iter(result.models)),
-        [p for p in result.periods if p.group not in (MISSING_GROUP, OTHER_GROUP)],
+        [p for p in result.periods if p.rows and p.group not in (MISSING_GROUP, OTHER_GROUP)],
     )
     expected = [p.rows * (float(c.predicted) if (c := p.models[name].calibration) else 1) for p in periods]
     young = 0

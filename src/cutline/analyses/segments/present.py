@@ -10,7 +10,7 @@ from cutline.analyses.segments import charts
 from cutline.analyses.segments.records import Segment
 from cutline.core import formatting
 from cutline.core.payoff import CELLS
-from cutline.render.columns import DECIMAL, FINE_DECIMAL, MONEY_GAIN, NUMBER, PERCENT_GAIN, TEXT
+from cutline.render.columns import COUNT, DECIMAL, FINE_DECIMAL, MONEY_GAIN, NUMBER, PERCENT_GAIN, TEXT
 from cutline.render.palette import shortened
 from cutline.render.section import Grid, Presentation, Row, Rows, Section, Table, table
 from cutline.render.view import PAGE_ROWS, View
@@ -23,6 +23,7 @@ _PAGE_COLUMNS = 6
 _COLUMNS = {
     "column": TEXT,
     "group": TEXT,
+    "unlabelled": COUNT.headed("no outcome"),
     "small": TEXT,
     "reference": TEXT,
     "observed_over_expected": NUMBER.headed("observed / expected"),
@@ -49,6 +50,7 @@ def periods(result: Evaluation) -> Rows:
 
 
 def _rows(column: str, groups: tuple[Segment, ...]) -> Rows:
+    blanks = any(group.unlabelled for group in groups)
     for group in groups:
         for name, model in group.models.items():
             row: Row = {
@@ -58,6 +60,7 @@ def _rows(column: str, groups: tuple[Segment, ...]) -> Rows:
                 "rows": group.rows,
                 "events": group.events,
             }
+            row |= {"unlabelled": group.unlabelled} if blanks else {}
             row |= {"small": group.small, "reference": group.reference, "roc_auc": model.ranking.roc_auc}
             for key in ("predicted", "observed", "observed_over_expected", "brier") if model.calibration else ():
                 row[key] = getattr(model.calibration, key)
@@ -75,7 +78,7 @@ def _rows(column: str, groups: tuple[Segment, ...]) -> Rows:
 
 
 def _the_groups(view: View, groups: Sequence[Segment]) -> str:
-    judged = [group for group in groups if group.ample]
+    judged = [group for group in groups if group.ample or (group.ample_scores and group.models[view.lead].policy)]
     if len(judged) < 2:
         return f"Too few of the {formatting.count(len(groups))} groups are large enough to compare."
     policies = {group.group: group.models[view.lead].policy for group in judged}
@@ -105,7 +108,7 @@ def _grids(view: View, of: Table, column: str, shown: Sequence[Segment], last: S
     rows = [row | {"group": f"{row['group']} ~", "tone": "aside"} if row["small"] else row for row in rows]
     note += " A ~ marks too few events or non-events to judge." if any(group.small for group in shown) else ""
     most = max(1, 3 // len(view.result.segments))
-    keys = ["group", "rows", "roc_auc", "predicted", "observed", "approval_rate", *last]
+    keys = ["group", "rows", "unlabelled", "roc_auc", "predicted", "observed", "approval_rate", *last]
     grids: list[Grid] = []
     for name in view.foremost(most):
         policy = view.result.models[name].policy

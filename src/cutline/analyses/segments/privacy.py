@@ -24,7 +24,7 @@ def anonymised(result: Evaluation) -> Evaluation:
     grains, segments = grains_of(result), {}
     for column, every in result.segments.items():
         # Sources pool the tiny groups, which only an old file has.
-        groups = [group for group in every if group.rows >= FEWEST or group.reference]
+        groups = [group for group in every if group.rows >= FEWEST or group.unlabelled or group.reference]
         for name in result.models if grains.profit else ():
             models = zip(groups, _models(groups, name, grains), strict=True)
             groups = [replace(group, models={**group.models, name: model}) for group, model in models]

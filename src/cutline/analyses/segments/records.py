@@ -49,6 +49,8 @@ class Segment(FrozenMappings):
 
     group: str
     rows: int
+    """Those with an outcome."""
+    unlabelled: int = field(default=0, kw_only=True)
     events: int
     weight: float
     small: bool
@@ -59,3 +61,8 @@ class Segment(FrozenMappings):
     def ample(self) -> bool:
         """Whether it has enough events and non-events for the tests that take figures as normal."""
         return min(self.events, self.rows - self.events) >= AMPLE
+
+    @property
+    def ample_scores(self) -> bool:
+        """Whether it has enough rows for the tests that need no outcomes."""
+        return self.ample or self.unlabelled >= 2 * AMPLE

@@ -129,7 +129,13 @@ def _switches(profits: Mapping[float, Mapping[str, float]]) -> tuple[Switch, ...
 
 def _for_table(run: Run) -> Fields:
     settings, feasible = run.settings, run.feasible
-    choices = {name: model.choice for name, model in run.models.items() if model.choice and feasible[name]}
+    choices = {
+        name: model.choice
+        for name, model in run.models.items()
+        if model.choice and model.choice.table.known and feasible[name]
+    }
+    if run.champion.tally.seen.selected:  # profits that leave out different rows cannot name a winner
+        choices = dict(list(choices.items())[:1])
     assumed = loss_to_gain(run.champion.tally.whole, settings)
     if assumed is None or not choices:
         return {}
@@ -144,7 +150,7 @@ def _for_table(run: Run) -> Fields:
         table = choice.table.valued(valuation)
         profit = table.counts.profit - choice.optimism_in(PROFIT)
         return Outcome(
-            cutoff=cutoff, approval_rate=float(table.passed.weight / table.counts.total), profit=float(profit)
+            cutoff=cutoff, approval_rate=float(table.counts.passed / table.counts.scored), profit=float(profit)
         )
 
     found = measure_sensitivity(assumed, lambda factor: {name: outcome(name, c, factor) for name, c in choices.items()})

@@ -39,7 +39,8 @@ def _lead(view: View, result: Evaluation) -> str:
         holds = f"No model overtakes {view.labels[winner]}" if winner else "The models tie"
         return f"{assumed} {holds} at ratios {between}."
     profits = [formatting.money(outcome.profit) for scenario in (first, last) for outcome in scenario.models.values()]
-    return f"{assumed} As that goes {between}, profit goes from {' to '.join(profits)}."
+    whose = f"the profit of {view.labels[next(iter(first.models))]}" if len(result.models) > 1 else "profit"
+    return f"{assumed} As that goes {between}, {whose} goes from {' to '.join(profits)}."
 
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:

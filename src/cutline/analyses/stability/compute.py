@@ -1,6 +1,7 @@
 """The population stability index, on bins frozen from a reference."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -45,16 +46,14 @@ def distribution(tally: Tally, unscored: float = 0, edges: tuple[float, ...] | N
     """The scores in bins: at the given `edges`, or else at their own deciles."""
     if edges is None:
         edges = tuple(np.sort(tally.cutoff(tally.quantile_edges(DECILES))).tolist())
-    whole = tally.whole
-    bins = tally.bins(np.sort(tally.direction.threshold(edges)))
-    weights = bins.weight[:: -1 if tally.direction.safer else 1]
-    effective = whole.weight**2 / (whole.events.squared_weight + whole.others.squared_weight)
+    rows, weight, squares = map(tally.total, ("rows", "weight", "squared_weight"))
+    table = tally.at([-np.inf, *np.sort(tally.direction.threshold(edges)), np.inf])
+    effective = weight**2 / squares
     if tally.valuation.clustered:
-        effective = min(
-            effective, _clustered_rows(bins.events.replicate_totals(ONE) + bins.others.replicate_totals(ONE))
-        )
-    counts = (*weights, unscored * whole.weight / whole.rows)
-    return Distribution(edges, tuple(map(tidy, counts)), float(effective * (1 + unscored / whole.rows)))
+        bins = (passed.between().replicate_totals(ONE) for passed in (table.fn, table.tn, *table.unlabelled[1:]))
+        effective = min(effective, _clustered_rows(reduce(np.add, bins)))
+    counts = (*np.diff(table.passed_weight)[:: -1 if tally.direction.safer else 1], unscored * weight / rows)
+    return Distribution(edges, tuple(map(tidy, counts)), float(effective * (1 + unscored / rows)))
 
 
 def _clustered_rows(totals: Floats) -> float:

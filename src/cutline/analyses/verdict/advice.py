@@ -48,9 +48,9 @@ def closest_comparison(result: Evaluation) -> Comparison | None:
 
 
 def advised_policy(result: Evaluation, name: str) -> Policy | None:
-    """The policy that a model is judged at, or its best one if that breaks a limit."""
+    """The policy that a model is judged at, or its best one if that breaks a limit or cannot be judged."""
     model = result.models[name]
-    return model.policy if model.policy and model.policy.feasible else model.best or model.policy
+    return model.policy if model.policy and model.policy.feasible and model.policy.known else model.best or model.policy
 
 
 def nearest_model(result: Evaluation) -> str:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from cutline.analyses.base import Analysis
 from cutline.analyses.comparison.compute import CANNOT_TELL, INFEASIBLE, WORSE, Comparison
 from cutline.analyses.decision.findings import best_baseline
+from cutline.analyses.unlabelled.comparison import Selection
+from cutline.analyses.unlabelled.wording import passed_by, what_is_passed, what_is_unseen
 from cutline.analyses.verdict.advice import advised_policy, closest_comparison, closest_policy, nearest_model
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
@@ -37,7 +39,12 @@ def verdict(result: Evaluation) -> str:
     elif (name := result.recommended) is None:
         parts = [_infeasible(result)]
     else:
-        parts = [_which_model(result, name), _where_to_cut(result, name), _overruled(result)]
+        parts = [
+            _which_model(result, name),
+            _where_to_cut(result, name),
+            _overruled(result),
+            _without_outcomes(result, name),
+        ]
     return after_doubts(result, parts)
 
 
@@ -65,6 +72,13 @@ def _which_model(result: Evaluation, chosen: str) -> str:
         return ""
     champion = result.comparisons[0].champion
     policy = result.models[champion].policy
+    if chosen != champion and result.models[champion].limits_unknowable:
+        return (
+            f"Only {chosen} meets the limits where enough outcomes are known. "
+            f"That does not show it to be better than {champion}."
+        )
+    if policy and not policy.known:
+        return f"Keep {champion} for now: at its given cutoff it cannot be compared." if chosen == champion else ""
     if policy and not policy.feasible:
         where = "" if policy is result.models[champion].nearest else f" at {formatting.score(policy.cutoff)}"
         if chosen == champion:
@@ -82,7 +96,11 @@ def _which_model(result: Evaluation, chosen: str) -> str:
     if (rival := closest_comparison(result)) and rival.verdict == CANNOT_TELL:
         return f"Keep {champion} for now. {_undecided(result, rival)}"
     worse = [f"{c.challenger} does worse, at {the_gain(result, c)}" for c in result.comparisons if c.verdict == WORSE]
-    barred = [f"{c.challenger} does not meet the limits" for c in result.comparisons if c.verdict == INFEASIBLE]
+    barred = [
+        f"{c.challenger} {'is not shown to' if result.selected else 'does not'} meet the limits"
+        for c in result.comparisons
+        if c.verdict == INFEASIBLE
+    ]
     return (
         f"Keep {champion}: "
         f"{'; '.join(worse + barred) if len(result.comparisons) < 3 else 'no challenger does as well'}."
@@ -99,10 +117,27 @@ def _from_recutting(result: Evaluation, champion: str) -> str:
 
 
 def _ranks_better(comparison: Comparison) -> bool:
-    return comparison.roc_auc_gain.interval[0] > 0
+    narrowed = comparison.selection and comparison.selection.narrowed == comparison.champion
+    return comparison.roc_auc_gain.interval[0] > 0 and not narrowed
+
+
+def _withheld(result: Evaluation, c: Comparison, selection: Selection) -> str:
+    words, rate = words_for(result.settings), selection.tipping_bad_rate
+    lead = f"On the rows with an outcome the gain of {c.challenger} is {the_gain(result, c)}, but"
+    if c.measure != "profit" or not selection.stressed_gains:
+        return f"{lead} those were selected along {selection.narrowed}, which makes it look worse than it is."
+    if float(c.gain) > 0 and rate is not None and 0 < rate < 1:
+        return (
+            f"{lead} it also {words.passing.does} {formatting.plural(selection.swap_in, 'row')} with none that "
+            f"{c.champion} {words.flagging.does}, and the gain is gone if {formatting.percent(rate)} of those are "
+            f"{words.events}."
+        )
+    return f"{lead} the rows with none that the two decide differently could reverse that."
 
 
 def _undecided(result: Evaluation, c: Comparison) -> str:
+    if c.withheld and c.selection:
+        return _withheld(result, c, c.selection)
     if c.gain.p_value is None:
         return f"It cannot be told from {c.challenger}: {c.gain.reason or 'the rows show no difference'}."
     lead = f"The data cannot tell it from {c.challenger}, whose gain is"
@@ -133,6 +168,7 @@ def _where_to_cut(result: Evaluation, name: str) -> str:
             if auc.value is not None
             else f"has no AUC, as {auc.reason}"
         )
+        ranks += " on the rows with an outcome" * bool(result.unlabelled)
         return f"{name} {ranks}. To choose a cutoff, give a payoff or a metric to maximize."
     rule = the_rule(settings, name, policy.cutoff, model.cutoff_digits)
     if isinstance(policy, Best):
@@ -163,15 +199,23 @@ def _overruled(result: Evaluation) -> str:
     given = result.models[name].policy
     if given is None or given is advised_policy(result, name):
         return ""
+    fault = "breaks the limits" if given.known else "cannot be judged for want of outcomes"
     return (
-        f"The given cutoff, {formatting.score(given.cutoff)}, breaks the limits, but the tables and any "
-        "monitoring keep "
+        f"The given cutoff, {formatting.score(given.cutoff)}, {fault}, but the tables and any monitoring keep "
         "to it until you replace it."
     )
 
 
+def _without_outcomes(result: Evaluation, name: str) -> str:
+    """What selection leaves unknown. Outcomes that are missing all over the scale bias nothing."""
+    if not result.selected:
+        return ""
+    passed = what_is_passed(result, passed_by(result, name, advised_policy(result, name)), "The cutoff")
+    return f"{what_is_unseen(result, name)} {passed}".strip()
+
+
 def _best_given(result: Evaluation, name: str) -> str:
-    given = [policy for policy in result.models[name].at_cutoffs if policy.feasible]
+    given = [policy for policy in result.models[name].at_cutoffs if policy.feasible and policy.known]
     if len(given) < 2 or not result.settings.payoff:
         return ""
     top = max(given, key=lambda policy: float(policy.profit))
@@ -187,29 +231,46 @@ def _effect(result: Evaluation, policy: Policy) -> str:
     else:
         does = f"{words.flagging.does} {formatting.percent(policy.flag_rate.value)} of {words.rows}"
         if policy.recall.value is not None:
-            does += f" and catches {formatting.percent(policy.recall.value)} of {words.events}"
+            events = f"the known {words.events}" if result.unlabelled else words.events
+            does += f" and catches {formatting.percent(policy.recall.value)} of {events}"
+    if not policy.known:
+        return f"{does}; the rest cannot be known"
     objective = settings.objective
     aim = ""
     if isinstance(policy, Best) and objective and objective is not PROFIT:
         value = formatting.with_span(policy.honest_value, formatting.style_of(objective))
         aim = f"; its {words.label(objective)} on new cases should be {value}"
     if not settings.payoff:
-        return does + aim
+        return (
+            does
+            + aim
+            + ", going by the rows with an outcome" * bool(result.unlabelled and (aim or words.counts_passed))
+        )
     baseline = best_baseline(result)
     over = policy.baseline_gains[baseline].value or 0.0
     against = ""
     if over and result.baselines[baseline].profit.value and 0 < float(policy.approval_rate) < 1:
         more = "more" if over > 0 else "less"
         against = f", {formatting.money(abs(over))} {more} than {words.baseline(baseline).doing} everyone"
+    like = "like those with an outcome" if result.unlabelled else "like these"
     return (
         f"{does}, and should earn {amount(policy.expected_profit)} on "
-        f"{formatting.count(result.weight)} {words.rows} like these{against}{aim}"
+        f"{formatting.count(result.weight)} {words.rows} {like}{against}{aim}"
     )
 
 
 def _infeasible(result: Evaluation) -> str:
     settings, name = result.settings, nearest_model(result)
     policy = closest_policy(result, name)
+    unseen = [model for model in (name, *result.models) if result.models[model].limits_unknowable]
+    if unseen:
+        name, policy = unseen[0], closest_policy(result, unseen[0])
+        return (
+            f"Whether the limits ({the_limits(settings)}) can be met at an acceptable risk cannot be known. "
+            f"{what_is_unseen(result, name)} The nearest policy that can be judged is to "
+            f"{the_rule(settings, name, policy.cutoff, result.models[name].cutoff_digits)}, "
+            f"with {standing(settings, policy.limits)}."
+        ).replace("  ", " ")
     who = "No model can" if len(result.models) > 1 else f"{name} cannot"
     return (
         f"{who} meet the limits ({the_limits(settings)}). The nearest policy is to "

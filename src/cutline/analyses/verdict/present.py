@@ -39,9 +39,10 @@ def _opening(view: View, result: Evaluation) -> Opening:
 
 
 def the_size(result: Evaluation) -> str:
+    blank = f", and {formatting.plural(result.unlabelled, 'row')} with no outcome" * bool(result.unlabelled)
     return (
         f"{formatting.plural(result.rows, 'row')}, {formatting.count(result.events)} "
-        f"{words_for(result.settings).events}"
+        f"{words_for(result.settings).events}{blank}"
     )
 
 
@@ -93,7 +94,10 @@ def _gain(view: View, result: Evaluation, policy: Policy) -> KeyFigure:
             )
     baseline = best_baseline(result)
     label = f"gain over {view.words.baseline(baseline).doing} all"
-    return _estimated(label, policy.baseline_gains[baseline], formatting.signed(formatting.money))
+    idle = result.selected and not result.baselines[baseline].profit.value  # the gain would repeat the profit
+    return _estimated(
+        label, Estimate(None) if idle else policy.baseline_gains[baseline], formatting.signed(formatting.money)
+    )
 
 
 def _standings(view: View, result: Evaluation) -> list[Grid]:
@@ -117,6 +121,8 @@ def _standings(view: View, result: Evaluation) -> list[Grid]:
         rows[place : place + 1] = [rows[place] | {"tone": ""}, rows[place] | moved | {"tone": "chosen"}]
     limited = ["allowed"] if any(row.get("allowed") is False for row in rows) else []
     for name, baseline in result.baselines.items() if settings.payoff else ():
+        if not baseline.known:
+            continue
         row: Row = {"model": f"{view.words.baseline(name).do} all", "tone": "aside", **baseline.metrics}
         rows.append(row | {"profit": baseline.profit.value, "allowed": baseline.feasible})
     asked = [

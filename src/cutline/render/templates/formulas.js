@@ -4,11 +4,13 @@
 
 const CELLS = ["tp", "fp", "fn", "tn"];
 const total = (c) => c.tp + c.fp + c.fn + c.tn;
+const flagged = (c) => c.tp + c.fp + (c.unlabelled_flagged ?? 0);
+const passed = (c) => c.fn + c.tn + (c.unlabelled_passed ?? 0);
 
 const metrics = {
-  approval_rate: (c) => (c.fn + c.tn) / total(c),
+  approval_rate: (c) => passed(c) / (passed(c) + flagged(c)),
   bad_rate: (c) => c.fn / (c.fn + c.tn),
-  flag_rate: (c) => (c.tp + c.fp) / total(c),
+  flag_rate: (c) => flagged(c) / (passed(c) + flagged(c)),
   recall: (c) => c.tp / (c.tp + c.fn),
   precision: (c) => c.tp / (c.tp + c.fp),
   specificity: (c) => c.tn / (c.fp + c.tn),

@@ -16,6 +16,8 @@ function priced(model) {
   const worth = byCell((cell) => element(`worth-${cell}`).valueAsNumber || 0);
   return model.allowed.map((allowed, index) => {
     const counts = byCell((cell) => model.counts[cell][index]);
+    counts.unlabelled_passed = model.unlabelled?.passed[index] ?? 0;
+    counts.unlabelled_flagged = (model.unlabelled?.all ?? 0) - counts.unlabelled_passed;
     const money = byCell((cell) => worth[cell] * (model.money[cell] ?? model.counts[cell])[index]);
     const share = metrics[data.axis.metric](counts);
     return { index, allowed, counts, money, share, profit: total(money), accuracy: metrics.accuracy(counts) };
@@ -24,15 +26,14 @@ function priced(model) {
 
 // Among equals, the stop that flags fewest wins.
 function peak(stops, key) {
-  const flagged = (stop) => stop.counts.tp + stop.counts.fp;
-  const ahead = (a, b) => a[key] - b[key] || flagged(b) - flagged(a);
+  const ahead = (a, b) => a[key] - b[key] || flagged(b.counts) - flagged(a.counts);
   return stops.reduce((best, stop) => (ahead(stop, best) > 0 ? stop : best));
 }
 
 function rule(model, { index, counts }) {
   const { passing, flagging } = data.words;
-  if (counts.tp + counts.fp === 0) return `${capital(passing.do)} everyone.`;
-  if (counts.fn + counts.tn === 0) return `${capital(flagging.do)} everyone.`;
+  if (flagged(counts) === 0) return `${capital(passing.do)} everyone.`;
+  if (passed(counts) === 0) return `${capital(flagging.do)} everyone.`;
   if (!model.cutoff) return `Decide as in ${model.label}.`;
   return `${capital((model.safer ? passing : flagging).do)} when ${model.label} is ${model.cutoff[index]} or more.`;
 }

@@ -1,0 +1,62 @@
+"""The sentences on rows without an outcome that the verdict, the findings and the section share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cutline.analyses.unlabelled.records import PassedUnlabelled, UnseenRange
+from cutline.core import formatting
+from cutline.core.policy import Policy
+from cutline.core.words import words_for
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
+
+def the_range(result: Evaluation, name: str, unseen: UnseenRange) -> str:
+    """As in "where points is under 530"."""
+    cutoff = formatting.score(unseen.cutoff, result.models[name].cutoff_digits)
+    upper = (unseen.side == "risky") != (name in result.settings.higher_is_safer)
+    return f"where {name} is {f'{cutoff} or more' if upper else f'under {cutoff}'}"
+
+
+def what_is_unseen(result: Evaluation, name: str) -> str:
+    found, words, said = result.models[name].missing_outcomes, words_for(result.settings), []
+    for unseen in found.unseen if found else ():
+        few = f"only {formatting.count(unseen.labelled)}" if unseen.labelled else "none"
+        unknown = (
+            f"{words.passing.doing} them cannot be judged"
+            if unseen.side == "risky"
+            else f"{words.events} among them go uncounted, and {words.flagging.doing} them cannot be judged"
+        )
+        said.append(
+            f"Of the {formatting.plural(unseen.rows, 'row')} {the_range(result, name, unseen)}, {few} "
+            f"{'have' if unseen.labelled > 1 else 'has'} an outcome, so {unknown}."
+        )
+    return " ".join(said)
+
+
+def passed_by(result: Evaluation, name: str, policy: Policy | None) -> PassedUnlabelled | None:
+    found = result.models[name].missing_outcomes
+    return found.at(policy.cutoff) if found and policy else None
+
+
+def what_is_passed(result: Evaluation, passed: PassedUnlabelled | None, subject: str = "It") -> str:
+    if passed is None:
+        return ""
+    words, rate = words_for(result.settings), passed.tipping_bad_rate
+    said = f"{subject} {words.passing.does} {formatting.plural(passed.rows, 'row')} with no outcome"
+    if rate is not None and 0 < rate < 1:
+        said += f", which stops paying if over {formatting.percent(rate)} of them are {words.events}"
+    if passed.stresses:
+        like = formatting.percent(passed.stresses[0].unlabelled_bad_rate)
+        said += f"; of rows with like scores, {like} {words.were_events}"
+    return f"{said}."
+
+
+def the_stresses(passed: PassedUnlabelled | None) -> str:
+    if not (passed and passed.stresses and passed.stresses[0].profit is not None):
+        return ""
+    multiples = formatting.series(f"{stress.multiple:g}" for stress in passed.stresses)
+    profits = formatting.series(formatting.money(stress.profit) for stress in passed.stresses)
+    return f"At {multiples} times those odds, the whole book would earn {profits}."
