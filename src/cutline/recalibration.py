@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -15,8 +14,8 @@ from cutline.analyses.recalibration.compute import RECALIBRATION, Change, run_re
 from cutline.core.arrays import Floats
 from cutline.core.clusters import Clusters
 from cutline.core.errors import InputError
-from cutline.core.output import PathLike, write_whole
-from cutline.core.parsing import choice, quoted
+from cutline.core.output import PathLike
+from cutline.core.parsing import choice
 from cutline.core.payoff import Payoff
 from cutline.core.rows import LeftOut
 from cutline.core.setting_readers import within
@@ -125,7 +124,7 @@ class Recalibration(Saved):
         >>> shift.add_to(pl.DataFrame({"pd": [0.5]})).columns
         ['pd', 'pd_calibrated']
         """
-        return reading.with_column(table, *self._names(score, column), self._mapped)
+        return reading.extend_frame(table, reading.from_score(*self._names(score, column), self._mapped))
 
     def add_to_file(
         self,
@@ -154,12 +153,7 @@ class Recalibration(Saved):
         int
             How many probabilities are blank, for want of a score.
         """
-        check_outputs([target], [source, *self._sources])
-        endings = [Path(path).suffix.lower() for path in (source, target)]
-        if all(endings) and endings[0] != endings[1]:
-            raise InputError(
-                f"The copy keeps the file's format, so give it a name that ends in {quoted(endings[0])} too."
-            )
+        check_outputs([target], self._sources)
         how, _ = Settings.read({"score": self.score, "sheet": sheet, "decimal": decimal, "encoding": encoding})
         names, blanks = self._names(score, column), []
 
@@ -168,9 +162,9 @@ class Recalibration(Saved):
             blanks.append(np.count_nonzero(np.isnan(probabilities)))
             return probabilities
 
-        copy = reading.add_column(source, *names, compute, sheet=how.sheet, decimal=how.decimal, encoding=how.encoding)
-        write_whole(target, copy)
-        return int(blanks[-1])
+        addition = reading.from_score(*names, compute, sheet=how.sheet, decimal=how.decimal, encoding=how.encoding)
+        reading.extend_file(source, target, addition)
+        return int(sum(blanks))
 
     def _mapped(self, scores: Floats) -> Floats:
         return self.map(reading.blanked(scores, self.no_score))

@@ -11,8 +11,8 @@ import pytest
 
 import cutline as cl
 from cutline.core.errors import InputError
-from cutline.data import add_column, with_column
-from cutline.data.formats import columnar
+from cutline.data.formats import columnar, delimited, json_lines
+from tests.helpers.copies import add_column, with_column
 
 
 def half(scores):
@@ -115,3 +115,64 @@ def test_a_copy_may_not_pose_as_another_format(tmp_path):
     with pytest.raises(InputError, match=r"ends in '\.csv'"):
         shift.add_to_file(tmp_path / "in.csv", tmp_path / "out.xlsx")
     assert not (tmp_path / "out.xlsx").exists()
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    monkeypatch.setattr(delimited, "COPIED_BLOCK", 301)
+    monkeypatch.setattr(delimited, "LONGEST_CELL", 60)
+    monkeypatch.setattr(json_lines, "COPIED_BLOCK", 301)
+    monkeypatch.setattr(columnar, "COPIED_ROWS", 64)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("mark", "codec"), [("", "utf-8"), ("\ufeff", "utf-16-le"), ("", "cp1252")])
+def test_text_is_copied_in_pieces_without_a_seam(write, small_pieces, end, mark, codec):
+    notes = ["a", f'"b{end}c"', '"d,""e"""', ""] * 50 + ["é€"] * 100  # the encoding shows only late
+    gaps = [end * (1 + (n % 7 == 0)) for n in range(300)]
+
+    def text(name, cell):
+        rows = (f"{notes[n]},{n / 4}{cell(n)}{gaps[n]}" for n in range(300))
+        return f"{mark}Title{end}{end}note,p{name}{end}{''.join(rows)}{end}".encode(codec)
+
+    assert add_column(write(text("", lambda n: "")), "p", "é", half) == text(",é", lambda n: f",{n / 8}")
+
+
+def test_the_decimal_mark_holds_from_piece_to_piece(write, small_pieces):
+    copy = add_column(write("a;p\n1;0,5\n" + "1;1.000\n" * 200), "p", "q", half)
+    assert copy.endswith(b"1;1.000;500,0\n")
+    with pytest.raises(InputError, match="line 203"):
+        add_column(write("a,p\n" + "1,1.051\n" * 201 + '1,"0,5"\n'), "p", "q", half)
+
+
+def test_json_lines_may_hold_the_key_only_late(write, small_pieces):
+    copy = add_column(write('{"a": 1}\n' * 100 + '{"p": 1}\n'), "p", "q", half)
+    assert copy == b'{"a": 1,"q":null}\n' * 100 + b'{"p": 1,"q":0.5}\n'
+    with pytest.raises(InputError, match="no column 'p'"):
+        add_column(write('{"a": 1}\n' * 100), "p", "q", half)
+    with pytest.raises(InputError, match="line 101"):
+        add_column(write('{"p": 1}\n' * 100 + '{"p": "x"}\n'), "p", "q", half)
+
+
+@pytest.mark.parametrize("kind", ["parquet", "ipc", "ipc_stream"])
+@pytest.mark.parametrize("has_pyarrow", [True, False])
+@pytest.mark.parametrize("rows", [0, 200])
+def test_typed_files_are_copied_in_pieces(write, monkeypatch, small_pieces, kind, has_pyarrow, rows):
+    monkeypatch.setattr(columnar, "find_spec", lambda name: has_pyarrow)
+    frame = pl.select(p=pl.int_range(rows) * 1.0).with_columns(g=pl.col("p").cast(pl.String).cast(pl.Categorical))
+    getattr(frame, f"write_{kind}")(file := io.BytesIO())
+    copy = getattr(pl, f"read_{kind}")(add_column(write(file.getvalue()), "p", "q", half))
+    assert copy.equals(frame.with_columns(q=pl.col("p") / 2))
+    getattr(pl.DataFrame({"p": [0.5] * 199 + [float("inf")]}), f"write_{kind}")(file := io.BytesIO())
+    with pytest.raises(InputError, match="row 200"):
+        add_column(write(file.getvalue()), "p", "q", half)
+
+
+def test_a_fault_in_a_late_piece_leaves_the_target_as_it_was(tmp_path, small_pieces):
+    (tmp_path / "in.csv").write_text("a,pd\n" + "1,0.5\n" * 500 + "1,high\n")
+    (tmp_path / "out.csv").write_text("before")
+    shift = cl.recalibrate(score="pd", method="prior_shift", trained_rate=0.5, prevalence=0.1)
+    with pytest.raises(InputError, match="line 502"):
+        shift.add_to_file(tmp_path / "in.csv", tmp_path / "out.csv")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "out.csv"]
+    assert (tmp_path / "out.csv").read_text() == "before"

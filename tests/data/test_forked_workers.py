@@ -8,7 +8,7 @@ PROGRAM = """
 import os, signal
 import numpy as np, polars as pl
 import cutline as cl
-from cutline.data import add_column
+from cutline.data import extend_file, from_score
 
 arrays, given = {"y": np.arange(500) % 2, "p": np.linspace(0, 1, 500)}, {"outcome": "y", "score": "p"}
 frame = pl.DataFrame(arrays).with_columns(g=pl.lit("a"), known=pl.when(pl.col("p") > 0).then(pl.col("y") > 0))
@@ -18,7 +18,7 @@ jobs = {
     "arrays": lambda: cl.evaluate(arrays | {"g": ["a", "b"] * 250}, by="g", **given).to_json(),
     "numbers in a frame": lambda: cl.evaluate(frame, **given),
     "file": lambda: cl.evaluate("a.csv", **given),
-    "copy": lambda: add_column("a.csv", "p", "q", np.sqrt),
+    "copy": lambda: extend_file("a.csv", "b.csv", from_score("p", "q", np.sqrt)),
     "labels in a frame": lambda: cl.evaluate(frame, by="g", **given),
     "truths with a gap": lambda: cl.evaluate(frame, outcome="known", score="p", missing="drop"),
     "engine": lambda: cl.evaluate(frame.lazy(), **given),

@@ -9,8 +9,8 @@ from helpers.checks import differences
 
 import cutline as cl
 from cutline.core.settings import Settings
-from cutline.data import add_column
 from cutline.sources import opened
+from tests.helpers.copies import add_column
 
 GIVEN = {"outcome": "y", "score": "p"}
 ORDER = ["low", "unused", "medium", "high"]

@@ -2,8 +2,10 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from cutline.core.errors import InputError
 from cutline.core.parsing import quoted
@@ -71,22 +73,32 @@ def _identity(path: PathLike, stream: int) -> object:
 
 
 def write_whole(target: PathLike, content: str | bytes) -> None:
-    """Write beside the target and then swap it in, so that a failure leaves what was there."""
+    with written_whole(target) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def written_whole(target: PathLike) -> Iterator[BinaryIO]:
+    """A file beside the target, which is swapped in at the end, so that a failure leaves what was there."""
     import shutil
+    import tempfile
 
     check_targets([target])
     target = os.path.expanduser(target)
-    data = content.encode() if isinstance(content, str) else content
     path = Path(os.path.realpath(target))
     draft = path.with_name(f".cutline-{os.urandom(6).hex()}.part")
     try:
         if os.path.exists(target) and not os.path.isfile(target):  # a device or a pipe cannot be swapped
-            Path(target).write_bytes(data)
+            with tempfile.SpooledTemporaryFile(1 << 26) as held:
+                yield cast(BinaryIO, held)
+                held.seek(0)
+                with open(target, "wb") as device:
+                    shutil.copyfileobj(held, device)
             return
         with draft.open("xb") as file:
             if path.exists():
                 shutil.copymode(path, draft)
-            file.write(data)
+            yield file
         draft.replace(path)
     except OSError as error:
         raise InputError(f"Cannot write {quoted(target, 200)}: {error.strerror}.") from None

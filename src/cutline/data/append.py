@@ -1,34 +1,33 @@
-"""A table or a file with one column added, computed from its score."""
+"""A copy of a table or a file with columns added, and all else as it was."""
 
-import os
-from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
-from cutline.core.arrays import Floats
+from cutline.core.errors import InputError
+from cutline.core.output import PathLike, written_whole
+from cutline.core.parsing import quoted
 from cutline.data import frames, runtime
 from cutline.data.addition import Addition
+from cutline.data.targets import check_outputs
 
 Frame = TypeVar("Frame")
 
 
-def add_column(
-    source_path: str | os.PathLike[str],
-    score: str,
-    name: str,
-    compute: Callable[[Floats], Floats],
-    *,
-    sheet: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-) -> bytes:
-    """The bytes of a copy of the file with `compute(score)` as its last column, and all else as it was."""
+def extend_file(source: PathLike, target: PathLike, addition: Addition) -> None:
+    """The file is read and written in pieces, and the copy appears only once all of it has passed the checks."""
     from cutline.data import files  # loads Polars, which `import cutline` must not
 
+    check_outputs([target], [source])
+    endings = [Path(path).suffix.lower() for path in (source, target)]
+    if all(endings) and endings[0] != endings[1]:
+        raise InputError(f"The copy keeps the file's format, so give it a name that ends in {quoted(endings[0])} too.")
     runtime.need_threads()
-    return files.extend(source_path, Addition(score, name, compute, sheet, decimal, encoding))
+    with written_whole(target) as copy:
+        files.extend(source, addition, copy)
+        addition.finish()
 
 
-def with_column(frame: Frame, score: str, name: str, compute: Callable[[Floats], Floats]) -> Frame:
-    """A table of the same kind with `compute(score)` as its last column."""
-    addition = Addition(score, name, compute)
-    return frames.append(frame, name, addition.values(frames.table_of(frame, addition.request)))
+def extend_frame(frame: Frame, addition: Addition) -> Frame:
+    added = addition.values(frames.table_of(frame, addition.request))
+    addition.finish()
+    return frames.append(frame, added)

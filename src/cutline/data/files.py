@@ -1,5 +1,6 @@
 """Opening a file: unpack it, and tell its format by its first bytes, whatever its name."""
 
+import errno
 import gzip
 import io
 import os
@@ -8,7 +9,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -21,6 +22,7 @@ from cutline.data.column import Request, Table
 from cutline.data.formats import columnar, delimited, json_lines, packing, workbook
 
 _USUAL_PACKING = 4
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Format(NamedTuple):
@@ -28,7 +30,8 @@ class Format(NamedTuple):
     signature: bytes
     """A pattern for the file's first bytes."""
     read: Callable[[BinaryIO, Request], Table]
-    extend: Callable[[BinaryIO, Addition], bytes]
+    extend: Callable[[BinaryIO, Addition, BinaryIO], None]
+    """Writes a copy, with the addition, to the second file."""
 
 
 FORMATS = (
@@ -79,10 +82,12 @@ def shown(path: str | os.PathLike[str]) -> str:
     return "standard input" if path == "-" else quoted(os.fspath(path), most=300)
 
 
-def extend(path: str | os.PathLike[str], addition: Addition) -> bytes:
-    with _opened(path, addition.request) as (file, kind, packed):
-        copy = kind.extend(file, addition)
-    return packed.pack(copy) if packed else copy
+def extend(path: str | os.PathLike[str], addition: Addition, copy: BinaryIO) -> None:
+    with (
+        _opened(path, addition.request) as (file, kind, packed),
+        packed.packing_into(copy) if packed else nullcontext(copy) as content,
+    ):
+        kind.extend(file, addition, content)
 
 
 @contextmanager
@@ -96,7 +101,7 @@ def _opened(
             if path == "-" or not file.seekable():
                 file = io.BytesIO(file.read())
             if (packed := packing.packing_of(file)) and unpack:
-                file = packed.unpack(file)
+                file = stack.enter_context(packed.unpacked(file))
         except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error):
             raise InputError(f"The archive {shown(path)} is cut off or damaged. Copy or export it again.") from None
         except OSError as error:
@@ -108,6 +113,8 @@ def _opened(
         try:
             yield file, kind, packed
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            if getattr(error, "errno", None) in _NO_ROOM:  # the fault lies with what is being written
+                raise
             cause = printable(str(error).partition("\n")[0][:200])
             raise InputError(
                 f"Cannot read {shown(path)} as {kind.name} ({cause}). It may be cut off: copy or export it again."

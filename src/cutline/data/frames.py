@@ -3,15 +3,19 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import nullcontext, suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cutline.core.arrays import Floats
 from cutline.core.errors import InputError
 from cutline.data import faults, runtime
 from cutline.data.column import Cells, Coded, Column, Request, Table
 from cutline.data.names import locate
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _ENGINES = {
     ("polars", "LazyFrame"): "Polars",
@@ -74,19 +78,33 @@ def table_of(frame: Any, request: Request) -> Table:
     return Table(header, {name: column_of(values, name) for name, values in found.items()})
 
 
-def append(frame: Any, name: str, values: Floats) -> Any:
-    """A table of the same kind with one more column, in which NaN is missing."""
-    if library(frame) == "pandas":
-        return frame.assign(**{name: values})
+def append(frame: Any, added: Mapping[str, Floats | Coded]) -> Any:
+    """A table of the same kind with more columns: numbers in which NaN is missing, or text."""
     if library(frame) == "polars":
-        import polars as pl
-
-        return frame.with_columns(pl.Series(name, values, nan_to_null=True))
+        return frame.with_columns(as_series(values).alias(name) for name, values in added.items())
     if library(frame) == "pyarrow":
         import pyarrow
 
-        return frame.append_column(name, pyarrow.array(values, mask=np.isnan(values)))
-    return {**frame, name: values}
+        for name, values in added.items():
+            if isinstance(values, Coded):
+                frame = frame.append_column(name, pyarrow.array(values.values, pyarrow.string()).take(values.codes))
+            else:
+                frame = frame.append_column(name, pyarrow.array(values, mask=np.isnan(values)))
+        return frame
+    arrays = {name: as_array(values) for name, values in added.items()}
+    return frame.assign(**arrays) if library(frame) == "pandas" else {**frame, **arrays}
+
+
+def as_array(values: Floats | Coded) -> NDArray[Any]:
+    return np.array(values.values, object).take(values.codes) if isinstance(values, Coded) else values
+
+
+def as_series(values: Floats | Coded) -> "pl.Series":
+    import polars as pl
+
+    if isinstance(values, Coded):
+        return pl.Series(values.values, dtype=pl.String).gather(values.codes)
+    return pl.Series(values, nan_to_null=True)
 
 
 def check_indexes(arrays: Mapping[str, Any]) -> None:

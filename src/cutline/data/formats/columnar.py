@@ -1,8 +1,9 @@
 """Parquet and Arrow files. Their columns are typed, and only those asked for are read."""
 
-import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, closing, nullcontext, suppress
+from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
@@ -11,10 +12,12 @@ from typing import Any, BinaryIO, NamedTuple
 import polars as pl
 
 from cutline.data import frames, runtime, times
-from cutline.data.addition import Addition
-from cutline.data.column import Request, Table
+from cutline.data.addition import Added, Addition
+from cutline.data.column import Request, Table, row_number
 from cutline.data.names import locate
+from cutline.data.scratch import Scratch
 
+COPIED_ROWS = 1 << 19
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 _OWN_SCHEMAS = (b"org.apache.spark.sql.parquet", b"parquet.avro")  # notes that would hide a new column
 
@@ -71,32 +74,71 @@ class Columnar(NamedTuple):
                 raise pl.exceptions.ComputeError(str(error)) from None
 
     @runtime.any_time_zone()
-    def extend(self, file: BinaryIO, addition: Addition) -> bytes:
+    def extend(self, file: BinaryIO, addition: Addition, copy: BinaryIO) -> None:
         """PyArrow, which is optional, keeps every type exactly. Polars has fewer, and takes the nearest."""
-        values, copy = addition.values(self.read(file, addition.request)), io.BytesIO()
-        file.seek(0)
-        if find_spec("pyarrow"):
-            self._write_table(frames.append(self._read_table(file), addition.name, values), copy)
-        else:
-            frame = frames.append(self.scan(file).collect(), addition.name, values)
-            getattr(frame, f"write_{self.kind}")(copy)
-        return copy.getvalue()
-
-    def _read_table(self, file: BinaryIO) -> Any:
+        if not find_spec("pyarrow"):
+            self._extend_with_polars(self.scan(file), addition, copy)
+            return
+        import pyarrow
         from pyarrow import ipc, parquet
 
-        if self.kind != "parquet":
-            return (ipc.open_file if self.kind == "ipc" else ipc.open_stream)(file.read()).read_all()
-        table = parquet.ParquetFile(io.BytesIO(file.read())).read()
-        notes = table.schema.metadata or {}
-        return table.replace_schema_metadata({k: v for k, v in notes.items() if not k.startswith(_OWN_SCHEMAS)})
-
-    def _write_table(self, table: Any, copy: BinaryIO) -> None:
-        from pyarrow import ipc, parquet
-
+        self.scan(file).collect_schema()  # refuses a file that is cut off
         new = {"parquet": parquet.ParquetWriter, "ipc": ipc.new_file, "ipc_stream": ipc.new_stream}[self.kind]
-        with new(copy, table.schema) as writer:
-            writer.write_table(table)
+        try:
+            with ExitStack() as stack:
+                writer = None
+                for batch, added in _with_added(self._batches(file), addition):
+                    extended = frames.append(batch, added)
+                    writer = writer or stack.enter_context(new(copy, extended.schema))
+                    writer.write_table(extended)
+        except pyarrow.ArrowException as error:
+            raise pl.exceptions.ComputeError(str(error)) from None
+
+    def _batches(self, file: BinaryIO) -> Iterator[Any]:
+        """The rows as Arrow tables, of which there is at least one."""
+        from pyarrow import Table, ipc, parquet
+
+        file.seek(0)
+        if self.kind == "parquet":
+            reader = parquet.ParquetFile(file, pre_buffer=False)
+            notes = {k: v for k, v in (reader.schema_arrow.metadata or {}).items() if not k.startswith(_OWN_SCHEMAS)}
+            schema, groups = reader.schema_arrow.with_metadata(notes), range(reader.num_row_groups)
+            batches = (batch for group in groups for batch in reader.iter_batches(COPIED_ROWS, [group]))
+        elif self.kind == "ipc":
+            reader = ipc.open_file(file)
+            schema, batches = reader.schema, (reader.get_batch(at) for at in range(reader.num_record_batches))
+        else:
+            batches = ipc.open_stream(file)
+            schema = batches.schema
+        first = list(islice(batches, 1))
+        yield Table.from_batches(first, schema)
+        yield from (Table.from_batches([batch], schema) for batch in batches)
+
+    def _extend_with_polars(self, scan: pl.LazyFrame, addition: Addition, copy: BinaryIO) -> None:
+        """The new columns are all computed first, since an error inside Polars' own loop would lose its kind."""
+        rows = scan.select(pl.len()).collect().item()
+        batches = (scan.slice(start, COPIED_ROWS).collect() for start in range(0, rows or 1, COPIED_ROWS))
+        with closing(Scratch()) as scratch:
+            for _, added in _with_added(batches, addition):
+                scratch.add(pl.DataFrame({name: frames.as_series(values) for name, values in added.items()}))
+            extended = pl.concat([scan, scratch.scan(addition.names)], how="horizontal")
+            if self.kind == "ipc_stream":
+                extended.collect().write_ipc_stream(copy)
+            else:
+                getattr(extended, f"sink_{self.kind}")(copy)
+
+
+def _with_added(batches: Iterable[Any], addition: Addition) -> Iterator[tuple[Any, dict[str, Added]]]:
+    start = 0
+    for batch in batches:
+        table, place = frames.table_of(batch, addition.request), partial(_row_from, start)
+        columns = {name: replace(column, place=place) for name, column in table.columns.items()}
+        yield batch, addition.values(replace(table, columns=columns))
+        start += len(batch)
+
+
+def _row_from(start: int, row: int) -> str:
+    return row_number(start + row)
 
 
 def common_order(orders: Iterable[list[str] | None]) -> list[str] | None:

@@ -1,9 +1,11 @@
 """CSV and its relatives: cells parted by commas, semicolons, tabs or bars."""
 
+import operator
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
+from itertools import chain, repeat
 from typing import BinaryIO
 
 import numpy as np
@@ -11,18 +13,18 @@ import polars as pl
 
 from cutline.core.arrays import Ints, in_blocks
 from cutline.core.errors import InputError
-from cutline.core.parsing import quoted
 from cutline.data import numerals
-from cutline.data.addition import Addition
-from cutline.data.column import Column, Request, Table
+from cutline.data.addition import Added, Addition
+from cutline.data.column import Coded, Column, Request, Table
 from cutline.data.formats import records
-from cutline.data.formats.encoding import check_exact, decode, decode_blocks, with_sound_labels
+from cutline.data.formats.encoding import Rewriting, Text, decode, decode_blocks, with_sound_labels
 from cutline.data.formats.layout import Layout, lay_out
 from cutline.data.formats.records import LITERAL_QUOTE
-from cutline.data.frames import column_of
+from cutline.data.frames import as_series, column_of
 from cutline.data.names import locate
 
 BLOCK = 32 << 20
+COPIED_BLOCK = 24 << 20
 LONGEST_CELL = 1 << 20
 """A block's rows stop this far short of its end, which may lie inside a quoted cell."""
 
@@ -34,58 +36,80 @@ def read(file: BinaryIO, request: Request) -> Table:
 
 def blocks(file: BinaryIO, request: Request) -> Iterator[Table]:
     """The file's rows, some at a time. Each block is read as a file of its own, under the one header."""
-    texts, skipped = decode_blocks(file, BLOCK, request.encoding), 0
-    text = next(texts, decode(b""))
+    for text, layout, last in _layouts(decode_blocks(file, BLOCK, request.encoding), request.names):
+        yield replace(with_sound_labels(_table(layout, request), request, text), whole=last)
+
+
+def _layouts(texts: Iterator[Text], names: tuple[str, ...]) -> Iterator[tuple[Text, Layout, bool]]:
+    """Each block under the file's header, where its rows lie, and whether it is the last."""
+    text, skipped = next(texts, None) or decode(b""), 0
     held = text.utf8
     for following in texts:
-        layout = lay_out(held, request.names, skipped, stop=len(held) - LONGEST_CELL)
-        if len(layout.records.ends):
-            yield replace(with_sound_labels(_table(layout, request), request, text), whole=False)
+        stop = len(held) - LONGEST_CELL
+        if stop > 0 and len((layout := lay_out(held, names, skipped, stop)).records.ends):
+            yield text._replace(utf8=held), layout, False
             head, rest = layout.header_end + 1, int(layout.records.ends[-1]) + 1
-            skipped += layout.data.count(b"\n", head, rest)
+            skipped += records.lines_before(layout.data, rest) - records.lines_before(layout.data, head)
             held = held[:head] + held[rest:]
         held += following.utf8
         text = following if following.assumed else text
-    yield with_sound_labels(_table(lay_out(held, request.names, skipped), request), request, text)
+    yield text._replace(utf8=held), lay_out(held, names, skipped), True
 
 
-def extend(file: BinaryIO, addition: Addition) -> bytes:
-    """The file's own bytes, with a cell put in before the end of the header and of each row."""
-    text = decode(data := file.read(), addition.encoding)
-    check_exact(text, data)
-    layout = lay_out(text.utf8, addition.request.names)
-    table, separator = with_sound_labels(_table(layout, addition.request), addition.request, text), layout.separator
-    cells = pl.Series(addition.values(table), nan_to_null=True).cast(pl.String)
-    if (table.decimal or _mark_elsewhere(layout)) == ",":
+def extend(file: BinaryIO, addition: Addition, copy: BinaryIO) -> None:
+    """The file's own bytes, with cells put in before the end of the header and of each row."""
+    rewriting, mark = Rewriting(file, copy, COPIED_BLOCK, addition.request.encoding), None
+    for text, layout, last in _layouts(rewriting.blocks(), addition.request.names):
+        table = with_sound_labels(_table(layout, addition.request), addition.request, text)
+        added, start = addition.values(table), layout.header_end + 1
+        if mark is None:
+            mark, start = addition.request.decimal or _mark_elsewhere(layout), 0
+        names = [_cell(name, layout, quote=layout.row_names) for name in added]
+        gap = layout.separator * (len(layout.header) + 1 - int(layout.records.widths.max(initial=0)))
+        places = records.before_line_end(layout.data, np.r_[layout.header_end, layout.records.ends])
+        if not start:
+            rewriting.write(text.utf8[: places[0]] + layout.separator.join(["", *names]).encode())
+        places[0] = start or places[0]
+        leads = chain([gap], repeat(layout.separator))  # a row may end in a separator already, or lack the header's
+        columns = [_cells(values, layout, mark, lead) for values, lead in zip(added.values(), leads, strict=False)]
+        for part in _inserted(text.utf8, places, reduce(operator.add, columns)):
+            rewriting.write(part)
+        rewriting.write(text.utf8[places[-1] : None if last else layout.records.ends[-1] + 1])
+
+
+def _cell(text: str | None, layout: Layout, *, quote: bool = False) -> str:
+    spaced = layout.separator == " "
+    if text is None:
+        return "NA" if spaced else ""
+    plain = not (quote or spaced or set(text) & set(f'"\r\n{layout.separator}'))
+    return text if plain else '"' + text.replace('"', '""') + '"'
+
+
+def _cells(values: Added, layout: Layout, mark: str, lead: str) -> pl.Series:
+    """A new column as the file would write it, each cell after the `lead`."""
+    if isinstance(values, Coded):
+        return as_series(replace(values, values=[lead + _cell(value, layout) for value in values.values]))
+    cells = pl.first().cast(pl.String)
+    if mark == ",":
         cells = cells.str.replace(".", ",", literal=True)
-        cells = '"' + cells + '"' if separator == "," else cells
-    name = addition.name
-    if set(name) & set(f'"\r\n{separator}') or separator == " " or layout.row_names:
-        name = '"' + name.replace('"', '""') + '"'
-    gap = separator * (len(layout.header) + 1 - int(layout.records.widths.max(initial=0)))
-    added = pl.concat([pl.Series([separator + name]), gap + cells.fill_null("NA" if separator == " " else "")]).cast(
-        pl.Binary
-    )
-    cuts = records.before_line_end(layout.data, np.r_[layout.header_end, layout.records.ends])
-    try:
-        return text.encode(_inserted(text.utf8, cuts, added))
-    except UnicodeEncodeError:
-        raise InputError(f"The file's encoding cannot hold the name {quoted(name)}. Choose another.") from None
+        cells = '"' + cells + '"' if layout.separator == "," else cells
+    query = as_series(values).to_frame().lazy().select(lead + cells.fill_null(_cell(None, layout)))
+    return query.collect(engine="streaming").to_series()
 
 
-def _inserted(data: bytes, places: Ints, pieces: pl.Series) -> bytes:
-    """The data with each piece put in at its place."""
-    raw, starts, sizes = np.frombuffer(data, np.uint8), np.r_[0, places], pieces.bin.size().to_numpy()
+def _inserted(data: bytes, places: Ints, pieces: pl.Series) -> list[bytes]:
+    """The data from the first place to the last, with a piece put in at each place but the first."""
+    raw, kept, sizes = np.frombuffer(data, np.uint8), np.diff(places), pieces.str.len_bytes().to_numpy()
 
     def block(rows: slice) -> bytes:
-        runs = np.column_stack([places[rows] - starts[rows], sizes[rows]]).ravel()
+        runs = np.column_stack([kept[rows], sizes[rows]]).ravel()
         is_new = np.tile([False, True], runs.size // 2).repeat(runs)
         merged = np.empty(is_new.size, np.uint8)
-        merged[is_new] = np.frombuffer(b"".join(pieces[rows].to_list()), np.uint8)
-        merged[~is_new] = raw[starts[rows.start] : starts[rows.stop]]
+        merged[is_new] = np.frombuffer(pieces[rows].str.join().cast(pl.Binary)[0], np.uint8)
+        merged[~is_new] = raw[places[rows.start] : places[rows.stop]]
         return merged.tobytes()
 
-    return b"".join([*in_blocks(block, places.size, 8192), data[places[-1] :]])
+    return in_blocks(block, len(pieces), 1 << 15)
 
 
 def _mark_elsewhere(layout: Layout) -> str:

@@ -32,15 +32,48 @@ class Text(NamedTuple):
     assumed: str | None = None
     """The code page, if it was neither named nor a form of Unicode."""
 
-    def encode(self, utf8: bytes) -> bytes:
-        """Other text in the encoding that this came in."""
-        return self.mark + (utf8 if self.codec == "utf_8" else utf8.decode().encode(self.codec))
 
+class Rewriting:
+    """A text file that is read as UTF-8, in blocks of whole lines, and written again in the encoding that it has."""
 
-def check_exact(text: Text, data: bytes) -> None:
-    """Refuse to copy text that would not give these bytes back."""
-    if b"\xef\xbf\xbd" in text.utf8 and text.mark + text.utf8.decode().encode(text.codec, "replace") != data:
-        raise InputError(f"The file has bytes that are not {text.codec}, which a copy would lose. {_CURE}")
+    def __init__(self, file: BinaryIO, copy: BinaryIO, size: int, named: str | None) -> None:
+        first = decode(file.read(1 << 12), named)
+        file.seek(len(first.mark))
+        self._file, self._copy, self._size = file, copy, size
+        self.text = first._replace(utf8=b"")
+        if not (first.mark or named):  # the copy has one encoding, so it must be one that fits every block
+            blocks = iter(lambda: file.read(size) + file.readline(size), b"")
+            fitting = {_first_that_decodes(block) for block in blocks if not block.isascii()}
+            codec = max(fitting, key=["utf_8", *_ASSUMED].index, default="utf_8")
+            self.text = Text(b"", codec, b"", _ASSUMED.get(codec))
+            file.seek(0)
+        self._encoder = codecs.getincrementalencoder(self.text.codec)()
+        copy.write(first.mark)
+
+    def blocks(self) -> Iterator[Text]:
+        codec, rest = self.text.codec, b""
+        decoder = codecs.getincrementaldecoder(codec)()
+        try:
+            while block := self._file.read(self._size):
+                utf8 = block if codec == "utf_8" and block.isascii() else decoder.decode(block).encode()
+                if end := utf8.rfind(b"\n") + 1 or utf8.rfind(b"\r") + 1:
+                    yield self.text._replace(utf8=b"".join([rest, memoryview(utf8)[:end]]))
+                    rest = b""
+                rest += utf8[end:]
+            if rest := rest + decoder.decode(b"", final=True).encode():
+                yield self.text._replace(utf8=rest)
+        except UnicodeError:
+            raise InputError(f"The file has bytes that are not {codec}, which a copy would lose. {_CURE}") from None
+
+    def write(self, utf8: bytes) -> None:
+        try:
+            self._copy.write(utf8 if self.text.codec == "utf_8" else self._encoder.encode(utf8.decode()))
+        except UnicodeEncodeError as error:
+            lacking = quoted(error.object[error.start : error.end])
+            raise InputError(
+                f"The file's encoding cannot hold {lacking}, which is to be added. Choose another name, or save the "
+                "file in UTF-8."
+            ) from None
 
 
 def decode_blocks(file: BinaryIO, size: int, named: str | None) -> Iterator[Text]:

@@ -3,8 +3,11 @@
 import gzip
 import io
 import re
+import tempfile
 import zipfile
-from typing import IO, BinaryIO, NamedTuple
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, BinaryIO, NamedTuple, cast
 
 from cutline.core.errors import InputError
 from cutline.core.parsing import quoted
@@ -12,6 +15,7 @@ from cutline.core.parsing import quoted
 MAX_UNPACKED = 4 << 30
 MAX_RATIO = 200
 ALWAYS_ALLOWED = 256 << 20
+_MOST_IN_MEMORY = 8 << 20
 _OF_A_WORKBOOK = re.compile(r"\[Content_Types\]\.xml|mimetype|xl/.*")
 _HIDDEN = re.compile(r"(?:^|/)(?:\.[^/.]|__MACOSX/)|/$")
 
@@ -20,21 +24,32 @@ class Packing(NamedTuple):
     member: str | None = None
     """The name of the table in a zip archive. None for gzip."""
 
-    def unpack(self, file: BinaryIO) -> BinaryIO:
-        packed, content = file.seek(0, io.SEEK_END), io.BytesIO()
+    @contextmanager
+    def unpacked(self, file: BinaryIO) -> Iterator[BinaryIO]:
+        """The content, which goes to a temporary file without a name if it is large."""
+        packed = file.seek(0, io.SEEK_END)
         file.seek(0)
-        with gzip.GzipFile(fileobj=file) if self.member is None else _open_member(file, self.member) as stream:
-            while content.write(stream.read(1 << 22)):
-                check_size(packed, content.tell())
-        content.seek(0)
-        return content
+        with ExitStack() as stack:
+            content: BinaryIO = io.BytesIO()
+            if packed > _MOST_IN_MEMORY:
+                content = stack.enter_context(tempfile.TemporaryFile(prefix="cutline-"))
+            with gzip.GzipFile(fileobj=file) if self.member is None else _open_member(file, self.member) as stream:
+                while content.write(stream.read(1 << 22)):
+                    check_size(packed, content.tell())
+            content.seek(0)
+            yield content
 
-    def pack(self, content: bytes) -> bytes:
+    @contextmanager
+    def packing_into(self, file: BinaryIO) -> Iterator[BinaryIO]:
+        """Where to write the content."""
         if self.member is None:
-            return gzip.compress(content, compresslevel=6, mtime=0)
-        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-            archive.writestr(zipfile.ZipInfo(self.member), content, zipfile.ZIP_DEFLATED)
-        return packed.getvalue()
+            with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as stream:
+                yield cast(BinaryIO, stream)
+            return
+        member = zipfile.ZipInfo(self.member)
+        member.compress_type = zipfile.ZIP_DEFLATED
+        with zipfile.ZipFile(file, "w") as archive, archive.open(member, "w", force_zip64=True) as content:
+            yield cast(BinaryIO, content)
 
 
 def packing_of(file: BinaryIO) -> Packing | None:

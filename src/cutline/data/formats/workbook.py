@@ -59,7 +59,7 @@ def read(file: BinaryIO, request: Request) -> Table:
         ) from None
 
 
-def extend(file: BinaryIO, addition: Addition) -> bytes:
+def extend(file: BinaryIO, addition: Addition, copy: BinaryIO) -> None:
     raise InputError(
         "A column cannot be added to a workbook without losing its formulas and formats. "
         "Save the sheet as CSV, and use that."
