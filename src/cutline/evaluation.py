@@ -34,6 +34,7 @@ def evaluate(
     cutoff: Number | Sequence[Number] | Mapping[str, Number | Sequence[Number]] | None = None,
     maximize: str | None = None,
     limits: str | Sequence[str] | None = None,
+    assurance: Number | None = None,
     count: ColumnOrArray | None = None,
     weight: ColumnOrArray | None = None,
     id: ColumnOrArray | None = None,
@@ -91,6 +92,9 @@ def evaluate(
         A cutoff metric to choose the cutoff by, in place of profit. Its better direction is sought.
     limits : str or list of str, optional
         Bounds on cutoff metrics that the chosen cutoff must meet, such as `"approval_rate>=70%"`.
+    assurance : rate, optional
+        The chance, above 0.5, with which each limit must hold on the population, such as 0.95. Without it a limit
+        need only hold on these rows, and one that binds holds on new ones about half the time.
     count : column, optional
         How many identical rows each row stands for. Intervals narrow as they would with those rows.
     weight : column, optional

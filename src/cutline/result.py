@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import ClassVar
 
+from cutline.analyses.assurance.compute import Assurance
 from cutline.analyses.base import Analysis
 from cutline.analyses.calibration.compute import RiskLevels
 from cutline.analyses.comparison.compute import Comparison
@@ -64,6 +65,8 @@ class ModelResult(Measured):
         The conclusion on the probabilities, and the reliability curve.
     face_value, per_case : optional
         What acting on the probabilities earns, and what a rule that weighs each case's own stakes does.
+    assurance : Assurance or None
+        The assured cutoff and its cost, if `assurance` was set or a limit is met only within noise.
     triage : Triage or None
         The best policy with a follow-up test.
     grades, strategy, deciles, decision_curve
@@ -93,6 +96,7 @@ class ModelResult(Measured):
     risk_levels: RiskLevels | None = None
     face_value: AtFaceValue | None = None
     per_case: PerCase | None = None
+    assurance: Assurance | None = None
     triage: Triage | None = None
     grades: tuple[Grade, ...] = ()
     strategy: tuple[Strategy, ...] = ()

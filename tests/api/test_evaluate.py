@@ -69,6 +69,8 @@ def test_every_key_is_also_an_attribute(result):
 
 @pytest.mark.parametrize("name", [name for name in tables_of(cl.Evaluation) if name != "unlabelled"])
 def test_tables(result, name):
+    if name in ("assurance", "attainable"):
+        result = judge(TABLE, ["pd", "weak"], maximize="recall", limits="specificity>=80%", assurance=0.9)
     table, own = result.table(name), result.table(name, "weak")
     assert pl.read_csv(io.StringIO(result.to_csv(name)), infer_schema=False).shape == table.shape
     assert table.height >= own.height > 0

@@ -22,7 +22,11 @@ REPEATED = np.arange(Y.size).repeat(N)
 SPELLINGS = [(False, True), (-1, 1), (0.0, 1.0), (2, 1), ("good", "bad"), ("a", "z")]
 
 FUNCTIONS = [name for name in dir(metrics) if not inspect.isclass(getattr(metrics, name))]
-OPTIONS = {"net_benefit": {"thresholds": [0.1, 0.3]}, "profit": {"payoff": "fn=-5,tn=1"}}
+OPTIONS = {
+    "net_benefit": {"thresholds": [0.1, 0.3]},
+    "profit": {"payoff": "fn=-5,tn=1"},
+    "recall_at": {"specificity": 0.87},
+}
 TOTALS = {"flagged", "profit", "confusion", "counts_at_cutoffs"}
 RANKING = ["roc_auc", "gini", "ks", "average_precision", "partial_auc", "h_measure", "emp", "roc_auc_gain"]
 

@@ -93,7 +93,9 @@ class Model:
         return CutoffSearch(self.tally, Goal(PROFIT, (), self.tally.valuation)).choice(self.settings.seed)
 
     def rule_at(self, threshold: float) -> CutoffRule:
-        return CutoffRule(self.name, self.tally.direction, finite(self.tally.cutoff(threshold)))
+        search = self.search
+        cutoff = search.cutoff if search and threshold == search.threshold else self.tally.cutoff(threshold)
+        return CutoffRule(self.name, self.tally.direction, finite(cutoff))
 
 
 @dataclass(frozen=True)

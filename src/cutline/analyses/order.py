@@ -1,5 +1,7 @@
 """The analyses of an evaluation, in the order in which they run and are shown."""
 
+from cutline.analyses.assurance.compute import ASSURANCE
+from cutline.analyses.attainable.compute import ATTAINABLE
 from cutline.analyses.calibration.compute import CALIBRATION
 from cutline.analyses.comparison.compute import COMPARISON
 from cutline.analyses.decision.compute import DECISION
@@ -20,6 +22,8 @@ ANALYSES = (
     RANKING,
     DECISION,
     UNLABELLED,
+    ATTAINABLE,
+    ASSURANCE,
     COMPARISON,
     SENSITIVITY,
     FOLLOW_UP,

@@ -18,6 +18,8 @@ class Limit:
     metric: Metric
     sign: str
     bound: float
+    assurance: float | None = None
+    """The chance with which it must hold on the population. See `core.assurance`."""
 
     @classmethod
     def parse(cls, text: object, beta: float = 2.0) -> "Limit":

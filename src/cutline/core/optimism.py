@@ -2,23 +2,26 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats
+from cutline.core.assurance import allowed_by_each
+from cutline.core.assured_cutoff import best_cutoff
 from cutline.core.bootstrap import CUBE_ROOT_LAW, resample
 from cutline.core.confusion_matrix import ConfusionMatrix, slopes
 from cutline.core.estimate import Estimate, critical, finite
 from cutline.core.metric import PROFIT, Counts, Metric
 from cutline.core.policy import Policy, apparent_profit, measure_policy, over_baseline
-from cutline.core.search import Goal, best_threshold
+from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.tally import Tally
 from cutline.core.valuation import ONE, less
 
 _REACH = 4.5  # in standard errors: a cutoff further than this behind the best wins no resample
+NOT_WORKED_OUT = Estimate(None, reason="it was not worked out for this result")
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,9 @@ class Best(Policy):
         The metric that the cutoff was chosen by, corrected in the same way.
     cutoff_range : tuple of float or None
         From the lowest to the highest cutoff that the data cannot tell from the best. None is an open end.
+    attainable : Estimate
+        What the metric to maximize can reach at the limits in the population, such as sensitivity at 90% specificity.
+        Its interval allows for having to find the threshold. Undefined, with a reason, for other goals or few rows.
 
     Examples
     --------
@@ -46,6 +52,7 @@ class Best(Policy):
     honest_profit: Estimate
     honest_value: Estimate
     cutoff_range: tuple[float | None, float | None]
+    attainable: Estimate = NOT_WORKED_OUT
 
     @property
     def expected_profit(self) -> Estimate:
@@ -90,8 +97,8 @@ class CutoffSearch:
     """The best threshold for a goal, among finely spread thresholds that could have won by chance."""
 
     def __init__(self, tally: Tally, goal: Goal, blocks: int = 1000) -> None:
-        self.tally, self.goal = tally, goal
-        self.threshold = best_threshold(tally, goal)
+        self.tally, self.goal, self._smooth = tally, goal.on(tally), goal.smoothed_on(tally)
+        self.threshold, self.cutoff = best_cutoff(tally, goal)
         grid, table = tally.grid
         near = self._close_to_best(table.valued(goal.valuation), _REACH).nonzero()[0]
         ends = grid[np.clip([near[0] - 1, near[-1] + 1], 0, grid.size - 1)]
@@ -105,7 +112,7 @@ class CutoffSearch:
 
     def choice(self, seed: int, draws: int = 200) -> Choice:
         """The best threshold with its optimism: what chance adds at each resample's own best, beyond at ours."""
-        counts, goal = self.table.counts, self.goal
+        counts, goal = self.table.counts, self._smooth
         drawn = self.table.with_unlabelled(resample(self.table, draws, seed).counts(counts.profit[-1]))
         picks = goal.choose(drawn, goal.tolerance(self.table))
         optimism = {}
@@ -123,7 +130,7 @@ class CutoffSearch:
 
     def _limit_noise(self, drawn: Counts) -> LimitNoise:
         """Regress what each resample's limits would allow on how its limited metrics fell at our threshold."""
-        counts, goal = self.table.counts, self.goal
+        counts, goal = self.table.counts, self._smooth
         metrics = list({limit.metric for limit in goal.limits} - {PROFIT})
         if not metrics:
             return LimitNoise()
@@ -146,7 +153,7 @@ class CutoffSearch:
 
     def _close_to_best(self, table: ConfusionMatrix, z: float) -> Bools:
         """Which tables may meet the limits and are not clearly behind the best one that surely does."""
-        goal, counts = self.goal, table.counts
+        goal, counts = self._smooth, table.counts
         possible, sure = np.ones((2, counts.tp.size), bool) & counts.known
         for limit in goal.limits:
             value = limit.metric(counts)
@@ -181,7 +188,11 @@ def _squares_from(table: ConfusionMatrix, leader: Any, metric: Metric) -> Any:
 
 
 def measure_best(search: CutoffSearch, choice: Choice, settings: Settings) -> Best:
-    policy = measure_policy(choice.table, search.tally.cutoff(choice.threshold), settings, choice.optimism_in(PROFIT))
+    policy = measure_policy(choice.table, search.cutoff, settings, choice.optimism_in(PROFIT))
+    if settings.assurance:  # it was searched for, so the test of a given cutoff does not apply
+        met = allowed_by_each(settings.bounds, search.tally, choice.table.counts)
+        checks = (replace(check, met=bool(each)) for check, each in zip(policy.limits, met, strict=True))
+        policy = replace(policy, limits=tuple(checks))
     profit, value = (
         corrected(policy.metrics[metric.name], choice.optimism_in(metric), metric, settings.confidence)
         for metric in (PROFIT, search.goal.objective)

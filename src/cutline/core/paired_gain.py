@@ -41,7 +41,7 @@ def paired_gain(
         if moved is None:
             spread = old.table.variance(before) + new.table.variance(after)
         else:
-            ways = _ways(old.table, moved)
+            ways = ways_between(old.table, moved)
             if len(before) > 4:  # to a metric that needs no outcomes, a row without one is like a non-event
                 (flagged, passed), (out, into) = old.table.unlabelled, moved.unlabelled
                 ways += [(flagged - into, 1, 1), (into, 1, 3), (out, 3, 1), (passed - out, 3, 3)]
@@ -59,7 +59,7 @@ def paired_gain(
     return Estimate.normal(gain, se**2, confidence, against=0, undefined=metric.undefined)
 
 
-def _ways(table: ConfusionMatrix, moved: DiscordantRows) -> list[tuple[Sums, int, int]]:
+def ways_between(table: ConfusionMatrix, moved: DiscordantRows) -> list[tuple[Sums, int, int]]:
     """All the rows, by their cell under the first policy and under the second, as places in tp, fp, fn, tn."""
     ways = []
     for flag, (out, into) in enumerate(((moved.out.events, moved.into.events), (moved.out.others, moved.into.others))):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import ratio
+from cutline.core.assurance import meets
 from cutline.core.cell_sampling import CellSampling
 from cutline.core.confusion_matrix import ConfusionMatrix, slopes
 from cutline.core.estimate import Estimate, critical, finite, tidy, wilson
@@ -178,7 +179,8 @@ def measure_policy(table: ConfusionMatrix, cutoff: Any, settings: Settings, opti
     for limit in settings.bounds:
         value = metrics[limit.metric.name]
         met = bool(limit.allows(limit.metric(table.counts)))
-        checks.append(LimitCheck(str(limit), value, met, all(limit.allows(end) == met for end in value.interval)))
+        sure = all(limit.allows(end) == met for end in value.interval)
+        checks.append(LimitCheck(str(limit), value, meets(limit, table), sure))
     tp, fp, fn, tn = map(tidy, table.counts[:4])
     return Policy(
         cutoff=None if cutoff is None else finite(cutoff),

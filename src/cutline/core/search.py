@@ -1,11 +1,12 @@
 """The exact best cutoff under limits, by branch and bound over all distinct scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats
+from cutline.core.assurance import exact_limits, plain_limits
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.limit import Limit
 from cutline.core.metric import PROFIT, Counts, Metric
@@ -21,6 +22,21 @@ class Goal:
     objective: Metric
     limits: tuple[Limit, ...]
     valuation: Valuation
+
+    @property
+    def assured(self) -> bool:
+        return any(limit.assurance for limit in self.limits)
+
+    def at_assurance(self, chance: float | None) -> "Goal":
+        return replace(self, limits=tuple(replace(limit, assurance=chance) for limit in self.limits))
+
+    def on(self, tally: Tally) -> "Goal":
+        """The goal for one tally, in plain limits. Until then, the methods below take no account of assurance."""
+        return replace(self, limits=exact_limits(self.limits, tally))
+
+    def smoothed_on(self, tally: Tally) -> "Goal":
+        """The same for resamples of that tally."""
+        return replace(self, limits=tuple(plain_limits(limit, tally).smooth for limit in self.limits))
 
     def merit(self, counts: Counts) -> Any:
         """The objective, turned so that more is better. Where it is undefined nothing is worse."""
@@ -105,6 +121,7 @@ def _swing(passed: Sums) -> tuple[Floats, Floats]:
 
 def best_threshold(tally: Tally, goal: Goal) -> float:
     """The threshold that serves the goal best, or that comes nearest to limits which none meets."""
+    goal = goal.on(tally)
     thresholds, table = tally.search(goal.contested)
     table = table.valued(goal.valuation)
     return float(thresholds[goal.choose(table.counts, goal.tolerance(table))])

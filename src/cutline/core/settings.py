@@ -4,13 +4,14 @@ To add one, declare a field of `Settings`, and give a keyword of that name to th
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from numpy.typing import ArrayLike
 
 from cutline.core import setting_readers as readers
+from cutline.core.assurance import why_not_assurable
 from cutline.core.errors import InputError
 from cutline.core.frozen import FrozenMappings
 from cutline.core.limit import Limit
@@ -126,6 +127,11 @@ class Settings(FrozenMappings):
         Option("Decision", "LIMIT...", "A bound on a cutoff metric, as in approval_rate>=70% (in quotes)."),
         read=readers.limits,
         inherited="fixed",
+    )
+    assurance: float | None = _setting(
+        None,
+        Option("Decision", "RATE", "The chance with which each limit must hold on the population, such as 95%."),
+        read=readers.within(0.5, 1),
     )
     count: str | None = _setting(
         None, Option("Columns", "COLUMN", "How many identical rows each row stands for."), inherited="default"
@@ -312,6 +318,20 @@ class Settings(FrozenMappings):
             raise InputError(f"{quoted(self.date)} is given for both by and date. date alone splits by period.")
         if self.period and not self.date:
             raise InputError("period needs a date column.")
+        if self.assurance:
+            self._check_assurance()
+
+    def _check_assurance(self) -> None:
+        if not self.limits:
+            raise InputError("assurance is the chance that limits hold, so it needs one, such as recall>=90%.")
+        if self.follow_up:
+            raise InputError(
+                "assurance has no sound method for the two cutoffs of a follow-up test. Leave out one of them, "
+                "or set the limits tighter."
+            )
+        for limit in self.bounds:
+            if reason := why_not_assurable(limit):
+                raise InputError(f"{limit} cannot be assured: {reason}. Change that limit, or leave out assurance.")
 
     def __getstate__(self) -> dict[str, Any]:
         """The fields alone: the metric records behind the cached properties cannot be pickled."""
@@ -329,7 +349,7 @@ class Settings(FrozenMappings):
 
     @cached_property
     def bounds(self) -> tuple[Limit, ...]:
-        return tuple(Limit.parse(text, self.beta) for text in self.limits)
+        return tuple(replace(Limit.parse(text, self.beta), assurance=self.assurance) for text in self.limits)
 
     @cached_property
     def objective(self) -> Metric | None:

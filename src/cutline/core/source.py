@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from cutline.core.arrays import Floats
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair
@@ -40,6 +42,17 @@ class DiscordantRows:
     best: Floats
     unlabelled: tuple[Sums, ...] = ()
     """If any rows have no outcome: those of them that go out, and those that come in."""
+
+    @classmethod
+    def between(cls, before: ConfusionMatrix, after: ConfusionMatrix) -> "DiscordantRows":
+        """From one cutoff of a tally to another. Its sums tell nothing of single rows."""
+
+        def passed(table: ConfusionMatrix) -> tuple[Sums, ...]:
+            return table.fn, table.tn, *table.unlabelled[1:]
+
+        by_both = min(passed(before), passed(after), key=lambda parts: sum(part.rows for part in parts))
+        out, into = ([own - both for own, both in zip(passed(each), by_both, strict=True)] for each in (before, after))
+        return cls(ClassSums(*out[:2]), ClassSums(*into[:2]), np.empty(0), np.empty(0), (*out[2:], *into[2:]))
 
     def reversed(self) -> "DiscordantRows":
         return DiscordantRows(self.into, self.out, -self.best[::-1], -self.worst[::-1], self.unlabelled[::-1])

@@ -129,13 +129,27 @@ def the_limit(settings: Settings, limit: Limit) -> str:
 
 
 def the_limits(settings: Settings) -> str:
-    return formatting.series(the_limit(settings, limit) for limit in settings.bounds)
+    said = formatting.series(the_limit(settings, limit) for limit in settings.bounds)
+    return f"{said}, with {the_assurance(settings.assurance)}" if settings.assurance else said
+
+
+def the_assurance(chance: float) -> str:
+    return f"{100 * chance:.10g}% assurance"
 
 
 def standing(settings: Settings, checks: tuple[LimitCheck, ...]) -> str:
     """Where a policy stands on each limited metric."""
     values = {limit.metric: check.value.value for limit, check in zip(settings.bounds, checks, strict=True)}
-    return formatting.series(f"{words_for(settings).label(m)} {formatting.style_of(m)(v)}" for m, v in values.items())
+    said = formatting.series(f"{words_for(settings).label(m)} {formatting.style_of(m)(v)}" for m, v in values.items())
+    if settings.assurance and lacks_only_assurance(settings, checks):
+        return f"{said}, which on these rows falls short of {the_assurance(settings.assurance)}"
+    return said
+
+
+def lacks_only_assurance(settings: Settings, checks: tuple[LimitCheck, ...]) -> bool:
+    """Whether a policy misses a limit although its figures on these rows meet them all."""
+    seen = all(limit.allows(float(check.value)) for limit, check in zip(settings.bounds, checks, strict=True))
+    return seen and not all(check.met for check in checks)
 
 
 def amount(estimate: Estimate) -> str:

@@ -18,6 +18,7 @@ from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.valuation import Valuation
 from cutline.engines import passes
+from cutline.engines.deciding import deciding_stretches
 from cutline.engines.ids import identified
 from cutline.engines.source import Streamed
 from cutline.engines.validation import Scan
@@ -51,8 +52,10 @@ def refined(scan: Scan, settings: Settings, marked: Mapping[str, Sequence[float]
 
     def contested(model: str) -> Bools:
         tally = buckets[model].tally(valuation, scan.directions[model])
-        table = tally.within(tally.coverage).every()[1]
-        opened = [*(goal.contested(table) for goal in goals), *unsettled_edges(tally)]
+        seen = tally.within(tally.coverage)
+        table = seen.every()[1]
+        opened = [stretches for goal in goals for stretches in deciding_stretches(seen, table, goal, settings)]
+        opened += unsettled_edges(tally)
         return np.any(opened, axis=0) & buckets[model].mixed
 
     unsettled = list(settings.score)

@@ -46,6 +46,7 @@ from cutline.metrics._ranking import (
     h_measure,
     ks,
     partial_auc,
+    recall_at,
     roc_auc,
     roc_auc_gain,
 )
@@ -68,6 +69,7 @@ __all__ = [
     "net_benefit",
     "partial_auc",
     "profit",
+    "recall_at",
     "roc_auc",
     "roc_auc_gain",
 ]

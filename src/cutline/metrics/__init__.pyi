@@ -18,6 +18,7 @@ from cutline.metrics._probabilities import log_loss as log_loss
 from cutline.metrics._probabilities import net_benefit as net_benefit
 from cutline.metrics._ranking import partial_auc as partial_auc
 from cutline.metrics._decisions import profit as profit
+from cutline.metrics._ranking import recall_at as recall_at
 from cutline.metrics._ranking import roc_auc as roc_auc
 from cutline.metrics._ranking import roc_auc_gain as roc_auc_gain
 

@@ -12,9 +12,12 @@ from cutline.analyses.ranking import formulas
 from cutline.analyses.ranking.compute import ONE_CLASS
 from cutline.core import delong
 from cutline.core.arrays import Floats, parallel
+from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
+from cutline.core.operating_point import mixture_at
 from cutline.core.roc import RocCurve
 from cutline.core.setting_readers import within
+from cutline.core.shares import SHARES
 from cutline.data.tallies import Weights, steps_of, tally_of
 
 
@@ -144,6 +147,49 @@ def partial_auc(
     """
     options = {"max_fpr": max_fpr, "min_recall": min_recall, "standardize": standardize}
     return _ranked(formulas.partial_auc, y_true, y_score, pos_label, sample_weight, options)
+
+
+def recall_at(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: object = None,
+    sample_weight: Weights = None,
+    *,
+    specificity: float | str | None = None,
+    false_positive_rate: float | str | None = None,
+    flag_rate: float | str | None = None,
+) -> float:
+    """What share of the events is caught at a fixed specificity, false positive rate or flag rate?
+
+    The curve runs straight across tied scores. For an interval, give `evaluate` the limit and `maximize="recall"`,
+    and read `best.attainable`.
+
+    Parameters
+    ----------
+    y_true, y_score, pos_label, sample_weight
+        See `cutline.metrics`.
+    specificity, false_positive_rate, flag_rate : rate
+        The one that is fixed, from 0 to 1. Give exactly one.
+
+    Returns
+    -------
+    float
+        The recall, or sensitivity, from 0 to 1; higher is better. NaN if there is only one class.
+
+    Examples
+    --------
+    >>> recall_at([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], specificity=0.9)
+    0.5
+    """
+    rates = {"specificity": specificity, "false_positive_rate": false_positive_rate, "flag_rate": flag_rate}
+    given = {name: within(0, 1, "[]")(rate, name) for name, rate in rates.items() if rate is not None}
+    if len(given) != 1:
+        raise InputError("Fix exactly one of specificity, false_positive_rate and flag_rate, as in specificity=0.9.")
+    ((name, rate),) = given.items()
+    tally = tally_of(y_true, y_score, pos_label, sample_weight)
+    if not 0 < tally.whole.rate < 1:
+        return math.nan
+    return mixture_at(tally, SHARES[name], rate, more_flags=True).value(SHARES["recall"])
 
 
 def h_measure(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cutline.analyses.attainable.compute import attainable_gain
 from cutline.analyses.base import Analysis, Fields, Model, Run
 from cutline.analyses.comparison.findings import finding
 from cutline.analyses.comparison.swap_sets import SwapSet, anonymised, measure_swaps
@@ -19,7 +20,7 @@ from cutline.core import delong
 from cutline.core.delong import RankedPair
 from cutline.core.estimate import Estimate, critical
 from cutline.core.metric import PROFIT, find_metric
-from cutline.core.optimism import Choice
+from cutline.core.optimism import NOT_WORKED_OUT, Choice
 from cutline.core.paired_gain import paired_gain
 from cutline.core.progress import doing
 from cutline.core.settings import Settings
@@ -58,6 +59,8 @@ class Comparison:
         If five cases carry half the profit gain or more, the share that they carry, at most 1.
     swap_sets : tuple of SwapSet
         Who comes in and who goes out.
+    attainable_gain : Estimate
+        The gain in `best.attainable`. Where it is defined and both models are at their best cutoffs, it is `gain`.
     """
 
     champion: str
@@ -77,6 +80,7 @@ class Comparison:
     """None unless outcomes are missing by selection."""
     withheld: bool = False
     """Whether the verdict is `cannot tell` because the rows without an outcome could overturn a sure gain."""
+    attainable_gain: Estimate = NOT_WORKED_OUT
 
 
 def compare(
@@ -196,7 +200,10 @@ def _challenge(run: Run, new: Model) -> Comparison:
     found = compare(names, ranking, (old.choice, new.choice), moved[CHOSEN_CUTOFFS], settings)
     selection = measure_selection(old, new, moved[CHOSEN_CUTOFFS], found.profit_gain.value)
     known = old.choice.table.known and new.choice.table.known
-    return replace(found, swap_sets=swap_sets if known else (), selection=selection)
+    reach = attainable_gain(old, new)
+    if reach.value is not None and old.choice is old.chosen and new.choice is new.chosen:
+        found = replace(found, gain=reach)
+    return replace(found, swap_sets=swap_sets if known else (), selection=selection, attainable_gain=reach)
 
 
 def _for_table(run: Run) -> Fields:

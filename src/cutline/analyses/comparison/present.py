@@ -46,9 +46,8 @@ _STANDINGS = {
 def comparisons(result: Evaluation) -> Rows:
     """Each challenger's gains over the champion, and the verdict."""
     for comparison in result.comparisons:
-        yield {
-            key: value for key, value in vars(comparison).items() if key not in ("swap_sets", "selection", "withheld")
-        }
+        elsewhere = ("swap_sets", "selection", "withheld", "attainable_gain")
+        yield {key: value for key, value in vars(comparison).items() if key not in elsewhere}
 
 
 @table(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cutline.analyses.attainable.compute import attainable
 from cutline.analyses.base import Analysis, Fields, Model, Run
 from cutline.analyses.decision.cutoff_table import measure_stops, measure_strategy, strategy_thresholds
 from cutline.analyses.decision.findings import finding
@@ -33,7 +34,8 @@ def _for_model(model: Model) -> Fields:
         "tally": tally,
     }
     if model.search and model.chosen:
-        fields["best" if model.search.feasible else "nearest"] = measure_best(model.search, model.chosen, settings)
+        best = replace(measure_best(model.search, model.chosen, settings), attainable=attainable(model))
+        fields["best" if model.search.feasible else "nearest"] = best
     if choice := model.choice:
         rule = model.rule_at(choice.threshold)
         if choice is not model.chosen:  # the user's own number, which may lie between two scores

@@ -7,7 +7,7 @@ import numpy as np
 
 from cutline.core import formatting
 from cutline.core.arrays import Floats, ratio
-from cutline.core.confusion_matrix import ConfusionMatrix
+from cutline.core.assurance import allowed_by_each
 from cutline.core.estimate import finite
 from cutline.core.metric import Counts, find_metric
 from cutline.core.settings import Settings
@@ -69,9 +69,9 @@ class Strategy:
     allowed: bool
 
 
-def allowed(counts: Counts, settings: Settings) -> np.ndarray:
-    """Which of the tables meet every limit."""
-    checks = [limit.allows(limit.metric(counts)) for limit in settings.bounds]
+def allowed(tally: Tally, counts: Counts, settings: Settings) -> np.ndarray:
+    """Which of a tally's tables meet every limit."""
+    checks = allowed_by_each(settings.bounds, tally, counts)
     return np.logical_and.reduce([np.ones(np.shape(counts.tp), bool), *checks])
 
 
@@ -79,7 +79,7 @@ def measure_stops(tally: Tally, marked: Floats, settings: Settings) -> CutoffTab
     """The stops of a tally, with the `marked` thresholds among them."""
     marked = tally.lowest_from(marked)
     thresholds = np.union1d(tally.spread(MOST_STOPS - marked.size), marked)
-    return stops_of(tally.at(thresholds), tally.cutoff(thresholds), settings)
+    return stops_of(tally, thresholds, tally.cutoff(thresholds), settings)
 
 
 def telling_digits(tally: Tally, cutoffs: Iterable[float | None]) -> int:
@@ -90,10 +90,11 @@ def telling_digits(tally: Tally, cutoffs: Iterable[float | None]) -> int:
     return next((n for n in range(6, 17) if all(float(formatting.score(at, n)) > below for at, below in pairs)), 17)
 
 
-def stops_of(table: ConfusionMatrix, cutoffs: Floats, settings: Settings) -> CutoffTable:
+def stops_of(tally: Tally, thresholds: Floats, cutoffs: Floats, settings: Settings) -> CutoffTable:
+    table = tally.at(thresholds)
     tp, fp, fn, tn = map(_column, table.counts[:4])
     money = tuple(map(_column, table.money)) if settings.payoff else ()
-    feasible = tuple(allowed(table.counts, settings).tolist())
+    feasible = tuple(allowed(tally, table.counts, settings).tolist())
     blank = _column(table.counts.unlabelled_passed) if table.unlabelled else None
     known = None if table.known is True else tuple(table.known.tolist())
     return CutoffTable(tuple(map(finite, cutoffs.tolist())), tp, fp, fn, tn, money, feasible, blank, known)
@@ -126,5 +127,5 @@ def measure_strategy(tally: Tally, thresholds: Floats, settings: Settings) -> tu
         table.fn.total(*tally.valuation.saved(True)) if settings.payoff else unknown,
         counts.profit if settings.payoff else unknown,
     )
-    rows = zip(zip(*columns, strict=True), allowed(counts, settings).tolist(), strict=True)
+    rows = zip(zip(*columns, strict=True), allowed(tally, counts, settings).tolist(), strict=True)
     return tuple(Strategy(*map(finite, row), feasible) for row, feasible in rows)  # type: ignore[arg-type,call-arg]

@@ -8,7 +8,7 @@ from cutline.core import formatting
 from cutline.core.finding import Findings, Messages
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Best
-from cutline.core.words import amount, gain, standing, the_limit, the_rule, words_for
+from cutline.core.words import amount, gain, lacks_only_assurance, standing, the_rule, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -23,8 +23,9 @@ def limits_unreachable(result: Evaluation) -> Messages:
     for name, model in result.models.items():
         if model.nearest:
             unknown = f"Whether {name} can meet the limits cannot be known, for want of outcomes"
+            cannot = f"{name} cannot {'be assured of' if model.assurance else 'meet'} the limits"
             yield (
-                f"{unknown if model.limits_unknowable else f'{name} cannot meet the limits'}. "
+                f"{unknown if model.limits_unknowable else cannot}. "
                 "Its nearest policy is to "
                 f"{the_rule(result.settings, name, model.nearest.cutoff, model.cutoff_digits)}, "
                 f"with {standing(result.settings, model.nearest.limits)}."
@@ -39,20 +40,8 @@ def limit_broken(result: Evaluation) -> Messages:
             if any(not (check.met or check.unknowable) for check in policy.limits):
                 where = "" if policy.cutoff is None else f" at {formatting.score(policy.cutoff)}"
                 found = standing(result.settings, policy.limits)
-                yield f"{result.name_of(name, start=True)}{where} breaks a limit, with {found}."
-
-
-@finding("warning", "If the limit is hard, set it tighter to leave room.")
-def limit_within_noise(result: Evaluation) -> Messages:
-    """The recommended policy meets a limit on these rows, but may miss it on new ones."""
-    policy = result.policies.get(result.recommended or "")
-    for limit, check in zip(result.settings.bounds, policy.limits if policy else (), strict=False):
-        if check.met and not check.sure:
-            yield (
-                f"{result.name_of(result.recommended or '', start=True)} meets the limit "
-                f"({the_limit(result.settings, limit)}) only within noise, "
-                f"at {formatting.with_span(check.value, formatting.style_of(limit.metric))}."
-            )
+                does = "has" if lacks_only_assurance(result.settings, policy.limits) else "breaks a limit, with"
+                yield f"{result.name_of(name, start=True)}{where} {does} {found}."
 
 
 @finding("warning", "Check its scale. To give each model its own, write SCORE=NUMBER or pass a dict.")

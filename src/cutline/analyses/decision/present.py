@@ -70,7 +70,12 @@ def strategy(result: Evaluation) -> Rows:
         for row in model.strategy:
             found = {"model": name, **vars(row), "allowed": row.allowed if result.settings.limits else None}
             own = model.policy and abs(row.approval_rate - float(model.policy.approval_rate)) < 1e-9
-            yield found | {"cutoff": model.policy.cutoff} if model.policy and own else found
+            if model.policy and own:
+                found |= {
+                    "cutoff": model.policy.cutoff,
+                    "allowed": model.policy.feasible if model.policy.limits else None,
+                }
+            yield found
 
 
 def _at_the_cutoff(view: View, result: Evaluation) -> str:

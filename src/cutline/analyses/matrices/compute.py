@@ -84,7 +84,7 @@ def _for_model(model: Model) -> Fields:
         "ranking": measure_ranking(model.roc, settings, scored=False),
         "at_cutoffs": (measure_policy(table, None, settings),),
         "flipped": flipped(table, None, settings),
-        "stops": stops_of(model.tally.at([0, 1, np.inf]), np.full(3, np.inf), settings),
+        "stops": stops_of(model.tally, np.array([0, 1, np.inf]), np.full(3, np.inf), settings),
     }
 
 
