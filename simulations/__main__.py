@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from benchmarks.pages import rewrite
-from simulations import alarms, decisions
+from simulations import alarms, decisions, vintages
 from simulations.running import markdown, means
 
 STUDIES = {
@@ -13,6 +13,7 @@ STUDIES = {
     "calibration": (alarms.CALIBRATION, 1000),
     "monitoring": (alarms.MONITORING, 600),
     "groups": (alarms.GROUPS, 200),
+    "vintages": (vintages.CASES, 500),
 }
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
+from cutline.core.errors import InputError
 from cutline.core.payoff import Payoff
 from cutline.core.settings import Settings, settings_among
 from cutline.data.targets import paths_among
@@ -25,9 +26,10 @@ Job = Literal["lending", "fraud", "screening"]
 def evaluate(
     data: Any = None,
     *,
-    outcome: ColumnOrArray,
+    outcome: ColumnOrArray | None = None,
     score: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike],
     event: object = None,
+    maturity: str | Mapping[str, Any] | None = None,
     where: str | None = None,
     higher_is_safer: bool | str | Sequence[str] = False,
     payoff: Payoff | str | Mapping[str, Any] | None = None,
@@ -72,12 +74,15 @@ def evaluate(
         A file, a folder of files, or a table: in memory, or on Polars' lazy engine, DuckDB or Spark. Leave it out if
         every column is an array.
     outcome : column
-        What happened, as one of two labels.
+        What happened, as one of two labels. Needed unless `maturity` is given.
     score : column, list of names or mapping of name to array
         Each model's output. Higher means that the event is more likely. The first is the champion, and the others
         challenge it.
     event : label, optional
         The outcome that the score warns of. Needed unless it is 1 or true.
+    maturity : str or mapping, optional
+        In place of `outcome`, for cases still running: `"event_date=COLUMN,as_of=2024-03-31,horizon=12m"`. The outcome
+        is an event within the horizon of `date`, and cases too young for that have none.
     where : str, optional
         A condition that picks the rows, such as `"status != 'open' and amount > 0"`. By default all are used.
     higher_is_safer : bool, str or list of str, default False
@@ -166,6 +171,8 @@ def evaluate(
     >>> result["score"].best.cutoff, result["score"].best.profit.value
     (0.3, 10.0)
     """
+    if outcome is None and maturity is None:
+        raise InputError("Name the outcome, as in outcome='bad'. For cases that are still running, give maturity.")
     settings, arrays = Settings.read(settings_among(locals()))
     with source_of(data, settings, arrays) as source:
         return replace(run_evaluation(source, settings), _sources=paths_among(data))

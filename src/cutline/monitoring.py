@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from cutline.analyses.monitoring.compute import run_checks
 from cutline.core.condition import Proven
 from cutline.core.errors import InputError
+from cutline.core.maturity import Maturity, entries
 from cutline.core.output import PathLike
 from cutline.core.parsing import fold, unknown
 from cutline.core.settings import Settings, settings_among
@@ -27,6 +28,7 @@ def monitor(
     outcome: ColumnOrArray | None = None,
     score: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike] | None = None,
     event: object = None,
+    maturity: str | Mapping[str, Any] | None = None,
     where: str | None = None,
     count: ColumnOrArray | None = None,
     weight: ColumnOrArray | None = None,
@@ -57,6 +59,9 @@ def monitor(
         The earlier result, or the file that it was saved in.
     score : column, list of names or mapping of name to array, optional
         Which of the baseline's models to check. By default, all.
+    maturity : str or mapping, optional
+        As in `evaluate`. If the baseline has one, give just the new rows' own date, as in `"as_of=2025-03-31"`: the
+        rest, and `date`, are the baseline's.
     outcome, event, where, count, weight, id, missing, no_score, confidence
         As in `evaluate`. By default, the baseline's.
     prevalence, grade, by, date, period, date_order, encoding, sheet, decimal
@@ -84,7 +89,7 @@ def monitor(
         defaults["id"] = base.origin.clusters.column
     if grade is not None:
         del defaults["grade_edges"]
-    settings, arrays = Settings.read(defaults | given)
+    settings, arrays = Settings.read(_with_maturity(saved, defaults, given))
     if settings.where and settings.where == saved.where:
         settings = replace(settings, where=Proven(settings.where))
     given_codes = [settings.no_score.get(name) for name in settings.score]
@@ -112,3 +117,21 @@ def monitor(
         current = replace(run_evaluation(source, settings), _sources=sources) if source.origin.event else None
         fields = run_checks(source, base, current, settings)
     return reviewed(Monitoring(settings=settings, current=current, _sources=sources, **fields))
+
+
+def _with_maturity(saved: Settings, defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """The settings, with all of a baseline's maturity but its as-of date, which only the new rows' owner knows."""
+    if "maturity" not in given:
+        if saved.maturity and "outcome" not in given:
+            return defaults | given | {"maturity": replace(saved.maturity, as_of=None)}
+        return defaults | given
+    kept = {key: value for key, value in defaults.items() if key not in ("outcome", "event")}
+    if not saved.maturity:
+        return kept | given
+    maturity = Maturity.read(entries(replace(saved.maturity, as_of=None)) | entries(given["maturity"]))
+    if maturity.horizon != saved.maturity.horizon:
+        raise InputError(
+            f"The baseline counts events within {saved.maturity.in_words}, which cannot be compared with "
+            f"{maturity.in_words}. Leave the horizon out, or evaluate the baseline again with the new one."
+        )
+    return kept | {"date": saved.date} | given | {"maturity": maturity}

@@ -14,6 +14,7 @@ from cutline.analyses.recalibration.compute import RECALIBRATION, Change, run_re
 from cutline.core.arrays import Floats
 from cutline.core.clusters import Clusters
 from cutline.core.errors import InputError
+from cutline.core.maturity import Maturity
 from cutline.core.output import PathLike
 from cutline.core.parsing import choice
 from cutline.core.payoff import Payoff
@@ -21,7 +22,7 @@ from cutline.core.rows import LeftOut
 from cutline.core.setting_readers import within
 from cutline.core.settings import Settings, settings_among
 from cutline.data.targets import check_outputs, paths_among
-from cutline.evaluation import ColumnOrArray, DecimalMark, Missing, Number
+from cutline.evaluation import ColumnOrArray, DateOrder, DecimalMark, Missing, Number
 from cutline.result_base import Saved
 from cutline.sources import in_memory
 
@@ -44,6 +45,8 @@ class Recalibration(Saved):
         The condition that picked the rows, and how many it did not pick.
     clusters : Clusters or None
         How rows were found to share ids. An id's rows are all in one fold.
+    maturity, too_young : optional
+        How the outcome was worked out from dates, and how many rows were too young to have one.
     changes : tuple of Change
         Each figure before and after, on rows that the map was not fitted on.
     no_score : tuple of float
@@ -64,6 +67,8 @@ class Recalibration(Saved):
     where: str | None = None
     left_out: LeftOut | None = None
     clusters: Clusters | None = field(default=None, metadata={"omit_none": True})
+    maturity: Maturity | None = None
+    too_young: int | None = None
     changes: tuple[Change, ...] = ()
     no_score: tuple[float, ...] = ()
 
@@ -181,6 +186,9 @@ def recalibrate(
     method: Literal["logistic", "isotonic", "prior_shift"] = "logistic",
     trained_rate: Number | None = None,
     event: object = None,
+    maturity: str | Mapping[str, Any] | None = None,
+    date: ColumnOrArray | None = None,
+    date_order: DateOrder | None = None,
     where: str | None = None,
     higher_is_safer: bool | str = False,
     payoff: Payoff | str | Mapping[str, Any] | None = None,
@@ -212,6 +220,8 @@ def recalibrate(
     trained_rate : rate, optional
         For a prior shift, the event rate that the model was trained on. Without it the shift is fitted to the
         outcomes.
+    maturity, date, date_order
+        As in `evaluate`, in place of `outcome`.
     event, where, higher_is_safer, payoff, count, weight, id, prevalence, missing, no_score
         As in `evaluate`.
     encoding, sheet, decimal, confidence, seed
@@ -238,7 +248,9 @@ def recalibrate(
     if trained is not None and chosen != "prior_shift":
         raise InputError("trained_rate belongs to the method prior_shift.")
     codes = settings.no_score.get(settings.score[0], ())
-    if outcome is not None:
+    if settings.date and not settings.maturity:
+        raise InputError("In recalibrate, date is the start of each case for maturity. Give both, or neither.")
+    if outcome is not None or settings.maturity:
         fitted = run_recalibration(in_memory(data, settings, arrays), settings, chosen, trained)
         return Recalibration(
             score=settings.score[0], method=chosen, no_score=codes, _sources=paths_among(data), **fitted

@@ -26,6 +26,7 @@ from cutline.analyses.stability.compute import Distribution
 from cutline.analyses.unlabelled.records import MissingOutcomes
 from cutline.analyses.verdict.advice import nearest_model
 from cutline.analyses.verdict.compute import VERDICT
+from cutline.analyses.vintages.compute import Vintages
 from cutline.core.estimate import Estimate
 from cutline.core.finding import Finding
 from cutline.core.optimism import Best
@@ -172,6 +173,8 @@ class Evaluation(Reported):
         One for each challenger.
     sensitivity : Sensitivity or None
         The cutoffs and the winner at other ratios of loss to gain.
+    vintages : Vintages or None
+        Under `maturity`, how events build up with age, and whether young cases run worse than old ones.
     segments : mapping of str to tuple of Segment
         The groups of each `by` column, and the periods of the date column.
     findings : tuple of Finding
@@ -210,6 +213,7 @@ class Evaluation(Reported):
     break_even: float | None = None
     comparisons: tuple[Comparison, ...] = ()
     sensitivity: Sensitivity | None = None
+    vintages: Vintages | None = field(default=None, metadata={"omit_none": True})
     segments: Mapping[str, tuple[Segment, ...]] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     methods: Mapping[str, str] = field(default_factory=dict)
@@ -231,7 +235,7 @@ class Evaluation(Reported):
     @property
     def event_in_words(self) -> str:
         """Which outcome counts as positive."""
-        return f"{self.settings.outcome} = {self.origin.event}"
+        return self.settings.outcome_in_words(self.origin.event)
 
     @property
     def lead(self) -> str:

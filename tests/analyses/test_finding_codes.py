@@ -8,6 +8,7 @@ from helpers.samples import LENDING, bent, columns, hidden, judge, loans
 
 import cutline as cl
 from cutline.report import finding_kinds
+from simulations.vintages import MATURITY, Vintages
 
 TABLE, NEW = loans(4000), loans(4000, seed=1)
 Y, PD, AMOUNT, REGION = columns(TABLE, "y pd amount region")
@@ -28,6 +29,11 @@ def few_large_cases():
     rescued = np.flatnonzero((Y == 0) & (PD > 0.3) & (TABLE["weak"].to_numpy() < 0.2))[:3]
     amount = np.where(np.isin(np.arange(Y.size), rescued), 1e7, AMOUNT)
     return changed({"score": ["pd", "weak"], "cutoff": 0.23}, amount=amount)
+
+
+def worse_vintages():
+    table = Vintages(3000, 0.2, odds=3).sample(np.random.default_rng(0))
+    return cl.evaluate(table, score="pd", date="start", maturity=MATURITY)
 
 
 BY, DATED = {"by": "region"}, {"date": "day", "period": "quarter"}
@@ -73,6 +79,7 @@ CASES = {
     "approval_disparity": (lambda: changed(BY, pd=np.where(EAST, bent(PD, 1.5), PD)), "low for east"),
     "scores_shifted": (lambda: changed(DATED, pd=np.where(LATE, bent(PD, 1), PD)), "2023-Q4"),
     "periods_immature": (lambda: changed(DATED, y=np.where(LATE & (NOISE < 0.7), 0, Y)), "2023-Q4"),
+    "young_vintages_worse": (worse_vintages, "at the same age"),
     "stability_bin_empty": (lambda: watched(new=NEW.filter(pl.col("pd") > 0.05)), "under 0.0"),
     "limit_not_met": (lambda: watched({"cutoff": 0.2, "limits": "approval_rate>=90%"}), "misses the limit"),
     "miscalibrated_as_before": (lambda: watched(old=loans(4000, 0, 2), new=loans(4000, 1, 2)), "too low"),

@@ -60,11 +60,9 @@ class Model:
         check_shares(tally.whole, settings)
         settings = replace(settings, confidence=tally.confidence(settings.confidence))
         thresholds = [float(tally.direction.threshold(cutoff)) for cutoff in settings.cutoff.get(name, ())]
-        selected = (
-            frozenset(side for other in settings.score for side in source.tally(other).coverage.selected)
-            if tally.unlabelled
-            else frozenset()
-        )
+        # Young cases that score worse than old ones were not declined for it.
+        coverages = [source.tally(other).coverage for other in settings.score] if tally.unlabelled else []
+        selected = frozenset(side for c in coverages for side in (c.unseen if settings.maturity else c.selected))
         tally = tally.within(replace(widened(tally, thresholds), selected=selected))
         given = tuple(Choice.fixed(tally, threshold) for threshold in thresholds)
         search = chosen = None

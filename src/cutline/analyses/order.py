@@ -16,6 +16,7 @@ from cutline.analyses.segments.compute import SEGMENTS
 from cutline.analyses.sensitivity.compute import SENSITIVITY
 from cutline.analyses.stability.compute import STABILITY
 from cutline.analyses.unlabelled.compute import UNLABELLED
+from cutline.analyses.vintages.compute import VINTAGES
 
 ANALYSES = (
     SAMPLE,
@@ -33,5 +34,6 @@ ANALYSES = (
     GRADES,
     STABILITY,
     SEGMENTS,
+    VINTAGES,
     ERROR_BOUNDS,
 )

@@ -124,7 +124,7 @@ def matrix(
 @with_options(*keywords_of(cl.evaluate), *REPORTED, "flip", "config")
 def evaluate(data: Files = None, **options: Any) -> None:
     """Find which model to use, where to cut, what that earns and how sure that is."""
-    source = _needs(data, options, "outcome", "score")
+    source = _needs(data, options, *["outcome"] * ("maturity" not in options), "score")
     output = Output(options, source)
     with progress():
         result = cl.evaluate(source, **options)

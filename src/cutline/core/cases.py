@@ -16,6 +16,7 @@ from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair, placement_squares
 from cutline.core.direction import ScoreDirection
 from cutline.core.errors import InputError
+from cutline.core.maturity import AgedRows, Cohorts
 from cutline.core.payoff import MAX_SHARE
 from cutline.core.privacy import outcome_sizes, pooled
 from cutline.core.replicates import GROUPS
@@ -45,6 +46,7 @@ class Cases:
     grade: Grouping | None = None
     unlabelled: "Cases | None" = None
     """The rows without an outcome, held as non-events. Only `tally`, `split` and `discordant` take them in."""
+    aged: AgedRows | None = None
     _tallies: dict[str, Tally] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -68,6 +70,10 @@ class Cases:
         if ids is None and settings.id is None and rows.count is None:
             ids = copied(cases.risks[settings.score[0]], cases.hashes)
         cases = cases.with_ids(ids) if ids else cases
+        if rows.ages and rows.period:
+            sizes = rows.count, rows.weight, cases.row_values.columns.get(REPLICATE)
+            aged = AgedRows(rows.period.labels, rows.period.codes, *rows.ages, cases.risks, *sizes)
+            cases = replace(cases, aged=aged)
         if rows.unlabelled is not None:
             blank = cases._only(np.flatnonzero(rows.unlabelled))
             cases = replace(cases._only(np.flatnonzero(~rows.unlabelled)), paired=cases.paired, unlabelled=blank)
@@ -168,6 +174,10 @@ class Cases:
         sums = self.sums(flagged, 2)
         passed, held = (sums.map(itemgetter(side)) for side in (0, 1))
         return ConfusionMatrix(held.events, held.others, passed.events, passed.others)
+
+    def cohorts(self, model: str, edges: Floats, *, by_replicate: bool = False) -> Cohorts:
+        assert self.aged is not None
+        return self.aged.cohorts(model, edges, by_replicate=by_replicate)
 
     def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
         assert self.grade is not None

@@ -279,7 +279,7 @@ class _Parser:
         word = self.tokens.pop().group()
         if kind == "number":
             return number(word, "A number in a condition")
-        if kind == "date" and not _days(word):
+        if kind == "date" and not days_in(word):
             raise _UnreadableError(f"{word} is no date")
         plain = word[1:-1].replace(word[0] * 2, word[0]) if kind in ("text", "backticked") else word
         if kind in ("text", "date"):
@@ -325,7 +325,7 @@ def _compared(symbol: str, left: _Part, right: _Part) -> Condition:
     if symbol == "=" and isinstance(left, str) and isinstance(right, float | _Text | bool):
         return _among(left, [right])
     if isinstance(left, str) and isinstance(right, _Text):
-        if not (days := _days(right.text)):
+        if not (days := days_in(right.text)):
             raise _UnreadableError(
                 f"{symbol} takes a number, or a date like 2024-07-15, 2024-07 or 2024-Q3, and not "
                 f"{quoted(right.text)}. List labels with in (...)"
@@ -347,7 +347,7 @@ def _among(column: str, values: list[_Part]) -> Condition:
             numbers.append(value)
         elif not isinstance(value, _Text):
             raise _UnreadableError("in (...) lists numbers, dates, or text in 'quotes'")
-        elif days := _days(value.text):
+        elif days := days_in(value.text):
             tests.append(All((DateComparison(">=", column, days[0]), DateComparison("<=", column, days[1]))))
         else:
             labels.append(value.text)
@@ -355,10 +355,10 @@ def _among(column: str, values: list[_Part]) -> Condition:
     return _any([*tests, AmongNumbers(column, tuple(numbers))] if numbers else tests)
 
 
-def _days(text: str) -> tuple[int, int] | None:
+def days_in(text: str) -> tuple[int, int] | None:
     """The first and the last day of a day, a month or a quarter.
 
-    >>> _days("2024-02"), _days("2024-Q3"), _days("2019-20")
+    >>> days_in("2024-02"), days_in("2024-Q3"), days_in("2019-20")
     ((20240201, 20240229), (20240701, 20240930), None)
     """
     if not re.fullmatch(_DATE, text := text.strip().lower()):

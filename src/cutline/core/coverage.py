@@ -38,6 +38,11 @@ class Coverage:
     """How well the score tells the rows without an outcome from the others, as an AUC of 0.5 or more."""
 
     @property
+    def unseen(self) -> frozenset[int]:
+        """The sides that have an unseen range."""
+        return frozenset(side for side, edge in ((SAFE, self.low), (RISKY, self.high)) if math.isfinite(edge))
+
+    @property
     def edges(self) -> list[float]:
         return [edge for edge in (self.low, self.high) if math.isfinite(edge)]
 

@@ -45,6 +45,8 @@ class Origin(FrozenMappings):
     encoding: str | None = field(default=None, metadata={"omit_none": True})
     """The code page that was assumed for a text file, if its labels could read otherwise in another."""
     left_out: LeftOut | None = field(default=None, metadata={"omit_none": True})
+    too_young: int | None = field(default=None, metadata={"omit_none": True})
+    """Under `maturity`, the rows that have no outcome for their age. No other row then lacks one."""
     clusters: Clusters | None = field(default=None, metadata={"omit_none": True})
     """None if no column was taken for ids."""
 
@@ -67,6 +69,8 @@ class Rows:
     grade: Grouping | None = None
     period: Grouping | None = None
     """Labelled like 2024, 2024-Q3 or 2024-07."""
+    ages: tuple[Ints, Ints] | None = None
+    """Under `maturity`, as `Maturity.ages` gives them."""
     ids: Ids | None = None
     origin: Origin = field(default_factory=Origin)
     unlabelled: Bools | None = None

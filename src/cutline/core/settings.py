@@ -15,8 +15,9 @@ from cutline.core.assurance import why_not_assurable
 from cutline.core.errors import InputError
 from cutline.core.frozen import FrozenMappings
 from cutline.core.limit import Limit
+from cutline.core.maturity import Maturity
 from cutline.core.metric import PROFIT, Metric, find_metric
-from cutline.core.parsing import choice, keyword, quoted
+from cutline.core.parsing import choice, fold, keyword, quoted
 from cutline.core.payoff import PRESETS, Payoff
 from cutline.core.setting_readers import FollowUp
 
@@ -85,6 +86,17 @@ class Settings(FrozenMappings):
         read=readers.some_models,
         per_model=True,
     )
+    maturity: Maturity | None = _setting(
+        None,
+        Option(
+            "Columns",
+            "TEXT",
+            "In place of outcome, for cases still running: event_date=COLUMN,as_of=2024-03-31,horizon=12m, counted "
+            "from date.",
+        ),
+        read=Maturity.read,
+    )
+    """With it, `outcome` names its column of event dates."""
     where: str | None = _setting(
         None,
         Option(
@@ -286,6 +298,8 @@ class Settings(FrozenMappings):
             if declared.read and key in values:
                 value = values[key]
                 values[key] = declared.read(value, key, models) if declared.per_model else declared.read(value, key)
+        if maturity := values.get("maturity"):
+            values.setdefault("outcome", maturity.event_date)
         settings = cls(**values)
         settings._check()
         if clash := arrays.keys() & set(_COLUMNS) & set(settings.payoff.columns if settings.payoff else ()):
@@ -318,6 +332,8 @@ class Settings(FrozenMappings):
             raise InputError(f"{quoted(self.date)} is given for both by and date. date alone splits by period.")
         if self.period and not self.date:
             raise InputError("period needs a date column.")
+        if self.maturity:
+            self._check_maturity(self.maturity)
         if self.assurance:
             self._check_assurance()
 
@@ -333,9 +349,27 @@ class Settings(FrozenMappings):
             if reason := why_not_assurable(limit):
                 raise InputError(f"{limit} cannot be assured: {reason}. Change that limit, or leave out assurance.")
 
+    def _check_maturity(self, maturity: Maturity) -> None:
+        if self.outcome != maturity.event_date or self.event:
+            raise InputError("maturity works out the outcome from the dates, so leave out outcome and event.")
+        if maturity.as_of and not self.date:
+            raise InputError("maturity needs date (--date): the column that holds the start of each case.")
+        if (self.date and fold(self.date) == fold(self.outcome)) or self.outcome in (*self.by, self.grade):
+            raise InputError(f"{quoted(self.outcome)} holds the dates of events, so it cannot be date, by or grade.")
+        if self.prevalence:
+            raise InputError(
+                "prevalence cannot restate cases that have no outcome yet. With maturity, give a sample's weight."
+            )
+
     def __getstate__(self) -> dict[str, Any]:
         """The fields alone: the metric records behind the cached properties cannot be pickled."""
         return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def outcome_in_words(self, event: str) -> str:
+        """What counts as an event, given its label."""
+        if self.maturity:
+            return f"{self.outcome} within {self.maturity.in_words} of {self.date}"
+        return f"{self.outcome} = {event}"
 
     @property
     def id_column(self) -> str | None:

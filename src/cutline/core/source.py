@@ -9,6 +9,7 @@ import numpy as np
 from cutline.core.arrays import Floats
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair
+from cutline.core.maturity import Cohorts
 from cutline.core.rows import Origin
 from cutline.core.rule import Rule
 from cutline.core.sums import ClassSums, Sums
@@ -106,6 +107,9 @@ class Source(Group, Protocol):
 
     def placement_squares(self, pair: RankedPair) -> tuple[float, float]:
         """For the events and the other rows, the sum of (weight times a row's gain in placement less the AUC gain)²."""
+
+    def cohorts(self, model: str, edges: Floats, *, by_replicate: bool = False) -> Cohorts:
+        """Under `maturity`, all the rows counted by period or replicate group, band of risk, age and age at event."""
 
     def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
         """The labels in the grade column, and the sums for each."""

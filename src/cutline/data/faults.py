@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from cutline.core.errors import InputError
 from cutline.core.formatting import series
+from cutline.core.maturity import Maturity
 from cutline.core.parsing import fold, quoted
 from cutline.core.rows import LeftOut
 
@@ -178,6 +179,16 @@ def too_many_groups(title: str, count: int, more: bool = False) -> InputError:
     return InputError(
         f"{title} has {'over ' * more}{count:,} groups, and the limit is {MAX_GROUPS:,}. "
         "Merge them, or use a coarser column."
+    )
+
+
+def too_many_dates(title: str, count: int, more: bool = False) -> InputError:
+    return InputError(f"{title} has {'over ' * more}{count:,} different values, too many for dates. Name another.")
+
+
+def none_old_enough(maturity: Maturity) -> InputError:
+    return no_rows(
+        f": no case is {maturity.in_words} old on {maturity.as_of}. Check as_of, or choose a shorter horizon"
     )
 
 

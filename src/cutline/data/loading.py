@@ -17,7 +17,7 @@ from cutline.core.parsing import quoted, unknown
 from cutline.core.rows import Origin, Rows
 from cutline.core.settings import Settings
 from cutline.core.valuation import Valuation
-from cutline.data import codes, faults, frames
+from cutline.data import codes, faults, frames, maturity
 from cutline.data.column import Column, Table
 from cutline.data.dates import read_periods
 from cutline.data.groups import read_groups
@@ -62,7 +62,12 @@ def load(
     absent or empty gives rows with no events and `origin.event == ""`.
     """
     roles = Roles(settings)
-    checked = check(_picked(_gather(data, roles, arrays), roles), settings, optional=outcome == "optional")
+    table, ages = _picked(_gather(data, roles, arrays), roles), None
+    if settings.maturity:
+        require(table.header, table.columns, roles.needed(outcome == "optional"))
+        check_lengths(list(table.columns.values()))
+        table, ages = maturity.aged(table, settings)
+    checked = check(table, settings, optional=outcome == "optional")
     columns, keep, mark = checked.columns, checked.keep, checked.mark
 
     def amounts(name: str | None) -> Floats | None:
@@ -82,6 +87,7 @@ def load(
         by={name: read_groups(columns[name], keep, mark, count, band=True) for name in settings.by},
         grade=read_groups(columns[settings.grade], keep, mark) if settings.grade else None,
         period=read_periods(columns[settings.date], keep, settings) if settings.date else None,
+        ages=ages and (_kept(ages[0], keep), _kept(ages[1], keep)),
         ids=read_ids(columns, roles, keep),
         origin=checked.origin,
         unlabelled=None if checked.unlabelled is None else _kept(checked.unlabelled, keep),
@@ -103,12 +109,17 @@ def check(table: Table, settings: Settings, *, optional: bool) -> Checked:
     if live is not None and not live.any():
         raise faults.no_rows(": every row has a count or a weight of 0")
 
-    known = _outcome(columns.get(settings.outcome), settings, live, optional)
+    known, undated = None, None
+    if not settings.maturity:
+        known = _outcome(columns.get(settings.outcome), settings, live, optional)
+    elif settings.outcome in columns:
+        known, undated = maturity.read_states(columns[settings.outcome], settings.maturity, live, optional)
     if known:
         require(table.header, columns, roles["payoff"])
     priced = all(name in columns for name in roles["payoff"])
     blank = _blank_outcomes(known, live)
     absent = {settings.outcome: known.absent} if known and blank is None else {}
+    absent |= {settings.date: undated} if settings.date and undated is not None else {}
     needed = [name for role in NUMERIC for name in roles[role] if priced or role != "payoff"]
     for name in dict.fromkeys(needed):
         if (found := gaps(columns[name], numbers[name], live)) is not None:
@@ -125,6 +136,9 @@ def check(table: Table, settings: Settings, *, optional: bool) -> Checked:
     checked = Checked(
         columns, numbers, mark, known.events, keep, priced, replace(origin, event=known.event, other=known.other)
     )
+    if settings.maturity:
+        young = 0 if blank is None else _size(table, among(blank, keep), numbers, settings)
+        checked = replace(checked, origin=replace(checked.origin, too_young=young))
     if blank is None or not (blank := among(blank, keep)).any():
         return checked
     if not among(~blank, keep).any():
@@ -133,7 +147,8 @@ def check(table: Table, settings: Settings, *, optional: bool) -> Checked:
         checked = replace(
             checked, origin=replace(checked.origin, unpriced=_size(table, unpriced & blank, numbers, settings))
         )
-    refusal = None if settings.missing == "drop" else faults.blank_outcomes(*tally(columns[settings.outcome], blank))
+    accepted = settings.missing == "drop" or settings.maturity
+    refusal = None if accepted else faults.blank_outcomes(*tally(columns[settings.outcome], blank))
     return replace(checked, unlabelled=blank, blanks=refusal)
 
 

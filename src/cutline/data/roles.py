@@ -43,7 +43,8 @@ class Roles(dict[str, tuple[str, ...]]):
     def needed(self, outcome_optional: bool) -> list[str]:
         """The columns without which nothing can be done once the rows are picked."""
         spared = ("where", "outcome", "payoff") if outcome_optional else ("where",)
-        return [name for role, names in self.items() if role not in spared for name in names]
+        dated = self["outcome"] if self.settings.maturity and self.settings.maturity.as_of else ()
+        return [*dated, *(name for role, names in self.items() if role not in spared for name in names)]
 
     def request(self, given: frozenset[str] = frozenset()) -> Request:
         """For the columns other than those already `given`."""
@@ -52,7 +53,11 @@ class Roles(dict[str, tuple[str, ...]]):
         names = tuple(name for name in self.titles if name not in given)
         settings = self.settings
         request = Request(names, frozenset(names) - labels, settings.sheet, settings.decimal, settings.encoding)
-        dates = {*self["date"], *(use.column for use in self.uses if use.kind == "date")}
+        dates = {
+            *self["date"],
+            *self["outcome"] * bool(settings.maturity),
+            *(use.column for use in self.uses if use.kind == "date"),
+        }
         named = (use.column for use in self.uses if use.kind == "label")
         groups = {*self["by"], *self["grade"], *self["date"], *named} - {*self.numbers, *self["outcome"]}
         return replace(request, groups=frozenset(groups), dates=frozenset(dates), ids=self["id"], not_ids=self.not_ids)

@@ -16,6 +16,7 @@ from cutline.engines.backends import Backend
 
 Frame: TypeAlias = "nw.LazyFrame[Any]"
 NAN = nw.lit("NaN").cast(nw.Float64)  # DuckDB 1 takes Python's own NaN for null
+Step: TypeAlias = Callable[[Frame], Frame]
 Steps = tuple[str, NDArray[Any], NDArray[Any]]
 """A column, ascending edges on it, and a value for each range: below the first edge, and from each edge up."""
 
@@ -83,6 +84,19 @@ class Engine:
             frame = frame.with_columns(**{slot: nw.col(slot) * 2 + side for slot in slots})
         lookups = {name: (padded(values, width).ravel(), f"{name}_slot") for name, (_, _, values) in steps.items()}
         return self.look_up(frame, lookups).drop(*slots)
+
+
+def mapped(
+    engine: Engine, frame: Frame, name: str, key: nw.Expr, keys: pl.Series, values: NDArray[Any], missing: float
+) -> Frame:
+    """The frame with a column that holds the value of each row's key, given all the keys in order."""
+    if not values.size:
+        return frame.with_columns(nw.lit(missing).alias(name))
+    starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
+    edges = np.array(keys.gather(starts).to_list())
+    frame = frame.with_columns(key=key.fill_null(edges[0].item()))
+    frame = engine.stepped(frame, {name: ("key", edges, values[np.r_[0, starts]])}).drop("key")
+    return frame.with_columns(nw.when(key.is_null()).then(missing).otherwise(name).alias(name))
 
 
 def padded(values: NDArray[Any], size: int) -> NDArray[Any]:

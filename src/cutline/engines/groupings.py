@@ -76,7 +76,7 @@ def by_group(scan: Scan, name: str, *, band: bool) -> Coding:
 
 def by_period(scan: Scan, name: str, settings: Settings) -> Coding:
     label = scan.labels[name]
-    key = label.key.str.replace_all(dates.TIME, "") if label.dtype == nw.String else label.key
+    key = label.day_key
     return _listed(scan, label, key, lambda k: dates.read_periods(label.read(k.table["key"], k), None, settings))
 
 

@@ -1,22 +1,21 @@
 """A condition on an engine. Numbers are compared there; other values are listed, read as in memory, and sent back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from cutline.core.errors import InputError
 from cutline.core.parsing import quoted
 from cutline.core.rows import LeftOut
-from cutline.data import codes, dates, faults, picking
+from cutline.data import codes, faults, picking
 from cutline.data.column import Column, Table
 from cutline.data.distinct import cell
 from cutline.data.picking import Operations, Picker, Reading
-from cutline.engines.engine import NAN, Engine, Frame
+from cutline.engines.engine import NAN, Engine, Frame, Step, mapped
 from cutline.engines.summaries import Kinds, Label, summarised
 
 MOST_LISTED = 1_000_000
@@ -33,7 +32,7 @@ class Listing:
 
     @classmethod
     def of(cls, engine: Engine, frame: Frame, label: Label, *, days: bool) -> "Listing":
-        key = label.key.str.replace_all(dates.TIME, "") if days and label.dtype == nw.String else label.key
+        key = label.day_key if days else label.key
         values = frame.select(key=key).drop_nulls().unique().head(MOST_LISTED + 1)
         keys = engine.run(values, f"Listing the values of {quoted(label.name)}")["key"].sort()
         if len(keys) > MOST_LISTED:
@@ -44,20 +43,8 @@ class Listing:
         kinds = Kinds(keys.to_frame().with_columns(len=1), lambda _: "one of its rows")
         return cls(key, keys, label.read(keys, kinds))
 
-    def added(self, engine: Engine, frame: Frame, name: str, values: NDArray[Any], missing: float) -> Frame:
-        """The frame with a column that holds, for each of the listed values, the one that is given."""
-        if not values.size:
-            return frame.with_columns(nw.lit(missing).alias(name))
-        starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
-        edges = np.array(self.keys.gather(starts).to_list())
-        frame = frame.with_columns(key=self.key.fill_null(edges[0].item()))
-        frame = engine.stepped(frame, {name: ("key", edges, values[np.r_[0, starts]])}).drop("key")
-        return frame.with_columns(nw.when(self.key.is_null()).then(missing).otherwise(name).alias(name))
 
-
-def picked(
-    engine: Engine, frame: Frame, labels: Mapping[str, Label], picker: Picker
-) -> tuple[Callable[[Frame], Frame], LeftOut]:
+def picked(engine: Engine, frame: Frame, labels: Mapping[str, Label], picker: Picker) -> tuple[Step, LeftOut]:
     """The step from `frame` to the rows that the condition picks, and an account of the others."""
     settings = picker.settings
     plain = [use for use in picker.uses if use.takes_numbers and _holds_numbers(labels[use.column])]
@@ -83,8 +70,9 @@ def picked(
     def judged(rows: Frame) -> Frame:
         for use, (values, unread, _) in listed.items():
             states = np.where(unread, np.arange(1, len(values) + 1), np.where(np.isnan(values), _MISSING, _READ))
-            rows = listings[use].added(engine, rows, names[use], np.nan_to_num(values), 0.0)
-            rows = listings[use].added(engine, rows, f"{names[use]}_state", states, _MISSING)
+            key, keys = listings[use].key, listings[use].keys
+            rows = mapped(engine, rows, names[use], key, keys, np.nan_to_num(values), 0.0)
+            rows = mapped(engine, rows, f"{names[use]}_state", key, keys, states, _MISSING)
         return rows
 
     count = labels[settings.count].as_float() if settings.count else None

@@ -12,6 +12,7 @@ from cutline.core.arrays import Floats
 from cutline.core.buckets import UNLABELLED, Buckets, ByClass, ReplicateSums, class_sums_of
 from cutline.core.delong import RankedPair, entry_placements
 from cutline.core.edges import usable
+from cutline.core.maturity import Cohorts
 from cutline.core.parsing import quoted
 from cutline.core.privacy import outcome_sizes, too_few
 from cutline.core.roc import RocCurve
@@ -21,6 +22,7 @@ from cutline.core.sums import ClassSums
 from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation
 from cutline.engines import groupings, passes
+from cutline.engines.cohorts import cohorts_of
 from cutline.engines.groupings import Coding
 from cutline.engines.validation import Scan
 
@@ -111,6 +113,9 @@ class Streamed:
             spread[side, held.sums[()][side] > 0] = placements
         totals, sizes = (np.add.reduceat(each, starts, axis=1) for each in (spread * weights, weights))
         return held.low[starts], (totals / np.where(sizes > 0, sizes, 1)).T
+
+    def cohorts(self, model: str, edges: Floats, *, by_replicate: bool = False) -> Cohorts:
+        return cohorts_of(self.scan, model, edges, None if by_replicate else self._coding(self.settings.date or ""))
 
     def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
         labels, found = self._grades

@@ -8,7 +8,7 @@ import narwhals as nw
 import polars as pl
 
 from cutline.core.errors import InputError
-from cutline.data import codes, faults, frames
+from cutline.data import codes, dates, faults, frames
 from cutline.data.column import Column, row_number
 from cutline.engines.engine import NAN, Engine, Frame, any_of
 
@@ -35,6 +35,11 @@ class Label:
         if dtype == nw.Boolean or (dtype.is_integer() and dtype not in (nw.UInt64, nw.Int128, nw.UInt128)):
             return value.cast(nw.Int64)
         return value.cast(nw.Float64).fill_nan(None) if dtype.is_numeric() else value.cast(nw.String)
+
+    @property
+    def day_key(self) -> nw.Expr:
+        """The key, without the time of day that text may have."""
+        return self.key.str.replace_all(dates.TIME, "") if self.dtype == nw.String else self.key
 
     def as_float(self, no_score: tuple[float, ...] = ()) -> nw.Expr:
         """A column of numbers, with NaN for what is missing."""

@@ -19,11 +19,13 @@ from cutline.core.settings import Settings
 from cutline.core.valuation import Valuation
 from cutline.data import codes, faults, loading
 from cutline.data.column import Table
+from cutline.data.maturity import in_use
 from cutline.data.names import locate, plain_ids
 from cutline.data.numbers import LARGEST, SMALLEST
 from cutline.data.roles import Roles
 from cutline.engines.checksums import Checksum, Checksums
 from cutline.engines.engine import NAN, Engine, Frame, any_of
+from cutline.engines.maturity import aged
 from cutline.engines.picking import picked
 from cutline.engines.summaries import Kinds, Label, summarised
 
@@ -88,7 +90,11 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     terms = {text: expression.apply(each, values, _ON_ENGINES) for text, each in arithmetic.items()}
     money = {text: nw.when(term.is_finite()).then(term).otherwise(0.0) for text, term in terms.items()}
     outcome = labels.get(settings.outcome)
-    if outcome:
+    if maturity := in_use(settings, own):
+        dated = labels[settings.date or ""], labels[settings.outcome]
+        pick = aged(engine, frame, pick, *dated, maturity, settings.date_order)
+        outcome = replace(dated[1], column="state", dtype=nw.Int64())
+    elif outcome:
         outcome.peek(engine, pick(frame), outcome.key, faults.not_labels)
 
     floats = {column: labels[name].as_float(codes.declared(settings, name)) for name, column in numbers.items()}

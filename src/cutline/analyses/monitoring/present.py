@@ -11,6 +11,7 @@ from cutline.analyses.monitoring import charts
 from cutline.analyses.monitoring.findings import UNLIKE
 from cutline.analyses.monitoring.records import Check
 from cutline.analyses.sample.present import findings, the_ids, the_picking, the_reading
+from cutline.analyses.vintages.present import the_vintages
 from cutline.core import formatting
 from cutline.core.limit import Limit
 from cutline.core.metric import UNSEEN
@@ -34,7 +35,7 @@ def _the_rows(result: Monitoring) -> str:
     if result.events is not None:
         events = (
             f" with {formatting.count(result.events)} {words_for(result.settings).events} "
-            f"({result.settings.outcome} = {result.origin.event})"
+            f"({result.settings.outcome_in_words(result.origin.event)})"
         )
     events += f", and {formatting.count(result.unlabelled)} with no outcome" * bool(result.unlabelled)
     return (
@@ -114,6 +115,7 @@ def _opening(view: View, result: Monitoring) -> Opening:
 def _remarks(view: View, result: Monitoring) -> Iterator[Remark]:
     yield Remark("What was compared", _the_rows(result))
     yield Remark("What was compared", the_picking(result.settings.where, result.origin.left_out))
+    yield Remark("What was compared", the_vintages(result.current) if result.current else "")
     yield Remark("What was compared", the_reading(result.origin))
     yield Remark("What was compared", the_ids(result.origin.clusters))
     unseen = (

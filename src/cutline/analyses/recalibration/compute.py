@@ -67,6 +67,8 @@ def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rat
         "where": settings.where,
         "left_out": cases.origin.left_out,
         "clusters": cases.origin.clusters,
+        "maturity": settings.maturity,
+        "too_young": cases.origin.too_young,
         "changes": changes,
     }
 

@@ -76,6 +76,10 @@ def _remarks(view: View, result: Recalibration) -> Iterator[Remark]:
             )
         yield Remark(ASSUMED, the_picking(result.where, result.left_out))
         yield Remark(ASSUMED, the_ids(result.clusters))
+        if result.maturity:
+            unused = formatting.plural(result.too_young or 0, "row")
+            young = f"Too young on {result.maturity.as_of}, and not used: {unused}."
+            yield Remark(ASSUMED, f"The map gives the risk within {result.maturity.in_words}. {young}")
         if not result.changes:
             yield Remark(ASSUMED, "There are too few rows to judge the map on rows that it was not fitted on.")
 

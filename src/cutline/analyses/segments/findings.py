@@ -164,7 +164,11 @@ def scores_shifted(result: Evaluation) -> Messages:
             yield f"The scores of {name} have shifted since {reference} in {listed}."
 
 
-@finding("warning", "Keep only cases old enough to have shown their outcome, whatever that outcome is.")
+@finding(
+    "warning",
+    "Give every case the same time to show its outcome: set maturity (--maturity), with an as_of no later than "
+    "the records run.",
+)
 def periods_immature(result: Evaluation) -> Messages:
     """The latest periods have far fewer events than earlier ones, beyond what the scores explain."""
     name, periods = (

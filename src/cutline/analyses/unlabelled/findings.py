@@ -20,7 +20,7 @@ _TRIAL = "Let a small random share of them through, to learn their outcomes."
 @finding("warning", "Check why they are missing. If the cases are still open, set maturity.")
 def outcomes_missing(result: Evaluation) -> Messages:
     """Some rows have no outcome, and neither selection by a score nor their age explains it."""
-    if result.unlabelled and result.settings.missing == "drop" and not result.selected:
+    if result.unlabelled and result.settings.missing == "drop" and not (result.selected or result.settings.maturity):
         share = formatting.percent(result.unlabelled / (result.unlabelled + result.rows))
         yield (
             f"There is no outcome for {formatting.plural(result.unlabelled, 'row')} ({share}). "

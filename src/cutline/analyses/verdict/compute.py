@@ -29,6 +29,7 @@ _UNDERMINING = (
     "score_runs_wrong_way",
     "cutoff_off_the_scale",
     "objective_needs_limit",
+    "periods_immature",
 )
 
 

@@ -1,0 +1,1 @@
+"""How events build up with age, and whether the cases that are too young to count run worse."""
