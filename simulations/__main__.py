@@ -13,7 +13,7 @@ STUDIES = {
     "calibration": (alarms.CALIBRATION, 1000),
     "monitoring": (alarms.MONITORING, 600),
     "groups": (alarms.GROUPS, 200),
-    "vintages": (vintages.CASES, 500),
+    "vintages": (vintages.CASES, 400),
 }
 
 

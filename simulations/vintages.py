@@ -50,7 +50,7 @@ class Vintages:
 
 
 CASES = [
-    *(Vintages(rows, rate) for rows, rate in ((500, 0.03), (5000, 0.03), (5000, 0.15), (50_000, 0.05))),
+    *(Vintages(rows, rate) for rows, rate in ((500, 0.03), (5000, 0.03), (5000, 0.15), (20_000, 0.05))),
     Vintages(5000, 0.15, sampled=True),
-    *(Vintages(rows, rate, 1.5) for rows, rate in ((5000, 0.03), (5000, 0.1), (5000, 0.15), (50_000, 0.05))),
+    *(Vintages(rows, rate, 1.5) for rows, rate in ((5000, 0.03), (5000, 0.1), (5000, 0.15), (20_000, 0.05))),
 ]

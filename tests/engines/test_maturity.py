@@ -90,8 +90,11 @@ def test_figures_are_those_of_the_cases_old_enough():
 
 
 def test_young_cases_that_score_worse_are_not_taken_for_declined_ones():
-    result = judge(BOOK.with_columns(pd=pl.when(OLD).then("pd").otherwise(pl.col("pd") ** 0.3)), payoff="fn=-4,tn=1")
-    assert not result.selected
+    table = BOOK.with_columns(
+        pd=pl.when(OLD).then("pd").otherwise(pl.col("pd") ** 0.5 * 0.8), bad=pl.when(OLD).then(BAD)
+    )
+    assert cl.evaluate(table, outcome="bad", score="pd", payoff="fn=-4,tn=1").selected
+    assert not judge(table, payoff="fn=-4,tn=1").selected
 
 
 def test_curves_are_counts_of_the_rows():
@@ -234,4 +237,4 @@ def test_live_loans():
 
 def test_the_young_are_called_worse_when_they_are_and_seldom_otherwise():
     assert means(Vintages(1000, 0.15), 60)["Called worse"] <= 0.1
-    assert means(Vintages(5000, 0.15, 1.5), 20)["Called worse"] >= 0.85
+    assert means(Vintages(20_000, 0.1, 1.5), 10)["Called worse"] >= 0.9

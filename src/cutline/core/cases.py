@@ -71,7 +71,7 @@ class Cases:
             ids = copied(cases.risks[settings.score[0]], cases.hashes)
         cases = cases.with_ids(ids) if ids else cases
         if rows.ages and rows.period:
-            sizes = rows.count, rows.weight, cases.row_values.columns.get(REPLICATE)
+            sizes: Any = rows.count, rows.weight, cases.row_values.columns.get(REPLICATE)
             aged = AgedRows(rows.period.labels, rows.period.codes, *rows.ages, cases.risks, *sizes)
             cases = replace(cases, aged=aged)
         if rows.unlabelled is not None:

@@ -150,7 +150,7 @@ class AgedRows:
         shape = [int(part.max()) + 1 for part in parts]
         kinds = np.ravel_multi_index(parts, shape)
         rows = np.bincount(kinds, self.count).astype(np.float64)
-        sums = [rows] * 3
+        sums: list[Any] = [rows] * 3
         if self.weight is not None:
             weights = self.weight if self.count is None else self.weight * self.count
             sums[1:] = np.bincount(kinds, weights), np.bincount(kinds, weights * self.weight)

@@ -23,5 +23,6 @@ def cohorts_of(scan: Scan, model: str, edges: Floats, periods: Coding | None) ->
     keys = ["group", "band", "seen", "happened"]
     rows = rows.with_columns(band=sum(above, nw.lit(0, nw.Int32)), **sums)
     found = scan.engine.run(rows.group_by(keys).agg(nw.col(*sums).sum()), "Counting the vintages").sort(keys)
-    kinds = (found[key].to_numpy().astype(np.intp) for key in keys)
-    return Cohorts(periods.labels if periods else (), *kinds, *(found[name].to_numpy() for name in sums))
+    group, band, seen, happened = (found[key].to_numpy().astype(np.intp) for key in keys)
+    totals = (found[name].to_numpy() for name in sums)
+    return Cohorts(periods.labels if periods else (), group, band, seen, happened, *totals)
