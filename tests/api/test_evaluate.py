@@ -67,7 +67,10 @@ def test_every_key_is_also_an_attribute(result):
         assert found == value, path
 
 
-@pytest.mark.parametrize("name", [name for name in tables_of(cl.Evaluation) if name != "unlabelled"])
+OF_INCOMPLETE_OUTCOMES = ("unlabelled", "vintages", "vintage_triangle")
+
+
+@pytest.mark.parametrize("name", [name for name in tables_of(cl.Evaluation) if name not in OF_INCOMPLETE_OUTCOMES])
 def test_tables(result, name):
     if name in ("assurance", "attainable"):
         result = judge(TABLE, ["pd", "weak"], maximize="recall", limits="specificity>=80%", assurance=0.9)

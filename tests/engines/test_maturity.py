@@ -108,6 +108,7 @@ def test_curves_are_counts_of_the_rows():
     bands = rows.filter(by="score", age=12)
     assert (bands["rows"].sum(), bands["events"].sum()) == (len(BOOK.filter(OLD)), len(BOOK.filter(OLD & BAD)))
     assert bands["event_rate"].is_sorted()
+    assert judge().table("vintage_triangle").filter(by="score")["at_100"].to_list() == bands["event_rate"].to_list()
 
 
 def test_bands_of_points_run_from_the_safest():

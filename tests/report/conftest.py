@@ -45,9 +45,16 @@ def crowded():
     return judged(loans(2500, names), names, payoff=payoff, weight="weight", by="branch", grade_edges=[0.05, 0.2])
 
 
+def running():
+    table = loans().with_columns(ended=pl.when("bad").then(pl.col("day") + pl.duration(days=pl.col("points") % 170)))
+    maturity = "event_date=ended,as_of=2024-12-31,horizon=4m"
+    return cl.evaluate(table, score=["old", "new"], date="day", maturity=maturity, where="amount > 200", **LENDING)
+
+
 CASES = {
     "demo": lambda: cl.evaluate(demo.DATA, **demo.SETTINGS),
     "limits": lambda: judged(**LENDING, limits="approval_rate>=80%", date="day", period="quarter", grade_edges=[0.1]),
+    "maturity": running,
     "infeasible": lambda: judged(**LENDING, limits=["approval_rate>=90%", "bad_rate<=1%"]),
     "no payoff": judged,
     "maximize": lambda: judged(maximize="f1"),

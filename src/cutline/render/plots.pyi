@@ -47,5 +47,9 @@ class Plots:
         """The observed rate in each period, against what each model predicted."""
     def period_stability(self, ax: Axes | None = None, model: str | None = None) -> Axes:
         """The population stability index of each period's scores against those of the reference period."""
+    def vintages(self, ax: Axes | None = None, model: str | None = None) -> Axes:
+        """How events build up with age in each period's cases."""
+    def vintages_by_score(self, ax: Axes | None = None, model: str | None = None) -> Axes:
+        """How events build up with age in each band of the first score."""
     def stability(self, ax: Axes | None = None, model: str | None = None) -> Axes:
         """The share of rows in each of the baseline's score bins, then and now."""
