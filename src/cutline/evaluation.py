@@ -134,7 +134,8 @@ def evaluate(
     date_order : {"dmy", "mdy", "ymd"}, optional
         The order of day, month and year, where the dates do not settle it.
     missing : {"refuse", "drop"}, default "refuse"
-        What to do with rows that lack a value. Dropped rows are counted in the result's `origin`.
+        What to do with rows that lack a value. Dropped rows are counted in the result's `origin`. Rows that lack only
+        an outcome stay, as `unlabelled`, and need no setting if they lie surely on the risky side of a score.
     no_score : float, list of float, mapping of model to those, or "none", optional
         Values that stand for a missing score, such as 9999. `"none"` says that every value is a score.
     encoding : str, optional

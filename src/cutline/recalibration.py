@@ -40,7 +40,7 @@ class Recalibration(Saved):
     rows, events, dropped : float
         The rows that it was fitted on, the events among them, and the rows dropped for a missing value.
     unlabelled, unseen
-        The rows with no outcome, and the scores beyond which so few have one that the map is untested.
+        The rows with no outcome, and the edges of the ranges where so few have one that the map is untested.
     where, left_out : optional
         The condition that picked the rows, and how many it did not pick.
     clusters : Clusters or None

@@ -43,6 +43,7 @@ CASES = {
     "cutoff_in_unseen_range": (lambda: judge(DECLINED, cutoff=0.6), "At 0.6"),
     "unlabelled_may_not_pay": (lambda: judge(DECLINED, payoff="fn=-2,tn=1"), "with no outcome, which lose"),
     "limit_rests_on_known_outcomes": (lambda: judge(DECLINED, cutoff=0.1, limits="recall>=50%"), "recall at least"),
+    "calibration_under_selection": (lambda: judge(hidden(TABLE, pl.col("pd") > 0.2), "weak"), "only some"),
     "outcomes_unlike_baseline": (lambda: watched(new=DECLINED), "could not be made"),
     "payoff_rewards_mistakes": (lambda: changed({"payoff": "fn=50,tn=5"}), "(fn)"),
     "payoff_is_nothing": (lambda: changed(amount=0), "0 on every row"),

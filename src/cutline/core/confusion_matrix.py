@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,8 @@ class ConfusionMatrix:
     tn: Sums
     unlabelled: tuple[Sums, ...] = ()
     """If any rows have no outcome: the flagged ones, and the passed."""
-    passable: tuple[float, float] | None = None
-    """The fewest and the most of those that can be passed without reaching into an unseen range of scores."""
+    passable: tuple[tuple[float, float], ...] | None = None
+    """How many of those can be passed without reaching into an unseen range of scores: from so many to so many."""
 
     @classmethod
     def of(cls, counts: Sequence[float], valuation: Valuation) -> "ConfusionMatrix":
@@ -59,7 +59,8 @@ class ConfusionMatrix:
 
     def _may_pass(self, rows: Any) -> Any:
         assert self.passable is not None
-        return (self.passable[0] <= rows) & (rows <= self.passable[1])
+        within = ((fewest <= rows) & (rows <= most) for fewest, most in self.passable)
+        return reduce(np.logical_or, within, np.zeros(np.shape(rows), bool))
 
     @property
     def passed_weight(self) -> Any:

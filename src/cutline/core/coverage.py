@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cutline.core.arrays import Bools
+from cutline.core.arrays import Bools, Floats
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.estimate import critical
 
@@ -37,6 +37,9 @@ class Coverage:
     separation: float = 0.5
     """How well the score tells the rows without an outcome from the others, as an AUC of 0.5 or more."""
 
+    gap: tuple[float, ...] = ()
+    """The two thresholds round an unseen range between `low` and `high`, if there is one."""
+
     @property
     def unseen(self) -> frozenset[int]:
         """The sides that have an unseen range."""
@@ -44,7 +47,7 @@ class Coverage:
 
     @property
     def edges(self) -> list[float]:
-        return [edge for edge in (self.low, self.high) if math.isfinite(edge)]
+        return [edge for edge in (self.low, *self.gap, self.high) if math.isfinite(edge)]
 
 
 def find_coverage(tally: Tally) -> Coverage:
@@ -52,7 +55,9 @@ def find_coverage(tally: Tally) -> Coverage:
         return Coverage()
     (lean, separation), edges = _lean(tally), {side: _edge(tally, side) for side in (SAFE, RISKY)}
     selected = frozenset(side for side, edge in edges.items() if side == lean or math.isfinite(edge))
-    return Coverage(lean, min(edges.values()), edges[RISKY], selected, separation)
+    low, high = min(edges.values()), edges[RISKY]
+    gap = _gap(tally, low, high)
+    return Coverage(lean, low, high, selected | {RISKY} if gap else selected, separation, gap)
 
 
 def _lean(tally: Tally) -> tuple[int, float]:
@@ -115,9 +120,39 @@ def _edge(tally: Tally, side: int) -> float:
     """Where the unseen range at one end of the scale starts, if outcomes drop off there by more than luck."""
     edge = _lack(tally, side).peak(tally)
     rows = np.array([_beyond(tally.at([edge])[0], way, "rows") for way in (side, -side)])
+    return edge if _log_likelihood_ratio(rows) > math.log(_ODDS) else side * math.inf
+
+
+def _log_likelihood_ratio(rows: Floats) -> float:
+    """Against two sets of rows having the same share with outcomes, given how many of each have one and have none."""
     expected = np.outer(rows.sum(axis=1), rows.sum(axis=0)) / rows.sum()
-    log_likelihood_ratio = rows[rows > 0] @ np.log(rows[rows > 0] / expected[rows > 0])
-    return edge if log_likelihood_ratio > math.log(_ODDS) else side * math.inf
+    return float(rows[rows > 0] @ np.log(rows[rows > 0] / expected[rows > 0]))
+
+
+def _gap(tally: Tally, low: float, high: float) -> tuple[float, ...]:
+    """The range between two edges that lacks most outcomes, unless luck could put one like it somewhere."""
+    first, last = tally.at([low, high]).passed_weight
+    known = float(np.diff(tally.at([low, high]).passed.weight)[0])
+    if not known:
+        return ()
+    lack = _Lack(SAFE, min(LEAST_SHARE, known / (last - first) / 2))
+
+    def ends(table: ConfusionMatrix) -> list[int]:
+        places = np.flatnonzero(
+            (table.passed_weight >= first * (1 - 1e-12)) & (table.passed_weight <= last * (1 + 1e-12))
+        )
+        running = lack(table)[places]
+        end = int((running - np.minimum.accumulate(running)).argmax())
+        return places[[running[: end + 1].argmin(), end]].tolist()
+
+    def beside_ends(table: ConfusionMatrix) -> Bools:
+        return np.isin(np.arange(table.fn.rows.size - 1), np.subtract.outer(ends(table), [0, 1]))
+
+    thresholds, table = tally.search(beside_ends)
+    gap = thresholds[ends(table)].tolist()
+    inside, seen = (np.diff(_beyond(tally.at(pair), SAFE, "rows"))[:, 0] for pair in (gap, [low, high]))
+    sure = _log_likelihood_ratio(np.array([inside, seen - inside])) > math.log(_ODDS * seen.sum())
+    return tuple(gap) if sure else ()
 
 
 def unsettled_edges(tally: Tally) -> list[Bools]:

@@ -221,7 +221,11 @@ class Settings(FrozenMappings):
     )
     missing: str = _setting(
         "refuse",
-        Option("Reading", "RULE", "refuse (the default) or drop rows with a missing value."),
+        Option(
+            "Reading",
+            "RULE",
+            "refuse (the default) or drop rows with a missing value. Blank outcomes stay in the approval rate.",
+        ),
         read=readers.one_of("refuse", "drop"),
         inherited="default",
     )

@@ -104,15 +104,19 @@ class Tally:
         return Tally(self.events, self.others, self.valuation, self.direction, self.unlabelled, seen)
 
     @cached_property
-    def _passable(self) -> tuple[float, float] | None:
-        """Even with no unseen range, the rows that were declined cannot all be passed, nor the unreviewed flagged."""
+    def _passable(self) -> tuple[tuple[float, float], ...] | None:
         blank, seen = self.unlabelled, self.seen
         if not self.events.risk.size + self.others.risk.size:
-            return np.inf, np.inf
+            return ()
         if blank is None or not seen.selected:
             return None
-        fewest, most, every = blank.before((), blank.risk.searchsorted([seen.low, seen.high, np.inf])).tolist()
-        return max(fewest, SAFE in seen.selected), min(most, every - (RISKY in seen.selected))
+        *ends, every = blank.before((), blank.risk.searchsorted([seen.low, *seen.gap, seen.high, np.inf])).tolist()
+        # Even with no unseen range, the rows that were declined cannot all be passed, nor the unreviewed all flagged.
+        fewest, most = max(ends[0], SAFE in seen.selected), min(ends[-1], every - (RISKY in seen.selected))
+        passed = blank.before((), blank.risk.searchsorted(self.spread(_GRID)))
+        if ((fewest <= passed) & (passed <= most)).any():
+            ends[0], ends[-1] = fewest, most
+        return tuple(zip(ends[::2], ends[1::2], strict=True))
 
     def before(self, event: bool, places: Ints | Floats) -> Sums:
         """Sums over the entries of one class before each of the places."""

@@ -58,4 +58,5 @@ def test_a_challenger_is_not_blamed_for_the_selection():
     baseline = judge(loans(20_000, 1), ["pd", "weak"], cutoff=0.25, payoff=LENDING)
     result = cl.monitor(declined(loans(10_000, 2)), baseline=baseline)
     assert not result.alarm
-    assert "untested" in result.summary()
+    assert "could not be made" in result.verdict
+    assert cl.monitor(declined(loans(10_000, 2, odds=3)), baseline=baseline, score="weak").alarm

@@ -110,6 +110,25 @@ def test_limits_that_only_the_unseen_range_could_meet_are_unknowable():
     given = judge(DECLINED, **POINTS, cutoff=500, limits="bad_rate<=5%")
     assert given["points"].policy.limits[0].unknowable
     assert "limit_broken" not in codes(given)
+    assert "cannot be known" in given.verdict
+
+
+@pytest.mark.parametrize("loss", [2, 3, 4, 5])
+def test_no_cutoff_falls_in_a_gap_in_the_middle(loss):
+    inside = pl.col("points").is_between(515, 534)
+    result = judge(hidden(TABLE, inside), **POINTS, payoff=f"fn=-{loss},tn=1", cutoff=[525, 510], missing="drop")
+    (gap,) = result["points"].missing_outcomes.unseen
+    assert (gap.cutoff, gap.upper_cutoff, gap.rows, gap.labelled) == (515, 535, len(TABLE.filter(inside)), 0)
+    assert not 515 < result["points"].best.cutoff < 535
+    assert [policy.known for policy in result["points"].at_cutoffs if policy.cutoff == 525] == [False]
+    assert not result.baselines["pass_everyone"].known
+    assert "from 515 to under 535" in result.verdict
+
+
+def test_scores_that_disagree_on_the_side_still_leave_a_cutoff():
+    table = hidden(loans(60), pl.col("pd") > pl.col("pd").quantile(0.6))
+    result = judge(table, ["pd", "weak"], higher_is_safer="weak", payoff=LENDING)
+    assert all(policy.known for policy in result.policies.values())
 
 
 def test_the_stress_on_passed_rows_by_hand():
@@ -192,7 +211,7 @@ def test_a_prevalence_restates_only_the_rows_with_an_outcome():
 def test_recalibration_fits_the_rows_with_an_outcome():
     found, alone = (cl.recalibrate(table, outcome="y", **POINTS) for table in (DECLINED, DECLINED.drop_nulls("y")))
     assert (found.map, found.changes, found.unlabelled) == (alone.map, alone.changes, DECLINED["y"].null_count())
-    assert "beyond a score of 520" in prose(found.summary())
+    assert "at 520; the map is untested" in prose(found.summary())
 
 
 @pytest.mark.parametrize("score", ["points", "pd_logit", "pd_gbm", "pd_balanced", "pd_grade"])

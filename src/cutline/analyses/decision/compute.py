@@ -48,7 +48,7 @@ def flipped(table: ConfusionMatrix, cutoff: float | None, settings: Settings) ->
     """The policy with the non-event as the positive class."""
     plain = Settings(beta=settings.beta, confidence=settings.confidence)
     turned = ConfusionMatrix(table.tn, table.fn, table.fp, table.tp, table.unlabelled[::-1])
-    return measure_policy(turned if table.known else replace(turned, passable=(np.inf, np.inf)), cutoff, plain)
+    return measure_policy(turned if table.known else replace(turned, passable=()), cutoff, plain)
 
 
 def _baselines(run: Run) -> Fields:

@@ -56,6 +56,8 @@ def run_checks(source: Source, baseline: Evaluation, current: Evaluation | None,
             event_rates.append((common is None, event_rate))
     if event_rates:
         tests.insert(0, (None, min(event_rates, key=itemgetter(0))[1]))
+    if current and not baseline.selected and current.selected == ("risky",):
+        tests = [(name, _despite_selection(test)) for name, test in tests]
     found = [_check(test, name, len(tests), settings, current) for name, test in tests]
     return {
         "verdict": printable(wording.verdict(tuple(found), None if current else settings.outcome)),
@@ -143,6 +145,12 @@ def _of_scores(before: Figures, after: Figures, sizes: Sizes) -> Iterator[two_sa
                 "observed", two_sample_tests.scaled(before.event_rate, growth), after.event_rate, sizes, 2
             )
         yield from (level, slope)
+
+
+def _despite_selection(test: two_sample_tests.Test) -> two_sample_tests.Test:
+    """To decline the risky can only lower the rate of events among the rest, so a rise in it still counts."""
+    of_events = test.name.startswith(("event_rate", "bad_rate", "calibration", "observed"))
+    return replace(test, unlike=False) if of_events and float(test.after) > float(test.before) else test
 
 
 def _check(

@@ -11,6 +11,7 @@ from cutline.analyses.sample.compute import ENOUGH_EVENTS, one_class, rows_dropp
 from cutline.core import formatting
 from cutline.core.finding import Findings, Messages
 from cutline.core.limit import Limit
+from cutline.core.metric import UNSEEN
 from cutline.core.parsing import quoted
 from cutline.core.settings import Settings
 from cutline.core.words import amount, the_limit, the_rule, words_for
@@ -73,6 +74,8 @@ def verdict(checks: tuple[Check, ...], unknown: str | None) -> str:
     alarms = [check for check in checks if check.alarm]
     scope = f" There are no outcomes yet in a column {quoted(unknown)}, so only the scores and decisions were checked."
     scope *= unknown is not None
+    if untested := sum(check.current.reason in (UNLIKE, UNSEEN) for check in checks):
+        scope += f" For want of outcomes, {formatting.plural(untested, 'check')} could not be made."
     if not alarms:
         return f"No alarm: nothing is worse than the baseline beyond the noise of both samples.{scope}"
     models = list(dict.fromkeys(check.model for check in alarms if check.model))

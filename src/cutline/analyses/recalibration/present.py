@@ -70,7 +70,10 @@ def _remarks(view: View, result: Recalibration) -> Iterator[Remark]:
         yield Remark(ASSUMED, f"Fitted on {rows} rows with {events} events{dropped}.")
         if result.unlabelled:
             edges = formatting.series(map(formatting.score, result.unseen))
-            beyond = f" Few have one beyond a score of {edges}, so the map is untested there." * bool(result.unseen)
+            beyond = (
+                f" A range of scores with almost none starts or ends at {edges}; the map is untested there."
+                * bool(result.unseen)
+            )
             yield Remark(
                 ASSUMED, f"There is no outcome for {formatting.plural(result.unlabelled, 'more row')}.{beyond}"
             )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +12,7 @@ from cutline.analyses.base import Analysis, Fields, Model, Run
 from cutline.analyses.unlabelled.findings import finding
 from cutline.analyses.unlabelled.records import MissingOutcomes, PassedUnlabelled, Stress, UnseenRange
 from cutline.analyses.unlabelled.stress import MULTIPLES, Bands, passing_stakes, stakes, tipping_rate
-from cutline.core.arrays import ratio
+from cutline.core.arrays import Bools, ratio
 from cutline.core.coverage import RISKY, SAFE
 from cutline.core.estimate import finite, tidy
 from cutline.core.metric import PROFIT
@@ -35,15 +35,13 @@ def priced(model: Model) -> bool:
 
 
 def _unseen(model: Model) -> Iterator[UnseenRange]:
-    tally = model.tally
-    for side, edge in ((RISKY, tally.seen.high), (SAFE, tally.seen.low)):
-        if math.isfinite(edge):
-            table = tally.at([edge])[0]
-            parts = table.parts
-            events, others, blank = (parts[n].rows for n in ((0, 1, 4) if side == RISKY else (2, 3, 5)))
-            yield UnseenRange(
-                _SIDES[side], finite(tally.cutoff(edge)), tidy(events + others + blank), tidy(events + others)
-            )
+    tally, seen = model.tally, model.tally.seen
+    for side, ends in (("risky", (seen.high, math.inf)), ("middle", seen.gap), ("safe", (-math.inf, seen.low))):
+        if edges := [edge for edge in ends if math.isfinite(edge)]:
+            table, cutoffs = tally.at(ends), sorted(tally.cutoff(edges).tolist())
+            labelled, blank = (np.diff(passed.rows)[0] for passed in (table.passed, table.unlabelled[1]))
+            upper = finite(cutoffs[1]) if side == "middle" else None
+            yield UnseenRange(side, finite(cutoffs[0]), tidy(labelled + blank), tidy(labelled), upper)
 
 
 def stresses(model: Model, choice: Choice) -> tuple[Stress, ...]:
@@ -77,16 +75,21 @@ def _passed(model: Model, policy: str, cutoff: float | None, choice: Choice) -> 
 
 
 def _limits_unknowable(model: Model) -> bool:
-    """A limit on outcomes that no cutoff meets where they are known is missed, whatever the other limits ask."""
+    """Whether a cutoff that cannot be judged meets the limits as far as its rows show.
+
+    For a limit on outcomes it is enough that some other cutoff does.
+    """
     if model.search is None or model.search.feasible or not model.tally.seen.selected:
         return False
     counts, limits = model.tally.grid[1].counts, model.settings.bounds
-    on_outcomes, on_decisions = (
-        [limit.allows(limit.metric(counts)) for limit in limits if limit.metric.needs_outcomes == needed]
-        for needed in (True, False)
-    )
-    return bool(on_decisions) and all(
-        np.all(met, axis=0).any() for met in ([counts.known, *on_outcomes], [~counts.known, *on_decisions])
+    met = {limit: limit.allows(limit.metric(counts._replace(known=True))) for limit in limits}
+
+    def together(among: Bools, *, needs_outcomes: Collection[bool]) -> bool:
+        asked = (met[limit] for limit in limits if limit.metric.needs_outcomes in needs_outcomes)
+        return bool(np.all([among, *asked], axis=0).any())
+
+    return together(~counts.known, needs_outcomes=(True, False)) or (
+        together(~counts.known, needs_outcomes=[False]) and together(counts.known, needs_outcomes=[True])
     )
 
 
@@ -114,7 +117,7 @@ def _methods(result: Evaluation) -> dict[str, str]:
     restated = " They keep their own weight: the prevalence is that of the rows with an outcome."
     return {
         "unlabelled": "Rows without an outcome count in the approval rate, the number flagged and stability, and in "
-        f"nothing else.{restated * bool(result.settings.prevalence)} A range at either end of a score is unseen where "
+        f"nothing else.{restated * bool(result.settings.prevalence)} A range of scores is unseen where "
         "the isotonic share of rows with outcomes is under a fifth, and surely under that elsewhere. A stress gives "
         "those rows a multiple of the isotonic odds of the rows with outcomes that score alike, and the mean stakes of "
         "the rows with outcomes if they lack their own. It is an assumption, not an estimate."

@@ -56,6 +56,20 @@ def unlabelled_may_not_pay(result: Evaluation) -> Messages:
             break
 
 
+@finding("warning", "Do not recalibrate on these rows alone.")
+def calibration_under_selection(result: Evaluation) -> Messages:
+    """Probabilities look wrong on rows that were selected by something else as well, which can itself cause that."""
+    for name, model in result.models.items():
+        found, levels = model.missing_outcomes, model.risk_levels
+        if found and found.selected and levels and levels.conclusion.miscalibrated:
+            elsewhere = result.unlabelled - sum(unseen.rows - unseen.labelled for unseen in found.unseen)
+            if elsewhere > 0.05 * result.rows or any(unseen.labelled > 0.05 * result.rows for unseen in found.unseen):
+                yield (
+                    f"The error in the probabilities of {name} may come from the selection: "
+                    "among rows that score alike, only some have an outcome."
+                )
+
+
 @finding("warning", "Leave room under the limit, or learn the outcomes of a random share of those rows.")
 def limit_rests_on_known_outcomes(result: Evaluation) -> Messages:
     """A limit is met on the rows with an outcome, but turns on rows whose outcomes selection hid."""

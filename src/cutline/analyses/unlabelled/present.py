@@ -27,6 +27,7 @@ _PROFITS = {f"profit_at_{multiple}x": MONEY.headed(f"whole book at {multiple}x o
     unlabelled_flagged=COUNT.headed("flagged, no outcome"),
     unseen_risky=SCORE.headed("unseen beyond, risky side"),
     unseen_safe=SCORE.headed("unseen beyond, safe side"),
+    unseen_middle=SCORE.headed("unseen from, in the middle"),
     like_bad_rate=PERCENT.headed("rate among their like"),
     tipping_bad_rate=PERCENT.headed("rate at which they stop paying"),
     **_PROFITS,
@@ -36,7 +37,9 @@ def unlabelled(result: Evaluation) -> Rows:
     for name, model in result.models.items():
         if (found := model.missing_outcomes) is None:
             continue
-        edges = {"unseen_risky": None, "unseen_safe": None} | {f"unseen_{u.side}": u.cutoff for u in found.unseen}
+        edges = {f"unseen_{side}": None for side in ("risky", "safe", "middle")} | {
+            f"unseen_{u.side}": u.cutoff for u in found.unseen
+        }
         roles = [*(("given", policy) for policy in model.at_cutoffs), ("best", model.best), ("nearest", model.nearest)]
         if not model.policy:
             yield {"model": name, **edges}

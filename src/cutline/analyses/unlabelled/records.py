@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class UnseenRange:
-    """Scores at one end of the scale among which too few rows have outcomes for any claim."""
+    """Scores among which too few rows have outcomes for any claim."""
 
     side: str
-    """`risky` or `safe`."""
+    """`risky` or `safe` for an end of the scale, or else `middle`."""
     cutoff: float | None
-    """The cutoff that parts it from the other scores."""
+    """The cutoff that parts it from the other scores; in the middle, from the lower ones."""
     rows: float
     """With an outcome or without."""
     labelled: float
+    upper_cutoff: float | None = None
+    """In the middle, the cutoff that parts it from the higher scores."""
 
 
 @dataclass(frozen=True)

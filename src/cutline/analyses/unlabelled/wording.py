@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 def the_range(result: Evaluation, name: str, unseen: UnseenRange) -> str:
     """As in "where points is under 530"."""
     cutoff = formatting.score(unseen.cutoff, result.models[name].cutoff_digits)
+    if unseen.side == "middle":
+        end = formatting.score(unseen.upper_cutoff, result.models[name].cutoff_digits)
+        return f"where {name} is from {cutoff} to under {end}"
     upper = (unseen.side == "risky") != (name in result.settings.higher_is_safer)
     return f"where {name} is {f'{cutoff} or more' if upper else f'under {cutoff}'}"
 
@@ -29,6 +32,7 @@ def what_is_unseen(result: Evaluation, name: str) -> str:
             if unseen.side == "risky"
             else f"{words.events} among them go uncounted, and {words.flagging.doing} them cannot be judged"
         )
+        unknown = "no cutoff among them can be judged" if unseen.side == "middle" else unknown
         said.append(
             f"Of the {formatting.plural(unseen.rows, 'row')} {the_range(result, name, unseen)}, {few} "
             f"{'have' if unseen.labelled > 1 else 'has'} an outcome, so {unknown}."

@@ -12,7 +12,7 @@ from cutline.analyses.unlabelled.comparison import Selection
 from cutline.analyses.unlabelled.wording import passed_by, what_is_passed, what_is_unseen
 from cutline.analyses.verdict.advice import advised_policy, closest_comparison, closest_policy, nearest_model
 from cutline.core import formatting
-from cutline.core.metric import PROFIT
+from cutline.core.metric import PROFIT, find_metric
 from cutline.core.optimism import Best
 from cutline.core.parsing import printable
 from cutline.core.policy import Policy
@@ -125,6 +125,8 @@ def _ranks_better(comparison: Comparison) -> bool:
 def _withheld(result: Evaluation, c: Comparison, selection: Selection) -> str:
     words, rate = words_for(result.settings), selection.tipping_bad_rate
     lead = f"On the rows with an outcome the gain of {c.challenger} is {the_gain(result, c)}, but"
+    if c.measure != "roc_auc" and not find_metric(c.measure, result.settings.beta).needs_outcomes:
+        return f"The gain of {c.challenger} is {the_gain(result, c)}, but that turns on rows with no outcome."
     if c.measure != "profit" or not selection.stressed_gains:
         return f"{lead} those were selected along {selection.narrowed}, which makes it look worse than it is."
     if float(c.gain) > 0 and rate is not None and 0 < rate < 1:
@@ -242,11 +244,8 @@ def _effect(result: Evaluation, policy: Policy) -> str:
         value = formatting.with_span(policy.honest_value, formatting.style_of(objective))
         aim = f"; its {words.label(objective)} on new cases should be {value}"
     if not settings.payoff:
-        return (
-            does
-            + aim
-            + ", going by the rows with an outcome" * bool(result.unlabelled and (aim or words.counts_passed))
-        )
+        partly = objective.needs_outcomes if aim and objective else words.counts_passed
+        return does + aim + ", going by the rows with an outcome" * bool(result.unlabelled and partly)
     baseline = best_baseline(result)
     over = policy.baseline_gains[baseline].value or 0.0
     against = ""
@@ -263,6 +262,15 @@ def _effect(result: Evaluation, policy: Policy) -> str:
 def _infeasible(result: Evaluation) -> str:
     settings, name = result.settings, nearest_model(result)
     policy = closest_policy(result, name)
+    if (
+        not policy.known
+        and policy is not result.models[name].nearest
+        and all(c.met or c.unknowable for c in policy.limits)
+    ):
+        return (
+            f"Whether {name} meets the limits ({the_limits(settings)}) at {formatting.score(policy.cutoff)} cannot be "
+            f"known. {what_is_unseen(result, name)}"
+        ).strip()
     unseen = [model for model in (name, *result.models) if result.models[model].limits_unknowable]
     if unseen:
         name, policy = unseen[0], closest_policy(result, unseen[0])
