@@ -12,7 +12,7 @@ import cutline as cl
 from cutline.cli import commands
 from cutline.cli.options import OPTIONS, flag
 from cutline.core.finding import SEVERITIES
-from cutline.core.metric import PROFIT, catalogue
+from cutline.core.metric import BY_AMOUNT, PROFIT, catalogue
 from cutline.report import finding_kinds, tables_of
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -51,6 +51,15 @@ def metrics() -> list[str]:
         table(
             ["Name", "Question", "Better", "Other names"],
             ([f"`{m.name}`", m.question, better[m.higher_is_better], code(m.synonyms)] for m in (*catalogue(), PROFIT)),
+        ),
+        "## By amount",
+        "These weigh each case by its `exposure`, by default the payoff's amount, and are undefined without one. Each "
+        "works in a limit, in `maximize` and as an attribute of a policy. Zero and negative amounts count as they "
+        "are. A passed event loses `lgd` of its exposure if that is given, all of it under the fraud payoff, and "
+        "otherwise what the payoff charges for it. Where a figure would tell of fewer than five cases, it is rounded.",
+        table(
+            ["Name", "Question", "Better", "Other names"],
+            ([f"`{m.name}`", m.question, better[m.higher_is_better], code(m.synonyms)] for m in BY_AMOUNT),
         ),
         "## Functions of `cl.metrics`",
         "Each takes the outcomes and the scores or decisions, then `pos_label` and `sample_weight`. An undefined "

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cutline import metrics
-from cutline.core.metric import catalogue, find_metric
+from cutline.core.metric import BY_AMOUNT, Metric, catalogue, find_metric
 from cutline.render.plots import Plots
 from cutline.report import charts_of
 
@@ -13,16 +13,16 @@ PACKAGE = Path(__file__).resolve().parents[1] / "src" / "cutline"
 MADE = "# Written by scripts/make_reference.py from the source. Edit that, and run `make docs`."
 
 
-def metric_names() -> Iterator[tuple[str, str]]:
+def metric_names(*more: Metric) -> Iterator[tuple[str, str]]:
     """Each name of a cutoff metric that can be an attribute, and the question that it answers."""
-    for metric in (*catalogue(), find_metric("f2"), find_metric("f3")):
+    for metric in (*catalogue(), find_metric("f2"), find_metric("f3"), *more):
         question = metric.question.replace("2 to 1", "beta to 1") if metric.name == "f_beta" else metric.question
         yield from ((name, question) for name in (metric.name, *metric.synonyms) if name.isidentifier())
 
 
 def metric_attributes() -> Iterator[str]:
     yield "from cutline.core.estimate import Estimate\n\nclass MetricAttributes:"
-    for name, question in metric_names():
+    for name, question in metric_names(*BY_AMOUNT):
         yield f'    @property\n    def {name}(self) -> Estimate: """{question}"""'
 
 

@@ -10,6 +10,7 @@ from simulations.running import markdown, means
 
 STUDIES = {
     "decisions": (decisions.CASES, 900),
+    "amounts": (decisions.BY_AMOUNT, 300),
     "calibration": (alarms.CALIBRATION, 1000),
     "monitoring": (alarms.MONITORING, 600),
     "groups": (alarms.GROUPS, 200),

@@ -21,7 +21,7 @@ class Decisions:
     graded: bool = False
     skewed: bool = False
     limit: str | None = None
-    """`approval_rate` or `bad_rate`, with its bound set so that it binds."""
+    """The metric, whose bound is set so that it binds. Amounts average 1, whatever the risk."""
     weighted: bool = False
 
     @property
@@ -53,12 +53,15 @@ class Decisions:
         events, others = self.population.passed(cutoffs, NOISE["old"])
         profit, approved = others - self.loss * events, others + events
         free, limits, allowed = profit.argmax(), [], np.ones(cutoffs.size, bool)
-        if self.limit == "approval_rate":
+        if self.limit in ("approval_rate", "volume"):
             floor = round((1 + approved[free]) / 2, 3)
-            limits, allowed = [f"approval_rate>={floor}"], approved >= floor
-        if self.limit == "bad_rate":
+            limits, allowed = (
+                [f"{self.limit}>={floor * (self.rows if self.limit == 'volume' else 1)}"],
+                approved >= floor,
+            )
+        if self.limit in ("bad_rate", "bad_rate_by_amount"):
             cap = round(0.75 * events[free] / approved[free], 4)
-            limits, allowed = [f"bad_rate<={cap}"], events / approved <= cap
+            limits, allowed = [f"{self.limit}<={cap}"], events / approved <= cap
         best = np.where(allowed, profit, -np.inf).argmax()
         return limits, float(cutoffs[best]), float(profit[best])
 
@@ -106,6 +109,11 @@ _KINDS = (
     {"limit": "bad_rate"},
     {"graded": True, "skewed": True, "limit": "bad_rate"},
 )
+BY_AMOUNT = [
+    Decisions(2000, rate, skewed=True, limit=limit)
+    for rate in (0.075, 0.25)
+    for limit in ("bad_rate_by_amount", "volume")
+]
 CASES = [
     *(Decisions(rows, rate, **kind) for rows, rate in ((7500, 0.02), (2000, 0.075), (2000, 0.25)) for kind in _KINDS),
     Decisions(2000, 0.25, weighted=True),

@@ -11,7 +11,7 @@ from cutline.analyses.matrices.verdict import verdict
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, tidy
-from cutline.core.metric import find_metric
+from cutline.core.metric import NO_EXPOSURE, find_metric
 from cutline.core.metric_attributes import MetricAttributes
 from cutline.core.parsing import assignments, number
 from cutline.core.payoff import CELLS, Payoff
@@ -123,7 +123,9 @@ class Confusion(MetricAttributes):
         Estimate(undefined: nothing is flagged)
         """
         settings, _ = Settings.read({"score": "table", "confidence": confidence})
-        return count_metrics(self._table, [find_metric(name)], settings.confidence)[0]
+        if (metric := find_metric(name)).by_amount:
+            return Estimate(None, reason=NO_EXPOSURE)
+        return count_metrics(self._table, [metric], settings.confidence)[0]
 
     def profit(self, payoff: Payoff | str) -> float:
         """What do these decisions earn in all?

@@ -37,6 +37,7 @@ def evaluate(
     maximize: str | None = None,
     limits: str | Sequence[str] | None = None,
     assurance: Number | None = None,
+    exposure: ColumnOrArray | None = None,
     count: ColumnOrArray | None = None,
     weight: ColumnOrArray | None = None,
     id: ColumnOrArray | None = None,
@@ -100,6 +101,9 @@ def evaluate(
     assurance : rate, optional
         The chance, above 0.5, with which each limit must hold on the population, such as 0.95. Without it a limit
         need only hold on these rows, and one that binds holds on new ones about half the time.
+    exposure : column, optional
+        The amount at stake in a row, for `value_recall`, `loss_rate`, `bad_rate_by_amount` and `volume`. By default,
+        the payoff's amount.
     count : column, optional
         How many identical rows each row stands for. Intervals narrow as they would with those rows.
     weight : column, optional
@@ -117,7 +121,8 @@ def evaluate(
     correlation : rate, optional
         The asset correlation to allow for in the grade tests, from 0 to under 1.
     lgd : rate, optional
-        Loss given default, as a share of the exposure, for break-even margins. By default, the payoff's.
+        Loss given default, as a share of the exposure, for break-even margins and `loss_rate`. By default, the
+        payoff's.
     follow_up : str or mapping, optional
         A second test for the cases between two cutoffs: its `cost` for one case, `sensitivity`, `specificity` and,
         if limited, `capacity` in cases. It needs a payoff.

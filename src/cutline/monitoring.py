@@ -30,6 +30,7 @@ def monitor(
     event: object = None,
     maturity: str | Mapping[str, Any] | None = None,
     where: str | None = None,
+    exposure: ColumnOrArray | None = None,
     count: ColumnOrArray | None = None,
     weight: ColumnOrArray | None = None,
     id: ColumnOrArray | None = None,
@@ -62,7 +63,7 @@ def monitor(
     maturity : str or mapping, optional
         As in `evaluate`. If the baseline has one, give just the new rows' own date, as in `"as_of=2025-03-31"`: the
         rest, and `date`, are the baseline's.
-    outcome, event, where, count, weight, id, missing, no_score, confidence
+    outcome, event, where, exposure, count, weight, id, missing, no_score, confidence
         As in `evaluate`. By default, the baseline's.
     prevalence, grade, by, date, period, date_order, encoding, sheet, decimal
         As in `evaluate`. They describe the new rows, and are not taken from the baseline.

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from cutline.core.cell_sampling import CellSampling
 from cutline.core.confusion_matrix import ConfusionMatrix
-from cutline.core.metric import catalogue
+from cutline.core.metric import BY_AMOUNT, catalogue
 from cutline.core.policy import Policy
 from cutline.core.settings import Settings
 from cutline.core.valuation import Valuation
@@ -26,7 +26,7 @@ def completed(result: T) -> T:
 def _completed(policy: Policy, settings: Settings) -> Policy:
     if policy.sampling is None:
         policy = replace(policy, sampling=_sampling(policy, settings))
-    names = [metric.name for metric in catalogue()]
+    names = [metric.name for metric in (*catalogue(), *BY_AMOUNT)]
     if policy.metrics.keys() >= set(names):
         return policy
     return replace(policy, metrics={**{name: policy.metric(name) for name in names}, **policy.metrics})

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from cutline import metrics
 from cutline.core.errors import InputError
-from cutline.core.metric import PROFIT, catalogue, find_metric
+from cutline.core.metric import PROFIT, catalogue, count_metric, find_metric
 from cutline.core.parsing import keyword, unknown
 from cutline.core.payoff import Payoff
 from cutline.data.tallies import DecisionMetric
@@ -76,7 +76,9 @@ def scorer(metric: Payoff | str | Mapping[str, Any], *, event: object = None, **
         raise unknown("metric", metric, [*_RANKING, *_LOSSES, *(each.name for each in catalogue())]) from None
     if record is PROFIT:
         raise InputError("To score by profit, pass the payoff itself: scorer(Payoff(fn=-50, tn=5)).")
-    return make_scorer(_NeverUndefined(record.name), greater_is_better=record.higher_is_better is not False, **options)
+    return make_scorer(
+        _NeverUndefined(count_metric(name).name), greater_is_better=record.higher_is_better is not False, **options
+    )
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cutline.analyses.measured import Measured
 from cutline.analyses.stability.compute import Distribution
 from cutline.core.errors import InputError
-from cutline.core.metric import PROFIT, catalogue
+from cutline.core.metric import AMOUNTS, PROFIT, catalogue
 from cutline.core.policy import Policy
 from cutline.core.settings import Settings
 from cutline.result import Evaluation, ModelResult, Monitoring
@@ -64,8 +64,9 @@ def _settings(settings: Settings) -> Claims:
 
 def _model(model: ModelResult, settings: Settings, names: set[str]) -> Claims:
     stops = model.stops
-    columns = stops.cutoff, stops.tp, stops.fp, stops.fn, stops.tn, stops.allowed, *stops.money
+    columns = stops.cutoff, stops.tp, stops.fp, stops.fn, stops.tn, stops.allowed, *stops.money, *stops.amounts.values()
     yield len({len(column) for column in columns}) == 1 and len(stops.cutoff) > 1, "stops"
+    yield not stops.amounts or {"missed"} <= stops.amounts.keys() <= set(AMOUNTS), "stops"
     yield len(stops.money) == (4 if settings.payoff else 0), "stops"
     yield from _policies(list(filter(None, [model.flipped])), names, 0)
     yield from _distributions(*filter(None, [model.distribution]))

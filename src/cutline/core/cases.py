@@ -1,7 +1,7 @@
 """All the models' risks on the same rows: the source of tallies, and of whatever pairs two models."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, reduce
 from operator import itemgetter
@@ -17,6 +17,7 @@ from cutline.core.delong import RankedPair, placement_squares
 from cutline.core.direction import ScoreDirection
 from cutline.core.errors import InputError
 from cutline.core.maturity import AgedRows, Cohorts
+from cutline.core.metric import VOLUME
 from cutline.core.payoff import MAX_SHARE
 from cutline.core.privacy import outcome_sizes, pooled
 from cutline.core.replicates import GROUPS
@@ -60,7 +61,7 @@ class Cases:
             {model: directions[model].risk(score) for model, score in rows.scores.items()},
             directions,
             RowValues({**rows.money, **{name: column for name, column in extra.items() if column is not None}}),
-            Valuation.of(settings.payoff, weighted=rows.weight is not None),
+            valuation_for(settings, rows.origin, rows.money, weighted=rows.weight is not None),
             paired=len(directions) > 1,
             origin=rows.origin,
             groupings={**rows.by, **({settings.date: rows.period} if settings.date and rows.period else {})},
@@ -238,6 +239,17 @@ class Cases:
         return hashlib.sha256(f"{self.event.size} {total}{blank}".encode()).hexdigest()[:16]
 
 
+def valuation_for(settings: Settings, origin: Origin, held: Collection[str], *, weighted: bool) -> Valuation:
+    """For rows that hold these columns. New rows with no outcomes yet may lack the payoff's."""
+    if origin.unpriced and VOLUME in settings.amount_metrics:
+        raise InputError(
+            f"volume counts the rows without an outcome too, and an amount is missing on {origin.unpriced:,} of them. "
+            "Fill it in, or leave them out with where."
+        )
+    valuation = replace(settings.valuation(weighted=weighted), unlabelled_priced=not origin.unpriced)
+    return valuation if all(column in held for column in valuation.columns) else valuation.unpriced()
+
+
 def restated(whole: ClassSums, settings: Settings) -> Valuation:
     """The valuation under which events make up the stated prevalence and the total weight stays as it is."""
     rate, wanted = float(whole.rate), settings.prevalence
@@ -249,7 +261,7 @@ def restated(whole: ClassSums, settings: Settings) -> Valuation:
 
 def check_shares(whole: ClassSums, settings: Settings) -> None:
     """Refuse a preset's share that came as a column of percentages."""
-    valuation = whole.events.valuation
+    valuation = Valuation.of(settings.payoff)
     shares = {
         "lending": (("margin", whole.others, [valuation.tn]), ("lgd", whole.events, [valuation.fn])),
         "fraud": (("recovery", whole.events, list(less(valuation.tp, valuation.fp))),),

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.metric import PROFIT, Counts, Metric
+from cutline.core.metric import AMOUNTS, PROFIT, Counts, Metric
 from cutline.core.sums import ClassSums, Sums, variance
-from cutline.core.valuation import Term, Valuation
+from cutline.core.valuation import Term, Terms, Valuation
 
 
 @dataclass(frozen=True)
@@ -83,13 +83,35 @@ class ConfusionMatrix:
     @cached_property
     def counts(self) -> Counts:
         counts = Counts(self.tp.weight, self.fp.weight, self.fn.weight, self.tn.weight, sum(self.money) + 0.0)
-        return self.with_unlabelled(counts)
+        return self.with_unlabelled(counts._replace(**self.amounts) if self.valuation.by_amount else counts)
+
+    @property
+    def by_amount(self) -> "ConfusionMatrix":
+        """The same tables, with the amounts among their counts."""
+        return self if self.valuation.by_amount else self.valued(replace(self.valuation, by_amount=True))
+
+    @property
+    def amounts(self) -> dict[str, Any]:
+        """Each of the `AMOUNTS` that the valuation can give."""
+        found = {name: self.parts[part].total(term) for name, (part, term) in self._amount_terms.items()}
+        if "unlabelled_volume" in found and not self.valuation.unlabelled_priced:
+            found["unlabelled_volume"] = np.where(self.unlabelled[1].rows > 0, np.nan, 0.0)[()]
+        return found
+
+    @property
+    def _amount_terms(self) -> dict[str, tuple[int, Term]]:
+        """For each amount, the place of the part that it sums over, and what it sums."""
+        amount, loss = self.valuation.amount, self.valuation.loss
+        sums = zip(AMOUNTS, (0, 2, 3, 2, 5), (amount, amount, amount, loss, amount), strict=True)
+        return {name: (part, term) for name, part, term in sums if term and part < len(self.parts)}
 
     def with_unlabelled(self, counts: Counts) -> Counts:
         """Counts of the four cells, joined by this table's rows without an outcome."""
         if not self.unlabelled:
             return counts
         flagged, passed = (sums.weight for sums in self.unlabelled)
+        if self.valuation.by_amount and self.valuation.amount and np.ndim(counts.unlabelled_volume) == 0:
+            counts = counts._replace(unlabelled_volume=self.amounts["unlabelled_volume"])
         return counts._replace(unlabelled_flagged=flagged, unlabelled_passed=passed, known=self.known)
 
     @property
@@ -105,6 +127,24 @@ class ConfusionMatrix:
         if metric is PROFIT:
             return list(self.payoffs)
         return [Term(slope) for slope in slopes(metric, self.counts)[: len(self.parts_in(metric))]]
+
+    def contributions(self, metric: Metric) -> list[Terms]:
+        """As `influence`, for any metric. One by amount may take two terms for a part."""
+        if not metric.by_amount:
+            return [(term,) for term in self.influence(metric)]
+        counts = self.by_amount.counts
+        step = 1e-20 * (np.max(np.abs(counts.caught) + np.abs(counts.missed) + np.abs(counts.cleared)) or 1)
+        return [
+            tuple(
+                term.times(_slope(metric, counts, name, step))
+                for name, (own, term) in self._amount_terms.items()
+                if own == part
+            )
+            for part in range(len(self.parts_in(metric)))
+        ]
+
+    def variance_of(self, metric: Metric) -> Any:
+        return variance(zip(self.parts_in(metric), self.contributions(metric), strict=True))
 
     def variance(self, terms: Sequence[Term]) -> Any:
         """The variance of the total in which each cell's rows, or each part's, contribute its term."""
@@ -126,6 +166,11 @@ class ConfusionMatrix:
 
     def __getitem__(self, which: Any) -> "ConfusionMatrix":
         return self.with_parts(part.map(lambda sums: sums[which]) for part in self.parts)
+
+
+def _slope(metric: Metric, counts: Counts, amount: str, step: float) -> Any:
+    with np.errstate(all="ignore"):
+        return np.imag(metric.formula(counts._replace(**{amount: getattr(counts, amount) + 1j * step}))) / step
 
 
 def slopes(metric: Metric, counts: Counts) -> Any:

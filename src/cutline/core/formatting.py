@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from cutline.core.estimate import Estimate
-from cutline.core.metric import PROFIT, Metric
+from cutline.core.metric import PROFIT, VOLUME, Metric
 
 Style = Callable[[float | None], str]
 UNDEFINED = "n/a"
@@ -95,7 +95,13 @@ def signed(style: Style) -> Style:
 
 def style_of(metric: Metric) -> Style:
     return (
-        money if metric is PROFIT else percent if metric.percent else decimal if metric.bounds[1] == 1 else significant
+        money
+        if metric in (PROFIT, VOLUME)
+        else percent
+        if metric.percent
+        else decimal
+        if metric.bounds[1] == 1
+        else significant
     )
 
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cutline.core.errors import InputError
 from cutline.core.parsing import keyword, unknown
 from cutline.core.payoff import CELLS
 
@@ -27,6 +28,16 @@ class Counts(NamedTuple):
     profit: Any = math.nan
     unlabelled_flagged: Any = 0.0
     unlabelled_passed: Any = 0.0
+    caught: Any = math.nan
+    """The exposure of the flagged events. It and the next four are filled in only where a metric needs them."""
+    missed: Any = math.nan
+    """That of the passed events."""
+    cleared: Any = math.nan
+    """That of the passed non-events."""
+    loss: Any = math.nan
+    """What the passed events lose."""
+    unlabelled_volume: Any = 0.0
+    """The exposure of the passed rows without an outcome."""
     known: Any = True
     """False where the decisions reach into a range of scores whose outcomes are unseen."""
 
@@ -50,13 +61,16 @@ class Counts(NamedTuple):
     @property
     def labelled(self) -> "Counts":
         """Of the rows with an outcome alone."""
-        return Counts(*self[:5])
+        return self._replace(unlabelled_flagged=0.0, unlabelled_passed=0.0, unlabelled_volume=0.0, known=True)
 
     def pick(self, which: Any) -> "Counts":
         """Some of the tables, along the last axis."""
         return Counts(*(cell[..., which] if np.ndim(cell) else cell for cell in self))
 
 
+AMOUNTS = ("caught", "missed", "cleared", "loss", "unlabelled_volume")
+NO_EXPOSURE = "it needs an exposure: the amount at stake in each row"
+NO_LOSS = "neither the payoff nor lgd says what a passed event loses"
 UNSEEN = "too few outcomes are known among the rows that this turns on"
 
 
@@ -76,6 +90,8 @@ class Metric:
     total: bool = False
     """Whether it grows with the number of rows."""
     synonyms: tuple[str, ...] = ()
+    by_amount: bool = False
+    """Whether it is a formula in the `AMOUNTS` and not in the cells: their sum, or a ratio of two sums."""
 
     @property
     def needs_outcomes(self) -> bool:
@@ -149,6 +165,58 @@ PROFIT = Metric(
     total=True,
 )
 
+
+def _among(part: Any, whole: Any, counts: Counts) -> Any:
+    """A share of an amount. Negative amounts count as they are, so the whole may be nothing, rounding aside."""
+    rounding = 1e-12 * np.abs(counts.caught + counts.missed)
+    return part / np.where(np.real(whole) > rounding, whole, np.nan)[()]
+
+
+_NOTHING_PASSED = "the passed cases add up to no amount"
+VALUE_RECALL = Metric(
+    "value_recall",
+    "value recall",
+    "What share of the events' amount is flagged?",
+    lambda c: _among(c.caught, c.caught + c.missed, c),
+    "the events add up to no amount",
+    percent=True,
+    synonyms=("value_caught", "value_detection_rate", "recall_by_amount"),
+    by_amount=True,
+)
+LOSS_RATE = Metric(
+    "loss_rate",
+    "loss rate",
+    "What do the passed events lose, as a share of the passed amount?",
+    lambda c: _among(c.loss, c.missed + c.cleared, c),
+    _NOTHING_PASSED,
+    higher_is_better=False,
+    percent=True,
+    by_amount=True,
+)
+BAD_RATE_BY_AMOUNT = Metric(
+    "bad_rate_by_amount",
+    "bad rate by amount",
+    "What share of the passed amount is on events?",
+    lambda c: _among(c.missed, c.missed + c.cleared, c),
+    _NOTHING_PASSED,
+    higher_is_better=False,
+    percent=True,
+    by_amount=True,
+)
+VOLUME = Metric(
+    "volume",
+    "volume",
+    "What amount is passed in all?",
+    lambda c: c.missed + c.cleared + c.unlabelled_volume,
+    NO_EXPOSURE,
+    higher_is_better=None,
+    bounds=_POSITIVE,
+    total=True,
+    synonyms=("approved_amount",),
+    by_amount=True,
+)
+BY_AMOUNT = (VALUE_RECALL, LOSS_RATE, BAD_RATE_BY_AMOUNT, VOLUME)
+
 # fmt: off
 _FIXED = (
     _share("accuracy", "accuracy", "What share of all decisions is right?", "tp tn"),
@@ -215,10 +283,17 @@ def find_metric(name: str, beta: float = 2.0) -> Metric:
     >>> find_metric("Sensitivity").name
     'recall'
     """
-    known = {word: m for m in (*catalogue(beta), PROFIT) for word in (m.name, *m.synonyms)}
+    known = {word: m for m in (*catalogue(beta), *BY_AMOUNT, PROFIT) for word in (m.name, *m.synonyms)}
     word = keyword(name)
     if word in known:
         return known[word]
     if re.fullmatch(r"f[0-9]{1,3}(\.[0-9]{1,3})?", word) and float(word[1:]) > 0:
         return _f_score(word, float(word[1:]))
     raise unknown("cutoff metric", name, known)
+
+
+def count_metric(name: str) -> Metric:
+    """As `find_metric`, where there are only counts to go on."""
+    if (metric := find_metric(name)).by_amount:
+        raise InputError(f"{metric.name} needs each row's amount. Use evaluate, with exposure.")
+    return metric

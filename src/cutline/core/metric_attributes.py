@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
-from cutline.core.metric import catalogue, find_metric
+from cutline.core.metric import BY_AMOUNT, catalogue, find_metric
 from cutline.core.parsing import unknown
 
 
@@ -24,4 +24,4 @@ class MetricAttributes:
         return self.metric(name)
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *(metric.name for metric in catalogue())]
+        return [*super().__dir__(), *(metric.name for metric in (*catalogue(), *BY_AMOUNT))]

@@ -146,3 +146,19 @@ class MetricAttributes:
     def f2(self) -> Estimate: """How good are precision and recall together, with recall counting 2 to 1?"""
     @property
     def f3(self) -> Estimate: """How good are precision and recall together, with recall counting 3 to 1?"""
+    @property
+    def value_recall(self) -> Estimate: """What share of the events' amount is flagged?"""
+    @property
+    def value_caught(self) -> Estimate: """What share of the events' amount is flagged?"""
+    @property
+    def value_detection_rate(self) -> Estimate: """What share of the events' amount is flagged?"""
+    @property
+    def recall_by_amount(self) -> Estimate: """What share of the events' amount is flagged?"""
+    @property
+    def loss_rate(self) -> Estimate: """What do the passed events lose, as a share of the passed amount?"""
+    @property
+    def bad_rate_by_amount(self) -> Estimate: """What share of the passed amount is on events?"""
+    @property
+    def volume(self) -> Estimate: """What amount is passed in all?"""
+    @property
+    def approved_amount(self) -> Estimate: """What amount is passed in all?"""

@@ -18,7 +18,7 @@ from cutline.core.policy import Policy, apparent_profit, measure_policy, over_ba
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.tally import Tally
-from cutline.core.valuation import ONE, less
+from cutline.core.valuation import ONE, Term, Terms, minus
 
 _REACH = 4.5  # in standard errors: a cutoff further than this behind the best wins no resample
 NOT_WORKED_OUT = Estimate(None, reason="it was not worked out for this result")
@@ -66,6 +66,11 @@ class LimitNoise(NamedTuple):
     """What a unit of weight in each cell adds through the limits, at their shadow prices."""
     variance: float = 0.0
     """What those leave unexplained, as when a whole grade falls on either side of a limit."""
+    by_amount: tuple[Terms, ...] = ((),) * 4
+    """As `per_cell`, through the limits by amount."""
+
+    def terms(self, cell: int) -> Terms:
+        return Term(self.per_cell[cell]), *self.by_amount[cell]
 
 
 @dataclass(frozen=True)
@@ -143,8 +148,13 @@ class CutoffSearch:
             return LimitNoise()
         seen -= seen.mean(axis=0)
         prices = np.linalg.lstsq(seen[:, 1:], seen[:, 0], rcond=1e-9)[0]
-        per_cell = prices @ np.nan_to_num([slopes(metric, self.table[self.place].counts)[:4] for metric in metrics])
-        return LimitNoise(tuple(per_cell.tolist()), float(np.var(seen[:, 0] - seen[:, 1:] @ prices)))
+        table = self.table[self.place]
+        per_cell = prices @ np.nan_to_num(
+            [np.zeros(4) if m.by_amount else slopes(m, table.counts)[:4] for m in metrics]
+        )
+        priced = [(price, table.contributions(m)) for price, m in zip(prices, metrics, strict=True) if m.by_amount]
+        by_amount = tuple(tuple(t.times(price) for price, cells in priced for t in cells[cell]) for cell in range(4))
+        return LimitNoise(tuple(per_cell.tolist()), float(np.var(seen[:, 0] - seen[:, 1:] @ prices)), by_amount)
 
     def cutoff_range(self, confidence: float) -> Floats:
         close = self._close_to_best(self.table, critical(confidence))
@@ -158,7 +168,7 @@ class CutoffSearch:
         for limit in goal.limits:
             value = limit.metric(counts)
             with np.errstate(invalid="ignore"):
-                noise = z * limit.direction * np.sqrt(table.variance(table.influence(limit.metric)))
+                noise = z * limit.direction * np.sqrt(table.variance_of(limit.metric))
                 possible &= limit.allows(value + noise) | limit.allows(value)
                 sure &= limit.allows(value - noise)
         possible[goal.choose(counts)] = True
@@ -174,11 +184,11 @@ class CutoffSearch:
 
 def _squares_from(table: ConfusionMatrix, leader: Any, metric: Metric) -> Any:
     """The squared noise in how far each table's metric is from the leader's, which the rows between them make."""
-    tp, fp, fn, tn = table[leader].influence(metric)[:4]
+    tp, fp, fn, tn = table[leader].contributions(metric)[:4]
     if not table.valuation.clustered:
-        squares = table.fn.product(*[less(tp, fn)] * 2) + table.tn.product(*[less(fp, tn)] * 2)
+        squares = table.fn.product(*[minus(tp, fn)] * 2) + table.tn.product(*[minus(fp, tn)] * 2)
         return np.abs(squares - squares[leader])
-    totals = table.fn.replicate_totals(*less(tp, fn)) + table.tn.replicate_totals(*less(fp, tn))
+    totals = table.fn.replicate_totals(*minus(tp, fn)) + table.tn.replicate_totals(*minus(fp, tn))
     whole = table[leader].whole
     shares = (whole.events.replicate_totals(ONE) + whole.others.replicate_totals(ONE)) / whole.weight
     gaps = np.broadcast_to(totals, (table.fn.rows.size, shares.size))

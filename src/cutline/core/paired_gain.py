@@ -10,7 +10,7 @@ from cutline.core.metric import UNSEEN, Metric
 from cutline.core.optimism import Choice
 from cutline.core.source import DiscordantRows
 from cutline.core.sums import Part, Sums, variance
-from cutline.core.valuation import Term, less
+from cutline.core.valuation import minus
 
 _WIDENING = 0.05  # of each squared optimism; set by simulation
 
@@ -36,20 +36,20 @@ def paired_gain(
         if any(sums.rows for sums in moved.unlabelled):
             return Estimate(float(gain), reason="the two policies differ only on rows without an outcome")
         return Estimate(0.0, 0.0, 0.0, 0.0, reason="the two policies decide every row alike")
-    before, after = old.table.influence(metric), new.table.influence(metric)
+    before, after = old.table.contributions(metric), new.table.contributions(metric)
     with np.errstate(invalid="ignore"):
         if moved is None:
-            spread = old.table.variance(before) + new.table.variance(after)
+            spread = old.table.variance_of(metric) + new.table.variance_of(metric)
         else:
             ways = ways_between(old.table, moved)
             if len(before) > 4:  # to a metric that needs no outcomes, a row without one is like a non-event
                 (flagged, passed), (out, into) = old.table.unlabelled, moved.unlabelled
                 ways += [(flagged - into, 1, 1), (into, 1, 3), (out, 3, 1), (passed - out, 3, 3)]
-            plain: Sequence[Part] = [(rows, less(after[now], before[was])) for rows, was, now in ways]
+            plain: Sequence[Part] = [(rows, minus(after[now], before[was])) for rows, was, now in ways]
             spread = variance(plain)
             if of_models and (old.limit_noise.variance or new.limit_noise.variance):
-                extra = [Term(new.limit_noise.per_cell[now] - old.limit_noise.per_cell[was]) for _, was, now in ways]
-                limited = variance((rows, [*terms, more]) for (rows, terms), more in zip(plain, extra, strict=True))
+                extra = [minus(new.limit_noise.terms(now), old.limit_noise.terms(was)) for _, was, now in ways]
+                limited = variance((rows, [*terms, *more]) for (rows, terms), more in zip(plain, extra, strict=True))
                 spread = max(spread, limited + old.limit_noise.variance + new.limit_noise.variance)
     corrections = old.optimism_in(metric), new.optimism_in(metric)
     # An unlucky model gets the larger correction, which adds to its bad luck; so the interval is widened until

@@ -1,19 +1,22 @@
 """What a model does at one cutoff: the four counts, and every metric with its interval."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
+from cutline.core.amounts import amount_grain, amount_metrics, rounded_amounts
 from cutline.core.arrays import ratio
 from cutline.core.assurance import meets
 from cutline.core.cell_sampling import CellSampling
 from cutline.core.confusion_matrix import ConfusionMatrix, slopes
 from cutline.core.estimate import Estimate, critical, finite, tidy, wilson
 from cutline.core.frozen import FrozenMappings
+from cutline.core.limit import Limit
 from cutline.core.metric import PROFIT, UNSEEN, Counts, Metric, catalogue, find_metric
 from cutline.core.metric_attributes import MetricAttributes
+from cutline.core.privacy import too_few
 from cutline.core.settings import Settings
 from cutline.core.sums import typical_weight, variance
 from cutline.core.valuation import Term
@@ -110,6 +113,8 @@ class Policy(FrozenMappings, MetricAttributes):
         return self.metrics.get(wanted.name) or self.metrics.get(same) or self._from_counts(wanted, sampling)
 
     def _from_counts(self, metric: Metric, sampling: CellSampling) -> Estimate:
+        if metric.by_amount:
+            return Estimate(None, reason="the saved file holds no amounts for it")
         counts = Counts(*np.array(self.cells, float))
         # The counts must give back a figure of the same sort that was measured on the rows.
         for name in ("accuracy",) if metric.needs_outcomes else ("approval_rate", "flagged"):
@@ -120,6 +125,12 @@ class Policy(FrozenMappings, MetricAttributes):
         if (value := finite(metric(counts))) is None:
             return Estimate(None, reason=metric.undefined)
         return Estimate(value, reason="the saved file holds too little about the weights for an interval")
+
+    def _with_rounded_amounts(self, grain: float, events: float, limits: Sequence[Limit] = ()) -> Self:
+        """For a policy from which, with another, the amount of a few cases could be found by subtraction."""
+        metrics = rounded_amounts(self.metrics, grain, events, limits)
+        pairs = zip(limits, self.limits, strict=False)
+        return replace(self, metrics=metrics, limits=tuple(replace(c, value=metrics[b.metric.name]) for b, c in pairs))
 
     @property
     def cells(self) -> tuple[float, float, float, float]:
@@ -160,13 +171,20 @@ class Policy(FrozenMappings, MetricAttributes):
 def measure_policy(table: ConfusionMatrix, cutoff: Any, settings: Settings, optimism: float = 0.0) -> Policy:
     """The policy behind one table. `optimism` is how far choosing the cutoff on these rows overstates profit."""
     asked = [limit.metric for limit in settings.bounds] + [settings.objective or PROFIT]
-    wanted = {metric.name: metric for metric in (*catalogue(settings.beta), *asked) if metric is not PROFIT}
+    wanted = {
+        metric.name: metric
+        for metric in (*catalogue(settings.beta), *asked)
+        if metric is not PROFIT and not metric.by_amount
+    }
     unseen = Estimate(None, reason=UNSEEN)
     metrics = dict.fromkeys(wanted, unseen)
     for size in {4, len(table.parts)}:
         alike = [m for m in wanted.values() if len(table.parts_in(m)) == size and (table.known or not m.needs_outcomes)]
         found = count_metrics(table, alike, settings.confidence) if alike else []
         metrics |= {metric.name: estimate for metric, estimate in zip(alike, found, strict=True)}
+    metrics |= amount_metrics(table, settings.confidence)
+    if table.valuation.amount and too_few([part.rows for part in table.parts]):
+        metrics = rounded_amounts(metrics, amount_grain(table.whole), table.whole.events.rows, settings.bounds)
     metrics["profit"], gains = Estimate(None, reason=PROFIT.undefined), {}
     if settings.payoff:
         metrics["profit"] = apparent_profit(table, settings.confidence)

@@ -9,10 +9,10 @@ from cutline.core.arrays import Bools, Floats
 from cutline.core.assurance import exact_limits, plain_limits
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.limit import Limit
-from cutline.core.metric import PROFIT, Counts, Metric
+from cutline.core.metric import PROFIT, VOLUME, Counts, Metric
 from cutline.core.sums import Sums
 from cutline.core.tally import Tally
-from cutline.core.valuation import Valuation
+from cutline.core.valuation import Term, Terms, Valuation
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,8 @@ class Goal:
 
     def tolerance(self, table: ConfusionMatrix) -> float:
         """How close two merits must be to count as equal."""
+        if self.objective is VOLUME:
+            return 1e-12 * float(np.abs(VOLUME(table.by_amount.counts)).max())
         if self.objective is not PROFIT:
             return 1e-12
         return 1e-12 * float(sum(np.abs(money).max() for money in table.money))
@@ -100,16 +102,37 @@ def _extremes(table: ConfusionMatrix) -> Counts:
         return np.stack([cell[1:] if upper else cell[:-1] for upper in order])
 
     events, others = (0, 0, 1, 1), (0, 1, 0, 1)
-    gained, lost = np.sum([_swing(table.fn), _swing(table.tn)], axis=0)
+    gained, lost = np.sum([_swing(rows, table.valuation.saved(rows.event)) for rows in (table.fn, table.tn)], axis=0)
     profit = np.stack([counts.profit[1:] + gained, counts.profit[1:] - lost] * 2)
     tp, fp, fn, tn = map(corners, counts[:4], (events, others, events, others))
     unlabelled = (corners(sums.weight, events) for sums in table.unlabelled)
-    return Counts(tp, fp, fn, tn, profit, *unlabelled)
+    found = Counts(tp, fp, fn, tn, profit, *unlabelled)
+    return _with_extreme_amounts(found, table) if table.valuation.by_amount else found
 
 
-def _swing(passed: Sums) -> tuple[Floats, Floats]:
-    """The most that flagging some of a stretch's rows can gain, and lose, by the Cauchy-Schwarz inequality."""
-    saved, stretch = passed.valuation.saved(passed.event), passed.between()
+def _with_extreme_amounts(corners: Counts, table: ConfusionMatrix) -> Counts:
+    """Twice those tables. A ratio of two sums takes its extremes at the corners of the box that holds its amounts."""
+    amount, loss, counts = table.valuation.amount, table.valuation.loss, table.counts
+    assert amount is not None
+
+    def ends(passed: Sums, term: Term, order: tuple[int, ...]) -> Floats:
+        start, (rise, fall) = passed.total(term)[:-1], _swing(passed, (term,))
+        return np.stack([start + rise if upper else start - fall for upper in order])
+
+    events, others = (0, 0, 1, 1) * 2, (0, 1) * 4
+    missed = ends(table.fn, amount, events)
+    return Counts(*(np.concatenate([cell, cell]) if np.ndim(cell) else cell for cell in corners))._replace(
+        caught=(counts.caught + counts.missed)[:-1] - missed,
+        missed=missed,
+        cleared=ends(table.tn, amount, others),
+        loss=ends(table.fn, loss, (0,) * 4 + (1,) * 4) if loss else np.nan,
+        unlabelled_volume=ends(table.unlabelled[1], amount, events) if table.unlabelled else 0.0,
+    )
+
+
+def _swing(passed: Sums, saved: Terms) -> tuple[Floats, Floats]:
+    """The most that some of a stretch's rows can add to a sum, and take from it, by the Cauchy-Schwarz inequality."""
+    stretch = passed.between()
     net, squares = stretch.total(*saved), stretch.product(saved, saved)
     if any(term.column for term in saved) or passed.valuation.weighted:
         rounding = 1e-13 * sum(passed.product([term], [term])[-1] for term in saved)

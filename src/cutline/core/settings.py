@@ -16,10 +16,11 @@ from cutline.core.errors import InputError
 from cutline.core.frozen import FrozenMappings
 from cutline.core.limit import Limit
 from cutline.core.maturity import Maturity
-from cutline.core.metric import PROFIT, Metric, find_metric
+from cutline.core.metric import LOSS_RATE, PROFIT, Metric, find_metric
 from cutline.core.parsing import choice, fold, keyword, quoted
 from cutline.core.payoff import PRESETS, Payoff
 from cutline.core.setting_readers import FollowUp
+from cutline.core.valuation import Valuation
 
 MAX_MODELS = 100
 Inheritance = Literal["default", "fixed"]
@@ -144,6 +145,16 @@ class Settings(FrozenMappings):
         None,
         Option("Decision", "RATE", "The chance with which each limit must hold on the population, such as 95%."),
         read=readers.within(0.5, 1),
+    )
+    exposure: str | None = _setting(
+        None,
+        Option(
+            "Columns",
+            "COLUMN",
+            "The amount at stake in a row, for value_recall, loss_rate, bad_rate_by_amount and volume. Default: the "
+            "payoff's amount.",
+        ),
+        inherited="default",
     )
     count: str | None = _setting(
         None, Option("Columns", "COLUMN", "How many identical rows each row stands for."), inherited="default"
@@ -322,6 +333,13 @@ class Settings(FrozenMappings):
         if self.payoff is None and (needs_money or self.follow_up):
             what = "Profit" if needs_money else "A follow-up test"
             raise InputError(f"{what} needs a payoff, such as fn=-50,tn=5.")
+        for metric in self.amount_metrics:
+            if self.valuation().amount is None:
+                raise InputError(f"{metric.name} needs the amount at stake in each row. Name its column with exposure.")
+            if metric is LOSS_RATE and self.valuation().loss is None:
+                raise InputError("loss_rate needs what a passed event loses. Give lgd, or a payoff with a cell fn.")
+        if self.exposure == self.outcome:
+            raise InputError(f"{quoted(self.outcome)} is given as both the outcome and the exposure.")
         if self.limits and self.objective is None and not self.cutoff:
             raise InputError("Limits need something to choose by: give a payoff, or a metric to maximize.")
         if self.outcome in self.score:
@@ -379,6 +397,26 @@ class Settings(FrozenMappings):
     def id_column(self) -> str | None:
         """The column that was named for the ids."""
         return None if self.id is None or self.id.strip().lower() == "none" else self.id
+
+    @property
+    def money_columns(self) -> tuple[str, ...]:
+        """Those of the payoff, and the exposure."""
+        return tuple(dict.fromkeys([*(self.payoff.columns if self.payoff else ()), *filter(None, [self.exposure])]))
+
+    @property
+    def amount_metrics(self) -> list[Metric]:
+        """The metrics by amount that are limited or maximized."""
+        return [m for m in (self.objective, *(limit.metric for limit in self.bounds)) if m and m.by_amount]
+
+    def valuation(self, *, weighted: bool = False) -> Valuation:
+        """A passed event loses `lgd` of its exposure, or else what the payoff charges for it; a fraud loses all."""
+        found = Valuation.of(self.payoff, weighted=weighted)
+        found = found.exposed(self.exposure) if self.exposure else found
+        if found.amount is None:
+            return found
+        share = self.lgd or (1.0 if self.payoff and self.payoff.preset == "fraud" else None)
+        loss = found.amount.times(share) if share else found.fn.times(-1) if found.fn.scale else None
+        return replace(found, loss=loss, by_amount=bool(self.amount_metrics))
 
     @property
     def level(self) -> str:

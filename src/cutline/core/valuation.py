@@ -21,11 +21,20 @@ class Term(NamedTuple):
 
 
 ZERO, ONE = Term(0.0), Term(1.0)
+Terms = tuple[Term, ...]
 
 
 def value(terms: Iterable[Term], columns: Mapping[str, Any]) -> Any:
     """What the terms add up to on each row."""
     return sum(scale if column is None else scale * columns[column] for scale, column in terms)
+
+
+def minus(first: Iterable[Term], second: Iterable[Term]) -> Terms:
+    """As `less`, for two sums of terms."""
+    scales: dict[str | None, Any] = {}
+    for scale, column in (*first, *(term.times(-1) for term in second)):
+        scales[column] = scales.get(column, 0.0) + scale
+    return tuple(Term(scale, column) for column, scale in scales.items())
 
 
 def less(first: Term, second: Term) -> tuple[Term, ...]:
@@ -44,6 +53,7 @@ class Valuation:
     fn: Term = ZERO
     tn: Term = ZERO
     amount: Term | None = None
+    """The exposure."""
     columns: Mapping[str, Expression] = field(default_factory=dict)
     """The arithmetic on the user's columns behind each column that a term names."""
     weighted: bool = False
@@ -53,6 +63,12 @@ class Valuation:
     """Whether the share of events is known, and so no source of noise."""
     rows_per_id: float | None = None
     """None for independent rows. Otherwise sums can be had for each replicate group, and variances come from those."""
+    loss: Term | None = None
+    """What a passed event loses, for the loss rate."""
+    by_amount: bool = False
+    """Whether counts come with their amounts, as they must where a limit or the objective is by amount."""
+    unlabelled_priced: bool = True
+    """Whether every row without an outcome has its amounts."""
 
     @classmethod
     def of(cls, payoff: Payoff | None, *, weighted: bool = False) -> "Valuation":
@@ -66,6 +82,11 @@ class Valuation:
             if rest is not None:
                 columns[expression.write(rest)] = rest
         return cls(**terms, columns=columns, weighted=weighted)
+
+    def exposed(self, column: str) -> "Valuation":
+        """With this column as the amount."""
+        key = expression.write(column)
+        return replace(self, amount=Term(1.0, key), columns={**self.columns, key: column})
 
     def flagged(self, event: bool) -> Term:
         return self.tp if event else self.fp
@@ -96,7 +117,7 @@ class Valuation:
 
     def unpriced(self) -> "Valuation":
         """The same design, with no payoff."""
-        return replace(self, tp=ZERO, fp=ZERO, fn=ZERO, tn=ZERO, amount=None, columns={})
+        return replace(self, tp=ZERO, fp=ZERO, fn=ZERO, tn=ZERO, amount=None, loss=None, columns={})
 
     @property
     def unrestated(self) -> "Valuation":

@@ -87,6 +87,7 @@ JOBS = {
         pass_rate="pass rate",
         bad_rate="fraud rate if passed",
         rates=("flagged", "recall", "precision"),
+        names={"value_recall": "value caught", "bad_rate_by_amount": "fraud rate by amount if passed"},
         were_events="were frauds",
     ),
     "screening": Words(

@@ -16,7 +16,6 @@ from cutline.core.errors import InputError
 from cutline.core.parsing import quoted, unknown
 from cutline.core.rows import Origin, Rows
 from cutline.core.settings import Settings
-from cutline.core.valuation import Valuation
 from cutline.data import codes, faults, frames, maturity
 from cutline.data.column import Column, Table
 from cutline.data.dates import read_periods
@@ -286,10 +285,10 @@ def _size(table: Table, rows: Bools, numbers: Mapping[str, Floats], settings: Se
 
 def money(checked: Checked, settings: Settings) -> dict[str, Floats]:
     numbers, keep = checked.numbers, checked.keep
-    names = settings.payoff.columns if settings.payoff else ()
+    names = settings.money_columns
     inputs = {name: _kept(numbers[name], keep).astype(np.float64, copy=False) for name in names}
     terms = {}
-    for text, arithmetic in Valuation.of(settings.payoff).columns.items():
+    for text, arithmetic in settings.valuation().columns.items():
         with np.errstate(all="ignore"):
             terms[text] = expression.apply(arithmetic, inputs)
         if checked.unlabelled is not None:

@@ -14,7 +14,7 @@ class Roles(dict[str, tuple[str, ...]]):
     def __init__(self, settings: Settings) -> None:
         single = {role: getattr(settings, role) for role in ("outcome", "count", "weight", "grade", "date")}
         super().__init__({role: (name,) if name else () for role, name in single.items()})
-        self.update(score=settings.score, payoff=settings.payoff.columns if settings.payoff else (), by=settings.by)
+        self.update(score=settings.score, payoff=settings.money_columns, by=settings.by)
         self["id"] = (settings.id_column,) if settings.id_column else ()
         self.settings = settings
         self.picker = Picker(settings.where, settings, self.numbers) if settings.where else None
@@ -28,6 +28,8 @@ class Roles(dict[str, tuple[str, ...]]):
     def titles(self) -> dict[str, str]:
         """Every column, with what a message calls it."""
         role_of = {name: role for role, names in reversed(self.items()) for name in names}
+        if (name := self.settings.exposure) and role_of[name] == "payoff":
+            role_of[name] = "exposure"
         return {name: f"The {role} column {quoted(name)}" for name, role in reversed(role_of.items())}
 
     @property

@@ -7,7 +7,7 @@ import numpy as np
 
 from cutline.core.arrays import Bools, Floats
 from cutline.core.buckets import UNLABELLED, Buckets, class_sums_of
-from cutline.core.cases import restated
+from cutline.core.cases import restated, valuation_for
 from cutline.core.coverage import unsettled_edges
 from cutline.core.direction import ScoreDirection
 from cutline.core.edges import between, in_log_odds, usable
@@ -45,7 +45,7 @@ def refined(scan: Scan, settings: Settings, marked: Mapping[str, Sequence[float]
         for model, span in scan.spans.items()
     }
     buckets = {model: held for (model, _), held in passes.tally(scan, edges, "Tallying the scores").items()}
-    valuation = Valuation.of(settings.payoff, weighted=WEIGHT in scan.row_values)
+    valuation = valuation_for(settings, scan.origin, scan.row_values, weighted=WEIGHT in scan.row_values)
     if settings.prevalence is not None:
         valuation = restated(class_sums_of(buckets[settings.score[0]].sums, valuation).map(np.sum), settings)
     goals = _goals(settings, valuation) if scan.origin.event else []

@@ -16,7 +16,6 @@ from cutline.core.errors import InputError
 from cutline.core.row_values import COUNT, WEIGHT
 from cutline.core.rows import Origin
 from cutline.core.settings import Settings
-from cutline.core.valuation import Valuation
 from cutline.data import codes, faults, loading
 from cutline.data.column import Table
 from cutline.data.maturity import in_use
@@ -86,7 +85,7 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     pick, left_out = picked(engine, frame, labels, picker) if picker else (lambda rows: rows, engine.left_out)
     numbers = {name: f"n{own[name]}" for name in own if name in roles.numbers}
     values = {name: nw.col(column) for name, column in numbers.items()}
-    arithmetic = Valuation.of(settings.payoff).columns if set(roles["payoff"]) <= own.keys() else {}
+    arithmetic = settings.valuation().columns if set(roles["payoff"]) <= own.keys() else {}
     terms = {text: expression.apply(each, values, _ON_ENGINES) for text, each in arithmetic.items()}
     money = {text: nw.when(term.is_finite()).then(term).otherwise(0.0) for text, term in terms.items()}
     outcome = labels.get(settings.outcome)

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from cutline.confusion import Confusion
 from cutline.core.errors import InputError
-from cutline.core.metric import find_metric
+from cutline.core.metric import count_metric
 from cutline.core.parsing import quoted
 from cutline.core.payoff import Payoff
 from cutline.core.settings import Settings
@@ -90,6 +90,6 @@ def profit(
 def by_name(name: str) -> DecisionMetric:
     """The function for a cutoff metric, under any of its names."""
     try:
-        return DecisionMetric(find_metric(name).name)
+        return DecisionMetric(count_metric(name).name)
     except InputError as error:
         raise AttributeError(str(error)) from None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from cutline.core import formatting
-from cutline.core.metric import PROFIT, catalogue
+from cutline.core.metric import BY_AMOUNT, PROFIT, catalogue
 from cutline.core.settings import Settings
 from cutline.core.words import words_for
 
@@ -32,7 +32,13 @@ P_VALUE = Column(formatting.p_value)
 def common_columns(settings: Settings) -> dict[str, Column]:
     """The columns that need no declaring, headed in the words of the job."""
     words = words_for(settings)
-    metrics = [*catalogue(settings.beta), PROFIT, *(limit.metric for limit in settings.bounds), settings.objective]
+    metrics = [
+        *catalogue(settings.beta),
+        *BY_AMOUNT,
+        PROFIT,
+        *(limit.metric for limit in settings.bounds),
+        settings.objective,
+    ]
     return {
         **{metric.name: Column(formatting.style_of(metric), words.label(metric)) for metric in metrics if metric},
         **{cell: COUNT.headed(label) for cell, label in words.cells.items()},

@@ -88,7 +88,7 @@ def anonymised(swaps: SwapSet, grains: Grains) -> SwapSet:
         unsaid = Estimate(None, reason="so few rows would single out cases")
         into, out = (Swapped(side.rows, None, unsaid, None, None, None, side.unlabelled) for side in sides)
         return replace(swaps, swap_in=into, swap_out=out, gain=None, tipping_bad_rate=None)
-    if grains.profit and too_few(cases):
+    if (grains.profit or grains.amount) and too_few(cases):
         into, out = (
             replace(
                 side,

@@ -92,6 +92,7 @@ def metric(canvas: Canvas, result: Evaluation, name: str | None = None) -> str:
     usual = settings.objective or find_metric("bad_rate" if canvas.view.words.counts_passed else "recall")
     wanted = find_metric(name, settings.beta) if name else usual
     needs(wanted is not PROFIT or settings.payoff, "a payoff")
+    needs(not wanted.by_amount or result.models[canvas.view.lead].stops.amounts, "a column named as the exposure")
     return _along_cutoffs(canvas, result, wanted)
 
 

@@ -11,7 +11,7 @@ from cutline.analyses.attainable.compute import attainable
 from cutline.analyses.base import Analysis, Fields, Model, Run
 from cutline.analyses.decision.cutoff_table import measure_stops, measure_strategy, strategy_thresholds
 from cutline.analyses.decision.findings import finding
-from cutline.analyses.decision.privacy import anonymised
+from cutline.analyses.decision.privacy import anonymised, with_amounts_apart
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.metric import find_metric
 from cutline.core.optimism import measure_best
@@ -36,6 +36,7 @@ def _for_model(model: Model) -> Fields:
     if model.search and model.chosen:
         best = replace(measure_best(model.search, model.chosen, settings), attainable=attainable(model))
         fields["best" if model.search.feasible else "nearest"] = best
+    fields |= with_amounts_apart(model, fields)
     if choice := model.choice:
         rule = model.rule_at(choice.threshold)
         if choice is not model.chosen:  # the user's own number, which may lie between two scores
@@ -47,6 +48,7 @@ def _for_model(model: Model) -> Fields:
 def flipped(table: ConfusionMatrix, cutoff: float | None, settings: Settings) -> Policy:
     """The policy with the non-event as the positive class."""
     plain = Settings(beta=settings.beta, confidence=settings.confidence)
+    table = table.valued(table.valuation.unpriced())
     turned = ConfusionMatrix(table.tn, table.fn, table.fp, table.tp, table.unlabelled[::-1])
     return measure_policy(turned if table.known else replace(turned, passable=()), cutoff, plain)
 

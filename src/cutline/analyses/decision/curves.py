@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cutline.analyses.decision.cutoff_table import CutoffTable
-from cutline.core.metric import PROFIT, Counts, catalogue, find_metric
+from cutline.core.metric import BY_AMOUNT, PROFIT, Counts, catalogue, find_metric
 from cutline.core.payoff import CELLS
 from cutline.core.tally import Tally
 
@@ -18,21 +18,24 @@ CURVES = {
 }
 
 
-def every_cutoff(tally: Tally, *, profit: bool = False) -> tuple[Any, Counts]:
+def every_cutoff(tally: Tally, *, profit: bool = False, amounts: bool = False) -> tuple[Any, Counts]:
     """Each distinct cutoff with its counts, from flagging nobody to flagging everyone."""
     thresholds, table = tally.every()
     cutoffs = tally.cutoff(thresholds) if tally.direction.safer else tally.direction.score(thresholds)
     counts = table.counts if profit else table.with_unlabelled(Counts(*(cell.weight for cell in table.cells)))
-    return cutoffs[::-1], counts.pick(_BACKWARDS)
+    return cutoffs[::-1], (counts._replace(**table.amounts) if amounts else counts).pick(_BACKWARDS)
 
 
-def curve(source: Tally | CutoffTable, name: str | None, beta: float, *, profit: bool = False) -> dict[str, Any]:
+def curve(
+    source: Tally | CutoffTable, name: str | None, beta: float, *, profit: bool = False, amounts: bool = False
+) -> dict[str, Any]:
     """The named curve or, for None, the counts and every metric: at each cutoff of a tally, or at saved stops."""
     if isinstance(source, Tally):
-        cutoffs, counts = every_cutoff(source, profit=profit)
+        cutoffs, counts = every_cutoff(source, profit=profit, amounts=amounts and name is None)
     else:
         cutoffs, counts = np.array(source.cutoff[::-1], float), source.counts.pick(_BACKWARDS)
     if name is not None:
         return {"cutoff": cutoffs, **{metric: find_metric(metric)(counts.labelled) for metric in CURVES[name]}}
     cells = {cell: getattr(counts, cell) for cell in CELLS} | ({"profit": PROFIT(counts)} if profit else {})
-    return {"cutoff": cutoffs, **cells, **{metric.name: metric(counts) for metric in catalogue(beta)}}
+    metrics = (*catalogue(beta), *(BY_AMOUNT if amounts else ()))
+    return {"cutoff": cutoffs, **cells, **{metric.name: metric(counts) for metric in metrics}}

@@ -1,15 +1,17 @@
 """Counts and money along the cutoffs, and the tables that are read off them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from cutline.core import formatting
-from cutline.core.arrays import Floats, ratio
+from cutline.core.arrays import Floats
 from cutline.core.assurance import allowed_by_each
 from cutline.core.estimate import finite
-from cutline.core.metric import Counts, find_metric
+from cutline.core.frozen import FrozenMappings
+from cutline.core.metric import BY_AMOUNT, Counts, find_metric
 from cutline.core.settings import Settings
 from cutline.core.tally import Tally
 
@@ -20,7 +22,7 @@ Values = tuple[float, ...]
 
 
 @dataclass(frozen=True, repr=False)
-class CutoffTable:
+class CutoffTable(FrozenMappings):
     """Up to 1,000 cutoffs, from flagging everyone to flagging nobody. Each field has one value for each."""
 
     cutoff: tuple[float | None, ...]
@@ -36,15 +38,20 @@ class CutoffTable:
     """The rows without an outcome that it passes, if there are any."""
     known: tuple[bool, ...] | None = field(default=None, metadata={"omit_none": True})
     """Whether it keeps out of the unseen ranges of scores, if there are any."""
+    amounts: Mapping[str, Values] = field(default_factory=dict)
+    """The passed amounts of `Counts` by name, if an exposure was named or a metric by amount was asked for."""
 
     @property
     def counts(self) -> Counts:
         tp, fp, fn, tn = (np.array(cell, float) for cell in (self.tp, self.fp, self.fn, self.tn))
         profit = np.sum(self.money, axis=0) if self.money else np.full(len(self.tp), np.nan)
+        counts = Counts(tp, fp, fn, tn, profit, **{name: np.array(own, float) for name, own in self.amounts.items()})
+        counts = counts._replace(caught=counts.missed[-1] - counts.missed) if self.amounts else counts
         if self.unlabelled_passed is None:
-            return Counts(tp, fp, fn, tn, profit)
+            return counts
         passed = np.array(self.unlabelled_passed, float)
-        return Counts(tp, fp, fn, tn, profit, passed[-1] - passed, passed, self.known is None or np.array(self.known))
+        known = self.known is None or np.array(self.known)
+        return counts._replace(unlabelled_flagged=passed[-1] - passed, unlabelled_passed=passed, known=known)
 
     def __repr__(self) -> str:
         return f"CutoffTable({len(self.cutoff)} cutoffs)"
@@ -67,6 +74,10 @@ class Strategy:
     """What the passed events cost, against having flagged them."""
     profit: float | None
     allowed: bool
+    value_recall: float | None = None
+    loss_rate: float | None = None
+    volume: float | None = None
+    """The `exposure`, and that of any passed rows without an outcome."""
 
 
 def allowed(tally: Tally, counts: Counts, settings: Settings) -> np.ndarray:
@@ -97,7 +108,9 @@ def stops_of(tally: Tally, thresholds: Floats, cutoffs: Floats, settings: Settin
     feasible = tuple(allowed(tally, table.counts, settings).tolist())
     blank = _column(table.counts.unlabelled_passed) if table.unlabelled else None
     known = None if table.known is True else tuple(table.known.tolist())
-    return CutoffTable(tuple(map(finite, cutoffs.tolist())), tp, fp, fn, tn, money, feasible, blank, known)
+    wanted = (settings.exposure or settings.amount_metrics) and table.valuation.unlabelled_priced
+    amounts = {name: _column(own) for name, own in table.amounts.items() if name != "caught"} if wanted else {}
+    return CutoffTable(tuple(map(finite, cutoffs.tolist())), tp, fp, fn, tn, money, feasible, blank, known, amounts)
 
 
 def _column(values: Floats) -> Values:
@@ -116,16 +129,18 @@ def strategy_thresholds(tally: Tally, marked: Floats) -> Floats:
 def measure_strategy(tally: Tally, thresholds: Floats, settings: Settings) -> tuple[Strategy, ...]:
     """The book at those of the thresholds that keep out of the unseen ranges of scores."""
     thresholds = thresholds[np.broadcast_to(tally.at(thresholds).known, thresholds.shape)]
-    table = tally.at(thresholds)
+    table = tally.at(thresholds).by_amount
     counts, amount, unknown = table.counts, tally.valuation.amount, np.full(thresholds.size, np.nan)
     exposure = table.passed.total(amount) if amount else unknown
+    by_amount = {metric.name: metric(counts) if amount else unknown for metric in BY_AMOUNT}
     columns = (
         tally.cutoff(thresholds),
         *(find_metric(name)(counts) for name in _RATES),
-        ratio(table.fn.total(amount), exposure) if amount else unknown,
+        by_amount.pop("bad_rate_by_amount"),
         exposure,
         table.fn.total(*tally.valuation.saved(True)) if settings.payoff else unknown,
         counts.profit if settings.payoff else unknown,
     )
-    rows = zip(zip(*columns, strict=True), allowed(tally, counts, settings).tolist(), strict=True)
-    return tuple(Strategy(*map(finite, row), feasible) for row, feasible in rows)  # type: ignore[arg-type,call-arg]
+    fields: list[Any] = [map(finite, column) for column in (*columns, *by_amount.values())]
+    fields.insert(len(columns), allowed(tally, counts, settings).tolist())
+    return tuple(Strategy(*line) for line in zip(*fields, strict=True))

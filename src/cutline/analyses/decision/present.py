@@ -12,11 +12,11 @@ from cutline.analyses.decision.what_if import what_if
 from cutline.analyses.ranking.charts import scores
 from cutline.analyses.verdict.advice import contenders
 from cutline.core import formatting
-from cutline.core.metric import PROFIT, catalogue
+from cutline.core.metric import BY_AMOUNT, PROFIT, catalogue
 from cutline.core.optimism import Best
 from cutline.core.payoff import CELLS
 from cutline.core.policy import Policy
-from cutline.render.columns import COUNT, MONEY, NUMBER, PERCENT, SCORE, TEXT
+from cutline.render.columns import COUNT, MONEY, NUMBER, SCORE, TEXT
 from cutline.render.section import Grid, Presentation, Row, Rows, Section, Table, table
 from cutline.render.view import View
 
@@ -63,7 +63,7 @@ def _honest(policy: Policy) -> Row:
     }
 
 
-@table("scores", bad_rate_by_amount=PERCENT, loss=MONEY)
+@table("scores", loss=MONEY)
 def strategy(result: Evaluation) -> Rows:
     """The passed book at every 5% of approval, more finely for a rare event, and at the best and given cutoffs."""
     for name, model in result.models.items():
@@ -155,6 +155,7 @@ def _at_each_policy(view: View, result: Evaluation) -> Iterator[Section]:
     several = len({row["policy"] for row in rows}) > 1
     which = ["model", *(["policy"] if several else []), *(["cutoff"] if result.scored else [])]
     every = [*which[1:], "cutoff_low", "cutoff_high", *CELLS, *(metric.name for metric in catalogue())]
+    every += [metric.name for metric in BY_AMOUNT if any(row[metric.name].value is not None for row in rows)]
     every += ["profit", "honest_profit"] if result.settings.payoff else []
     named = [(view.labels[row["model"]], row) for row in rows]
     grids = view.grid(policies, [*which, *CELLS], rows=rows, title="Counts")
@@ -204,8 +205,9 @@ def _strategy(view: View, result: Evaluation) -> Iterator[Section]:
             rows.append(row | {"tone": "chosen"})
         elif gap > 0.001:  # any closer, and it would look like the policy's row twice
             rows.append(row | {"tone": "aside" if row["allowed"] is False else ""})
-    amounts = ("bad_rate_by_amount", "exposure") if view.words.counts_passed else ()
-    keys = ("cutoff", "approval_rate", *view.words.rates, *amounts, "loss", "profit", "allowed")
+    amounts = ("bad_rate_by_amount", "exposure") if view.words.counts_passed else ("value_recall",)
+    asked = (metric.name for metric in result.settings.amount_metrics)
+    keys = ("cutoff", "approval_rate", *view.words.rates, *amounts, *asked, "loss", "profit", "allowed")
     grids = view.grid_each(strategy, keys, "Cutoffs of", rows=rows, note="These are apparent figures, for these rows.")
     choice = _the_choice(result)
     yield Section("Strategy", lead, grids=grids, note=choice, summary=[choice])

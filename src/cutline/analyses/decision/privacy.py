@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from cutline.analyses.base import Fields, Model
 from cutline.analyses.decision.cutoff_table import CutoffTable, Strategy
+from cutline.core.amounts import amount_grain, root_mean_square
 from cutline.core.arrays import Floats, ratio
+from cutline.core.optimism import Choice
 from cutline.core.payoff import CELLS
+from cutline.core.policy import Policy
 from cutline.core.privacy import grain_for, rounded, spaced, too_few
-from cutline.core.sums import Sums
-from cutline.core.valuation import Term
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation, ModelResult
@@ -32,23 +34,39 @@ class Grains(NamedTuple):
 def grains_of(result: Evaluation) -> Grains:
     """From the root mean square of each over the rows or, once those are gone, from its mean."""
     payoff, model = result.settings.payoff, next(iter(result.models.values()))
-    if payoff is None or not payoff.columns:
+    if not result.settings.money_columns:
         return Grains((0.0,) * len(model.stops.money), 0.0)
     if tally := model.tally:
         events, others, valuation = tally.whole.events, tally.whole.others, tally.valuation
-
-        def typical(sums: Sums, term: Term | None) -> float:
-            return float(np.sqrt(ratio(sums.product([term], [term]), sums.rows))) if term and term.column else 0.0
-
-        sizes = list(map(typical, (events, others) * 2, (getattr(valuation, cell) for cell in CELLS)))
-        amount = np.fmax(typical(events, valuation.amount), typical(others, valuation.amount))
+        sizes = list(map(root_mean_square, (events, others) * 2, (getattr(valuation, cell) for cell in CELLS)))
+        amount = amount_grain(tally.whole)
     else:
         rows = (result.events, result.rows - result.events) * 2
-        sizes = [ratio(np.abs(np.diff(money)).sum(), n) for money, n in zip(model.stops.money, rows, strict=True)]
+        sizes = [ratio(np.abs(np.diff(money)).sum(), n) for money, n in zip(model.stops.money, rows, strict=False)]
         amount = (model.strategy[-1].exposure or 0) / result.rows
-    varies = (isinstance(getattr(payoff, cell), str) for cell in CELLS)
-    cells = tuple(grain_for(size) if per_row else 0.0 for size, per_row in zip(sizes, varies, strict=True))
+    varies = [isinstance(getattr(payoff, cell), str) for cell in CELLS] if payoff else []
+    cells = tuple(grain_for(size) if per_row else 0.0 for size, per_row in zip(sizes, varies, strict=False))
     return Grains(cells, grain_for(abs(amount)))
+
+
+def with_amounts_apart(model: Model, policies: Fields) -> Fields:
+    """A model's stated policies, with the amounts rounded in any that is only a few cases from an earlier one."""
+    if model.tally.valuation.amount is None:
+        return {}
+    whole = model.tally.whole
+    exact: list[Floats] = []
+
+    def apart(choice: Choice, policy: Policy) -> Policy:
+        rows = np.array([part.rows for part in choice.table.parts])
+        if any(too_few(np.abs(rows - earlier)) for earlier in exact):
+            return policy._with_rounded_amounts(amount_grain(whole), whole.events.rows, model.settings.bounds)
+        exact.append(rows)
+        return policy
+
+    chosen = {
+        role: apart(model.chosen, policies[role]) for role in ("best", "nearest") if model.chosen and role in policies
+    }
+    return {**chosen, "at_cutoffs": tuple(map(apart, model.given, policies["at_cutoffs"]))}
 
 
 def anonymised(result: Evaluation) -> Evaluation:
@@ -85,10 +103,14 @@ def _thinned(result: Evaluation, model: ModelResult, grains: Grains) -> ModelRes
     columns: dict[str, Any] = {
         name: tuple(column[stop] for stop in places)
         for name, column in vars(stops).items()
-        if column and name != "money"
+        if column and name not in ("money", "amounts")
+    }
+    columns["amounts"] = {
+        name: tuple(own[stop] if exact[stop] else rounded(own[stop], grains.amount) for stop in places)
+        for name, own in stops.amounts.items()
     }
     strategy = tuple(
-        line if exact[stop] or not grains.profit else _rounded(line, sum(money[stop]), grains)
+        line if exact[stop] else _rounded(line, sum(money[stop]), grains, result.events)
         for stop, line in lines.items()
         if kept[stop]
     )
@@ -127,9 +149,22 @@ def _unlabelled_passed(result: Evaluation, model: ModelResult) -> Any:
     return np.array(passed) * (result.unlabelled / passed[-1]) if passed else 0
 
 
-def _rounded(line: Strategy, profit: float, grains: Grains) -> Strategy:
-    exposure, by_amount = rounded(line.exposure, grains.amount), None
-    if exposure and line.exposure and line.bad_rate_by_amount is not None:
-        by_amount = rounded(line.bad_rate_by_amount * line.exposure, grains.amount) / exposure
-    loss = rounded(line.loss, max(grains.cells[0], grains.cells[2]))
-    return replace(line, exposure=exposure, bad_rate_by_amount=by_amount, loss=loss, profit=profit)
+def _rounded(line: Strategy, profit: float, grains: Grains, events: float) -> Strategy:
+    if grains.profit:
+        line = replace(line, loss=rounded(line.loss, max(grains.cells[0], grains.cells[2])), profit=profit)
+    if not grains.amount:
+        return line
+    exposure = rounded(line.exposure, grains.amount)
+
+    def of_exposure(share: float | None) -> float | None:
+        known = exposure and line.exposure and share is not None
+        return rounded(share * line.exposure, grains.amount) / exposure if known else None  # type: ignore[operator]
+
+    return replace(
+        line,
+        exposure=exposure,
+        volume=rounded(line.volume, grains.amount),
+        bad_rate_by_amount=of_exposure(line.bad_rate_by_amount),
+        loss_rate=of_exposure(line.loss_rate),
+        value_recall=rounded(line.value_recall, grain_for(1 / max(events, 2))),
+    )

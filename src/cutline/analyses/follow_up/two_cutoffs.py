@@ -50,6 +50,13 @@ class Zones:
         fp = (1 - test.specificity) * others[lower] + test.specificity * others[upper]
         profit = self.passing_everyone + self.gains[0][lower] + self.gains[1][upper]
         counts = Counts(tp, fp, events[0] - tp, others[0] - fp, profit)
+        if amounts := self.flagged.amounts:
+            shares = test.sensitivity, test.sensitivity, 1 - test.specificity
+            missed, loss, cleared = (
+                own[0] - share * own[lower] - (1 - share) * own[upper]
+                for own, share in zip(amounts, shares, strict=True)
+            )
+            counts = counts._replace(caught=amounts[0][0] - missed, missed=missed, cleared=cleared, loss=loss)
         if not self.table.unlabelled:
             return counts
         # A tested row without an outcome is taken to be positive as often as the tested rows with one.
@@ -58,6 +65,9 @@ class Zones:
             ratio(tp + fp - self.weight[upper], self.weight[lower] - self.weight[upper]), posinf=0, neginf=0
         )
         flagged = blank[upper] + positive * (blank[lower] - blank[upper])
+        if amounts:
+            volume = self.table.counts.unlabelled_volume
+            counts = counts._replace(unlabelled_volume=positive * volume[lower] + (1 - positive) * volume[upper])
         return counts._replace(
             unlabelled_flagged=flagged, unlabelled_passed=blank[0] - flagged, known=known[lower] & known[upper]
         )
@@ -123,8 +133,9 @@ def best_pair(tally: Tally, test: FollowUp, goal: Goal, seed: int) -> tuple[Floa
 def _optimism(tally: Tally, thresholds: Floats, chosen: Floats, test: FollowUp, goal: Goal | None, seed: int) -> float:
     table, ours = tally.at(thresholds), thresholds.searchsorted(chosen)
     seen, gaps = Zones.of(table, test), []
-    for columns in zip(*vars(resample(table, _DRAWS, seed)).values(), strict=True):
-        drawn = Zones(Flagged(*columns), seen.passing_everyone, test, table)
+    resampled = resample(table, _DRAWS, seed)
+    for draw in range(_DRAWS):
+        drawn = Zones(resampled[draw], seen.passing_everyone, test, table)
         at_its_best, at_ours = (drawn.counts(*p).profit - seen.counts(*p).profit for p in (drawn.choose(goal), ours))
         gaps.append(at_its_best - at_ours)
     return max(0.0, CUBE_ROOT_LAW * float(np.mean(gaps)))

@@ -84,7 +84,7 @@ def _sizes(*samples: tuple[Origin, float]) -> Sizes:
 
 def _unlabelled(source: Source, name: str, baseline: Policy, settings: Settings) -> Policy:
     tally = source.tally(name)
-    table = tally.at([tally.direction.threshold(baseline.cutoff)])[0].valued(tally.valuation.unpriced())
+    table = tally.at([tally.direction.threshold(baseline.cutoff)])[0]
     return measure_policy(table, baseline.cutoff, Settings(confidence=tally.confidence(settings.confidence)))
 
 
@@ -112,7 +112,8 @@ def _on_outcomes(
     tests += [two_sample_tests.profit(before, after, sizes, growth)] if settings.payoff else []
     alike = set()
     if clean and sides == {"risky"}:  # what depends on the passed rows alone
-        alike = {"bad_rate", *(str(limit) for limit in limits if limit.metric.name in ("bad_rate", "npv"))}
+        of_passed = ("bad_rate", "npv", "bad_rate_by_amount", "loss_rate")
+        alike = {"bad_rate", *(str(limit) for limit in limits if limit.metric.name in of_passed)}
         alike |= {"profit"} if settings.payoff and not (settings.payoff.tp or settings.payoff.fp) else set()
     elif clean and sides == {"safe"}:
         alike = {str(limit) for limit in limits if limit.metric.name in ("precision", "flagged_per_event")}

@@ -61,13 +61,23 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
 def _curve(name: str | None) -> Callable[[Evaluation, str], dict[str, Any]]:
     def columns(result: Evaluation, model: str) -> dict[str, Any]:
         found, settings = result.models[model], result.settings
-        return curve(found.tally or found.stops, name, settings.beta, profit=bool(settings.payoff))
+        return curve(
+            found.tally or found.stops,
+            name,
+            settings.beta,
+            profit=bool(settings.payoff),
+            amounts=bool(found.stops.amounts),
+        )
 
     return columns
 
 
 _CURVES = (
-    Curve("cutoffs", "The counts and every metric at every cutoff.", _curve(None)),
+    Curve(
+        "cutoffs",
+        "The counts and every metric at every cutoff; those by amount if an exposure is named or one is asked for.",
+        _curve(None),
+    ),
     *(Curve(name, f"`{x}`, `{y}` at every cutoff.", _curve(name)) for name, (x, y) in CURVES.items()),
 )
 PRESENTATION = Presentation(

@@ -10,7 +10,7 @@ import numpy as np
 
 from cutline.analyses.decision.privacy import Grains, grains_of
 from cutline.analyses.segments.records import GroupModel, Segment
-from cutline.core.arrays import ratio
+from cutline.core.arrays import Floats, ratio
 from cutline.core.estimate import Estimate
 from cutline.core.payoff import CELLS
 from cutline.core.policy import Policy
@@ -25,7 +25,7 @@ def anonymised(result: Evaluation) -> Evaluation:
     for column, every in result.segments.items():
         # Sources pool the tiny groups, which only an old file has.
         groups = [group for group in every if group.rows >= FEWEST or group.unlabelled or group.reference]
-        for name in result.models if grains.profit else ():
+        for name in result.models if grains.profit or grains.amount else ():
             models = zip(groups, _models(groups, name, grains), strict=True)
             groups = [replace(group, models={**group.models, name: model}) for group, model in models]
         segments[column] = tuple(groups)
@@ -55,6 +55,9 @@ def _policies(groups: Sequence[Segment], policies: Sequence[Policy], grains: Gra
     weights = np.array([[getattr(policy, cell) for cell in CELLS] for policy in policies], float)
     classes = np.array([(group.events, group.rows - group.events) for group in groups])
     rows = weights * np.tile(np.nan_to_num(ratio(classes, weights[:, :2] + weights[:, 2:])), 2)
+    policies = _amounts_apart(groups, policies, rows, grains.amount)
+    if not grains.profit:
+        return list(policies)
     earns_per_row = np.array(grains.cells) > 0
     staked = earns_per_row[:2] | earns_per_row[2:]
     profits = _shared_out([policy.profit for policy in policies], rows @ earns_per_row, grains.profit)
@@ -68,6 +71,17 @@ def _policies(groups: Sequence[Segment], policies: Sequence[Policy], grains: Gra
             metrics={**policy.metrics, "profit": profits[place]},
             baseline_gains={baseline: each[place] for baseline, each in gains.items()},
         )
+        for place, policy in enumerate(policies)
+    ]
+
+
+def _amounts_apart(groups: Sequence[Segment], policies: Sequence[Policy], rows: Floats, grain: float) -> list[Policy]:
+    """A group with too few rows in a cell has its amounts rounded. So must another, or subtraction would undo that."""
+    few = [too_few([*own, p.unlabelled_flagged, p.unlabelled_passed]) for own, p in zip(rows, policies, strict=True)]
+    full = [place for place, own in enumerate(rows) if own.min() >= FEWEST and not few[place]]
+    hosts = [min(full, key=lambda place: groups[place].rows)] if full else range(len(groups))
+    return [
+        policy._with_rounded_amounts(grain, groups[place].events) if any(few) and place in hosts else policy
         for place, policy in enumerate(policies)
     ]
 
