@@ -4,7 +4,9 @@ import math
 import re
 
 import numpy as np
+import polars as pl
 import pytest
+from helpers.samples import LENDING, hidden, judge, loans
 
 import cutline as cl
 from cutline import demo
@@ -49,6 +51,14 @@ def test_the_keyboard_reaches_both_ends_and_the_limits_show(show, result_of, htm
         page.press("#cutoff", key)
         agrees(page, result.baselines[baseline])
         assert page.is_hidden("#barred") == result.baselines[baseline].feasible
+
+
+def test_the_slider_counts_declined_rows_and_stops_short_of_them(show):
+    result = judge(hidden(loans(), pl.col("points") < 520), "points", higher_is_safer=True, payoff=LENDING, cutoff=520)
+    page = show(result.to_html())
+    page.press("#cutoff", "Home")
+    page.press("#cutoff", "End")
+    agrees(page, result["points"].policy, rates=("approval_rate", "bad_rate"))
 
 
 def test_a_table_can_be_priced_anew(show, html_of):

@@ -125,12 +125,12 @@ def _edge(tally: Tally, side: int) -> float:
 
 def _log_likelihood_ratio(rows: Floats) -> float:
     """Against two sets of rows having the same share with outcomes, given how many of each have one and have none."""
-    expected = np.outer(rows.sum(axis=1), rows.sum(axis=0)) / rows.sum()
+    expected = np.outer(rows.sum(axis=1), rows.sum(axis=0)) / max(1, rows.sum())
     return float(rows[rows > 0] @ np.log(rows[rows > 0] / expected[rows > 0]))
 
 
 def _gap(tally: Tally, low: float, high: float) -> tuple[float, ...]:
-    """The range between two edges that lacks most outcomes, unless luck could put one like it somewhere."""
+    """The range between two edges that lacks most outcomes, if it surely has fewer than the rows on either side."""
     first, last = tally.at([low, high]).passed_weight
     known = float(np.diff(tally.at([low, high]).passed.weight)[0])
     if not known:
@@ -150,8 +150,8 @@ def _gap(tally: Tally, low: float, high: float) -> tuple[float, ...]:
 
     thresholds, table = tally.search(beside_ends)
     gap = thresholds[ends(table)].tolist()
-    inside, seen = (np.diff(_beyond(tally.at(pair), SAFE, "rows"))[:, 0] for pair in (gap, [low, high]))
-    sure = _log_likelihood_ratio(np.array([inside, seen - inside])) > math.log(_ODDS * seen.sum())
+    rows = np.diff(_beyond(tally.at([low, *gap, high]), SAFE, "rows")).T
+    sure = min(map(_log_likelihood_ratio, (rows[:2], rows[1:]))) > math.log(_ODDS * rows.sum())
     return tuple(gap) if sure else ()
 
 

@@ -125,6 +125,11 @@ def test_no_cutoff_falls_in_a_gap_in_the_middle(loss):
     assert "from 515 to under 535" in result.verdict
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_outcomes_that_thin_out_gradually_leave_one_range(seed):
+    assert unseen(judge(hidden(loans(20_000, seed), pl.col("points") < 520)), "pd").keys() == {"risky"}
+
+
 def test_scores_that_disagree_on_the_side_still_leave_a_cutoff():
     table = hidden(loans(60), pl.col("pd") > pl.col("pd").quantile(0.6))
     result = judge(table, ["pd", "weak"], higher_is_safer="weak", payoff=LENDING)

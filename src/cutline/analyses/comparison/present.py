@@ -101,7 +101,15 @@ def _who_changes(view: View, comparison: Comparison) -> str:
         rate = "" if side.events is None else f" ({formatting.percent(side.bad_rate.value)} of them {words.events})"
         if side.rows:
             said.append(f"{verb.do} {formatting.count(side.rows)} whom {'it' if said else old} {other.does}{rate}")
-    return f"{new} would {', and '.join(said)}." if said else f"{new} and {old} decide every case alike."
+    blank = [
+        f"{verb.do} {formatting.count(side.unlabelled)}"
+        for side, verb in ((swaps.swap_in, words.passing), (swaps.swap_out, words.flagging))
+        if side.unlabelled
+    ]
+    more = f" Of the rows with no outcome, {new} would newly {' and '.join(blank)}." * bool(blank)
+    return (
+        f"{new} would {', and '.join(said)}." * bool(said) + more
+    ).strip() or f"{new} and {old} decide every case alike."
 
 
 def _lead(view: View, result: Evaluation) -> str:

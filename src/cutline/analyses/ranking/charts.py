@@ -9,7 +9,7 @@ import numpy as np
 from cutline.analyses.decision.curves import CURVES, curve
 from cutline.core import formatting
 from cutline.core.arrays import Floats
-from cutline.core.metric import find_metric
+from cutline.core.metric import Counts, find_metric
 from cutline.core.privacy import APART
 from cutline.render.palette import GREY, INK, Pen
 from cutline.render.section import needs
@@ -38,12 +38,8 @@ def _curves(canvas: Canvas, result: Evaluation, name: str, labels: tuple[str, st
         points = curve(model.stops, name, result.settings.beta)
         canvas.model(each, points[across], points[up])
         if policy := model.policy:
-            canvas.dots(
-                float(policy.metrics[across]),
-                float(policy.metrics[up]),
-                view.pens[each],
-                7 if each == view.lead else 5.5,
-            )
+            x, y = (float(find_metric(key)(Counts(*np.array(policy.cells, float)))) for key in (across, up))
+            canvas.dots(x, y, view.pens[each], 7 if each == view.lead else 5.5)
     if result.policies:
         canvas.key("at the cutoff", Pen(INK), "dot")
     canvas.x(labels[0], span=(0, 1))

@@ -41,7 +41,10 @@ def _lead(view: View, result: Evaluation) -> str:
     auc = f"AUC, {formatting.with_span(model.ranking.roc_auc, formatting.decimal)}"
     has = f"the highest {auc}" if len(view.models) > 1 else f"an {auc.replace(',', ' of', 1)}"
     caught = formatting.percent(model.deciles[0].cumulative_capture)
-    return f"{view.labels[best]} has {has}. Its riskiest tenth of the rows holds {caught} of the {words.events}."
+    said = f"{view.labels[best]} has {has}. Its riskiest tenth of the rows holds {caught} of the {words.events}."
+    if result.selected:
+        return f"{said} Only rows with an outcome count here, which understates any score that selected them."
+    return said
 
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
