@@ -32,7 +32,7 @@ def run_checks(source: Source, baseline: Evaluation, current: Evaluation | None,
     """The fields of a `Monitoring`. `current` is the evaluation of the new rows, if they have outcomes."""
     alpha, tally = 1 - settings.confidence, source.tally(settings.score[0])
     scored = _sizes((baseline.origin, baseline.rows + baseline.unlabelled), (source.origin, tally.total("rows")))
-    drift, event_rates = {}, []
+    drift, event_rates, order = {}, [], ["approval_rate", "bad_rate", *map(str, settings.bounds), "profit"]
     tests: list[tuple[str | None, two_sample_tests.Test]] = []
     for name in settings.score:
         before, policy = baseline.models[name].distribution, baseline.models[name].policy
@@ -41,19 +41,21 @@ def run_checks(source: Source, baseline: Evaluation, current: Evaluation | None,
         now = distribution(source.tally(name), source.origin.unscored.get(name, 0), before.edges)
         drift[name] = Drift(policy.cutoff if policy else None, before, measure_stability(before, now, alpha))
         tests.append((name, two_sample_tests.distribution(drift[name].stability)))
+        at_cutoff: list[two_sample_tests.Test] = []
+        of_scores: list[two_sample_tests.Test] = []
         if policy:
             frozen = current.policies[name] if current else _unlabelled(source, name, policy, settings)
-            tests += [(name, test) for test in _on_decisions(policy, frozen, scored, settings)]
+            at_cutoff += _on_decisions(policy, frozen, scored, settings)
         if current:
             labelled = _sizes((baseline.origin, baseline.rows), (source.origin, current.rows))
             common = on_common_range(baseline, current, name)
             unlike = common is None and baseline.selected != current.selected
             found_on = common or (Figures.of(baseline, name), Figures.of(current, name))
             sizes = labelled.times(found_on[0].rows / baseline.rows, found_on[1].rows / current.rows)
-            event_rate, *others = (replace(test, unlike=unlike) for test in _of_scores(*found_on, sizes))
-            at_cutoff = _on_outcomes(baseline, current, name, labelled, clean=bool(common)) if policy else ()
-            tests += [(name, test) for test in (*at_cutoff, *others)]
+            event_rate, *of_scores = (replace(test, unlike=unlike) for test in _of_scores(*found_on, sizes))
+            at_cutoff += _on_outcomes(baseline, current, name, labelled, clean=bool(common)) if policy else ()
             event_rates.append((common is None, event_rate))
+        tests += [(name, test) for test in (*sorted(at_cutoff, key=lambda test: order.index(test.name)), *of_scores)]
     if event_rates:
         tests.insert(0, (None, min(event_rates, key=itemgetter(0))[1]))
     if current and not baseline.selected and current.selected == ("risky",):
