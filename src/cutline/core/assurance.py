@@ -23,7 +23,9 @@ from cutline.core.tally import Tally
 USUAL_ASSURANCE = 0.95
 _START = 0.2  # of the rows: a rate among fewer is too noisy to begin with
 _START_OF_PERFECT = 0.25  # of the rows that a perfect score could take in, if that is less
-_EARLIER, _EARLY_RISK = 4, 0.05  # each earlier start is so many times smaller; together they get this much of the risk
+_EARLIER = 3  # each earlier start is so many times smaller, and has half the risk
+_DEMANDING = 5  # a limit that needs the odds of the whole table cut by this factor often fails at the main start
+_EARLY_RISK = {False: 0.05, True: 0.7}  # the earlier starts' part of the risk, by whether the limit is demanding
 _APPROVAL = find_metric("approval_rate")
 _NEVER = Limit(Metric("never", "", "", lambda counts: 0.0 * counts.tp), ">=", 1.0)
 
@@ -108,11 +110,12 @@ class LimitTest:
             return [(0.0, self.risk)]
         fewest = dispersion * math.ceil(math.log(self.risk) / math.log1p(-self.cap))
         main = max(fewest, min(_START * (harm[-1] + rest[-1]), _START_OF_PERFECT * rest[-1] / (1 - self.cap)))
-        earlier = int(math.log(main / fewest, _EARLIER) - 0.75)
+        earlier = int(math.log(main / fewest, _EARLIER) - 0.5)
         if earlier < 1:
             return [(main, self.risk)]
-        early = [(main / _EARLIER**step, _EARLY_RISK * self.risk / earlier) for step in range(earlier, 0, -1)]
-        return [*early, (main, (1 - _EARLY_RISK) * self.risk)]
+        early = self.risk * _EARLY_RISK[bool(harm[-1] * (1 - self.cap) > _DEMANDING * rest[-1] * self.cap)]
+        starts = [(main / _EARLIER**step, early / 2**step / (1 - 0.5**earlier)) for step in range(earlier, 0, -1)]
+        return [*starts, (main, self.risk - early)]
 
     def tightened(self, table: ConfusionMatrix) -> Limit:
         """The plain limit that is about as hard to meet as the test is, near one table."""

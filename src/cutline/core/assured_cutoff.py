@@ -21,9 +21,10 @@ def best_cutoff(tally: Tally, goal: Goal) -> tuple[float, float]:
     if not goal.assured:
         return threshold, float(tally.cutoff(threshold))
     goal = goal.on(tally)
-    if not goal.shortfall(tally.at([threshold])[0].counts):
+    table, share = tally.at([threshold])[0], share_of(goal.objective)
+    gains_on = share is not None and share.monotone and share(table) != (goal.sign > 0)
+    if not (gains_on or goal.shortfall(table.counts)):
         return threshold, float(tally.cutoff(threshold))
-    share = share_of(goal.objective)
     if share and share.monotone:
         more_flags = share.of_flagged == (goal.sign > 0)
         goal = replace(goal, objective=find_metric("flag_rate" if more_flags else "approval_rate"))

@@ -165,7 +165,7 @@ def paired_difference(
     spread = max(0.0, spread - old.spread_within() - new.spread_within())
     # One more row of disagreement in each share keeps a lucky sample from looking sure.
     spread += 1 / (old.effective_rows(old.sought) * new.effective_rows(new.sought))
-    spread += abs(old.slope * new.slope) / (old.effective_rows(old.fixed) * new.effective_rows(new.fixed))
+    spread += max(old.slope**2, new.slope**2) / (old.effective_rows(old.fixed) * new.effective_rows(new.fixed))
     return Estimate.normal(new.value - old.value, spread, old.confidence, bounds=(-1, 1), against=0)
 
 

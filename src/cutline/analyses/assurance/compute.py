@@ -123,6 +123,8 @@ def what_it_takes(result: Evaluation, name: str) -> str:
     if found.cutoff == found.unassured_cutoff:
         return f"The best cutoff of {name} has {level} at no cost."
     rule = the_rule(result.settings, name, found.cutoff, model.cutoff_digits)
+    if not (found.cost.value or found.cost.se):
+        return f"For {level}, {rule}. That costs nothing on these rows."
     against = "the best without it" + ("" if found.unassured_cutoff is None else f", {plain}")
     return f"For {level}, {rule}. That costs {the_cost(result, found)} against {against}."
 
