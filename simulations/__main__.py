@@ -5,12 +5,14 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from benchmarks.pages import rewrite
-from simulations import alarms, decisions, vintages
+from simulations import alarms, decisions, limits, vintages
 from simulations.running import markdown, means
 
 STUDIES = {
     "decisions": (decisions.CASES, 900),
     "amounts": (decisions.BY_AMOUNT, 300),
+    "assurance": (limits.ASSURED, 600),
+    "attainable": (limits.ATTAINABLE, 600),
     "calibration": (alarms.CALIBRATION, 1000),
     "monitoring": (alarms.MONITORING, 600),
     "groups": (alarms.GROUPS, 200),

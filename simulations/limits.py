@@ -1,5 +1,6 @@
 """Assured limits, and what is attainable at a limit. Both call the search itself, which is many times faster."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -90,7 +91,7 @@ class Assured(Study):
             found[f"Held, {kind}"] = not (answered and goal.shortfall(truth)[0])
             found[f"Worth, {kind}"] = answered * self._worth(truth, goal, name)
         found["Answered"] = answered
-        if len(goal.limits) == 1 and self.design in ("plain", "weak score"):
+        if re.fullmatch(r"(recall|flag_rate|bad_rate)[^,]*", self.limits) and self.design in ("plain", "weak score"):
             cutoff = by_the_textbook(goal.limits[0], rows["outcome"], rows[name])
             found["Worth, textbook"] = cutoff is not None and self._worth(
                 self.truth(np.array([cutoff]), name), goal, name
@@ -122,9 +123,7 @@ def by_the_textbook(limit: Limit, outcome: np.ndarray, score: np.ndarray) -> flo
     if limit.metric.name == "recall":
         missed = most(outcome.sum(), 1 - limit.bound)
         return np.sort(score[outcome])[missed] if missed >= 0 else None
-    if limit.metric.name == "flag_rate":
-        return np.sort(score)[-1 - most(score.size, limit.bound)]
-    return None
+    return np.sort(score)[-1 - most(score.size, limit.bound)]
 
 
 @dataclass(frozen=True)
@@ -170,7 +169,7 @@ ASSURED = [
     Assured(5000, 0.2, "bad_rate<=10%,approval_rate>=60%"),
     *(Assured(2400, 0.2, "recall>=90%", "specificity", design) for design in _DESIGNS),
     *(Assured(2400, 0.2, "bad_rate<=10%", design=design) for design in _DESIGNS),
-    *(Assured(2400, 0.2, "flag_rate<=5%", "recall", design) for design in _DESIGNS[1:]),
+    *(Assured(2400, 0.2, "flag_rate<=5%", "recall", design) for design in _DESIGNS[1:3]),
 ]
 ATTAINABLE = [
     Attainable(120, 0.5, "specificity>=90%", "recall"),
@@ -182,5 +181,5 @@ ATTAINABLE = [
     Attainable(5000, 0.02, "flag_rate<=2%", "recall"),
     Attainable(500, 0.3, "flag_rate<=5%", "recall"),
     *(Attainable(1200, 0.2, "specificity>=90%", "recall", design) for design in _DESIGNS),
-    *(Attainable(1200, 0.2, "flag_rate<=10%", "recall", design) for design in _DESIGNS[1:]),
+    *(Attainable(1200, 0.2, "flag_rate<=10%", "recall", design) for design in _DESIGNS[1:3]),
 ]

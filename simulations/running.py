@@ -29,4 +29,4 @@ def markdown(cases: Sequence[Case], results: Sequence[dict[str, float]]) -> str:
         case.label | {name: f"{value:,.0f}" if name == "Events" else f"{value:.1%}" for name, value in found.items()}
         for case, found in zip(cases, results, strict=True)
     ]
-    return table([{name: row[name] for name in rows[0]} for row in rows])
+    return table([{name: row.get(name, "") for name in rows[0]} for row in rows])

@@ -8,6 +8,7 @@ from scipy.stats import binom
 
 from simulations.alarms import Calibration, Groups, Monitoring
 from simulations.decisions import Decisions
+from simulations.limits import Assured, Attainable
 from simulations.population import Population
 from simulations.running import means
 
@@ -49,6 +50,26 @@ def test_intervals_hold_the_truth(figure):
 @pytest.mark.xdist_group("decisions")
 def test_twins_are_rarely_called_different():
     assert np.mean([decided(case)["Twins called different"] for case in DECISIONS]) <= most_misses(2 * RUNS)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        Assured(500, 0.2, "recall>=90%", "specificity"),
+        Assured(1000, 0.02, "flag_rate<=2%", "recall"),
+        Assured(2000, 0.2, "bad_rate<=10%"),
+    ],
+    ids=["recall", "capacity", "bad-rate"],
+)
+def test_an_assured_limit_holds_at_the_textbook_cost(case):
+    found = means(case, RUNS)
+    assert 1 - found["Held, assured"] <= most_misses(RUNS) < 1 - found["Held, unassured"]
+    assert found["Worth, assured"] >= found["Worth, textbook"] - 0.005
+
+
+def test_attainable_figures_hold_the_truth():
+    found = means(Attainable(400, 0.75, "specificity>=90%", "recall"), RUNS)
+    assert 1 - min(found["Covered"], found["Gain covered"]) <= most_misses(RUNS)
 
 
 def test_too_few_events_are_pointed_out():

@@ -74,6 +74,12 @@ class OperatingPoint:
     def value(self) -> float:
         return self.mixture.value(self.sought)
 
+    @property
+    def from_ties(self) -> float:
+        """How much of the value comes from splitting tied rows, which no cutoff can."""
+        within_limit = int((self.mixture.parts[1] > 0) if self.more_flags else (self.mixture.parts[0] == 0))
+        return self.value - float(self.sought(self.mixture.table)[within_limit])
+
     def effective_rows(self, share: Share) -> float:
         table = self.mixture.main
         return float(share.base(table) / share.dispersion(table, self.mixture.value(share)))
@@ -165,7 +171,7 @@ def paired_difference(
     spread = max(0.0, spread - old.spread_within() - new.spread_within())
     # One more row of disagreement in each share keeps a lucky sample from looking sure.
     spread += 1 / (old.effective_rows(old.sought) * new.effective_rows(new.sought))
-    spread += max(old.slope**2, new.slope**2) / (old.effective_rows(old.fixed) * new.effective_rows(new.fixed))
+    spread += abs(old.slope * new.slope) / (old.effective_rows(old.fixed) * new.effective_rows(new.fixed))
     return Estimate.normal(new.value - old.value, spread, old.confidence, bounds=(-1, 1), against=0)
 
 

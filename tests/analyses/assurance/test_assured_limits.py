@@ -109,7 +109,7 @@ def test_given_cutoffs_are_checked():
 def test_the_finding_gives_the_cutoff_and_the_cost_that_assurance_does():
     table = study(100)
     plain, assured = judge(table, **RECALL | {"assurance": None}), judge(table, **RECALL)
-    lost = plain["pd"].best.specificity.value - assured["pd"].best.specificity.value
+    lost = plain["pd"].best.honest_value.value - assured["pd"].best.honest_value.value
     assert plain["pd"].assurance == assured["pd"].assurance
     assert (plain["pd"].assurance.cutoff, plain["pd"].assurance.cost.value) == (assured["pd"].best.cutoff, near(lost))
     assert f"That costs {lost:.1%}" in said(plain, "limit_within_noise")
@@ -130,7 +130,7 @@ def test_counts_are_rows_while_weights_prevalence_and_copies_add_no_evidence():
     def missed(rows, **more):
         return judge(rows, **RECALL, **more)["pd"].best.false_negative_rate.value
 
-    assert missed(table, count="n") == missed(thrice) == near(21 / 300)
+    assert missed(table, count="n") == missed(thrice, id="none") == near(21 / 300)
     assert [missed(table, weight="n"), missed(table, prevalence=0.01)] == near([0.04, 0.04])
     assert 0.03 <= missed(thrice, id="person") <= 0.04
 

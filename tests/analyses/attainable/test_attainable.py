@@ -66,15 +66,24 @@ def test_the_paired_gain_with_ties_equals_the_arithmetic_on_rows():
     first, second = WEAK, PD.round(1)
     (a, k), (b, m) = flags_and_slope(first), flags_and_slope(second)
     spread = np.var((b - a)[event]) / event.sum() + np.var((m * b - k * a)[~event]) / others
-    spread += 1 / event.sum() ** 2 + max(k, m) ** 2 / others**2
-    comparison = cl.evaluate(outcome=Y, score={"a": first, "b": second}, **AT_90).comparisons[0]
-    assert [comparison.gain.value, comparison.gain.se] == near([np.mean((b - a)[event]), np.sqrt(spread)])
+    spread += 1 / event.sum() ** 2 + k * m / others**2
+    gain = cl.evaluate(outcome=Y, score={"a": first, "b": second}, **AT_90).comparisons[0].attainable_gain
+    assert [gain.value, gain.se] == near([np.mean((b - a)[event]), np.sqrt(spread)])
+
+
+def test_the_comparison_rests_on_it_unless_cutoffs_are_given():
+    comparison = judge(TABLE, ["weak", "pd"], **AT_90).comparisons[0]
     assert comparison.gain == comparison.attainable_gain
-
-
-def test_at_given_cutoffs_the_comparison_is_of_those():
     comparison = judge(TABLE, ["weak", "pd"], cutoff=0.45, **AT_90).comparisons[0]
     assert comparison.gain.value == comparison.recall_gain.value != comparison.attainable_gain.value
+
+
+def test_no_switch_is_advised_for_a_point_that_no_cutoff_reaches():
+    rng, y = np.random.default_rng(0), np.arange(6000) % 3 == 0
+    yes_or_no = (rng.random(y.size) < np.where(y, 0.99, 0.13)).astype(float)
+    result = cl.evaluate(outcome=y, score={"marker": rng.normal(1.2 * y), "kit": yes_or_no}, **AT_90)
+    assert result["kit"].best.recall.value == 0 < result.comparisons[0].attainable_gain.low
+    assert (result.comparisons[0].verdict, result.recommended) == ("worse", "marker")
 
 
 def test_the_same_question_in_other_words():

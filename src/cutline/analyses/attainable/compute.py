@@ -8,7 +8,7 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis, Model, Run
-from cutline.core.estimate import Estimate
+from cutline.core.estimate import Estimate, critical
 from cutline.core.operating_point import OperatingPoint, operating_points, paired_difference
 from cutline.core.source import Need, RuleChange
 
@@ -48,14 +48,20 @@ def attainable(model: Model) -> Estimate:
     return _in_units(model, replace(found[0], low=low, high=high))
 
 
-def attainable_gain(old: Model, new: Model) -> Estimate:
-    """The second model's attainable value less the first's, paired on the same rows."""
+def attainable_gain(old: Model, new: Model, *, splitting_ties: bool = False) -> Estimate:
+    """The second model's attainable value less the first's, paired on the same rows.
+
+    Unless `splitting_ties`, it is withheld where it could favour the model whose cutoffs do worse.
+    """
     before, after = _points(old), _points(new)
     if isinstance(before, str) or isinstance(after, str):
         return Estimate(None, reason=before if isinstance(before, str) else str(after))
     gain = paired_difference(
         before[0], after[0], lambda a, b: old.source.discordant(RuleChange(old.rule_at(a), new.rule_at(b)))
     )
+    margin = critical(old.settings.confidence) * (gain.se or 0.0)
+    if not splitting_ties and abs(after[0].from_ties - before[0].from_ties) > margin:
+        return Estimate(None, reason="it rests on splitting tied scores, which no cutoff can")
     return _in_units(old, gain)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.attainable.compute import TOO_FEW
 from cutline.core import formatting
+from cutline.core.estimate import Estimate
 from cutline.core.words import gain, the_limit
 from cutline.render.columns import NUMBER, Column
 from cutline.render.section import Presentation, Remark, Rows, Section, table
@@ -41,10 +42,16 @@ def _lead(view: View, result: Evaluation) -> str:
         f"With {limits} in the population, the attainable {label} of {view.labels[view.lead]} is "
         f"{formatting.with_span(best.attainable, style)}. That range allows for having to find the threshold."
     )
+    if not result.settings.assurance and not _within(best.metrics[objective.name], best.attainable):
+        said += " Scores tie at the limit, so no cutoff reaches it."
     if len(result.comparisons) == 1 and (rival := result.comparisons[0]).attainable_gain.value is not None:
         names = view.labels[rival.challenger], view.labels[rival.champion]
-        said += f" That of {names[0]} less that of {names[1]} is {gain(rival.attainable_gain, style)}."
+        said += f" The gain in it of {names[0]} over {names[1]} is {gain(rival.attainable_gain, style)}."
     return said
+
+
+def _within(figure: Estimate, other: Estimate) -> bool:
+    return other.interval[0] <= float(figure) <= other.interval[1]
 
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:

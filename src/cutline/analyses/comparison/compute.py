@@ -60,7 +60,8 @@ class Comparison:
     swap_sets : tuple of SwapSet
         Who comes in and who goes out.
     attainable_gain : Estimate
-        The gain in `best.attainable`. Where it is defined and both models are at their best cutoffs, it is `gain`.
+        The gain in `best.attainable`. It is also `gain` if both models are at their best cutoffs, unless it rests on
+        splitting tied scores.
     """
 
     champion: str
@@ -203,6 +204,8 @@ def _challenge(run: Run, new: Model) -> Comparison:
     reach = attainable_gain(old, new)
     if reach.value is not None and old.choice is old.chosen and new.choice is new.chosen:
         found = replace(found, gain=reach)
+    if reach.value is None:
+        reach = attainable_gain(old, new, splitting_ties=True)
     return replace(found, swap_sets=swap_sets if known else (), selection=selection, attainable_gain=reach)
 
 
