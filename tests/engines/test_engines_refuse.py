@@ -115,14 +115,15 @@ def test_odd_names_and_types(lazy):
     ids=lambda values: str(values.dtype.base_type()),
 )
 def test_groups_of_each_type(values):
-    table = pl.DataFrame(GOOD | {"g": values})
+    table = pl.concat([pl.DataFrame(GOOD | {"g": values})] * 5)  # smaller groups would be pooled
     found, wanted = (cl.evaluate(each, outcome="y", score="p", by="g", grade="g") for each in (table.lazy(), table))
     assert differences(found, wanted, but="engine|fingerprint") == []
 
 
 @pytest.mark.parametrize("column", ["y", "p", "a", "w", "g"])
 def test_values_that_change_in_as_many_rows(column):
-    table, passes = pl.DataFrame(GOOD | {"w": GOOD["a"], "g": list("abcabc")}), itertools.count()
+    rows, passes = pl.DataFrame(GOOD | {"w": GOOD["a"], "g": list("abcabc")}), itertools.count()
+    table = pl.concat([rows] * 5, rechunk=True)  # smaller groups would be pooled
     shifting = pl.col(column).map_batches(lambda v: v.shift(next(passes) % 5).fill_null(v[0]), table.schema[column])
     found = message(table.lazy().with_columns(shifting), payoff="fn=-a", weight="w", by="g")
     assert "changed between two passes" in found
