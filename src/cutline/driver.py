@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any, TypeVar
 
 from cutline.analyses.base import Analysis, Fields, Model, Run
 from cutline.analyses.decision.cutoff_table import telling_digits
 from cutline.analyses.order import ANALYSES
-from cutline.analyses.verdict.advice import recommend
+from cutline.analyses.verdict.advice import recommended
 from cutline.analyses.verdict.compute import verdict
 from cutline.core.arrays import parallel
 from cutline.core.finding import review
+from cutline.core.hindsight import revealing_columns
 from cutline.core.settings import Settings
 from cutline.core.source import Source
 from cutline.result import Evaluation, ModelResult, Monitoring
@@ -20,7 +22,8 @@ Reviewed = TypeVar("Reviewed", Evaluation, Monitoring)
 
 def run_evaluation(source: Source, settings: Settings) -> Evaluation:
     models = parallel(lambda name: Model.of(name, source, settings), settings.score, size=source.size * 10)
-    result = Evaluation(**run_analyses(ANALYSES, models))
+    hindsight = revealing_columns(source, models[0].tally.whole, settings)
+    result = Evaluation(**run_analyses(ANALYSES, [replace(model, hindsight=hindsight) for model in models]))
     return concluded(result, verdict)
 
 
@@ -35,14 +38,14 @@ def run_analyses(analyses: Sequence[Analysis], models: Sequence[Model]) -> dict[
         return replace(found, cutoff_digits=telling_digits(model.tally, found.cutoffs)) if found.score_range else found
 
     results = dict(zip(run.models, parallel(alone, models, size=source.size * 10), strict=True))
-    run = replace(run, results=results)
+    run = reduce(lambda run, analysis: analysis.decide(run), analyses, replace(run, results=results))
     settings = replace(settings, confidence=float(settings.confidence))
     return {"settings": settings, "models": results, **_merged(analysis.for_table(run) for analysis in analyses)}
 
 
 def concluded(result: Evaluation, verdict: Callable[[Evaluation], str]) -> Evaluation:
     """The result with its words: the recommendation, the findings and methods, and last the verdict."""
-    result = reviewed(replace(result._anonymised(), recommended=recommend(result)))
+    result = reviewed(recommended(result._anonymised()))
     return replace(result, verdict=verdict(result))
 
 

@@ -16,6 +16,7 @@ from cutline.sources import source_of
 
 ColumnOrArray = str | ArrayLike
 Number = float | str
+Cutoffs = Number | Sequence[Number]
 Missing = Literal["refuse", "drop"]
 Period = Literal["month", "quarter", "year"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -33,7 +34,8 @@ def evaluate(
     where: str | None = None,
     higher_is_safer: bool | str | Sequence[str] = False,
     payoff: Payoff | str | Mapping[str, Any] | None = None,
-    cutoff: Number | Sequence[Number] | Mapping[str, Number | Sequence[Number]] | None = None,
+    cutoff: Cutoffs | Mapping[str, Cutoffs | Mapping[Any, Number]] | None = None,
+    cutoff_by: ColumnOrArray | None = None,
     maximize: str | None = None,
     limits: str | Sequence[str] | None = None,
     assurance: Number | None = None,
@@ -93,7 +95,11 @@ def evaluate(
         is the one that earns most.
     cutoff : float, list of float or mapping of model to those, optional
         Cutoffs to judge, on the score's own scale. Rows are split at `score >= cutoff`, and the riskier side is
-        flagged. A model that is given just one is compared at it, and not at its best.
+        flagged. A model that is given just one is compared at it, and not at its best. With `cutoff_by`, a model's
+        may be given by group, as in `{"pd": {"card": 0.2, "loan": 0.1}}`; `"(other)"` covers the groups not named.
+    cutoff_by : column, optional
+        A column whose groups may each have a cutoff, chosen together under the whole table's limits. That rule is
+        recommended only if it surely beats one cutoff.
     maximize : str, optional
         A cutoff metric to choose the cutoff by, in place of profit. Its better direction is sought.
     limits : str or list of str, optional

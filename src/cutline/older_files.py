@@ -1,9 +1,10 @@
-"""Giving a result from an older file the cutoff metrics that were added since it was saved."""
+"""Giving a result from an older file the cutoff metrics and the options that were added since it was saved."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
+from cutline.analyses.options.restoring import with_options
 from cutline.core.cell_sampling import CellSampling
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.metric import BY_AMOUNT, catalogue
@@ -20,7 +21,8 @@ def completed(result: T) -> T:
     if not isinstance(result, Evaluation | Monitoring):
         return result
     settings = result.settings
-    return _with_policies(result, lambda policy: _completed(policy, settings))
+    found = _with_policies(result, lambda policy: _completed(policy, settings))
+    return with_options(found) if isinstance(found, Evaluation) and found.scored and not found.options else found
 
 
 def _completed(policy: Policy, settings: Settings) -> Policy:

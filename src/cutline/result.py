@@ -18,6 +18,7 @@ from cutline.analyses.matrices.compute import MATRICES
 from cutline.analyses.measured import Measured
 from cutline.analyses.monitoring.compute import MONITORING
 from cutline.analyses.monitoring.records import Check, Drift
+from cutline.analyses.options.records import Option
 from cutline.analyses.order import ANALYSES
 from cutline.analyses.ranking.deciles import Decile
 from cutline.analyses.segments.records import Segment
@@ -30,7 +31,7 @@ from cutline.analyses.vintages.compute import Vintages
 from cutline.core.estimate import Estimate
 from cutline.core.finding import Finding
 from cutline.core.optimism import Best
-from cutline.core.parsing import unknown
+from cutline.core.parsing import fold, unknown
 from cutline.core.policy import Policy
 from cutline.core.rows import Origin
 from cutline.core.rule import Rule
@@ -138,7 +139,13 @@ class Evaluation(Reported):
     verdict : str
         The conclusion in words.
     recommended : str or None
-        The model to use. None if none meets the limits.
+        The model to use: that of the decision. None if nothing meets the limits.
+    decision : str or None
+        The name of the recommended option. None also where there is nothing to choose a rule by.
+    options : tuple of Option
+        Every complete rule that was weighed.
+    hindsight : tuple of str
+        The payoff's columns that reveal the outcome, on which no rule is built.
     rows, events : float
         The rows with an outcome and the events among them, unweighted.
     unlabelled : float
@@ -195,6 +202,9 @@ class Evaluation(Reported):
     kind: str = "evaluation"
     verdict: str = ""
     recommended: str | None = None
+    decision: str | None = None
+    options: tuple[Option, ...] = ()
+    hindsight: tuple[str, ...] = ()
     rows: float
     unlabelled: float = 0
     events: float
@@ -231,6 +241,41 @@ class Evaluation(Reported):
         if model not in self.models:
             raise KeyError(str(unknown("model", model, self.models)))
         return self.models[model]
+
+    def option(self, name: str) -> Option:
+        """One of the `options`.
+
+        Parameters
+        ----------
+        name : str
+            Its name, in any letter case, such as `"pd best cutoff"`.
+
+        Returns
+        -------
+        Option
+            With its `rule`, its `policy` and its gains.
+        """
+        for option in sorted(self.options, key=lambda option: option.name != name):
+            if fold(option.name) == fold(str(name)):
+                return option
+        raise unknown("option", name, [option.name for option in self.options])
+
+    @property
+    def chosen(self) -> Option | None:
+        """The option that `decision` names."""
+        return None if self.decision is None else self.option(self.decision)
+
+    @property
+    def rule(self) -> Rule | None:
+        """The recommended rule. None if there is no decision."""
+        return None if self.chosen is None else self.chosen.rule
+
+    @property
+    def incumbent(self) -> Option | None:
+        """What the options' gains are over: the first model as given or, without just one given rule, at its best."""
+        own = [option for option in self.options if option.model == self.settings.score[0]]
+        given = [option for option in own if option.kind == "given"]
+        return given[0] if len(given) == 1 else next((option for option in own if option.kind == "cutoff"), None)
 
     @property
     def event_in_words(self) -> str:
@@ -270,8 +315,11 @@ class Evaluation(Reported):
 
     @property
     def feasible(self) -> bool:
-        """Whether some model can meet the limits."""
+        """Whether the decision meets the limits or, where there is none, whether any policy does."""
+        if self.chosen:
+            return self.chosen.feasible
         tried = [policy for model in self.models.values() for policy in (model.best, *model.at_cutoffs) if policy]
+        tried += [option.policy for option in self.options if option.kind == "given"]
         return not self.settings.limits or any(policy.feasible for policy in tried)
 
 

@@ -39,6 +39,11 @@ def _result(result: Evaluation) -> Claims:
     yield set(result.baselines) == {"pass_everyone", "flag_everyone"}, "baselines"
     named = {result.recommended, *(name for c in result.comparisons for name in (c.champion, c.challenger))}
     yield named <= {None, *result.models}, "comparisons"
+    yield result.decision in {None, *(option.name for option in result.options)}, "options"
+    yield (
+        all({option.model, *option.rule.columns[:1]} <= {None, *result.models} for option in result.options),
+        "options",
+    )
     yield set(result.segments) == {*settings.by, *filter(None, [settings.date])}, "segments"
     # A metric that the whole file lacks was added since it was saved. One that only some policies lack was lost.
     asked = [PROFIT, *(limit.metric for limit in settings.bounds), settings.objective or PROFIT]

@@ -68,6 +68,7 @@ CASES = {
     "swap_ins_may_be_unobserved": (lambda: changed({"score": ["weak", "pd"]}), "would vanish"),
     "winner_depends_on_payoff": (lambda: cl.matrix(*TEXTBOOK), "ratio of 2"),
     "rule_per_case_earns_more": (lambda: changed({"payoff": "fraud(amount,300)"}), "expected value"),
+    "stakes_reveal_outcome": (lambda: changed({"payoff": "fn=-w,tn=150"}, w=Y * TABLE["amount"]), "w gives"),
     "miscalibrated": (lambda: changed(pd=bent(PD, -1)), "too low"),
     "miscalibration_costs_money": (lambda: changed(pd=bent(PD, 1.5)), "once recalibrated"),
     "impossible_outcome": (lambda: changed(y=np.append(1, Y[1:]), pd=np.append(0, PD[1:])), "1 event has"),

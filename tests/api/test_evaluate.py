@@ -74,6 +74,8 @@ OF_INCOMPLETE_OUTCOMES = ("unlabelled", "vintages", "vintage_triangle")
 def test_tables(result, name):
     if name in ("assurance", "attainable"):
         result = judge(TABLE, ["pd", "weak"], maximize="recall", limits="specificity>=80%", assurance=0.9)
+    if name == "group_cutoffs":
+        result = judge(TABLE, ["pd", "weak"], payoff=LENDING, cutoff_by="region")
     table, own = result.table(name), result.table(name, "weak")
     assert pl.read_csv(io.StringIO(result.to_csv(name)), infer_schema=False).shape == table.shape
     assert table.height >= own.height > 0

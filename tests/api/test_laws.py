@@ -141,7 +141,9 @@ def test_equal_weights_are_no_weights():
 def test_a_monotone_change_of_a_score_moves_only_its_cutoffs(variant):
     changed = evaluated(variant, TABLE.with_columns(points=(pl.col("points") / 50).exp()))
     scores = "cutoff(_range/.|/.*)?$|score|edges|empty_bins|fingerprint|message|^/verdict"
-    assert not differences(original(variant), changed, but=scores)
+    # Probabilities for points come from a line in them.
+    lines = [f"^/options/{n}/" for n, each in enumerate(changed.options) if each.name == "points by expected value"]
+    assert not differences(original(variant), changed, but="|".join([scores, *lines]))
 
 
 @EACH_VARIANT
@@ -163,9 +165,8 @@ def test_the_probability_of_the_non_event_has_the_same_calibration():
 def test_the_currency_alters_no_decision():
     cents = evaluated("plain", TABLE.with_columns(amount=pl.col("amount") * 1e-7), follow_up=None)
     decisions = "cutoff|/verdict$|p_value|_rate|winner|/code$"
-    assert not differences(
-        original("plain"), cents, only=decisions, but="triage|^/verdict|(profit|gains/.*)/(value|low|high|se)$"
-    )
+    money = "(profit|gains/.*|gain_over_cutoff)/(value|low|high|se)$|rule/cutoff"
+    assert not differences(evaluated("plain", TABLE, follow_up=None), cents, only=decisions, but=f"^/verdict|{money}")
 
 
 def test_thread_count(monkeypatch):

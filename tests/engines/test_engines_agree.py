@@ -184,7 +184,7 @@ def test_the_largest_cases_are_found(lazy, loans):
 
 @pytest.mark.parametrize("engine", ["Polars"])
 def test_a_search_that_is_cut_short_says_so(lazy, loans, monkeypatch):
-    monkeypatch.setattr("cutline.engines.refining.MOST_ROUNDS", 0)
+    monkeypatch.setattr("cutline.engines.sharpening.MOST_ROUNDS", 0)
     found, _ = both(lazy, loans, score="new", payoff=LENDING)
     assert found.engine.unproven == ("new",)
     assert "except for new, where it is the best bucket edge" in prose(str(found))

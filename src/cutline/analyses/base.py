@@ -14,6 +14,7 @@ from cutline.core.cases import check_shares
 from cutline.core.coverage import widened
 from cutline.core.estimate import finite
 from cutline.core.finding import FindingKind
+from cutline.core.judging import Judged
 from cutline.core.logistic import CalibrationLines, calibration_lines
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice, CutoffSearch
@@ -27,6 +28,7 @@ from cutline.core.source import Need, Source
 from cutline.core.tally import Tally
 
 if TYPE_CHECKING:
+    from cutline.analyses.options.records import Option
     from cutline.result import Evaluation, ModelResult
 
 
@@ -52,6 +54,8 @@ class Model:
     """At the best cutoff, or at the nearest to the limits."""
     lines: CalibrationLines | None = None
     """None unless the score is a probability."""
+    hindsight: tuple[str, ...] = ()
+    """The payoff's columns that reveal the outcome. They are the same for every model."""
 
     @classmethod
     def of(cls, name: str, source: Source, settings: Settings) -> Model:
@@ -105,6 +109,10 @@ class Run:
     models: Mapping[str, Model]
     results: Mapping[str, ModelResult] = field(default_factory=dict)
     """What was found on each model alone. It is empty while analyses state their needs."""
+    options: tuple[Option, ...] = ()
+    decision: str | None = None
+    advised: Mapping[str, Judged] = field(default_factory=dict)
+    """For its own model the rule that was decided on, and for each other model its rule of that kind, if it has one."""
 
     @property
     def champion(self) -> Model:
@@ -134,6 +142,8 @@ class Analysis:
     """What it will ask of the rows beyond the tallies, so that an engine can answer it all at once."""
     for_model: Callable[[Model], Fields] = _nothing
     """Fields of a `ModelResult`."""
+    decide: Callable[[Run], Run] = lambda run: run
+    """The run with the one choice that every `for_table` follows."""
     for_table: Callable[[Run], Fields] = _nothing
     """Fields of the `Evaluation`."""
     anonymised: Callable[[Evaluation], Evaluation] = lambda result: result

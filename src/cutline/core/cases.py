@@ -1,7 +1,7 @@
 """All the models' risks on the same rows: the source of tallies, and of whatever pairs two models."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, reduce
 from operator import itemgetter
@@ -23,8 +23,10 @@ from cutline.core.privacy import outcome_sizes, pooled
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import COUNT, REPLICATE, WEIGHT, Key, RowValues, gather
 from cutline.core.rows import Grouping, Origin, Rows
+from cutline.core.rule import Columns, GroupLookup, by_label
+from cutline.core.search import Goal
 from cutline.core.settings import Settings
-from cutline.core.source import FEW, DiscordantRows, Need, RuleChange
+from cutline.core.source import FEW, DerivedScore, DiscordantRows, Need, RuleChange
 from cutline.core.sums import ClassSums, Sums
 from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation, less
@@ -45,10 +47,13 @@ class Cases:
     groupings: Mapping[str, Grouping] = field(default_factory=dict)
     """The `by` columns and the date column."""
     grade: Grouping | None = None
+    cutoff_by: Grouping | None = None
+    """Unlike the other groupings it stays with any rows that are taken, since rules read it."""
     unlabelled: "Cases | None" = None
     """The rows without an outcome, held as non-events. Only `tally`, `split` and `discordant` take them in."""
     aged: AgedRows | None = None
     _tallies: dict[str, Tally] = field(default_factory=dict, init=False, repr=False)
+    _moved: dict[RuleChange, DiscordantRows] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, rows: Rows, settings: Settings) -> "Cases":
@@ -66,6 +71,7 @@ class Cases:
             origin=rows.origin,
             groupings={**rows.by, **({settings.date: rows.period} if settings.date and rows.period else {})},
             grade=rows.grade,
+            cutoff_by=rows.cutoff_by,
         )
         ids = rows.ids
         if ids is None and settings.id is None and rows.count is None:
@@ -86,7 +92,7 @@ class Cases:
         """The same rows, each in the replicate group of its id."""
 
         def hashes() -> Ints:
-            labels = [each.codes for each in (*self.groupings.values(), self.grade) if each]
+            labels = [each.codes for each in (*self.groupings.values(), self.grade, self.cutoff_by) if each]
             return reduce(lambda own, codes: mixed(own) + codes.astype(np.uint64), labels, self.hashes())
 
         count = self.row_values.columns.get(COUNT)
@@ -139,7 +145,39 @@ class Cases:
     def take(self, rows: Ints) -> "Cases":
         risks = {model: gather(risk, rows) for model, risk in self.risks.items()}
         values = self.row_values.take(rows)
-        return replace(self, event=self.event[rows], risks=risks, row_values=values, paired=False, unlabelled=None)
+        groups = self.cutoff_by and replace(self.cutoff_by, codes=self.cutoff_by.codes[rows])
+        taken = replace(self, event=self.event[rows], risks=risks, row_values=values, cutoff_by=groups)
+        return replace(taken, paired=False, unlabelled=None)
+
+    def derived(self, score: DerivedScore, goal: Goal | None = None) -> Tally:
+        rank = np.empty(self.size)
+
+        def work_out(rows: slice) -> None:
+            with np.errstate(all="ignore"):
+                rank[rows] = score.rank(*self._inputs(rows)[:2], np.where) + 0.0
+
+        in_blocks(work_out, self.size)
+        if goal is None:
+            return Tally.of(
+                self.event, rank, RowValues({k: v for k, v in self.row_values.columns.items() if k == COUNT})
+            )
+        tally = Tally.of(self.event, rank, self.row_values, self.valuation)
+        return tally.joined(self.unlabelled.derived(score, goal).others) if self.unlabelled else tally
+
+    def _inputs(self, rows: slice) -> tuple[Columns, Columns, GroupLookup]:
+        """What rules read, for some of the rows."""
+
+        def look_up(numbers: Mapping[str, float], otherwise: float) -> Floats:
+            assert self.cutoff_by is not None
+            return np.take(by_label(self.cutoff_by.labels, numbers, otherwise), self.cutoff_by.codes[rows])
+
+        risks, money = ({k: v[rows] for k, v in held.items()} for held in (self.risks, self.row_values.columns))
+        return risks, money, look_up
+
+    def cutoff_groups(self, thresholds: object = None) -> dict[str, "Cases"]:
+        assert self.cutoff_by is not None
+        labels = self.cutoff_by.labels
+        return self._parted(lambda cases: cases.cutoff_by, labels, np.arange(len(labels)))
 
     def split(self, column: str, thresholds: object = None, changes: object = None) -> dict[str, "Cases"]:
         sizes = self._sizes(column)
@@ -149,8 +187,11 @@ class Cases:
         if self.unlabelled:
             labels, again = pooled(labels, outcome_sizes(np.bincount(places, sizes, len(labels))))
             places = again[places]
-        own = self._members(column, places, len(labels))
-        blank = self.unlabelled._members(column, places, len(labels)) if self.unlabelled else [None] * len(labels)
+        return self._parted(lambda cases: cases.groupings[column], labels, places)
+
+    def _parted(self, grouping: Callable[["Cases"], Any], labels: Sequence[str], places: Ints) -> dict[str, "Cases"]:
+        own, unlabelled = self._members(grouping(self), places, len(labels)), self.unlabelled
+        blank = unlabelled._members(grouping(unlabelled), places, len(labels)) if unlabelled else [None] * len(labels)
         return {
             label: replace(group, unlabelled=more if more and more.size else None)
             for label, group, more in zip(labels, own, blank, strict=True)
@@ -161,9 +202,9 @@ class Cases:
         grouping = self.groupings[column]
         return np.bincount(grouping.codes, self.row_values.terms(()), len(grouping.labels)).astype(np.float64)
 
-    def _members(self, column: str, places: Ints, groups: int) -> Sequence["Cases"]:
+    def _members(self, grouping: Grouping, places: Ints, groups: int) -> Sequence["Cases"]:
         """The rows of each group, given the group of each label."""
-        codes = places.astype(np.int16)[self.groupings[column].codes]  # small integers sort by radix
+        codes = places.astype(np.int16)[grouping.codes]  # small integers sort by radix
         ends = np.bincount(codes, minlength=groups).cumsum()
         return [self.take(rows) for rows in np.split(codes.argsort(kind="stable"), ends[:-1])]
 
@@ -202,14 +243,21 @@ class Cases:
         )
 
     def discordant(self, change: RuleChange) -> DiscordantRows:
+        if back := self._moved.get(change.reversed()):
+            return back.reversed()
+        if change not in self._moved:
+            self._moved[change] = self._discordant(change)
+        return self._moved[change]
+
+    def _discordant(self, change: RuleChange) -> DiscordantRows:
         def differing(rows: slice) -> tuple[Ints, Bools]:
-            risks, columns = ({k: v[rows] for k, v in held.items()} for held in (self.risks, self.row_values.columns))
-            flagged = change.before.flags(risks, columns)
-            moved = (flagged != change.after.flags(risks, columns)).nonzero()[0]
+            with np.errstate(all="ignore"):
+                flagged, now = (rule.flags(*self._inputs(rows)) for rule in (change.before, change.after))
+            moved = (flagged != now).nonzero()[0]
             return moved + rows.start, flagged[moved]
 
         rows, let_in = map(np.concatenate, zip(*in_blocks(differing, self.event.size), strict=True))
-        moved = replace(self, risks={}).take(rows)
+        moved = replace(self, risks={}, cutoff_by=None).take(rows)
         columns = moved.row_values.columns
         saved = np.where(moved.event, *(self.valuation.saving(event, columns) for event in (True, False)))
         gains = saved * np.where(let_in, -1, 1)

@@ -51,7 +51,14 @@ def paired_gain(
                 extra = [minus(new.limit_noise.terms(now), old.limit_noise.terms(was)) for _, was, now in ways]
                 limited = variance((rows, [*terms, *more]) for (rows, terms), more in zip(plain, extra, strict=True))
                 spread = max(spread, limited + old.limit_noise.variance + new.limit_noise.variance)
-    corrections = old.optimism_in(metric), new.optimism_in(metric)
+    return honest_gain(metric, gain, spread, (old, new), confidence)
+
+
+def honest_gain(
+    metric: Metric, gain: float, spread: float, choices: tuple[Choice, Choice], confidence: float
+) -> Estimate:
+    """A gain with its sampling variance, widened for the corrections that made it honest."""
+    corrections = [choice.optimism_in(metric) for choice in choices]
     # An unlucky model gets the larger correction, which adds to its bad luck; so the interval is widened until
     # it also holds that of the uncorrected gain.
     shift = abs(corrections[1] - corrections[0]) / critical(confidence)

@@ -21,6 +21,7 @@ PRESETS = {
     "fraud": ("amount", "review_cost", "recovery"),
     "screening": ("benefit", "harm", "test_cost"),
 }
+_CALLS = {**PRESETS, "realised": ("cash",)}
 MAX_SIZE = 1e30
 MAX_SHARE = 2  # of the amount; anything larger is taken for a percentage
 Worth = float | str | ArrayLike
@@ -157,6 +158,32 @@ class Payoff:
         return cls(tp=gain + paid, fp=f"-{loss}{paid}", fn=paid or 0, tn=paid or 0, preset="screening", arrays=arrays)
 
     @classmethod
+    def realised(cls, cash: Worth) -> "Payoff":
+        """Each passed case earns what it really did, and a flagged one nothing.
+
+        Such cash is known only afterwards, so it values rules but none is built on it.
+
+        Parameters
+        ----------
+        cash : column or arithmetic on columns
+            All that a case paid less all that it cost, so that a loss is negative.
+
+        Returns
+        -------
+        Payoff
+            With `tn` and `fn` both `cash`.
+
+        Examples
+        --------
+        >>> Payoff.realised("cash")
+        Payoff(fn='cash', tn='cash')
+        """
+        (text,), arrays = _arguments(cash=cash)
+        if looks_numeric(text):
+            raise InputError("A realised payoff takes the column of what each case earned, not one number for all.")
+        return cls(fn=text, tn=text, amount=None, arrays=arrays)
+
+    @classmethod
     def parse(cls, given: "Payoff | str | Mapping[str, Any]") -> "Payoff":
         """A payoff from `"fn=-50,tn=5"`, `"lending(exposure=balance,margin=15%,lgd=50%)"` or a mapping.
 
@@ -184,8 +211,8 @@ class Payoff:
         call = re.fullmatch(r"(\w+)\s*(?:\((.*)\)|:(.*))", given.strip(), flags=re.DOTALL)
         if call is None:
             return cls._from_mapping(assignments(given, "payoff", CELLS))
-        preset = choice("payoff preset", call[1], PRESETS)
-        names, items = PRESETS[preset], split(call[2] or call[3] or "")
+        preset = choice("payoff preset", call[1], _CALLS)
+        names, items = _CALLS[preset], split(call[2] or call[3] or "")
         named = [f"{names[i]}={v}" if "=" not in v and i < len(names) else v for i, v in enumerate(items)]
         return cls._from_mapping({preset: assignments(",".join(named), f"{preset} payoff", names)})
 
@@ -193,7 +220,7 @@ class Payoff:
     def _from_mapping(cls, given: Mapping[str, Any]) -> "Payoff":
         if "preset" in given and not given.keys() & set(CELLS):
             given = {keyword(str(given["preset"])): {k: v for k, v in given.items() if k != "preset"}}
-        for preset, names in PRESETS.items():
+        for preset, names in _CALLS.items():
             if given.keys() == {preset} and isinstance(given[preset], Mapping):
                 values = {choice(f"{preset} argument", k, names): v for k, v in given[preset].items()}
                 needed = names if preset == "lending" else names[:2]
@@ -223,6 +250,11 @@ class Payoff:
         """The columns that the cells use."""
         used = (expression.columns_in(self.expression(cell)) for cell in (*CELLS, "amount"))
         return tuple(dict.fromkeys(name for names in used for name in names))
+
+    @property
+    def is_realised(self) -> bool:
+        """Whether passing earns the same column whatever the outcome, which only realised cash can."""
+        return isinstance(self.fn, str) and self.expression("fn") == self.expression("tn") and not (self.tp or self.fp)
 
     @property
     def stakes(self) -> tuple[float, float] | None:

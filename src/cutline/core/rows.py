@@ -66,6 +66,7 @@ class Rows:
     count: Floats | None = None
     weight: Floats | None = None
     by: Mapping[str, Grouping] = field(default_factory=dict)
+    cutoff_by: Grouping | None = None
     grade: Grouping | None = None
     period: Grouping | None = None
     """Labelled like 2024, 2024-Q3 or 2024-07."""

@@ -11,12 +11,13 @@ A threshold may be infinite. `columns` names the user's columns that a rule need
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from cutline.core import expression
 from cutline.core.direction import ScoreDirection
+from cutline.core.parsing import fold
 from cutline.core.payoff import Payoff
 from cutline.core.valuation import Valuation, value
 
@@ -32,6 +33,12 @@ Where = Callable[[Any, Any, Any], Any]
 OUTRIGHT = 1e150
 """The rank of a row that is flagged whatever its priority. Its negative is that of a row which never is."""
 _TINY = 1e-60  # keeps a divisor from being 0
+
+
+def by_label(labels: Sequence[str], numbers: Mapping[str, float], otherwise: float) -> list[float]:
+    """What a `GroupLookup` gives to the rows with each of these labels."""
+    known = {fold(label): number for label, number in numbers.items()}
+    return [known.get(fold(label), otherwise) for label in labels]
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from cutline.core.limit import Limit
 from cutline.core.metric import find_metric
 from cutline.core.parsing import assignments, choice, fold, number, quoted, split, unknown
 from cutline.core.payoff import Payoff
+from cutline.core.rows import MISSING_GROUP
 
 MAX_LISTED = 500  # cutoffs for a model, limits, grade edges and `by` columns
 
@@ -88,6 +89,39 @@ def _by_model(value: Any, key: str, models: tuple[str, ...]) -> dict[str, list[A
 def cutoffs(value: Any, key: str, models: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
     given = _by_model(value, "cutoff", models)
     return {model: tuple(number(cutoff, "A cutoff") for cutoff in cutoffs) for model, cutoffs in given.items()}
+
+
+def apart_by_group(value: Any, models: tuple[str, ...]) -> tuple[Any, dict[str, dict[str, float]]]:
+    """The cutoffs for whole models, as they came, and those for groups: `{"pd": {"card": 0.2}}` or `pd:card=0.2`."""
+    whole: Any
+    if isinstance(value, Mapping):
+        whole = {name: own for name, own in value.items() if not isinstance(own, Mapping)}
+        found = [(name, *pair) for name, own in value.items() if name not in whole for pair in own.items()]
+    else:
+        whole, found, names = [], [], set(map(fold, models))
+        for item in _listed(value, "cutoff"):
+            name, _, cutoff = item.rpartition("=") if isinstance(item, str) else ("", "", item)
+            if ":" in name and fold(name) not in names:
+                found.append((*name.split(":", 1), cutoff))
+            else:
+                whole.append(item)
+    by_group: dict[str, dict[str, float]] = {}
+    for name, group, cutoff in _listed(found, "cutoff"):
+        own, label = by_group.setdefault(_model(name, models), {}), _group_label(group)
+        if fold(label) in map(fold, own):
+            raise InputError(f"The group {quoted(label)} is given two cutoffs. Keep one.")
+        own[label] = number(cutoff, "A cutoff")
+    return whole, by_group
+
+
+def _group_label(group: object) -> str:
+    return (
+        MISSING_GROUP
+        if group is None
+        else str(group).strip()
+        if isinstance(group, str)
+        else str(group).removesuffix(".0")
+    )
 
 
 def no_score(value: Any, key: str, models: tuple[str, ...]) -> dict[str, tuple[float, ...]]:

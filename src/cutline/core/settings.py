@@ -113,7 +113,7 @@ class Settings(FrozenMappings):
             "TEXT",
             "What each cell is worth, as in fn=-0.5*balance,tn=0.15*balance; or lending(exposure,margin,lgd), "
             "fraud(amount,review_cost,recovery) or screening(benefit,harm,test_cost), with a number or a column "
-            "for each.",
+            "for each; or realised(cash), for what each case really earned.",
         ),
         read=readers.payoff,
         inherited="fixed",
@@ -129,6 +129,16 @@ class Settings(FrozenMappings):
         read=readers.cutoffs,
         per_model=True,
     )
+    cutoff_by: str | None = _setting(
+        None,
+        Option(
+            "Decision",
+            "COLUMN",
+            "A column whose groups may each have a cutoff. Give today's as --cutoff SCORE:GROUP=NUMBER.",
+        ),
+    )
+    group_cutoffs: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """The part of `cutoff` that was given by group."""
     maximize: str | None = _setting(
         None,
         Option("Decision", "METRIC", "Choose the cutoff that is best by this metric, and not by profit."),
@@ -309,6 +319,8 @@ class Settings(FrozenMappings):
         models = values["score"]
         if not 1 <= len(models) <= MAX_MODELS:
             raise InputError(f"Give between 1 and {MAX_MODELS} scores, not {len(models):,}.")
+        if "cutoff" in values:
+            values["cutoff"], values["group_cutoffs"] = readers.apart_by_group(values["cutoff"], models)
         for key, declared in DECLARATIONS.items():
             if declared.read and key in values:
                 value = values[key]
@@ -340,7 +352,7 @@ class Settings(FrozenMappings):
                 raise InputError("loss_rate needs what a passed event loses. Give lgd, or a payoff with a cell fn.")
         if self.exposure == self.outcome:
             raise InputError(f"{quoted(self.outcome)} is given as both the outcome and the exposure.")
-        if self.limits and self.objective is None and not self.cutoff:
+        if self.limits and self.objective is None and not (self.cutoff or self.group_cutoffs):
             raise InputError("Limits need something to choose by: give a payoff, or a metric to maximize.")
         if self.outcome in self.score:
             raise InputError(f"{quoted(self.outcome)} is given as both the outcome and a score.")
@@ -358,6 +370,24 @@ class Settings(FrozenMappings):
             self._check_maturity(self.maturity)
         if self.assurance:
             self._check_assurance()
+        if self.cutoff_by or self.group_cutoffs:
+            self._check_cutoff_by()
+
+    def _check_cutoff_by(self) -> None:
+        if not self.cutoff_by:
+            raise InputError("Cutoffs by group need cutoff_by, the column that holds those groups.")
+        if self.objective is None and not self.group_cutoffs:
+            raise InputError("cutoff_by needs something to choose by: give a payoff, or a metric to maximize.")
+        if self.cutoff_by in (self.outcome, *self.score):
+            raise InputError(f"{quoted(self.cutoff_by)} cannot be cutoff_by too. Name a column such as the product.")
+        if both := self.cutoff.keys() & self.group_cutoffs.keys():
+            raise InputError(
+                f"{quoted(min(both))} has both one cutoff and cutoffs by group. Give the rule in use today."
+            )
+        if self.assurance:
+            raise InputError(
+                "assurance has no sound method for cutoffs by group. Leave out one of them, or set the limits tighter."
+            )
 
     def _check_assurance(self) -> None:
         if not self.limits:
@@ -433,7 +463,9 @@ class Settings(FrozenMappings):
         return find_metric(self.maximize, self.beta) if self.maximize else PROFIT if self.payoff else None
 
 
-DECLARATIONS: Mapping[str, Declaration] = {each.name: each.metadata["declaration"] for each in fields(Settings)}
+DECLARATIONS: Mapping[str, Declaration] = {
+    each.name: each.metadata["declaration"] for each in fields(Settings) if each.metadata
+}
 _COLUMNS = [key for key, declared in DECLARATIONS.items() if declared.read is None]
 
 

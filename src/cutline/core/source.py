@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair
 from cutline.core.maturity import Cohorts
 from cutline.core.rows import Origin
-from cutline.core.rule import Rule
+from cutline.core.rule import Columns, Rule, Where
+from cutline.core.search import Goal
 from cutline.core.sums import ClassSums, Sums
 from cutline.core.tally import Tally
 
@@ -24,6 +25,9 @@ class RuleChange:
 
     before: Rule
     after: Rule
+
+    def reversed(self) -> "RuleChange":
+        return RuleChange(self.after, self.before)
 
 
 Need = RuleChange | RankedPair
@@ -80,6 +84,12 @@ class EngineRun:
     """Models whose objective is so flat that a better cutoff inside some bucket could not be ruled out."""
 
 
+class DerivedScore(Protocol):
+    """A number worked out from each row, in the arithmetic of a rule. Equal ones hash alike."""
+
+    def rank(self, risks: Columns, money: Columns, where: Where) -> Any: ...
+
+
 class Group(Protocol):
     """Some rows, or all of them."""
 
@@ -110,6 +120,12 @@ class Source(Group, Protocol):
 
     def cohorts(self, model: str, edges: Floats, *, by_replicate: bool = False) -> Cohorts:
         """Under `maturity`, all the rows counted by period or replicate group, band of risk, age and age at event."""
+
+    def derived(self, score: DerivedScore, goal: Goal | None = None) -> Tally:
+        """The tally of a derived score, exact where it decides the goal. With none, it need only count rows."""
+
+    def cutoff_groups(self, thresholds: Mapping[str, Sequence[float]]) -> Mapping[str, Group]:
+        """The groups of `cutoff_by`, however small, exact at these thresholds of each model."""
 
     def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
         """The labels in the grade column, and the sums for each."""

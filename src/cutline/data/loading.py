@@ -84,6 +84,7 @@ def load(
         count=count,
         weight=amounts(settings.weight),
         by={name: read_groups(columns[name], keep, mark, count, band=True) for name in settings.by},
+        cutoff_by=read_groups(columns[settings.cutoff_by], keep, mark) if settings.cutoff_by else None,
         grade=read_groups(columns[settings.grade], keep, mark) if settings.grade else None,
         period=read_periods(columns[settings.date], keep, settings) if settings.date else None,
         ages=ages and (_kept(ages[0], keep), _kept(ages[1], keep)),

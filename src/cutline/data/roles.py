@@ -12,7 +12,9 @@ NUMERIC = ("score", "count", "weight", "payoff")
 
 class Roles(dict[str, tuple[str, ...]]):
     def __init__(self, settings: Settings) -> None:
-        single = {role: getattr(settings, role) for role in ("outcome", "count", "weight", "grade", "date")}
+        single = {
+            role: getattr(settings, role) for role in ("outcome", "count", "weight", "grade", "date", "cutoff_by")
+        }
         super().__init__({role: (name,) if name else () for role, name in single.items()})
         self.update(score=settings.score, payoff=settings.money_columns, by=settings.by)
         self["id"] = (settings.id_column,) if settings.id_column else ()
@@ -61,5 +63,8 @@ class Roles(dict[str, tuple[str, ...]]):
             *(use.column for use in self.uses if use.kind == "date"),
         }
         named = (use.column for use in self.uses if use.kind == "label")
-        groups = {*self["by"], *self["grade"], *self["date"], *named} - {*self.numbers, *self["outcome"]}
+        groups = {*self["by"], *self["grade"], *self["cutoff_by"], *self["date"], *named} - {
+            *self.numbers,
+            *self["outcome"],
+        }
         return replace(request, groups=frozenset(groups), dates=frozenset(dates), ids=self["id"], not_ids=self.not_ids)

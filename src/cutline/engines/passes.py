@@ -22,6 +22,7 @@ from cutline.core.delong import RankedPair
 from cutline.core.losses import LOSSES
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import COUNT, REPLICATE, RISK, WEIGHT, Key
+from cutline.core.rule import Columns, by_label
 from cutline.core.source import FEW, DiscordantRows, RuleChange
 from cutline.core.sums import Sums
 from cutline.core.valuation import Valuation
@@ -128,8 +129,18 @@ def _buckets(cells: pl.DataFrame, keys: Sequence[Key], classes: int) -> Buckets:
     return Buckets(low, high, sums, low < high)
 
 
+def inputs(scan: Scan) -> tuple[Columns, Columns]:
+    """The risks and the money, as rules read them."""
+    risks, columns = ({key: nw.col(name) for key, name in names.items()} for names in (scan.risks, scan.row_values))
+    return risks, columns
+
+
 def discordant(
-    scan: Scan, changes: Sequence[RuleChange], valuation: Valuation, coding: Coding | None = None
+    scan: Scan,
+    changes: Sequence[RuleChange],
+    valuation: Valuation,
+    coding: Coding | None = None,
+    cutoff_by: Coding | None = None,
 ) -> list[dict[RuleChange, DiscordantRows]]:
     """For each group, or for the whole table as one, the rows that each change of rule moves."""
     keys, groups = summed_keys(_money(scan), weighted=valuation.weighted), ["group"] * bool(coding)
@@ -142,14 +153,26 @@ def discordant(
     found = [dict.fromkeys(changes, nobody) for _ in (coding.labels if coding else [""])]
     if not changes:
         return found
-    risks, columns = ({key: nw.col(name) for key, name in names.items()} for names in (scan.risks, scan.row_values))
+    risks, columns = inputs(scan)
+    lookups: dict[str, tuple[Floats, str]] = {}
+
+    def look_up(numbers: Mapping[str, float], otherwise: float) -> nw.Expr:
+        assert cutoff_by is not None
+        name = f"by_group{len(lookups)}"
+        lookups[name] = np.nan_to_num(by_label(cutoff_by.labels, numbers, otherwise)), "group"
+        return nw.col(name)
 
     def sign(change: RuleChange) -> nw.Expr:
         """1 where a row is now flagged, and -1 where it is now passed."""
-        return change.after.flags(risks, columns).cast(nw.Int32) - change.before.flags(risks, columns).cast(nw.Int32)
+        before, after = (rule.flags(risks, columns, look_up) for rule in (change.before, change.after))
+        return after.cast(nw.Int32) - before.cast(nw.Int32)
 
     rows = scan.with_replicate(scan.rows) if scan.with_replicate else scan.rows
-    rows = rows.with_columns(**{f"change{n}": sign(change) for n, change in enumerate(changes)})
+    signs = {f"change{n}": sign(change) for n, change in enumerate(changes)}
+    if lookups and cutoff_by:
+        kept = rows.collect_schema().names()
+        rows = scan.engine.look_up(cutoff_by.added(scan.engine, rows), lookups).select(*kept, *lookups)
+    rows = rows.with_columns(**signs)
     changed = [nw.col(f"change{n}") for n in range(len(changes))]
     rows = rows.filter(any_of([change != 0 for change in changed]))
     rows = coding.added(scan.engine, rows) if coding else rows

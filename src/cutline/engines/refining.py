@@ -20,6 +20,7 @@ from cutline.core.valuation import Valuation
 from cutline.engines import passes
 from cutline.engines.deciding import deciding_stretches
 from cutline.engines.ids import identified
+from cutline.engines.sharpening import EDGES, sharpen
 from cutline.engines.source import Streamed
 from cutline.engines.validation import Scan
 
@@ -28,16 +29,14 @@ FEW_SCORES = 10_000
 """Under this many distinct scores, each gets a bucket of its own."""
 LARGEST_SHARE = 1e-3
 """Of the rows, in one bucket that merges different scores."""
-MOST_ROUNDS = 12
-_EDGES = 28_000  # new ones for each model in each pass
 _FIRST_EDGES = 13_000  # for probabilities, whose shape is known
-_RANGES = 8
 _NEAR_BEST = 200  # thresholds that could win a resample, at which sums by id are exact
 _ROUND_PROBABILITIES = (np.arange(1000) / [[1e3], [1e4], [1e5]]).round(10).ravel()
 
 
 def refined(scan: Scan, settings: Settings, marked: Mapping[str, Sequence[float]]) -> Streamed:
     """The source, with buckets that also break at each model's `marked` scores."""
+    marked = {model: [*marked.get(model, ()), *settings.group_cutoffs.get(model, {}).values()] for model in scan.spans}
     edges = {
         model: _first_edges(
             span, scan.directions[model], [*marked.get(model, ()), *settings.grade_edges], settings, model
@@ -58,17 +57,8 @@ def refined(scan: Scan, settings: Settings, marked: Mapping[str, Sequence[float]
         opened += unsettled_edges(tally)
         return np.any(opened, axis=0) & buckets[model].mixed
 
-    unsettled = list(settings.score)
-    for _ in range(MOST_ROUNDS):
-        opened = {model: contested(model) | _coarse(buckets[model], valuation) for model in unsettled}
-        if not (unsettled := [model for model in unsettled if opened[model].any()]):
-            break
-        plans = {model: _plan(buckets[model], opened[model]) for model in unsettled}
-        edges, within = {m: plan[0] for m, plan in plans.items()}, {m: plan[1] for m, plan in plans.items()}
-        for (model, _), finer in passes.tally(scan, edges, "Refining the tally", within=within).items():
-            buckets[model] = buckets[model].with_finer(finer)
-        for model in unsettled:
-            scan.check_unchanged(model, [buckets[model]])
+    buckets = {model: buckets[model] for model in settings.score}
+    unsettled = sharpen(scan, buckets, lambda model: contested(model) | _coarse(buckets[model], valuation))
     unproven = tuple(model for model in unsettled if contested(model).any())
     first = buckets[settings.score[0]]
     scan, decisive = identified(scan, settings, first), {}
@@ -79,7 +69,7 @@ def refined(scan: Scan, settings: Settings, marked: Mapping[str, Sequence[float]
             searches = [CutoffSearch(tally.within(tally.coverage), goal, _NEAR_BEST) for goal in goals]
             decisive[model] = np.hstack([[], *map(direction.threshold, stated), *(s.thresholds for s in searches)])
         valuation = replace(valuation, rows_per_id=float(first.rows.sum()) / scan.origin.clusters.ids)
-    return Streamed(scan, settings, valuation, {model: buckets[model] for model in settings.score}, unproven, decisive)
+    return Streamed(scan, settings, valuation, buckets, unproven, decisive)
 
 
 def _first_edges(
@@ -88,7 +78,7 @@ def _first_edges(
     low, high = span[0] + direction.offset, span[1] + direction.offset
     given = np.array([direction.threshold(score) for score in (*scores, *settings.cutoff.get(model, ()))])
     if low < 0 or high > 1:
-        return usable(given, between(np.array(span[:1]), np.array(span[1:]), np.array([_EDGES])))
+        return usable(given, between(np.array(span[:1]), np.array(span[1:]), np.array([EDGES])))
     certain = np.array([np.nextafter(-direction.offset, 1), 1 - direction.offset])
     curve = direction.from_probability(_ROUND_PROBABILITIES)  # the thresholds of any decision curve are among them
     return usable(given, certain, curve, in_log_odds(low, high, _FIRST_EDGES) - direction.offset)
@@ -114,18 +104,3 @@ def _coarse(buckets: Buckets, valuation: Valuation) -> Bools:
         order = tied.argsort()
         heavy[order[tied[order].cumsum() > AUC_BOUND * pairs / 2]] = True
     return heavy & buckets.mixed
-
-
-def _plan(buckets: Buckets, opened: Bools) -> tuple[Floats, passes.Ranges]:
-    """The edges of a pass that cuts up the opened buckets, and the few ranges of risk that it has to look at."""
-    rows = buckets.rows
-    at = np.flatnonzero(opened)
-    at = np.sort(at[np.argsort(-rows[at], kind="stable")[:_EDGES]])
-    parts = np.minimum(rows[at] * 16, np.ceil(_EDGES * rows[at] / rows[at].sum()) + 1).astype(np.intp)
-    skipped = np.diff(rows.cumsum()[at]) - rows[at[1:]]
-    widest = np.argsort(-skipped, kind="stable")[: _RANGES - 1]
-    breaks = np.sort(widest[skipped[widest] > 0])
-    runs = list(zip(at[np.r_[0, breaks + 1]], at[np.r_[breaks, -1]], strict=True))
-    kept = [buckets.low[first : last + 1] for first, last in runs]
-    edges = usable(between(buckets.low[at], buckets.high[at], parts), *kept)
-    return edges, [(float(buckets.low[first]), float(buckets.high[last])) for first, last in runs]

@@ -2,28 +2,33 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 
-from cutline.core.arrays import Floats
+from cutline.core.arrays import Bools, Floats
 from cutline.core.buckets import UNLABELLED, Buckets, ByClass, ReplicateSums, class_sums_of
 from cutline.core.delong import RankedPair, entry_placements
+from cutline.core.direction import ScoreDirection
 from cutline.core.edges import usable
 from cutline.core.maturity import Cohorts
+from cutline.core.optimism import CutoffSearch
 from cutline.core.parsing import quoted
 from cutline.core.privacy import outcome_sizes, too_few
 from cutline.core.roc import RocCurve
+from cutline.core.search import Goal
 from cutline.core.settings import Settings
-from cutline.core.source import DiscordantRows, EngineRun, Need, RuleChange
+from cutline.core.source import DerivedScore, DiscordantRows, EngineRun, Need, RuleChange
 from cutline.core.sums import ClassSums
 from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation
 from cutline.engines import groupings, passes
 from cutline.engines.cohorts import cohorts_of
 from cutline.engines.groupings import Coding
+from cutline.engines.sharpening import sharpen
 from cutline.engines.validation import Scan
 
 GROUP_BUCKETS = 2**20  # for all the groups of a column and all the models together
@@ -87,9 +92,11 @@ class Streamed:
         return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
 
     def prepare(self, needs: Iterable[Need]) -> None:
-        new = [need for need in dict.fromkeys(needs) if need not in self._discordant | self._placement_squares]
+        known = self._discordant | self._placement_squares
+        new = [need for need in dict.fromkeys(needs) if need not in known]
         if changes := [need for need in new if isinstance(need, RuleChange)]:
-            self._discordant |= passes.discordant(self.scan, changes, self.valuation)[0]
+            found = passes.discordant(self.scan, changes, self.valuation, cutoff_by=self._cutoff_by)[0]
+            self._discordant |= {change.reversed(): moved.reversed() for change, moved in found.items()} | found
         # Replicate groups pair two models by themselves.
         if pairs := [need for need in new if isinstance(need, RankedPair) and not self.valuation.clustered]:
             curves = {model: roc for pair in pairs for model, roc in zip(pair.models, pair.curves, strict=True)}
@@ -117,6 +124,42 @@ class Streamed:
     def cohorts(self, model: str, edges: Floats, *, by_replicate: bool = False) -> Cohorts:
         return cohorts_of(self.scan, model, edges, None if by_replicate else self._coding(self.settings.date or ""))
 
+    def derived(self, score: DerivedScore, goal: Goal | None = None) -> Tally:
+        scan, direction, name = self.scan, ScoreDirection(), "derived"
+        rank = score.rank(
+            *passes.inputs(scan), lambda test, then, otherwise: nw.when(test).then(then).otherwise(otherwise)
+        )
+        scan = replace(
+            scan,
+            shape=lambda frame: self.scan.shape(frame).with_columns(derived=rank),
+            risks={name: name},
+            directions={name: direction},
+            checksums={name: ()},
+        )
+        sizes = np.geomspace(1e-9, 1e12, _MOST_EDGES // (2 if goal else 8) - 2)
+        edges = usable(-sizes, np.array([0, np.nextafter(0, 1)]), sizes)
+        buckets = {name: passes.tally(scan, {name: edges}, "Ranking by the stakes")[name, 0]}
+        if goal is None:
+            return buckets[name].tally(self.valuation, direction)
+        plain = replace(self.valuation, rows_per_id=None)
+
+        def contested(name: str) -> Bools:
+            tally, mixed = buckets[name].tally(plain, direction), buckets[name].mixed
+            return replace(goal, valuation=plain).contested(tally.every()[1]) & mixed
+
+        sharpen(scan, buckets, contested)
+        near = CutoffSearch(buckets[name].tally(plain, direction), replace(goal, valuation=plain), 200).thresholds
+        return Streamed(scan, self.settings, self.valuation, buckets, (), {name: near}).tally(name)
+
+    @cached_property
+    def _cutoff_by(self) -> Coding | None:
+        column = self.settings.cutoff_by
+        return groupings.by_group(self.scan, column, band=False) if column else None
+
+    def cutoff_groups(self, thresholds: Mapping[str, Sequence[float]]) -> dict[str, "StreamedGroup"]:
+        assert self._cutoff_by is not None
+        return self._parted(str(self.settings.cutoff_by), self._cutoff_by, thresholds, (), pool=False)
+
     def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
         labels, found = self._grades
         grades = [found[model, code] for code in range(len(labels))]
@@ -136,7 +179,17 @@ class Streamed:
     def split(
         self, column: str, thresholds: Mapping[str, Sequence[float]], changes: Sequence[RuleChange]
     ) -> dict[str, "StreamedGroup"]:
-        coding = self._coding(column)
+        return self._parted(column, self._coding(column), thresholds, changes, pool=True)
+
+    def _parted(
+        self,
+        column: str,
+        coding: Coding,
+        thresholds: Mapping[str, Sequence[float]],
+        changes: Sequence[RuleChange],
+        *,
+        pool: bool,
+    ) -> dict[str, "StreamedGroup"]:
         most = min(2 * _MOST_EDGES, GROUP_BUCKETS // len(coding.labels) // len(self.buckets))
 
         def edges_of(model: str, held: Buckets) -> Floats:
@@ -149,7 +202,7 @@ class Streamed:
         labelled = np.zeros(len(coding.labels))
         for (_, code), own in found.items():
             labelled[code] = own.sums[()][:UNLABELLED].sum()
-        if self.scan.classes > UNLABELLED and too_few(labelled):
+        if pool and self.scan.classes > UNLABELLED and too_few(labelled):
             coding = coding.pooled(outcome_sizes(labelled))
             found = passes.tally(self.scan, edges, f"Splitting by {quoted(column)}", coding=coding)
         by_id = self._replicates(thresholds, coding, edges)
@@ -159,7 +212,7 @@ class Streamed:
             tallies.setdefault(code, {})[model] = held.tally(
                 self.valuation, self.scan.directions[model], by_id.get((model, code))
             )
-        moved = passes.discordant(self.scan, changes, self.valuation, coding)
+        moved = passes.discordant(self.scan, changes, self.valuation, coding, self._cutoff_by)
         return {coding.labels[code]: StreamedGroup(tallies[code], moved[code]) for code in sorted(tallies)}
 
     def _coding(self, column: str) -> Coding:

@@ -26,7 +26,8 @@ def test_each_ratio_has_its_own_best_cutoff(limits):
 
 
 def test_given_cutoffs_switch_where_their_profits_cross():
-    result = judge(TABLE, ["pd", "weak"], payoff="fn=-4,tn=1", cutoff={"pd": 0.4, "weak": 0.12})
+    result = judge(TABLE, ["pd", "weak"], payoff="fn=-1.5,tn=1", cutoff={"pd": 0.4, "weak": 0.12})
+    assert result.decision == "pd as given"
     (_, _, fn_a, tn_a), (_, _, fn_b, tn_b) = slow.cells(Y, PD >= 0.4), slow.cells(Y, WEAK >= 0.12)
     (switch,) = result.sensitivity.switches
     assert (switch.ratio, switch.below, switch.above) == (near((tn_a - tn_b) / (fn_a - fn_b)), "pd", "weak")

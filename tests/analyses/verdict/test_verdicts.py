@@ -24,15 +24,16 @@ def test_the_printed_cutoff_splits_the_rows_as_the_best_one_does(score, safer):
     assert counts(cl.evaluate(**given, cutoff=typed)["score"].policy) == counts(result["score"].best)
 
 
-def test_a_given_cutoff_that_breaks_a_limit_is_said_to_stay_in_the_tables():
+def test_the_groups_follow_the_cutoff_that_replaces_a_given_one():
     result = judge(TABLE, payoff=LENDING, cutoff=0.05, limits="approval_rate>=70%", by="region")
-    assert "The given cutoff, 0.05, breaks the limits" in result.verdict
-    assert "pd at 0.05 by region" in result.summary()
+    assert result.verdict.startswith("Move the cutoff: at 0.05 it breaks the limits.")
+    assert f"pd at {result['pd'].best.cutoff:.6g} by region" in result.summary()
+    assert result.table("segments")["tp"].sum() == result["pd"].best.tp
 
 
-def test_a_champion_that_only_needs_another_cutoff_is_given_it():
+def test_a_switch_says_what_moving_the_champions_cutoff_would_do():
     result = judge(TABLE, ["weak", "pd"], payoff=LENDING, cutoff={"weak": 0.05}, limits="approval_rate>=70%")
-    (cutoff,) = re.findall(r"At (\S+) it would too", result.verdict)
+    (cutoff,) = re.findall(r"Just moving the cutoff of weak to (\S+) should earn", result.verdict)
     assert float(cutoff) == pytest.approx(result["weak"].best.cutoff, rel=1e-5)
 
 

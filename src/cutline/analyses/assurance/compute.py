@@ -136,7 +136,8 @@ finding = Findings()
 def limit_within_noise(result: Evaluation) -> Messages:
     """The recommended policy meets a limit on these rows, but may miss it on new ones."""
     name, settings = result.recommended or "", result.settings
-    policy = result.policies.get(name)
+    chosen = result.chosen
+    policy = chosen.policy if chosen else result.policies.get(name)
     if policy is None or settings.assurance:
         return
     near = [
@@ -146,7 +147,11 @@ def limit_within_noise(result: Evaluation) -> Messages:
         if check.met and not check.sure
     ]
     if near:
-        yield f"{result.name_of(name, start=True)} meets {', and '.join(near)}. {what_it_takes(result, name)}".strip()
+        meets = f"meets {', and '.join(near)}."
+        if chosen and not chosen.one_cutoff:  # only one cutoff can be assured
+            yield f"{chosen.name} {meets}"
+        else:
+            yield f"{result.name_of(name, start=True)} {meets} {what_it_takes(result, name)}".strip()
 
 
 def _anonymised(result: Evaluation) -> Evaluation:

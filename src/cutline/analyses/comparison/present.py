@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.comparison.compute import BETTER, CANNOT_TELL, INFEASIBLE, WORSE, Comparison
 from cutline.analyses.decision.charts import ticks_of
 from cutline.analyses.verdict.advice import closest_comparison
-from cutline.analyses.verdict.compute import the_gain
+from cutline.analyses.verdict.challengers import the_gain
 from cutline.core import formatting
 from cutline.core.metric import find_metric
 from cutline.render.columns import COUNT, DECIMAL_GAIN, MONEY_GAIN, NUMBER, P_VALUE, PERCENT, PERCENT_GAIN, TEXT, Column
@@ -125,6 +125,18 @@ def _lead(view: View, result: Evaluation) -> str:
     return f"{'; '.join(said)}."
 
 
+def _as_advised(result: Evaluation) -> bool:
+    """Whether the decision is among the policies that the models are compared at."""
+    chosen, policy = result.chosen, result.policies.get(result.recommended or "")
+    return chosen is None or bool(chosen.one_cutoff and policy and policy.cutoff == chosen.policy.cutoff)
+
+
+def _the_basis(result: Evaluation) -> str:
+    if _as_advised(result):
+        return ""
+    return " That is at one cutoff each, the given one if there is one. The advice also weighs the other options."
+
+
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
     rival = closest_comparison(result)
     if rival is None or rival.gain.value is None or not result.both_classes:
@@ -143,7 +155,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     said = [f"{c.challenger} against {c.champion}: {c.verdict}, at {the_gain(result, c)}." for c in result.comparisons]
     yield Section(
         "Challengers",
-        _lead(view, result),
+        _lead(view, result) + _the_basis(result),
         view.draw(challengers),
         grids + _swap_grids(view.about(rival.challenger)),
         result.methods["comparison"],
@@ -179,7 +191,7 @@ def _swap_grids(view: View) -> list[Grid]:
 
 
 def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
-    if rival := closest_comparison(result):
+    if (rival := closest_comparison(result)) and _as_advised(result):
         yield Remark("Who changes", _who_changes(view, rival), essential=False)
 
 

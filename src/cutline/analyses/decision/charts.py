@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cutline.analyses.verdict.advice import advised_policy
 from cutline.core import formatting
 from cutline.core.metric import PROFIT, Metric, find_metric
 from cutline.core.policy import Policy
@@ -44,11 +45,18 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
         x, y = view.axis(counts), metric(counts)
         canvas.model(name, x, y)
         seen.append(y[np.isfinite(y) & (x <= end)])
+    chosen = result.chosen
+    richer = chosen.policy if chosen and chosen.model == view.lead and not chosen.one_cutoff else None
+    if richer and (height := richer.metrics[metric.name].value) is not None:
+        seen.append(np.array([height]))
     values = np.concatenate(seen)
     needs(values.size, f"rows on which {metric.label} is defined")
     low, high = min(0, values.min()), max(0, values.max())
     if metric is PROFIT and high > 0:  # deep losses at hopeless cutoffs would flatten the peak
-        low = max(low, min(-high / 2, 1.2 * min((policy.profit.value or 0) for policy in result.policies.values())))
+        low = max(
+            low,
+            min(-high / 2, 1.2 * min(((policy.profit.value or 0) for policy in result.policies.values()), default=0)),
+        )
     pad = (high - low) or 1
     canvas.y(view.heading(metric.name), ticks_of(metric), (low - 0.03 * pad * (low < 0), high + 0.14 * pad))
     lead = result.models[view.lead]
@@ -70,10 +78,14 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
         canvas.key(
             f"best cutoff, {formatting.score(lead.best.cutoff, lead.cutoff_digits)}", view.pens[view.lead], "ring"
         )
-    if lead.policy:
-        at = place(lead.policy)[0]
-        role = "nearest cutoff" if lead.policy is lead.nearest else "cutoff" if lead.policy is lead.best else "given"
-        told = f"{role} {formatting.score(lead.policy.cutoff, lead.cutoff_digits)}: " if 0 < at < 1 else ""
+    if chosen and richer and place(richer)[0] <= end:
+        canvas.dots(*place(richer), Pen(INK), 8)
+        canvas.key(shortened(chosen.name, 40), Pen(INK), "dot")
+    if advised := advised_policy(result, view.lead):
+        at = place(advised)[0]
+        role = "nearest cutoff" if advised is lead.nearest else "cutoff" if advised is lead.best else "given"
+        role = f"one {role}" if richer and advised is lead.best else role
+        told = f"{role} {formatting.score(advised.cutoff, lead.cutoff_digits)}: " if 0 < at < 1 else ""
         counted = view.words.passing if view.words.counts_passed else view.words.flagging
         canvas.upright(at, f"{told}{formatting.percent(at)} {counted.done}")
     label = view.heading(metric.name)

@@ -21,7 +21,7 @@ finding = Findings()
 def limits_unreachable(result: Evaluation) -> Messages:
     """No cutoff of a model meets the limits."""
     for name, model in result.models.items():
-        if model.nearest:
+        if model.nearest and not any(option.feasible for option in result.options if option.model == name):
             unknown = f"Whether {name} can meet the limits cannot be known, for want of outcomes"
             cannot = f"{name} cannot {'be assured of' if model.assurance else 'meet'} the limits"
             yield (
@@ -42,6 +42,9 @@ def limit_broken(result: Evaluation) -> Messages:
                 found = standing(result.settings, policy.limits)
                 does = "has" if lacks_only_assurance(result.settings, policy.limits) else "breaks a limit, with"
                 yield f"{result.name_of(name, start=True)}{where} {does} {found}."
+    for option in result.options:
+        if option.kind == "given" and option.groups and not option.feasible and option.policy.known:
+            yield f"{option.name} breaks a limit, with {standing(result.settings, option.policy.limits)}."
 
 
 @finding("warning", "Check its scale. To give each model its own, write SCORE=NUMBER or pass a dict.")
@@ -124,12 +127,15 @@ def most_accurate_not_most_profitable(result: Evaluation) -> Messages:
 
 @finding("warning", "Check the payoff. If it is right, this score adds no money that these rows can show.")
 def no_better_than_baseline(result: Evaluation) -> Messages:
-    """A policy is not shown to earn more than passing everyone or flagging everyone."""
+    """No rule of a model is shown to earn more than passing everyone or flagging everyone."""
     if not result.settings.payoff:
         return
     baseline = best_baseline(result)
     doing = words_for(result.settings).baseline(baseline).doing
-    for name, policy in result.policies.items():
+    for name, judged_at in result.policies.items():
+        own = [judged_at, *(option.policy for option in result.options if option.model == name and option.feasible)]
+        shown = (each for each in own if each.feasible and (each.baseline_gains[baseline].low or 0) > 0)
+        policy = next(shown, judged_at) if result.scored else judged_at
         over = policy.baseline_gains[baseline]
         doubtful = over.value is not None and over.interval[0] <= 0 and bool(result.scored)
         if policy.feasible and result.baselines[baseline].feasible and (float(over) <= 0 or doubtful):
@@ -140,12 +146,13 @@ def no_better_than_baseline(result: Evaluation) -> Messages:
 @finding("warning", "Weigh the limits against what they cost.")
 def limits_cost_more_than_baseline(result: Evaluation) -> Messages:
     """Within the limits, the best policy earns less than a simple policy that they rule out."""
-    policy = result.policies.get(result.recommended or "")
+    chosen = result.chosen
+    policy = chosen.policy if chosen else result.policies.get(result.recommended or "")
     for baseline, over in policy.baseline_gains.items() if policy and policy.feasible else ():
         if policy and float(over) < 0 and not result.baselines[baseline].feasible:
             yield (
                 f"Within the limits {result.name_of(result.recommended or '')} should earn "
-                f"{amount(policy.expected_profit)}, less than the "
+                f"{amount(chosen.honest_profit if chosen else policy.expected_profit)}, less than the "
                 f"{formatting.money(result.baselines[baseline].profit.value)} of "
                 f"{words_for(result.settings).baseline(baseline).doing} everyone."
             )

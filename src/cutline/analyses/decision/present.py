@@ -10,7 +10,7 @@ from cutline.analyses.decision import charts
 from cutline.analyses.decision.cutoff_table import CutoffTable
 from cutline.analyses.decision.what_if import what_if
 from cutline.analyses.ranking.charts import scores
-from cutline.analyses.verdict.advice import contenders
+from cutline.analyses.verdict.advice import advised_policy, contenders
 from cutline.core import formatting
 from cutline.core.metric import BY_AMOUNT, PROFIT, catalogue
 from cutline.core.optimism import Best
@@ -80,7 +80,7 @@ def strategy(result: Evaluation) -> Rows:
 
 def _at_the_cutoff(view: View, result: Evaluation) -> str:
     model, words, name = result.models[view.lead], view.words, view.labels[view.lead]
-    if (policy := model.policy) is None:
+    if (policy := advised_policy(result, view.lead)) is None:
         low, high = model.score_range or (None, None)
         return f"The scores of {name} run from {formatting.significant(low)} to {formatting.significant(high)}."
     if not policy.known:
@@ -100,7 +100,7 @@ def _the_trade(view: View, result: Evaluation) -> str:
     model, words = result.models[view.lead], view.words
     if not model.strategy:
         return ""
-    start = float(model.policy.approval_rate) if model.policy else 0.7
+    start = float(policy.approval_rate) if (policy := advised_policy(result, view.lead)) else 0.7
     here = min(model.strategy, key=lambda row: abs(row.approval_rate - start))
     aim = here.approval_rate + (0.1 if here.approval_rate < 0.9 else here.approval_rate - 1)
     others = [row for row in model.strategy if row is not here and row.approval_rate]
@@ -175,14 +175,16 @@ def _at_each_policy(view: View, result: Evaluation) -> Iterator[Section]:
 
 def _the_rates(view: View, result: Evaluation) -> str:
     """Rates that rest on the flagged rows or the events alone can be far less sure than they look."""
-    policy = result.policies.get(result.recommended or "")
+    chosen = result.chosen
+    policy = chosen.policy if chosen else result.policies.get(result.recommended or "")
     keys = [key for key in view.words.rates if key in ("recall", "specificity", "precision")]
     keys += ["npv"] if "specificity" in keys else []
     if policy is None or not policy.known or not keys or not result.scored:
         return ""
     said = (f"{view.heading(key)} {formatting.with_span(policy.metrics[key], formatting.percent)}" for key in keys)
     among = ", among the rows with an outcome" * bool(result.unlabelled)
-    return f"At its cutoff {result.recommended} has {formatting.series(said)}{among}."
+    who = f"The rule {chosen.name}" if chosen and not chosen.one_cutoff else f"At its cutoff {result.recommended}"
+    return f"{who} has {formatting.series(said)}{among}."
 
 
 def _other_side(view: View, result: Evaluation) -> Iterator[Section]:
@@ -199,7 +201,7 @@ def _strategy(view: View, result: Evaluation) -> Iterator[Section]:
         return
     rows = []
     for row in view.rows(strategy):
-        policy = result.policies.get(row["model"])
+        policy = advised_policy(result, row["model"])
         gap = abs(row["approval_rate"] - float(policy.approval_rate)) if policy else 1.0
         if gap < 1e-9:
             rows.append(row | {"tone": "chosen"})
@@ -210,7 +212,8 @@ def _strategy(view: View, result: Evaluation) -> Iterator[Section]:
     keys = ("cutoff", "approval_rate", *view.words.rates, *amounts, *asked, "loss", "profit", "allowed")
     grids = view.grid_each(strategy, keys, "Cutoffs of", rows=rows, note="These are apparent figures, for these rows.")
     choice = _the_choice(result)
-    yield Section("Strategy", lead, grids=grids, note=choice, summary=[choice])
+    advised = result.chosen is None or result.chosen.one_cutoff
+    yield Section("Strategy", lead, grids=grids, note=choice, summary=[choice] * advised)
 
 
 PRESENTATION = Presentation(

@@ -16,7 +16,7 @@ from cutline.core.rule import ExpectedValueRule, Rule
 from cutline.core.source import RuleChange
 from cutline.core.sums import variance
 from cutline.core.tally import Tally
-from cutline.core.words import amount, gain
+from cutline.core.words import gain
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation, ModelResult
@@ -58,6 +58,8 @@ def _changes(model: Model) -> list[RuleChange]:
     """
     payoff = model.settings.payoff
     if not (model.lines and payoff) or (payoff.break_even is None and payoff.stakes is not None):
+        return []
+    if payoff.break_even is None and model.hindsight:
         return []
     if payoff.break_even is None and model.tally.seen.selected:  # such a rule would not keep out of the unseen rows
         return []
@@ -114,16 +116,15 @@ def _losses(tally: Tally, confidence: float) -> tuple[float, Estimate]:
 finding = Findings()
 
 
-@finding("info", "Flag each case whose expected gain from flagging is positive, in place of one cutoff.")
+@finding("info", "Check that those columns are known at the time of the decision.")
 def rule_per_case_earns_more(result: Evaluation) -> Messages:
-    """Deciding each row on its own expected value beats the best single cutoff."""
-    for name, model in result.models.items():
-        if model.per_case and model.per_case.gain.interval[0] > 0:
-            yield (
-                f"Deciding each case on its expected value under {name} earns {amount(model.per_case.profit)}, a gain "
-                f"of {gain(model.per_case.gain)} over the best single cutoff"
-                + (", both without the limits." if result.settings.limits else ".")
-            )
+    """Deciding each row on its own expected value beats the best single cutoff, and is the advice."""
+    chosen = result.chosen
+    if chosen and chosen.kind == "expected_value" and (found := chosen.gain_over_cutoff) and found.interval[0] > 0:
+        yield (
+            f"Deciding each case on its expected value gains {gain(found)} over the best single cutoff of "
+            f"{chosen.model}. It needs {formatting.series(chosen.rule.columns)}."
+        )
 
 
 @finding("warning", "Use the chosen cutoff, not break-even, until the probabilities are recalibrated.")

@@ -51,11 +51,12 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     )
     if per_case:
         lead = (
-            f"Deciding each case on its own expected value, {label} would {view.words.flagging.do} "
+            f"Taken at its word, and case by case on expected value, {label} would {view.words.flagging.do} "
             f"{formatting.count(per_case.flagged)} and earn {amount(per_case.profit)}. The gain over one cutoff is "
             f"{gain(per_case.gain)}."
         )
-        note = f"Cases differ in their break-even risk, so one cutoff cannot suit them all. {note}"
+        note = f"Cases differ in their break-even risk, so one cutoff may not suit them all. {note}"
+        note += " The rule under Options keeps to them, and is recalibrated if need be."
     grids = view.sideways(face_value, view.by_model(face_value), face_value.columns, folded=False)
     yield Section("A rule per case" if per_case else "The probabilities in money", lead, grids=grids, note=note)
 

@@ -63,7 +63,8 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
 
 
 def _remarks(view: View, result: Evaluation) -> list[Remark]:
-    return [Remark("Follow-up test", _lead(result))]
+    told = result.chosen and result.chosen.kind == "follow_up"  # by the verdict
+    return [] if told else [Remark("Follow-up test", _lead(result))]
 
 
 PRESENTATION = Presentation(sections=(_section,), tables=(triage,), remarks=_remarks)

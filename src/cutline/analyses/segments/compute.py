@@ -23,16 +23,17 @@ from cutline.core.arrays import parallel
 from cutline.core.binomial import log_odds, tails_beyond_trivial
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, tidy
+from cutline.core.judging import Judged, changes_between, changes_to, gain_over, judge, moved_rows
 from cutline.core.logistic import Fit, calibration_lines
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
-from cutline.core.paired_gain import paired_gain
 from cutline.core.parsing import fold, quoted, unknown
 from cutline.core.policy import Policy, measure_policy
 from cutline.core.privacy import OTHER_GROUP, own_label
 from cutline.core.progress import doing
 from cutline.core.roc import RocCurve
 from cutline.core.rows import MISSING_GROUP
+from cutline.core.rule import CutoffRule
 from cutline.core.settings import Settings
 from cutline.core.source import Group, RuleChange
 from cutline.core.tally import Tally
@@ -46,10 +47,13 @@ MOST_POLICIES = 10_000
 
 
 def _for_table(run: Run) -> Fields:
-    settings, changes = run.settings, _changes(run)
+    settings = run.settings
+    if not (settings.by or settings.date):
+        return {}
+    changes = _changes(run)
     thresholds = {name: model.thresholds.tolist() for name, model in run.models.items()}
     columns = [*settings.by, *filter(None, [settings.date])]
-    split = {column: run.source.split(column, thresholds, list(changes.values())) for column in columns}
+    split = {column: run.source.split(column, thresholds, changes) for column in columns}
     named = _named_references({column: list(groups) for column, groups in split.items()}, settings)
     groups_in_all = sum(map(len, split.values()))
     _check_size(groups_in_all, sum(max(1, len(each)) for each in thresholds.values()))
@@ -57,7 +61,7 @@ def _for_table(run: Run) -> Fields:
     found = {}
     for column, groups in split.items():
         doing(f"Splitting by {quoted(column)}")
-        each = parallel(partial(_segment, run, changes, alpha), groups.items(), size=run.source.size / len(groups) * 4)
+        each = parallel(partial(_segment, run, alpha), groups.items(), size=run.source.size / len(groups) * 4)
         reference = _reference(each, named.get(column), earliest=column == settings.date)
         each = [_against(segment, reference) for segment in each]
         if column == settings.date:
@@ -74,27 +78,50 @@ def _check_size(groups: int, cutoffs: int) -> None:
         )
 
 
-def _changes(run: Run) -> dict[str, RuleChange]:
-    """From the champion's rule to each challenger's, if there is money to share out among the groups."""
-    rules = {name: model.rule_at(model.choice.threshold) for name, model in run.models.items() if model.choice}
+def _followed(run: Run) -> dict[str, Judged]:
+    """The rule of each model in the groups: the one that goes with the decision, or else the one it is judged at."""
+    own = {name: Judged(m.rule_at(m.choice.threshold), m.choice) for name, m in run.models.items() if m.choice}
+    return {name: rule for name in run.models if (rule := run.advised.get(name) or own.get(name))}
+
+
+def _near(model: Model) -> CutoffRule:
+    return model.rule_at(model.chosen.threshold if model.chosen else np.inf)
+
+
+def _changes(run: Run) -> list[RuleChange]:
+    """To each rule that is more than a cutoff, and from the champion's rule to each challenger's."""
+    rules = _followed(run)
+    richer = {name: each.rule for name, each in rules.items() if not isinstance(each.rule, CutoffRule)}
+    changes = [change for name, rule in richer.items() for change in changes_to(rule, _near(run.models[name]))]
     today = rules.pop(run.champion.name, None)
-    return {name: RuleChange(today, rule) for name, rule in rules.items()} if today and run.settings.payoff else {}
+    for rule in rules.values():
+        changes += changes_between(today, rule) if today and run.settings.payoff else []
+    return list(dict.fromkeys(changes))
 
 
-def _segment(run: Run, changes: Mapping[str, RuleChange], alpha: float, labelled: tuple[str, Group]) -> Segment:
+def _in_group(group: Group, model: Model, whole: Judged) -> Judged:
+    if isinstance(whole.rule, CutoffRule):
+        tally = group.tally(model.name).within(model.tally.seen)
+        return Judged(whole.rule, Choice.fixed(tally, whole.choice.threshold))
+    found = judge(group, whole.rule, model.settings, _near(model))
+    return found if whole.table.known else replace(found, choice=Choice(replace(found.table, passable=())))
+
+
+def _segment(run: Run, alpha: float, labelled: tuple[str, Group]) -> Segment:
     label, group = labelled
     models = {name: _group_model(group, model, run.results[name]) for name, model in run.models.items()}
-    judged = {
-        name: Choice.fixed(group.tally(name).within(model.tally.seen), model.choice.threshold)
-        for name, model in run.models.items()
-        if changes and model.choice
-    }
-    for name, change in changes.items():
-        old, new, moved = judged[run.champion.name], judged[name], group.discordant(change)
-        gain = paired_gain(PROFIT, old, new, moved, group.tally(name).confidence(run.settings.confidence))
-        classes = [sums for side in (moved.out, moved.into) for sums in (side.events, side.others)]
-        at_stake = sum(sums.rows for sums in classes if any(term.column for term in sums.valuation.saved(sums.event)))
-        models[name] = replace(models[name], profit_gain=gain, moved_rows=float(at_stake))
+    followed, confidence = _followed(run), group.tally(run.champion.name).confidence(run.settings.confidence)
+    judged = {name: _in_group(group, run.models[name], whole) for name, whole in followed.items()}
+    for name, new in judged.items():
+        if followed[name].choice is not run.models[name].choice:
+            advised = new.policy(replace(run.settings, limits=(), confidence=confidence))
+            models[name] = replace(models[name], advised=advised)
+        if name != run.champion.name and run.settings.payoff and (old := judged.get(run.champion.name)):
+            moved = moved_rows(group, old.steps[0], new.steps[0])
+            classes = [sums for side in (moved.out, moved.into) for sums in (side.events, side.others)]
+            staked = (sums for sums in classes if any(term.column for term in sums.valuation.saved(sums.event)))
+            gain = gain_over(group, old, new, PROFIT, confidence)
+            models[name] = replace(models[name], profit_gain=gain, moved_rows=float(sum(s.rows for s in staked)))
     whole = group.tally(run.champion.name).whole
     few = min(whole.events.rows, whole.others.rows) < AMPLE
     for name, model in run.models.items():
@@ -203,7 +230,7 @@ def _methods(result: Evaluation) -> dict[str, str]:
     if not result.segments:
         return {}
     return {
-        "segments": "Groups use the whole table's cutoffs, so their profits add up to its apparent profit. Findings "
+        "segments": "Groups use the whole table's rule, so their profits add up to its apparent profit. Findings "
         "allow for the number of groups. One with few events is tested only on their number."
     }
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.calibration.compute import Calibration
 from cutline.analyses.segments.records import GroupModel, Segment
+from cutline.analyses.verdict.advice import advised_option
 from cutline.core import formatting
 from cutline.core.binomial import TRIVIAL, binomial_tails
 from cutline.core.estimate import Estimate, critical
@@ -67,9 +68,10 @@ def segment_loses_money(result: Evaluation) -> Messages:
     found: dict[str, list[str]] = {}
     bar = _bar(result)
     for label, group, name, model, whole in _groups(result):
-        if model.policy and whole.policy and float(whole.policy.profit) > 0 > model.policy.profit.interval[1]:
+        overall = option.policy if (option := advised_option(result, name)) else whole.policy
+        if model.policy and overall and float(overall.profit) > 0 > model.policy.profit.interval[1]:
             share = group.weight / result.weight
-            if _gap(model.policy.profit, whole.policy.profit, share, bar, 1 / share) < 0:
+            if _gap(model.policy.profit, overall.profit, share, bar, 1 / share) < 0:
                 found.setdefault(name, []).append(f"{label}, at {amount(model.policy.profit)}")
     yield from _listed(found, "loses money in")
 
@@ -129,7 +131,7 @@ def approval_disparity(result: Evaluation) -> Messages:
     words, bar = words_for(result.settings), _bar(result)
     for column in result.settings.by:
         reference = next(group for group in result.segments[column] if group.reference)
-        for name in result.policies:
+        for name in result.models:
             base = reference.models[name].policy
             low = [
                 f"{group.group} ({formatting.with_span(model.approval_ratio, formatting.significant)})"

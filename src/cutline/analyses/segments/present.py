@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.decision.present import policy_row
 from cutline.analyses.segments import charts
 from cutline.analyses.segments.records import Segment
+from cutline.analyses.verdict.advice import advised_option
 from cutline.core import formatting
 from cutline.core.payoff import CELLS
 from cutline.render.columns import COUNT, DECIMAL, FINE_DECIMAL, MONEY_GAIN, NUMBER, PERCENT_GAIN, TEXT
@@ -101,6 +102,15 @@ def _the_periods(view: View, periods: Sequence[Segment]) -> str:
     return f"Against {reference}, no period shows a shift in the scores of {name} beyond its noise."
 
 
+def _under(view: View, name: str) -> str:
+    """Which rule of a model its groups are judged at, unless that goes without saying."""
+    option = advised_option(view.result, name)
+    if option and not option.one_cutoff:
+        return f" ({option.name.removeprefix(f'{name} ')})"
+    policy = option.policy if option else view.result.models[name].policy
+    return f" at {formatting.score(policy.cutoff)}" if policy and view.settings.cutoff else ""
+
+
 def _grids(view: View, of: Table, column: str, shown: Sequence[Segment], last: Sequence[str], note: str) -> list[Grid]:
     """The main grid of each model, the leading one first, and then each model's groups against the reference."""
     labels, every = {group.group for group in shown}, view.result.segments[column]
@@ -111,8 +121,7 @@ def _grids(view: View, of: Table, column: str, shown: Sequence[Segment], last: S
     keys = ["group", "rows", "unlabelled", "roc_auc", "predicted", "observed", "approval_rate", *last]
     grids: list[Grid] = []
     for name in view.foremost(most):
-        policy = view.result.models[name].policy
-        at = f" at {formatting.score(policy.cutoff)}" if policy and view.settings.cutoff else ""
+        at = _under(view, name)
         own, title = [row for row in rows if row["model"] == name], f"{view.labels[name]}{at} by {shortened(column)}"
         grids += view.grid(of, keys, rows=own, title=title, note=note.strip(), folded=bool(grids))
     reference = shortened(next(group.group for group in every if group.reference))

@@ -39,7 +39,7 @@ def _models(groups: Sequence[Segment], name: str, grains: Grains) -> list[GroupM
     for given in zip(*(model.at_cutoffs for model in models), strict=True):
         for change, policy in zip(changes, _policies(groups, given, grains), strict=True):
             change["at_cutoffs"] += (policy,)
-    for role in ("best", "nearest"):
+    for role in ("best", "nearest", "advised"):
         if chosen := [policy for model in models if (policy := getattr(model, role))]:
             for change, policy in zip(changes, _policies(groups, chosen, grains), strict=True):
                 change[role] = policy

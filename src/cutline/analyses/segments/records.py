@@ -7,6 +7,7 @@ from cutline.analyses.measured import Measured
 from cutline.analyses.stability.compute import Stability
 from cutline.core.estimate import Estimate
 from cutline.core.frozen import FrozenMappings
+from cutline.core.policy import Policy
 
 AMPLE = 25
 
@@ -15,6 +16,8 @@ AMPLE = 25
 class GroupModel(Measured):
     """One model in one group. Its policies are the whole table's cutoffs, applied to the group."""
 
+    advised: Policy | None = field(default=None, metadata={"omit_none": True})
+    """Under the decision or, for another model, its rule of that kind. None where that is one of the others."""
     approval_ratio: Estimate | None = None
     """The approval rate over that of the reference group."""
     approval_change: Estimate | None = None
@@ -27,6 +30,11 @@ class GroupModel(Measured):
     """Whether a group with few events has surely more or fewer than predicted, and not as the whole table has."""
     stability: Stability | None = None
     """For a period, its scores against those of the reference period."""
+
+    @property
+    def policy(self) -> Policy | None:
+        """The policy that the group is judged at."""
+        return self.advised or super().policy
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cutline.analyses.base import Analysis, Fields, Run
+from cutline.analyses.options.records import counterpart
 from cutline.core import formatting
 from cutline.core.arrays import ratio
 from cutline.core.confusion_matrix import ConfusionMatrix
@@ -17,6 +18,7 @@ from cutline.core.finding import Findings, Messages
 from cutline.core.frozen import FrozenMappings
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice, CutoffSearch
+from cutline.core.rule import EveryoneRule
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.sums import ClassSums
@@ -127,13 +129,25 @@ def _switches(profits: Mapping[float, Mapping[str, float]]) -> tuple[Switch, ...
     return tuple(switches)
 
 
+def _followed(run: Run, name: str) -> Choice | None:
+    """A model's rule of the kind that was decided on, or else its cutoff; None unless that is within the limits."""
+    advised, model = run.advised.get(name), run.models[name]
+    if advised is None or isinstance(advised.rule, EveryoneRule):
+        return model.choice if model.choice and model.choice.table.known and run.feasible[name] else None
+    kind = next((option.kind for option in run.options if option.name == run.decision), "given")
+    option = counterpart(run.options, kind, name)
+    return advised.choice if option is None or (option.feasible and option.policy.known) else None
+
+
+def _cutoff(run: Run, name: str, choice: Choice) -> float | None:
+    model, found = run.models[name], run.results[name]
+    stated = zip((*model.given, model.chosen), (*found.at_cutoffs, found.best or found.nearest), strict=True)
+    return next((policy.cutoff for each, policy in stated if each is choice and policy), None)
+
+
 def _for_table(run: Run) -> Fields:
-    settings, feasible = run.settings, run.feasible
-    choices = {
-        name: model.choice
-        for name, model in run.models.items()
-        if model.choice and model.choice.table.known and feasible[name]
-    }
+    settings = run.settings
+    choices = {name: choice for name in run.models if (choice := _followed(run, name))}
     if run.champion.tally.seen.selected:  # profits that leave out different rows cannot name a winner
         choices = dict(list(choices.items())[:1])
     assumed = loss_to_gain(run.champion.tally.whole, settings)
@@ -141,14 +155,14 @@ def _for_table(run: Run) -> Fields:
         return {}
 
     def outcome(name: str, choice: Choice, factor: float) -> Outcome:
-        model, policy = run.models[name], run.results[name].policy
-        valuation, cutoff = model.tally.valuation.with_losses(factor), policy.cutoff if policy else None
+        model, advised = run.models[name], run.advised.get(name)
+        valuation, cutoff = model.tally.valuation.with_losses(factor), _cutoff(run, name, choice)
         if choice is model.chosen and settings.objective is PROFIT and factor != 1:
             search = CutoffSearch(model.tally, Goal(PROFIT, settings.bounds, valuation), blocks=400)
             choice = search.choice(settings.seed, draws=50)
             cutoff = model.rule_at(choice.threshold).cutoff
         table = choice.table.valued(valuation)
-        profit = table.counts.profit - choice.optimism_in(PROFIT)
+        profit = table.counts.profit - choice.optimism_in(PROFIT) - (advised.cost if advised else 0)
         return Outcome(
             cutoff=cutoff, approval_rate=float(table.counts.passed / table.counts.scored), profit=float(profit)
         )

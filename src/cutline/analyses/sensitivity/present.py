@@ -50,9 +50,21 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     several = len(found.scenarios[0].models) > 1
     leaders = [row for row in sensitivity.rows(result) if row["winner"]]
     rows = [row | {"tone": "chosen" if row["ratio"] == found.ratio else ""} for row in leaders]
-    keys = ["ratio", *(["model"] if several else []), *(["cutoff"] if result.scored else []), "approval_rate", "profit"]
-    fixed = settings.cutoff or settings.objective is not PROFIT
-    title = "The leader at each ratio, with cutoffs as they stand" if fixed else "The best policy at each ratio"
+    chosen = result.chosen
+    richer = bool(chosen and chosen.model and not chosen.one_cutoff)
+    keys = [
+        "ratio",
+        *["model"] * several,
+        *["cutoff"] * (bool(result.scored) and not richer),
+        "approval_rate",
+        "profit",
+    ]
+    fixed = richer or (settings.cutoff and not (chosen and chosen.kind == "cutoff")) or settings.objective is not PROFIT
+    title = (
+        f"The leader at each ratio, with {'rules' if richer else 'cutoffs'} as they stand"
+        if fixed
+        else "The best policy at each ratio"
+    )
     note = "A lead here is not tested: it may be smaller than the noise." if several else ""
     grids = view.grid(sensitivity, keys, rows=rows, title=title)
     yield Section("Other payoffs", _lead(view, result), view.draw(charts.sensitivity), grids, note)

@@ -2,34 +2,32 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cutline.analyses.comparison.compute import BETTER, CANNOT_TELL, Comparison
-from cutline.core.optimism import Best
+from cutline.analyses.options.records import Option, counterpart
+from cutline.core.estimate import Estimate
 from cutline.core.policy import Policy
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
 
 
-def recommend(result: Evaluation) -> str | None:
-    """The challenger that is surely better by most, or else the champion; None if no model can meet the limits."""
+def recommended(result: Evaluation) -> Evaluation:
+    """The result with its model: the decision's or, where no rule is chosen, the one that compares best."""
+    if chosen := result.chosen:
+        return replace(result, recommended=chosen.model or result.settings.score[0])
     if not result.feasible:
-        return None
-    better = [c for c in result.comparisons if c.verdict == BETTER and not _only_misplaced(result, c)]
-    if better:
-        return max(better, key=lambda c: _advantage(result, c)).challenger
-    able = [name for name, model in result.models.items() if model.best or not model.policy or model.policy.feasible]
-    return (able or list(result.models))[0]
-
-
-def _only_misplaced(result: Evaluation, c: Comparison) -> bool:
-    """Whether the champion breaks a limit at its given cutoff, but would do at least as well at its best one."""
-    old, new, objective = result.models[c.champion], result.models[c.challenger], result.settings.objective
-    if not (old.policy and old.best and new.policy and objective) or old.policy.feasible:
-        return False
-    theirs = new.policy.honest_value if isinstance(new.policy, Best) else new.policy.metrics[objective.name]
-    return (float(old.best.honest_value) - float(theirs)) * (-1 if objective.higher_is_better is False else 1) >= 0
+        return result
+    if better := [c for c in result.comparisons if c.verdict == BETTER]:
+        name = max(better, key=lambda c: _advantage(result, c)).challenger
+    else:
+        able = [name for name, model in result.models.items() if not model.policy or model.policy.feasible]
+        name = (able or list(result.models))[0]
+    given = [option.name for option in result.options if option.model == name and option.kind == "given"]
+    decision = given[0] if len(given) == 1 and result.option(given[0]).feasible else None
+    return replace(result, recommended=name, decision=decision)
 
 
 def _advantage(result: Evaluation, comparison: Comparison) -> float:
@@ -48,9 +46,31 @@ def closest_comparison(result: Evaluation) -> Comparison | None:
 
 
 def advised_policy(result: Evaluation, name: str) -> Policy | None:
-    """The policy that a model is judged at, or its best one if that breaks a limit or cannot be judged."""
-    model = result.models[name]
-    return model.policy if model.policy and model.policy.feasible and model.policy.known else model.best or model.policy
+    """A model's single cutoff under the advice: the decision or, if that is a richer rule, the best beside it."""
+    model, chosen = result.models[name], result.chosen
+    if chosen is None or name != result.recommended:
+        return model.policy
+    given = (policy for policy in model.at_cutoffs if chosen.kind == "given" and policy.cutoff == chosen.policy.cutoff)
+    return next(given, model.best or model.nearest)
+
+
+def advised_option(result: Evaluation, name: str) -> Option | None:
+    """What a model is judged at in groups, in periods and at other payoffs, unless that is just its `policy`."""
+    if result.settings.objective is None:
+        return counterpart(result.options, "given", name)
+    if result.chosen is None or name == result.recommended:
+        return result.chosen
+    return counterpart(result.options, result.chosen.kind, name)
+
+
+def stated_gain(result: Evaluation, chosen: Option) -> Estimate:
+    """The gain over the incumbent. Between two best cutoffs it is that of the models, which allows for more luck."""
+    today = result.incumbent
+    if today and today.kind == chosen.kind == "cutoff":
+        for c in result.comparisons:
+            if c.challenger == chosen.model and len(result.models[c.challenger].at_cutoffs) != 1:
+                return c.gain
+    return chosen.gain
 
 
 def nearest_model(result: Evaluation) -> str:
@@ -63,7 +83,7 @@ def nearest_model(result: Evaluation) -> str:
             1e9 if c.value.value is None else max(0, -b.slack(c.value.value)) / (abs(b.bound) or 1) for b, c in pairs
         )
 
-    return min(result.policies, key=miss)
+    return min(result.policies, key=miss, default=result.settings.score[0])
 
 
 def closest_policy(result: Evaluation, name: str) -> Policy:

@@ -1,4 +1,4 @@
-"""The conclusion, in a few sentences: which model, where to cut, and what that should earn."""
+"""The conclusion, in a few sentences: what to change, the rule, and what that should earn."""
 
 from __future__ import annotations
 
@@ -6,17 +6,24 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis
-from cutline.analyses.comparison.compute import CANNOT_TELL, INFEASIBLE, WORSE, Comparison
-from cutline.analyses.decision.findings import best_baseline
-from cutline.analyses.unlabelled.comparison import Selection
+from cutline.analyses.options.records import BASELINES, Option, counterpart
+from cutline.analyses.options.wording import (
+    advantage,
+    is_sure,
+    one_cutoff_is_enough,
+    the_gain,
+    the_instruction,
+    the_way,
+)
 from cutline.analyses.unlabelled.wording import passed_by, what_is_passed, what_is_unseen
-from cutline.analyses.verdict.advice import advised_policy, closest_comparison, closest_policy, nearest_model
+from cutline.analyses.verdict.advice import closest_policy, nearest_model, stated_gain
+from cutline.analyses.verdict.challengers import on_the_challengers, ranks_better
+from cutline.analyses.verdict.effect import the_effect, the_worth
 from cutline.core import formatting
-from cutline.core.metric import PROFIT, find_metric
-from cutline.core.optimism import Best
+from cutline.core.metric import PROFIT
 from cutline.core.parsing import printable
-from cutline.core.policy import Policy
-from cutline.core.words import amount, gain, standing, the_limits, the_rule, words_for
+from cutline.core.rule import GroupRule
+from cutline.core.words import lacks_only_assurance, standing, the_limits, the_rule, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -34,18 +41,18 @@ _UNDERMINING = (
 
 
 def verdict(result: Evaluation) -> str:
+    name, chosen = result.recommended, result.chosen
     if not result.both_classes:
         words = words_for(result.settings)
         parts = [f"No model can be judged: these rows hold no {words.others if result.events else words.events}."]
-    elif (name := result.recommended) is None:
+    elif name is None:
         parts = [_infeasible(result)]
+    elif chosen is None:
+        parts = [on_the_challengers(result), _ranking(result, name), _without_outcomes(result, name)]
+    elif not chosen.feasible:
+        parts = [_within_luck(result, chosen)]
     else:
-        parts = [
-            _which_model(result, name),
-            _where_to_cut(result, name),
-            _overruled(result),
-            _without_outcomes(result, name),
-        ]
+        parts = [*_advice(result, chosen), _without_outcomes(result, name)]
     return after_doubts(result, parts)
 
 
@@ -55,237 +62,199 @@ def after_doubts(result: Evaluation, sentences: Iterable[str]) -> str:
     return printable(" ".join(filter(None, [*doubts[:1], *sentences])))
 
 
-def the_gain(result: Evaluation, comparison: Comparison) -> str:
-    """The challenger's gain, with its measure named unless that is money."""
-    objective = result.settings.objective
-    if comparison.measure == "profit":
-        return gain(comparison.gain)
-    if objective is None or comparison.measure == "roc_auc":
-        return f"{gain(comparison.gain, formatting.decimal)} in AUC"
-    label = words_for(result.settings).label(objective)
-    if objective.higher_is_better is False:
-        label += ", where less is better"
-    return f"{gain(comparison.gain, formatting.style_of(objective))} in {label}"
+def _advice(result: Evaluation, chosen: Option) -> list[str]:
+    instruction = the_instruction(result, chosen)
+    rule = f"As given, {instruction}." if chosen.kind == "given" else f"{_capital(instruction)}."
+    effect = f"That {the_effect(result, chosen)}."
+    change = _the_change(result, chosen)
+    rivals = on_the_challengers(result, opening=not change) or _without_switching(result)
+    beside = _beside(result, chosen)
+    enough = one_cutoff_is_enough(result, chosen, brief=bool(change or beside or rivals))
+    return [change, rule, effect, beside, rivals, enough] if change else [rivals, rule, effect, beside, enough]
 
 
-def _which_model(result: Evaluation, chosen: str) -> str:
-    if not result.comparisons:
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def _the_change(result: Evaluation, chosen: Option) -> str:
+    """What is to be done otherwise than today, and why. Nothing, if no rule is in use or it stays."""
+    today, champion = result.incumbent, result.settings.score[0]
+    if today is None or chosen is today or result.settings.objective is None:
         return ""
-    champion = result.comparisons[0].champion
-    policy = result.models[champion].policy
-    if chosen != champion and result.models[champion].limits_unknowable:
+    if result.recommended != champion:
+        return _switch(result, chosen, today)
+    if today.kind != "given" and (chosen.one_cutoff or chosen.kind in BASELINES):
+        return ""
+    by_group = isinstance(today.rule, GroupRule)
+    if chosen.kind == "by_group" if by_group else chosen.one_cutoff:
+        step = f"move {'its' if result.comparisons else 'the'} {'cutoffs' if by_group else 'cutoff'}"
+    elif chosen.kind in BASELINES:
+        step = "drop the cutoffs" if by_group else "drop the cutoff"
+    else:
+        step = "decide by expected value" if chosen.kind == "expected_value" else f"use {the_way(result, chosen)}"
+    lead = f"Keep {champion}, but {step}" if result.comparisons and chosen.model else _capital(step)
+    reason = _fault(result, today) or f"the gain over {_called(result, today)} is {the_gain(result, chosen.gain)}"
+    return f"{lead}: {reason}."
+
+
+def _called(result: Evaluation, today: Option) -> str:
+    if today.kind != "given":
+        return "one cutoff"
+    return (
+        "today's cutoffs" if isinstance(today.rule, GroupRule) else f"today's {formatting.score(today.policy.cutoff)}"
+    )
+
+
+def _fault(result: Evaluation, today: Option, subject: str = "it") -> str:
+    """Why the incumbent cannot stay, whatever it earns."""
+    if today.feasible and today.policy.known:
+        return ""
+    unassured = lacks_only_assurance(result.settings, today.policy.limits)
+    if today.kind != "given":
+        return f"no single cutoff of {today.model} {'is assured of' if unassured else 'meets'} the limits"
+    at = "as given" if isinstance(today.rule, GroupRule) else f"at {formatting.score(today.policy.cutoff)}"
+    if not today.policy.known:
+        return f"{at} {subject} cannot be judged for want of outcomes"
+    return f"{at} {subject} {'is not assured of' if unassured else 'breaks'} the limits"
+
+
+def _switch(result: Evaluation, chosen: Option, today: Option) -> str:
+    champion, name = today.model or "", chosen.model or ""
+    if result.models[champion].limits_unknowable:
         return (
-            f"Only {chosen} meets the limits where enough outcomes are known. "
+            f"Only {name} meets the limits where enough outcomes are known. "
             f"That does not show it to be better than {champion}."
         )
-    if policy and not policy.known:
-        return f"Keep {champion} for now: at its given cutoff it cannot be compared." if chosen == champion else ""
-    if policy and not policy.feasible:
-        where = "" if policy is result.models[champion].nearest else f" at {formatting.score(policy.cutoff)}"
-        if chosen == champion:
-            return f"Keep {champion}, but move its cutoff:{where} it breaks the limits."
-        said, old = f"Switch to {chosen}: it meets the limits, and {champion}{where} does not.", result.models[champion]
-        if old.best:
-            earns = f", and should earn {amount(old.best.honest_profit)}" if result.settings.payoff else ""
-            said += f" At {formatting.score(old.best.cutoff, old.cutoff_digits)} it would too{earns}."
-        return said
-    if chosen != champion:
-        won = next(c for c in result.comparisons if c.challenger == chosen)
-        worth = won.measure == "profit" and _ranks_better(won) and not result.settings.cutoff
-        lead = f"Switch to {chosen}: it ranks better and that is worth money." if worth else f"Switch to {chosen}."
-        return f"{lead} Its gain over {champion} is {the_gain(result, won)}.{_from_recutting(result, champion)}"
-    if (rival := closest_comparison(result)) and rival.verdict == CANNOT_TELL:
-        return f"Keep {champion} for now. {_undecided(result, rival)}"
-    worse = [f"{c.challenger} does worse, at {the_gain(result, c)}" for c in result.comparisons if c.verdict == WORSE]
-    barred = [
-        f"{c.challenger} {'is not shown to' if result.selected else 'does not'} meet the limits"
-        for c in result.comparisons
-        if c.verdict == INFEASIBLE
-    ]
+    lead = f"Switch to {name}" + ("" if chosen.one_cutoff else f", with {the_way(result, chosen, noun=True)}")
+    if fault := _fault(result, today, champion):
+        return f"{lead}: {fault}."
+    comparison = next(c for c in result.comparisons if c.challenger == name)
+    plain = chosen.kind == today.kind == "cutoff"
+    worth = ": it ranks better and that is worth money" * (
+        plain and result.settings.objective is PROFIT and ranks_better(comparison)
+    )
+    gain = stated_gain(result, chosen)
     return (
-        f"Keep {champion}: "
-        f"{'; '.join(worse + barred) if len(result.comparisons) < 3 else 'no challenger does as well'}."
+        f"{lead}{worth}. Its gain over {champion}{' as given' * (today.kind == 'given')} is {the_gain(result, gain)}."
     )
 
 
-def _from_recutting(result: Evaluation, champion: str) -> str:
-    """How much of a challenger's gain over a given cutoff needs no new model."""
-    given, best = result.models[champion].policy, result.models[champion].best
-    if not (given and best) or given is best or not (gained := float(best.honest_profit) - float(given.profit)) > 0:
+def _without_switching(result: Evaluation) -> str:
+    """How far the champion gets if only its given cutoff is moved."""
+    today, champion = result.incumbent, result.settings.score[0]
+    moved = counterpart(result.options, "cutoff", champion)
+    if result.recommended == champion or moved is None or moved is today or not moved.gain_over_decision:
         return ""
-    moved = formatting.score(best.cutoff, result.models[champion].cutoff_digits)
-    return f" Just moving the cutoff of {champion} to {moved} would gain {formatting.money(gained)}."
+    if not 0 < float(moved.policy.approval_rate) < 1:
+        return ""
+    return f"Just moving the cutoff of {champion} to {_cutoff(result, moved)} should {the_worth(result, moved)}."
 
 
-def _ranks_better(comparison: Comparison) -> bool:
-    narrowed = comparison.selection and comparison.selection.narrowed == comparison.champion
-    return comparison.roc_auc_gain.interval[0] > 0 and not narrowed
+def _cutoff(result: Evaluation, option: Option) -> str:
+    return formatting.score(option.policy.cutoff, result.models[option.model or ""].cutoff_digits)
 
 
-def _withheld(result: Evaluation, c: Comparison, selection: Selection) -> str:
-    words, rate = words_for(result.settings), selection.tipping_bad_rate
-    lead = f"On the rows with an outcome the gain of {c.challenger} is {the_gain(result, c)}, but"
-    if c.measure != "roc_auc" and not find_metric(c.measure, result.settings.beta).needs_outcomes:
-        return f"The gain of {c.challenger} is {the_gain(result, c)}, but that turns on rows with no outcome."
-    if c.measure != "profit" or not selection.stressed_gains:
-        return f"{lead} those were selected along {selection.narrowed}, which makes it look worse than it is."
-    if float(c.gain) > 0 and rate is not None and 0 < rate < 1:
-        return (
-            f"{lead} it also {words.passing.does} {formatting.plural(selection.swap_in, 'row')} with none that "
-            f"{c.champion} {words.flagging.does}, and the gain is gone if {formatting.percent(rate)} of those are "
-            f"{words.events}."
+def _beside(result: Evaluation, chosen: Option) -> str:
+    """The best single cutoff, where the advice is something else."""
+    name = result.recommended
+    own = [option for option in result.options if option.model == name]
+    single = next((option for option in own if option.kind == "cutoff"), None)
+    if single is chosen:
+        given = [option for option in own if option.kind == "given" and option.gain_over_decision]
+        top = max(given, key=lambda option: advantage(result, option.gain_over_decision), default=chosen)
+        does = "earns most" if result.settings.objective is PROFIT else "does best"
+        return f"Of the given cutoffs, {_cutoff(result, top)} {does}." if len(given) > 1 else ""
+    if single is None:
+        return ""
+    if not single.feasible:
+        return "" if single is result.incumbent else f"No single cutoff of {name} meets the limits."
+    found = single.gain_over_decision
+    if chosen.kind in BASELINES:
+        doing = words_for(result.settings).baseline(chosen.kind).doing
+        return f"No cutoff of {name} should beat {doing} everyone" + (
+            f": the best found, {_cutoff(result, single)}, should {the_worth(result, single)}."
+            if 0 < float(single.policy.approval_rate) < 1
+            else "."
         )
-    return f"{lead} the rows with none that the two decide differently could reverse that."
-
-
-def _undecided(result: Evaluation, c: Comparison) -> str:
-    if c.withheld and c.selection:
-        return _withheld(result, c, c.selection)
-    if c.gain.p_value is None:
-        return f"It cannot be told from {c.challenger}: {c.gain.reason or 'the rows show no difference'}."
-    lead = f"The data cannot tell it from {c.challenger}, whose gain is"
-    if c.measure == "profit" and _ranks_better(c):
-        better = formatting.signed(formatting.decimal)(c.roc_auc_gain.value)
-        lead = f"{c.challenger} ranks better (AUC {better}), but that is not shown to be worth any money: its gain is"
-    allowance = ""
-    if c.gain.p_value < 1 - result.settings.confidence:
-        allowance = f", which could be luck among {len(result.comparisons)} challengers"
-    return f"{lead} {the_gain(result, c)}{allowance}.{_settling(c, result.rows)}"
-
-
-def _settling(comparison: Comparison, rows: float) -> str:
-    if comparison.rows_needed is None:
-        return ""
-    if comparison.rows_needed > 1000 * rows:
-        return " Not even a thousand times the rows would settle a gap this small."
-    return f" About {formatting.rough_count(comparison.rows_needed)} rows could settle it."
-
-
-def _where_to_cut(result: Evaluation, name: str) -> str:
-    model, settings = result.models[name], result.settings
-    policy = advised_policy(result, name)
-    if policy is None or (settings.objective is None and len(model.at_cutoffs) > 1):
-        auc = model.ranking.roc_auc
-        ranks = (
-            f"has an AUC of {formatting.with_span(auc, formatting.decimal)}"
-            if auc.value is not None
-            else f"has no AUC, as {auc.reason}"
+    best = f"The best {'' if chosen.one_cutoff else 'single '}cutoff"
+    best += f", {_cutoff(result, single)}," if single.policy.cutoff is not None else ""
+    if not (chosen.one_cutoff or chosen.kind == "given") or found is None or found.value is None:
+        words, recall = words_for(result.settings), single.policy.recall
+        catches = f"catches {formatting.percent(recall.value)} and " * (
+            not words.counts_passed and result.settings.objective is PROFIT
         )
-        ranks += " on the rows with an outcome" * bool(result.unlabelled)
-        return f"{name} {ranks}. To choose a cutoff, give a payoff or a metric to maximize."
-    rule = the_rule(settings, name, policy.cutoff, model.cutoff_digits)
-    if isinstance(policy, Best):
-        baseline, words = best_baseline(result), words_for(settings)
-        if policy.approval_rate.value in (0, 1):
-            rule = f"{(words.passing if policy.approval_rate.value else words.flagging).do} everyone"
-        if (
-            settings.objective is PROFIT
-            and result.baselines[baseline].feasible
-            and float(policy.baseline_gains[baseline]) < 0
-        ):
-            doing, earned = words.baseline(baseline).doing, result.baselines[baseline].profit.value
-            return (
-                f"No cutoff of {name} should beat {doing} everyone, which earns {formatting.money(earned)}. "
-                f"The best found, to {rule}, should earn {amount(policy.honest_profit)}."
-            )
-        return f"{rule[0].upper()}{rule[1:]}. That {_effect(result, policy)}.{_best_given(result, name)}"
-    better = ""
-    if model.best and settings.objective is PROFIT:
-        best, honest = formatting.score(model.best.cutoff, model.cutoff_digits), model.best.honest_profit
-        more = f"earn {amount(honest)}" if float(honest) > float(policy.profit) else "earn no more on new cases"
-        better = f" The best cutoff, {best}, should {more}."
-    return f"As given, {rule}. That {_effect(result, policy)}.{better}"
+        return f"{best} {catches}should {the_worth(result, single)}."
+    if found.low == found.high:
+        return "No other cutoff does better."
+    if is_sure(result, found) and advantage(result, found) > 0:
+        return f"{best} may do better, by {the_gain(result, found)}, but among so many options that could be luck."
+    return f"{best} is not shown to do better, at {the_gain(result, found)}."
 
 
-def _overruled(result: Evaluation) -> str:
-    name = result.recommended or ""
-    given = result.models[name].policy
-    if given is None or given is advised_policy(result, name):
-        return ""
-    fault = "breaks the limits" if given.known else "cannot be judged for want of outcomes"
-    return (
-        f"The given cutoff, {formatting.score(given.cutoff)}, {fault}, but the tables and any monitoring keep "
-        "to it until you replace it."
+def _ranking(result: Evaluation, name: str) -> str:
+    auc = result.models[name].ranking.roc_auc
+    ranks = (
+        f"has an AUC of {formatting.with_span(auc, formatting.decimal)}"
+        if auc.value is not None
+        else f"has no AUC, as {auc.reason}"
     )
+    ranks += " on the rows with an outcome" * bool(result.unlabelled)
+    return f"{name} {ranks}. To choose a cutoff, give a payoff or a metric to maximize."
 
 
 def _without_outcomes(result: Evaluation, name: str) -> str:
     """What selection leaves unknown. Outcomes that are missing all over the scale bias nothing."""
     if not result.selected:
         return ""
-    passed = what_is_passed(result, passed_by(result, name, advised_policy(result, name)), "The cutoff")
+    chosen = result.chosen
+    policy = chosen.policy if chosen and chosen.one_cutoff else None
+    passed = what_is_passed(result, passed_by(result, name, policy), "The cutoff")
     return f"{what_is_unseen(result, name)} {passed}".strip()
 
 
-def _best_given(result: Evaluation, name: str) -> str:
-    given = [policy for policy in result.models[name].at_cutoffs if policy.feasible and policy.known]
-    if len(given) < 2 or not result.settings.payoff:
-        return ""
-    top = max(given, key=lambda policy: float(policy.profit))
-    return f" Of the given cutoffs, {formatting.score(top.cutoff)} earns most."
-
-
-def _effect(result: Evaluation, policy: Policy) -> str:
-    settings, words = result.settings, words_for(result.settings)
-    if words.counts_passed:
-        does = f"approves {formatting.percent(policy.approval_rate.value)}"
-        if policy.bad_rate.value is not None:
-            does += f" at a bad rate of {formatting.percent(policy.bad_rate.value)}"
-    else:
-        does = f"{words.flagging.does} {formatting.percent(policy.flag_rate.value)} of {words.rows}"
-        if policy.recall.value is not None:
-            events = f"the known {words.events}" if result.unlabelled else words.events
-            does += f" and catches {formatting.percent(policy.recall.value)} of {events}"
-    if not policy.known:
-        return f"{does}; the rest cannot be known"
-    objective = settings.objective
-    aim = ""
-    if isinstance(policy, Best) and objective and objective is not PROFIT:
-        value = formatting.with_span(policy.honest_value, formatting.style_of(objective))
-        aim = f"; its {words.label(objective)} on new cases should be {value}"
-    if not settings.payoff:
-        partly = objective.needs_outcomes if aim and objective else words.counts_passed
-        return does + aim + ", going by the rows with an outcome" * bool(result.unlabelled and partly)
-    baseline = best_baseline(result)
-    over = policy.baseline_gains[baseline].value or 0.0
-    against = ""
-    if over and result.baselines[baseline].profit.value and 0 < float(policy.approval_rate) < 1:
-        more = "more" if over > 0 else "less"
-        against = f", {formatting.money(abs(over))} {more} than {words.baseline(baseline).doing} everyone"
-    like = "like those with an outcome" if result.unlabelled else "like these"
+def _within_luck(result: Evaluation, chosen: Option) -> str:
+    """The champion just misses the limits, and whatever meets them is not shown to be any better."""
+    settings = result.settings
+    lucky = [option.name for option in result.options if option.feasible]
     return (
-        f"{does}, and should earn {amount(policy.expected_profit)} on "
-        f"{formatting.count(result.weight)} {words.rows} {like}{against}{aim}"
+        f"Keep {chosen.model} for now, though it just misses the limits ({the_limits(settings)}). "
+        f"{formatting.series(lucky, 3)} {'meet' if len(lucky) > 1 else 'meets'} them on these rows, but by so little "
+        f"that it could be luck. The nearest policy is to {the_instruction(result, chosen)}, with "
+        f"{standing(settings, chosen.policy.limits)}. Relax a limit, or judge on more rows."
     )
 
 
 def _infeasible(result: Evaluation) -> str:
     settings, name = result.settings, nearest_model(result)
-    policy = closest_policy(result, name)
+    if name not in result.policies:  # only cutoffs by group were given
+        today = next(option for option in result.options if option.kind == "given")
+        found = standing(settings, today.policy.limits)
+        return f"As given, {today.model} breaks the limits ({the_limits(settings)}), with {found}."
+    given = closest_policy(result, name)
     if (
-        not policy.known
-        and policy is not result.models[name].nearest
-        and all(c.met or c.unknowable for c in policy.limits)
+        not given.known
+        and given is not result.models[name].nearest
+        and all(c.met or c.unknowable for c in given.limits)
     ):
         return (
-            f"Whether {name} meets the limits ({the_limits(settings)}) at {formatting.score(policy.cutoff)} cannot be "
+            f"Whether {name} meets the limits ({the_limits(settings)}) at {formatting.score(given.cutoff)} cannot be "
             f"known. {what_is_unseen(result, name)}"
         ).strip()
     unseen = [model for model in (name, *result.models) if result.models[model].limits_unknowable]
-    if unseen:
-        name, policy = unseen[0], closest_policy(result, unseen[0])
-        return (
-            f"Whether the limits ({the_limits(settings)}) can be met at an acceptable risk cannot be known. "
-            f"{what_is_unseen(result, name)} The nearest policy that can be judged is to "
-            f"{the_rule(settings, name, policy.cutoff, result.models[name].cutoff_digits)}, "
-            f"with {standing(settings, policy.limits)}."
-        ).replace("  ", " ")
-    who = "No model can" if len(result.models) > 1 else f"{name} cannot"
-    return (
-        f"{who} meet the limits ({the_limits(settings)}). The nearest policy is to "
-        f"{the_rule(settings, name, policy.cutoff, result.models[name].cutoff_digits)}, "
+    name = unseen[0] if unseen else name
+    policy = closest_policy(result, name)
+    nearest = (
+        f"is to {the_rule(settings, name, policy.cutoff, result.models[name].cutoff_digits)}, "
         f"with {standing(settings, policy.limits)}."
     )
+    if unseen:
+        return (
+            f"Whether the limits ({the_limits(settings)}) can be met at an acceptable risk cannot be known. "
+            f"{what_is_unseen(result, name)} The nearest policy that can be judged {nearest}"
+        ).replace("  ", " ")
+    who = "No model can" if len(result.models) > 1 else f"{name} cannot"
+    return f"{who} meet the limits ({the_limits(settings)}). The nearest policy {nearest}"
 
 
 VERDICT = Analysis("verdict")

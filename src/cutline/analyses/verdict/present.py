@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING
 from cutline.analyses.decision import charts
 from cutline.analyses.decision.findings import best_baseline
 from cutline.analyses.decision.present import models
+from cutline.analyses.options.records import RICHER, Option, counterpart
 from cutline.analyses.ranking.charts import scores
-from cutline.analyses.verdict.advice import advised_policy
+from cutline.analyses.verdict.advice import stated_gain
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.metric import PROFIT
-from cutline.core.optimism import Best
-from cutline.core.policy import Policy
+from cutline.core.rule import GroupRule
 from cutline.core.words import words_for
+from cutline.render.palette import shortened
 from cutline.render.section import Grid, KeyFigure, Opening, Presentation, Row
 from cutline.render.view import View
 
@@ -56,74 +57,97 @@ def _estimated(label: str, found: Estimate, style: formatting.Style) -> KeyFigur
 
 
 def _key_figures(view: View, result: Evaluation) -> list[KeyFigure]:
-    model, settings = result.models[view.lead], result.settings
-    policy = advised_policy(result, view.lead)
-    if not (_advises(result) and policy and (settings.objective or len(model.at_cutoffs) == 1)):
+    chosen, settings = result.chosen, result.settings
+    if not (_advises(result) and chosen and chosen.feasible):
         return []
     rates = ("approval_rate", "bad_rate") if view.words.counts_passed else ("flag_rate", "recall", "precision")
-    found = [_cutoff(view, policy, model.cutoff_digits)]
-    if isinstance(policy, Best) and settings.objective and settings.objective is not PROFIT:
+    found = [_rule(view, result, chosen)]
+    if chosen.kind != "given" and settings.objective and settings.objective is not PROFIT:
         label = f"expected {view.heading(settings.objective.name)}"
-        found.append(_estimated(label, policy.honest_value, formatting.style_of(settings.objective)))
+        found.append(_estimated(label, chosen.honest_value, formatting.style_of(settings.objective)))
     if settings.payoff:
-        found += [_estimated("expected profit", policy.expected_profit, formatting.money), _gain(view, result, policy)]
-    found += [_estimated(view.heading(key), policy.metrics[key], formatting.percent) for key in rates]
+        found += [_estimated("expected profit", chosen.honest_profit, formatting.money), _gain(view, result, chosen)]
+    found += [_estimated(view.heading(key), chosen.policy.metrics[key], formatting.percent) for key in rates]
     return [figure for figure in found if figure.value != formatting.UNDEFINED][:3]
 
 
-def _cutoff(view: View, policy: Policy, digits: int) -> KeyFigure:
-    words = view.words
+def _in_brief(option: Option) -> str:
+    """A rule that is not one cutoff."""
+    if isinstance(option.rule, GroupRule):
+        return f"{'given' if option.kind == 'given' else 'best'} by {shortened(option.rule.by, 16)}"
+    return "with follow-up" if option.kind == "follow_up" else "expected value"
+
+
+def _rule(view: View, result: Evaluation, chosen: Option) -> KeyFigure:
+    words, policy, digits = view.words, chosen.policy, result.models[view.lead].cutoff_digits
     if not 0 < float(policy.approval_rate) < 1:
-        return KeyFigure(
-            "cutoff", "none", f"{(words.passing if float(policy.approval_rate) else words.flagging).do} all"
-        )
+        verb = words.passing if float(policy.approval_rate) else words.flagging
+        return KeyFigure("cutoff", "none", f"{verb.do} all")
+    if not chosen.one_cutoff:
+        needs = formatting.series(map(shortened, chosen.rule.columns), 3)
+        return KeyFigure("rule", _in_brief(chosen).removeprefix("best "), f"from {needs}")
     upper = words.passing if view.lead in view.settings.higher_is_safer else words.flagging
     return KeyFigure("cutoff", formatting.score(policy.cutoff, digits), f"{upper.do} from this score up")
 
 
-def _gain(view: View, result: Evaluation, policy: Policy) -> KeyFigure:
-    """The gain over what would be done otherwise: keeping the champion, or treating everyone alike."""
-    for comparison in result.comparisons:
-        if comparison.challenger == view.lead and result.policies[comparison.champion].feasible:
-            name = view.labels[comparison.champion]
-            label = f"gain over {name if len(name) < 20 else 'the first model'}"
-            return _estimated(
-                label,
-                comparison.gain if comparison.measure == "profit" else comparison.profit_gain,
-                formatting.signed(formatting.money),
-            )
+def _gain(view: View, result: Evaluation, chosen: Option) -> KeyFigure:
+    """The gain over what would be done otherwise: keeping today's rule, or treating everyone alike."""
+    today, signed = result.incumbent, formatting.signed(formatting.money)
+    if today and today is not chosen and today.feasible and chosen.model and result.settings.objective is PROFIT:
+        name = view.labels[today.model or ""]
+        over = name if len(name) < 20 else "the first model"
+        if today.model == chosen.model:
+            over = "today's rule" if today.kind == "given" else "one cutoff"
+        return _estimated(f"gain over {over}", stated_gain(result, chosen), signed)
     baseline = best_baseline(result)
     label = f"gain over {view.words.baseline(baseline).doing} all"
     idle = result.selected and not result.baselines[baseline].profit.value  # the gain would repeat the profit
-    return _estimated(
-        label, Estimate(None) if idle else policy.baseline_gains[baseline], formatting.signed(formatting.money)
-    )
+    return _estimated(label, Estimate(None) if idle else chosen.policy.baseline_gains[baseline], signed)
+
+
+def _with_options(result: Evaluation, row: Row) -> list[Row]:
+    """A model's line, and one for each of its options that the verdict speaks of and that line does not show."""
+    name, chosen, objective = row["model"], result.chosen, result.settings.objective
+    policy, beside = result.models[name].policy, None
+    if chosen and chosen.kind in RICHER:
+        beside = counterpart(result.options, "cutoff", chosen.model or "")
+    lines = [row] if policy or not counterpart(result.options, "given", name) else []
+    for option in result.options if _advises(result) else ():
+        if option.model != name or not any(option is each for each in (result.incumbent, beside, chosen)):
+            continue
+        tone = "chosen" if option is chosen else ""
+        if option.one_cutoff and policy and option.policy.cutoff == policy.cutoff:
+            row["tone"] = tone or row.get("tone", "")
+            continue
+        line = row | dict(option.policy.metrics) | {"profit": option.honest_profit, "tone": tone}
+        line["cutoff"] = option.policy.cutoff if option.one_cutoff else _in_brief(option)
+        line["allowed"] = option.feasible if result.settings.limits else None
+        line |= {"honest_value": option.honest_value} if objective and objective is not PROFIT else {}
+        lines.insert(0 if option.kind == "given" else len(lines), line)
+    return lines or [row]
 
 
 def _standings(view: View, result: Evaluation) -> list[Grid]:
     settings = result.settings
-    marked = result.recommended if len(result.models) > 1 and _advises(result) else None
-    rows = [row | {"tone": "chosen" if row["model"] == marked else ""} for row in view.rows(models)]
+    rows = [line for row in view.rows(models) for line in _with_options(result, row)]
+    if len(rows) == 1 or result.chosen is None:
+        marked = result.recommended if len(rows) > 1 and _advises(result) else None
+        rows = [row | {"tone": "chosen" if row["model"] == marked else ""} for row in rows]
     tuned = {}
     if settings.objective and any("honest_value" in row for row in rows):
         key = settings.objective.name
         rows = [row | {key: row.get("honest_value", row.get(key))} for row in rows]
         tuned[key] = view.common[key].headed(f"honest {view.heading(key)}")
-    note = (
-        f"{len(rows)} of {len(result.models)} models are shown on this page." if len(rows) < len(result.models) else ""
-    )
-    if not result.policies:
+    shown = len(view.models)
+    note = f"{shown} of {len(result.models)} models are shown on this page." if shown < len(result.models) else ""
+    if not (result.policies or settings.group_cutoffs):
         return view.grid(models, ["model", "roc_auc", "probabilities"], rows=rows, intervals=["roc_auc"], note=note)
-    advised = advised_policy(result, view.lead)
-    if _advises(result) and advised and advised is not result.models[view.lead].policy:
-        place = view.models.index(view.lead)
-        moved = {"cutoff": advised.cutoff, **advised.metrics, "profit": advised.expected_profit, "allowed": True}
-        rows[place : place + 1] = [rows[place] | {"tone": ""}, rows[place] | moved | {"tone": "chosen"}]
     limited = ["allowed"] if any(row.get("allowed") is False for row in rows) else []
     for name, baseline in result.baselines.items() if settings.payoff else ():
         if not baseline.known:
             continue
-        row: Row = {"model": f"{view.words.baseline(name).do} all", "tone": "aside", **baseline.metrics}
+        tone = "chosen" if result.chosen and result.chosen.kind == name and _advises(result) else "aside"
+        row: Row = {"model": f"{view.words.baseline(name).do} all", "tone": tone, **baseline.metrics}
         rows.append(row | {"profit": baseline.profit.value, "allowed": baseline.feasible})
     asked = [
         m.name for m in (settings.objective, *(limit.metric for limit in settings.bounds)) if m and m is not PROFIT

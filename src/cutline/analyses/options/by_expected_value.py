@@ -1,0 +1,125 @@
+"""The rule that ranks rows by their expected value, within the limits."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from cutline.analyses.base import Model
+from cutline.core.confusion_matrix import slopes
+from cutline.core.estimate import critical
+from cutline.core.judging import Judged, judge
+from cutline.core.limit import Limit
+from cutline.core.logistic import fit_logistic, inputs_of
+from cutline.core.metric import PROFIT, Counts
+from cutline.core.optimism import CutoffSearch
+from cutline.core.rule import OUTRIGHT, ExpectedValueRule
+from cutline.core.search import Goal
+from cutline.core.tally import Tally
+
+
+def stakes_differ(model: Model) -> bool:
+    """Whether a rule could gain from knowing each row's stakes."""
+    payoff = model.settings.payoff
+    if payoff is None or model.settings.objective is not PROFIT:
+        return False
+    if payoff.stakes is None:
+        return True
+    # Stakes in one proportion share a break-even, so their size counts only for who gets the room under a limit.
+    return bool(payoff.break_even and model.settings.limits and earns_on_amount(model.tally))
+
+
+def earns_on_amount(tally: Tally) -> bool:
+    """Whether what a passed non-event earns differs by row, as a loan's interest does."""
+    return any(term.column and term.scale for term in tally.valuation.saved(False))
+
+
+def eased_by_passing(limit: Limit, tally: Tally) -> bool:
+    """Whether a limit is met by passing more, as one on approvals or reviews is, and one on the bad rate is not."""
+    slack = limit.slack(limit.metric(tally.grid[1].counts))
+    slack = slack[np.isfinite(slack)]
+    return bool(slack.size and slack[-1 - slack.size // 8] > slack[slack.size // 8])
+
+
+def unlimited_rule(model: Model) -> ExpectedValueRule | None:
+    """Flag wherever that is expected to gain. Probabilities stand as they are unless the rows show them to be off."""
+    assert model.settings.payoff is not None
+    tally, lines = model.tally.labelled, model.lines
+    rule = ExpectedValueRule(model.name, tally.direction, model.settings.payoff)
+    with np.errstate(all="ignore"):  # raw scores can be of any size
+        line = lines.free if lines else fit_logistic(tally, inputs_of(tally, log_odds=False), free_slope=True)
+    if lines and lines.level and line:
+        errors = lines.level.intercept**2 / lines.level.intercept_variance, (line.slope - 1) ** 2 / line.slope_variance
+        if max(errors) < critical(model.settings.confidence) ** 2:
+            return rule
+    if line is None or line.slope <= 0:
+        return None
+    if lines:
+        return replace(rule, intercept=round(line.intercept, 3), slope=float(f"{line.slope:.3g}"))
+    return replace(rule, intercept=float(f"{line.intercept:.6g}"), slope=float(f"{line.slope:.6g}"), probability=False)
+
+
+def by_expected_value(model: Model, single: Judged) -> Judged | None:
+    """None where it would only be another cutoff, or where the score gives no probabilities."""
+    settings, rule = model.settings, unlimited_rule(model)
+    if rule is None or settings.payoff is None:
+        return None
+    near, alike = model.rule_at(single.choice.threshold), settings.payoff.break_even is not None
+    goal = Goal(PROFIT, settings.bounds, model.tally.valuation)
+    if model.tally.unlabelled and model.source.derived(rule, goal).coverage.selected:
+        return None  # the outcomes are missing along the stakes, if not along the score
+    free = None if alike else judge(model.source, rule, settings, near)
+    unlimited = (free or model.unconstrained).table.counts
+    broken = [limit for limit in settings.bounds if not limit.allows(limit.metric(unlimited))]
+    if not broken:
+        return free
+    rules = []
+    for limit in broken:
+        eased = eased_by_passing(limit, model.tally)
+        guarded = eased and earns_on_amount(model.tally)
+        # With one break-even for all, every further row that could be passed is past it and past the cutoff.
+        if not (guarded and alike) and (usage := _usage(limit, single.table.counts, unlimited)):
+            rations = "neither" if usage[0] * usage[1] >= 0 else "flags" if eased else "passes"
+            rules.append(replace(rule, usage=usage, rations=rations, guard=near if guarded else None))  # type: ignore[arg-type]
+    found = [_cut(model, each, goal, single) for each in dict.fromkeys(rules)]
+    return min(found, key=lambda each: (goal.shortfall(each.table.counts), -each.honest(PROFIT)), default=None)
+
+
+def _usage(limit: Limit, inside: Counts, outside: Counts) -> tuple[float, float] | None:
+    """What flagging an event, and a non-event, uses of the limit where it is just met, between two tables."""
+    if limit.metric is PROFIT:
+        return None
+    steps = np.linspace(0, 1, 4097)
+    between = Counts(*(a if isinstance(a, bool) else a + steps * (b - a) for a, b in zip(inside, outside, strict=True)))
+    gap = np.abs(limit.slack(limit.metric(between)))
+    tp, fp, fn, tn = slopes(limit.metric, between.pick(np.where(np.isnan(gap), np.inf, gap).argmin()))[:4]
+    usage = -limit.direction * np.array([tp - fn, fp - tn])
+    if not (np.isfinite(usage).all() and usage.any()):
+        return None
+    event, other = (usage / max(np.abs(usage).max(), abs(usage[0] - usage[1]))).tolist()
+    return float(f"{round(event, 9):.3g}") + 0.0, float(f"{round(other, 9):.3g}") + 0.0
+
+
+def _cut(model: Model, rule: ExpectedValueRule, goal: Goal, single: Judged) -> Judged:
+    tally = model.source.derived(rule, goal)
+    search = CutoffSearch(tally, goal)
+    threshold = float(np.clip(search.threshold, -OUTRIGHT / 2, OUTRIGHT))
+    rule = replace(rule, cutoff=roundest(float(tally.highest_below(threshold)), float(tally.lowest_from(threshold))))
+    found = judge(model.source, rule, model.settings, model.rule_at(single.choice.threshold))
+    return found.tuned(search.choice(model.settings.seed))
+
+
+def roundest(passed: float, flagged: float) -> float:
+    """A round number well inside the gap between two priorities, so that no rounding moves a row across it.
+
+    >>> roundest(1234.5, 1377.0), roundest(-math.inf, 3.0), roundest(3.0, OUTRIGHT)
+    (1300.0, 0.0, 6.0)
+    """
+    if passed <= -OUTRIGHT:
+        passed = min(flagged, 0.0) - abs(flagged) - (not flagged)
+    if flagged >= OUTRIGHT:
+        flagged = passed + 2 * (abs(passed) or 1)
+    middle = (passed + flagged) / 2
+    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
+    found = next(each for each in (0.0, *rounded) if abs(each - middle) <= (flagged - passed) / 4)
+    return found if math.isfinite(found) and found > passed else flagged

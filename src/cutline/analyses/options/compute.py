@@ -1,0 +1,93 @@
+"""Every complete rule with its honest profit and its paired gains, and the one that is recommended."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from typing import TYPE_CHECKING
+
+from cutline.analyses.base import Analysis, Fields, Run
+from cutline.analyses.options.candidates import Candidate, at_cutoff, candidates
+from cutline.analyses.options.choosing import Contest
+from cutline.analyses.options.findings import finding
+from cutline.analyses.options.records import RICHER, Option, counterpart
+from cutline.core.estimate import Estimate
+from cutline.core.judging import changes_between
+from cutline.core.metric import PROFIT
+from cutline.core.progress import doing
+from cutline.core.source import RuleChange
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
+
+def _needs(run: Run) -> Iterator[RuleChange]:
+    """Between the champion's cutoffs and the challengers'. Richer rules are not known until they are searched."""
+    champion = run.champion
+    for model in run.challengers if run.settings.objective else ():
+        ours = [choice for choice in (champion.choice, champion.chosen) if choice]
+        for old, new in product(ours, filter(None, [*model.given, model.chosen])):
+            yield from changes_between(at_cutoff(champion, old), at_cutoff(model, new))
+
+
+def _decide(run: Run) -> Run:
+    found = candidates(run)
+    doing("Weighing the options")
+    contest = Contest(run, found)
+    today, settings = contest.incumbent if run.settings.objective else None, run.settings
+    richer = {each: contest.singles[each.model] for each in found if each.kind in RICHER}
+    contest.prepare([*((today, each) for each in found if today), *((old, new) for new, old in richer.items())])
+    decision = contest.decision()
+    rivals = [each for each in found if decision and each.usable and each is not decision]
+    contest.prepare((decision, each) for each in rivals if decision)
+
+    def option(each: Candidate) -> Option:
+        return Option(
+            name=each.name,
+            model=each.model,
+            kind=each.kind,
+            feasible=each.policy.feasible,
+            rule=each.rule,
+            policy=each.policy,
+            honest_profit=each.judged.honest_estimate(each.policy, PROFIT, settings.confidence),
+            honest_value=each.judged.honest_estimate(each.policy, contest.objective, settings.confidence),
+            gain=contest.gain(today, each)
+            if today
+            else Estimate(None, reason="there is no payoff or metric to maximize"),
+            gain_over_cutoff=contest.gain(richer[each], each) if each in richer else None,
+            gain_over_decision=contest.gain(decision, each, at_limits=True) if decision and each in rivals else None,
+            groups=each.groups,
+        )
+
+    kind = decision.kind if decision else None if settings.objective else "given"
+    peers = {name: counterpart(found, kind, name) for name in run.models if kind}
+    peers |= {decision.model or run.champion.name: decision} if decision else {}
+    advised = {name: each.judged for name, each in peers.items() if each}
+    return replace(run, options=tuple(map(option, found)), decision=decision and decision.name, advised=advised)
+
+
+def _for_table(run: Run) -> Fields:
+    return {"options": run.options, "decision": run.decision, "hindsight": run.champion.hindsight}
+
+
+def _methods(result: Evaluation) -> dict[str, str]:
+    if not (result.options and result.settings.objective):
+        return {}
+    kinds = {option.kind for option in result.options}
+    said = [
+        "The advice is the least change (keep, move the cutoff, change the rule, switch the model) that no other "
+        "feasible option surely beats, on paired gains that allow for tuning, for luck at the limits and, by "
+        "Bonferroni's method, for the number of options."
+    ]
+    if "expected_value" in kinds:
+        said.append(
+            "A rule by expected value uses the probabilities as they stand unless they are shown to be off, and else "
+            "a logistic recalibration; under a limit it ranks by the gain for each unit of the limit."
+        )
+    if "by_group" in kinds:
+        said.append("Cutoffs by group are chosen together under the whole table's limits, and resampled together.")
+    return {"options": " ".join(said)}
+
+
+OPTIONS = Analysis("options", needs=_needs, decide=_decide, for_table=_for_table, findings=finding, methods=_methods)

@@ -1,0 +1,64 @@
+"""What an option does, and what it should earn, as the verdict says it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cutline.analyses.decision.findings import best_baseline
+from cutline.analyses.options.records import Option
+from cutline.core import formatting
+from cutline.core.metric import PROFIT
+from cutline.core.words import amount, words_for
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
+
+def the_worth(result: Evaluation, option: Option) -> str:
+    """What follows "should", in the measure that options are chosen by."""
+    objective = result.settings.objective
+    if objective is None or objective is PROFIT:
+        return f"earn {amount(option.honest_profit)}"
+    value = formatting.with_span(option.honest_value, formatting.style_of(objective))
+    return f"have {words_for(result.settings).label(objective)} {value}"
+
+
+def the_effect(result: Evaluation, option: Option) -> str:
+    settings, words, policy = result.settings, words_for(result.settings), option.policy
+    does = _the_decisions(result, option)
+    if not policy.known:
+        return f"{does}; the rest cannot be known"
+    objective, aim = settings.objective, ""
+    if option.kind != "given" and objective and objective is not PROFIT:
+        value = formatting.with_span(option.honest_value, formatting.style_of(objective))
+        aim = f"; its {words.label(objective)} on new cases should be {value}"
+    if not settings.payoff:
+        partly = objective.needs_outcomes if aim and objective else words.counts_passed
+        return does + aim + ", going by the rows with an outcome" * bool(result.unlabelled and partly)
+    baseline = best_baseline(result)
+    over = policy.baseline_gains[baseline].value or 0.0
+    against = ""
+    if over and result.baselines[baseline].profit.value and 0 < float(policy.approval_rate) < 1:
+        more = "more" if over > 0 else "less"
+        against = f", {formatting.money(abs(over))} {more} than {words.baseline(baseline).doing} everyone"
+    like = "like those with an outcome" if result.unlabelled else "like these"
+    return (
+        f"{does}, and should earn {amount(option.honest_profit)} on "
+        f"{formatting.count(result.weight)} {words.rows} {like}{against}{aim}"
+    )
+
+
+def _the_decisions(result: Evaluation, option: Option) -> str:
+    words, policy = words_for(result.settings), option.policy
+    triage = result.models[option.model].triage if option.kind == "follow_up" and option.model else None
+    does = f"takes {formatting.plural(triage.reviewed, 'test')}, " if triage else ""
+    if words.counts_passed:
+        does += f"approves {formatting.percent(policy.approval_rate.value)}"
+        if policy.bad_rate.value is not None:
+            does += f" at a bad rate of {formatting.percent(policy.bad_rate.value)}"
+    else:
+        does += f"{words.flagging.does} {formatting.percent(policy.flag_rate.value)} of {words.rows}"
+        if policy.recall.value is not None:
+            events = f"the known {words.events}" if result.unlabelled else words.events
+            does += f" and catches {formatting.percent(policy.recall.value)} of {events}"
+    return does

@@ -1,0 +1,78 @@
+"""Stakes that reveal the outcome, as realised cash does. A rule built on them could never be run."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cutline.core import expression
+from cutline.core.arrays import ratio
+from cutline.core.rule import Columns, Where
+from cutline.core.settings import Settings
+from cutline.core.source import Source
+from cutline.core.sums import ClassSums
+from cutline.core.tally import Tally
+from cutline.core.valuation import Term, value
+
+_ALIKE = 1.2  # a column whose means in the two classes are within this factor is not looked into
+_SEPARATES = 0.98  # the AUC from which one column does more than any amount known beforehand
+_TILTS = 0.75  # likewise for the ratio of loss to gain, which sound pricing lowers for riskier cases
+
+
+@dataclass(frozen=True)
+class _Column:
+    name: str
+
+    def rank(self, risks: Columns, money: Columns, where: Where) -> Any:
+        return money[self.name]
+
+
+@dataclass(frozen=True)
+class _Tilt:
+    """Rises from -1 to 1 with what an event would lose against what a non-event would gain."""
+
+    on_event: tuple[Term, ...]
+    on_other: tuple[Term, ...]
+
+    def rank(self, risks: Columns, money: Columns, where: Where) -> Any:
+        saved = [value(terms, money) for terms in (self.on_event, self.on_other)]
+        return sum(saved) / (sum(where(each < 0, each * -1.0, each) for each in saved) + 1e-60)
+
+
+def revealing_columns(source: Source, whole: ClassSums, settings: Settings) -> tuple[str, ...]:
+    """The user's columns behind any stakes that are declared to be realised, or that give the outcome away."""
+    valuation, payoff = whole.events.valuation, settings.payoff
+    if payoff is None or (payoff.break_even is not None and not settings.limits):  # no rule would read the stakes
+        return ()
+    saved = valuation.saved(True), valuation.saved(False)
+    on_event, on_other = ({term.column for term in terms if term.column and term.scale} for terms in saved)
+    found = sorted(on_event | on_other)
+    if not payoff.is_realised:
+        suspect = [name for name in found if 0 < whole.rate < 1 and _differs(whole, name)]
+        found = [name for name in suspect if _gives_away(source.derived(_Column(name)))]
+        if suspect and not found and on_event and on_other and on_event != on_other:
+            found = suspect if _auc(source.derived(_Tilt(*saved))) >= _TILTS else []
+    return tuple(dict.fromkeys(name for term in found for name in expression.columns_in(valuation.columns[term])))
+
+
+def _differs(whole: ClassSums, column: str) -> bool:
+    means = [sums.total(Term(1.0, column)) / sums.weight for sums in (whole.events, whole.others)]
+    return means[0] != means[1] and not 1 / _ALIKE < ratio(*means) < _ALIKE
+
+
+def _gives_away(tally: Tally) -> bool:
+    """Whether the column all but separates the classes, or its being zero or of one sign marks out one of them."""
+    signs, whole = tally.labelled.bins([0.0, np.nextafter(0, 1)]), tally.whole
+    events, others = signs.events.rows / whole.events.rows, signs.others.rows / whole.others.rows
+    pure = (np.maximum(events, others) >= 0.1) & (np.minimum(events, others) <= 0.02 * np.maximum(events, others))
+    # Among so few of the rarer class, an empty side could be luck.
+    sure = np.where(events > others, events * whole.others.rows, others * whole.events.rows) >= 7
+    marked = sure & (pure | (np.abs(events - others) >= 0.5))
+    enough = min(whole.events.rows, whole.others.rows) >= 5
+    return bool(marked.any() or (enough and abs(_auc(tally) - 0.5) >= _SEPARATES - 0.5))
+
+
+def _auc(tally: Tally) -> float:
+    table = tally.labelled.grid[1]
+    events, others = table.fn.rows, table.tn.rows
+    return float(np.diff(events) @ (others[:-1] + others[1:]) / 2 / events[-1] / others[-1])

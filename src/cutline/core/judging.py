@@ -1,0 +1,219 @@
+"""Any rule, frozen, on any rows: what it does there, and what it gains over another."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import pairwise, product
+from operator import add
+
+import numpy as np
+
+from cutline.core.arrays import ratio
+from cutline.core.confusion_matrix import ConfusionMatrix
+from cutline.core.estimate import Estimate
+from cutline.core.metric import PROFIT, Metric
+from cutline.core.optimism import Choice, corrected
+from cutline.core.paired_gain import honest_gain, paired_gain
+from cutline.core.policy import Policy, measure_policy
+from cutline.core.rule import CutoffRule, EveryoneRule, FollowUpRule, Rule
+from cutline.core.setting_readers import FollowUp
+from cutline.core.settings import Settings
+from cutline.core.source import DiscordantRows, Group, RuleChange
+from cutline.core.sums import Part, Sums, variance
+from cutline.core.valuation import Term
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A rule with its table on some rows. With a follow-up, that table is what is expected over the test."""
+
+    rule: Rule
+    choice: Choice
+    ends: tuple["Judged", ...] = ()
+    """With a follow-up: the two cutoffs between which rows are tested."""
+    test: FollowUp | None = None
+
+    @property
+    def table(self) -> ConfusionMatrix:
+        return self.choice.table
+
+    @property
+    def steps(self) -> tuple["Judged", ...]:
+        """The plain rules that it is made of, each flagging no more than the one before."""
+        return self.ends or (self,)
+
+    @property
+    def cost(self) -> float:
+        """Of the follow-up tests."""
+        if self.test is None:
+            return 0.0
+        return self.test.cost * float(self.ends[1].table.passed.weight - self.ends[0].table.passed.weight)
+
+    def honest(self, metric: Metric) -> float:
+        return self.choice.honest(metric) - (self.cost if metric is PROFIT else 0.0)
+
+    def tuned(self, like: Choice) -> "Judged":
+        """With the optimism, and the luck at the limits, of the search that found it."""
+        return replace(self, choice=replace(self.choice, optimism=like.optimism, limit_noise=like.limit_noise))
+
+    def policy(self, settings: Settings) -> Policy:
+        cutoff = self.rule.cutoff if isinstance(self.rule, CutoffRule) else None
+        optimism = self.choice.optimism_in(PROFIT)
+        policy = measure_policy(self.table, cutoff, settings, optimism)
+        if self.test is None or not policy.known:
+            return policy
+
+        def over(other: Judged) -> float:
+            return float(variance(_differences(other, self, _by_tables, PROFIT)))
+
+        confidence, gains = settings.confidence, dict(policy.baseline_gains)
+        zones = [(rows, self.worth(zone, rows.event, self.table.payoffs, cost=True)) for zone, rows in self._zones()]
+        profit = Estimate.normal(float(policy.profit) - self.cost, variance(zones), confidence)
+        for name, flag in (("pass_everyone", False), ("flag_everyone", True)):
+            if gains[name].value is not None:
+                spread = over(everyone(self.table, flag=flag)) + optimism**2
+                gains[name] = Estimate.normal(float(gains[name]) - self.cost, spread, confidence, against=0)
+        checks = (
+            replace(check, value=profit, met=bool(limit.allows(profit.value))) if limit.metric is PROFIT else check
+            for limit, check in zip(settings.bounds, policy.limits, strict=True)
+        )
+        return replace(policy, metrics={**policy.metrics, "profit": profit}, baseline_gains=gains, limits=tuple(checks))
+
+    def honest_estimate(self, policy: Policy, metric: Metric, confidence: float) -> Estimate:
+        return corrected(policy.metrics[metric.name], self.choice.optimism_in(metric), metric, confidence)
+
+    def worth(self, zone: int, event: bool, per_cell: Sequence[Term], *, cost: bool = False) -> list[Term]:
+        """What a row adds to a figure, given what it would in each cell. Its zone is how many steps flag it."""
+        flagged, passed = per_cell[0 if event else 1], per_cell[2 if event else 3]
+        if self.test is None or zone != 1:
+            return [flagged if zone else passed]
+        share = positive_share(self.test, event=event)
+        return [flagged.times(share), passed.times(1 - share), Term(-self.test.cost * cost)]
+
+    def flagged(self, event: bool) -> list[Sums]:
+        """The rows of one class that lie in each zone or beyond, and last no rows."""
+        whole = self.table.whole.events if event else self.table.whole.others
+        return [whole, *(step.table.tp if event else step.table.fp for step in self.steps), whole - whole]
+
+    def _zones(self) -> Iterator[tuple[int, Sums]]:
+        for event in (True, False):
+            yield from enumerate(wider - narrower for wider, narrower in pairwise(self.flagged(event)))
+
+
+def positive_share(test: FollowUp, *, event: bool) -> float:
+    return test.sensitivity if event else 1 - test.specificity
+
+
+def everyone(table: ConfusionMatrix, *, flag: bool) -> Judged:
+    """The same decision for all the rows of any table."""
+    whole = [table.whole.events, table.whole.others, *([reduce(add, table.unlabelled)] if table.unlabelled else [])]
+    nobody = [rows - rows for rows in whole]
+    flagged, passed = (whole, nobody) if flag else (nobody, whole)
+    return Judged(EveryoneRule(flag), Choice(table.with_parts([*flagged[:2], *passed[:2], *flagged[2:], *passed[2:]])))
+
+
+def judge(rows: Group, rule: Rule, settings: Settings, near: CutoffRule | None = None) -> Judged:
+    """What a rule does on the rows, with nothing tuned on them. `judge(...).policy(settings)` has every metric.
+
+    Parameters
+    ----------
+    near : CutoffRule, optional
+        A cutoff at which the rows' tally is exact. The fewer rows it decides otherwise, the less work there is.
+    """
+    if isinstance(rule, EveryoneRule):
+        return everyone(rows.tally(settings.score[0]).at([np.inf])[0], flag=rule.flag)
+    if isinstance(rule, FollowUpRule):
+        assert settings.follow_up is not None
+        lower, upper = (judge(rows, end, settings, near) for end in rule.ends)
+        return with_follow_up(rule, lower, upper, settings.follow_up)
+    near = near or CutoffRule(rule.score, rule.direction, None)
+    table = rows.tally(near.score).at([near.threshold])[0]
+    return Judged(rule, Choice(table if rule == near else rows.discordant(RuleChange(near, rule)).applied_to(table)))
+
+
+def changes_to(rule: Rule, near: CutoffRule) -> list[RuleChange]:
+    """What `judge` will ask of the rows."""
+    steps = rule.ends if isinstance(rule, FollowUpRule) else () if isinstance(rule, EveryoneRule) else (rule,)
+    return [RuleChange(near, step) for step in steps if step != near]
+
+
+def with_follow_up(rule: FollowUpRule, lower: Judged, upper: Judged, test: FollowUp) -> Judged:
+    shares = [positive_share(test, event=event) for event in (True, False)] * 2
+    tested = [wide.weight - narrow.weight for wide, narrow in zip(lower.table.cells, upper.table.cells, strict=True)]
+    # A tested row without an outcome is taken to be positive as often as the tested rows with one.
+    shares += [float(np.nan_to_num(ratio(shares[0] * tested[0] + shares[1] * tested[1], sum(tested[:2]))))] * 2
+
+    def mixed(wide: Sums, narrow: Sums, share: float) -> Sums:
+        return narrow + (wide - narrow).map(lambda sums: share * sums)
+
+    table = upper.table.with_parts(map(mixed, lower.table.parts, upper.table.parts, shares))
+    known = lower.table.known and upper.table.known
+    return Judged(rule, Choice(table if known else replace(table, passable=())), (lower, upper), test)
+
+
+def _nested(first: Judged, second: Judged) -> bool:
+    """Whether one of two plain rules flags all that the other does, so that their tables tell where they differ."""
+    one, other = first.rule, second.rule
+    if isinstance(one, EveryoneRule) or isinstance(other, EveryoneRule):
+        return True
+    return one == other or (isinstance(one, CutoffRule) and isinstance(other, CutoffRule) and one.score == other.score)
+
+
+def changes_between(old: Judged, new: Judged) -> list[RuleChange]:
+    """What `gain_over` will ask of the rows."""
+    return [RuleChange(a.rule, b.rule) for a, b in product(old.steps, new.steps) if not _nested(a, b)]
+
+
+def moved_rows(rows: Group, old: Judged, new: Judged) -> DiscordantRows:
+    """Those that two plain rules decide differently."""
+    return _by_tables(old, new) if _nested(old, new) else rows.discordant(RuleChange(old.rule, new.rule))
+
+
+def _by_tables(old: Judged, new: Judged) -> DiscordantRows:
+    return DiscordantRows.between(old.table, new.table)
+
+
+def gain_over(
+    rows: Group, old: Judged, new: Judged, metric: Metric, confidence: float, *, of_models: bool = False
+) -> Estimate:
+    """The honest, paired gain of `new`, as `paired_gain` gives it, for rules of any kind."""
+    if not (old.ends or new.ends):
+        return paired_gain(metric, old.choice, new.choice, moved_rows(rows, old, new), confidence, of_models=of_models)
+    if old.rule == new.rule or not (old.table.known and new.table.known):
+        return paired_gain(metric, old.choice, new.choice, _by_tables(old, old), confidence)
+
+    def spread(*, at_limits: bool) -> float:
+        return float(variance(_differences(old, new, lambda a, b: moved_rows(rows, a, b), metric, at_limits=at_limits)))
+
+    found = spread(at_limits=False)
+    if of_models and (luck := old.choice.limit_noise.variance + new.choice.limit_noise.variance):
+        found = max(found, spread(at_limits=True) + luck)
+    return honest_gain(metric, new.honest(metric) - old.honest(metric), found, (old.choice, new.choice), confidence)
+
+
+def _differences(
+    old: Judged,
+    new: Judged,
+    moved: Callable[[Judged, Judged], DiscordantRows],
+    metric: Metric,
+    *,
+    at_limits: bool = False,
+) -> Iterator[Part]:
+    """The rows by their zone under each rule, with what each adds to the gain."""
+
+    def worth(judged: Judged, zone: int, event: bool) -> list[Term]:
+        terms = judged.worth(zone, event, judged.table.influence(metric), cost=metric is PROFIT)
+        luck = judged.worth(zone, event, [Term(price) for price in judged.choice.limit_noise.per_cell])
+        return terms + luck if at_limits else terms
+
+    let_in = [[moved(first, second).into for second in new.steps] for first in old.steps]
+    for event in (True, False):
+        before, after = old.flagged(event), new.flagged(event)
+        # The rows that reach each zone of the old rule and each of the new.
+        both = [after]
+        for own, into in zip(before[1:], let_in, strict=False):
+            both.append([own, *(own - (rows.events if event else rows.others) for rows in into), after[-1]])
+        both.append([after[-1]] * len(after))
+        for was, now in product(range(len(before) - 1), range(len(after) - 1)):
+            rows = both[was][now] - both[was + 1][now] - both[was][now + 1] + both[was + 1][now + 1]
+            yield rows, [*worth(new, now, event), *(term.times(-1) for term in worth(old, was, event))]
