@@ -20,7 +20,7 @@ from cutline.core.setting_readers import FollowUp
 from cutline.core.settings import Settings
 from cutline.core.source import DiscordantRows, Group, RuleChange
 from cutline.core.sums import Part, Sums, variance
-from cutline.core.valuation import Term
+from cutline.core.valuation import Term, Terms
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,10 @@ class Judged:
             return float(variance(_differences(other, self, _by_tables, PROFIT)))
 
         confidence, gains = settings.confidence, dict(policy.baseline_gains)
-        zones = [(rows, self.worth(zone, rows.event, self.table.payoffs, cost=True)) for zone, rows in self._zones()]
+        zones = [
+            (rows, self.worth(zone, rows.event, self.table.contributions(PROFIT), cost=True))
+            for zone, rows in self._zones()
+        ]
         profit = Estimate.normal(float(policy.profit) - self.cost, variance(zones), confidence)
         for name, flag in (("pass_everyone", False), ("flag_everyone", True)):
             if gains[name].value is not None:
@@ -82,13 +85,14 @@ class Judged:
     def honest_estimate(self, policy: Policy, metric: Metric, confidence: float) -> Estimate:
         return corrected(policy.metrics[metric.name], self.choice.optimism_in(metric), metric, confidence)
 
-    def worth(self, zone: int, event: bool, per_cell: Sequence[Term], *, cost: bool = False) -> list[Term]:
+    def worth(self, zone: int, event: bool, per_cell: Sequence[Terms], *, cost: bool = False) -> list[Term]:
         """What a row adds to a figure, given what it would in each cell. Its zone is how many steps flag it."""
         flagged, passed = per_cell[0 if event else 1], per_cell[2 if event else 3]
         if self.test is None or zone != 1:
-            return [flagged if zone else passed]
+            return [*(flagged if zone else passed)]
         share = positive_share(self.test, event=event)
-        return [flagged.times(share), passed.times(1 - share), Term(-self.test.cost * cost)]
+        tested = [*(term.times(share) for term in flagged), *(term.times(1 - share) for term in passed)]
+        return [*tested, Term(-self.test.cost * cost)]
 
     def flagged(self, event: bool) -> list[Sums]:
         """The rows of one class that lie in each zone or beyond, and last no rows."""
@@ -202,8 +206,8 @@ def _differences(
     """The rows by their zone under each rule, with what each adds to the gain."""
 
     def worth(judged: Judged, zone: int, event: bool) -> list[Term]:
-        terms = judged.worth(zone, event, judged.table.influence(metric), cost=metric is PROFIT)
-        luck = judged.worth(zone, event, [Term(price) for price in judged.choice.limit_noise.per_cell])
+        terms = judged.worth(zone, event, judged.table.contributions(metric), cost=metric is PROFIT)
+        luck = judged.worth(zone, event, [judged.choice.limit_noise.terms(cell) for cell in range(4)])
         return terms + luck if at_limits else terms
 
     let_in = [[moved(first, second).into for second in new.steps] for first in old.steps]

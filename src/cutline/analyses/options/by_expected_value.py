@@ -77,8 +77,10 @@ def by_expected_value(model: Model, single: Judged) -> Judged | None:
     for limit in broken:
         eased = eased_by_passing(limit, model.tally)
         guarded = eased and earns_on_amount(model.tally)
-        # With one break-even for all, every further row that could be passed is past it and past the cutoff.
-        if not (guarded and alike) and (usage := _usage(limit, single.table.counts, unlimited)):
+        # With one break-even for all, no row past it may be passed, and a limit by amount ranks as the score does.
+        if not (alike and (guarded or limit.metric.by_amount)) and (
+            usage := _usage(limit, single.table.counts, unlimited)
+        ):
             rations = "neither" if usage[0] * usage[1] >= 0 else "flags" if eased else "passes"
             rules.append(replace(rule, usage=usage, rations=rations, guard=near if guarded else None))  # type: ignore[arg-type]
     found = [_cut(model, each, goal, single) for each in dict.fromkeys(rules)]
@@ -89,6 +91,8 @@ def _usage(limit: Limit, inside: Counts, outside: Counts) -> tuple[float, float]
     """What flagging an event, and a non-event, uses of the limit where it is just met, between two tables."""
     if limit.metric is PROFIT:
         return None
+    if limit.metric.by_amount:
+        return 1.0, 1.0
     steps = np.linspace(0, 1, 4097)
     between = Counts(*(a if isinstance(a, bool) else a + steps * (b - a) for a, b in zip(inside, outside, strict=True)))
     gap = np.abs(limit.slack(limit.metric(between)))

@@ -117,7 +117,7 @@ class Contest:
         possible = np.ones(model.search.thresholds.size, bool)
         for limit in self.run.settings.bounds:
             with np.errstate(invalid="ignore"):
-                noise = z * np.sqrt(table.variance(table.influence(limit.metric))) * limit.metric.needs_outcomes
+                noise = z * np.sqrt(table.variance_of(limit.metric)) * limit.metric.needs_outcomes
                 possible &= limit.allows(limit.metric(table.counts) + limit.direction * noise)
         return bool(possible.any())
 
