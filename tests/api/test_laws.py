@@ -165,7 +165,7 @@ def test_the_probability_of_the_non_event_has_the_same_calibration():
 def test_the_currency_alters_no_decision():
     cents = evaluated("plain", TABLE.with_columns(amount=pl.col("amount") * 1e-7), follow_up=None)
     decisions = "cutoff|/verdict$|p_value|_rate|winner|/code$"
-    money = "(profit|gains/.*|gain_over_cutoff)/(value|low|high|se)$|rule/cutoff"
+    money = "(profit|volume|gains/.*|gain_over_cutoff)/(value|low|high|se)$|rule/cutoff"
     assert not differences(evaluated("plain", TABLE, follow_up=None), cents, only=decisions, but=f"^/verdict|{money}")
 
 

@@ -27,7 +27,8 @@ def test_the_printed_cutoff_splits_the_rows_as_the_best_one_does(score, safer):
 def test_the_groups_follow_the_cutoff_that_replaces_a_given_one():
     result = judge(TABLE, payoff=LENDING, cutoff=0.05, limits="approval_rate>=70%", by="region")
     assert result.verdict.startswith("Move the cutoff: at 0.05 it breaks the limits.")
-    assert f"pd at {result['pd'].best.cutoff:.6g} by region" in result.summary()
+    (cutoff,) = re.findall(r"pd at (\S+) by region", result.summary())
+    assert f"when pd is {cutoff} or more" in result.verdict
     assert result.table("segments")["tp"].sum() == result["pd"].best.tp
 
 

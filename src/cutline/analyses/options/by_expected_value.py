@@ -8,20 +8,21 @@ import numpy as np
 from cutline.analyses.base import Model
 from cutline.core.confusion_matrix import slopes
 from cutline.core.estimate import critical
-from cutline.core.judging import Judged, judge
+from cutline.core.judging import Judged, changes_to, judge
 from cutline.core.limit import Limit
 from cutline.core.logistic import fit_logistic, inputs_of
 from cutline.core.metric import PROFIT, Counts
 from cutline.core.optimism import CutoffSearch
 from cutline.core.rule import OUTRIGHT, ExpectedValueRule
 from cutline.core.search import Goal
+from cutline.core.source import RuleChange
 from cutline.core.tally import Tally
 
 
 def stakes_differ(model: Model) -> bool:
     """Whether a rule could gain from knowing each row's stakes."""
     payoff = model.settings.payoff
-    if payoff is None or model.settings.objective is not PROFIT:
+    if payoff is None or model.settings.objective is not PROFIT or model.hindsight:
         return False
     if payoff.stakes is None:
         return True
@@ -57,6 +58,14 @@ def unlimited_rule(model: Model) -> ExpectedValueRule | None:
     if lines:
         return replace(rule, intercept=round(line.intercept, 3), slope=float(f"{line.slope:.3g}"))
     return replace(rule, intercept=float(f"{line.intercept:.6g}"), slope=float(f"{line.slope:.6g}"), probability=False)
+
+
+def first_changes(model: Model) -> list[RuleChange]:
+    """What `by_expected_value` starts by asking of the rows."""
+    payoff, single = model.settings.payoff, model.chosen
+    if not (payoff and single and payoff.stakes is None and stakes_differ(model) and (rule := unlimited_rule(model))):
+        return []
+    return changes_to(rule, model.rule_at(single.threshold))
 
 
 def by_expected_value(model: Model, single: Judged) -> Judged | None:

@@ -46,7 +46,7 @@ def plain(policy: Policy) -> Policy:
 
 def candidates(run: Run) -> list[Candidate]:
     """Model by model, and then the baselines."""
-    settings, leading = run.settings, _leading(run)
+    settings, searched = run.settings, leading(run)
     groups = {}
     if settings.cutoff_by:
         doing("Choosing a cutoff for each group")
@@ -54,9 +54,9 @@ def candidates(run: Run) -> list[Candidate]:
         by_group.check_groups(settings.cutoff_by, len(groups))
     found: list[Candidate] = []
     for name, model in run.models.items():
-        wanted = name in leading or name in settings.group_cutoffs
+        wanted = name in searched or name in settings.group_cutoffs
         tallies = {label: group.tally(name) for label, group in groups.items() if wanted}
-        found += _of_model(run, model, tallies, richer=name in leading)
+        found += _of_model(run, model, tallies, richer=name in searched)
     whole = run.champion.tally.at([0.0])[0]
     for kind, flag in (("pass_everyone", False), ("flag_everyone", True)):
         judged = everyone(whole, flag=flag)
@@ -69,8 +69,8 @@ def _marked(model: Model) -> list[float]:
     return [*model.thresholds.tolist(), *(float(model.tally.direction.threshold(cutoff)) for cutoff in given)]
 
 
-def _leading(run: Run) -> list[str]:
-    """No richer rule is searched where it could not keep out of the unseen rows, or be assured of the limits."""
+def leading(run: Run) -> list[str]:
+    """The models to search richer rules for: none where those could not keep out of unseen rows, or be assured."""
     if run.settings.assurance or run.champion.tally.seen.selected or not 0 < run.champion.tally.whole.rate < 1:
         return []
 
@@ -103,7 +103,7 @@ def _of_model(run: Run, model: Model, tallies: by_group.Tallies, *, richer: bool
         return
     single = at_cutoff(model, model.chosen)
     yield Candidate(option_name(name, "cutoff"), name, "cutoff", single.rule, single, plain(best))
-    if richer and stakes_differ(model) and not model.hindsight and (found := by_expected_value(model, single)):
+    if richer and stakes_differ(model) and (found := by_expected_value(model, single)):
         yield candidate("expected_value", found)
     if richer and (found := tallies and by_group.by_group(model, tallies, single)):
         yield candidate("by_group", found, settings.cutoff_by)

@@ -8,7 +8,8 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis, Fields, Run
-from cutline.analyses.options.candidates import Candidate, at_cutoff, candidates
+from cutline.analyses.options.by_expected_value import first_changes
+from cutline.analyses.options.candidates import Candidate, at_cutoff, candidates, leading
 from cutline.analyses.options.choosing import Contest
 from cutline.analyses.options.findings import finding
 from cutline.analyses.options.records import RICHER, Option, counterpart
@@ -23,8 +24,10 @@ if TYPE_CHECKING:
 
 
 def _needs(run: Run) -> Iterator[RuleChange]:
-    """Between the champion's cutoffs and the challengers'. Richer rules are not known until they are searched."""
+    """All that is known before richer rules are searched: the cutoffs, and expected value under no limit."""
     champion = run.champion
+    for model in map(run.models.__getitem__, leading(run)):
+        yield from first_changes(model)
     for model in run.challengers if run.settings.objective else ():
         ours = [choice for choice in (champion.choice, champion.chosen) if choice]
         for old, new in product(ours, filter(None, [*model.given, model.chosen])):
