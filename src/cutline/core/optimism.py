@@ -107,6 +107,7 @@ class CutoffSearch:
         grid, table = tally.grid
         near = self._close_to_best(table.valued(goal.valuation), _REACH).nonzero()[0]
         ends = grid[np.clip([near[0] - 1, near[-1] + 1], 0, grid.size - 1)]
+        blocks //= 1 + tally.valuation.clustered  # each then costs a sum for every replicate group
         self.thresholds = np.union1d(tally.spread(blocks, *ends), [grid[0], self.threshold, np.inf])
         self.table = tally.at(self.thresholds).valued(goal.valuation)
         self.place = int(self.thresholds.searchsorted(self.threshold))
@@ -191,8 +192,7 @@ def _squares_from(table: ConfusionMatrix, leader: Any, metric: Metric) -> Any:
     totals = table.fn.replicate_totals(*minus(tp, fn)) + table.tn.replicate_totals(*minus(fp, tn))
     whole = table[leader].whole
     shares = (whole.events.replicate_totals(ONE) + whole.others.replicate_totals(ONE)) / whole.weight
-    gaps = np.broadcast_to(totals, (table.fn.rows.size, shares.size))
-    gaps = gaps - gaps[leader]
+    gaps = totals - totals[leader]
     gaps -= gaps.sum(axis=1, keepdims=True) * shares
     return np.einsum("ij,ij->i", gaps, gaps)
 

@@ -4,6 +4,7 @@ Rows that share an id are not independent, but the totals of different ids are. 
 id wholly into one, and a variance is the spread of the groups' totals. Every answer here ends in an axis of groups.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Protocol
 
@@ -38,6 +39,8 @@ class RowReplicates:
     def before(self, key: Key, places: Ints) -> Floats:
         if key not in self._running:
             self._running[key] = _running(self._cells, self._rows.terms(key), _MARKS + 1)
+        if self._stride == 1:
+            return self._running[key][places]
         ends, back = np.unique(places, return_inverse=True)
         marks = ends // self._stride
         # Each row past a mark is added once, to the first place beyond it.
@@ -45,7 +48,10 @@ class RowReplicates:
         rows = np.arange(lengths.sum()) + (ends - lengths.cumsum()).repeat(lengths)
         cells = (np.arange(1, ends.size + 1) * GROUPS).repeat(lengths) + self._group[rows]
         rest = _running(cells, self._rows.terms(key, rows), ends.size + 1)
-        return self._running[key][marks[back]] + (rest[back + 1] - rest[marks.searchsorted(marks)[back]])
+        found = rest[back + 1]
+        found -= rest[marks.searchsorted(marks)[back]]
+        found += self._running[key][marks[back]]
+        return found
 
     def totals(self, values: Floats, weight: Key) -> Floats:
         weights = self._rows.terms(weight)
@@ -91,4 +97,10 @@ class CellReplicates:
 
 def _running(cells: Ints, terms: Floats | None, size: int) -> Floats:
     sums = np.bincount(cells, terms, size * GROUPS).astype(np.float64, copy=False).reshape(size, GROUPS)
-    return sums.cumsum(axis=0, out=sums)
+    side = math.isqrt(size) + 1  # NumPy's cumsum goes down one column at a time, which is five times slower
+    for row in range(1, min(side, size)):
+        later = sums[row::side]
+        later += sums[row - 1 :: side][: len(later)]
+    for start in range(side, size, side):
+        sums[start : start + side] += sums[start - 1]
+    return sums

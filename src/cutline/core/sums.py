@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -65,14 +65,14 @@ class Sums:
         scales: dict[str | None, Any] = {}
         for scale, column in terms:
             scales[column] = scales.get(column, 0.0) + scale * self.valuation.class_weight(self.event)
-        totals = np.zeros(GROUPS)
+        found = []
         for column, scale in scales.items():
             if np.any(scale):
                 names = [WEIGHT] * self.valuation.weighted + [column] * (column is not None)
                 sums = self.raw((REPLICATE, *sorted(map(str, names))))
                 assert np.shape(sums) == (*np.shape(self.rows), GROUPS), "Sums.map must work on the first axis alone"
-                totals = totals + np.expand_dims(scale, -1) * sums
-        return totals
+                found.append(sums if isinstance(scale, float) and scale == 1 else np.expand_dims(scale, -1) * sums)
+        return reduce(np.add, found) if found else np.zeros((*np.shape(self.rows), GROUPS))
 
     def between(self) -> "Sums":
         """The sets between neighbours, where each of these sets holds the one before."""
