@@ -60,6 +60,13 @@ def groups() -> Costs:
     return cost, base
 
 
+def ids() -> Costs:
+    data = sample(1_000_000)
+    borrowers = np.random.default_rng(1).integers(100_000, size=len(data.outcome))
+    cost, base = warm_times(ours.evaluate(data, id=borrowers).call, ours.evaluate(data).call)
+    return cost, base
+
+
 def scaling() -> Costs:
     cost, base = warm_times(*(ours.evaluate(sample(rows)).call for rows in (10_000_000, 1_000_000)))
     return cost, base
@@ -78,6 +85,7 @@ BUDGETS = (
     Budget("csv", "Clean CSV, 5M rows, against `polars.read_csv`", partial(read_csv, False), 2),
     Budget("csv-commas", "The same rows with decimal commas, against the same", partial(read_csv, True), 4),
     Budget("groups", "`evaluate` by 50 groups, 1M rows, against ungrouped", groups, 3),
+    Budget("ids", "`evaluate` with 100k ids on 1M rows, against independent rows", ids, 2),
     Budget("scaling", "`evaluate` on 10M rows, against 1M", scaling, 12),
     Budget(
         "memory",

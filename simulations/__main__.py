@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from benchmarks.pages import rewrite
-from simulations import alarms, decisions, limits, vintages
+from simulations import alarms, decisions, limits, panels, vintages
 from simulations.running import markdown, means
 
 STUDIES = {
@@ -17,6 +17,9 @@ STUDIES = {
     "monitoring": (alarms.MONITORING, 600),
     "groups": (alarms.GROUPS, 200),
     "vintages": (vintages.CASES, 400),
+    "panels": (panels.INTERVALS, 450),
+    "panel-alarms": (panels.ALARMS, 400),
+    "ranking": (panels.RANKING, 500),
 }
 
 

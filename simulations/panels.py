@@ -8,7 +8,6 @@ import numpy as np
 import cutline as cl
 from simulations.decisions import NOISE, Decisions
 
-ROWS_EACH = 12
 LASTING = 0.8  # the share of a score's noise variance that stays with the borrower from row to row
 
 
@@ -18,6 +17,7 @@ class Panel:
 
     ids: int = 1000
     event_rate: float = 0.1
+    rows_each: int = 12
     uneven: bool = False
     limit: str | None = None
     weighted: bool = False
@@ -28,7 +28,7 @@ class Panel:
         return {
             "Ids": f"{self.ids:,}" + ", ignored" * (self.id == "none"),
             "With an event": f"{self.ids * self.event_rate:.0f}",
-            "Rows each": ("uneven" if self.uneven else str(ROWS_EACH)) + ", weights" * self.weighted,
+            "Rows each": ("uneven" if self.uneven else str(self.rows_each)) + ", weights" * self.weighted,
             "Limit": (self.limit or "").replace("_", " "),
         }
 
@@ -45,23 +45,27 @@ class Panel:
             for name, (events, others) in curves.items()
         }
 
+    @cached_property
+    def true_probability(self) -> tuple[np.ndarray, np.ndarray]:
+        """Values of the champion's score, and the event rate at each."""
+        grid = np.linspace(-7, 7, 1401)
+        events, others = np.diff(self.single.population.passed(grid, NOISE["old"]))
+        return (grid[1:] + grid[:-1]) / 2, events / (events + others)
+
     def sample(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
         """With a column for each noisy score, and `pd`: the true probability given one more of them."""
-        population = self.single.population
-        outcome, latent = population.draw(rng, self.ids)
-        who = np.arange(self.ids).repeat(rng.geometric(1 / ROWS_EACH, self.ids) if self.uneven else ROWS_EACH)
+        outcome, latent = self.single.population.draw(rng, self.ids)
+        who = np.arange(self.ids).repeat(rng.geometric(1 / self.rows_each, self.ids) if self.uneven else self.rows_each)
 
         def seen(noise: float) -> np.ndarray:
             lasting, passing = rng.standard_normal(self.ids)[who], rng.standard_normal(who.size)
             return latent[who] + noise * (np.sqrt(LASTING) * lasting + np.sqrt(1 - LASTING) * passing)
 
-        grid = np.linspace(-7, 7, 1401)
-        events, others = np.diff(population.passed(grid, NOISE["old"]))
         return {
             "borrower": who,
             "outcome": outcome[who],
             "weight": rng.uniform(0.2, 1.8, self.ids)[who],
-            "pd": np.interp(seen(NOISE["old"]), (grid[1:] + grid[:-1]) / 2, events / (events + others)),
+            "pd": np.interp(seen(NOISE["old"]), *self.true_probability),
             **{name: seen(noise) for name, noise in NOISE.items()},
         }
 
@@ -100,6 +104,26 @@ class PanelIntervals(Panel):
         return found | ({"Twins called different": comparison.verdict != "cannot tell"} if rival == "twin" else {})
 
 
+class RankingIntervals(Panel):
+    @cached_property
+    def truth(self) -> dict[str, float]:
+        events, others = self.single.population.passed(np.linspace(-8, 8, 3201), NOISE["old"])
+        caught, alarms = events[-1] - events, others[-1] - others
+        recall, fpr = caught / caught[0], alarms / alarms[0]
+        precision = (caught[1:] + caught[:-1]) / (caught[1:] + caught[:-1] + alarms[1:] + alarms[:-1] + 1e-300)
+        height = np.interp(np.linspace(0, 0.1, 4001), fpr[::-1], recall[::-1]).mean()
+        return {
+            "ks": (recall - fpr).max(),
+            "average_precision": -np.diff(recall) @ precision,
+            "partial_auc": (1 + (0.1 * height - 0.005) / 0.095) / 2,
+        }
+
+    def trial(self, rng: np.random.Generator, number: int) -> dict[str, float]:
+        ranking = cl.evaluate(self.sample(rng), outcome="outcome", score="old")["old"].ranking
+        titles = {"ks": "KS", "average_precision": "Average precision", "partial_auc": "Partial AUC"}
+        return {f"{titles[name]} covered": _holds(getattr(ranking, name), true) for name, true in self.truth.items()}
+
+
 class PanelAlarms(Panel):
     def trial(self, rng: np.random.Generator, number: int) -> dict[str, float]:
         baseline = self.evaluate(self.sample(rng), "pd")
@@ -116,11 +140,14 @@ def _holds(estimate: cl.Estimate, truth: float) -> bool:
 _KINDS = (
     {},
     {"uneven": True},
-    {"limit": "bad_rate"},
     {"uneven": True, "limit": "approval_rate"},
-    {"weighted": True},
+    {"weighted": True, "limit": "bad_rate"},
     {"uneven": True, "weighted": True, "limit": "bad_rate"},
     {"id": "none"},
 )
 INTERVALS = [PanelIntervals(**kind) for kind in _KINDS]
 ALARMS = [PanelAlarms(**kind) for kind in (*_KINDS[:2], *_KINDS[-2:])]
+RANKING = [
+    *(RankingIntervals(ids, rate, rows_each=1) for ids, rate in ((1000, 0.1), (5000, 0.02), (5000, 0.2))),
+    *(RankingIntervals(**kind) for kind in _KINDS[:2]),
+]

@@ -21,7 +21,7 @@ from cutline.core.parsing import keyword, unknown
 from cutline.core.payoff import Payoff
 from cutline.core.roc import RocCurve, RocSteps
 from cutline.core.settings import Settings
-from cutline.data.frames import column_of
+from cutline.data.frames import columns_of
 from cutline.data.ids import ids_of
 from cutline.data.tallies import DecisionMetric, table_of, tally_of
 
@@ -105,7 +105,7 @@ def _repeated(given: ArrayLike | None, rows: int) -> Ids | None:
     """The ids, if any repeats."""
     if given is None or (isinstance(given, str) and keyword(given) == "none"):
         return None
-    ids = ids_of(replace(column_of(given, "id"), title="id"))
+    ids = ids_of(replace(columns_of({"id": given}, ["id"], ["id"])["id"], title="id"))
     if ids.keys.size != rows:
         raise InputError(f"y_true has {rows:,} rows but id has {ids.keys.size:,}. Give an id for each row.")
     return ids if ids.total < rows else None

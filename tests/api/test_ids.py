@@ -75,7 +75,9 @@ def test_standard_errors_are_the_cluster_sandwich(design):
     policy, calibration = result["old"].policy, result["old"].calibration
     assert result.clusters == 200
     assert policy.profit.se == pytest.approx(sandwich(centred(before, weight, strata), who))
-    assert policy.profit.high - policy.profit.value == pytest.approx(stats.t.ppf(0.975, 199) * policy.profit.se)
+    assert (
+        stats.t.ppf(0.975, 199) < (policy.profit.high - policy.profit.value) / policy.profit.se < stats.t.ppf(0.975, 30)
+    )
     assert result.comparisons[0].profit_gain.se == pytest.approx(sandwich(centred(after - before, weight, strata), who))
     assert calibration.brier.se == pytest.approx(sandwich(centred((y - old) ** 2, weight, strata), who) / weight.sum())
     fitted = expit(logit(old) + calibration.intercept.value)
@@ -100,6 +102,7 @@ def test_the_published_standard_errors_of_two_readers():
     assert [round(model.ranking.roc_auc.se, 4) for model in result.models.values()] == [0.0108, 0.0097]
     gain = result.comparisons[0].roc_auc_gain
     assert (gain.value - 1.96 * gain.se, gain.value + 1.96 * gain.se) == pytest.approx((-0.0115, 0.0143), abs=5e-5)
+    assert gain.high - gain.value == pytest.approx(stats.t.ppf(0.975, 35) * gain.se)
     assert "too_few_ids" in [finding.code for finding in result.findings]
 
 
@@ -171,6 +174,17 @@ def test_the_coarsest_plain_column_that_repeats_is_taken():
     assert "Rows are taken as independent." in " ".join(plain.summary().split())
 
 
+def test_long_ids_keep_every_digit(tmp_path):
+    long = (NAMED["customer_id"] + 4 * 10**17).scatter(0, None)
+    table = NAMED.with_columns(long)
+    table.write_parquet(tmp_path / "long.parquet")
+    binary = long.cast(pl.String).cast(pl.Binary)
+    as_pandas = NAMED.to_pandas().assign(customer_id=pd.array(long.to_list(), "Int64"))
+    others = (NAMED.with_columns(column) for column in (long.cast(pl.Decimal(20, 0)), binary))
+    for given_as in (table, table.to_arrow(), as_pandas, tmp_path / "long.parquet", *others):
+        assert {judge(given_as, id=id, payoff=None).clusters for id in (None, "customer_id")} == {long.n_unique()}
+
+
 def test_plain_names():
     wanted = ["ID", "CustomerID", "borrower", "Patient No.", "card", "acct_nbr", "id_client", "loan_id", "USUBJID"]
     others = ["paid", "grid", "product_id", "branch_id", "loan", "card_type", "num_accounts", "customer_age"]
@@ -238,6 +252,16 @@ def test_recalibration_is_not_judged_on_a_borrower_that_it_has_seen():
     assert by_id.changes[0].after.value > by_row.changes[0].after.value + 0.005
     assert by_id.changes[0].improvement.se > 2.5 * by_row.changes[0].improvement.se
     assert "same who" in " ".join(by_id.summary().split())
+
+
+@pytest.mark.parametrize("metric", ["ks", "average_precision", "partial_auc"])
+@pytest.mark.parametrize("by_id", [False, True])
+def test_other_ranking_measures_have_the_error_that_resampling_shows(metric, by_id):
+    table = panel(1500 if by_id else 4000, most=3 if by_id else 1)
+    found = getattr(judge(table, id="who", weight="w", score="old", payoff=None)["old"].ranking, metric)
+    drawn = cl.bootstrap(metric, table["y"], table["old"], id=table["who"], sample_weight=table["w"], resamples=400)
+    assert found.se == pytest.approx(drawn.se, rel=0.15)
+    assert found.low < found.value < found.high
 
 
 def test_bootstrap_resamples_whole_ids():

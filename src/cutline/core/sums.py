@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats, ratio
+from cutline.core.arrays import Floats, dot, ratio
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import REPLICATE, WEIGHT, Key
 from cutline.core.valuation import ONE, Term, Valuation
@@ -41,6 +41,12 @@ class Sums:
         stakes = [terms for terms in ([ONE], self.valuation.saved(self.event)) if self.product(terms, terms) > 0]
         return float(min((self.total(*terms) ** 2 / self.product(terms, terms) for terms in stakes), default=0))
 
+    @property
+    def effective_groups(self) -> float:
+        """Kish's effective number of replicate groups in one set of rows."""
+        weights = self.replicate_totals(ONE)
+        return float(weights.sum() ** 2 / dot(weights, weights))
+
     def total(self, *terms: Term) -> Any:
         """The weighted sum of the terms."""
         return sum((self.moment(1, term) for term in terms), 0.0 * self.rows)
@@ -73,6 +79,15 @@ class Sums:
                 assert np.shape(sums) == (*np.shape(self.rows), GROUPS), "Sums.map must work on the first axis alone"
                 found.append(sums if isinstance(scale, float) and scale == 1 else np.expand_dims(scale, -1) * sums)
         return reduce(np.add, found) if found else np.zeros((*np.shape(self.rows), GROUPS))
+
+    def gathered(self, name: str, values: Floats) -> "Sums":
+        """All the sets as one, with a further column of this name that has one value throughout each set."""
+
+        def raw(key: Key) -> Any:
+            own = self.raw(tuple(column for column in key if column != name))
+            return np.einsum("i,i...", values ** key.count(name), own)
+
+        return Sums(cache(raw), self.event, self.valuation)
 
     def between(self) -> "Sums":
         """The sets between neighbours, where each of these sets holds the one before."""
@@ -173,6 +188,18 @@ class ClassSums:
             return self.events.valuation.rows_per_id
         own = np.where(independent > 0, ratio(clustered, independent), 1)
         return np.maximum(own, max(1.0, np.sum(clustered) / np.sum(independent)))
+
+    @cached_property
+    def degrees(self) -> int:
+        """For Student's t on one set of rows that share ids: one less than its replicate groups, at most.
+
+        Most of the noise comes from the rarer class, so if few groups hold most of that, there are fewer (Welch).
+        """
+        classes = [sums for sums in (self.events, self.others) if sums.rows]
+        sizes = np.array([sums.effective_groups for sums in classes])
+        shares = np.array([1 / sums.rows for sums in classes])
+        welch = shares.sum() ** 2 / (shares**2 / np.maximum(sizes - 1, 1)).sum()
+        return max(1, min(int(groups_held(classes)) - 1, round(welch)))
 
     def _equal_rows(self, rate: Any) -> Any:
         if not self.events.valuation.uneven:

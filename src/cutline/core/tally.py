@@ -15,7 +15,7 @@ from cutline.core.estimate import StudentLevel
 from cutline.core.row_values import COUNT, RISK, WEIGHT, RowValues
 from cutline.core.sorted_scores import SortedScores
 from cutline.core.sorting import counted, firsts, heavily_tied, locate, ordered_classes, sorted_classes
-from cutline.core.sums import ClassSums, Sums, groups_held
+from cutline.core.sums import ClassSums, Sums
 from cutline.core.valuation import Term, Valuation
 
 _PLAIN, _NOTHING, _RISING = Valuation(), RowValues(), ScoreDirection()
@@ -137,7 +137,7 @@ class Tally:
         """The level of an interval on these rows: with its degrees of freedom, if they share ids."""
         if not self.valuation.clustered:
             return level
-        return StudentLevel(level, max(1, int(groups_held((self.whole.events, self.whole.others))) - 1))
+        return StudentLevel(level, self.whole.degrees)
 
     def at(self, thresholds: Any) -> ConfusionMatrix:
         """The confusion matrix at each of the thresholds."""

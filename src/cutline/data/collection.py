@@ -55,7 +55,9 @@ def as_one_table(
                 yield whole
             else:
                 frame = scan.select(pl.nth(sorted(set(used.values())))).collect()
-                read = frames.columns_of({name: frame[header[at]] for name, at in used.items()}, request.names)
+                read = frames.columns_of(
+                    {name: frame[header[at]] for name, at in used.items()}, request.names, request.ids
+                )
                 columns = {name: replace(column, place=place) for name, column in read.items()}
                 yield Table(header, columns, encoding=whole.encoding, left_out=whole.left_out)
         except Exception as error:

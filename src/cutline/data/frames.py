@@ -43,13 +43,28 @@ def pick(frame: Any, request: Request) -> tuple[list[str], dict[str, Any]]:
     return header, {name: column(i) for name, i in locate(request.with_ids(header).names, header).items()}
 
 
-def columns_of(found: Mapping[str, Any], needed: Collection[str]) -> dict[str, Column]:
+def columns_of(found: Mapping[str, Any], needed: Collection[str], ids: Collection[str]) -> dict[str, Column]:
     """Each array-like as a column. One that is not `needed`, and only might hold ids, is left out if it is none."""
     columns = {}
     for name, values in found.items():
         with nullcontext() if name in needed else suppress(InputError):
-            columns[name] = column_of(values, name)
+            columns[name] = column_of(values if name in needed and name not in ids else _as_ids(values), name)
     return columns
+
+
+def _as_ids(values: Any) -> Any:
+    """Ids as text, where they are bytes or have more digits than the floats that `column_of` would make of them."""
+    if library(values) == "pandas" and values.ndim == 1 and values.dtype.kind in "iu" and values.isna().any():
+        return values.astype("string") if (values.abs() >= 2**53).any() else values
+    if library(values) not in ("polars", "pyarrow") or getattr(values, "shape", ())[1:]:
+        return values
+    import polars as pl
+
+    series = pl.Series(values)
+    if series.dtype == pl.Binary:
+        return series.bin.encode("hex")
+    rounded = series.dtype in (pl.Decimal, pl.Int128) or (series.dtype.is_integer() and series.has_nulls())
+    return series.cast(pl.String) if rounded and (series.cast(pl.Float64).abs() >= 2**53).any() else values
 
 
 def _parts(frame: Any) -> tuple[Iterable[object], Callable[[int], Any]]:

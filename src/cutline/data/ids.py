@@ -33,11 +33,19 @@ def read_ids(columns: Mapping[str, Column], roles: Roles, keep: Bools | None) ->
     found = []
     for name in plain_ids(list(columns), roles.not_ids):
         with suppress(InputError):  # nobody asked for it
-            if not _is_amount(columns[name]):
+            if _may_repeat(columns[name]) and not _is_amount(columns[name]):
                 found.append(ids_of(columns[name], keep))
     telling = [ids for ids in found if is_telling(ids.distinct, ids.keys.size - ids.blanks)]
     coarsest = min(telling, key=lambda ids: (ids.total, ids.column), default=None)
     return coarsest and replace(coarsest, unasked=True)
+
+
+def _may_repeat(column: Column) -> bool:
+    """A quick look that clears a column of unique text, before it is tidied."""
+    cells = column.cells
+    if isinstance(cells, np.ndarray | Coded):
+        return True
+    return is_telling(count_distinct(cells.hash(0).to_numpy()), len(cells))
 
 
 def _is_amount(column: Column) -> bool:
@@ -73,8 +81,12 @@ def _keys(column: Column) -> tuple[Ints, Bools | None]:
     if isinstance(cells, pl.Series):
         return _of_text(cells)
     coded = distinct(column)
-    keys, blank = _of_text(pl.Series([v if isinstance(v, str) else label(v) for v in coded.values], dtype=pl.String))
+    keys, blank = _of_text(pl.Series(map(_spelt, coded.values), dtype=pl.String))
     return keys[coded.codes], blank[coded.codes]
+
+
+def _spelt(value: object) -> str | None:
+    return value if isinstance(value, str) else value.decode("latin-1") if isinstance(value, bytes) else label(value)
 
 
 def _of_text(text: "pl.Series") -> tuple[Any, Any]:

@@ -195,7 +195,7 @@ def _gather(data: object, roles: Roles, arrays: Mapping[str, ArrayLike]) -> Tabl
         header, found = frames.pick({} if data is None else data, request)
         table, given = Table(header, {}), found | given
     frames.check_indexes(given | {"the table": data})
-    columns = {**table.columns, **frames.columns_of(given, titles)}
+    columns = {**table.columns, **frames.columns_of(given, titles, roles["id"])}
     sizes = {len(column.cells) for name, column in columns.items() if name in titles}
     columns = {name: column for name, column in columns.items() if len(column.cells) in sizes}
     return replace(table, columns={name: replace(c, title=titles.get(name, name)) for name, c in columns.items()})

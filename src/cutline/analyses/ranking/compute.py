@@ -10,6 +10,7 @@ import numpy as np
 from cutline.analyses.base import Analysis, Fields, Model
 from cutline.analyses.ranking.deciles import measure_deciles
 from cutline.analyses.ranking.formulas import average_precision, emp, h_measure, ks, partial_auc
+from cutline.analyses.ranking.intervals import with_intervals
 from cutline.core import formatting
 from cutline.core.delong import auc_variance
 from cutline.core.estimate import Estimate
@@ -74,8 +75,12 @@ def _for_model(model: Model) -> Fields:
     tally = model.tally
     low, high = np.sort(tally.direction.score(np.array(tally.span))).tolist()
     mean_risk = tally.whole.total(tally.probability[0]) / tally.whole.weight
+    ranking, settings = measure_ranking(model.roc, model.settings), model.settings
+    if ranking.roc_auc.low is not None:
+        values = {name: float(getattr(ranking, name)) for name in ("ks", "average_precision", "partial_auc")}
+        ranking = replace(ranking, **with_intervals(model.roc.tally, values, settings.max_fpr, settings.confidence))
     return {
-        "ranking": measure_ranking(model.roc, model.settings),
+        "ranking": ranking,
         "deciles": measure_deciles(model.roc.tally),
         "score_range": (low, high),
         "mean_score": float(tally.direction.score(mean_risk)),
@@ -131,7 +136,8 @@ def _methods(result: Evaluation) -> dict[str, str]:
     if not result.scored:
         return {}
     return {
-        "ranking": "AUC has DeLong's interval. Partial AUC runs to a false positive rate of "
+        "ranking": "AUC has DeLong's interval; KS, average precision and partial AUC have Wilson's, from their "
+        "linearised variance. Partial AUC runs to a false positive rate of "
         f"{formatting.percent(result.settings.max_fpr)}, scaled so that chance is 0.5."
     }
 

@@ -36,7 +36,10 @@ class Columnar(NamedTuple):
         header = scan.collect_schema().names()
         found = locate(request.with_ids(header).names, header, "The file")
         frame = scan.select(pl.nth(sorted(set(found.values())))).collect()
-        return Table(header, frames.columns_of({name: frame[header[at]] for name, at in found.items()}, request.names))
+        return Table(
+            header,
+            frames.columns_of({name: frame[header[at]] for name, at in found.items()}, request.names, request.ids),
+        )
 
     def typed(self, scan: pl.LazyFrame, names: Iterable[str], sources: Sequence[BinaryIO | Path]) -> pl.LazyFrame:
         """The scan of these sources, with what Polars drops from the named columns: periods, offsets and order."""
