@@ -17,9 +17,9 @@ STUDIES = {
     "monitoring": (alarms.MONITORING, 600),
     "groups": (alarms.GROUPS, 200),
     "vintages": (vintages.CASES, 400),
-    "panels": (panels.INTERVALS, 450),
-    "panel-alarms": (panels.ALARMS, 400),
-    "ranking": (panels.RANKING, 500),
+    "panels": (panels.INTERVALS, 400),
+    "panel-alarms": (panels.ALARMS, 250),
+    "ranking": (panels.RANKING, 400),
 }
 
 

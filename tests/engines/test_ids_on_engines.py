@@ -72,3 +72,15 @@ def test_new_rows_without_outcomes_are_monitored_by_id(loans, lazy):
     assert [check.current.se for check in found.checks] == pytest.approx([check.current.se for check in wanted.checks])
     with pytest.raises(cl.InputError, match='"none"'):
         cl.monitor(lazy(new.drop("customer_id")), baseline=baseline)
+
+
+@pytest.mark.parametrize("engine", ["Polars", "DuckDB"], indirect=True)
+def test_declined_applicants_have_ids_and_no_events(loans, lazy):
+    table = repeated(loans, 250).with_columns(pl.when(pl.col("old") < 0.3).then("y"))
+    found, wanted = (cl.evaluate(rows, by="rating", **GIVEN) for rows in (lazy(table), table))
+    assert found.origin == wanted.origin
+    assert found.origin.clusters.with_events == table.filter(y=1)["customer_id"].n_unique()
+    passed = (table["old"] < found["old"].best.cutoff).to_numpy()
+    totals = np.bincount(table["customer_id"], passed - passed.mean())
+    exact = np.sqrt(250 / 249 * totals @ totals) / len(table)
+    assert [result["old"].best.approval_rate.se for result in (found, wanted)] == pytest.approx([exact] * 2)

@@ -13,6 +13,7 @@ from cutline.core.sums import Part, Sums, variance
 from cutline.core.valuation import minus
 
 _WIDENING = 0.05  # of each squared optimism; set by simulation
+_LUMPS = 0.1  # of the noise in meeting the limits; likewise
 
 
 def paired_gain(
@@ -51,6 +52,8 @@ def paired_gain(
                 extra = [minus(new.limit_noise.terms(now), old.limit_noise.terms(was)) for _, was, now in ways]
                 limited = variance((rows, [*terms, *more]) for (rows, terms), more in zip(plain, extra, strict=True))
                 spread = max(spread, limited + old.limit_noise.variance + new.limit_noise.variance)
+            elif old.table.valuation.clustered:  # a limit tends to stop a cutoff just short of an id with many rows
+                spread += _LUMPS * (old.limit_noise.variance + new.limit_noise.variance)
     return honest_gain(metric, gain, spread, (old, new), confidence)
 
 

@@ -44,8 +44,7 @@ class Sums:
     @property
     def effective_groups(self) -> float:
         """Kish's effective number of replicate groups in one set of rows."""
-        weights = self.replicate_totals(ONE)
-        return float(weights.sum() ** 2 / dot(weights, weights))
+        return _kish(self.replicate_totals(ONE))
 
     def total(self, *terms: Term) -> Any:
         """The weighted sum of the terms."""
@@ -189,6 +188,10 @@ class ClassSums:
         own = np.where(independent > 0, ratio(clustered, independent), 1)
         return np.maximum(own, max(1.0, np.sum(clustered) / np.sum(independent)))
 
+    @property
+    def effective_groups(self) -> float:
+        return _kish(self.events.replicate_totals(ONE) + self.others.replicate_totals(ONE))
+
     @cached_property
     def degrees(self) -> int:
         """For Student's t on one set of rows that share ids: one less than its replicate groups, at most.
@@ -196,6 +199,8 @@ class ClassSums:
         Most of the noise comes from the rarer class, so if few groups hold most of that, there are fewer (Welch).
         """
         classes = [sums for sums in (self.events, self.others) if sums.rows]
+        if not classes:
+            return GROUPS - 1
         sizes = np.array([sums.effective_groups for sums in classes])
         shares = np.array([1 / sums.rows for sums in classes])
         welch = shares.sum() ** 2 / (shares**2 / np.maximum(sizes - 1, 1)).sum()
@@ -212,6 +217,10 @@ class ClassSums:
 
     def map(self, change: Callable[[Any], Any]) -> "ClassSums":
         return ClassSums(self.events.map(change), self.others.map(change))
+
+
+def _kish(weights: Floats) -> float:
+    return float(ratio(weights.sum() ** 2, dot(weights, weights)))
 
 
 def typical_weight(sums: Sums, *fallbacks: Sums) -> Any:

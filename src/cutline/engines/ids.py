@@ -20,6 +20,7 @@ from cutline.engines.validation import Scan
 _SAMPLED = 1_000_000
 """About how many rows show whether a column that nobody named repeats at all."""
 _TASK = "Counting the ids"
+_EVENT = (nw.col("event") == 1).cast(nw.Int64).alias("event")
 
 
 def identified(scan: Scan, settings: Settings, buckets: Buckets) -> Scan:
@@ -72,7 +73,7 @@ def _counted(scan: Scan, label: Label, rows: float) -> tuple[Clusters, bool]:
     key, one = nw.col("id"), nw.lit(1, nw.Int64)
     fraction = key % 1 != 0 if label.dtype.is_numeric() and not label.dtype.is_decimal() else key.str.contains(FRACTION)
     each = scan.rows.with_columns(id=_key(label)).select(
-        "id", nw.col("event").cast(nw.Int64), lines=one, fraction=fraction.fill_null(False).cast(nw.Int64)
+        "id", _EVENT, lines=one, fraction=fraction.fill_null(False).cast(nw.Int64)
     )
     each = each.group_by("id").agg(nw.col("event", "lines", "fraction").sum())
     each = each.with_columns(blank=key.is_null(), ids=one, with_events=(nw.col("event") > 0).cast(nw.Int64))
@@ -91,7 +92,7 @@ def _copies(scan: Scan, buckets: Buckets) -> Clusters | None:
         return None
     one = nw.lit(1, nw.Int64)
     each = _hashed(scan, None, scan.rows).with_columns(lines=one).group_by("hash", "event").agg(nw.col("lines").sum())
-    kinds = each.select("event", nw.col("lines").cast(nw.Int64), kinds=one).group_by("lines")
+    kinds = each.select(_EVENT, nw.col("lines").cast(nw.Int64), kinds=one).group_by("lines")
     found = scan.engine.run(kinds.agg(nw.col("kinds", "event").sum().cast(nw.Int64)), "Looking for repeated rows")
     lines, kinds_of, events = (found[name].to_numpy() for name in ("lines", "kinds", "event"))
     if (copies := copies_among(lines, kinds_of)) == 1:

@@ -9,12 +9,10 @@ import numpy as np
 
 from cutline.analyses.base import Analysis, Fields, Run
 from cutline.core import formatting
-from cutline.core.arrays import dot
 from cutline.core.clusters import ENOUGH_IDS
 from cutline.core.estimate import tidy
 from cutline.core.finding import Findings, Messages
 from cutline.core.replicates import GROUPS
-from cutline.core.valuation import ONE
 from cutline.core.words import the_limit, words_for
 
 if TYPE_CHECKING:
@@ -133,8 +131,7 @@ def _size(run: Run) -> Fields:
     whole = run.champion.tally.whole
     clusters, effective = run.source.origin.clusters, None
     if whole.events.valuation.clustered:
-        totals = whole.events.replicate_totals(ONE) + whole.others.replicate_totals(ONE)
-        effective = float(totals.sum() ** 2 / dot(totals, totals))
+        effective = whole.effective_groups
     return {
         "clusters": clusters and clusters.ids,
         "effective_clusters": effective,
