@@ -20,6 +20,7 @@ from cutline.engines.validation import Scan
 _SAMPLED = 1_000_000
 """About how many rows show whether a column that nobody named repeats at all."""
 _TASK = "Counting the ids"
+_TEXT = (nw.String, nw.Categorical, nw.Enum, nw.Unknown)  # the last is what a UUID is to Narwhals
 _EVENT = (nw.col("event") == 1).cast(nw.Int64).alias("event")
 
 
@@ -31,7 +32,7 @@ def identified(scan: Scan, settings: Settings, buckets: Buckets) -> Scan:
         return _dealt(scan, label, _counted(scan, label, rows)[0]) if label else scan
     found = []
     for label in scan.spare_ids:
-        if not label.dtype.is_nested() and _may_repeat(scan, label, rows):
+        if (label.dtype.is_numeric() or label.dtype in _TEXT) and _may_repeat(scan, label, rows):
             clusters, telling = _counted(scan, label, rows)
             found += [(label, replace(clusters, unasked=True))] * telling
     if found:
