@@ -56,8 +56,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
         "Ranking",
         _lead(view, result),
         view.draw(charts.roc, charts.precision_recall, charts.gains, charts.ks),
-        view.grid(ranking, measures, intervals=measures)
-        + view.grid_each(deciles, tenths, "Deciles of", folded=True),
+        view.grid(ranking, measures, intervals=measures) + view.grid_each(deciles, tenths, "Deciles of", folded=True),
     )
 
 
