@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+import cutline as cl
 from benchmarks import memory, ours, timing
 from benchmarks.data import sample
 from benchmarks.timing import warm_times
@@ -53,6 +54,22 @@ def read_csv(decimal_comma: bool) -> Costs:
     return cost, base
 
 
+def copy_csv(recalibrate: bool) -> Costs:
+    """A copy with one more column, against Polars reading the file and writing it."""
+    data = sample(10_000_000)
+    table = pl.DataFrame({"default": data.outcome.astype(np.int8), "pd": data.score, "balance": data.amount})
+    given = {"outcome": "default", "score": "pd"}
+    rows = table.head(100_000)
+    adder = cl.recalibrate(rows, **given) if recalibrate else cl.evaluate(rows, **given, payoff="fn=-10,tn=1").rule
+    with TemporaryDirectory() as folder:
+        source, target = Path(folder, "new.csv"), Path(folder, "copy.csv")
+        table.write_csv(source)
+        cost, base = warm_times(
+            lambda: adder.add_to_file(source, target), lambda: pl.read_csv(source).write_csv(target)
+        )
+    return cost, base
+
+
 def groups() -> Costs:
     data = sample(1_000_000)
     by = np.random.default_rng(1).integers(50, size=len(data.outcome))
@@ -84,6 +101,8 @@ _MATRIX = "matrix tp=5,fn=5,fp=10,tn=80 tp=1,fn=9,fp=2,tn=88 --payoff fn=-50,tn=
 BUDGETS = (
     Budget("csv", "Clean CSV, 5M rows, against `polars.read_csv`", partial(read_csv, False), 2),
     Budget("csv-commas", "The same rows with decimal commas, against the same", partial(read_csv, True), 4),
+    Budget("apply", "`apply`, CSV of 10M rows, against Polars reading and writing it", partial(copy_csv, False), 3),
+    Budget("recalibrate", "`recalibrate --output`, against the same", partial(copy_csv, True), 3),
     Budget("groups", "`evaluate` by 50 groups, 1M rows, against ungrouped", groups, 3),
     Budget("ids", "`evaluate` with 100k ids on 1M rows, against independent rows", ids, 2),
     Budget("scaling", "`evaluate` on 10M rows, against 1M", scaling, 12),

@@ -12,6 +12,7 @@ from cutline.analyses.monitoring.records import Check
 from cutline.analyses.ranking.compute import Ranking
 from cutline.analyses.segments.records import Segment
 from cutline.confusion import Confusion, matrix
+from cutline.core.base_rule import BaseRule as Rule
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
 from cutline.core.finding import Finding
@@ -44,6 +45,7 @@ __all__ = [
     "Policy",
     "Ranking",
     "Recalibration",
+    "Rule",
     "Segment",
     "__version__",
     "bootstrap",

@@ -8,11 +8,11 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from helpers.copies import add_column, with_column
 
 import cutline as cl
 from cutline.core.errors import InputError
 from cutline.data.formats import columnar, delimited, json_lines
-from tests.helpers.copies import add_column, with_column
 
 
 def half(scores):

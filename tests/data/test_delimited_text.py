@@ -5,11 +5,11 @@ import re
 from decimal import Decimal
 
 import pytest
+from helpers.copies import add_column
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cutline.core.errors import InputError
-from tests.helpers.copies import add_column
 
 LONG = "1,0.5,x\n" * 70_000  # beyond any sample, and more than one block
 

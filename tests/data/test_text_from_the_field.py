@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 import xlsxwriter
+from helpers.copies import add_column
 from typer.testing import CliRunner
 
 import cutline as cl
@@ -15,7 +16,6 @@ from cutline.core.errors import InputError
 from cutline.data import collection, files
 from cutline.data.column import Request
 from cutline.data.formats import delimited, packing
-from tests.helpers.copies import add_column
 
 NORTH = "North,0,0.1,400\nNorth,1,0.7,250.5\nNorth,0,0.2,100\n"
 SOUTH = "South,1,0.6,300\nSouth,0,0.3,900\n"

@@ -6,11 +6,11 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from helpers.checks import differences
+from helpers.copies import add_column
 
 import cutline as cl
 from cutline.core.settings import Settings
 from cutline.sources import opened
-from tests.helpers.copies import add_column
 
 GIVEN = {"outcome": "y", "score": "p"}
 ORDER = ["low", "unused", "medium", "high"]

@@ -16,7 +16,7 @@ from cutline.cli.ending import Alarm
 from cutline.cli.options import flag, keywords_of, listed, with_options
 from cutline.cli.output import Output, progress, say
 from cutline.core.errors import InputError
-from cutline.core.formatting import plural
+from cutline.core.formatting import plural, series
 from cutline.core.output import check_ending, write_whole
 from cutline.core.parsing import printable, quoted
 from cutline.saved import read
@@ -37,6 +37,9 @@ Files = Annotated[
         help="CSV, Excel, Parquet, Arrow or JSON Lines, or a folder of such files; - is standard input.",
         show_default=False,
     ),
+]
+OptionName = Annotated[
+    str | None, typer.Option(metavar="NAME", help="One of the result's options. Default: the recommended one.")
 ]
 
 
@@ -188,11 +191,62 @@ def monitor(data: Files = None, **options: Any) -> None:
 
 
 @app.command()
+@with_options("no_score", "decimal", "encoding", "config")
+def apply(
+    data: Annotated[
+        str | None, typer.Argument(metavar="FILE", help="The new rows: CSV, Parquet, Arrow or JSON Lines.")
+    ] = None,
+    rule: Annotated[str | None, typer.Option(metavar="FILE", help="A result saved by cutline evaluate --json.")] = None,
+    output: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write a copy of the file with the decision added.")
+    ] = None,
+    option: OptionName = None,
+    column: Annotated[str | None, typer.Option(metavar="NAME", help="The added column. Default: decision.")] = None,
+    any_scale: Annotated[
+        bool, typer.Option("--any-scale", help="Decide even if the scores look to be on another scale.")
+    ] = False,
+    **options: Any,
+) -> None:
+    """Add the decision of a saved result to new rows, which need no outcomes."""
+    data, *others = listed(data or "-")
+    if data == "-" or others or not rule or not output or output == "-":
+        raise InputError("Name one file to read, a saved result with --rule, and another file for --output.")
+    Output(options, [data, rule], also=[output])
+    name, chosen = _rule_of(read(rule, {"evaluation": cl.Evaluation}), option)
+    with progress():
+        applied = chosen.add_to_file(data, output, column=str(column or "decision"), any_scale=any_scale, **options)
+    say(f"Applied the rule {quoted(name)}.\n{applied}\n\nWrote {printable(output)}\n")
+
+
+def _rule_of(result: cl.Evaluation, name: str | None) -> tuple[str, cl.Rule]:
+    """The option that is named, or else the recommended one."""
+    if (name := name or result.decision) is None:
+        names = series([quoted(each.name) for each in result.options], most=12)
+        raise InputError(f"This result recommends no rule. To use one all the same, name it with --option: {names}.")
+    option = result.option(str(name))
+    return option.name, option.rule
+
+
+@app.command()
 @with_options("detail", "html", "title", "csv")
 def show(
-    saved: Annotated[str, typer.Argument(metavar="FILE", help="A file saved with --json.")], **options: Any
+    saved: Annotated[str, typer.Argument(metavar="FILE", help="A file saved with --json.")],
+    sql: Annotated[bool, typer.Option("--sql", help="Print the rule as one SQL expression, and nothing else.")] = False,
+    option: OptionName = None,
+    dialect: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For --sql: standard (the default), duckdb, sqlite or spark.")
+    ] = None,
+    **options: Any,
 ) -> None:
-    """Show a saved result again, or write its report or tables."""
+    """Show a saved result again, or write its report, its tables or its rule as SQL."""
+    if sql:
+        if options:
+            raise InputError(f"--sql prints the rule alone, so {flag(min(options))} has no effect. Leave one out.")
+        _, rule = _rule_of(read(saved, {"evaluation": cl.Evaluation}), option)
+        say(rule.to_sql(dialect or "standard") + "\n", content=True)  # type: ignore[arg-type]
+        return
+    if option or dialect:
+        raise InputError(f"--{'option' if option else 'dialect'} goes with --sql.")
     output, result = Output(options, [saved]), cl.load(saved)
     if isinstance(result, cl.Recalibration) and (output.html or output.tables):
         raise InputError("A recalibration map has no report and no tables.")

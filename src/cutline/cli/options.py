@@ -29,7 +29,7 @@ _NOT_SETTINGS = {
 _PANELS = ("Columns", "Decision", "Grades", "Groups", "Map", "Baseline", "Reading", "Figures", "Output")
 _ALL = {name: declared.option for name, declared in DECLARATIONS.items()} | _NOT_SETTINGS
 OPTIONS = dict(sorted(_ALL.items(), key=lambda item: _PANELS.index(item[1].panel)))
-_PATHS = ("data", "baseline", "map", "json", "html", "output")
+_PATHS = ("data", "baseline", "map", "rule", "json", "html", "output")
 
 
 def flag(name: str) -> str:

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from cutline.core import expression
+from cutline.core.base_rule import BaseRule
 from cutline.core.direction import ScoreDirection
 from cutline.core.parsing import fold
 from cutline.core.payoff import Payoff
@@ -42,7 +43,7 @@ def by_label(labels: Sequence[str], numbers: Mapping[str, float], otherwise: flo
 
 
 @dataclass(frozen=True)
-class CutoffRule:
+class CutoffRule(BaseRule):
     """Split the rows at `score >= cutoff`, and flag the riskier side."""
 
     score: str
@@ -64,7 +65,7 @@ class CutoffRule:
 
 
 @dataclass(frozen=True)
-class ExpectedValueRule:
+class ExpectedValueRule(BaseRule):
     """Flag a row when its priority reaches `cutoff`. By default that is its expected gain from being flagged."""
 
     score: str
@@ -137,7 +138,7 @@ class ExpectedValueRule:
 
 
 @dataclass(frozen=True)
-class GroupRule:
+class GroupRule(BaseRule):
     """A cutoff for each group of the column `by`. Each splits its rows as a `CutoffRule` does."""
 
     score: str
@@ -162,7 +163,7 @@ class GroupRule:
 
 
 @dataclass(frozen=True)
-class FollowUpRule:
+class FollowUpRule(BaseRule):
     """Flag the riskiest rows outright, send those between the two cutoffs to a follow-up test, and pass the rest."""
 
     score: str
@@ -190,7 +191,7 @@ class FollowUpRule:
 
 
 @dataclass(frozen=True)
-class EveryoneRule:
+class EveryoneRule(BaseRule):
     """The same decision for every row."""
 
     flag: bool

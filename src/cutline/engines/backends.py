@@ -1,4 +1,4 @@
-"""The few things that Narwhals cannot say, for each engine. No name of the user's ever goes into a query."""
+"""The few things that Narwhals cannot say, for each engine. Queries refer to no column by the user's name."""
 
 import json
 from abc import ABC, abstractmethod
@@ -27,6 +27,10 @@ class Backend(ABC):
     def pick(self, table: Any, positions: Mapping[str, int]) -> Any:
         """The columns at these positions, under these names."""
 
+    @abstractmethod
+    def renamed(self, table: Any, names: Sequence[str]) -> Any:
+        """All the columns, under these names."""
+
     def bytewise(self, table: Any) -> Any:
         """The picked table with text that is compared byte by byte, whatever collation it had."""
         return table
@@ -54,6 +58,9 @@ class Polars(Backend):
     def pick(self, table: Any, positions: Mapping[str, int]) -> Any:
         return table.select(**{name: pl.nth(at) for name, at in positions.items()})
 
+    def renamed(self, table: Any, names: Sequence[str]) -> Any:
+        return table.select(pl.nth(at).alias(name) for at, name in enumerate(names))
+
     def look_up(self, table: Any, lookups: Lookups) -> Any:
         return table.with_columns(
             pl.col(at).map_batches(values.gather, values.dtype, is_elementwise=True).alias(name)
@@ -73,6 +80,10 @@ class DuckDB(Backend):
 
     def pick(self, table: Any, positions: Mapping[str, int]) -> Any:
         return table.project(", ".join(f"#{at + 1} AS {name}" for name, at in positions.items()))
+
+    def renamed(self, table: Any, names: Sequence[str]) -> Any:
+        escaped = (name.replace('"', '""') for name in names)
+        return table.project(", ".join(f'#{at} AS "{name}"' for at, name in enumerate(escaped, 1)))
 
     def bytewise(self, table: Any) -> Any:
         columns = (
@@ -107,6 +118,9 @@ class Spark(Backend):
                 raise faults.vectors(field.name)
         plain = table.toDF(*(f"_{at}" for at in range(len(table.columns))))
         return plain.select(*(plain[at].alias(name) for name, at in positions.items()))
+
+    def renamed(self, table: Any, names: Sequence[str]) -> Any:
+        return table.toDF(*names)
 
     def bytewise(self, table: Any) -> Any:
         from pyspark.sql import functions, types

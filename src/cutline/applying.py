@@ -1,0 +1,206 @@
+"""Applying a rule to new rows: in memory, in a file or on an engine."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cutline.core.arrays import Floats, Ints
+from cutline.core.deciding import DECISIONS, conditions, group_column, numbers_needed
+from cutline.core.errors import InputError
+from cutline.core.formatting import count, percent, plural, series
+from cutline.core.output import PathLike
+from cutline.core.parsing import fold, quoted
+from cutline.core.rule import Rule
+from cutline.core.scale import MOST_STRAYS, Scale, Seen
+from cutline.core.settings import Settings
+from cutline.data import extend_file, extend_frame, frames, loading, runtime
+from cutline.data.addition import Added, Addition
+from cutline.data.column import Coded, Column, Request
+from cutline.data.distinct import distinct
+from cutline.data.groups import numbers_in
+from cutline.data.spellings import Spellings
+
+_MOST_UNSEEN, _SHOWN = 1_000, 5
+
+
+@dataclass
+class Applied:
+    """What a rule did to a file. `decisions` counts the rows that got each."""
+
+    decisions: dict[str, int] = field(default_factory=lambda: dict.fromkeys(DECISIONS, 0))
+    unscored: int = 0
+    unpriced: int = 0
+    """Rows left blank because a column of the payoff has no value there."""
+    unseen_rows: int = 0
+    """Decided rows in groups that have no cutoff of their own."""
+    unseen: Counter[str] = field(default_factory=Counter)
+    """The rows in each of the first thousand such groups."""
+
+    @property
+    def rows(self) -> int:
+        return sum(self.decisions.values()) + self.unscored + self.unpriced
+
+    def __str__(self) -> str:
+        decided = sum(self.decisions.values())
+        shares = [f"{word} {count(rows)} ({percent(rows / decided)})" for word, rows in self.decisions.items() if rows]
+        lines = [f"Decided {plural(decided, 'row')}" + (f": {', '.join(shares)}." if shares else ".")]
+        for rows, lack in ((self.unscored, "a score"), (self.unpriced, "a value that the payoff needs")):
+            if rows:
+                lines.append(f"Left {plural(rows, 'row')} blank, for want of {lack}.")
+        if self.unseen_rows:
+            groups = [f"{quoted(group)} ({count(rows)})" for group, rows in self.unseen.most_common(_SHOWN)]
+            lines.append(
+                f"Used the cutoff for other groups on {plural(self.unseen_rows, 'row')}, in "
+                f"{series([*groups, 'more'] if len(self.unseen) > _SHOWN else groups)}."
+            )
+        return "\n".join(lines)
+
+
+class Application:
+    """One rule on its way through one table."""
+
+    def __init__(self, rule: Rule, scale: Scale, no_score: Any = None, any_scale: bool = False, **reading: Any) -> None:
+        how, _ = Settings.read({"score": scale.score, "no_score": no_score, **reading})
+        if (codes := how.no_score.get(scale.score)) is not None:
+            scale = replace(scale, no_score=(*(scale.no_score or ()), *codes) or ())
+        self.rule, self.scale, self.checks = rule, scale, not any_scale
+        self.applied, self._seen = Applied(), Seen()
+        self._unseen: dict[str, str] = {}  # one spelling for each
+        numbers, self._by = numbers_needed(rule, scale), group_column(rule)
+        groups = [self._by] if self._by else []
+        names = tuple(dict.fromkeys([*numbers, *groups]))
+        self._request = Request(names, frozenset(numbers), how.sheet, how.decimal, how.encoding, frozenset(groups))
+
+    def decisions(self, table: Any) -> NDArray[np.object_]:
+        if engine := _engine(table):
+            from cutline.engines.applying import decisions
+
+            return decisions(engine, self.rule, self.scale, check=self.checks)
+        addition, parts = self._addition(()), []
+
+        def keep(numbers: Mapping[str, Floats], columns: Mapping[str, Column]) -> list[Added]:
+            parts.append(frames.as_array(self._decide(numbers, columns)[0]))
+            return []
+
+        addition.compute = keep
+        if isinstance(table, str | os.PathLike):
+            from cutline.data import files
+
+            runtime.need_threads()
+            pieces = files.pieces(table, self._request)
+        else:
+            bare = not isinstance(table, Mapping) and np.ndim(table) == 1
+            pieces = iter([frames.table_of({self.scale.score: table} if bare else table, self._request)])
+        for piece in pieces:
+            addition.values(piece)
+        addition.finish()
+        return np.concatenate(parts)
+
+    def extended(self, table: Any, column: str) -> Any:
+        if engine := _engine(table):
+            from cutline.engines.applying import with_decisions
+
+            return with_decisions(engine, self.rule, self.scale, column, check=self.checks)
+        if isinstance(table, str | os.PathLike):
+            raise InputError("add_to takes a table. For a file, use add_to_file(source, target).")
+        return extend_frame(table, self._addition((column,)))
+
+    def copied(self, source: PathLike, target: PathLike, column: str) -> Applied:
+        extend_file(source, target, self._addition((column,)))
+        return self.applied
+
+    def _addition(self, names: tuple[str, ...]) -> Addition:
+        titles = {name: f"The column {quoted(name)}" for name in self._request.names}
+        titles[self.scale.score] = f"The score column {quoted(self.scale.score)}"
+        return Addition(self._request, titles, names, self._decide, self._check)
+
+    def _check(self) -> None:
+        if self.checks:
+            self.scale.check(self._seen)
+
+    def _decide(self, numbers: Mapping[str, Floats], columns: Mapping[str, Column]) -> list[Added]:
+        """The new columns for one piece of the table."""
+        if not any(len(column.cells) for column in columns.values()):
+            return [Coded([*DECISIONS, None], np.empty(0, np.uint8))]
+        loading.check_lengths(list(columns.values()))
+        arrays = _Arrays(numbers, columns[self._by] if self._by else None)
+        with np.errstate(all="ignore"):
+            scored, decided, flagged, reviewed = conditions(self.rule, self.scale, arrays)
+        codes = np.zeros(len(scored), np.uint8)
+        for code, rows in enumerate((reviewed, flagged, ~decided), 1):
+            np.maximum(codes, np.uint8(code) * rows, out=codes)
+        self._watch(arrays.number(self.scale.score)[slice(None) if scored.all() else scored])
+        applied = self.applied
+        for code, word in enumerate(DECISIONS):
+            applied.decisions[word] += int(np.count_nonzero(codes == code))
+        applied.unscored += len(scored) - int(np.count_nonzero(scored))
+        applied.unpriced += int(np.count_nonzero(scored & ~decided))
+        for group, rows in arrays.unseen(decided):
+            applied.unseen_rows += rows
+            group = self._unseen.get(fold(group), group)
+            if group in applied.unseen or len(applied.unseen) < _MOST_UNSEEN:
+                applied.unseen[self._unseen.setdefault(fold(group), group)] += rows
+        return [Coded([*DECISIONS, None], codes)]
+
+    def _watch(self, scores: Floats) -> None:
+        seen = self._seen
+        seen.rows += len(scores)
+        seen.low, seen.high = float(scores.min(initial=seen.low)), float(scores.max(initial=seen.high))
+        if self.scale.is_stray(seen.low) or self.scale.is_stray(seen.high):
+            values, rows = np.unique(scores[self.scale.is_stray(scores)], return_counts=True)
+            seen.stray_rows += int(rows.sum())
+            most = np.argsort(rows, kind="stable")[-MOST_STRAYS:]
+            seen.strays.update(dict(zip(values[most].tolist(), rows[most].tolist(), strict=True)))
+            seen.strays = Counter(dict(seen.strays.most_common(MOST_STRAYS)))
+
+
+class _Arrays:
+    def __init__(self, numbers: Mapping[str, Floats], groups: Column | None) -> None:
+        self._given, self._groups = numbers, groups
+        self._numbers = {name: values.astype(np.float64, copy=False) for name, values in numbers.items()}
+        self._unseen: dict[int, str] = {}
+        self._codes: Ints = np.empty(0, np.intp)
+
+    def number(self, name: str) -> Floats:
+        return self._numbers[name]
+
+    def has_number(self, name: str) -> Any:
+        return np.isfinite(self._numbers[name])
+
+    def is_float32(self, name: str) -> bool:
+        return bool(self._given[name].dtype == np.float32)
+
+    def by_group(self, values: Mapping[str, float], otherwise: float) -> Floats:
+        assert self._groups is not None
+        spellings = Spellings(values)
+        numbers = numbers_in(self._groups, None) if spellings.numeric else None
+        coded = distinct(self._groups if numbers is None else Column(numbers))
+        names = list(map(spellings.name_of, coded.values))
+        self._codes, self._unseen = coded.codes, {at: name for at, name in enumerate(names) if name not in values}
+        return np.array([values.get(name, otherwise) for name in names]).take(coded.codes)
+
+    def where(self, condition: Any, value: Any, otherwise: Any) -> Any:
+        return np.where(condition, value, np.nan if otherwise is None else otherwise)
+
+    def unseen(self, among: Any) -> list[tuple[str, int]]:
+        """The groups without a cutoff of their own, and how many of these rows each has."""
+        if not self._unseen:
+            return []
+        rows = np.bincount(self._codes[among], minlength=max(self._unseen) + 1)
+        found = [(name, int(rows[at])) for at, name in self._unseen.items() if rows[at]]
+        return sorted(found, key=lambda each: (each[0].isupper(), each[0].islower(), each[0]))
+
+
+def _engine(table: Any) -> Any:
+    if (name := frames.engine_of(table)) is None:
+        return None
+    from cutline.engines.backends import BACKENDS
+    from cutline.engines.engine import Engine
+
+    runtime.need_threads()
+    return Engine(BACKENDS[name], table)

@@ -1,0 +1,94 @@
+"""The scale of the scores that a rule was chosen on, and whether new scores are plainly off it."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from cutline.core.direction import ROUNDING
+from cutline.core.errors import InputError
+from cutline.core.formatting import plural, series
+from cutline.core.parsing import quoted
+
+MOST_STRAYS = 1_000
+"""How many distinct stray scores are worth counting."""
+_MOST_CODES = 10
+_AMPLE_ROWS = 20
+_USUAL_CODES = {0, -1, *(sign * (10**digits - less) for sign in (1, -1) for digits in range(1, 10) for less in (1, 2))}
+
+
+@dataclass
+class Seen:
+    """What the checks need to know of the new scores, without those that are missing or declared as codes."""
+
+    rows: int = 0
+    low: float = math.inf
+    high: float = -math.inf
+    stray_rows: int = 0
+    strays: Counter[float] = field(default_factory=Counter)
+    """The most frequent of the stray scores."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    score: str
+    low: float
+    high: float
+    unit_share: float = 1.0
+    """At most this share of the scores lay from 0 to 1."""
+    no_score: tuple[float, ...] | None = None
+    """The codes for a missing score. Empty if the user said that there are none, and None if nothing was said."""
+
+    @property
+    def is_probability(self) -> bool:
+        return self.low >= 0 and self.high <= 1
+
+    def is_stray(self, scores: Any) -> Any:
+        margin = (self.high - self.low) / 10
+        low, high = (-ROUNDING, 1 + ROUNDING) if self.is_probability else (self.low - margin, self.high + margin)
+        return (scores < (max(low, -ROUNDING) if self.low >= 0 else low)) | (scores > high)
+
+    def check(self, seen: Seen) -> None:
+        """Refuse scores on another scale, and codes that were not declared. A longer tail is neither."""
+        span = self.high - self.low
+        codes = self._codes(seen)
+        usual = sum(seen.strays[code] for code in codes if code in _USUAL_CODES)
+        far = seen.low > self.high + span / 2 or seen.high < self.low - span / 2
+        if seen.stray_rows - usual > (seen.rows - usual) / 2 and (far or seen.rows >= _AMPLE_ROWS):
+            raise self._another_scale(seen)
+        if codes:
+            raise self._undeclared(codes, sum(seen.strays[code] for code in codes))
+        as_probabilities = 0 <= seen.low < seen.high <= 1 and self.unit_share**seen.rows < 1e-9
+        if as_probabilities or (self.is_probability and seen.stray_rows):
+            raise self._another_scale(seen)
+
+    def _codes(self, seen: Seen) -> list[float]:
+        if self.no_score == ():
+            return []
+        reach = 0 if self.is_probability else self.high - self.low
+        repeated = [
+            value
+            for value, rows in seen.strays.items()
+            if rows > 1 and round(value, 2) == value and not self.low - reach <= value <= self.high + reach
+        ]
+        few = len(seen.strays) <= _MOST_CODES  # among many, a repeated value is part of a tail
+        return sorted({*(repeated if few else ()), *(_USUAL_CODES & seen.strays.keys())})
+
+    def _another_scale(self, seen: Seen) -> InputError:
+        return InputError(
+            f"The score column {quoted(self.score)} runs from {seen.low:.7g} to {seen.high:.7g}, but the rule was "
+            f"chosen on scores from {self.low:.7g} to {self.high:.7g}. Put the scores on that scale, or choose the "
+            "rule again on these. If they are on it, set any_scale=True (--any-scale)."
+        )
+
+    def _undeclared(self, codes: list[float], rows: int) -> InputError:
+        typed = [str(float(code)).removesuffix(".0") for code in codes]
+        what, real = (
+            ("that is a code", "it is a real score") if len(codes) == 1 else ("those are codes", "they are real")
+        )
+        return InputError(
+            f"The score column {quoted(self.score)} has {series(typed)} in {plural(rows, 'row')}, off the scale that "
+            f"the rule was chosen on, which runs from {self.low:.7g} to {self.high:.7g}. If {what} for a missing "
+            f"score, set no_score='{','.join(typed)}' (--no-score {','.join(typed)}). If {real}, set any_scale=True "
+            "(--any-scale)."
+        )

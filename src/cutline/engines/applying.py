@@ -1,0 +1,108 @@
+"""A rule applied to a table that stays on its engine."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from cutline.core.deciding import conditions, group_column, numbers_needed
+from cutline.core.rule import Rule
+from cutline.core.scale import MOST_STRAYS, Scale, Seen
+from cutline.data import faults, frames
+from cutline.data.addition import check_unused
+from cutline.data.distinct import distinct
+from cutline.data.loading import require
+from cutline.data.names import locate
+from cutline.data.spellings import Spellings
+from cutline.engines.engine import Engine, Frame
+from cutline.engines.summaries import MOST_VALUES, Kinds, Label
+
+
+def with_decisions(engine: Engine, rule: Rule, scale: Scale, name: str, *, check: bool) -> Any:
+    """The engine's own kind of table, not yet computed. The checks read the table once beforehand."""
+    header = engine.backend.header(engine.table)
+    check_unused([name], header)
+    decided = _decided(engine, rule, scale, check)
+    return engine.backend.renamed(decided.to_native(), [*header, name])
+
+
+def decisions(engine: Engine, rule: Rule, scale: Scale, *, check: bool) -> NDArray[np.object_]:
+    return engine.run(_decided(engine, rule, scale, check).select("decision"), "Deciding").to_series().to_numpy()
+
+
+def _decided(engine: Engine, rule: Rule, scale: Scale, check: bool) -> Frame:
+    """The table's columns under names that any query can hold, and `decision`."""
+    header, numbers, by = engine.backend.header(engine.table), numbers_needed(rule, scale), group_column(rule)
+    needed = [*numbers, *filter(None, [by])]
+    found = locate(needed, header)
+    require(header, found, needed)
+    own = [f"c{at}" for at in range(len(header))]
+    frame = nw.from_native(engine.backend.renamed(engine.table, own))
+    types = frame.select(*{own[at] for at in found.values()}).collect_schema()
+    labels = {name: Label(own[at], name, f"The column {name!r}", types[own[at]]) for name, at in found.items()}
+    for name in numbers:
+        if not (labels[name].dtype.is_numeric() or labels[name].dtype in (nw.Boolean, nw.Unknown)):
+            raise faults.not_numeric_type(labels[name].title, type(labels[name].dtype).__name__)
+    columns = _Columns(labels)
+    if by:
+        columns.list_groups(engine, frame, labels[by])
+    decision = conditions(rule, scale, columns)
+    if check:
+        scale.check(_seen(engine, frame.filter(decision.scored).select(score=columns.number(scale.score)), scale))
+    flag, review, other = map(nw.lit, ("flag", "review", "pass"))
+    word = columns.where(decision.flagged, flag, columns.where(decision.reviewed, review, other))
+    return frame.with_columns(decision=nw.when(decision.decided).then(word))
+
+
+def _seen(engine: Engine, scores: Frame, scale: Scale) -> Seen:
+    score = nw.col("score")
+    marked = scores.with_columns(stray=scale.is_stray(score).cast(nw.Int64))
+    totals = marked.select(nw.len(), low=score.min(), high=score.max(), stray=nw.col("stray").sum().cast(nw.Int64))
+    rows, low, high, stray_rows = engine.run(totals, "Checking the scores").row(0)
+    if not stray_rows:
+        return Seen(rows, low, high) if rows else Seen()
+    strays = scores.filter(scale.is_stray(score)).group_by("score").agg(nw.len())
+    strays = strays.sort("len", "score", descending=True).head(MOST_STRAYS)
+    return Seen(rows, low, high, stray_rows, Counter(dict(engine.run(strays, "Listing stray scores").rows())))
+
+
+@dataclass
+class _Columns:
+    labels: Mapping[str, Label]
+    key: nw.Expr = field(init=False)
+    cells: dict[Any, object] = field(init=False)
+    """The value in the column of groups that each key stands for."""
+
+    def list_groups(self, engine: Engine, frame: Frame, label: Label) -> None:
+        keys = engine.bytewise(frame.select(label.column)).select(key=label.key).group_by("key").agg(nw.len())
+        table = engine.run(keys.head(MOST_VALUES + 1), f"Listing the groups of {label.name!r}").drop_nulls()
+        if table.height > MOST_VALUES - 1:
+            raise faults.too_many_groups(label.title, MOST_VALUES, True)
+        coded = distinct(label.read(table["key"], Kinds(table))) if table.height else None
+        self.key, self.cells = label.key, dict(zip(table["key"], frames.as_array(coded) if coded else [], strict=True))
+
+    def number(self, name: str) -> nw.Expr:
+        return nw.col(self.labels[name].column).cast(nw.Float64)
+
+    def has_number(self, name: str) -> nw.Expr:
+        return self.number(name).is_finite()
+
+    def is_float32(self, name: str) -> bool:
+        return self.labels[name].dtype == nw.Float32
+
+    def by_group(self, values: Mapping[str, float], otherwise: float) -> nw.Expr:
+        spellings = Spellings(values)
+        found = {key: values.get(spellings.name_of(cell), otherwise) for key, cell in self.cells.items()}
+        missing = values.get(spellings.name_of(None), otherwise)
+        own = self.key.replace_strict(found, default=otherwise, return_dtype=nw.Float64) if found else otherwise
+        return self.where(self.key.is_null(), missing, own)
+
+    def where(self, condition: Any, value: Any, otherwise: Any) -> Any:
+        if isinstance(condition, bool):
+            return value if condition else otherwise
+        chosen = nw.when(condition).then(value if isinstance(value, nw.Expr) else nw.lit(value, nw.Float64))
+        return chosen if otherwise is None else chosen.otherwise(otherwise)
