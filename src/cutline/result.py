@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from cutline.analyses.assurance.compute import Assurance
 from cutline.analyses.base import Analysis
@@ -35,6 +35,7 @@ from cutline.core.parsing import fold, unknown
 from cutline.core.policy import Policy
 from cutline.core.rows import Origin
 from cutline.core.rule import Rule
+from cutline.core.scale import Scale
 from cutline.core.settings import Settings
 from cutline.core.source import EngineRun
 from cutline.core.tally import Tally
@@ -110,6 +111,10 @@ class ModelResult(Measured):
     cutoff_digits: int = 6
     stops: CutoffTable
     tally: Tally | None = field(default=None, compare=False, metadata={"saved": False})
+
+    def _scale(self, name: str, codes: tuple[float, ...] | None) -> Scale:
+        low, high = self.score_range or (0, 0)
+        return Scale(name, low, high, self.distribution.share_near(0, 1) if self.distribution else 1, codes)
 
     @property
     def varies(self) -> bool:
@@ -227,6 +232,24 @@ class Evaluation(Reported):
     segments: Mapping[str, tuple[Segment, ...]] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     methods: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        """Each rule learns the scale of its score, so that it can be applied on its own."""
+        codes = self.settings.no_score
+        scales = {name: model._scale(name, codes.get(name)) for name, model in self.scored.items()}
+        first = next(iter(scales), "")
+
+        def scaled(holder: Any, model: str | None) -> Any:
+            scale = scales.get(model or self.recommended or first)
+            if holder.rule is None or holder.rule.scale == scale:
+                return holder
+            return replace(holder, rule=replace(holder.rule, scale=scale))
+
+        vars(self).update(
+            options=tuple(scaled(option, option.model) for option in self.options),
+            models={name: scaled(model, name) for name, model in self.models.items()},
+        )
+        super().__post_init__()
 
     def _anonymised(self) -> "Evaluation":
         if self.anonymous:

@@ -44,7 +44,7 @@ class _Columns:
         """If the table lacks the column, SQLite takes a name in double quotes for a string."""
         if self.by is None or not self.speller.name(self.by).text.startswith('"') or not self._may_be_sqlite:
             return True
-        return call("COALESCE", self._text, Sql("''")) != self.speller.string(self.by)  # type: ignore[return-value]
+        return call("COALESCE", self._text, Sql("''")) != self.speller.string(self.by)
 
     def is_float32(self, name: str) -> Sql | bool:
         if self.speller.dialect == "sqlite":

@@ -86,7 +86,7 @@ def _money(rule: Rule, columns: Columns) -> dict[str, Any]:
         outsized = columns.where(top != 0, top * _LARGEST_STAKE**3, None)
         return columns.where(bottom != 0, top / columns.where(bottom != 0, bottom, 1.0), outsized)
 
-    functions = {"min": partial(chosen, 0), "max": partial(chosen, 1), "/": divided}
+    functions: expression.Functions = {"min": partial(chosen, 0), "max": partial(chosen, 1), "/": divided}
     numbers, stakes = {name: columns.number(name) for name in rule.columns}, Valuation.of(rule.payoff)
     terms = [term for event in (True, False) for term in stakes.saved(event)]
     used = {term.column for term in terms if term.scale}

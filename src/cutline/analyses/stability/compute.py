@@ -1,5 +1,6 @@
 """The population stability index, on bins frozen from a reference."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import reduce
 
@@ -27,6 +28,11 @@ class Distribution:
     @property
     def labels(self) -> list[str]:
         return [*formatting.ranges(self.edges), "missing"]
+
+    def share_near(self, low: float, high: float) -> float:
+        """The share of the scores in the bins that reach into this range."""
+        bins = self.counts[:-1]
+        return sum(bins[bisect_right(self.edges, low) : bisect_right(self.edges, high) + 1]) / (sum(bins) or 1)
 
 
 @dataclass(frozen=True)
