@@ -129,6 +129,9 @@ def test_a_longer_tail_or_a_few_rows_are_no_other_scale():
     rng = np.random.default_rng(0)
     rule = rule_for(rng.lognormal(3, 1.5, 300).round(2), 50)
     assert len(rule.apply(rng.lognormal(3, 1.5, 200_000).round(2))) == 200_000
+    log_odds = rng.normal(-3, 1.8, 200_000).round(1)
+    assert -9 in log_odds
+    assert len(rule_for(np.linspace(-7, 1, 200), -2).apply(log_odds)) == 200_000
     assert rule.apply([0.5, 0.7]).tolist() == ["pass", "pass"]
     assert rule_for(POINTS, 600).apply([900]).tolist() == ["flag"]
 

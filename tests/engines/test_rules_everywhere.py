@@ -119,7 +119,8 @@ def test_on_an_engine(engine, lazy):
         assert all(found[column].equals(table[column]) for column in table.columns), name
 
 
-SOME = ("points and codes", "float32", "whole numbers divide", "recalibrated", "floats", "no group", f"named {ODD}")
+# Each query takes Spark seconds.
+SOME = ("float32", "whole numbers divide", "floats", f"named {ODD}")
 
 
 @pytest.mark.xdist_group("spark")

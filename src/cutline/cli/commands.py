@@ -12,6 +12,7 @@ import typer
 
 import cutline as cl
 from cutline import demo as example
+from cutline.analyses.options.records import Option
 from cutline.cli.ending import Alarm
 from cutline.cli.options import flag, keywords_of, listed, with_options
 from cutline.cli.output import Output, progress, say
@@ -212,19 +213,21 @@ def apply(
     if data == "-" or others or not rule or not output or output == "-":
         raise InputError("Name one file to read, a saved result with --rule, and another file for --output.")
     Output(options, [data, rule], also=[output])
-    name, chosen = _rule_of(read(rule, {"evaluation": cl.Evaluation}), option)
+    chosen = _option_of(read(rule, {"evaluation": cl.Evaluation}), option)
     with progress():
-        applied = chosen.add_to_file(data, output, column=str(column or "decision"), any_scale=any_scale, **options)
-    say(f"Applied the rule {quoted(name)}.\n{applied}\n\nWrote {printable(output)}\n")
+        applied = chosen.rule.add_to_file(
+            data, output, column=str(column or "decision"), any_scale=any_scale, **options
+        )
+    caveat = "" if chosen.feasible else ", which breaks the result's limits"
+    say(f"Applied the rule {quoted(chosen.name)}{caveat}.\n{applied}\n\nWrote {printable(output)}\n")
 
 
-def _rule_of(result: cl.Evaluation, name: str | None) -> tuple[str, cl.Rule]:
+def _option_of(result: cl.Evaluation, name: str | None) -> Option:
     """The option that is named, or else the recommended one."""
     if (name := name or result.decision) is None:
         names = series([quoted(each.name) for each in result.options], most=12)
         raise InputError(f"This result recommends no rule. To use one all the same, name it with --option: {names}.")
-    option = result.option(str(name))
-    return option.name, option.rule
+    return result.option(str(name))
 
 
 @app.command()
@@ -242,7 +245,7 @@ def show(
     if sql:
         if options:
             raise InputError(f"--sql prints the rule alone, so {flag(min(options))} has no effect. Leave one out.")
-        _, rule = _rule_of(read(saved, {"evaluation": cl.Evaluation}), option)
+        rule = _option_of(read(saved, {"evaluation": cl.Evaluation}), option).rule
         say(rule.to_sql(dialect or "standard") + "\n", content=True)  # type: ignore[arg-type]
         return
     if option or dialect:

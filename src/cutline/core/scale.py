@@ -72,7 +72,14 @@ class Scale:
             if rows > 1 and round(value, 2) == value and not self.low - reach <= value <= self.high + reach
         ]
         few = len(seen.strays) <= _MOST_CODES  # among many, a repeated value is part of a tail
-        return sorted({*(repeated if few else ()), *(_USUAL_CODES & seen.strays.keys())})
+        usual = (code for code in _USUAL_CODES & seen.strays.keys() if self._stands_out(code, seen))
+        return sorted({*(repeated if few else ()), *usual})
+
+    def _stands_out(self, code: float, seen: Seen) -> bool:
+        """Whether it is far more frequent than the stray scores beside it, if there are any."""
+        margin = (self.high - self.low) / 10
+        beside = (rows for at, rows in seen.strays.items() if at not in _USUAL_CODES and abs(at - code) <= margin)
+        return seen.strays[code] > 10 * max(beside, default=0)
 
     def _another_scale(self, seen: Seen) -> InputError:
         return InputError(
