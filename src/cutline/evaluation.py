@@ -103,7 +103,8 @@ def evaluate(
     maximize : str, optional
         A cutoff metric to choose the cutoff by, in place of profit. Its better direction is sought.
     limits : str or list of str, optional
-        Bounds on cutoff metrics that the chosen cutoff must meet, such as `"approval_rate>=70%"`.
+        Bounds on cutoff metrics that the chosen cutoff must meet, such as `"approval_rate>=70%"`. With `date`,
+        `"flagged<=50/day"` or `"flagged<=300/week"` is a capacity that each rule fills in order of priority.
     assurance : rate, optional
         The chance, above 0.5, with which each limit must hold on the population, such as 0.95. Without it a limit
         need only hold on these rows, and one that binds holds on new ones about half the time.

@@ -66,7 +66,8 @@ def monitor(
     outcome, event, where, exposure, count, weight, id, missing, no_score, confidence
         As in `evaluate`. By default, the baseline's.
     prevalence, grade, by, date, period, date_order, encoding, sheet, decimal
-        As in `evaluate`. They describe the new rows, and are not taken from the baseline.
+        As in `evaluate`. They describe the new rows, and are not taken from the baseline, but for the date
+        column of a capacity.
 
     Returns
     -------
@@ -88,6 +89,8 @@ def monitor(
     defaults = saved.inherited("default")
     if base.origin.clusters and base.origin.clusters.column:
         defaults["id"] = base.origin.clusters.column
+    if saved.capacity:
+        defaults |= {"date": saved.date, "date_order": saved.date_order}
     if grade is not None:
         del defaults["grade_edges"]
     settings, arrays = Settings.read(_with_maturity(saved, defaults, given))
@@ -110,6 +113,7 @@ def monitor(
         cutoff={name: (policy.cutoff,) for name, policy in base.policies.items() if name in names},
         **saved.inherited("fixed"),
     )
+    settings.check_capacity()
     edges = {name: model.distribution.edges for name, model in base.models.items() if model.distribution}
     with source_of(
         data, settings, arrays, "required" if "outcome" in given else "optional", edges, any_blanks=True

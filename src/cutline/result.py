@@ -14,6 +14,7 @@ from cutline.analyses.decision_curve.compute import DecisionCurve
 from cutline.analyses.expected_value.compute import AtFaceValue, PerCase
 from cutline.analyses.follow_up.compute import Triage
 from cutline.analyses.grades.compute import Grade
+from cutline.analyses.limits.compute import LimitCost
 from cutline.analyses.matrices.compute import MATRICES
 from cutline.analyses.measured import Measured
 from cutline.analyses.monitoring.compute import MONITORING
@@ -181,6 +182,8 @@ class Evaluation(Reported):
         `pass_everyone` and `flag_everyone`.
     break_even : float or None
         The probability of the event above which flagging pays.
+    limit_costs : tuple of LimitCost
+        For each `limit` that the advice meets: whether it `binds`, and its `cost`, the honest gain from lifting it.
     comparisons : tuple of Comparison
         One for each challenger.
     sensitivity : Sensitivity or None
@@ -210,6 +213,7 @@ class Evaluation(Reported):
     decision: str | None = None
     options: tuple[Option, ...] = ()
     hindsight: tuple[str, ...] = ()
+    limit_costs: tuple[LimitCost, ...] = ()
     rows: float
     unlabelled: float = 0
     events: float

@@ -51,7 +51,7 @@ def _result(result: Evaluation) -> Claims:
     saved = {metric.name for metric in catalogue() if any(metric.name in policy.metrics for policy in everywhere)}
     names = saved | {metric.name for metric in asked}
     yield bool(saved), "policies"
-    yield from _policies(everywhere, names, len(settings.limits))
+    yield from _policies(everywhere, names, len(settings.bounds))
     for model in result.models.values():
         yield from _model(model, settings, saved | {PROFIT.name})
     for groups in result.segments.values():
@@ -63,7 +63,9 @@ def _result(result: Evaluation) -> Claims:
 
 
 def _settings(settings: Settings) -> Claims:
-    readable = len(settings.bounds) == len(settings.limits) and (settings.objective or not settings.maximize)
+    readable = len(settings.bounds) + bool(settings.capacity) <= len(settings.limits) and (
+        settings.objective or not settings.maximize
+    )
     yield bool(readable and settings.score and 0 < settings.confidence < 1), "settings"
 
 

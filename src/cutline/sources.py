@@ -55,6 +55,12 @@ def source_of(
 def _check_scores(source: Source, settings: Settings, refuse_blanks: Callable[[], None] | None) -> None:
     """The checks that need the tallies."""
     check_codes(source, settings)
+    if settings.capacity and source.tally(settings.score[0]).unlabelled:
+        raise InputError(
+            f"Some rows have no outcome. They would take places under the limit {settings.capacity}, and what those "
+            "places earn cannot be known. Pick the periods whose outcomes are all known with where, or limit a "
+            "share, as in flag_rate<=2%."
+        )
     if refuse_blanks and not any(source.tally(model).coverage.lean == RISKY for model in settings.score):
         refuse_blanks()
 

@@ -14,14 +14,16 @@ from cutline.core.cases import check_shares
 from cutline.core.coverage import widened
 from cutline.core.estimate import finite
 from cutline.core.finding import FindingKind
-from cutline.core.judging import Judged
+from cutline.core.judging import Judged, judge
 from cutline.core.logistic import CalibrationLines, calibration_lines
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice, CutoffSearch
 from cutline.core.parsing import quoted
+from cutline.core.policy import Policy
 from cutline.core.progress import doing
+from cutline.core.rationing import rationed, rationed_tally, with_capacity
 from cutline.core.roc import RocCurve
-from cutline.core.rule import CutoffRule
+from cutline.core.rule import CutoffRule, Rule
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.source import Need, Source
@@ -69,12 +71,25 @@ class Model:
         selected = frozenset(side for c in coverages for side in (c.unseen if settings.maturity else c.selected))
         tally = tally.within(replace(widened(tally, thresholds), selected=selected))
         given = tuple(Choice.fixed(tally, threshold) for threshold in thresholds)
-        search = chosen = None
-        if settings.objective:
-            search = CutoffSearch(tally, Goal(settings.objective, settings.bounds, tally.valuation))
-            chosen = search.choice(settings.seed)
         lines = calibration_lines(tally.labelled) if tally.is_probability else None
-        return cls(name, source, settings, tally, RocCurve(tally), given, search, chosen, lines)
+        model = cls(name, source, settings, tally, RocCurve(tally), given, lines=lines)
+        if settings.capacity:
+            tables = (judge(source, model.rule_at(threshold), settings).table for threshold in thresholds)
+            model = replace(model, given=tuple(replace(own, table=t) for own, t in zip(given, tables, strict=True)))
+        return model.within(settings.limits)
+
+    def within(self, limits: tuple[str, ...]) -> Model:
+        """With its best cutoff searched under these limits."""
+        settings, tally = replace(self.settings, limits=limits), self.tally
+        if settings.objective is None:
+            return self
+        goal = Goal(settings.objective, settings.bounds, tally.valuation)
+        if settings.capacity:
+            queue = CutoffRule(self.name, tally.direction, None, capacity=settings.capacity)
+            goal = rationed(goal, self.source, queue)
+            tally = rationed_tally(self.source, queue, goal)
+        search = CutoffSearch(tally, goal)
+        return replace(self, settings=settings, search=search, chosen=search.choice(settings.seed))
 
     @property
     def choice(self) -> Choice | None:
@@ -95,9 +110,14 @@ class Model:
         return CutoffSearch(self.tally, Goal(PROFIT, (), self.tally.valuation)).choice(self.settings.seed)
 
     def rule_at(self, threshold: float) -> CutoffRule:
-        search = self.search
-        cutoff = search.cutoff if search and threshold == search.threshold else self.tally.cutoff(threshold)
-        return CutoffRule(self.name, self.tally.direction, finite(cutoff))
+        """With the capacity, if there is one."""
+        search, given = self.search, any(choice.threshold == threshold for choice in self.given)
+        tally = search.tally if search and not given else self.tally
+        cutoff = search.cutoff if search and threshold == search.threshold else tally.cutoff(threshold)
+        return CutoffRule(self.name, self.tally.direction, finite(cutoff), capacity=self.settings.capacity)
+
+    def with_capacity(self, policy: Policy, rule: Rule) -> Policy:
+        return with_capacity(policy, self.source, rule, self.rule_at(np.inf)) if self.settings.capacity else policy
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from cutline.analyses.error_bounds.compute import ERROR_BOUNDS
 from cutline.analyses.expected_value.compute import EXPECTED_VALUE
 from cutline.analyses.follow_up.compute import FOLLOW_UP
 from cutline.analyses.grades.compute import GRADES
+from cutline.analyses.limits.compute import LIMITS
 from cutline.analyses.options.compute import OPTIONS
 from cutline.analyses.ranking.compute import RANKING
 from cutline.analyses.sample.compute import SAMPLE
@@ -27,6 +28,7 @@ ANALYSES = (
     UNLABELLED,
     ATTAINABLE,
     ASSURANCE,
+    LIMITS,
     COMPARISON,
     SENSITIVITY,
     FOLLOW_UP,

@@ -1,6 +1,7 @@
 """All the models' risks on the same rows: the source of tallies, and of whatever pairs two models."""
 
 import hashlib
+import threading
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, reduce
@@ -11,6 +12,7 @@ import numpy as np
 
 from cutline.core import formatting
 from cutline.core.arrays import Bools, Floats, Ints, in_blocks, ratio
+from cutline.core.capacity import floors_of
 from cutline.core.clusters import Ids, copied, deal, mixed
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair, placement_squares
@@ -23,13 +25,30 @@ from cutline.core.privacy import outcome_sizes, pooled
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import COUNT, REPLICATE, WEIGHT, Key, RowValues, gather
 from cutline.core.rows import Grouping, Origin, Rows
-from cutline.core.rule import Columns, GroupLookup, by_label
+from cutline.core.rule import Columns, GroupLookup, Queue, by_label, queues_of
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.source import FEW, DerivedScore, DiscordantRows, Need, RuleChange
 from cutline.core.sums import ClassSums, Sums
 from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation, less
+
+
+class Queues:
+    """The floors of a capacity. They are those of the whole table, whichever of its rows are asked about."""
+
+    def __init__(self, risks: Columns, money: Columns, periods: Grouping) -> None:
+        self._risks, self._money, self._periods = risks, money, periods
+        self._floors: dict[Queue, Floats] = {}
+        self._lock = threading.Lock()
+
+    def floors(self, queue: Queue) -> Floats:
+        assert queue.capacity is not None
+        with self._lock, np.errstate(all="ignore"):
+            if queue not in self._floors:
+                priority, periods = queue.priority(self._risks, self._money), self._periods
+                self._floors[queue] = floors_of(priority, periods.codes, len(periods.labels), queue.capacity.most)
+        return self._floors[queue]
 
 
 @dataclass(frozen=True)
@@ -49,6 +68,9 @@ class Cases:
     grade: Grouping | None = None
     cutoff_by: Grouping | None = None
     """Unlike the other groupings it stays with any rows that are taken, since rules read it."""
+    queues: Queues | None = None
+    period: Ints | None = None
+    """Under a capacity, each row's place among its periods."""
     unlabelled: "Cases | None" = None
     """The rows without an outcome, held as non-events. Only `tally`, `split` and `discordant` take them in."""
     aged: AgedRows | None = None
@@ -73,6 +95,8 @@ class Cases:
             grade=rows.grade,
             cutoff_by=rows.cutoff_by,
         )
+        if rows.queued:
+            cases = replace(cases, queues=Queues(cases.risks, rows.money, rows.queued), period=rows.queued.codes)
         ids = rows.ids
         if ids is None and settings.id is None and rows.count is None:
             ids = copied(cases.risks[settings.score[0]], cases.hashes)
@@ -147,14 +171,19 @@ class Cases:
         values = self.row_values.take(rows)
         groups = self.cutoff_by and replace(self.cutoff_by, codes=self.cutoff_by.codes[rows])
         taken = replace(self, event=self.event[rows], risks=risks, row_values=values, cutoff_by=groups)
-        return replace(taken, paired=False, unlabelled=None)
+        period = None if self.period is None else self.period[rows]
+        return replace(taken, paired=False, unlabelled=None, period=period)
+
+    def floors(self, queue: Queue) -> Floats:
+        assert self.queues is not None
+        return self.queues.floors(queue)
 
     def derived(self, score: DerivedScore, goal: Goal | None = None) -> Tally:
         rank = np.empty(self.size)
 
         def work_out(rows: slice) -> None:
             with np.errstate(all="ignore"):
-                rank[rows] = score.rank(*self._inputs(rows)[:2], np.where) + 0.0
+                rank[rows] = score.rank(*self._inputs(rows, score)[:2], np.where) + 0.0
 
         in_blocks(work_out, self.size)
         if goal is None:
@@ -164,15 +193,16 @@ class Cases:
         tally = Tally.of(self.event, rank, self.row_values, self.valuation)
         return tally.joined(self.unlabelled.derived(score, goal).others) if self.unlabelled else tally
 
-    def _inputs(self, rows: slice) -> tuple[Columns, Columns, GroupLookup]:
-        """What rules read, for some of the rows."""
+    def _inputs(self, rows: slice, rule: object) -> tuple[Columns, Columns, GroupLookup]:
+        """What a rule reads, for some of the rows."""
 
         def look_up(numbers: Mapping[str, float], otherwise: float) -> Floats:
             assert self.cutoff_by is not None
             return np.take(by_label(self.cutoff_by.labels, numbers, otherwise), self.cutoff_by.codes[rows])
 
         risks, money = ({k: v[rows] for k, v in held.items()} for held in (self.risks, self.row_values.columns))
-        return risks, money, look_up
+        floors = {queue: self.floors(queue)[self.period[rows]] for queue in queues_of(rule) if self.period is not None}
+        return risks, {**money, **floors}, look_up
 
     def cutoff_groups(self, thresholds: object = None) -> dict[str, "Cases"]:
         assert self.cutoff_by is not None
@@ -252,7 +282,7 @@ class Cases:
     def _discordant(self, change: RuleChange) -> DiscordantRows:
         def differing(rows: slice) -> tuple[Ints, Bools]:
             with np.errstate(all="ignore"):
-                flagged, now = (rule.flags(*self._inputs(rows)) for rule in (change.before, change.after))
+                flagged, now = (rule.flags(*self._inputs(rows, rule)) for rule in (change.before, change.after))
             moved = (flagged != now).nonzero()[0]
             return moved + rows.start, flagged[moved]
 

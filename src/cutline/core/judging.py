@@ -130,7 +130,7 @@ def judge(rows: Group, rule: Rule, settings: Settings, near: CutoffRule | None =
         assert settings.follow_up is not None
         lower, upper = (judge(rows, end, settings, near) for end in rule.ends)
         return with_follow_up(rule, lower, upper, settings.follow_up)
-    near = near or CutoffRule(rule.score, rule.direction, None)
+    near = _start(near or CutoffRule(rule.score, rule.direction, None))
     table = rows.tally(near.score).at([near.threshold])[0]
     return Judged(rule, Choice(table if rule == near else rows.discordant(RuleChange(near, rule)).applied_to(table)))
 
@@ -138,7 +138,12 @@ def judge(rows: Group, rule: Rule, settings: Settings, near: CutoffRule | None =
 def changes_to(rule: Rule, near: CutoffRule) -> list[RuleChange]:
     """What `judge` will ask of the rows."""
     steps = rule.ends if isinstance(rule, FollowUpRule) else () if isinstance(rule, EveryoneRule) else (rule,)
-    return [RuleChange(near, step) for step in steps if step != near]
+    return [RuleChange(_start(near), step) for step in steps if step != _start(near)]
+
+
+def _start(near: CutoffRule) -> CutoffRule:
+    """A tally knows nothing of a capacity, so a rule with one is reached from flagging nobody or everyone."""
+    return CutoffRule(near.score, near.direction, None) if near.capacity else near
 
 
 def with_follow_up(rule: FollowUpRule, lower: Judged, upper: Judged, test: FollowUp) -> Judged:
@@ -160,7 +165,7 @@ def _nested(first: Judged, second: Judged) -> bool:
     one, other = first.rule, second.rule
     if isinstance(one, EveryoneRule) or isinstance(other, EveryoneRule):
         return True
-    return one == other or (isinstance(one, CutoffRule) and isinstance(other, CutoffRule) and one.score == other.score)
+    return one == other or (isinstance(one, CutoffRule) and isinstance(other, CutoffRule) and one.queue == other.queue)
 
 
 def changes_between(old: Judged, new: Judged) -> list[RuleChange]:

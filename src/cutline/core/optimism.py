@@ -165,7 +165,7 @@ class CutoffSearch:
     def _close_to_best(self, table: ConfusionMatrix, z: float) -> Bools:
         """Which tables may meet the limits and are not clearly behind the best one that surely does."""
         goal, counts = self._smooth, table.counts
-        possible, sure = np.ones((2, counts.tp.size), bool) & counts.known
+        possible, sure = np.ones((2, counts.tp.size), bool) & goal.reachable(counts)
         for limit in goal.limits:
             value = limit.metric(counts)
             with np.errstate(invalid="ignore"):

@@ -9,6 +9,7 @@ import numpy as np
 from cutline.core.amounts import amount_grain, amount_metrics, rounded_amounts
 from cutline.core.arrays import ratio
 from cutline.core.assurance import meets
+from cutline.core.capacity import CapacityUse
 from cutline.core.cell_sampling import CellSampling
 from cutline.core.confusion_matrix import ConfusionMatrix, slopes
 from cutline.core.estimate import Estimate, critical, finite, tidy, wilson
@@ -65,7 +66,9 @@ class Policy(FrozenMappings, MetricAttributes):
     metrics : mapping of str to Estimate
         Each metric under its main name.
     limits : tuple of LimitCheck
-        One for each limit.
+        One for each limit on the whole table.
+    capacity : CapacityUse or None
+        Under a limit for each day or week: the `periods`, and on how many of them it is `binding`.
     baseline_gains : mapping of str to Estimate
         What it earns over `pass_everyone` and over `flag_everyone`. Honest, if the cutoff was chosen here. Empty
         without a payoff.
@@ -92,6 +95,7 @@ class Policy(FrozenMappings, MetricAttributes):
     unlabelled_flagged: float = field(default=0, repr=False, kw_only=True)
     unlabelled_passed: float = field(default=0, repr=False, kw_only=True)
     """Rows without an outcome are in none of the four cells, and in every metric that needs no outcomes."""
+    capacity: CapacityUse | None = field(default=None, repr=False, kw_only=True, metadata={"omit_none": True})
 
     def metric(self, name: str) -> Estimate:
         """Any cutoff metric, with its interval.
@@ -160,7 +164,7 @@ class Policy(FrozenMappings, MetricAttributes):
     @property
     def feasible(self) -> bool:
         """Whether it meets every limit."""
-        return all(check.met for check in self.limits)
+        return all(check.met for check in self.limits) and (self.capacity is None or self.capacity.met)
 
     @property
     def expected_profit(self) -> Estimate:

@@ -67,6 +67,8 @@ class Rows:
     weight: Floats | None = None
     by: Mapping[str, Grouping] = field(default_factory=dict)
     cutoff_by: Grouping | None = None
+    queued: Grouping | None = None
+    """The days or weeks of a capacity."""
     grade: Grouping | None = None
     period: Grouping | None = None
     """Labelled like 2024, 2024-Q3 or 2024-07."""

@@ -4,7 +4,8 @@ Whatever takes a rule takes any of them. Each is written once, with `+ - * / **`
 code serves arrays, an engine's expressions and anything else that has those operators. Its inputs are:
 
 - `risks`: for each model its score, negated if higher is safer (`ScoreDirection.risk`);
-- `money`: a value for each key of `Valuation.of(payoff).columns`;
+- `money`: a value for each key of `Valuation.of(payoff).columns` and, under a capacity, the floor of
+  each row's period under the rule's `queue`;
 - `groups`: a `GroupLookup`, which only cutoffs by group use.
 
 A threshold may be infinite. `columns` names the user's columns that a rule needs at the time of the decision.
@@ -12,17 +13,18 @@ A threshold may be infinite. `columns` names the user's columns that a rule need
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from cutline.core import expression
 from cutline.core.base_rule import BaseRule
+from cutline.core.capacity import Capacity
 from cutline.core.direction import ScoreDirection
 from cutline.core.parsing import fold
 from cutline.core.payoff import Payoff
 from cutline.core.valuation import Valuation, value
 
-Columns = Mapping[str, Any]
+Columns = Mapping[Any, Any]
 GroupLookup = Callable[[Mapping[str, float], float], Any]
 """Given a number for each of some groups and one for any other group, the number of each row.
 
@@ -51,17 +53,33 @@ class CutoffRule(BaseRule):
     cutoff: float | None
     """None leaves the upper side empty."""
     kind: Literal["cutoff"] = "cutoff"
+    capacity: Capacity | None = field(default=None, metadata={"omit_none": True})
+    """With one, only the riskiest of those rows in each period are flagged."""
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return (self.score,)
+        return (self.score, self.capacity.date) if self.capacity else (self.score,)
+
+    @property
+    def queue(self) -> "CutoffRule":
+        """What settles who has room: the rule without its cutoff."""
+        return replace(self, cutoff=None)
+
+    def priority(self, risks: Columns, money: Columns) -> Any:
+        return risks[self.score] + 0.0
+
+    def rank(self, risks: Columns, money: Columns, where: Where) -> Any:
+        """As for a rule by expected value."""
+        risk = risks[self.score]
+        return where(risk > money[self.queue], risk, -OUTRIGHT) if self.capacity else risk
 
     @property
     def threshold(self) -> float:
         return float(self.direction.threshold(self.cutoff))
 
     def flags(self, risks: Columns, money: Columns, groups: GroupLookup | None = None) -> Any:
-        return risks[self.score] >= self.threshold
+        flagged = risks[self.score] >= self.threshold
+        return flagged & (risks[self.score] > money[self.queue]) if self.capacity else flagged
 
 
 @dataclass(frozen=True)
@@ -84,9 +102,24 @@ class ExpectedValueRule(BaseRule):
     guard: CutoffRule | None = None
     """A row that this flags, and that is riskier than its own break-even, is flagged whatever its priority."""
     kind: Literal["expected_value"] = "expected_value"
+    capacity: Capacity | None = field(default=None, metadata={"omit_none": True})
+    """With one, only the highest priorities in each period are flagged. It goes with no `rations` or `guard`."""
+
+    @property
+    def queue(self) -> "ExpectedValueRule":
+        return replace(self, cutoff=0.0)
+
+    @property
+    def threshold(self) -> float:
+        return self.cutoff
 
     @property
     def columns(self) -> tuple[str, ...]:
+        return (*self.numbers, self.capacity.date) if self.capacity else self.numbers
+
+    @property
+    def numbers(self) -> tuple[str, ...]:
+        """The columns that the priority is worked out from."""
         stakes = Valuation.of(self.payoff)
         terms = (term.column for event in (True, False) for term in stakes.saved(event) if term.scale)
         names = (name for term in terms if term for name in expression.columns_in(stakes.columns[term]))
@@ -112,16 +145,20 @@ class ExpectedValueRule(BaseRule):
         plain = self == ExpectedValueRule(self.score, self.direction, self.payoff)
         if plain and self.payoff.break_even is not None:  # a comparison, which no rounding can upset
             return risks[self.score] >= float(self.direction.from_probability(self.payoff.break_even))
-        priority, always, only = self._parts(risks, money)
+        priority, always, only = self._with_room(risks, money)
         flagged = priority >= self.cutoff
         flagged = flagged if only is None else flagged & only
         return flagged if always is None else flagged | always
 
     def rank(self, risks: Columns, money: Columns, where: Where) -> Any:
         """One number for each row, which reaches the cutoff just where the row is flagged."""
-        rank, always, only = self._parts(risks, money)
+        rank, always, only = self._with_room(risks, money)
         rank = rank if only is None else where(only, rank, -OUTRIGHT)
         return rank if always is None else where(always, OUTRIGHT, rank)
+
+    def _with_room(self, risks: Columns, money: Columns) -> tuple[Any, Any, Any]:
+        priority, always, only = self._parts(risks, money)
+        return priority, always, priority > money[self.queue] if self.capacity else only
 
     def _parts(self, risks: Columns, money: Columns) -> tuple[Any, Any, Any]:
         """The priority, the rows that are always flagged, and the only rows that can be. None is no condition."""
@@ -207,3 +244,10 @@ class EveryoneRule(BaseRule):
 
 
 Rule = CutoffRule | ExpectedValueRule | GroupRule | FollowUpRule | EveryoneRule
+Queue = CutoffRule | ExpectedValueRule
+"""The kinds that have an order of priority, and so can have a capacity."""
+
+
+def queues_of(*rules: object) -> list[Queue]:
+    """Those whose floors the rules will read."""
+    return list(dict.fromkeys(rule.queue for rule in rules if isinstance(rule, Queue) and rule.capacity))

@@ -22,6 +22,8 @@ class Goal:
     objective: Metric
     limits: tuple[Limit, ...]
     valuation: Valuation
+    rationed: bool = False
+    """Whether some rows find no room under a capacity, so that no cutoff flags everyone."""
 
     @property
     def assured(self) -> bool:
@@ -50,6 +52,10 @@ class Goal:
         """By how much the limits are missed in all, each relative to its bound; 0 where they are met."""
         return sum((_missed(limit, limit.metric(counts)) for limit in self.limits), np.zeros(np.shape(counts.tp)))
 
+    def reachable(self, counts: Counts) -> Any:
+        """Which of the tables may be chosen at all."""
+        return counts.known & (counts.passed > 0) if self.rationed else counts.known
+
     def choose(self, counts: Counts, tolerance: float = 0.0, limited: Counts | None = None) -> Any:
         """The place of the best table along the last axis: of the nearest, if none meets the limits.
 
@@ -57,8 +63,8 @@ class Goal:
         from `limited`, if given. A table that reaches into an unseen range of scores is never chosen.
         """
         shortfall = self.shortfall(limited or counts)
-        if counts.known is not True:
-            shortfall = np.where(counts.known, shortfall, np.inf)
+        if (reachable := self.reachable(counts)) is not True:
+            shortfall = np.where(reachable, shortfall, np.inf)
         eligible = shortfall <= shortfall.min(axis=-1, keepdims=True)
         merit = np.where(eligible, self.merit(counts), -np.inf)
         best = eligible & (merit >= merit.max(axis=-1, keepdims=True) - tolerance)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cutline.core import condition
+from cutline.core.capacity import Capacity
 from cutline.core.errors import InputError
 from cutline.core.limit import Limit
 from cutline.core.metric import find_metric
@@ -168,7 +169,7 @@ def follow_up(value: Any, key: str) -> FollowUp:
 def limits(value: Any, key: str) -> tuple[str, ...]:
     """Limits may be typed with commas between them, but a comma before a digit belongs to a number."""
     texts = [part for item in _listed(value, key) for part in re.split(r";|,(?!\d)", str(item)) if part.strip()]
-    return tuple(str(Limit.parse(text.strip())) for text in _listed(texts, key))
+    return tuple(str(Capacity.parse(text) or Limit.parse(text.strip())) for text in _listed(texts, key))
 
 
 def metric_name(value: Any, key: str) -> str:

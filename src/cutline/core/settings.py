@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from cutline.core import setting_readers as readers
 from cutline.core.assurance import why_not_assurable
+from cutline.core.capacity import Capacity
 from cutline.core.errors import InputError
 from cutline.core.frozen import FrozenMappings
 from cutline.core.limit import Limit
@@ -147,7 +148,11 @@ class Settings(FrozenMappings):
     )
     limits: tuple[str, ...] = _setting(
         (),
-        Option("Decision", "LIMIT...", "A bound on a cutoff metric, as in approval_rate>=70% (in quotes)."),
+        Option(
+            "Decision",
+            "LIMIT...",
+            "A bound on a cutoff metric, as in approval_rate>=70% (in quotes); or a capacity, as in flagged<=50/day.",
+        ),
         read=readers.limits,
         inherited="fixed",
     )
@@ -368,10 +373,35 @@ class Settings(FrozenMappings):
             raise InputError("period needs a date column.")
         if self.maturity:
             self._check_maturity(self.maturity)
+        self.check_capacity()
         if self.assurance:
             self._check_assurance()
         if self.cutoff_by or self.group_cutoffs:
             self._check_cutoff_by()
+
+    def check_capacity(self) -> None:
+        if self.capacity is None:
+            return
+        limit = f"The limit {self.capacity}"
+        if len(set(filter(None, map(Capacity.parse, self.limits)))) > 1:
+            raise InputError("Give one capacity, for each day or for each week.")
+        if not self.date:
+            raise InputError(f"{limit} needs date, the column that says when each case came in.")
+        for key in ("weight", "prevalence", "count"):
+            if getattr(self, key):
+                raise InputError(
+                    f"{limit} is filled from each {self.capacity.period}'s whole queue, a row for each case, so it "
+                    f"cannot go with {key}. Give every case, or limit a share, as in flag_rate<=2%."
+                )
+        if self.assurance:
+            raise InputError(
+                f"{limit} holds by construction, and no other limit can be assured beside it. Leave out assurance."
+            )
+        for key in ("cutoff_by", "follow_up"):
+            if getattr(self, key):
+                raise InputError(
+                    f"{limit} needs one order of priority, which a rule with {key} lacks. Leave out one of them."
+                )
 
     def _check_cutoff_by(self) -> None:
         if not self.cutoff_by:
@@ -455,7 +485,17 @@ class Settings(FrozenMappings):
 
     @cached_property
     def bounds(self) -> tuple[Limit, ...]:
-        return tuple(replace(Limit.parse(text, self.beta), assurance=self.assurance) for text in self.limits)
+        return tuple(
+            replace(Limit.parse(text, self.beta), assurance=self.assurance)
+            for text in self.limits
+            if not Capacity.parse(text)
+        )
+
+    @cached_property
+    def capacity(self) -> Capacity | None:
+        """The limit for each period, which is part of every rule and so not among the `bounds`."""
+        found = next(filter(None, map(Capacity.parse, self.limits)), None)
+        return found and replace(found, date=self.date or "", date_order=self.date_order)
 
     @cached_property
     def objective(self) -> Metric | None:

@@ -11,7 +11,7 @@ from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair
 from cutline.core.maturity import Cohorts
 from cutline.core.rows import Origin
-from cutline.core.rule import Columns, Rule, Where
+from cutline.core.rule import Columns, Queue, Rule, Where
 from cutline.core.search import Goal
 from cutline.core.sums import ClassSums, Sums
 from cutline.core.tally import Tally
@@ -123,6 +123,9 @@ class Source(Group, Protocol):
 
     def derived(self, score: DerivedScore, goal: Goal | None = None) -> Tally:
         """The tally of a derived score, exact where it decides the goal. With none, it need only count rows."""
+
+    def floors(self, queue: Queue) -> Floats:
+        """Under a capacity, for each period the highest priority that finds no room."""
 
     def cutoff_groups(self, thresholds: Mapping[str, Sequence[float]]) -> Mapping[str, Group]:
         """The groups of `cutoff_by`, however small, exact at these thresholds of each model."""

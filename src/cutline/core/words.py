@@ -7,7 +7,7 @@ from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.limit import Limit
 from cutline.core.metric import Metric
-from cutline.core.policy import LimitCheck
+from cutline.core.policy import LimitCheck, Policy
 from cutline.core.settings import Settings
 
 
@@ -34,6 +34,8 @@ class Words:
     """What they call other metrics."""
     were_events: str = "were events"
     """What is said of a share of the cases that turned out to be events."""
+    counts_value: bool = False
+    """Whether readers want the amount that is caught beside the number of cases."""
     counts_passed: bool = False
     """Whether readers think of the cases that pass, as lenders do, and not of those that are flagged."""
 
@@ -89,6 +91,7 @@ JOBS = {
         rates=("flagged", "recall", "precision"),
         names={"value_recall": "value caught", "bad_rate_by_amount": "fraud rate by amount if passed"},
         were_events="were frauds",
+        counts_value=True,
     ),
     "screening": Words(
         passing=Verb("discharge", "discharges", "discharging", "discharged"),
@@ -116,6 +119,16 @@ def words_for(settings: Settings) -> Words:
 def the_rule(settings: Settings, model: str, cutoff: float | None, digits: int = 6) -> str:
     """The action at a cutoff, as an instruction."""
     words, safer = words_for(settings), model in settings.higher_is_safer
+    return _the_cutoff(words, model, cutoff, digits, safer=safer) + up_to_capacity(settings, "riskiest")
+
+
+def up_to_capacity(settings: Settings, first: str) -> str:
+    if (capacity := settings.capacity) is None:
+        return ""
+    return f", {words_for(settings).flagging.doing} up to {capacity.most:,} a {capacity.period}, the {first} first"
+
+
+def _the_cutoff(words: Words, model: str, cutoff: float | None, digits: int, *, safer: bool) -> str:
     if cutoff is None:
         return f"{(words.flagging if safer else words.passing).do} everyone"
     return (
@@ -129,8 +142,15 @@ def the_limit(settings: Settings, limit: Limit) -> str:
     return f"{words_for(settings).label(limit.metric)} {side} {bound}"
 
 
+def the_capacity(settings: Settings) -> str:
+    found = settings.capacity
+    return f"{words_for(settings).flagging.done} at most {found.most:,} a {found.period}" if found else ""
+
+
 def the_limits(settings: Settings) -> str:
-    said = formatting.series(the_limit(settings, limit) for limit in settings.bounds)
+    said = formatting.series(
+        filter(None, [*(the_limit(settings, limit) for limit in settings.bounds), the_capacity(settings)])
+    )
     return f"{said}, with {the_assurance(settings.assurance)}" if settings.assurance else said
 
 
@@ -151,6 +171,17 @@ def lacks_only_assurance(settings: Settings, checks: tuple[LimitCheck, ...]) -> 
     """Whether a policy misses a limit although its figures on these rows meet them all."""
     seen = all(limit.allows(float(check.value)) for limit, check in zip(settings.bounds, checks, strict=True))
     return seen and not all(check.met for check in checks)
+
+
+def the_catch(settings: Settings, policy: Policy, events: str = "") -> str:
+    """The share of the events that is flagged and, where amounts differ and readers count them, of their value."""
+    cases, value = formatting.percent(policy.recall.value), value_caught(settings, policy)
+    said = f"{cases} of {events}" if events else cases
+    return said if value is None else f"{said} ({formatting.percent(value)} by value)"
+
+
+def value_caught(settings: Settings, policy: Policy) -> float | None:
+    return policy.value_recall.value if words_for(settings).counts_value and settings.money_columns else None
 
 
 def amount(estimate: Estimate) -> str:

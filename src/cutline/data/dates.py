@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cutline.core.arrays import Bools
+from cutline.core.capacity import MOST_PERIODS, Capacity
 from cutline.core.errors import InputError
 from cutline.core.parsing import quoted
 from cutline.core.rows import Grouping
@@ -105,6 +106,42 @@ def read_periods(column: Column, keep: Bools | None, settings: Settings) -> Grou
     periods = {number: i for i, number in enumerate(sorted({m.number // span for m in months.values()}))}
     places = {i: periods[month.number // span] for i, month in months.items()}
     return regroup(column, coded, [_title(n * span, span) for n in periods], places, len(texts) < len(used))
+
+
+def read_queues(column: Column, keep: Bools | None, capacity: Capacity) -> Grouping:
+    """The days or weeks of a capacity, each labelled by its first day."""
+    whole = distinct_days(column)
+    coded = whole.take(keep)
+    used = np.flatnonzero(coded.counts()).tolist()
+    texts, months = read_dates(column, whole, used, capacity.date_order)
+    if len(texts) < len(used):
+        raise InputError(
+            f"{column.title} is blank on some rows, and the limit {capacity} needs every case's date. "
+            "Fill them in, or leave them out with where."
+        )
+    starts = period_starts(column.title, texts, months, capacity)
+    places = {start: place for place, start in enumerate(sorted(set(starts.values())))}
+    table = np.zeros(len(coded.values), np.int32)
+    table[list(starts)] = [places[start] for start in starts.values()]
+    return Grouping(tuple(map(str, places)), table.take(coded.codes))
+
+
+def period_starts(
+    title: str, texts: Mapping[int, str], months: Mapping[int, Month], capacity: Capacity
+) -> dict[int, datetime.date]:
+    """The first day of each date's period."""
+    if vague := [texts[i] for i, month in months.items() if not month.day]:
+        raise InputError(
+            f"{title} has dates such as {quoted(min(vague))}, which name no day. The limit {capacity} needs one."
+        )
+    days = {i: datetime.date(m.number // 12, m.number % 12 + 1, m.day) for i, m in months.items()}
+    starts = {i: day - datetime.timedelta(day.weekday() * (capacity.period == "week")) for i, day in days.items()}
+    if (periods := len(set(starts.values()))) > MOST_PERIODS:
+        raise InputError(
+            f"{title} has {periods:,} different {capacity.period}s, and a capacity takes at most {MOST_PERIODS:,}. "
+            "Use a shorter stretch of time."
+        )
+    return starts
 
 
 def distinct_days(column: Column) -> Coded:

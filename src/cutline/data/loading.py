@@ -18,7 +18,7 @@ from cutline.core.rows import Origin, Rows
 from cutline.core.settings import Settings
 from cutline.data import codes, faults, frames, maturity
 from cutline.data.column import Column, Table
-from cutline.data.dates import read_periods
+from cutline.data.dates import read_periods, read_queues
 from cutline.data.groups import read_groups
 from cutline.data.ids import read_ids
 from cutline.data.names import locate
@@ -84,6 +84,7 @@ def load(
         count=count,
         weight=amounts(settings.weight),
         by={name: read_groups(columns[name], keep, mark, count, band=True) for name in settings.by},
+        queued=read_queues(columns[capacity.date], keep, capacity) if (capacity := settings.capacity) else None,
         cutoff_by=read_groups(columns[settings.cutoff_by], keep, mark) if settings.cutoff_by else None,
         grade=read_groups(columns[settings.grade], keep, mark) if settings.grade else None,
         period=read_periods(columns[settings.date], keep, settings) if settings.date else None,

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from cutline.core.arrays import Floats, Ints
 from cutline.core.buckets import Buckets
+from cutline.core.capacity import Capacity
 from cutline.core.edges import between
 from cutline.core.privacy import pooled
 from cutline.core.row_values import COUNT
@@ -78,6 +79,15 @@ def by_period(scan: Scan, name: str, settings: Settings) -> Coding:
     label = scan.labels[name]
     key = label.day_key
     return _listed(scan, label, key, lambda k: dates.read_periods(label.read(k.table["key"], k), None, settings))
+
+
+def by_queue(scan: Scan, capacity: Capacity) -> Coding:
+    label = scan.labels[capacity.date]
+
+    def read(kinds: Kinds) -> Grouping:
+        return dates.read_queues(label.read(kinds.table["key"], kinds), None, capacity)
+
+    return _listed(scan, label, label.day_key, read, pool=False)
 
 
 def _listed(scan: Scan, label: Label, key: nw.Expr, read: Callable[[Kinds], Grouping], *, pool: bool = True) -> Coding:

@@ -132,7 +132,7 @@ def _buckets(cells: pl.DataFrame, keys: Sequence[Key], classes: int) -> Buckets:
 def inputs(scan: Scan) -> tuple[Columns, Columns]:
     """The risks and the money, as rules read them."""
     risks, columns = ({key: nw.col(name) for key, name in names.items()} for names in (scan.risks, scan.row_values))
-    return risks, columns
+    return risks, {**columns, **{queue: nw.col(name) for queue, name in scan.floors.items()}}
 
 
 def discordant(

@@ -19,6 +19,7 @@ from cutline.core.optimism import CutoffSearch
 from cutline.core.parsing import quoted
 from cutline.core.privacy import outcome_sizes, too_few
 from cutline.core.roc import RocCurve
+from cutline.core.rule import Queue, queues_of
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.source import DerivedScore, DiscordantRows, EngineRun, Need, RuleChange
@@ -26,7 +27,9 @@ from cutline.core.sums import ClassSums
 from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation
 from cutline.engines import groupings, passes
+from cutline.engines.capacity import floors_on
 from cutline.engines.cohorts import cohorts_of
+from cutline.engines.engine import Frame
 from cutline.engines.groupings import Coding
 from cutline.engines.sharpening import sharpen
 from cutline.engines.validation import Scan
@@ -63,6 +66,7 @@ class Streamed:
             for model, held in buckets.items()
         }
         self._discordant: dict[RuleChange, DiscordantRows] = {}
+        self._floors: dict[Queue, Floats] = {}
         self._placement_squares: dict[RankedPair, tuple[float, float]] = {}
 
     def _replicates(
@@ -95,7 +99,7 @@ class Streamed:
         known = self._discordant | self._placement_squares
         new = [need for need in dict.fromkeys(needs) if need not in known]
         if changes := [need for need in new if isinstance(need, RuleChange)]:
-            found = passes.discordant(self.scan, changes, self.valuation, cutoff_by=self._cutoff_by)[0]
+            found = self._moved(changes)[0]
             self._discordant |= {change.reversed(): moved.reversed() for change, moved in found.items()} | found
         # Replicate groups pair two models by themselves.
         if pairs := [need for need in new if isinstance(need, RankedPair) and not self.valuation.clustered]:
@@ -124,14 +128,49 @@ class Streamed:
     def cohorts(self, model: str, edges: Floats, *, by_replicate: bool = False) -> Cohorts:
         return cohorts_of(self.scan, model, edges, None if by_replicate else self._coding(self.settings.date or ""))
 
+    def _moved(
+        self, changes: Sequence[RuleChange], coding: Coding | None = None
+    ) -> list[dict[RuleChange, DiscordantRows]]:
+        scan = self._with_floors(*(rule for change in changes for rule in (change.before, change.after)))
+        return passes.discordant(scan, changes, self.valuation, coding, self._cutoff_by)
+
+    @cached_property
+    def _periods(self) -> Coding:
+        assert self.settings.capacity is not None
+        return groupings.by_queue(self.scan, self.settings.capacity)
+
+    def floors(self, queue: Queue) -> Floats:
+        assert queue.capacity is not None
+        if queue not in self._floors:
+            engine, periods = self.scan.engine, self._periods
+            rows = periods.added(
+                engine, self.scan.rows.with_columns(priority=queue.priority(*passes.inputs(self.scan)))
+            )
+            self._floors[queue] = floors_on(engine, rows, len(periods.labels), queue.capacity.most)
+        return self._floors[queue]
+
+    def _with_floors(self, *rules: object) -> Scan:
+        """The scan, with a column for each floor that the rules read."""
+        names = {queue: f"floor{n}" for n, queue in enumerate(queues_of(*rules))}
+        if not names:
+            return self.scan
+        scan, lookups = self.scan, {name: (self.floors(queue), "group") for queue, name in names.items()}
+
+        def shape(frame: Frame) -> Frame:
+            rows = scan.shape(frame)
+            kept = rows.collect_schema().names()
+            return scan.engine.look_up(self._periods.added(scan.engine, rows), lookups).select(*kept, *lookups)
+
+        return replace(scan, shape=shape, floors=names)
+
     def derived(self, score: DerivedScore, goal: Goal | None = None) -> Tally:
-        scan, direction, name = self.scan, ScoreDirection(), "derived"
+        base, direction, name = self._with_floors(score), ScoreDirection(), "derived"
         rank = score.rank(
-            *passes.inputs(scan), lambda test, then, otherwise: nw.when(test).then(then).otherwise(otherwise)
+            *passes.inputs(base), lambda test, then, otherwise: nw.when(test).then(then).otherwise(otherwise)
         )
         scan = replace(
-            scan,
-            shape=lambda frame: self.scan.shape(frame).with_columns(derived=rank),
+            base,
+            shape=lambda frame: base.shape(frame).with_columns(derived=rank),
             risks={name: name},
             directions={name: direction},
             checksums={name: ()},
@@ -212,7 +251,7 @@ class Streamed:
             tallies.setdefault(code, {})[model] = held.tally(
                 self.valuation, self.scan.directions[model], by_id.get((model, code))
             )
-        moved = passes.discordant(self.scan, changes, self.valuation, coding, self._cutoff_by)
+        moved = self._moved(changes, coding)
         return {coding.labels[code]: StreamedGroup(tallies[code], moved[code]) for code in sorted(tallies)}
 
     def _coding(self, column: str) -> Coding:

@@ -1,7 +1,7 @@
 """The first pass: every check on the rows, and from it the query for the rows that count."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from operator import and_
 from typing import Any
@@ -54,6 +54,8 @@ class Scan:
     """How many values `event` can take."""
     refuse_blanks: Callable[[], None] | None = None
     """As in `Rows`."""
+    floors: Mapping[Any, str] = field(default_factory=dict)
+    """The columns of `rows` that hold the floors of some queues."""
 
     def check_unchanged(self, model: str, parts: Sequence[Buckets]) -> None:
         """Refuse buckets of all the rows, in one part or several, that do not hold what the first pass saw."""

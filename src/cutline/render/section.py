@@ -162,7 +162,7 @@ class Presentation:
     remarks: Callable[[View, Any], Iterable[Remark]] = _nothing
     opening: Callable[[View, Any], Opening] | None = None
     """One analysis of each kind of result has it."""
-    what_if: Callable[[View, Any], Mapping[str, Any]] | None = None
+    what_if: Callable[[View, Any], Mapping[str, Any] | None] | None = None
     """What the page's script needs in order to try other cutoffs and payoffs."""
 
 

@@ -28,6 +28,8 @@ def _points(model: Model) -> list[OperatingPoint] | str:
     settings, tally, search = model.settings, model.tally, model.search
     if not (search and search.feasible and 0 < tally.whole.rate < 1):
         return "there is only one class" if search and search.feasible else "no cutoff meets the limits"
+    if settings.capacity:
+        return "there is no method for it under a capacity for each period"
     if tally.unlabelled:
         return "some rows have no outcome, so the others may not speak for the population"
     points = operating_points(tally, replace(search.goal, limits=settings.bounds), settings.confidence)

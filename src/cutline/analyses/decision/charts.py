@@ -89,7 +89,8 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
         counted = view.words.passing if view.words.counts_passed else view.words.flagging
         canvas.upright(at, f"{told}{formatting.percent(at)} {counted.done}")
     label = view.heading(metric.name)
-    return f"{label[0].upper()}{label[1:]} at every cutoff, on these rows"
+    alone = "; the lines leave out the capacity" * bool(result.settings.capacity)
+    return f"{label[0].upper()}{label[1:]} at every cutoff, on these rows{alone}"
 
 
 def profit(canvas: Canvas, result: Evaluation) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -9,13 +10,21 @@ import numpy as np
 
 from cutline.analyses.attainable.compute import attainable
 from cutline.analyses.base import Analysis, Fields, Model, Run
-from cutline.analyses.decision.cutoff_table import measure_stops, measure_strategy, strategy_thresholds
+from cutline.analyses.decision.cutoff_table import (
+    CutoffTable,
+    Strategy,
+    measure_stops,
+    measure_strategy,
+    strategy_thresholds,
+)
 from cutline.analyses.decision.findings import finding
 from cutline.analyses.decision.privacy import anonymised, with_amounts_apart
+from cutline.core.capacity import NO_FLOOR
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.metric import find_metric
 from cutline.core.optimism import measure_best
 from cutline.core.policy import Policy, count_metrics, measure_policy
+from cutline.core.rule import EveryoneRule
 from cutline.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -26,6 +35,7 @@ def _for_model(model: Model) -> Fields:
     tally, settings = model.tally, model.settings
     cutoffs = settings.cutoff.get(model.name, ())
     given = [measure_policy(choice.table, at, settings) for choice, at in zip(model.given, cutoffs, strict=True)]
+    given = [model.with_capacity(p, model.rule_at(c.threshold)) for p, c in zip(given, model.given, strict=True)]
     lines = strategy_thresholds(tally, model.thresholds)
     fields: dict[str, Any] = {
         "at_cutoffs": tuple(given),
@@ -35,7 +45,11 @@ def _for_model(model: Model) -> Fields:
     }
     if model.search and model.chosen:
         best = replace(measure_best(model.search, model.chosen, settings), attainable=attainable(model))
-        fields["best" if model.search.feasible else "nearest"] = best
+        fields["best" if model.search.feasible else "nearest"] = model.with_capacity(
+            best, model.rule_at(model.chosen.threshold)
+        )
+    if settings.capacity:
+        fields |= _within_capacity(model, fields["strategy"], fields["stops"])
     fields |= with_amounts_apart(model, fields)
     if choice := model.choice:
         rule = model.rule_at(choice.threshold)
@@ -43,6 +57,18 @@ def _for_model(model: Model) -> Fields:
             rule = replace(rule, cutoff=cutoffs[0])
         fields |= {"rule": rule, "flipped": flipped(choice.table, rule.cutoff, settings)}
     return fields
+
+
+def _within_capacity(model: Model, strategy: Sequence[Strategy], stops: CutoffTable) -> Fields:
+    """The tables are of cutoffs alone, so they allow only those that never need more than the capacity."""
+    highest = model.source.floors(model.rule_at(np.inf).queue).max()
+
+    def fits(cutoff: float | None) -> bool:
+        return bool(highest == NO_FLOOR or model.tally.direction.threshold(cutoff) > highest)
+
+    allowed = tuple(fine and fits(cutoff) for fine, cutoff in zip(stops.allowed, stops.cutoff, strict=True))
+    lines = tuple(replace(line, allowed=line.allowed and fits(line.cutoff)) for line in strategy)
+    return {"strategy": lines, "stops": replace(stops, allowed=allowed)}
 
 
 def flipped(table: ConfusionMatrix, cutoff: float | None, settings: Settings) -> Policy:
@@ -56,7 +82,9 @@ def flipped(table: ConfusionMatrix, cutoff: float | None, settings: Settings) ->
 def _baselines(run: Run) -> Fields:
     payoff, thresholds = run.settings.payoff, {"pass_everyone": np.inf, "flag_everyone": -np.inf}
     baselines = {
-        name: measure_policy(run.champion.tally.at([threshold])[0], None, run.settings)
+        name: run.champion.with_capacity(
+            measure_policy(run.champion.tally.at([threshold])[0], None, run.settings), EveryoneRule(threshold < 0)
+        )
         for name, threshold in thresholds.items()
     }
     everyone = run.champion.roc.tally.at([np.inf])[0]

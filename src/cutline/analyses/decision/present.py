@@ -69,7 +69,11 @@ def strategy(result: Evaluation) -> Rows:
     for name, model in result.models.items():
         for row in model.strategy:
             found = {"model": name, **vars(row), "allowed": row.allowed if result.settings.limits else None}
-            own = model.policy and abs(row.approval_rate - float(model.policy.approval_rate)) < 1e-9
+            own = (
+                model.policy
+                and not model.policy.capacity
+                and abs(row.approval_rate - float(model.policy.approval_rate)) < 1e-9
+            )
             if model.policy and own:
                 found |= {
                     "cutoff": model.policy.cutoff,
@@ -92,6 +96,7 @@ def _at_the_cutoff(view: View, result: Evaluation) -> str:
     shares += " among the rows with an outcome" * bool(result.unlabelled)
     if policy.cutoff is None:
         return f"{view.opener(view.lead)} {words.flagging.does} {shares}."
+    shares += ", within the capacity" * bool(policy.capacity)
     return f"At {formatting.score(policy.cutoff, model.cutoff_digits)}, {name} {words.flagging.does} {shares}."
 
 
@@ -130,7 +135,9 @@ def _the_choice(result: Evaluation) -> str:
     best, (low, high) = model.best, model.best.cutoff_range
     start, top = (formatting.score(cutoff, model.cutoff_digits) for cutoff in (low, high))
     top = "any higher one" if high is None else top
-    beyond = ", though some miss a limit on these rows" * _range_breaks_limit(model.stops, low, high)
+    beyond = ", though some miss a limit on these rows" * (
+        not best.capacity and _range_breaks_limit(model.stops, low, high)
+    )
     text = f"Cutoffs from {start} to {top} cannot be told from the best{beyond}." * (low != high)
     apparent, honest = formatting.money(best.profit.value), formatting.money(best.honest_profit.value)
     if apparent != honest:
@@ -201,7 +208,7 @@ def _strategy(view: View, result: Evaluation) -> Iterator[Section]:
         return
     rows = []
     for row in view.rows(strategy):
-        policy = advised_policy(result, row["model"])
+        policy = None if result.settings.capacity else advised_policy(result, row["model"])
         gap = abs(row["approval_rate"] - float(policy.approval_rate)) if policy else 1.0
         if gap < 1e-9:
             rows.append(row | {"tone": "chosen"})
@@ -210,7 +217,9 @@ def _strategy(view: View, result: Evaluation) -> Iterator[Section]:
     amounts = ("bad_rate_by_amount", "exposure") if view.words.counts_passed else ("value_recall",)
     asked = (metric.name for metric in result.settings.amount_metrics)
     keys = ("cutoff", "approval_rate", *view.words.rates, *amounts, *asked, "loss", "profit", "allowed")
-    grids = view.grid_each(strategy, keys, "Cutoffs of", rows=rows, note="These are apparent figures, for these rows.")
+    note = "These are apparent figures, for these rows."
+    note += " Each is for a cutoff alone, with no capacity to hold it back." * bool(result.settings.capacity)
+    grids = view.grid_each(strategy, keys, "Cutoffs of", rows=rows, note=note)
     choice = _the_choice(result)
     advised = result.chosen is None or result.chosen.one_cutoff
     yield Section("Strategy", lead, grids=grids, note=choice, summary=[choice] * advised)

@@ -22,7 +22,10 @@ _ALL_STOPS = 2000
 """Shared among the models, which keeps the page small."""
 
 
-def what_if(view: View, result: Evaluation) -> dict[str, Any]:
+def what_if(view: View, result: Evaluation) -> dict[str, Any] | None:
+    """None under a capacity, since the stops are of cutoffs alone."""
+    if result.settings.capacity:
+        return None
     payoff, words = result.settings.payoff or Payoff(), words_for(result.settings)
     per_row = [cell for cell in CELLS if isinstance(getattr(payoff, cell), str)]
     hidden = ("flag_rate",) if view.words.counts_passed else ("approval_rate", "bad_rate")

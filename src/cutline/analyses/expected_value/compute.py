@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis, Fields, Model, Run
 from cutline.core import formatting
-from cutline.core.estimate import Estimate, tidy
+from cutline.core.estimate import Estimate, finite, tidy
 from cutline.core.finding import Findings, Messages
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.paired_gain import paired_gain
-from cutline.core.rule import ExpectedValueRule, Rule
+from cutline.core.rule import CutoffRule, ExpectedValueRule, Rule
 from cutline.core.source import RuleChange
 from cutline.core.sums import variance
 from cutline.core.tally import Tally
@@ -64,7 +64,8 @@ def _changes(model: Model) -> list[RuleChange]:
     if payoff.break_even is None and model.tally.seen.selected:  # such a rule would not keep out of the unseen rows
         return []
     as_it_stands, line = ExpectedValueRule(model.name, model.tally.direction, payoff), model.lines.free
-    changes = [RuleChange(model.rule_at(model.unconstrained.threshold), as_it_stands)]
+    best = CutoffRule(model.name, model.tally.direction, finite(model.tally.cutoff(model.unconstrained.threshold)))
+    changes = [RuleChange(best, as_it_stands)]
     if payoff.break_even is None and line is not None and line.slope > 0:
         changes.append(RuleChange(replace(as_it_stands, intercept=line.intercept, slope=line.slope), as_it_stands))
     return changes

@@ -18,9 +18,11 @@ from cutline.analyses.stability.compute import distribution, measure_stability
 from cutline.core.arrays import ratio
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, tidy
+from cutline.core.judging import judge
 from cutline.core.parsing import printable
 from cutline.core.policy import Policy, measure_policy
 from cutline.core.rows import Origin
+from cutline.core.rule import CutoffRule
 from cutline.core.settings import Settings
 from cutline.core.source import Source
 
@@ -86,7 +88,8 @@ def _sizes(*samples: tuple[Origin, float]) -> Sizes:
 
 def _unlabelled(source: Source, name: str, baseline: Policy, settings: Settings) -> Policy:
     tally = source.tally(name)
-    table = tally.at([tally.direction.threshold(baseline.cutoff)])[0]
+    rule = CutoffRule(name, tally.direction, baseline.cutoff, capacity=settings.capacity)
+    table = judge(source, rule, settings, rule).table
     return measure_policy(table, baseline.cutoff, Settings(confidence=tally.confidence(settings.confidence)))
 
 

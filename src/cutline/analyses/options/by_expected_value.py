@@ -13,6 +13,7 @@ from cutline.core.limit import Limit
 from cutline.core.logistic import fit_logistic, inputs_of
 from cutline.core.metric import PROFIT, Counts
 from cutline.core.optimism import CutoffSearch
+from cutline.core.rationing import rationed
 from cutline.core.rule import OUTRIGHT, ExpectedValueRule
 from cutline.core.search import Goal
 from cutline.core.source import RuleChange
@@ -73,6 +74,8 @@ def by_expected_value(model: Model, single: Judged) -> Judged | None:
     settings, rule = model.settings, unlimited_rule(model)
     if rule is None or settings.payoff is None:
         return None
+    if settings.capacity:
+        return _within_capacity(model, replace(rule, capacity=settings.capacity), single)
     near, alike = model.rule_at(single.choice.threshold), settings.payoff.break_even is not None
     goal = Goal(PROFIT, settings.bounds, model.tally.valuation)
     if model.tally.unlabelled and model.source.derived(rule, goal).coverage.selected:
@@ -94,6 +97,15 @@ def by_expected_value(model: Model, single: Judged) -> Judged | None:
             rules.append(replace(rule, usage=usage, rations=rations, guard=near if guarded else None))  # type: ignore[arg-type]
     found = [_cut(model, each, goal, single) for each in dict.fromkeys(rules)]
     return min(found, key=lambda each: (goal.shortfall(each.table.counts), -each.honest(PROFIT)), default=None)
+
+
+def _within_capacity(model: Model, rule: ExpectedValueRule, single: Judged) -> Judged | None:
+    """The highest expected gains of each period. None for loans, where that would pass hopeless small ones."""
+    if earns_on_amount(model.tally):
+        return None
+    goal = rationed(Goal(PROFIT, model.settings.bounds, model.tally.valuation), model.source, rule)
+    free = judge(model.source, rule, model.settings)
+    return _cut(model, rule, goal, single) if goal.shortfall(free.table.counts) else free
 
 
 def _usage(limit: Limit, inside: Counts, outside: Counts) -> tuple[float, float] | None:

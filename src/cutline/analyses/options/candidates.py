@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 
 from cutline.analyses.base import Model, Run
+from cutline.analyses.follow_up.compute import Triage, measure_triage
 from cutline.analyses.options import by_group
 from cutline.analyses.options.by_expected_value import by_expected_value, stakes_differ
 from cutline.analyses.options.records import GroupCutoff, Kind, option_name
@@ -60,7 +61,8 @@ def candidates(run: Run) -> list[Candidate]:
     whole = run.champion.tally.at([0.0])[0]
     for kind, flag in (("pass_everyone", False), ("flag_everyone", True)):
         judged = everyone(whole, flag=flag)
-        found.append(Candidate(option_name(None, kind), None, kind, judged.rule, judged, judged.policy(settings)))  # type: ignore[arg-type]
+        policy = run.champion.with_capacity(judged.policy(settings), judged.rule)
+        found.append(Candidate(option_name(None, kind), None, kind, judged.rule, judged, policy))  # type: ignore[arg-type]
     return list({each.name: each for each in found}.values())
 
 
@@ -88,7 +90,7 @@ def _of_model(run: Run, model: Model, tallies: by_group.Tallies, *, richer: bool
     name, settings, results = model.name, run.settings, run.results[model.name]
 
     def candidate(kind: Kind, judged: Judged, detail: str | None = None) -> Candidate:
-        rule, policy = judged.rule, judged.policy(settings)
+        rule, policy = judged.rule, model.with_capacity(judged.policy(settings), judged.rule)
         groups = by_group.in_each_group(rule, tallies, known=policy.known) if isinstance(rule, GroupRule) else ()
         return Candidate(option_name(name, kind, detail), name, kind, rule, judged, policy, kind == "given", groups)
 
@@ -108,8 +110,27 @@ def _of_model(run: Run, model: Model, tallies: by_group.Tallies, *, richer: bool
     if richer and (found := tallies and by_group.by_group(model, tallies, single)):
         yield candidate("by_group", found, settings.cutoff_by)
     if (triage := results.triage) and settings.follow_up:
-        band = FollowUpRule(name, model.tally.direction, triage.review_cutoff, triage.flag_cutoff)
-        lower, upper = (Judged(end, Choice.fixed(model.tally, end.threshold)) for end in band.ends)
-        optimism = {PROFIT.name: float(triage.profit) - float(triage.honest_profit)}
-        tested = with_follow_up(band, lower, upper, settings.follow_up)
-        yield candidate("follow_up", tested.tuned(replace(model.chosen, optimism=optimism)))
+        yield candidate("follow_up", _followed_up(model, triage))
+
+
+def _followed_up(model: Model, triage: Triage) -> Judged:
+    assert model.chosen is not None
+    assert model.settings.follow_up is not None
+    band = FollowUpRule(model.name, model.tally.direction, triage.review_cutoff, triage.flag_cutoff)
+    lower, upper = (Judged(end, Choice.fixed(model.tally, end.threshold)) for end in band.ends)
+    optimism = {PROFIT.name: float(triage.profit) - float(triage.honest_profit)}
+    return with_follow_up(band, lower, upper, model.settings.follow_up).tuned(replace(model.chosen, optimism=optimism))
+
+
+def tuned_rule(model: Model, kind: Kind) -> Judged:
+    """A model's best rule of one kind or, where that would only be another cutoff, its best cutoff."""
+    assert model.chosen is not None
+    single, settings, found = at_cutoff(model, model.chosen), model.settings, None
+    if kind == "expected_value" and stakes_differ(model):
+        found = by_expected_value(model, single)
+    elif kind == "by_group":
+        groups = model.source.cutoff_groups({name: _marked(model) * (name == model.name) for name in settings.score})
+        found = by_group.by_group(model, {label: group.tally(model.name) for label, group in groups.items()}, single)
+    elif kind == "follow_up" and settings.follow_up:
+        found = _followed_up(model, measure_triage(model.tally, settings.follow_up, settings))
+    return found or single

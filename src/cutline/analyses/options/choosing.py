@@ -114,7 +114,7 @@ class Contest:
         if self.run.settings.assurance:  # an assured rule has not scraped past
             return False
         table, z = model.search.table, critical(self.run.settings.confidence)
-        possible = np.ones(model.search.thresholds.size, bool)
+        possible = np.ones(model.search.thresholds.size, bool) & model.search.goal.reachable(table.counts)
         for limit in self.run.settings.bounds:
             with np.errstate(invalid="ignore"):
                 noise = z * np.sqrt(table.variance_of(limit.metric)) * limit.metric.needs_outcomes
@@ -127,9 +127,8 @@ class Contest:
         if candidate.kind == "follow_up" or self._surely_beats(candidate, nearest, tests):
             return True
         model, passed = self.run.champion, candidate.judged.table.passed_weight
-        near = np.concatenate(model.tally.around(np.array([passed])))
-        level = at_cutoff(
-            model, Choice.fixed(model.tally, near[np.abs(model.tally.at(near).passed_weight - passed).argmin()])
-        )
+        tally = model.search.tally if model.search else model.tally
+        near = np.concatenate(tally.around(np.array([passed])))
+        level = at_cutoff(model, Choice.fixed(tally, near[np.abs(tally.at(near).passed_weight - passed).argmin()]))
         recall = gain_over(self.run.source, level, candidate.judged, find_metric("recall"), model.settings.confidence)
         return self._sure(recall, 1, tests)

@@ -11,6 +11,7 @@ from cutline.core import formatting
 from cutline.core.metric import PROFIT
 from cutline.core.payoff import CELLS
 from cutline.core.rule import ExpectedValueRule, GroupRule
+from cutline.core.words import up_to_capacity
 from cutline.render.columns import MONEY_GAIN, NUMBER, TEXT, Column
 from cutline.render.section import Grid, Presentation, Row, Rows, Section, Table, table
 from cutline.render.view import View
@@ -106,7 +107,7 @@ def _formula(view: View, rule: ExpectedValueRule) -> str:
             f" It never {words.passing.does} a case that is past both its own break-even and the single cutoff, "
             f"{formatting.score(rule.guard.cutoff, view.result.models[rule.score].cutoff_digits)}, however small."
         )
-    return f"With p as {chance}: {does}.{guard}"
+    return f"With p as {chance}: {does}{up_to_capacity(view.settings, 'largest gains')}.{guard}"
 
 
 def _how(view: View, result: Evaluation, option: Option) -> str:

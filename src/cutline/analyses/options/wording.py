@@ -9,7 +9,7 @@ from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.metric import PROFIT
 from cutline.core.rule import CutoffRule, EveryoneRule, ExpectedValueRule, FollowUpRule, GroupRule
-from cutline.core.words import gain, the_rule, words_for
+from cutline.core.words import gain, the_rule, up_to_capacity, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -69,10 +69,12 @@ def the_instruction(result: Evaluation, option: Option) -> str:
 
 
 def _by_expected_value(result: Evaluation, rule: ExpectedValueRule) -> str:
-    words, known = words_for(result.settings), formatting.series(rule.columns)
+    words, known = words_for(result.settings), formatting.series(rule.numbers)
     if rule.rations == "neither" and rule.usage[0] == rule.usage[1]:
         least = f" {formatting.significant(rule.cutoff, 6)} or more" * bool(rule.cutoff)
-        return f"{words.flagging.do} where, going by {known}, that is expected to gain{least}"
+        return f"{words.flagging.do} where, going by {known}, that is expected to gain{least}" + up_to_capacity(
+            result.settings, "largest gains"
+        )
     verb = words.passing if rule.rations == "passes" else words.flagging
     return f"{verb.do} those expected to gain most for the room that they take under the limit, going by {known}"
 

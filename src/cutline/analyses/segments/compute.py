@@ -33,7 +33,7 @@ from cutline.core.privacy import OTHER_GROUP, own_label
 from cutline.core.progress import doing
 from cutline.core.roc import RocCurve
 from cutline.core.rows import MISSING_GROUP
-from cutline.core.rule import CutoffRule
+from cutline.core.rule import CutoffRule, Rule
 from cutline.core.settings import Settings
 from cutline.core.source import Group, RuleChange
 from cutline.core.tally import Tally
@@ -84,6 +84,11 @@ def _followed(run: Run) -> dict[str, Judged]:
     return {name: rule for name in run.models if (rule := run.advised.get(name) or own.get(name))}
 
 
+def _is_plain(rule: Rule) -> bool:
+    """Whether a group's tally tells what it does there."""
+    return isinstance(rule, CutoffRule) and rule.capacity is None
+
+
 def _near(model: Model) -> CutoffRule:
     return model.rule_at(model.chosen.threshold if model.chosen else np.inf)
 
@@ -91,8 +96,10 @@ def _near(model: Model) -> CutoffRule:
 def _changes(run: Run) -> list[RuleChange]:
     """To each rule that is more than a cutoff, and from the champion's rule to each challenger's."""
     rules = _followed(run)
-    richer = {name: each.rule for name, each in rules.items() if not isinstance(each.rule, CutoffRule)}
+    richer = {name: each.rule for name, each in rules.items() if not _is_plain(each.rule)}
     changes = [change for name, rule in richer.items() for change in changes_to(rule, _near(run.models[name]))]
+    for model in run.models.values() if run.settings.capacity else ():
+        changes += [change for at in model.thresholds for change in changes_to(model.rule_at(at), _near(model))]
     today = rules.pop(run.champion.name, None)
     for rule in rules.values():
         changes += changes_between(today, rule) if today and run.settings.payoff else []
@@ -100,7 +107,7 @@ def _changes(run: Run) -> list[RuleChange]:
 
 
 def _in_group(group: Group, model: Model, whole: Judged) -> Judged:
-    if isinstance(whole.rule, CutoffRule):
+    if _is_plain(whole.rule):
         tally = group.tally(model.name).within(model.tally.seen)
         return Judged(whole.rule, Choice.fixed(tally, whole.choice.threshold))
     found = judge(group, whole.rule, model.settings, _near(model))
@@ -160,6 +167,10 @@ def _group_model(group: Group, model: Model, overall: ModelResult) -> GroupModel
     def applied(choice: Choice | None, policy: Policy | None) -> Policy | None:
         if choice is None or policy is None:
             return None
+        if model.settings.capacity:
+            return measure_policy(
+                judge(group, model.rule_at(choice.threshold), settings).table, policy.cutoff, settings
+            )
         return measure_policy(tally.at([choice.threshold])[0], policy.cutoff, settings)
 
     return GroupModel(

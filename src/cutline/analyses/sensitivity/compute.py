@@ -158,7 +158,9 @@ def _for_table(run: Run) -> Fields:
         model, advised = run.models[name], run.advised.get(name)
         valuation, cutoff = model.tally.valuation.with_losses(factor), _cutoff(run, name, choice)
         if choice is model.chosen and settings.objective is PROFIT and factor != 1:
-            search = CutoffSearch(model.tally, Goal(PROFIT, settings.bounds, valuation), blocks=400)
+            assert model.search is not None
+            goal = Goal(PROFIT, settings.bounds, valuation, model.search.goal.rationed)
+            search = CutoffSearch(model.search.tally, goal, blocks=400)
             choice = search.choice(settings.seed, draws=50)
             cutoff = model.rule_at(choice.threshold).cutoff
         table = choice.table.valued(valuation)

@@ -18,12 +18,12 @@ from cutline.analyses.options.wording import (
 from cutline.analyses.unlabelled.wording import passed_by, what_is_passed, what_is_unseen
 from cutline.analyses.verdict.advice import closest_policy, nearest_model, stated_gain
 from cutline.analyses.verdict.challengers import on_the_challengers, ranks_better
-from cutline.analyses.verdict.effect import the_effect, the_worth
+from cutline.analyses.verdict.effect import the_effect, the_rationing, the_worth
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
 from cutline.core.parsing import printable
 from cutline.core.rule import GroupRule
-from cutline.core.words import lacks_only_assurance, standing, the_limits, the_rule, words_for
+from cutline.core.words import lacks_only_assurance, standing, the_catch, the_limits, the_rule, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -65,7 +65,7 @@ def after_doubts(result: Evaluation, sentences: Iterable[str]) -> str:
 def _advice(result: Evaluation, chosen: Option) -> list[str]:
     instruction = the_instruction(result, chosen)
     rule = f"As given, {instruction}." if chosen.kind == "given" else f"{_capital(instruction)}."
-    effect = f"That {the_effect(result, chosen)}."
+    effect = f"That {the_effect(result, chosen)}. {the_rationing(result, chosen)}".strip()
     change = _the_change(result, chosen)
     rivals = on_the_challengers(result, opening=not change) or _without_switching(result)
     beside = _beside(result, chosen)
@@ -180,8 +180,8 @@ def _beside(result: Evaluation, chosen: Option) -> str:
     best = f"The best {'' if chosen.one_cutoff else 'single '}cutoff"
     best += f", {_cutoff(result, single)}," if single.policy.cutoff is not None else ""
     if not (chosen.one_cutoff or chosen.kind == "given") or found is None or found.value is None:
-        words, recall = words_for(result.settings), single.policy.recall
-        catches = f"catches {formatting.percent(recall.value)} and " * (
+        words = words_for(result.settings)
+        catches = f"catches {the_catch(result.settings, single.policy)} and " * (
             not words.counts_passed and result.settings.objective is PROFIT
         )
         return f"{best} {catches}should {the_worth(result, single)}."

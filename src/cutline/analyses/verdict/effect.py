@@ -8,7 +8,7 @@ from cutline.analyses.decision.findings import best_baseline
 from cutline.analyses.options.records import Option
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
-from cutline.core.words import amount, words_for
+from cutline.core.words import amount, the_catch, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -60,5 +60,14 @@ def _the_decisions(result: Evaluation, option: Option) -> str:
         does += f"{words.flagging.does} {formatting.percent(policy.flag_rate.value)} of {words.rows}"
         if policy.recall.value is not None:
             events = f"the known {words.events}" if result.unlabelled else words.events
-            does += f" and catches {formatting.percent(policy.recall.value)} of {events}"
+            does += f" and catches {the_catch(result.settings, policy, events)}"
     return does
+
+
+def the_rationing(result: Evaluation, option: Option) -> str:
+    """How often a capacity holds the rule back."""
+    used, capacity = option.policy.capacity, result.settings.capacity
+    if not (used and capacity and option.model):
+        return ""
+    periods = formatting.plural(used.periods, capacity.period)
+    return f"The cap binds on {formatting.count(used.binding) if used.binding else 'none'} of {periods}."

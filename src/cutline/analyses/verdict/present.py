@@ -14,7 +14,7 @@ from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.metric import PROFIT
 from cutline.core.rule import GroupRule
-from cutline.core.words import words_for
+from cutline.core.words import value_caught, words_for
 from cutline.render.palette import shortened
 from cutline.render.section import Grid, KeyFigure, Opening, Presentation, Row
 from cutline.render.view import View
@@ -87,7 +87,11 @@ def _rule(view: View, result: Evaluation, chosen: Option) -> KeyFigure:
         needs = formatting.series(map(shortened, chosen.rule.columns), 3)
         return KeyFigure("rule", _in_brief(chosen).removeprefix("best "), f"from {needs}")
     upper = words.passing if view.lead in view.settings.higher_is_safer else words.flagging
-    return KeyFigure("cutoff", formatting.score(policy.cutoff, digits), f"{upper.do} from this score up")
+    return KeyFigure(
+        "cutoff",
+        formatting.score(policy.cutoff, digits),
+        f"{upper.do} from this score up{', within the cap' * bool(policy.capacity)}",
+    )
 
 
 def _gain(view: View, result: Evaluation, chosen: Option) -> KeyFigure:
@@ -154,6 +158,10 @@ def _standings(view: View, result: Evaluation) -> list[Grid]:
     ]
     kept = list(dict.fromkeys([*asked, *view.words.rates]))[: max(_MOST_METRICS, len(set(asked)))]
     keys = ["model", "roc_auc", "cutoff", *(key for key in (*view.words.rates, *asked) if key in kept), "profit"]
+    if "recall" in keys and any(value_caught(settings, policy) is not None for policy in result.policies.values()):
+        spare = {"precision", *["flagged"] * ("flag_rate" in keys)} - set(asked)
+        keys = [key for key in keys if key not in (*spare, "value_recall")]
+        keys.insert(keys.index("recall") + 1, "value_recall")
     return view.grid(models.typed(**tuned), keys + limited, rows=rows, intervals=["profit"], note=note)
 
 
