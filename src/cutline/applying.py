@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutline.core.arrays import Floats, Ints
-from cutline.core.deciding import DECISIONS, conditions, group_column, numbers_needed
+from cutline.core.deciding import DECISIONS, capacity_of, conditions, group_column, numbers_needed
 from cutline.core.errors import InputError
 from cutline.core.formatting import count, percent, plural, series
 from cutline.core.output import PathLike
@@ -20,9 +20,10 @@ from cutline.core.scale import MOST_STRAYS, Scale, Seen
 from cutline.core.settings import Settings
 from cutline.data import extend_file, extend_frame, frames, loading, runtime
 from cutline.data.addition import Added, Addition
-from cutline.data.column import Coded, Column, Request
+from cutline.data.column import Coded, Column, Request, Table
 from cutline.data.distinct import distinct
 from cutline.data.groups import numbers_in
+from cutline.data.queues import Waiting
 from cutline.data.spellings import Spellings
 
 _MOST_UNSEEN, _SHOWN = 1_000, 5
@@ -36,6 +37,8 @@ class Applied:
     unscored: int = 0
     unpriced: int = 0
     """Rows left blank because a column of the payoff has no value there."""
+    undated: int = 0
+    """Rows left blank because a capacity needs their date."""
     unseen_rows: int = 0
     """Decided rows in groups that have no cutoff of their own."""
     unseen: Counter[str] = field(default_factory=Counter)
@@ -43,13 +46,17 @@ class Applied:
 
     @property
     def rows(self) -> int:
-        return sum(self.decisions.values()) + self.unscored + self.unpriced
+        return sum(self.decisions.values()) + self.unscored + self.unpriced + self.undated
 
     def __str__(self) -> str:
         decided = sum(self.decisions.values())
         shares = [f"{word} {count(rows)} ({percent(rows / decided)})" for word, rows in self.decisions.items() if rows]
         lines = [f"Decided {plural(decided, 'row')}" + (f": {', '.join(shares)}." if shares else ".")]
-        for rows, lack in ((self.unscored, "a score"), (self.unpriced, "a value that the payoff needs")):
+        for rows, lack in (
+            (self.unscored, "a score"),
+            (self.unpriced, "a value that the payoff needs"),
+            (self.undated, "a date"),
+        ):
             if rows:
                 lines.append(f"Left {plural(rows, 'row')} blank, for want of {lack}.")
         if self.unseen_rows:
@@ -72,9 +79,13 @@ class Application:
         self.applied, self._seen = Applied(), Seen()
         self._unseen: dict[str, str] = {}  # one spelling for each
         numbers, self._by = numbers_needed(rule, scale), group_column(rule)
-        groups = [self._by] if self._by else []
+        capacity = capacity_of(rule)
+        self._date = capacity.date if capacity else None
+        self._waiting = capacity and Waiting(capacity, f"The date column {quoted(capacity.date)}")
+        groups = list(filter(None, [self._by, self._date]))
         names = tuple(dict.fromkeys([*numbers, *groups]))
         self._request = Request(names, frozenset(numbers), how.sheet, how.decimal, how.encoding, frozenset(groups))
+        self._request = replace(self._request, dates=frozenset(filter(None, [self._date])))
 
     def decisions(self, table: Any) -> NDArray[np.object_]:
         if engine := _engine(table):
@@ -88,18 +99,39 @@ class Application:
             return []
 
         addition.compute = keep
+        self._fill_periods(table)
+        for piece in self._pieces(table):
+            addition.values(piece)
+        addition.finish()
+        return np.concatenate(parts)
+
+    def _pieces(self, table: Any) -> Iterator[Table]:
         if isinstance(table, str | os.PathLike):
             from cutline.data import files
 
             runtime.need_threads()
-            pieces = files.pieces(table, self._request)
-        else:
-            bare = not isinstance(table, Mapping) and np.ndim(table) == 1
-            pieces = iter([frames.table_of({self.scale.score: table} if bare else table, self._request)])
-        for piece in pieces:
+            return files.pieces(table, self._request)
+        bare = not isinstance(table, Mapping) and np.ndim(table) == 1
+        return iter([frames.table_of({self.scale.score: table} if bare else table, self._request)])
+
+    def _fill_periods(self, table: Any) -> None:
+        """Under a capacity the table is read once beforehand, since no row can be decided without its period's."""
+        if not (waiting := self._waiting):
+            return
+        if isinstance(table, str | os.PathLike) and os.path.exists(table) and not os.path.isfile(table):
+            raise InputError("A rule with a capacity reads its table twice, so it must be one file, and no pipe.")
+
+        def queue(numbers: Mapping[str, Floats], columns: Mapping[str, Column]) -> list[Added]:
+            if any(len(column.cells) for column in columns.values()):
+                loading.check_lengths(list(columns.values()))
+                with np.errstate(all="ignore"):
+                    found = conditions(self.rule, self.scale, _Arrays(numbers, None))
+                waiting.add(columns[self._date or ""], found.decided & found.flagged, found.priority)
+            return []
+
+        addition = replace(self._addition(()), compute=queue)
+        for piece in self._pieces(table):
             addition.values(piece)
-        addition.finish()
-        return np.concatenate(parts)
 
     def extended(self, table: Any, column: str) -> Any:
         if engine := _engine(table):
@@ -108,9 +140,11 @@ class Application:
             return with_decisions(engine, self.rule, self.scale, column, check=self.checks)
         if isinstance(table, str | os.PathLike):
             raise InputError("add_to takes a table. For a file, use add_to_file(source, target).")
+        self._fill_periods(table)
         return extend_frame(table, self._addition((column,)))
 
     def copied(self, source: PathLike, target: PathLike, column: str) -> Applied:
+        self._fill_periods(source)
         extend_file(source, target, self._addition((column,)))
         return self.applied
 
@@ -130,7 +164,11 @@ class Application:
         loading.check_lengths(list(columns.values()))
         arrays = _Arrays(numbers, columns[self._by] if self._by else None)
         with np.errstate(all="ignore"):
-            scored, decided, flagged, reviewed = conditions(self.rule, self.scale, arrays)
+            scored, priced, flagged, reviewed, priority = conditions(self.rule, self.scale, arrays)
+        decided = priced
+        if self._waiting:
+            floors = self._waiting.floors(columns[self._date or ""])
+            decided, flagged = priced & ~np.isnan(floors), flagged & (priority > floors)
         codes = np.zeros(len(scored), np.uint8)
         for code, rows in enumerate((reviewed, flagged, ~decided), 1):
             np.maximum(codes, np.uint8(code) * rows, out=codes)
@@ -139,7 +177,8 @@ class Application:
         for code, word in enumerate(DECISIONS):
             applied.decisions[word] += int(np.count_nonzero(codes == code))
         applied.unscored += len(scored) - int(np.count_nonzero(scored))
-        applied.unpriced += int(np.count_nonzero(scored & ~decided))
+        applied.unpriced += int(np.count_nonzero(scored & ~priced))
+        applied.undated += int(np.count_nonzero(priced & ~decided))
         for group, rows in arrays.unseen(decided):
             applied.unseen_rows += rows
             group = self._unseen.get(fold(group), group)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, get_args
 
-from cutline.core.deciding import conditions, group_column
+from cutline.core.capacity import Capacity
+from cutline.core.deciding import Conditions, capacity_of, conditions, group_column
 from cutline.core.parsing import choice, fold
 from cutline.core.rule import Rule
 from cutline.core.scale import Scale
@@ -15,6 +16,8 @@ def to_sql(rule: Rule, scale: Scale, dialect: str) -> str:
     chosen: Any = choice("dialect", dialect, get_args(Dialect))
     columns = _Columns(Speller(chosen), group_column(rule))
     found, speller = conditions(rule, scale, columns), columns.speller
+    if capacity := capacity_of(rule):
+        found = _within(capacity, found, columns)
     steps = [(found.flagged, "flag"), (found.reviewed, "review")]
     lines = [f"  WHEN {sql(condition).text} THEN '{word}'" for condition, word in steps if condition is not False]
     inner = ["CASE", *lines, "  ELSE 'pass'", "END"] if lines else ["'pass'"]
@@ -24,6 +27,27 @@ def to_sql(rule: Rule, scale: Scale, dialect: str) -> str:
         decided &= Sql("CAST(1 AS TEXT)").equals(Sql("'1'")) if speller.doubles_quotes else Sql('"abs"(1)') > 0
         note = " /* Spark needs the dialect spark */"
     return "\n".join([f"CASE{note} WHEN {decided.text} THEN", *(f"  {line}" for line in inner), "END"])
+
+
+def _within(capacity: Capacity, found: Conditions, columns: "_Columns") -> Conditions:
+    """A window counts the rows of the period that are at least as urgent: by default its frame takes in ties."""
+    day = Sql(f"SUBSTR(CAST({columns.speller.name(capacity.date).text} AS VARCHAR(4000)), 1, 10)")
+    dated = Sql(f"({day.text} LIKE '____-__-__')")
+    period = day if capacity.period == "day" else columns.where(dated, _week(day), None)
+    wanted = sql(found.decided) & found.flagged
+    order = columns.where(wanted, found.priority, None)
+    ahead = Sql(f"COUNT({order.text}) OVER (PARTITION BY {period.text} ORDER BY {order.text} DESC)")
+    return found._replace(decided=sql(found.decided) & dated, flagged=sql(found.flagged) & (ahead <= capacity.most))
+
+
+def _week(day: Sql) -> Sql:
+    """A number for each week from Monday, by arithmetic on a year that starts in March: no date function is shared."""
+    year, month, date = (Sql(f"CAST(SUBSTR({day.text}, {at}) AS INTEGER)") for at in ("1, 4", "6, 2", "9, 2"))
+    months = 12.0 * year + month - 3.0
+    years = call("FLOOR", months / 12.0)
+    leap_days = call("FLOOR", years / 4.0) - call("FLOOR", years / 100.0) + call("FLOOR", years / 400.0)
+    days = 365.0 * years + leap_days + call("FLOOR", (153.0 * (months - 12.0 * years) + 2.0) / 5.0) + date
+    return call("FLOOR", (days + 1.0) / 7.0)
 
 
 class _Columns:

@@ -49,7 +49,8 @@ class BaseRule:
         Returns
         -------
         numpy.ndarray
-            `"pass"`, `"review"` or `"flag"`; None for a row that lacks the score, or an amount that the rule needs.
+            `"pass"`, `"review"` or `"flag"`; None for a row that lacks the score, or an amount or a date that the
+            rule needs.
 
         Examples
         --------
@@ -104,8 +105,8 @@ class BaseRule:
         Returns
         -------
         Applied
-            The rows that got each of the `decisions`, those left blank as `unscored` or `unpriced`, and those in
-            `unseen` groups. It prints as sentences.
+            The rows that got each of the `decisions`, those left blank as `unscored`, `unpriced` or `undated`, and
+            those in `unseen` groups. It prints as sentences.
         """
         return self._application(no_score, any_scale, decimal=decimal, encoding=encoding).copied(source, target, column)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
 from operator import and_
 from typing import Any, NamedTuple, Protocol
@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from cutline.core import expression
+from cutline.core.capacity import Capacity
 from cutline.core.direction import ROUNDING, ScoreDirection
-from cutline.core.rule import EveryoneRule, ExpectedValueRule, FollowUpRule, GroupRule, Rule
+from cutline.core.rule import EveryoneRule, ExpectedValueRule, FollowUpRule, GroupRule, Queue, Rule
 from cutline.core.scale import Scale
 from cutline.core.valuation import Valuation
 
@@ -45,15 +46,21 @@ class Conditions(NamedTuple):
     decided: Any
     flagged: Any
     reviewed: Any
+    priority: Any = None
+    """Under a capacity, the order in which `flagged` rows get its places. Each medium leaves out the rest."""
 
 
 def numbers_needed(rule: Rule, scale: Scale) -> tuple[str, ...]:
     """Every rule leaves a row without a score undecided, so even the one for everyone reads the score."""
-    return rule.columns if isinstance(rule, ExpectedValueRule) else (scale.score,)
+    return rule.numbers if isinstance(rule, ExpectedValueRule) else (scale.score,)
 
 
 def group_column(rule: Rule) -> str | None:
     return rule.by if isinstance(rule, GroupRule) else None
+
+
+def capacity_of(rule: Rule) -> Capacity | None:
+    return rule.capacity if isinstance(rule, Queue) else None
 
 
 def conditions(rule: Rule, scale: Scale, columns: Columns) -> Conditions:
@@ -66,6 +73,9 @@ def conditions(rule: Rule, scale: Scale, columns: Columns) -> Conditions:
     risks, money = {score: Risk(columns, scale, rule.direction)}, _money(rule, columns)
     modest = ((term >= -_LARGEST_STAKE) & (term <= _LARGEST_STAKE) for term in money.values())
     decided = reduce(and_, [*map(columns.has_number, stakes), *modest], scored)
+    if isinstance(rule, Queue) and rule.capacity:
+        flagged = replace(rule, capacity=None).flags(risks, money)
+        return Conditions(scored, decided, flagged, False, rule.priority(risks, money))
     reviewed = rule.reviews(risks) if isinstance(rule, FollowUpRule) else False
     return Conditions(scored, decided, rule.flags(risks, money, _ByGroup), reviewed)
 
@@ -87,7 +97,7 @@ def _money(rule: Rule, columns: Columns) -> dict[str, Any]:
         return columns.where(bottom != 0, top / columns.where(bottom != 0, bottom, 1.0), outsized)
 
     functions: expression.Functions = {"min": partial(chosen, 0), "max": partial(chosen, 1), "/": divided}
-    numbers, stakes = {name: columns.number(name) for name in rule.columns}, Valuation.of(rule.payoff)
+    numbers, stakes = {name: columns.number(name) for name in rule.numbers}, Valuation.of(rule.payoff)
     terms = [term for event in (True, False) for term in stakes.saved(event)]
     used = {term.column for term in terms if term.scale}
     return {

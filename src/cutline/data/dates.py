@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutline.core.arrays import Bools
+from cutline.core.arrays import Bools, Ints
 from cutline.core.capacity import MOST_PERIODS, Capacity
 from cutline.core.errors import InputError
 from cutline.core.parsing import quoted
@@ -119,14 +119,33 @@ def read_queues(column: Column, keep: Bools | None, capacity: Capacity) -> Group
             f"{column.title} is blank on some rows, and the limit {capacity} needs every case's date. "
             "Fill them in, or leave them out with where."
         )
-    starts = period_starts(column.title, texts, months, capacity)
+    starts = _period_starts(column.title, texts, months, capacity)
     places = {start: place for place, start in enumerate(sorted(set(starts.values())))}
     table = np.zeros(len(coded.values), np.int32)
     table[list(starts)] = [places[start] for start in starts.values()]
     return Grouping(tuple(map(str, places)), table.take(coded.codes))
 
 
-def period_starts(
+def day_texts(column: Column) -> tuple[list[str], Ints]:
+    """The distinct dates as text, which is empty where one is missing, and each row's place among them."""
+    coded = distinct_days(column)
+    texts = _texts(coded.values, range(len(coded.values)))
+    return [texts.get(place, "") for place in range(len(coded.values))], coded.codes
+
+
+def period_places(title: str, dates: Sequence[str], capacity: Capacity) -> Ints:
+    """For each of these dates, a number that it shares with the others of its period."""
+    texts = dict(enumerate(dates))
+
+    def refuse(unread: list[int]) -> None:
+        raise InputError(f"{title} has values such as {quoted(texts[unread[0]])}, which are not dates.")
+
+    months = _months(title, texts, capacity.date_order, lambda among: (None, min(texts[i] for i in among)), refuse)
+    starts = _period_starts(title, texts, months, capacity)
+    return np.unique([starts[place].toordinal() for place in texts], return_inverse=True)[1]
+
+
+def _period_starts(
     title: str, texts: Mapping[int, str], months: Mapping[int, Month], capacity: Capacity
 ) -> dict[int, datetime.date]:
     """The first day of each date's period."""

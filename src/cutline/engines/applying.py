@@ -9,15 +9,18 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.core.deciding import conditions, group_column, numbers_needed
+from cutline.core.capacity import Capacity
+from cutline.core.deciding import Conditions, capacity_of, conditions, group_column, numbers_needed
 from cutline.core.rule import Rule
 from cutline.core.scale import MOST_STRAYS, Scale, Seen
 from cutline.data import faults, frames
 from cutline.data.addition import check_unused
+from cutline.data.dates import day_texts, period_places
 from cutline.data.distinct import distinct
 from cutline.data.loading import require
 from cutline.data.names import locate
 from cutline.data.spellings import Spellings
+from cutline.engines.capacity import floors_on
 from cutline.engines.engine import Engine, Frame
 from cutline.engines.summaries import MOST_VALUES, Kinds, Label
 
@@ -37,7 +40,8 @@ def decisions(engine: Engine, rule: Rule, scale: Scale, *, check: bool) -> NDArr
 def _decided(engine: Engine, rule: Rule, scale: Scale, check: bool) -> Frame:
     """The table's columns under names that any query can hold, and `decision`."""
     header, numbers, by = engine.backend.header(engine.table), numbers_needed(rule, scale), group_column(rule)
-    needed = [*numbers, *filter(None, [by])]
+    capacity = capacity_of(rule)
+    needed = [*numbers, *filter(None, [by, capacity and capacity.date])]
     found = locate(needed, header)
     require(header, found, needed)
     own = [f"c{at}" for at in range(len(header))]
@@ -53,9 +57,34 @@ def _decided(engine: Engine, rule: Rule, scale: Scale, check: bool) -> Frame:
     decision = conditions(rule, scale, columns)
     if check:
         scale.check(_seen(engine, frame.filter(decision.scored).select(score=columns.number(scale.score)), scale))
+    if capacity:
+        decision = _within(capacity, decision, engine, frame, labels[capacity.date])
     flag, review, other = map(nw.lit, ("flag", "review", "pass"))
     word = columns.where(decision.flagged, flag, columns.where(decision.reviewed, review, other))
     return frame.with_columns(decision=nw.when(decision.decided).then(word))
+
+
+def _within(capacity: Capacity, found: Conditions, engine: Engine, frame: Frame, label: Label) -> Conditions:
+    """The floors are found first and sent back as a look-up, since a window would reorder the rows."""
+    keys = frame.select(key=label.day_key).group_by("key").agg(nw.len())
+    table = engine.run(keys.head(MOST_VALUES + 1), f"Listing the dates of {label.name!r}").drop_nulls()
+    if table.height > MOST_VALUES - 1:
+        raise faults.too_many_groups(label.title, MOST_VALUES, True)
+    texts, codes = day_texts(label.read(table["key"], Kinds(table))) if table.height else ([], [])
+    dates = {key: texts[code] for key, code in zip(table["key"], codes, strict=True) if texts[code]}
+    if not dates:
+        return found._replace(decided=nw.lit(False))
+    places = period_places(label.title, list(dates.values()), capacity)
+
+    def by_date(values: NDArray[Any], dtype: Any) -> nw.Expr:
+        return label.day_key.replace_strict(list(dates), values.tolist(), default=0, return_dtype=dtype)
+
+    dated = label.day_key.is_in(list(dates))
+    rows = frame.filter(found.decided & found.flagged & dated).select(
+        group=by_date(places, nw.Int64), priority=found.priority
+    )
+    floors = by_date(floors_on(engine, rows, places.max() + 1, capacity.most)[places], nw.Float64)
+    return found._replace(decided=found.decided & dated, flagged=found.flagged & (found.priority > floors))
 
 
 def _seen(engine: Engine, scores: Frame, scale: Scale) -> Seen:

@@ -34,7 +34,8 @@ def _the_cost(view: View, result: Evaluation, found: LimitCost) -> str:
     says = f"costs {cost}" if found.cost.interval[0] > 0 else f"binds, but is not shown to cost anything, at {cost}"
     if limit is None or found.lifted_value is None:
         return f"{name} {says}."
-    return f"{name} {says}; without it, {view.words.label(limit.metric)} would be {formatting.style_of(limit.metric)(found.lifted_value)}."
+    value = formatting.style_of(limit.metric)(found.lifted_value)
+    return f"{name} {says}; without it, {view.words.label(limit.metric)} would be {value}."
 
 
 def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:

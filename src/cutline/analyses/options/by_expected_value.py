@@ -66,7 +66,7 @@ def first_changes(model: Model) -> list[RuleChange]:
     payoff, single = model.settings.payoff, model.chosen
     if not (payoff and single and payoff.stakes is None and stakes_differ(model) and (rule := unlimited_rule(model))):
         return []
-    return changes_to(rule, model.rule_at(single.threshold))
+    return changes_to(replace(rule, capacity=model.settings.capacity), model.rule_at(single.threshold))
 
 
 def by_expected_value(model: Model, single: Judged) -> Judged | None:
