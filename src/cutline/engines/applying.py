@@ -41,7 +41,7 @@ def _decided(engine: Engine, rule: Rule, scale: Scale, check: bool) -> Frame:
     """The table's columns under names that any query can hold, and `decision`."""
     header, numbers, by = engine.backend.header(engine.table), numbers_needed(rule, scale), group_column(rule)
     capacity = capacity_of(rule)
-    needed = [*numbers, *filter(None, [by, capacity and capacity.date])]
+    needed = [*numbers, *filter(None, [by, capacity.date if capacity else None])]
     found = locate(needed, header)
     require(header, found, needed)
     own = [f"c{at}" for at in range(len(header))]
@@ -70,7 +70,7 @@ def _within(capacity: Capacity, found: Conditions, engine: Engine, frame: Frame,
     table = engine.run(keys.head(MOST_VALUES + 1), f"Listing the dates of {label.name!r}").drop_nulls()
     if table.height > MOST_VALUES - 1:
         raise faults.too_many_groups(label.title, MOST_VALUES, True)
-    texts, codes = day_texts(label.read(table["key"], Kinds(table))) if table.height else ([], [])
+    texts, codes = day_texts(label.read(table["key"], Kinds(table))) if table.height else ([], np.empty(0, np.intp))
     dates = {key: texts[code] for key, code in zip(table["key"], codes, strict=True) if texts[code]}
     if not dates:
         return found._replace(decided=nw.lit(False))
