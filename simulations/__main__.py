@@ -12,7 +12,7 @@ STUDIES = {
     "decisions": (decisions.CASES, 900),
     "amounts": (decisions.BY_AMOUNT, 300),
     "assurance": (limits.ASSURED, 600),
-    "attainable": (limits.ATTAINABLE, 600),
+    "attainable": (limits.ATTAINABLE, 400),
     "calibration": (alarms.CALIBRATION, 1000),
     "monitoring": (alarms.MONITORING, 600),
     "groups": (alarms.GROUPS, 200),

@@ -175,11 +175,8 @@ ATTAINABLE = [
     Attainable(120, 0.5, "specificity>=90%", "recall"),
     Attainable(400, 0.75, "specificity>=90%", "recall"),
     Attainable(5100, 0.02, "specificity>=99%", "recall"),
-    Attainable(700, 0.15, "specificity>=99%", "recall"),
     Attainable(400, 0.2, "recall>=90%", "specificity"),
-    Attainable(400, 0.2, "recall>=80%", "approval_rate"),
     Attainable(5000, 0.02, "flag_rate<=2%", "recall"),
     Attainable(500, 0.3, "flag_rate<=5%", "recall"),
     *(Attainable(1200, 0.2, "specificity>=90%", "recall", design) for design in _DESIGNS),
-    *(Attainable(1200, 0.2, "flag_rate<=10%", "recall", design) for design in _DESIGNS[1:3]),
 ]
