@@ -41,6 +41,7 @@ def evaluate(
     assurance: Number | None = None,
     exposure: ColumnOrArray | None = None,
     count: ColumnOrArray | None = None,
+    event_count: ColumnOrArray | None = None,
     weight: ColumnOrArray | None = None,
     id: ColumnOrArray | None = None,
     prevalence: Number | None = None,
@@ -77,7 +78,7 @@ def evaluate(
         A file, a folder of files, or a table: in memory, or on Polars' lazy engine, DuckDB or Spark. Leave it out if
         every column is an array.
     outcome : column
-        What happened, as one of two labels. Needed unless `maturity` is given.
+        What happened, as one of two labels. Needed unless `maturity` or `event_count` is given.
     score : column, list of names or mapping of name to array
         Each model's output. Higher means that the event is more likely. The first is the champion, and the others
         challenge it.
@@ -113,6 +114,9 @@ def evaluate(
         the payoff's amount.
     count : column, optional
         How many identical rows each row stands for. Intervals narrow as they would with those rows.
+    event_count : column, optional
+        With `count`, in place of `outcome`: how many of a line's cases were events, as in a table with one line for
+        each grade. Every other column describes one case of the line, so an amount is the mean and not the total.
     weight : column, optional
         Sampling weights, from 0 up. Rates and totals are weighted, and larger weights do not make them surer.
     id : column or "none", optional
@@ -184,7 +188,7 @@ def evaluate(
     >>> result["score"].best.cutoff, result["score"].best.profit.value
     (0.3, 10.0)
     """
-    if outcome is None and maturity is None:
+    if outcome is None and maturity is None and event_count is None:
         raise InputError("Name the outcome, as in outcome='bad'. For cases that are still running, give maturity.")
     settings, arrays = Settings.read(settings_among(locals()))
     with source_of(data, settings, arrays) as source:

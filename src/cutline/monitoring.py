@@ -32,6 +32,7 @@ def monitor(
     where: str | None = None,
     exposure: ColumnOrArray | None = None,
     count: ColumnOrArray | None = None,
+    event_count: ColumnOrArray | None = None,
     weight: ColumnOrArray | None = None,
     id: ColumnOrArray | None = None,
     prevalence: Number | None = None,
@@ -63,7 +64,7 @@ def monitor(
     maturity : str or mapping, optional
         As in `evaluate`. If the baseline has one, give just the new rows' own date, as in `"as_of=2025-03-31"`: the
         rest, and `date`, are the baseline's.
-    outcome, event, where, exposure, count, weight, id, missing, no_score, confidence
+    outcome, event, where, exposure, count, event_count, weight, id, missing, no_score, confidence
         As in `evaluate`. By default, the baseline's.
     prevalence, grade, by, date, period, date_order, encoding, sheet, decimal
         As in `evaluate`. They describe the new rows, and are not taken from the baseline, but for the date
@@ -93,6 +94,10 @@ def monitor(
         defaults |= {"date": saved.date, "date_order": saved.date_order}
     if grade is not None:
         del defaults["grade_edges"]
+    if given.keys() & {"outcome", "maturity", "event_count"}:  # each stands in for the others
+        del defaults["event_count"]
+    if "event_count" in given:
+        defaults |= {"outcome": None, "event": None}
     settings, arrays = Settings.read(_with_maturity(saved, defaults, given))
     if settings.where and settings.where == saved.where:
         settings = replace(settings, where=Proven(settings.where))
@@ -116,7 +121,12 @@ def monitor(
     settings.check_capacity()
     edges = {name: model.distribution.edges for name, model in base.models.items() if model.distribution}
     with source_of(
-        data, settings, arrays, "required" if "outcome" in given else "optional", edges, any_blanks=True
+        data,
+        settings,
+        arrays,
+        "required" if given.keys() & {"outcome", "event_count"} else "optional",
+        edges,
+        any_blanks=True,
     ) as source:
         sources = paths_among(data, baseline)
         current = replace(run_evaluation(source, settings), _sources=sources) if source.origin.event else None
@@ -127,7 +137,7 @@ def monitor(
 def _with_maturity(saved: Settings, defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """The settings, with all of a baseline's maturity but its as-of date, which only the new rows' owner knows."""
     if "maturity" not in given:
-        if saved.maturity and "outcome" not in given:
+        if saved.maturity and not given.keys() & {"outcome", "event_count"}:
             return defaults | given | {"maturity": replace(saved.maturity, as_of=None)}
         return defaults | given
     kept = {key: value for key, value in defaults.items() if key not in ("outcome", "event")}

@@ -193,6 +193,7 @@ def recalibrate(
     higher_is_safer: bool | str = False,
     payoff: Payoff | str | Mapping[str, Any] | None = None,
     count: ColumnOrArray | None = None,
+    event_count: ColumnOrArray | None = None,
     weight: ColumnOrArray | None = None,
     id: ColumnOrArray | None = None,
     prevalence: Number | None = None,
@@ -222,7 +223,7 @@ def recalibrate(
         outcomes.
     maturity, date, date_order
         As in `evaluate`, in place of `outcome`.
-    event, where, higher_is_safer, payoff, count, weight, id, prevalence, missing, no_score
+    event, where, higher_is_safer, payoff, count, event_count, weight, id, prevalence, missing, no_score
         As in `evaluate`.
     encoding, sheet, decimal, confidence, seed
         As in `evaluate`.
@@ -250,7 +251,7 @@ def recalibrate(
     codes = settings.no_score.get(settings.score[0], ())
     if settings.date and not settings.maturity:
         raise InputError("In recalibrate, date is the start of each case for maturity. Give both, or neither.")
-    if outcome is not None or settings.maturity:
+    if outcome is not None or settings.maturity or settings.event_count:
         fitted = run_recalibration(in_memory(data, settings, arrays), settings, chosen, trained)
         return Recalibration(
             score=settings.score[0], method=chosen, no_score=codes, _sources=paths_among(data), **fitted

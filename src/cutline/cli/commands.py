@@ -128,7 +128,7 @@ def matrix(
 @with_options(*keywords_of(cl.evaluate), *REPORTED, "flip", "config")
 def evaluate(data: Files = None, **options: Any) -> None:
     """Find which model to use, where to cut, what that earns and how sure that is."""
-    source = _needs(data, options, *["outcome"] * ("maturity" not in options), "score")
+    source = _needs(data, options, *["outcome"] * (not options.keys() & {"maturity", "event_count"}), "score")
     output = Output(options, source)
     with progress():
         result = cl.evaluate(source, **options)

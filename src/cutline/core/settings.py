@@ -174,6 +174,12 @@ class Settings(FrozenMappings):
     count: str | None = _setting(
         None, Option("Columns", "COLUMN", "How many identical rows each row stands for."), inherited="default"
     )
+    event_count: str | None = _setting(
+        None,
+        Option("Columns", "COLUMN", "With count, in place of outcome: how many of a line's cases were events."),
+        inherited="default",
+    )
+    """With it, `outcome` names the same column."""
     weight: str | None = _setting(None, Option("Columns", "COLUMN", "Sampling weights."), inherited="default")
     id: str | None = _setting(
         None,
@@ -332,6 +338,8 @@ class Settings(FrozenMappings):
                 values[key] = declared.read(value, key, models) if declared.per_model else declared.read(value, key)
         if maturity := values.get("maturity"):
             values.setdefault("outcome", maturity.event_date)
+        if event_count := values.get("event_count"):
+            values.setdefault("outcome", event_count)
         settings = cls(**values)
         settings._check()
         if clash := arrays.keys() & set(_COLUMNS) & set(settings.payoff.columns if settings.payoff else ()):
@@ -371,6 +379,8 @@ class Settings(FrozenMappings):
             raise InputError(f"{quoted(self.date)} is given for both by and date. date alone splits by period.")
         if self.period and not self.date:
             raise InputError("period needs a date column.")
+        if self.event_count:
+            self._check_event_count()
         if self.maturity:
             self._check_maturity(self.maturity)
         self.check_capacity()
@@ -402,6 +412,14 @@ class Settings(FrozenMappings):
                 raise InputError(
                     f"{limit} needs one order of priority, which a rule with {key} lacks. Leave out one of them."
                 )
+
+    def _check_event_count(self) -> None:
+        if self.outcome != self.event_count or self.event or self.maturity:
+            raise InputError("event_count stands in for the outcome, so leave out outcome, event and maturity.")
+        if not self.count:
+            raise InputError("event_count needs count (--count): the column that holds all of each line's cases.")
+        if self.event_count in (self.count, self.weight, self.grade, self.date, *self.by):
+            raise InputError(f"{quoted(self.event_count)} counts the events, so it cannot serve another setting too.")
 
     def _check_cutoff_by(self) -> None:
         if not self.cutoff_by:
@@ -451,7 +469,7 @@ class Settings(FrozenMappings):
         """What counts as an event, given its label."""
         if self.maturity:
             return f"{self.outcome} within {self.maturity.in_words} of {self.date}"
-        return f"{self.outcome} = {event}"
+        return f"a case counted in {self.outcome}" if self.event_count else f"{self.outcome} = {event}"
 
     @property
     def id_column(self) -> str | None:

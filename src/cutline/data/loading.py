@@ -16,7 +16,7 @@ from cutline.core.errors import InputError
 from cutline.core.parsing import quoted, unknown
 from cutline.core.rows import Origin, Rows
 from cutline.core.settings import Settings
-from cutline.data import codes, faults, frames, maturity
+from cutline.data import codes, event_counts, faults, frames, maturity
 from cutline.data.column import Column, Table
 from cutline.data.dates import read_periods, read_queues
 from cutline.data.groups import read_groups
@@ -46,6 +46,8 @@ class Checked:
     """The rows that count but have no outcome, if there are any."""
     blanks: InputError | None = None
     """The refusal of those rows, if it takes the scores to tell whether they can be accepted."""
+    parts: Floats | None = None
+    """Once lines with a count of events are split by class, the count of each part."""
 
 
 def load(
@@ -67,6 +69,7 @@ def load(
         check_lengths(list(table.columns.values()))
         table, ages = maturity.aged(table, settings)
     checked = check(table, settings, optional=outcome == "optional")
+    checked = _in_parts(checked, settings) if settings.event_count in checked.numbers else checked
     columns, keep, mark = checked.columns, checked.keep, checked.mark
 
     def amounts(name: str | None) -> Floats | None:
@@ -76,7 +79,7 @@ def load(
         if refusal:
             raise refusal
 
-    count = amounts(settings.count)
+    count = amounts(settings.count) if checked.parts is None else _kept(checked.parts, keep)
     return Rows(
         event=_kept(checked.event, keep),
         scores={name: codes.without_overshoot(_kept(checked.numbers[name], keep)) for name in settings.score},
@@ -111,7 +114,12 @@ def check(table: Table, settings: Settings, *, optional: bool) -> Checked:
         raise faults.no_rows(": every row has a count or a weight of 0")
 
     known, undated = None, None
-    if not settings.maturity:
+    if settings.event_count:
+        known = (
+            event_counts.read_event_counts(columns, numbers, settings, live) if settings.outcome in columns else None
+        )
+        known = None if known and optional and _is_full(known.absent) else known
+    elif not settings.maturity:
         known = _outcome(columns.get(settings.outcome), settings, live, optional)
     elif settings.outcome in columns:
         known, undated = maturity.read_states(columns[settings.outcome], settings.maturity, live, optional)
@@ -151,6 +159,22 @@ def check(table: Table, settings: Settings, *, optional: bool) -> Checked:
     accepted = settings.missing == "drop" or settings.maturity
     refusal = None if accepted else faults.blank_outcomes(*tally(columns[settings.outcome], blank))
     return replace(checked, unlabelled=blank, blanks=refusal)
+
+
+def _in_parts(checked: Checked, settings: Settings) -> Checked:
+    """Each line as a row for its events and a row for its other cases."""
+    lines, event, parts = event_counts.parts_of(
+        checked.numbers[settings.outcome], checked.numbers[settings.count or ""]
+    )
+    return replace(
+        checked,
+        columns={name: event_counts.on_parts(column, lines) for name, column in checked.columns.items()},
+        numbers={name: values[lines] for name, values in checked.numbers.items()},
+        event=event,
+        keep=None if checked.keep is None else checked.keep[lines],
+        unlabelled=None if checked.unlabelled is None else checked.unlabelled[lines],
+        parts=parts,
+    )
 
 
 def _blank_outcomes(known: Outcome | None, live: Bools | None) -> Bools | None:
@@ -244,7 +268,10 @@ def require(header: Sequence[str], found: Collection[str], names: Sequence[str])
 def _outcome(column: Column | None, settings: Settings, live: Bools | None, optional: bool) -> Outcome | None:
     if column is None:
         return None
-    (found,) = read_outcomes([column], settings.event, faults.SETTINGS, live)
+    try:
+        (found,) = read_outcomes([column], settings.event, faults.SETTINGS, live)
+    except InputError as refusal:
+        raise event_counts.pointing_to_event_count(refusal, column, settings) from None
     return None if optional and _is_full(found.absent) else found
 
 

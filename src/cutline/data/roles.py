@@ -18,6 +18,9 @@ class Roles(dict[str, tuple[str, ...]]):
         super().__init__({role: (name,) if name else () for role, name in single.items()})
         self.update(score=settings.score, payoff=settings.money_columns, by=settings.by)
         self["id"] = (settings.id_column,) if settings.id_column else ()
+        self["event_count"] = ()
+        if settings.event_count:
+            self.update(outcome=(), event_count=(settings.event_count,))
         self.settings = settings
         self.picker = Picker(settings.where, settings, self.numbers) if settings.where else None
         self["where"] = tuple(dict.fromkeys(use.column for use in self.uses))
@@ -37,22 +40,24 @@ class Roles(dict[str, tuple[str, ...]]):
     @property
     def numbers(self) -> list[str]:
         """The columns that must hold numbers."""
-        return list(dict.fromkeys(name for role in NUMERIC for name in self[role]))
+        return list(dict.fromkeys(name for role in (*NUMERIC, "event_count") for name in self[role]))
 
     @property
     def not_ids(self) -> tuple[str, ...] | None:
         """The columns that cannot be taken for ids unasked, or None if none can."""
-        return None if self.settings.id else (*self["outcome"], *(name for role in NUMERIC for name in self[role]))
+        return None if self.settings.id else (*self["outcome"], *self.numbers)
 
     def needed(self, outcome_optional: bool) -> list[str]:
         """The columns without which nothing can be done once the rows are picked."""
-        spared = ("where", "outcome", "payoff") if outcome_optional else ("where",)
+        spared = ("where", "outcome", "event_count", "payoff") if outcome_optional else ("where",)
         dated = self["outcome"] if self.settings.maturity and self.settings.maturity.as_of else ()
         return [*dated, *(name for role, names in self.items() if role not in spared for name in names)]
 
     def request(self, given: frozenset[str] = frozenset()) -> Request:
         """For the columns other than those already `given`."""
-        labels = {name for role, names in self.items() if role not in (*NUMERIC, "where") for name in names}
+        labels = {
+            name for role, names in self.items() if role not in (*NUMERIC, "event_count", "where") for name in names
+        }
         labels |= {use.column for use in self.uses if use.kind != "number"} - {*self.numbers}
         names = tuple(name for name in self.titles if name not in given)
         settings = self.settings

@@ -88,14 +88,16 @@ def summarised(
     totals: Mapping[str, nw.Expr],
     read: Callable[[Kinds], T],
     shown: Sequence[str] = (),
+    lines: str | None = None,
 ) -> T:
     """What `read` makes of the kinds of row in `shape(frame)`. Each kind comes with a value of the `shown` columns.
 
+    If `shape` splits the table's rows, the column `lines` counts each of them once.
     A table has an order only at a price, so the first row of each kind is looked for only if `read` refuses.
     """
 
     def kinds(rows: Frame, *more: nw.Expr) -> pl.DataFrame:
-        rows = shape(rows).with_columns(len=nw.lit(1, nw.Int64))
+        rows = shape(rows).with_columns(len=nw.col(lines) if lines else nw.lit(1, nw.Int64))
         return engine.run(rows.group_by(*keys).agg(nw.col("len").sum().cast(nw.Int64), *more, **totals), task)
 
     try:
@@ -106,7 +108,7 @@ def summarised(
     table = kinds(numbered, number.min()).sort("number")
     if shown:
         firsts = shape(numbered.filter(number.is_in(table["number"].to_list()))).select("number", *shown)
-        table = table.join(engine.run(firsts, task), on="number", maintain_order="left")
+        table = table.join(engine.run(firsts, task).unique("number"), on="number", maintain_order="left")
 
     def place(kind: int) -> str:
         earlier = numbered.select((number < table["number"][kind]).cast(nw.Int64).sum())

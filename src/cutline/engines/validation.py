@@ -24,6 +24,7 @@ from cutline.data.numbers import LARGEST, SMALLEST
 from cutline.data.roles import Roles
 from cutline.engines.checksums import Checksum, Checksums
 from cutline.engines.engine import NAN, Engine, Frame, any_of
+from cutline.engines.event_counts import in_parts
 from cutline.engines.maturity import aged
 from cutline.engines.picking import picked
 from cutline.engines.summaries import Kinds, Label, summarised
@@ -90,7 +91,9 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     arithmetic = settings.valuation().columns if set(roles["payoff"]) <= own.keys() else {}
     terms = {text: expression.apply(each, values, _ON_ENGINES) for text, each in arithmetic.items()}
     money = {text: nw.when(term.is_finite()).then(term).otherwise(0.0) for text, term in terms.items()}
-    outcome = labels.get(settings.outcome)
+    outcome = None if settings.event_count else labels.get(settings.outcome)
+    counted_by = (values[settings.outcome], values[settings.count or ""]) if settings.event_count in own else None
+    sized = values | ({settings.count or "": nw.col("part")} if counted_by else {})
     if maturity := in_use(settings, own):
         dated = labels[settings.date or ""], labels[settings.outcome]
         pick = aged(engine, frame, pick, *dated, maturity, settings.date_order)
@@ -101,15 +104,19 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     floats = {column: labels[name].as_float(codes.declared(settings, name)) for name, column in numbers.items()}
 
     def typed(rows: Frame) -> Frame:
-        return pick(rows).with_columns(**floats, **({"outcome": outcome.key} if outcome else {}))
+        rows = pick(rows).with_columns(**floats, **({"outcome": outcome.key} if outcome else {}))
+        return in_parts(rows, *counted_by) if counted_by else rows
 
     sizes = {settings.count, settings.weight}
-    flags = [flag for name, value in values.items() for flag in _flags(value, size=name in sizes)]
+    flags = [
+        flag for name, value in values.items() for flag in _flags(value, size=name in (*sizes, settings.event_count))
+    ]
+    flags += [counted_by[0] > counted_by[1]] if counted_by else []
     unusable = [flag for term in terms.values() for flag in (~term.is_finite(), _outsized(term))]
     states, undefined = _packed("s", flags), _packed("u", [flag.fill_null(True) for flag in unusable])
     totals = {f"{end}{numbers[m]}": getattr(values[m], end)() for m in settings.score for end in ("min", "max")}
-    totals |= {"count": values[settings.count].sum()} if settings.count else {}
-    summed = Checksums(settings, dict(values), money)
+    totals |= {"count": sized[settings.count].sum()} if settings.count else {}
+    summed = Checksums(settings, sized, money)
     totals |= summed.totals()
 
     def read(kinds: Kinds) -> tuple[loading.Checked, pl.DataFrame]:
@@ -119,7 +126,8 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         counted = cells.select(pl.col("count").fill_nan(pl.col("len")) if settings.count else "len").to_series()
         table = Table(header, columns, counted=counted.to_numpy(), encoding=engine.encoding, left_out=left_out)
         checked = loading.check(table, settings, optional=optional)
-        event = checked.event + UNLABELLED * (False if checked.unlabelled is None else checked.unlabelled)
+        event = cells["outcome"].fill_null(0).to_numpy() if counted_by else checked.event
+        event = event + UNLABELLED * (False if checked.unlabelled is None else checked.unlabelled)
         cells = cells.with_columns(event=event, counted=counted).filter(True if checked.keep is None else checked.keep)
         if checked.priced and any(cells.filter(pl.col("event") != UNLABELLED)[name].max() for name in undefined):
             loading.money(checked, settings)  # names the fault once each kind is shown by a row of its own
@@ -132,9 +140,10 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         frame,
         "Checking the rows",
         lambda rows: typed(rows).with_columns(**states, **undefined),
-        [*["outcome"] * bool(outcome), *states, *undefined],
+        [*["outcome"] * bool(outcome or counted_by), *states, *undefined],
         totals,
         shown=list(numbers.values()),
+        lines="lines" if counted_by else None,
     )
     checked, kept = summary(read)
 
@@ -148,6 +157,7 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
 
     known = bool(checked.origin.event)
     used = [name for name in numbers if checked.priced or name in (*sizes, *settings.score)]
+    used = [name for name in used if name != settings.event_count]
     sound = [values[name].is_finite() & (values[name] != 0 if name in sizes else True) for name in used]
     event = outcome_among(kept.filter(event=1)).cast(nw.Int32) if known else nw.lit(0, nw.Int32)
     if checked.unlabelled is not None:  # such rows may lack the payoff's columns
@@ -157,7 +167,7 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     keep = reduce(and_, [*sound, outcome_among(kept)] if known else sound)
     directions = {m: ScoreDirection(m in settings.higher_is_safer, types[m] == nw.Float32) for m in settings.score}
     risks = {model: f"r{n}" for n, model in enumerate(settings.score)}
-    carried = {key: values[name] for key, name in ((COUNT, settings.count), (WEIGHT, settings.weight)) if name}
+    carried = {key: sized[name] for key, name in ((COUNT, settings.count), (WEIGHT, settings.weight)) if name}
     carried |= (terms if checked.unlabelled is None else money) if checked.priced else {}
     row_values = {key: f"l{n}" for n, key in enumerate(carried)}
     spans, checksums = {}, {}
