@@ -17,9 +17,11 @@ from cutline.data import numerals
 from cutline.data.addition import Added, Addition
 from cutline.data.column import Coded, Column, Request, Table
 from cutline.data.formats import records
-from cutline.data.formats.encoding import Rewriting, Text, decode, decode_blocks, with_sound_labels
+from cutline.data.formats.encoding import Text, decode, decode_blocks
+from cutline.data.formats.labels import with_sound_labels
 from cutline.data.formats.layout import Layout, lay_out
 from cutline.data.formats.records import LITERAL_QUOTE
+from cutline.data.formats.rewriting import Rewriting
 from cutline.data.frames import as_series, column_of
 from cutline.data.names import locate
 

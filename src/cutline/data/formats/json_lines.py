@@ -14,7 +14,9 @@ import polars as pl
 from cutline.core.errors import InputError
 from cutline.data.addition import Added, Addition
 from cutline.data.column import Coded, Column, Request, Table
-from cutline.data.formats.encoding import Rewriting, decode, with_sound_labels
+from cutline.data.formats.encoding import decode
+from cutline.data.formats.labels import with_sound_labels
+from cutline.data.formats.rewriting import Rewriting
 from cutline.data.frames import as_series, column_of
 from cutline.data.names import locate
 
