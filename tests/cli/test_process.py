@@ -38,7 +38,7 @@ def test_a_terminal_that_knows_only_ascii():
         *FROM_STDIN,
         "--by",
         "g",
-        input="y,pd,g\n1,0.5,Zürich\n0,0.2,Łódź\n",
+        input="y,pd,g\n" + "1,0.5,Zürich\n0,0.2,Łódź\n" * 5,
         encoding="utf-8",
         env=os.environ | {"PYTHONIOENCODING": "ascii"},
     )
@@ -106,7 +106,8 @@ def test_a_redirected_stream_is_guarded_like_any_file(tmp_path):
 
 
 def test_csv_is_utf_8_whatever_the_pipe():
-    rows, windows = "y,pd,g\n1,0.5,Zürich Łódź\n0,0.2,Zürich Łódź\n", os.environ | {"PYTHONIOENCODING": "cp1252"}
+    rows = "y,pd,g\n" + "1,0.5,Zürich Łódź\n0,0.2,Zürich Łódź\n" * 3
+    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
     assert (
         ",Zürich Łódź,"
         in run(*FROM_STDIN, "--by", "g", "--csv", "segments", input=rows, encoding="utf-8", env=windows).stdout
