@@ -85,6 +85,11 @@ def test_groups_times_cutoffs_has_a_limit():
         judge(table, by="branch", cutoff=np.linspace(0.01, 0.9, 100))
 
 
+def test_models_times_cutoffs_has_the_same_limit():
+    with pytest.raises(cl.InputError, match="10,500 cutoffs in all; the limit is 10,000"):
+        judge(TABLE, [f"m{n}" for n in range(21)], cutoff=np.linspace(0.01, 0.9, 500))
+
+
 def test_too_many_columns_are_called_columns():
     with pytest.raises(cl.InputError, match="by takes at most 500 columns, not 501"):
         judge(TABLE, by=[f"c{n}" for n in range(501)])

@@ -24,6 +24,8 @@ from cutline.core.setting_readers import FollowUp
 from cutline.core.valuation import Valuation
 
 MAX_MODELS = 100
+MOST_POLICIES = 10_000
+"""Over all the models, or all their groups. Each takes about 2 ms and from 3 to 10 kB."""
 Inheritance = Literal["default", "fixed"]
 
 
@@ -367,6 +369,8 @@ class Settings(FrozenMappings):
             raise InputError(f"{quoted(self.outcome)} is given as both the outcome and the exposure.")
         if self.limits and self.objective is None and not (self.cutoff or self.group_cutoffs):
             raise InputError("Limits need something to choose by: give a payoff, or a metric to maximize.")
+        if (cutoffs := sum(map(len, self.cutoff.values()))) > MOST_POLICIES:
+            raise InputError(f"The models have {cutoffs:,} cutoffs in all; the limit is {MOST_POLICIES:,}. Give fewer.")
         if self.outcome in self.score:
             raise InputError(f"{quoted(self.outcome)} is given as both the outcome and a score.")
         if self.id_column in (self.outcome, *self.score):

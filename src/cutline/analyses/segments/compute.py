@@ -34,16 +34,12 @@ from cutline.core.progress import doing
 from cutline.core.roc import RocCurve
 from cutline.core.rows import MISSING_GROUP
 from cutline.core.rule import CutoffRule, Rule
-from cutline.core.settings import Settings
+from cutline.core.settings import MOST_POLICIES, Settings
 from cutline.core.source import Group, RuleChange
 from cutline.core.tally import Tally
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation, ModelResult
-
-
-MOST_POLICIES = 10_000
-"""In all the groups together. Each takes about 2 ms and 3 kB."""
 
 
 def _for_table(run: Run) -> Fields:
