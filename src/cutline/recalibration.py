@@ -41,6 +41,8 @@ class Recalibration(Saved):
         The rows that it was fitted on, the events among them, and the rows dropped for a missing value.
     unlabelled, unseen
         The rows with no outcome, and the edges of the ranges where so few have one that the map is untested.
+    encoding : str or None
+        The code page that was assumed, if labels in use depend on it.
     where, left_out : optional
         The condition that picked the rows, and how many it did not pick.
     clusters : Clusters or None
@@ -64,6 +66,7 @@ class Recalibration(Saved):
     unlabelled: float = 0
     unseen: tuple[float, ...] = ()
     dropped: int = 0
+    encoding: str | None = field(default=None, metadata={"omit_none": True})
     where: str | None = None
     left_out: LeftOut | None = None
     clusters: Clusters | None = field(default=None, metadata={"omit_none": True})

@@ -120,6 +120,10 @@ def test_a_map_for_probabilities_refuses_other_scores():
         ({"trained_rate": 0.5}, "prior_shift"),
         ({"table": TABLE.with_columns(y=0)}, "both events and non-events"),
         ({"score": Y * 0.5 + 0.1}, "do not overlap"),
+        ({"score": (PD > 0.2) * 1.0, "method": "prior_shift"}, "prior-shift.*every row has a score of exactly 0 or 1"),
+        ({"score": np.where(Y, 1, PD)}, "every event has a score of exactly 0 or 1"),
+        ({"score": PD * 0 + 0.3}, "a single value"),
+        ({"weight": np.r_[1e40, W[1:]]}, "outweigh all the others"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -132,3 +136,10 @@ def test_one_score_gives_one_probability():
     found = fit()
     assert np.shape(found.apply(0.2)) == ()
     assert found.apply(0.2) == found.apply([0.2])[0]
+
+
+def test_an_assumed_code_page_is_named(tmp_path):
+    rows = "".join(f"{'défaut' if y else 'sain'},{p}\n" for y, p in zip(Y, PD, strict=True))
+    (path := tmp_path / "book.csv").write_bytes(f"y,pd\n{rows}".encode("cp1252"))
+    fit(path, event="défaut").to_json(saved := tmp_path / "map.json")
+    assert "read as Windows-1252" in " ".join(str(cl.load(saved)).split())

@@ -116,7 +116,7 @@ def _remarks(view: View, result: Monitoring) -> Iterator[Remark]:
     yield Remark("What was compared", _the_rows(result))
     yield Remark("What was compared", the_picking(result.settings.where, result.origin.left_out))
     yield Remark("What was compared", the_vintages(result.current) if result.current else "")
-    yield Remark("What was compared", the_reading(result.origin))
+    yield Remark("What was compared", the_reading(result.origin.encoding))
     yield Remark("What was compared", the_ids(result.origin.clusters))
     unseen = (
         "Outcomes that have yet to show make recent cases look safer than they are."

@@ -8,7 +8,7 @@ from cutline.core.arrays import Floats
 from cutline.core.binomial import log_odds
 from cutline.core.direction import ROUNDING, ScoreDirection
 from cutline.core.errors import InputError
-from cutline.core.logistic import fit_logistic, inputs_of
+from cutline.core.logistic import Inputs, fit_logistic, inputs_of
 from cutline.core.roc import RocCurve, roc_auc
 from cutline.core.tally import Tally
 
@@ -84,18 +84,32 @@ def fit_map(tally: Tally, method: str, *, probability: bool, trained_rate: float
         return prior_shift(trained_rate, float(tally.whole.rate), tally.direction.safer)
     if method == "isotonic":
         return Calibrator(tally.direction.safer, points=_isotonic_points(RocCurve(tally)))
-    fit = fit_logistic(tally, inputs_of(tally, log_odds=probability), free_slope=method == "logistic")
+    inputs = inputs_of(tally, log_odds=probability)
+    fit = fit_logistic(tally, inputs, free_slope=method == "logistic")
     if fit is None:
-        raise InputError(
-            "No logistic map fits, because the scores of events and non-events do not overlap. "
-            "Use more rows, or the isotonic method."
-        )
+        raise InputError(_why_no_fit(inputs, method))
     offset = tally.direction.offset
     inner = (
         float(tally.lowest_from(np.nextafter(-offset, 1)) + offset),
         float(tally.highest_below(1 - offset) + offset),
     )
     return Calibrator(tally.direction.safer, fit.intercept, fit.slope, inner if probability else None)
+
+
+def _why_no_fit(inputs: list[Inputs], method: str) -> str:
+    events, others = (each.x for each in inputs)
+    cure = "Use the isotonic method."
+    if not (events.size and others.size):
+        lacking = "event" if others.size else "non-event" if events.size else "row"
+        cause = f"every {lacking} has a score of exactly 0 or 1, whose odds it cannot change"
+    elif method == "logistic" and events[0] == events[-1] == others[0] == others[-1]:
+        cause = "it would rest on a single value of the score"
+    elif method == "logistic" and (events[0] >= others[-1] or others[0] >= events[-1]):
+        cause, cure = "the scores of events and non-events do not overlap", "Use more rows, or the isotonic method."
+    else:
+        cause = "a few rows outweigh all the others"
+        cure = "Check the largest weights and the most extreme scores, or use the isotonic method."
+    return f"No {method.replace('_', '-')} map fits, because {cause}. {cure}"
 
 
 def _isotonic_points(roc: RocCurve) -> tuple[tuple[float, float], ...]:

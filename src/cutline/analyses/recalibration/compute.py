@@ -64,6 +64,7 @@ def run_recalibration(cases: Cases, settings: Settings, method: str, trained_rat
         "unlabelled": tidy(scored.total("rows") - tally.whole.rows),
         "unseen": tuple(sorted(scored.cutoff(scored.coverage.edges).tolist())),
         "dropped": cases.origin.dropped,
+        "encoding": cases.origin.encoding,
         "where": settings.where,
         "left_out": cases.origin.left_out,
         "clusters": cases.origin.clusters,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cutline.core import formatting
 from cutline.core.clusters import Clusters
 from cutline.core.parsing import printable
-from cutline.core.rows import LeftOut, Origin
+from cutline.core.rows import LeftOut
 from cutline.core.words import formula, the_limits, words_for
 from cutline.render.columns import TEXT
 from cutline.render.section import ASSUMED, BLIND_SPOTS, Presentation, Remark, Rows, table
@@ -28,7 +28,7 @@ def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
     settings = result.settings
     yield Remark(ASSUMED, _the_events(result))
     yield Remark(ASSUMED, the_picking(settings.where, result.origin.left_out))
-    yield Remark(ASSUMED, the_reading(result.origin))
+    yield Remark(ASSUMED, the_reading(result.origin.encoding))
     yield Remark(ASSUMED, _the_payoff(result), essential=bool(settings.payoff))
     if settings.limits:
         yield Remark(ASSUMED, f"Limits: {the_limits(settings)}.")
@@ -59,9 +59,9 @@ def the_picking(where: str | None, left_out: LeftOut | None) -> str:
     return f"Only rows where {printable(' '.join(where.split()))} count, which leaves out {others}{lacking}."
 
 
-def the_reading(origin: Origin) -> str:
+def the_reading(encoding: str | None) -> str:
     """What was assumed in reading the rows."""
-    return f"The text was read as {origin.encoding}; if labels look wrong, set encoding." if origin.encoding else ""
+    return f"The text was read as {encoding}; if labels look wrong, set encoding." if encoding else ""
 
 
 def the_ids(found: Clusters | None) -> str:
