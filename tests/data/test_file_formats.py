@@ -3,6 +3,7 @@ import gzip
 import io
 import sys
 
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -132,7 +133,7 @@ def test_choosing_a_sheet(read, workbook, write):
     ("rows", "message"),
     [
         ([["g", "y", "p"], ["a", 1, 0.5], ["Total", 1, 0.5]], "totals row at row 3"),
-        ([["y", "p", "p"], [1, 0.5, 0.5]], "2 columns named 'p'"),
+        ([["y", "p", "p"], [1, 0.5, 0.6]], "2 columns named 'p'"),
         ([["y", "p"], [1, "1.05"], [0, "2,5"]], "'2,5'"),
         ([["y", "p"], [1, 0.5], [0, "1,051"]], "'1,051' at row 3"),
         ([["y", "p"]], "no rows"),
@@ -142,6 +143,21 @@ def test_choosing_a_sheet(read, workbook, write):
 def test_damaged_workbooks(read, workbook, rows, message):
     with pytest.raises(InputError, match=message):
         read(workbook(a=rows))
+
+
+@pytest.mark.parametrize("kind", ["workbook", "pandas", "arrow"])
+def test_identical_columns_of_one_name_are_one(read, workbook, kind):
+    def table(last):
+        header, rows = ["p", "y", "p"], [[0.5, 1, 0.5], [0.25, 0, last]]
+        return {
+            "workbook": workbook(a=[header, *rows]),
+            "pandas": pd.DataFrame(rows, columns=header),
+            "arrow": pa.table(list(map(list, zip(*rows, strict=True))), names=header),
+        }[kind]
+
+    assert read(table(0.25)).scores["p"].tolist() == [0.5, 0.25]
+    with pytest.raises(InputError, match="2 columns named 'p'"):
+        read(table(0.250000000001))
 
 
 @pytest.mark.parametrize("cells", [["2.040", "3.100"], [1.051, "3.100"]])

@@ -40,7 +40,13 @@ def pick(frame: Any, request: Request) -> tuple[list[str], dict[str, Any]]:
     """A table's header, and the requested columns as its own library holds them."""
     names, column = _parts(frame)
     header = [str(name) for name in names]
-    return header, {name: column(i) for name, i in locate(request.with_ids(header).names, header).items()}
+
+    def identical(positions: list[int]) -> bool:
+        first, *others = map(column, positions)
+        return not isinstance(frame, Mapping) and all(map(first.equals, others))
+
+    found = locate(request.with_ids(header).names, header, identical=identical)
+    return header, {name: column(i) for name, i in found.items()}
 
 
 def columns_of(found: Mapping[str, Any], needed: Collection[str], ids: Collection[str]) -> dict[str, Column]:

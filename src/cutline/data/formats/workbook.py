@@ -112,7 +112,20 @@ def _table(
 ) -> Table:
     *titles, header = sheet.top
     skipped, where = len(sheet.top), f"of sheet {quoted(sheet.name)}"
-    found = locate(request.names, header, f"The header at row {skipped} {where}")
+
+    def columns_at(data: bytes, wanted: Container[int], dtypes: Any) -> dict[int, pl.Series]:
+        options: Any = {"header_row": None, "skip_rows": skipped, "schema_sample_rows": None, "dtypes": dtypes}
+        return _columns(
+            opened(data).load_sheet(sheet.name, use_columns=lambda c: c.absolute_index in wanted, **options)
+        )
+
+    def identical(positions: list[int]) -> bool:
+        if not sheet.has_more:
+            return True
+        first, *others = columns_at(source.sheet(sheet.name, max(positions) + 1)[0], positions, None).values()
+        return all(map(first.equals, others))
+
+    found = locate(request.names, header, f"The header at row {skipped} {where}", identical)
     if not found or not sheet.has_more:
         return Table(header, {name: Column(np.empty(0), name) for name in found})
     headers.check_titles(titles, header, f"row {skipped} {where}")
@@ -122,15 +135,9 @@ def _table(
     used = set(found.values())
     data, merges = source.sheet(sheet.name, width)
 
-    def load(wanted: Container[int], dtypes: Any) -> dict[int, pl.Series]:
-        options: Any = {"header_row": None, "skip_rows": skipped, "schema_sample_rows": None, "dtypes": dtypes}
-        return _columns(
-            opened(data).load_sheet(sheet.name, use_columns=lambda c: c.absolute_index in wanted, **options)
-        )
-
     # The other columns show only which rows are blank or totals. As text, no cell of theirs can be refused.
-    loaded = load(range(width), {at: "string" for at in range(width) if at not in used} or None)
-    cells_as = cache(lambda kind: load(used, kind) if kind else loaded)
+    loaded = columns_at(data, range(width), {at: "string" for at in range(width) if at not in used} or None)
+    cells_as = cache(lambda kind: columns_at(data, used, kind) if kind else loaded)
     frame = pl.DataFrame(list(loaded.values()))
     filled = pl.any_horizontal(
         pl.col(pl.String).str.strip_chars().fill_null("") != "", pl.exclude(pl.String).is_not_null()
