@@ -86,6 +86,8 @@ class Application:
         names = tuple(dict.fromkeys([*numbers, *groups]))
         self._request = Request(names, frozenset(numbers), how.sheet, how.decimal, how.encoding, frozenset(groups))
         self._request = replace(self._request, dates=frozenset(filter(None, [self._date])))
+        if not how.decimal:
+            self._request = replace(self._request, amounts=frozenset(numbers) - {scale.score})
 
     def decisions(self, table: Any) -> NDArray[np.object_]:
         if engine := _engine(table):

@@ -70,9 +70,30 @@ def test_thousands_points_in_a_comma_separated_file(read, write):
     assert read(path, payoff="fn=a", decimal="comma").money["a"].tolist() == [7888, 950]
 
 
+@pytest.mark.parametrize("files", [1, 2])
+@pytest.mark.parametrize("plain_rows", [1, 500])
+@pytest.mark.parametrize(("separator", "mark", "word"), [(",", ".", "point"), (";", ",", "comma")])
+def test_a_score_does_not_settle_the_mark_of_an_amount(write, separator, mark, word, plain_rows, files):
+    plain = "y|p|a\n" + "1|0.25|950\n" * plain_rows
+    texts = [plain] * (files - 1) + [plain + "1|0.5|7.888\n0|0.5|12.000\n"]
+    paths = [write(text.replace(".", mark).replace("|", separator), f"{n}.csv") for n, text in enumerate(texts)]
+    settings = {"outcome": "y", "score": "p", "payoff": "fn=-a"}
+    with pytest.raises(InputError, match=rf"'7.888' at line {plain_rows + 2}.*--decimal {word}"):
+        cl.evaluate(paths, **settings)
+    lost = cl.evaluate(paths, **settings, decimal=word).baselines["pass_everyone"].profit.value
+    assert lost == pytest.approx(-950 * plain_rows * files - 7.888)
+
+
+def test_a_rule_is_not_applied_to_amounts_that_read_two_ways(write, tmp_path):
+    table = {"y": [0, 1, 0, 1, 1, 0], "p": [0.1, 0.3, 0.5, 0.7, 0.2, 0.4], "a": [9, 800, 30, 70, 500, 20]}
+    result = cl.evaluate(table, outcome="y", score="p", payoff="fraud(a, 50)")
+    with pytest.raises(InputError, match="decimals or thousands"):
+        result.option("p by expected value").rule.add_to_file(write("p,a\n0.25,7.888\n0.5,950\n"), tmp_path / "b.csv")
+
+
 @pytest.mark.parametrize(
     ("scores", "amounts"),
-    [("0.125 1", "7.888 950"), ("600 700", "7.888 950.000"), ("600 700", "7.888 0"), ("1.125 2.250", "5 950")],
+    [("0.125 1 0.5", "7.888 950 12.5"), ("600 700", "7.888 950.000"), ("600 700", "7.888 0"), ("1.125 2.250", "5 950")],
 )
 def test_three_decimals_are_no_thousands(read, write, scores, amounts):
     rows = [f"1,{p},{a}" for p, a in zip(scores.split(), amounts.split(), strict=True)]

@@ -92,6 +92,8 @@ class Request:
     groups: frozenset[str] = frozenset()
     """The names that sort the rows into groups or periods."""
     dates: frozenset[str] = frozenset()
+    amounts: frozenset[str] = frozenset()
+    """The names of money, which often has its own number format. Empty if the user has named the decimal mark."""
     ids: tuple[str, ...] = ()
     """The names that hold ids, or may."""
     not_ids: tuple[str, ...] | None = None

@@ -134,6 +134,15 @@ def unsettled_mark(title: str, place: str, value: str) -> InputError:
     )
 
 
+def thousands_or_decimals(name: str, place: str, value: str, mark: str) -> InputError:
+    own, other = ("point", "comma") if mark == "." else ("comma", "point")
+    return InputError(
+        f"The column {quoted(name)} has {quoted(value)} at {place}, among whole numbers under 1,000, so the {own} "
+        f'could set off decimals or thousands. For decimals, set decimal="{own}" (--decimal {own}). For thousands, '
+        f"save the column without them, or name the {other} if no column in use has a decimal {own}."
+    )
+
+
 def number_or_text(title: str, place: str, value: str) -> InputError:
     return InputError(
         f"{title} has {quoted(value)} at {place}, among text with decimal commas, so it could be a number "

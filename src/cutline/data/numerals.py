@@ -17,6 +17,7 @@ _SAME_CURRENCY = [
 _OTHER = {".": ",", ",": "."}
 _MARKED = r"[.,][0-9]"
 _EITHER_WAY = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
+_UNDER_A_THOUSAND = r"^[^0-9]*$|^[^0-9.,]*[0-9]{1,3}[^0-9]*$"
 
 
 def plain(text: pl.Expr, mark: str) -> pl.Expr:
@@ -91,6 +92,20 @@ def _like_thousands(text: pl.Series) -> bool:
     """
     short, long = (text.str.contains(rf"^[^0-9.,]*[1-9][0-9]{{{more}}}[^0-9.,%]*$").any() for more in ("0,2", "4,"))
     return short and not long
+
+
+def may_be_thousands(text: pl.Series) -> bool:
+    """Whether each cell is a number such as 7.888, or a whole one under 1,000, or no number."""
+    return bool((text.str.contains(_EITHER_WAY) | text.str.contains(_UNDER_A_THOUSAND)).all())
+
+
+def check_thousands(column: Column, text: pl.Series, mark: str) -> None:
+    """Refuse amounts such as 7.888 and 950, although another column has that mark before its decimals."""
+    marked = text.str.contains(mark, literal=True)
+    if marked.any() and may_be_thousands(text) and _like_thousands(text):
+        doubtful = (marked & text.str.contains(_EITHER_WAY)).arg_true()
+        if len(doubtful):
+            raise faults.thousands_or_decimals(column.name, column.place(doubtful[0]), text[doubtful[0]], mark)
 
 
 def try_parse(text: pl.Series, mark: str) -> pl.Series:

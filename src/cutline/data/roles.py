@@ -62,6 +62,7 @@ class Roles(dict[str, tuple[str, ...]]):
         names = tuple(name for name in self.titles if name not in given)
         settings = self.settings
         request = Request(names, frozenset(names) - labels, settings.sheet, settings.decimal, settings.encoding)
+        request = replace(request, amounts=frozenset(() if settings.decimal else self["payoff"]))
         dates = {
             *self["date"],
             *self["outcome"] * bool(settings.maturity),

@@ -140,6 +140,9 @@ def _table(layout: Layout, request: Request) -> Table:
     for name in set(request.ids) & found.keys() - request.numbers - request.groups:
         if all(re.fullmatch("0|[1-9][0-9]{0,13}", cell) for cell in sample[name]):  # exact even as floats, for blanks
             types[found[name]] = pl.Int64()
+    amounts = [name for name in found if name in request.amounts]
+    doubtful = [name for name in amounts if numerals.may_be_thousands(pl.Series(sample[name], dtype=pl.String))]
+    types |= {found[name]: pl.Int64() for name in doubtful if types[found[name]].is_float()}  # a mark makes it text
     try:
         frame = _split(layout, types if len(types) == len(found) else as_text, decimal_comma=commas)
     except pl.exceptions.ComputeError:
@@ -150,6 +153,9 @@ def _table(layout: Layout, request: Request) -> Table:
         frame = frame.with_columns(pl.col(pl.String).str.replace_all(LITERAL_QUOTE, '"', literal=True))
     cells = {name: column_of(frame[str(at)], name).cells for name, at in found.items()}
     columns = {name: Column(cells[name], name, place=layout.line, untyped=True) for name in found}
+    for name in doubtful:
+        if isinstance(text := cells[name], pl.Series):
+            numerals.check_thousands(columns[name], text, mark or ".")
     return Table(layout.header, columns, mark, point_is_usual=layout.separator in ", ")
 
 
