@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cutline.core import expression
-from cutline.core.arrays import ratio
+from cutline.core.arrays import Floats, ratio
 from cutline.core.rule import Columns, Where
 from cutline.core.settings import Settings
 from cutline.core.source import Source
@@ -16,6 +16,7 @@ from cutline.core.valuation import Term, value
 
 _ALIKE = 1.2  # a column whose means in the two classes are within this factor is not looked into
 _SEPARATES = 0.98  # the AUC from which one column does more than any amount known beforehand
+_PURE = 0.02  # a class's share in some values, over the other's, below which those values mark out the other
 _TILTS = 0.75  # likewise for the ratio of loss to gain, which sound pricing lowers for riskier cases
 
 
@@ -61,15 +62,28 @@ def _differs(whole: ClassSums, column: str) -> bool:
 
 
 def _gives_away(tally: Tally) -> bool:
-    """Whether the column all but separates the classes, or its being zero or of one sign marks out one of them."""
-    signs, whole = tally.labelled.bins([0.0, np.nextafter(0, 1)]), tally.whole
-    events, others = signs.events.rows / whole.events.rows, signs.others.rows / whole.others.rows
-    pure = (np.maximum(events, others) >= 0.1) & (np.minimum(events, others) <= 0.02 * np.maximum(events, others))
-    # Among so few of the rarer class, an empty side could be luck.
-    sure = np.where(events > others, events * whole.others.rows, others * whole.events.rows) >= 7
-    marked = sure & (pure | (np.abs(events - others) >= 0.5))
-    enough = min(whole.events.rows, whole.others.rows) >= 5
-    return bool(marked.any() or (enough and abs(_auc(tally) - 0.5) >= _SEPARATES - 0.5))
+    """Whether the column all but separates the classes, or its sign or one value, such as 0, marks out either."""
+    tally = tally.labelled
+    sizes = np.array([tally.whole.events.rows, tally.whole.others.rows])
+
+    def shares(edges: list[float]) -> Floats:
+        found = tally.bins(edges)
+        return np.array([found.events.rows, found.others.rows]).T / sizes
+
+    def marks_out(share: Floats, least: float) -> bool:
+        """Among very few of the other class, none there could be luck."""
+        return bool(
+            share.max() >= least and share.min() <= _PURE * share.max() and share.max() * sizes[share.argmin()] >= 7
+        )
+
+    thresholds, table = tally.grid
+    medians = [thresholds[passed.rows.searchsorted(passed.rows[-1] / 2) - 1] for passed in (table.fn, table.tn)]
+    usual = [shares([value, np.nextafter(value, np.inf)])[1] for value in medians]
+    return (
+        any(marks_out(share, 0.5) for share in (*shares([0.0, np.nextafter(0, 1)]), *usual))
+        or any(marks_out(1 - share, 0.1) for share in usual)
+        or (sizes.min() >= 5 and abs(_auc(tally) - 0.5) >= _SEPARATES - 0.5)
+    )
 
 
 def _auc(tally: Tally) -> float:

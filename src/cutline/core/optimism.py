@@ -68,6 +68,8 @@ class LimitNoise(NamedTuple):
     """What those leave unexplained, as when a whole grade falls on either side of a limit."""
     by_amount: tuple[Terms, ...] = ((),) * 4
     """As `per_cell`, through the limits by amount."""
+    optimism: float = 0.0
+    """What the room is worth that tuning many cutoffs wins by chance: on new rows they overstep the limits by it."""
 
     def terms(self, cell: int) -> Terms:
         return Term(self.per_cell[cell]), *self.by_amount[cell]

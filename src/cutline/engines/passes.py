@@ -162,17 +162,16 @@ def discordant(
         lookups[name] = np.nan_to_num(by_label(cutoff_by.labels, numbers, otherwise)), "group"
         return nw.col(name)
 
-    def sign(change: RuleChange) -> nw.Expr:
-        """1 where a row is now flagged, and -1 where it is now passed."""
-        before, after = (rule.flags(risks, columns, look_up) for rule in (change.before, change.after))
-        return after.cast(nw.Int32) - before.cast(nw.Int32)
-
+    rules = dict.fromkeys(rule for change in changes for rule in (change.before, change.after))
+    names = {rule: f"rule{n}" for n, rule in enumerate(rules)}
+    flags = {name: rule.flags(risks, columns, look_up).cast(nw.Int32) for rule, name in names.items()}
+    # 1 where a row is now flagged, and -1 where it is now passed.
+    signs = {f"change{n}": nw.col(names[each.after]) - nw.col(names[each.before]) for n, each in enumerate(changes)}
     rows = scan.with_replicate(scan.rows) if scan.with_replicate else scan.rows
-    signs = {f"change{n}": sign(change) for n, change in enumerate(changes)}
     if lookups and cutoff_by:
         kept = rows.collect_schema().names()
         rows = scan.engine.look_up(cutoff_by.added(scan.engine, rows), lookups).select(*kept, *lookups)
-    rows = rows.with_columns(**signs)
+    rows = rows.with_columns(**flags).with_columns(**signs)
     changed = [nw.col(f"change{n}") for n in range(len(changes))]
     rows = rows.filter(any_of([change != 0 for change in changed]))
     rows = coding.added(scan.engine, rows) if coding else rows

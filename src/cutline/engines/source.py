@@ -98,7 +98,8 @@ class Streamed:
     def prepare(self, needs: Iterable[Need]) -> None:
         known = self._discordant | self._placement_squares
         new = [need for need in dict.fromkeys(needs) if need not in known]
-        if changes := [need for need in new if isinstance(need, RuleChange)]:
+        asked = (need for need in new if isinstance(need, RuleChange))
+        if changes := list({frozenset((each.before, each.after)): each for each in asked}.values()):
             found = self._moved(changes)[0]
             self._discordant |= {change.reversed(): moved.reversed() for change, moved in found.items()} | found
         # Replicate groups pair two models by themselves.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, product
 from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis, Fields, Run
@@ -21,6 +21,9 @@ from cutline.core.source import RuleChange
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
+
+
+_FEW = 8
 
 
 def _needs(run: Run) -> Iterator[RuleChange]:
@@ -40,7 +43,10 @@ def _decide(run: Run) -> Run:
     contest = Contest(run, found)
     today, settings = contest.incumbent if run.settings.objective else None, run.settings
     richer = {each: contest.singles[each.model] for each in found if each.kind in RICHER}
-    contest.prepare([*((today, each) for each in found if today), *((old, new) for new, old in richer.items())])
+    pairs = [*((today, each) for each in found if today), *((old, new) for new, old in richer.items())]
+    usable = [each for each in found if each.usable and each.model]
+    # An engine reads the table once for all of them, where the contest would ask round by round.
+    contest.prepare([*pairs, *(combinations(usable, 2) if richer and len(usable) <= _FEW else ())])
     decision = contest.decision()
     rivals = [each for each in found if decision and each.usable and each is not decision]
     contest.prepare((decision, each) for each in rivals if decision)

@@ -116,13 +116,9 @@ class GroupSearch:
         totals, paths = np.zeros((_FIELDS, 1)), np.zeros((0, 1), np.intp)
         for done, table in enumerate(tables, 1):
             own = np.sort(np.argsort(-(worth @ table), kind="stable")[:width])
-            kept = np.arange(totals.shape[1] * own.size)
-            if done < len(tables) and kept.size > 8 * width:
-                kept = np.sort(
-                    np.argpartition(-np.add.outer(worth @ totals, worth @ table[:, own]).ravel(), 8 * width)[
-                        : 8 * width
-                    ]
-                )
+            regret = -np.add.outer(worth @ totals, worth @ table[:, own]).ravel()
+            most = min(regret.size, width * (8 if done < len(tables) else 64))
+            kept = np.flatnonzero(regret <= np.partition(regret, most - 1)[most - 1])
             earlier, places = kept // own.size, own[kept % own.size]
             totals = totals[:, earlier] + table[:, places]
             if done == len(tables):
@@ -147,8 +143,11 @@ class GroupSearch:
                 break
         return places
 
-    def optimism(self, seed: int) -> dict[str, float]:
-        """As for one cutoff: what chance adds at each resample's own best thresholds, beyond what it adds at ours."""
+    def optimism(self, seed: int) -> tuple[dict[str, float], float]:
+        """As for one cutoff: what chance adds at each resample's own best thresholds, beyond what it adds at ours.
+
+        With it comes the worth, in the objective, of the room under the limits that is won by chance in the same way.
+        """
         goal, scales = self.goal, _SCALES if self.prices.any() else _SCALES[:1]
         worths = self.merit + scales[:, None] * self.prices
         drawn, seen = np.zeros((2, _FIELDS, _DRAWS, scales.size + 1))
@@ -169,7 +168,8 @@ class GroupSearch:
                 gaps = luck[np.arange(_DRAWS), best] - luck[:, -1]
             gaps = gaps[np.isfinite(gaps)]
             found[metric.name] = sign * max(0.0, sign * CUBE_ROOT_LAW * gaps.sum() / max(1, gaps.size))
-        return found
+        room = np.tensordot(self.prices, drawn - seen, 1)
+        return found, max(0.0, CUBE_ROOT_LAW * float(np.mean(room[np.arange(_DRAWS), best] - room[:, -1])))
 
 
 def _total(tables: Sequence[Floats], places: Ints) -> Floats:
