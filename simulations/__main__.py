@@ -5,11 +5,12 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from benchmarks.pages import rewrite
-from simulations import alarms, decisions, limits, panels, vintages
+from simulations import alarms, decisions, limits, options, panels, vintages
 from simulations.running import markdown, means
 
 STUDIES = {
     "decisions": (decisions.CASES, 900),
+    "options": (options.CASES, 200),
     "amounts": (decisions.BY_AMOUNT, 300),
     "assurance": (limits.ASSURED, 600),
     "attainable": (limits.ATTAINABLE, 400),

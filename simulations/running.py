@@ -8,6 +8,9 @@ import numpy as np
 from benchmarks.pages import table
 
 
+_FORMATS = {"Events": ",.0f", "True gain, in standard errors": ".1f"}
+
+
 class Case(Protocol):
     @property
     def label(self) -> dict[str, str]: ...
@@ -26,7 +29,7 @@ def means(case: Case, runs: int, seed: int = 0) -> dict[str, float]:
 
 def markdown(cases: Sequence[Case], results: Sequence[dict[str, float]]) -> str:
     rows = [
-        case.label | {name: f"{value:,.0f}" if name == "Events" else f"{value:.1%}" for name, value in found.items()}
+        case.label | {name: format(value, _FORMATS.get(name, ".1%")) for name, value in found.items()}
         for case, found in zip(cases, results, strict=True)
     ]
     return table([{name: row.get(name, "") for name in rows[0]} for row in rows])

@@ -186,8 +186,10 @@ def gain_over(
     rows: Group, old: Judged, new: Judged, metric: Metric, confidence: float, *, of_models: bool = False
 ) -> Estimate:
     """The honest, paired gain of `new`, as `paired_gain` gives it, for rules of any kind."""
+    rivals = type(old.rule) is type(new.rule) and old.rule.columns != new.rule.columns
     if not (old.ends or new.ends):
-        return paired_gain(metric, old.choice, new.choice, moved_rows(rows, old, new), confidence, of_models=of_models)
+        moved = moved_rows(rows, old, new)
+        return paired_gain(metric, old.choice, new.choice, moved, confidence, of_models=of_models, rivals=rivals)
     if old.rule == new.rule or not (old.table.known and new.table.known):
         return paired_gain(metric, old.choice, new.choice, _by_tables(old, old), confidence)
 
@@ -197,7 +199,8 @@ def gain_over(
     found = spread(at_limits=False)
     if of_models and (luck := old.choice.limit_noise.variance + new.choice.limit_noise.variance):
         found = max(found, spread(at_limits=True) + luck)
-    return honest_gain(metric, new.honest(metric) - old.honest(metric), found, (old.choice, new.choice), confidence)
+    gain = new.honest(metric) - old.honest(metric)
+    return honest_gain(metric, gain, found, (old.choice, new.choice), confidence, rivals=rivals)
 
 
 def _differences(

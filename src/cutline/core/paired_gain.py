@@ -13,6 +13,7 @@ from cutline.core.sums import Part, Sums, variance
 from cutline.core.valuation import minus
 
 _WIDENING = 0.05  # of each squared optimism; set by simulation
+_UNLIKE = 0.08  # of the squared gap between the optimisms of rules that are not rivals; likewise
 _LUMPS = 0.1  # of the noise in meeting the limits; likewise
 
 
@@ -24,11 +25,13 @@ def paired_gain(
     confidence: float,
     *,
     of_models: bool = False,
+    rivals: bool = True,
 ) -> Estimate:
     """The honest gain in a metric. Without `moved` the two tables are taken as independent.
 
     The interval is for the two cutoffs as they stand. With `of_models` it also allows for either having been
-    lucky against a limit, which makes it fit to say which model is better.
+    lucky against a limit, which makes it fit to say which model is better. `rivals` are one kind of rule
+    on two scores, as opposed to two rules on one score, or of different kinds.
     """
     gain = new.honest(metric) - old.honest(metric)
     if metric.needs_outcomes and not (old.table.known and new.table.known):
@@ -54,18 +57,21 @@ def paired_gain(
                 spread = max(spread, limited + old.limit_noise.variance + new.limit_noise.variance)
             elif old.table.valuation.clustered:  # a limit tends to stop a cutoff just short of an id with many rows
                 spread += _LUMPS * (old.limit_noise.variance + new.limit_noise.variance)
-    return honest_gain(metric, gain, spread, (old, new), confidence)
+    return honest_gain(metric, gain, spread, (old, new), confidence, rivals=rivals)
 
 
 def honest_gain(
-    metric: Metric, gain: float, spread: float, choices: tuple[Choice, Choice], confidence: float
+    metric: Metric, gain: float, spread: float, choices: tuple[Choice, Choice], confidence: float, *, rivals: bool
 ) -> Estimate:
     """A gain with its sampling variance, widened for the corrections that made it honest."""
     corrections = [choice.optimism_in(metric) for choice in choices]
-    # An unlucky model gets the larger correction, which adds to its bad luck; so the interval is widened until
-    # it also holds that of the uncorrected gain.
-    shift = abs(corrections[1] - corrections[0]) / critical(confidence)
-    se = np.sqrt(spread + _WIDENING * np.square(corrections).sum()) + shift
+    gap = abs(corrections[1] - corrections[0])
+    if rivals:
+        # An unlucky model gets the larger correction, which adds to its bad luck; so the interval is widened until
+        # it also holds that of the uncorrected gain.
+        se = np.sqrt(spread + _WIDENING * np.square(corrections).sum()) + gap / critical(confidence)
+    else:
+        se = np.sqrt(spread + _UNLIKE * gap**2)
     return Estimate.normal(gain, se**2, confidence, against=0, undefined=metric.undefined)
 
 

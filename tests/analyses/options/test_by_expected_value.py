@@ -53,7 +53,7 @@ def test_hopeless_small_loans_are_not_approved_to_reach_an_approval_rate():
     result = judge(TABLE, payoff=PRICED, limits="approval_rate>=85%")
     losing = PD * 0.6 * AMOUNT > (1 - PD) * (0.2 * AMOUNT - 40)
     assert result.option("pd by expected value").feasible
-    assert not (~flags(result) & losing & (PD >= result["pd"].best.cutoff)).any()
+    assert not (~flags(result) & losing & (result["pd"].best.cutoff <= PD)).any()
 
 
 def test_with_one_break_even_an_approval_rate_leaves_only_the_cutoff():

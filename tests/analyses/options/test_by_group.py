@@ -93,7 +93,7 @@ def test_tiny_groups_are_not_named_and_missing_ones_are_a_group():
 def test_todays_cutoffs_may_be_given_by_group(cutoff):
     result = judge(TABLE, payoff=LENDING, cutoff_by="region", cutoff=cutoff, by="grade")
     today = result.option("pd as given")
-    assert counts(today.policy) == slow.cells(Y, PD >= np.where(REGION == "east", 0.1, 0.3))
+    assert counts(today.policy) == slow.cells(Y, np.where(REGION == "east", 0.1, 0.3) <= PD)
     assert (result.incumbent, today.gain.value) == (today, 0)
     assert result.table("segments")["profit"].sum() == near(result.chosen.policy.profit.value)
 

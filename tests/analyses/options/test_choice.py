@@ -72,12 +72,12 @@ def test_the_gain_of_a_follow_up_is_paired_row_by_row():
     option, flagging = result.option("pd with follow-up"), np.where(Y, 20, -3)
     tested = np.where(Y, 0.95, 0.1) * flagging - 0.2
     rule = option.rule
-    earned = np.select([PD >= (rule.flag_cutoff or np.inf), PD >= rule.review_cutoff], [flagging, tested])
+    earned = np.select([(rule.flag_cutoff or np.inf) <= PD, rule.review_cutoff <= PD], [flagging, tested])
     gains = earned - flagging * (WEAK >= 0.2)
     optimism = option.policy.profit.value - option.honest_profit.value
     assert option.gain.value == near(gains.sum() - optimism)
     plain = gains.std() * np.sqrt(Y.size)
-    assert option.gain.se == near(np.sqrt(plain**2 + 0.05 * optimism**2) + optimism / 1.959963984540054)
+    assert option.gain.se == near(np.sqrt(plain**2 + 0.08 * optimism**2))
 
 
 def test_a_twin_that_scrapes_past_a_limit_is_no_reason_to_switch():
@@ -153,4 +153,4 @@ def test_a_file_of_the_first_release_has_the_rule_of_its_verdict():
 
 def test_a_metric_to_maximize_has_a_rule_too():
     result = judge(TABLE, maximize="f1")
-    assert counts(result.chosen.policy) == slow.cells(Y, PD >= result.rule.cutoff)
+    assert counts(result.chosen.policy) == slow.cells(Y, result.rule.cutoff <= PD)

@@ -39,6 +39,8 @@ class Contest:
             found = attainable_gain(models[old.model], models[new.model])
             if found.value is not None:
                 return found
+        if old.model == new.model and "by_group" in (old.kind, new.kind):
+            at_limits = False  # the luck there is the room that tuning wins, which `_surely_beats` takes off
         return gain_over(self.run.source, old.judged, new.judged, self.objective, confidence, of_models=at_limits)
 
     def merit(self, candidate: Candidate) -> float:
@@ -93,6 +95,10 @@ class Contest:
 
     def _surely_beats(self, rival: Candidate, candidate: Candidate, tests: int) -> bool:
         gain = self.gain(candidate, rival, at_limits=True)
+        room = rival.judged.choice.limit_noise.optimism - candidate.judged.choice.limit_noise.optimism
+        if room > 0 and gain.se:
+            net = float(gain) - self.sign * room
+            gain = Estimate.normal(net, gain.variance, self.run.settings.confidence, against=0)
         return self._sure(gain, self.sign, tests) and self._despite_selection(rival, candidate, float(gain))
 
     def _despite_selection(self, rival: Candidate, candidate: Candidate, gain: float) -> bool:
