@@ -7,7 +7,6 @@ import numpy as np
 
 from benchmarks.pages import table
 
-
 _FORMATS = {"Events": ",.0f", "True gain, in standard errors": ".1f"}
 
 

@@ -383,6 +383,8 @@ class Monitoring(Reported):
         The other new rows with a score.
     origin, engine, fingerprint, settings, findings, methods
         As in `Evaluation`, for the new rows.
+    unmonitored : str or None
+        The baseline's decision, if that is not among the frozen cutoffs that were checked.
     baseline_rows, baseline_fingerprint, baseline_prevalence
         What they were checked against.
     checks : tuple of Check
@@ -408,6 +410,7 @@ class Monitoring(Reported):
     baseline_rows: float
     baseline_fingerprint: str
     baseline_prevalence: float | None
+    unmonitored: str | None = None
     settings: Settings
     checks: tuple[Check, ...]
     drift: Mapping[str, Drift]

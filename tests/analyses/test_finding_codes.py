@@ -68,6 +68,13 @@ CASES = {
     "swap_ins_may_be_unobserved": (lambda: changed({"score": ["weak", "pd"]}), "would vanish"),
     "winner_depends_on_payoff": (lambda: cl.matrix(*TEXTBOOK), "ratio of 2"),
     "rule_per_case_earns_more": (lambda: changed({"payoff": "fraud(amount,300)"}), "expected value"),
+    "limit_kept_by_count_only": (
+        lambda: judge(
+            loans(20_000).with_columns(pl.col("amount") ** 3), payoff="lending(amount,30%,50%)", limits="bad_rate<=8%"
+        ),
+        "by count but",
+    ),
+    "rule_not_monitored": (lambda: watched({"payoff": "fraud(amount,300)"}), "pd by expected value"),
     "stakes_reveal_outcome": (lambda: changed({"payoff": "fn=-w,tn=150"}, w=Y * TABLE["amount"]), "w gives"),
     "miscalibrated": (lambda: changed(pd=bent(PD, -1)), "too low"),
     "miscalibration_costs_money": (lambda: changed(pd=bent(PD, 1.5)), "once recalibrated"),

@@ -159,8 +159,8 @@ def test_passes_do_not_grow_with_groups_or_models(lazy, loans, caplog):
     few = cl.evaluate(lazy(table), outcome="y", score=["old", "new"], payoff=FRAUD, by="region")
     with caplog.at_level(logging.INFO, "cutline"):
         more = cl.evaluate(lazy(table), outcome="y", score=["old", "new", "third"], payoff=FRAUD, by="many")
-    assert more.engine.passes == few.engine.passes == 7
-    assert re.findall(r"\(Polars, pass (\d+)\)", caplog.text) == list("1234567")
+    assert more.engine.passes == few.engine.passes == 8
+    assert re.findall(r"\(Polars, pass (\d+)\)", caplog.text) == list("12345678")
 
 
 @pytest.mark.parametrize("engine", ["Polars"])

@@ -54,7 +54,7 @@ class Judged:
 
     def tuned(self, like: Choice) -> "Judged":
         """With the optimism, and the luck at the limits, of the search that found it."""
-        return replace(self, choice=replace(self.choice, optimism=like.optimism, limit_noise=like.limit_noise))
+        return replace(self, choice=replace(like, table=self.table, threshold=self.choice.threshold))
 
     def policy(self, settings: Settings) -> Policy:
         cutoff = self.rule.cutoff if isinstance(self.rule, CutoffRule) else None

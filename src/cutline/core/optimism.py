@@ -84,6 +84,8 @@ class Choice:
     limit_noise: LimitNoise = field(default_factory=LimitNoise)
     threshold: float = math.nan
     """Where it cuts its model's tally, if the rule is one cutoff."""
+    cutoffs: int = 1
+    """How many were tuned. The optimism of many, being a sum, is better known than that of one."""
 
     @classmethod
     def fixed(cls, tally: Tally, threshold: float) -> "Choice":

@@ -13,7 +13,7 @@ from cutline.core.sums import Part, Sums, variance
 from cutline.core.valuation import minus
 
 _WIDENING = 0.05  # of each squared optimism; set by simulation
-_UNLIKE = 0.08  # of the squared gap between the optimisms of rules that are not rivals; likewise
+_UNLIKE = 0.2  # of the squared gap between the optimisms of rules that are not rivals; likewise
 _LUMPS = 0.1  # of the noise in meeting the limits; likewise
 
 
@@ -71,7 +71,7 @@ def honest_gain(
         # it also holds that of the uncorrected gain.
         se = np.sqrt(spread + _WIDENING * np.square(corrections).sum()) + gap / critical(confidence)
     else:
-        se = np.sqrt(spread + _UNLIKE * gap**2)
+        se = np.sqrt(spread + _UNLIKE * gap**2 / np.sqrt(max(choice.cutoffs for choice in choices)))
     return Estimate.normal(gain, se**2, confidence, against=0, undefined=metric.undefined)
 
 

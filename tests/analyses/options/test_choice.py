@@ -77,7 +77,7 @@ def test_the_gain_of_a_follow_up_is_paired_row_by_row():
     optimism = option.policy.profit.value - option.honest_profit.value
     assert option.gain.value == near(gains.sum() - optimism)
     plain = gains.std() * np.sqrt(Y.size)
-    assert option.gain.se == near(np.sqrt(plain**2 + 0.08 * optimism**2))
+    assert option.gain.se == near(np.sqrt(plain**2 + 0.2 * optimism**2))
 
 
 def test_a_twin_that_scrapes_past_a_limit_is_no_reason_to_switch():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.comparison.compute import BETTER, CANNOT_TELL, INFEASIBLE, WORSE, Comparison
 from cutline.analyses.decision.charts import ticks_of
-from cutline.analyses.verdict.advice import closest_comparison
+from cutline.analyses.verdict.advice import closest_comparison, compared_as_advised
 from cutline.analyses.verdict.challengers import the_gain
 from cutline.core import formatting
 from cutline.core.metric import find_metric
@@ -125,14 +125,8 @@ def _lead(view: View, result: Evaluation) -> str:
     return f"{'; '.join(said)}."
 
 
-def _as_advised(result: Evaluation) -> bool:
-    """Whether the decision is among the policies that the models are compared at."""
-    chosen, policy = result.chosen, result.policies.get(result.recommended or "")
-    return chosen is None or bool(chosen.one_cutoff and policy and policy.cutoff == chosen.policy.cutoff)
-
-
 def _the_basis(result: Evaluation) -> str:
-    if _as_advised(result):
+    if compared_as_advised(result):
         return ""
     return " That is at one cutoff each, the given one if there is one. The advice also weighs the other options."
 
@@ -191,7 +185,7 @@ def _swap_grids(view: View) -> list[Grid]:
 
 
 def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
-    if (rival := closest_comparison(result)) and _as_advised(result):
+    if (rival := closest_comparison(result)) and compared_as_advised(result):
         yield Remark("Who changes", _who_changes(view, rival), essential=False)
 
 

@@ -15,6 +15,7 @@ from cutline.analyses.monitoring.common_range import Figures, on_common_range
 from cutline.analyses.monitoring.records import Check, Drift
 from cutline.analyses.monitoring.two_sample_tests import Sizes
 from cutline.analyses.stability.compute import distribution, measure_stability
+from cutline.analyses.verdict.advice import compared_as_advised
 from cutline.core.arrays import ratio
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, tidy
@@ -75,6 +76,7 @@ def run_checks(source: Source, baseline: Evaluation, current: Evaluation | None,
         "baseline_rows": baseline.rows,
         "baseline_fingerprint": baseline.fingerprint,
         "baseline_prevalence": baseline.settings.prevalence,
+        "unmonitored": None if compared_as_advised(baseline) else baseline.decision,
         "checks": tuple(found),
         "drift": drift,
     }

@@ -188,6 +188,13 @@ def prevalence_not_carried(result: Monitoring) -> Messages:
         )
 
 
+@finding("warning", "If that rule is in use, watch what it decides too. For one cutoff, give it to the baseline.")
+def rule_not_monitored(result: Monitoring) -> Messages:
+    """The baseline recommends another rule than the frozen cutoffs that are checked."""
+    if result.unmonitored:
+        yield f"The baseline recommends {result.unmonitored}, but the checks are at each model's frozen cutoff."
+
+
 METHODS = {
     "alarms": "An alarm needs a change for the worse, or away from what was predicted, beyond the noise of both "
     "samples, with all checks sharing one allowance for false alarms. It must also be large enough to matter: 5% in "

@@ -101,7 +101,12 @@ def by_group(model: Model, tallies: Tallies, single: Judged) -> Judged | None:
     near = model.rule_at(threshold)
     rule = GroupRule(model.name, whole.direction, settings.cutoff_by, {each: cutoff(each) for each in own}, near.cutoff)
     optimism, room = search.optimism(settings.seed)
-    tuning = replace(single.choice, optimism=optimism, limit_noise=single.choice.limit_noise._replace(optimism=room))
+    tuning = replace(
+        single.choice,
+        optimism=optimism,
+        cutoffs=len(own),
+        limit_noise=single.choice.limit_noise._replace(optimism=room),
+    )
     return judge(model.source, rule, settings, near).tuned(tuning)
 
 

@@ -63,6 +63,14 @@ def advised_option(result: Evaluation, name: str) -> Option | None:
     return counterpart(result.options, result.chosen.kind, name)
 
 
+def compared_as_advised(result: Evaluation) -> bool:
+    """Whether the decision is among the policies that the models are compared and monitored at."""
+    chosen, policy = result.chosen, result.policies.get(result.recommended or "")
+    if chosen is None or chosen.model is None:
+        return True
+    return bool(chosen.one_cutoff and policy and policy.cutoff == chosen.policy.cutoff)
+
+
 def stated_gain(result: Evaluation, chosen: Option) -> Estimate:
     """The gain over the incumbent. Between two best cutoffs it is that of the models, which allows for more luck."""
     today = result.incumbent
