@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from benchmarks.pages import rewrite
-from simulations import alarms, decisions, limits, options, panels, vintages
+from simulations import alarms, decisions, holdout, limits, options, panels, vintages
 from simulations.running import markdown, means
 
 STUDIES = {
@@ -17,6 +17,7 @@ STUDIES = {
     "calibration": (alarms.CALIBRATION, 1000),
     "monitoring": (alarms.MONITORING, 600),
     "groups": (alarms.GROUPS, 200),
+    "holdout": (holdout.CASES, 200),
     "vintages": (vintages.CASES, 400),
     "panels": (panels.INTERVALS, 400),
     "panel-alarms": (panels.ALARMS, 250),

@@ -7,12 +7,14 @@ from typing import Any, TypeVar
 
 from cutline.analyses.base import Analysis, Fields, Model, Run
 from cutline.analyses.decision.cutoff_table import telling_digits
+from cutline.analyses.holdout.compute import confirmed
 from cutline.analyses.order import ANALYSES
 from cutline.analyses.verdict.advice import recommended
 from cutline.analyses.verdict.compute import verdict
 from cutline.core.arrays import parallel
 from cutline.core.finding import review
 from cutline.core.hindsight import revealing_columns
+from cutline.core.overlap import HeldOut
 from cutline.core.settings import Settings
 from cutline.core.source import Source
 from cutline.result import Evaluation, ModelResult, Monitoring
@@ -20,11 +22,11 @@ from cutline.result import Evaluation, ModelResult, Monitoring
 Reviewed = TypeVar("Reviewed", Evaluation, Monitoring)
 
 
-def run_evaluation(source: Source, settings: Settings) -> Evaluation:
+def run_evaluation(source: Source, settings: Settings, held: HeldOut | None = None) -> Evaluation:
     models = parallel(lambda name: Model.of(name, source, settings), settings.score, size=source.size * 10)
     hindsight = revealing_columns(source, models[0].tally.whole, settings)
     result = Evaluation(**run_analyses(ANALYSES, [replace(model, hindsight=hindsight) for model in models]))
-    return concluded(result, verdict)
+    return concluded(confirmed(recommended(result), models[0], held) if held else result, verdict)
 
 
 def run_analyses(analyses: Sequence[Analysis], models: Sequence[Model]) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from cutline.core.payoff import Payoff
 from cutline.core.settings import Settings, settings_among
 from cutline.data.targets import paths_among
 from cutline.driver import run_evaluation
+from cutline.holdout_rows import both_sides
 from cutline.result import Evaluation
-from cutline.sources import source_of
 
 ColumnOrArray = str | ArrayLike
 Number = float | str
@@ -32,6 +32,8 @@ def evaluate(
     event: object = None,
     maturity: str | Mapping[str, Any] | None = None,
     where: str | None = None,
+    holdout: Any = None,
+    holdout_where: str | None = None,
     higher_is_safer: bool | str | Sequence[str] = False,
     payoff: Payoff | str | Mapping[str, Any] | None = None,
     cutoff: Cutoffs | Mapping[str, Cutoffs | Mapping[Any, Number]] | None = None,
@@ -89,6 +91,11 @@ def evaluate(
         is an event within the horizon of `date`, and cases too young for that have none.
     where : str, optional
         A condition that picks the rows, such as `"status != 'open' and amount > 0"`. By default all are used.
+    holdout : path, list of paths or table, optional
+        Other rows, with the same columns, on which the decision is confirmed and nothing is tuned. `where` picks
+        among them too.
+    holdout_where : str, optional
+        In place of `holdout`, a condition that sets such rows of `data` aside, such as `"sample == 'later'"`.
     higher_is_safer : bool, str or list of str, default False
         The scores, such as scorecard points, that fall with risk. True means all of them.
     payoff : Payoff, str or mapping, optional
@@ -191,5 +198,5 @@ def evaluate(
     if outcome is None and maturity is None and event_count is None:
         raise InputError("Name the outcome, as in outcome='bad'. For cases that are still running, give maturity.")
     settings, arrays = Settings.read(settings_among(locals()))
-    with source_of(data, settings, arrays) as source:
-        return replace(run_evaluation(source, settings), _sources=paths_among(data))
+    with both_sides(data, holdout, settings, arrays) as (source, held):
+        return replace(run_evaluation(source, settings, held), _sources=paths_among(data, holdout))

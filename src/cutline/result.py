@@ -14,6 +14,7 @@ from cutline.analyses.decision_curve.compute import DecisionCurve
 from cutline.analyses.expected_value.compute import AtFaceValue, PerCase
 from cutline.analyses.follow_up.compute import Triage
 from cutline.analyses.grades.compute import Grade
+from cutline.analyses.holdout.records import Confirmed, Holdout
 from cutline.analyses.limits.compute import LimitCost
 from cutline.analyses.matrices.compute import MATRICES
 from cutline.analyses.measured import Measured
@@ -150,6 +151,10 @@ class Evaluation(Reported):
         The name of the recommended option. None also where there is nothing to choose a rule by.
     options : tuple of Option
         Every complete rule that was weighed.
+    confirmed : {"yes", "no", "cannot tell"} or None
+        Whether the decision held on the holdout. None without a holdout, or without a decision.
+    holdout : Holdout or None
+        Its size, and the decision's promises against what it delivered there. No other figure counts those rows.
     hindsight : tuple of str
         The payoff's columns that reveal the outcome, on which no rule is built.
     rows, events : float
@@ -212,6 +217,8 @@ class Evaluation(Reported):
     recommended: str | None = None
     decision: str | None = None
     options: tuple[Option, ...] = ()
+    confirmed: Confirmed | None = None
+    holdout: Holdout | None = field(default=None, metadata={"omit_none": True})
     hindsight: tuple[str, ...] = ()
     limit_costs: tuple[LimitCost, ...] = ()
     rows: float

@@ -33,10 +33,11 @@ def source_of(
     marked: Mapping[str, Sequence[float]] | None = None,
     *,
     any_blanks: bool = False,
+    inspect: Callable[["Rows | Scan"], None] | None = None,
 ) -> Iterator[Source]:
     """The rows, in memory or on an engine. Tallies are exact at the settings' cutoffs and at the `marked` scores.
 
-    With `any_blanks`, rows without an outcome are accepted wherever they lie.
+    With `any_blanks`, rows without an outcome are accepted wherever they lie. `inspect` is shown the checked rows.
     """
     doing("Reading the rows")
     with opened(data, settings, arrays, outcome) as rows:
@@ -46,6 +47,8 @@ def source_of(
             from cutline.engines.refining import refined
 
             source = refined(rows, settings, marked or {})
+        if inspect:
+            inspect(rows)
         refuse_blanks = None if any_blanks else rows.refuse_blanks
         del rows  # it may hold copies that the source does not need
         _check_scores(source, settings, refuse_blanks)

@@ -25,6 +25,10 @@ def watched(settings=None, old=TABLE, new=NEW):
     return cl.monitor(new, baseline=judge(old, **{"payoff": LENDING} | (settings or {})))
 
 
+def held(holdout, table=TABLE, **settings):
+    return judge(table, holdout=holdout, **{"payoff": LENDING} | settings)
+
+
 def few_large_cases():
     rescued = np.flatnonzero((Y == 0) & (PD > 0.3) & (TABLE["weak"].to_numpy() < 0.2))[:3]
     amount = np.where(np.isin(np.arange(Y.size), rescued), 1e7, AMOUNT)
@@ -37,8 +41,22 @@ def worse_vintages():
 
 
 BY, DATED = {"by": "region"}, {"date": "day", "period": "quarter"}
+TODAY_BY_REGION = dict.fromkeys(REGION[~EAST].tolist(), 0.23)
 DECLINED = hidden(TABLE, pl.col("points") < 520)
 CASES = {
+    "decision_not_confirmed": (lambda: held(NEW.with_columns(pd=NOISE)), "did not hold"),
+    "holdout_repeats_rows": (lambda: held(TABLE.head(1000)), "100%"),
+    "holdout_shares_ids": (lambda: held(NEW, id="points"), "values of points"),
+    "holdout_breaks_limit": (lambda: held(loans(30_000, seed=2), TABLE.tail(600), limits="flag_rate<=10%"), "10%"),
+    "holdout_falls_short": (
+        lambda: held(NEW.with_columns(pl.col("amount") / 2), score=["weak", "pd"], cutoff={"weak": 0.05}),
+        "promised",
+    ),
+    "holdout_rows_dropped": (lambda: held(NEW.with_columns(pd=pl.col("pd").shift(7)), missing="drop"), "7 rows"),
+    "holdout_has_other_groups": (
+        lambda: held(NEW, TABLE.filter(~EAST), cutoff_by="region", cutoff={"pd": TODAY_BY_REGION}),
+        "region",
+    ),
     "outcomes_missing": (lambda: judge(hidden(TABLE, pl.int_range(4000) < 40), missing="drop"), "40 rows (1.0%)"),
     "cutoff_in_unseen_range": (lambda: judge(DECLINED, cutoff=0.6), "At 0.6"),
     "unlabelled_may_not_pay": (lambda: judge(DECLINED, payoff="fn=-2,tn=1"), "with no outcome, which lose"),

@@ -10,7 +10,7 @@ from cutline.cli.options import OPTIONS, keywords_of
 from cutline.core.settings import DECLARATIONS, Settings
 
 OWN_KEYWORDS = {
-    cl.evaluate: set(),
+    cl.evaluate: {"holdout"},
     cl.matrix: set(),
     cl.monitor: {"baseline"},
     cl.recalibrate: {"method", "trained_rate"},

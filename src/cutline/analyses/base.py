@@ -38,6 +38,16 @@ Fields = Mapping[str, Any]
 """Values for fields of the result, by name."""
 
 
+def covered(name: str, source: Source, settings: Settings, thresholds: Iterable[float]) -> Tally:
+    """A model's checked tally, which knows its unseen ranges of scores. `thresholds` are those that are stated."""
+    tally = source.tally(name)
+    check_shares(tally.whole, settings)
+    # Young cases that score worse than old ones were not declined for it.
+    coverages = [source.tally(other).coverage for other in settings.score] if tally.unlabelled else []
+    selected = frozenset(side for c in coverages for side in (c.unseen if settings.maturity else c.selected))
+    return tally.within(replace(widened(tally, thresholds), selected=selected))
+
+
 @dataclass(frozen=True)
 class Model:
     """One score, with what is worked out once for every analysis."""
@@ -62,14 +72,9 @@ class Model:
     @classmethod
     def of(cls, name: str, source: Source, settings: Settings) -> Model:
         doing(f"Judging {quoted(name)}")
-        tally = source.tally(name)
-        check_shares(tally.whole, settings)
+        thresholds = [float(source.tally(name).direction.threshold(at)) for at in settings.cutoff.get(name, ())]
+        tally = covered(name, source, settings, thresholds)
         settings = replace(settings, confidence=tally.confidence(settings.confidence))
-        thresholds = [float(tally.direction.threshold(cutoff)) for cutoff in settings.cutoff.get(name, ())]
-        # Young cases that score worse than old ones were not declined for it.
-        coverages = [source.tally(other).coverage for other in settings.score] if tally.unlabelled else []
-        selected = frozenset(side for c in coverages for side in (c.unseen if settings.maturity else c.selected))
-        tally = tally.within(replace(widened(tally, thresholds), selected=selected))
         given = tuple(Choice.fixed(tally, threshold) for threshold in thresholds)
         lines = calibration_lines(tally.labelled) if tally.is_probability else None
         model = cls(name, source, settings, tally, RocCurve(tally), given, lines=lines)

@@ -10,6 +10,7 @@ from cutline.analyses.error_bounds.compute import ERROR_BOUNDS
 from cutline.analyses.expected_value.compute import EXPECTED_VALUE
 from cutline.analyses.follow_up.compute import FOLLOW_UP
 from cutline.analyses.grades.compute import GRADES
+from cutline.analyses.holdout.compute import HOLDOUT
 from cutline.analyses.limits.compute import LIMITS
 from cutline.analyses.options.compute import OPTIONS
 from cutline.analyses.ranking.compute import RANKING
@@ -22,6 +23,7 @@ from cutline.analyses.vintages.compute import VINTAGES
 
 ANALYSES = (
     SAMPLE,
+    HOLDOUT,
     OPTIONS,
     RANKING,
     DECISION,

@@ -24,7 +24,7 @@ from cutline.saved import read
 
 app = typer.Typer(
     help="Judge binary classifiers by money and risk: which model, where to cut, what it earns, how sure that is."
-    "\n\nExit status: 0 done; 1 no model meets the limits, or an alarm; 2 unusable input.",
+    "\n\nExit status: 0 done; 1 nothing meets the limits, the holdout says no, or an alarm; 2 unusable input.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -129,11 +129,13 @@ def matrix(
 def evaluate(data: Files = None, **options: Any) -> None:
     """Find which model to use, where to cut, what that earns and how sure that is."""
     source = _needs(data, options, *["outcome"] * (not options.keys() & {"maturity", "event_count"}), "score")
-    output = Output(options, source)
+    if "holdout" in options:
+        options["holdout"] = [path for word in options["holdout"] for path in _matches(word)]
+    output = Output(options, [*source, *options.get("holdout", ())])
     with progress():
         result = cl.evaluate(source, **options)
     output.deliver(result)
-    if not result.feasible:
+    if not result.feasible or result.confirmed == "no":
         raise Alarm
 
 

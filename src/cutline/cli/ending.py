@@ -14,7 +14,7 @@ _ALARM, _REFUSED, _FAULT, _SIGNALLED = 1, 2, 70, 128
 
 
 class Alarm(Exception):
-    """No model meets the limits, or monitoring raised an alarm. Nothing else ends with status 1."""
+    """Nothing meets the limits, the holdout says no, or monitoring raised an alarm. Nothing else ends with status 1."""
 
 
 class _Stopped(BaseException):

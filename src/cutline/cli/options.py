@@ -16,6 +16,7 @@ from cutline.core.settings import DECLARATIONS, Option
 _NOT_SETTINGS = {
     "method": Option("Map", "NAME", "logistic (the default), isotonic or prior_shift."),
     "trained_rate": Option("Map", "RATE", "For a prior shift, the event rate that the model was trained on."),
+    "holdout": Option("Holdout", "FILE...", "Rows on which the decision is confirmed, and nothing is tuned."),
     "baseline": Option("Baseline", "FILE", "A result saved by cutline evaluate --json."),
     "config": Option("Output", "FILE", "A TOML file of these options, and of data. Flags override it."),
     "detail": Option("Output", "", "Show every figure and finding."),
@@ -26,10 +27,10 @@ _NOT_SETTINGS = {
     "csv": Option("Output", "TABLE=FILE...", "Save a table, as in strategy=strategy.csv; TABLE alone prints it."),
 }
 # fmt: on
-_PANELS = ("Columns", "Decision", "Grades", "Groups", "Map", "Baseline", "Reading", "Figures", "Output")
+_PANELS = ("Columns", "Decision", "Holdout", "Grades", "Groups", "Map", "Baseline", "Reading", "Figures", "Output")
 _ALL = {name: declared.option for name, declared in DECLARATIONS.items()} | _NOT_SETTINGS
 OPTIONS = dict(sorted(_ALL.items(), key=lambda item: _PANELS.index(item[1].panel)))
-_PATHS = ("data", "baseline", "map", "rule", "json", "html", "output")
+_PATHS = ("data", "holdout", "baseline", "map", "rule", "json", "html", "output")
 
 
 def flag(name: str) -> str:
@@ -93,9 +94,9 @@ def _config(path: str, allowed: list[str]) -> dict[str, Any]:
             raise InputError(f"{quoted(path, 200)} gives {name} twice. Keep one.")
         if name in _PATHS:
             paths = [_beside(file, each) for each in listed(value)]
-            if name != "data" and len(paths) != 1:
+            if not (several := name in ("data", "holdout")) and len(paths) != 1:
                 raise InputError(f"{quoted(path, 200)} must give one path for {name}.")
-            value = paths if name == "data" else paths[0]
+            value = paths if several else paths[0]
         elif name == "csv":
             tables = (each.partition("=") for each in listed(value))
             value = [f"{table}={_beside(file, target or '-')}" for table, _, target in tables]

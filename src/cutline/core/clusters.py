@@ -56,6 +56,20 @@ class Ids:
         return self.distinct + self.blanks
 
 
+@dataclass(frozen=True)
+class IdKeys:
+    """The distinct ids in one column, as `Ids.keys` numbers them."""
+
+    keys: Ints
+    whole: bool = True
+    """False for some of an engine's ids, where there are too many to list."""
+
+    @classmethod
+    def of(cls, ids: Ids, *, whole: bool = True) -> "IdKeys":
+        ordered = np.sort(ids.keys if ids.blank is None else ids.keys[~ids.blank])
+        return cls(ordered[np.r_[True, ordered[1:] != ordered[:-1]][: ordered.size]], whole)
+
+
 def is_telling(distinct: float, rows: float) -> bool:
     """Whether so many values on so many rows are those of ids that repeat."""
     return min(distinct, rows - distinct) >= ENOUGH_IDS

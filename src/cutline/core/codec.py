@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import MISSING, Field, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from cutline.core.errors import InputError
 from cutline.core.parsing import quoted
@@ -42,7 +42,7 @@ def dumps(record: Any) -> str:
 
 def decode(kind: Any, value: Any, where: str) -> Any:
     origin, inner = get_origin(kind), get_args(kind)
-    if origin is UnionType:
+    if origin in (UnionType, Union):  # a Literal makes the second
         return decode(next((option for option in inner if _fits(option, value)), inner[0]), value, where)
     if not _fits(kind, value):
         raise InputError(f"{where} holds {quoted(value, 30)}, which does not belong there.")

@@ -89,6 +89,13 @@ class Proven(str):
     """A condition that has picked rows before, so that a label which other rows lack is no slip of the pen."""
 
     __slots__ = ()
+    cure = 'The baseline\'s condition tests it. Give another with where (--where), or where="none".'
+    """For other rows that lack one of its columns."""
+
+
+class ProvenForHoldout(Proven):
+    __slots__ = ()
+    cure = "where (--where) picks the holdout's rows too, and tests it. Add it, or pick the rows beforehand."
 
 
 class Truth(NamedTuple):

@@ -1,10 +1,10 @@
 """Checked columns in memory: what `data` hands to the rest of the package."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 
 from cutline.core.arrays import Bools, Floats, Ints
-from cutline.core.clusters import Clusters, Ids
+from cutline.core.clusters import Clusters, IdKeys, Ids
 from cutline.core.frozen import FrozenMappings
 
 MISSING_GROUP = "(missing)"
@@ -26,6 +26,14 @@ class LeftOut:
     rows: int = 0
     undecided: int = 0
     """Those of them on which the condition is neither true nor false, for want of a value."""
+    held_out: int | None = field(default=None, metadata={"omit_none": True})
+    """The further rows that `holdout_where` set aside."""
+    unplaced: int | None = field(default=None, metadata={"omit_none": True})
+    """Those on which it is neither true nor false, and which so lie on neither side."""
+
+    def __add__(self, other: "LeftOut") -> "LeftOut":
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        return LeftOut(*(own if more is None else (own or 0) + more for own, more in pairs))
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,8 @@ class Rows:
     ages: tuple[Ints, Ints] | None = None
     """Under `maturity`, as `Maturity.ages` gives them."""
     ids: Ids | None = None
+    id_keys: Callable[[], Mapping[str, IdKeys]] | None = None
+    """Lists the ids in each column that may hold some, whether or not they repeat."""
     origin: Origin = field(default_factory=Origin)
     unlabelled: Bools | None = None
     """The rows that have no outcome, if any. Their `event` is False."""

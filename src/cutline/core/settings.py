@@ -109,6 +109,15 @@ class Settings(FrozenMappings):
         read=readers.row_condition,
         inherited="default",
     )
+    holdout_where: str | None = _setting(
+        None,
+        Option(
+            "Holdout",
+            "CONDITION",
+            "Or the rows of the same table to confirm on, as in sample == 'later' (in quotes). The others choose.",
+        ),
+        read=readers.row_condition,
+    )
     payoff: Payoff | None = _setting(
         None,
         Option(

@@ -50,6 +50,22 @@ def none_picked(condition: str, left_out: LeftOut) -> InputError:
     )
 
 
+def unplaced(condition: str, rows: int) -> InputError:
+    return InputError(
+        f"holdout_where, {quoted(condition, 200)}, is neither true nor false on {rows:,} row{'s' * (rows != 1)}, for "
+        "want of a value. Give them a side, by adding 'or COLUMN is missing' or 'and COLUMN is not missing'; or leave "
+        'them out of both, with missing="drop" (--missing drop).'
+    )
+
+
+def one_sided(condition: str, *, every: bool, after_where: bool) -> InputError:
+    return InputError(
+        f"holdout_where, {quoted(condition, 200)}, holds on {'all' if every else 'none'} of the rows"
+        f"{' that where picks' * after_where}, which leaves none to {'choose' if every else 'confirm'} on. "
+        f"Change holdout_where (--holdout-where){' or where' * after_where}."
+    )
+
+
 def not_comparable(title: str, wanted: str, count: int, place: str, value: object) -> InputError:
     return InputError(
         f"{_found(title, count, 'unreadable', place)}: {quoted(value)}. The condition needs a {wanted} there. "

@@ -28,13 +28,9 @@ BLANK = f"(?i)^({'|'.join(map(re.escape, (*MISSING, 'none')))})$"
 
 def read_ids(columns: Mapping[str, Column], roles: Roles, keep: Bools | None) -> Ids | None:
     """The kept rows' ids: from the column that was named, or else from the coarsest plain one that repeats."""
+    found = every_id(columns, roles, keep, unique_too=False)
     if roles.not_ids is None:
-        return next((ids_of(columns[name], keep) for name in roles["id"]), None)
-    found = []
-    for name in plain_ids(list(columns), roles.not_ids):
-        with suppress(InputError):  # nobody asked for it
-            if _may_repeat(columns[name]) and not _is_amount(columns[name]):
-                found.append(ids_of(columns[name], keep))
+        return next(iter(found), None)
     telling = [ids for ids in found if is_telling(ids.distinct, ids.keys.size - ids.blanks)]
     coarsest = min(telling, key=lambda ids: (ids.total, ids.column), default=None)
     return coarsest and replace(coarsest, unasked=True)
@@ -48,7 +44,19 @@ def _may_repeat(column: Column) -> bool:
     return is_telling(count_distinct(cells.hash(0).to_numpy()), len(cells))
 
 
-def _is_amount(column: Column) -> bool:
+def every_id(columns: Mapping[str, Column], roles: Roles, keep: Bools | None, *, unique_too: bool = True) -> list[Ids]:
+    """Those of the column that was named, or else of each plain one."""
+    if roles.not_ids is None:
+        return [ids_of(columns[name], keep) for name in roles["id"]]
+    found = []
+    for name in plain_ids(list(columns), roles.not_ids):
+        with suppress(InputError):  # nobody asked for it
+            if (unique_too or _may_repeat(columns[name])) and not is_amount(columns[name]):
+                found.append(ids_of(columns[name], keep))
+    return found
+
+
+def is_amount(column: Column) -> bool:
     """Whether it holds fractions, as a column called `account` may."""
     cells = column.cells
     if isinstance(cells, np.ndarray):

@@ -11,16 +11,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from cutline.core import expression
 from cutline.core.arrays import Bools, Floats
+from cutline.core.clusters import IdKeys
 from cutline.core.condition import Proven
 from cutline.core.errors import InputError
 from cutline.core.parsing import quoted, unknown
-from cutline.core.rows import Origin, Rows
+from cutline.core.rows import LeftOut, Origin, Rows
 from cutline.core.settings import Settings
 from cutline.data import codes, event_counts, faults, frames, maturity
 from cutline.data.column import Column, Table
 from cutline.data.dates import read_periods, read_queues
 from cutline.data.groups import read_groups
-from cutline.data.ids import read_ids
+from cutline.data.ids import every_id, read_ids
 from cutline.data.names import locate
 from cutline.data.numbers import all_finite, all_modest, among, gaps, nonzero, outsized, read_numbers, tally
 from cutline.data.outcomes import Outcome, read_outcomes
@@ -63,7 +64,7 @@ def load(
     absent or empty gives rows with no events and `origin.event == ""`.
     """
     roles = Roles(settings)
-    table, ages = _picked(_gather(data, roles, arrays), roles), None
+    table, ages = _picked(gather(data, roles, arrays), roles), None
     if settings.maturity:
         require(table.header, table.columns, roles.needed(outcome == "optional"))
         check_lengths(list(table.columns.values()))
@@ -93,6 +94,7 @@ def load(
         period=read_periods(columns[settings.date], keep, settings) if settings.date else None,
         ages=ages and (_kept(ages[0], keep), _kept(ages[1], keep)),
         ids=read_ids(columns, roles, keep),
+        id_keys=lambda: {str(ids.column): IdKeys.of(ids) for ids in every_id(columns, roles, keep)},
         origin=checked.origin,
         unlabelled=None if checked.unlabelled is None else _kept(checked.unlabelled, keep),
         refuse_blanks=refuse_blanks if checked.blanks else None,
@@ -206,7 +208,7 @@ def check_lengths(columns: Sequence[Column]) -> None:
         raise faults.no_rows()
 
 
-def _gather(data: object, roles: Roles, arrays: Mapping[str, ArrayLike]) -> Table:
+def gather(data: object, roles: Roles, arrays: Mapping[str, ArrayLike]) -> Table:
     """Every named column that can be found, with a title for messages."""
     request, titles = roles.request(frozenset(arrays)), roles.titles
     given = {name: arrays[name] for name in titles if name in arrays}
@@ -238,8 +240,7 @@ def _picked(table: Table, roles: Roles) -> Table:
     require_tested(table.header, table.columns, roles)
     check_lengths(list(table.columns.values()))
     table = roles.picker.picked(table)
-    if table.left_out and not len(table.columns[roles["where"][0]].cells):
-        raise faults.none_picked(roles.picker.text, table.left_out)
+    roles.picker.check(table.left_out or LeftOut(), some=bool(len(table.columns[roles["where"][0]].cells)))
     return table
 
 
@@ -248,10 +249,8 @@ def require_tested(header: Sequence[str], found: Collection[str], roles: Roles) 
     try:
         require(header, found, roles["where"])
     except InputError as error:
-        if isinstance(roles.settings.where, Proven):
-            cure = 'The baseline\'s condition tests it. Give another with where (--where), or where="none".'
-        else:
-            cure = "In a condition, text goes in 'quotes'."
+        where = roles.settings.where
+        cure = where.cure if isinstance(where, Proven) else "In a condition, text goes in 'quotes'."
         raise InputError(f"{error} {cure}") from None
 
 

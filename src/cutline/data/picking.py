@@ -74,16 +74,27 @@ _ON_ARRAYS = Operations(np.isnan, np.isfinite, np.isin, {"/": lambda a, b: a / n
 Meanings = Mapping[str | None, float]
 
 
+class Sides(NamedTuple):
+    """The rows that count, and those behind each field of `LeftOut`: arrays, or an engine's expressions."""
+
+    picked: Any
+    left_out: tuple[Any, ...]
+    undecided: Any
+    """Under either condition."""
+
+
 @dataclass(frozen=True)
 class Picker:
-    text: str
+    """The rows on which `where` is true and `holdout_where` is false."""
+
     settings: Settings
     numeric: Collection[str] = ()
     """The columns that other settings take as numbers."""
 
     @property
     def tests(self) -> list[Test]:
-        return list(condition.tests_in(condition.parse(self.text)))
+        texts = filter(None, (self.settings.where, self.settings.holdout_where))
+        return [test for text in texts for test in condition.tests_in(condition.parse(text))]
 
     @property
     def uses(self) -> list[Use]:
@@ -162,7 +173,7 @@ class Picker:
 
     def _check_labels(self, column: str, held: Mapping[str, str]) -> None:
         for key, text in self._labels(column).items():
-            if key in held or isinstance(self.text, condition.Proven):
+            if key in held or isinstance(self.settings.where, condition.Proven):
                 continue
             if label(text) is None:
                 raise InputError(
@@ -173,7 +184,31 @@ class Picker:
                 raise InputError(f"The column {quoted(column)} is empty, so it has no label {quoted(text)}.")
             raise unknown(f"label in the column {quoted(column)} called", text, sorted(held.values()))
 
-    def truth(self, readings: Mapping[Use, Reading], operations: Operations = _ON_ARRAYS) -> Truth:
+    def sides(self, readings: Mapping[Use, Reading], operations: Operations = _ON_ARRAYS) -> Sides:
+        texts = self.settings.where, self.settings.holdout_where
+        where, held = (self._truth(text, readings, operations) if text else None for text in texts)
+        if where is None:
+            assert held is not None
+            nobody = held.true & held.false
+            where = Truth(~nobody, nobody)
+        undecided = ~(where.true | where.false)
+        if held is None:
+            return Sides(where.true, (~where.true, undecided), undecided)
+        unplaced = where.true & ~(held.true | held.false)
+        left_out = ~where.true, undecided, where.true & held.true, unplaced
+        return Sides(where.true & held.false, left_out, undecided | unplaced)
+
+    def check(self, left_out: LeftOut, *, some: bool) -> None:
+        """Refuse conditions that leave a side empty, given whether `some` rows count, or rows on neither side."""
+        where, held = self.settings.where, self.settings.holdout_where
+        if not (some or left_out.held_out or left_out.unplaced):
+            raise faults.none_picked(where or "", left_out)
+        if held and left_out.unplaced and self.settings.missing != "drop":
+            raise faults.unplaced(held, left_out.unplaced)
+        if held and not (some and left_out.held_out):
+            raise faults.one_sided(held, every=not some, after_where=bool(where))
+
+    def _truth(self, text: str, readings: Mapping[Use, Reading], operations: Operations) -> Truth:
         def judge(test: Test) -> Truth:
             read = {use.column: readings[use] for use in self._uses(test)}
             values, unread, float32 = next(iter(read.values()))
@@ -193,24 +228,23 @@ class Picker:
             return Truth(holds & known, ~holds & known)
 
         with np.errstate(all="ignore"):
-            return condition.apply(condition.parse(self.text), judge)
+            return condition.apply(condition.parse(text), judge)
 
     def pick(self, table: Table, meanings: Mapping[Use, Meanings] | None = None) -> tuple[Bools, LeftOut]:
-        """The rows on which the condition is true. A piece of a table needs the `meanings` of the whole."""
+        """The rows that count. A piece of a table needs the `meanings` of the whole."""
         cells = self.cells(table, self.uses)
         meanings = meanings or self.meanings({use: each.vocabulary for use, each in cells.items()})
         readings = {use: reading_of(each, meanings[use]) for use, each in cells.items()}
-        true, false = self.truth(readings)
-        undecided = ~(true | false)
+        picked, left_out, undecided = self.sides(readings)
         for use, reading in readings.items():
             if (faulty := reading.unread & undecided).any():
                 column = table.columns[use.column]
                 raise unreadable(use, *tally(column, faulty), cell(column, int(faulty.argmax())))
         if not self.settings.count or self.settings.count not in table.columns:
-            return true, LeftOut(int(np.count_nonzero(~true)), int(np.count_nonzero(undecided)))
+            return picked, LeftOut(*(int(np.count_nonzero(rows)) for rows in left_out))
         (counted,) = self.cells(table, [Use(self.settings.count, "presence")]).values()
         counts = np.where(np.isfinite(counted.numbers) & (counted.numbers >= 0), counted.numbers, 1)
-        return true, LeftOut(*(int(counts[rows].sum(dtype=np.float64)) for rows in (~true, undecided)))
+        return picked, LeftOut(*(int(counts[rows].sum(dtype=np.float64)) for rows in left_out))
 
     def picked(self, table: Table, meanings: Mapping[Use, Meanings] | None = None) -> Table:
         """The table with those rows alone, which messages still place where the user finds them."""

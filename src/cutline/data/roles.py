@@ -22,7 +22,7 @@ class Roles(dict[str, tuple[str, ...]]):
         if settings.event_count:
             self.update(outcome=(), event_count=(settings.event_count,))
         self.settings = settings
-        self.picker = Picker(settings.where, settings, self.numbers) if settings.where else None
+        self.picker = Picker(settings, self.numbers) if settings.where or settings.holdout_where else None
         self["where"] = tuple(dict.fromkeys(use.column for use in self.uses))
 
     @property

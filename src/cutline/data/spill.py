@@ -81,7 +81,7 @@ def spill(
         encoding = encoding or piece.encoding
         held |= dict.fromkeys(piece.header)
         if piece.left_out:
-            left_out = LeftOut(left_out.rows + piece.left_out.rows, left_out.undecided + piece.left_out.undecided)
+            left_out += piece.left_out
         millions = sum(sizes) // 10_000_000 * 10
         doing(f"Reading {files.shown(path)}" + f", past {millions:,} million rows" * bool(millions))
         try:
@@ -106,8 +106,8 @@ def spill(
         scratch.add(part := pl.DataFrame(stored))
         sizes.append(part.height)
 
-    if picker and not any(sizes):
-        raise faults.none_picked(picker.text, left_out)
+    if picker:
+        picker.check(left_out, some=any(sizes))
     if not sizes:
         raise faults.no_rows()
     present = locate(read, list(held), identical=lambda positions: True)

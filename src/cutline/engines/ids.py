@@ -1,4 +1,4 @@
-"""Ids on an engine: they are counted there, and a hash of each gives its replicate group. None is read back."""
+"""Ids on an engine: they are counted there, and a hash of each gives its replicate group."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,17 +8,20 @@ import narwhals as nw
 import numpy as np
 
 from cutline.core.buckets import Buckets
-from cutline.core.clusters import Clusters, copies_among, is_telling
+from cutline.core.clusters import Clusters, IdKeys, copies_among, is_telling
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import COUNT
 from cutline.core.settings import Settings
-from cutline.data.ids import BLANK, FRACTION
+from cutline.data.column import Column
+from cutline.data.ids import BLANK, FRACTION, ids_of, is_amount
 from cutline.engines.engine import Frame
 from cutline.engines.summaries import Label
 from cutline.engines.validation import Scan
 
 _SAMPLED = 1_000_000
 """About how many rows show whether a column that nobody named repeats at all."""
+_LISTED = 1_000_000
+"""The most that are read back, to find those that a holdout shares."""
 _TASK = "Counting the ids"
 _TEXT = (nw.String, nw.Categorical, nw.Enum, nw.Unknown)  # the last is what a UUID is to Narwhals
 _EVENT = (nw.col("event") == 1).cast(nw.Int64).alias("event")
@@ -39,6 +42,19 @@ def identified(scan: Scan, settings: Settings, buckets: Buckets) -> Scan:
         return _dealt(scan, *min(found, key=lambda each: (each[1].ids, each[0].name)))
     copies = None if COUNT in scan.row_values else _copies(scan, buckets)
     return _dealt(scan, None, copies) if copies else scan
+
+
+def id_keys(scan: Scan, settings: Settings) -> dict[str, IdKeys]:
+    """As `Rows.id_keys`. Of too many, those with the lowest hashes, which are the same ids in any table."""
+    found = {}
+    for label in filter(None, [scan.labels.get(settings.id_column or "")]) if settings.id else scan.spare_ids:
+        if label.dtype.is_numeric() or label.dtype in (nw.String, nw.Categorical, nw.Enum) or settings.id:
+            listed = _hashed(scan, label, scan.rows).select("id", "hash").drop_nulls("id").unique()
+            ids = scan.engine.run(listed.sort("hash").head(_LISTED).select("id"), "Listing the ids")["id"]
+            column = Column(ids.to_numpy() if ids.dtype.is_numeric() else ids)
+            if len(ids) and (settings.id or not is_amount(column)):
+                found[label.name] = IdKeys.of(ids_of(column), whole=len(ids) < _LISTED)
+    return found
 
 
 def _key(label: Label) -> nw.Expr:

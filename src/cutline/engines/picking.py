@@ -11,7 +11,7 @@ import polars as pl
 from cutline.core.errors import InputError
 from cutline.core.parsing import quoted
 from cutline.core.rows import LeftOut
-from cutline.data import codes, faults, picking
+from cutline.data import codes, picking
 from cutline.data.column import Column, Table
 from cutline.data.distinct import cell
 from cutline.data.picking import Operations, Picker, Reading
@@ -65,7 +65,8 @@ def picked(engine: Engine, frame: Frame, labels: Mapping[str, Label], picker: Pi
     for use, name in names.items():
         state = nw.col(f"{name}_state")
         readings[use] = Reading(nw.when(state == _READ).then(nw.col(name)).otherwise(NAN), state > _READ)
-    true, false = picker.truth(readings, _ON_ENGINES)
+    sides = picker.sides(readings, _ON_ENGINES)
+    others = {f"left{n}": rows for n, rows in enumerate(sides.left_out)}
 
     def judged(rows: Frame) -> Frame:
         for use, (values, unread, _) in listed.items():
@@ -79,7 +80,7 @@ def picked(engine: Engine, frame: Frame, labels: Mapping[str, Label], picker: Pi
     size = nw.lit(1.0) if count is None else nw.when(count.is_finite() & (count >= 0)).then(count).otherwise(1.0)
 
     def kinds(rows: Frame) -> Frame:
-        rows = judged(rows).with_columns(picked=true, undecided=~(true | false), size=size)
+        rows = judged(rows).with_columns(picked=sides.picked, undecided=sides.undecided, size=size, **others)
         faulty = {n: nw.when("undecided").then(nw.col(f"{n}_state")).otherwise(_READ) for n in names.values()}
         return rows.with_columns(**faulty) if faulty else rows
 
@@ -90,15 +91,14 @@ def picked(engine: Engine, frame: Frame, labels: Mapping[str, Label], picker: Pi
                 column, rows = listings[use].column, int(table["len"].gather(faulty).sum())
                 value = cell(column, table[name][faulty[0]] - 1)
                 raise picking.unreadable(use, column.title, rows, found.place(faulty[0]), value)
-        sizes = (int(table.filter(rows)["size"].sum()) for rows in (~table["picked"], table["undecided"]))
+        sizes = (int(table.filter(rows)["size"].sum()) for rows in others)
         return LeftOut(*sizes), bool(table["picked"].any())
 
-    keys, totals = ["picked", "undecided", *names.values()], {"size": nw.col("size").sum()}
+    keys, totals = ["picked", *others, *names.values()], {"size": nw.col("size").sum()}
     left_out, some = summarised(engine, frame, "Picking the rows", kinds, keys, totals, read)
-    if not some:
-        raise faults.none_picked(picker.text, left_out)
+    picker.check(left_out, some=some)
     added = [name + ending for name in names.values() for ending in ("", "_state")]
-    return lambda rows: judged(rows).filter(true).drop(added), left_out
+    return lambda rows: judged(rows).filter(sides.picked).drop(added), left_out
 
 
 def _holds_numbers(label: Label) -> bool:

@@ -108,10 +108,7 @@ def _on_outcomes(
     """The tests at the cutoff. With `clean`, selection hid outcomes only beyond some score."""
     before, after, settings = baseline.policies[name], current.policies[name], current.settings
     sides = {*baseline.selected, *current.selected}
-    growth = after.total / before.total
-    if len(sides) == 1:  # the rows that were left out are the flagged ones, or the passed
-        shares = [_share_labelled(policy, passed="risky" in sides) for policy in (before, after)]
-        growth = float(ratio(after.scored * shares[1], before.scored * shares[0]))
+    growth = labelled_growth(before, after, sides)
     passed = sizes.times(*((policy.fn + policy.tn) / policy.total for policy in (before, after)))
     tests = [two_sample_tests.rate("bad_rate", before.bad_rate, after.bad_rate, passed, sides=1)]
     limits = [limit for limit in settings.bounds if limit.metric.needs_outcomes]
@@ -127,6 +124,14 @@ def _on_outcomes(
         alike |= {"profit"} if settings.payoff and not (settings.payoff.fn or settings.payoff.tn) else set()
     for test in tests:
         yield test if baseline.selected == current.selected or test.name in alike else replace(test, unlike=True)
+
+
+def labelled_growth(before: Policy, after: Policy, sides: set[str]) -> float:
+    """By what a total that needs outcomes grows from one table to another, given the `sides` that selection hides."""
+    if len(sides) != 1:
+        return after.total / before.total
+    shares = [_share_labelled(policy, passed="risky" in sides) for policy in (before, after)]
+    return float(ratio(after.scored * shares[1], before.scored * shares[0]))  # it hid the flagged rows, or the passed
 
 
 def _share_labelled(policy: Policy, *, passed: bool) -> float:

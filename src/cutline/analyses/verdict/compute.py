@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis
+from cutline.analyses.holdout.wording import the_confirmation
 from cutline.analyses.options.records import BASELINES, Option, counterpart
 from cutline.analyses.options.wording import (
     advantage,
@@ -53,7 +54,10 @@ def verdict(result: Evaluation) -> str:
         parts = [_within_luck(result, chosen)]
     else:
         parts = [*_advice(result, chosen), _without_outcomes(result, name)]
-    return after_doubts(result, parts)
+    confirmation = the_confirmation(result)
+    if result.confirmed == "no":
+        return after_doubts(result, [confirmation, "On the other rows the advice was this.", *parts])
+    return after_doubts(result, [*parts, confirmation])
 
 
 def after_doubts(result: Evaluation, sentences: Iterable[str]) -> str:

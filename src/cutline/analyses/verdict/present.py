@@ -31,7 +31,7 @@ def _opening(view: View, result: Evaluation) -> Opening:
         verdict=result.verdict,
         subject="Model evaluation",
         about=the_size(result),
-        alarming=not result.feasible,
+        alarming=not result.feasible or result.confirmed == "no",
         figures=_key_figures(view, result),
         charts=view.draw(charts.metric, scores),
         grids=_standings(view, result),

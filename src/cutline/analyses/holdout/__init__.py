@@ -1,0 +1,1 @@
+"""Whether the decision held on rows that it was not chosen on."""

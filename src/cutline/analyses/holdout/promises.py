@@ -1,0 +1,175 @@
+"""What the decision promised, against what it delivered, and the tests that make one word of that."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from cutline.analyses.holdout.records import Confirmed, Promise, Role, Standing
+from cutline.analyses.monitoring.two_sample_tests import scaled
+from cutline.analyses.options.records import BASELINES, Confirmation, Option
+from cutline.core.estimate import Estimate, critical, two_sided
+from cutline.core.limit import Limit
+from cutline.core.metric import PROFIT, Metric, find_metric
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
+SHORTFALL = 0.2
+"""The share of its promised value that a decision must lose, to fail for that alone."""
+NEAR_MISS = 0.1
+"""The share of a bound by which a limit may be missed within noise, and still be said to have held."""
+AS_GOOD = 0.05
+"""The share of its promised value that deciding every row alike may give up against the best cutoff."""
+SKILL = find_metric("youden")
+
+
+@dataclass(frozen=True)
+class Growth:
+    """The holdout over the other rows, for one kind of figure."""
+
+    totals: float
+    cases: float
+    """In independent cases: ids if those repeat, and otherwise rows."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A promise before its test."""
+
+    promise: Promise
+    metric: Metric
+    growth: Growth
+    required: bool = False
+    """For a gain, whether it must be shown, and not just be left standing."""
+    least: float = 0.0
+    """What such a gain must exceed."""
+    limit: Limit | None = None
+
+    @property
+    def sign(self) -> int:
+        return self.limit.direction if self.limit else -1 if self.metric.higher_is_better is False else 1
+
+    def variances(self, confidence: float) -> tuple[float, float]:
+        """Of the promise and of the delivery.
+
+        The holdout's own variance is smallest just when it happens to lack the few costly rows, so it is raised to
+        what the other rows imply for a table of its size.
+        """
+        before, after = (_variance(each, confidence) for each in (self.promise.promised, self.promise.delivered))
+        return before, max(after, before / self.growth.cases)
+
+
+def _variance(estimate: Estimate, confidence: float) -> float:
+    """A share of 0 or 1 has no standard error, but it has an interval."""
+    width = estimate.interval[1] - estimate.interval[0]
+    return estimate.variance if estimate.se or not math.isfinite(width) else (width / 2 / critical(confidence)) ** 2
+
+
+def changes_the_rule(result: Evaluation, chosen: Option) -> bool:
+    """Whether the decision is a change from a rule that could have stayed, and so rests on its gain over that."""
+    today = result.incumbent
+    return bool(result.settings.objective and today and today.name != chosen.name and today.feasible)
+
+
+def claims(
+    result: Evaluation, chosen: Option, found: Confirmation, limits: Sequence[Limit], labelled: Growth, scored: Growth
+) -> Iterator[Claim]:
+    """`limits` are restated for the holdout."""
+    objective, before, after = result.settings.objective, chosen.policy, found.policy
+    changed, today = changes_the_rule(result, chosen), result.incumbent
+
+    def claim(role: Role, metric: Metric, promised: Estimate, delivered: Estimate, over: str | None = None) -> Claim:
+        growth = labelled if metric.needs_outcomes else scored
+        promised = scaled(promised, growth.totals if metric.total else 1.0)
+        figure = "gain" if over else metric.name
+        return Claim(
+            Promise(figure=figure, role=role, over=over, promised=promised, delivered=delivered), metric, growth
+        )
+
+    def of_metric(role: Role, metric: Metric) -> Claim:
+        honest = chosen.honest_profit if metric is PROFIT else chosen.honest_value if metric == objective else None
+        return claim(role, metric, honest or before.metrics[metric.name], after.metrics[metric.name])
+
+    yield (value := of_metric("value", objective or SKILL))
+    if result.settings.payoff and objective is not PROFIT:
+        yield of_metric("context", PROFIT)
+    if objective and today and today.name != chosen.name:
+        gain = claim("gain" if changed else "context", objective, chosen.gain, found.gain, today.name)
+        plainer = chosen.kind in BASELINES and today.kind != "given"  # it claimed only that no cutoff does better
+        yield replace(gain, required=changed, least=-AS_GOOD * abs(float(value.promise.promised)) * plainer)
+    baselines = [each for each in result.options if each.kind in BASELINES and each.feasible and objective is PROFIT]
+    gains = {each.name: (before.baseline_gains[each.kind], after.baseline_gains[each.kind]) for each in baselines}
+    distinct = [name for name, (promised, _) in gains.items() if promised.se]
+    for place, name in enumerate(sorted(distinct, key=lambda name: float(gains[name][0]))):
+        yield replace(claim("gain", PROFIT, *gains[name], name), required=not (changed or place))
+    if (skill := of_metric("skill", SKILL)).promise.promised.interval[0] > 0:
+        yield replace(skill, required=not changed)
+    limited = {limit.metric.name for limit in limits}
+    for name in ("approval_rate", "bad_rate", "flag_rate", "recall", "specificity", "precision", "value_recall"):
+        if name in before.metrics and name not in {*limited, value.metric.name}:
+            yield of_metric("context", find_metric(name))
+    for limit in limits:
+        own = of_metric("limit", limit.metric)
+        yield replace(own, promise=replace(own.promise, limit=str(limit)), limit=limit)
+
+
+def tested(result: Evaluation, chosen: Option, found: Sequence[Claim], confidence: float) -> list[Promise]:
+    """Nothing fails unless it is short of its promise, so all the tests together err with chance 1 - `confidence`."""
+    limits = sum(claim.limit is not None for claim in found)
+    others = sum(claim.promise.role != "context" for claim in found) - limits
+
+    def one(claim: Claim) -> Promise:
+        promise, (before, after) = claim.promise, claim.variances(confidence)
+        if promise.role == "context":
+            return promise
+        allowance = (1 - confidence) / (2 if limits else 1) / (limits if claim.limit else others)
+        shortfall = claim.sign * (float(promise.promised) - float(promise.delivered))
+        sure = before + after > 0 and two_sided(shortfall / math.sqrt(before + after), confidence) / 2 < allowance
+        short = bool(shortfall > 0 and sure)
+        standing: Standing | None
+        if claim.limit:
+            standing = _of_limit(claim.limit, promise.delivered, short or bool(result.settings.assurance), chosen)
+        elif promise.role == "value":
+            fatal = short and shortfall > SHORTFALL * abs(float(promise.promised))
+            standing = "failed" if fatal and not changes_the_rule(result, chosen) else None
+        else:
+            standing = _of_gain(claim, critical(confidence) * math.sqrt(after), short=short)
+        return replace(promise, short=short, standing=standing)
+
+    return list(map(one, found))
+
+
+def _of_gain(claim: Claim, margin: float, *, short: bool) -> Standing | None:
+    delivered = claim.promise.delivered
+    if delivered.value is None:
+        return "unproven" if claim.required else None
+    worst, best = sorted(claim.sign * end for end in delivered.interval)
+    if short and worst <= claim.least:
+        return "failed"
+    if not claim.required:
+        return "unproven" if best < 0 else None
+    sure = min(worst, claim.sign * delivered.value - margin)
+    return "held" if sure > claim.least or sure == margin == 0 == float(claim.promise.promised) else "unproven"
+
+
+def surely_broken(limit: Limit, delivered: Estimate) -> bool:
+    return not any(map(limit.allows, delivered.interval))
+
+
+def _of_limit(limit: Limit, delivered: Estimate, beyond_luck: bool, chosen: Option) -> Standing:
+    """A limit that binds is a little broken on the population half the time, through luck in the rows chosen on."""
+    if surely_broken(limit, delivered):
+        return "failed" if beyond_luck else "unproven"
+    near = chosen.feasible and limit.slack(float(delivered)) >= -NEAR_MISS * abs(limit.bound)
+    return "held" if near or limit.allows(float(delivered)) else "unproven"
+
+
+def the_word(promises: Sequence[Promise]) -> Confirmed:
+    standings = {promise.standing for promise in promises}
+    if "failed" in standings:
+        return "no"
+    shown = any(promise.standing == "held" and promise.role != "limit" for promise in promises)
+    return "yes" if shown and "unproven" not in standings else "cannot tell"

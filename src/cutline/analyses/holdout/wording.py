@@ -1,0 +1,126 @@
+"""Whether the decision held, and why, in words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cutline.analyses.holdout.promises import surely_broken
+from cutline.analyses.holdout.records import Holdout, Promise
+from cutline.analyses.options.records import BASELINES
+from cutline.core import formatting
+from cutline.core.limit import Limit
+from cutline.core.metric import PROFIT, Metric, find_metric
+from cutline.core.words import the_limit, words_for
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
+FEWEST_EVENTS = 30
+"""And non-events, for a holdout to test anything that needs outcomes."""
+
+
+def _metric(result: Evaluation, promise: Promise) -> Metric:
+    return result.settings.objective or PROFIT if promise.over else find_metric(promise.figure, result.settings.beta)
+
+
+def style_of(result: Evaluation, promise: Promise) -> formatting.Style:
+    if promise.figure == "roc_auc":
+        return formatting.decimal
+    style = formatting.style_of(_metric(result, promise))
+    return formatting.signed(style) if promise.over else style
+
+
+def label_of(result: Evaluation, promise: Promise) -> str:
+    words = words_for(result.settings)
+    if promise.figure == "roc_auc":
+        return "AUC"
+    if promise.limit:
+        return the_limit(result.settings, Limit.parse(promise.limit, result.settings.beta))
+    metric = _metric(result, promise)
+    if promise.over is None:
+        return words.label(metric)
+    kind = result.option(promise.over).kind
+    over = f"{words.baseline(kind).doing} everyone" if kind in BASELINES else promise.over
+    return f"gain{f' in {words.label(metric)}' * (metric is not PROFIT)} over {over}"
+
+
+def against_the_promise(result: Evaluation, promise: Promise) -> str:
+    style = style_of(result, promise)
+    if promise.delivered.value is None:
+        return f"its {label_of(result, promise)} is unknown, as {promise.delivered.reason}"
+    said = f"{formatting.with_span(promise.delivered, style)}, against {style(promise.promised.value)} promised"
+    if promise.role == "skill":
+        return f"its lead over {words_for(result.settings).flagging.doing} at random (Youden's J) is {said}"
+    return f"its {label_of(result, promise)} is {said}"
+
+
+def _on_the_limit(result: Evaluation, promise: Promise) -> str:
+    limit = Limit.parse(promise.limit, result.settings.beta)
+    if promise.delivered.value is None:
+        return f"whether it meets the limit ({label_of(result, promise)}) is unknown, as {promise.delivered.reason}"
+    where = f"the limit ({label_of(result, promise)}{' for a table of this size' * limit.metric.total})"
+    at = f"at {formatting.with_span(promise.delivered, style_of(result, promise))}"
+    if promise.standing == "failed":
+        return f"it breaks {where}, {at}"
+    if surely_broken(limit, promise.delivered):
+        return f"it breaks {where}, {at}, but by no more than luck in the rows that it was chosen on could explain"
+    return "" if limit.allows(promise.delivered.value) else f"it misses {where} within noise, {at}"
+
+
+def _on(result: Evaluation, promise: Promise) -> str:
+    if promise.limit:
+        return _on_the_limit(result, promise)
+    said = against_the_promise(result, promise)
+    if promise.standing != "unproven" or promise.delivered.value is None:
+        return said
+    return f"{said}, which does not show that the {'gain' if promise.over else 'lead'} held"
+
+
+def the_obstacle(result: Evaluation, holdout: Holdout) -> str:
+    words, shared = words_for(result.settings), holdout.shared_ids
+    if holdout.obstacle == "repeated_rows":
+        return f"{formatting.percent(holdout.repeated)} of the holdout's rows repeat rows that were chosen on"
+    if holdout.obstacle == "shared_ids" and shared:
+        return f"most values of {shared.column} in the holdout are also among the rows that were chosen on"
+    if holdout.obstacle == "one_class":
+        return f"the holdout has no {words.others if holdout.events else words.events}"
+    if holdout.obstacle == "unlike_selection":
+        return "selection has not hidden the same outcomes in the holdout as in the other rows"
+    fewest, noun = min((holdout.events, words.events), (holdout.rows - holdout.events, words.others))
+    if fewest >= FEWEST_EVENTS:
+        return f"the holdout's {words.events} come from under {FEWEST_EVENTS} ids"
+    return f"a test takes {FEWEST_EVENTS} {noun}, and the holdout has {formatting.count(fewest)}"
+
+
+def the_reasons(result: Evaluation, holdout: Holdout) -> str:
+    promises = holdout.promises
+    if holdout.obstacle and result.confirmed != "no":
+        said = [the_obstacle(result, holdout)]
+    elif result.confirmed == "yes":
+        gains = [each for each in promises if each.standing == "held" and not each.limit][:1]
+        worse = [each for each in promises if each.limit or (each.role == "value" and each.short and each.over is None)]
+        said = [_on(result, each) for each in (*gains, *worse) if result.settings.objective or each.role != "value"]
+    else:
+        standing = "failed" if result.confirmed == "no" else "unproven"
+        found = sorted((each for each in promises if each.standing == standing), key=lambda each: not each.limit)
+        limits = [each for each in found if each.limit]
+        said = [_on(result, each) for each in (*limits, *found[len(limits) :][:1])]
+    text = "; and ".join(filter(None, said)) or "the decision promised no gain that could be tested"
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def the_confirmation(result: Evaluation) -> str:
+    """For the verdict, and to open the section."""
+    if (holdout := result.holdout) is None:
+        return ""
+    rows = f"the holdout of {formatting.plural(holdout.rows + holdout.unlabelled, 'row')}"
+    if result.confirmed is None:
+        said = f"There is no decision to confirm on {rows}."
+        for auc in (each for each in holdout.promises if each.delivered.value is not None):
+            there, here = (
+                formatting.with_span(auc.delivered, formatting.decimal),
+                formatting.decimal(auc.promised.value),
+            )
+            said += f" There {result.lead} has an AUC of {there}, against {here} on the other rows."
+        return said
+    return f"Whether the decision held on {rows}: {result.confirmed}. {the_reasons(result, holdout)}"
