@@ -42,7 +42,7 @@ def run_analyses(analyses: Sequence[Analysis], models: Sequence[Model]) -> dict[
     results = dict(zip(run.models, parallel(alone, models, size=source.size * 10), strict=True))
     run = reduce(lambda run, analysis: analysis.decide(run), analyses, replace(run, results=results))
     settings = replace(settings, confidence=float(settings.confidence))
-    return {"settings": settings, "models": results, **_merged(analysis.for_table(run) for analysis in analyses)}
+    return {"settings": settings, "models": run.results, **_merged(analysis.for_table(run) for analysis in analyses)}
 
 
 def concluded(result: Evaluation, verdict: Callable[[Evaluation], str]) -> Evaluation:

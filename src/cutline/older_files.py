@@ -21,8 +21,10 @@ def completed(result: T) -> T:
     if not isinstance(result, Evaluation | Monitoring):
         return result
     settings = result.settings
-    found = _with_policies(result, lambda policy: _completed(policy, settings))
-    return with_options(found) if isinstance(found, Evaluation) and found.scored and not found.options else found
+    found: Any = _with_policies(result, lambda policy: _completed(policy, settings))
+    if isinstance(result, Evaluation) and result.scored and not result.options:
+        found = with_options(found)
+    return found
 
 
 def _completed(policy: Policy, settings: Settings) -> Policy:

@@ -1,5 +1,7 @@
 """Cutoffs by group, against trying every combination."""
 
+import subprocess
+import sys
 from functools import reduce
 
 import numpy as np
@@ -121,3 +123,19 @@ def test_cutoffs_by_group_can_be_judged_without_a_payoff():
 def test_refusals(settings, message):
     with pytest.raises(cl.InputError, match=message):
         judge(TABLE, **{"payoff": LENDING} | settings)
+
+
+def test_misplaced_cutoffs_for_alike_groups_give_way_to_one():
+    result = judge(TABLE, payoff=LENDING, cutoff_by="region", cutoff={"pd": {"east": 0.05, "(other)": 0.5}})
+    assert result.verdict.startswith("Use one cutoff: the gain over today's cutoffs is +")
+
+
+def test_flags_and_a_config_file_give_the_same_rules(tmp_path):
+    TABLE.write_parquet(data := tmp_path / "loans.parquet")
+    (config := tmp_path / "c.toml").write_text('cutoff_by = "region"\n[cutoff.pd]\neast = 0.1\n"(other)" = 0.3\n')
+    flags = ["--cutoff-by", "region", "--cutoff", "pd:east=0.1", "--cutoff", "pd:(other)=0.3"]
+    wanted = judge(TABLE, payoff=LENDING, cutoff_by="region", cutoff={"pd": {"east": 0.1, "(other)": 0.3}})
+    for more in (flags, ["--config", config]):
+        given = [data, "--outcome", "y", "--score", "pd", "--payoff", LENDING, "--json", tmp_path / "r.json", *more]
+        subprocess.run([sys.executable, "-m", "cutline", "evaluate", *given], check=True, capture_output=True)
+        assert cl.load(tmp_path / "r.json").options == wanted.options

@@ -64,7 +64,8 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
     whose = f" for {shortened(view.labels[view.lead], 30)}" * differ
     along, known = view.axis(lead.stops.counts), np.array(lead.stops.known or True)
     barred = ~np.array(lead.stops.allowed) & known
-    why = [f"outside the limits{whose}"] * bool(barred.any()) + ["too few outcomes"] * (not known.all())
+    outside = f"{'one cutoff ' * bool(richer)}outside the limits{whose}"
+    why = [outside] * bool(barred.any()) + ["too few outcomes"] * (not known.all())
     canvas.shade(along, barred | ~known, ", or ".join(why))
 
     def place(policy: Policy) -> tuple[float, float]:

@@ -1,6 +1,6 @@
 """The list of complete rules, each judged on the rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 
 from cutline.analyses.base import Model, Run
@@ -14,6 +14,7 @@ from cutline.core.optimism import Choice
 from cutline.core.policy import Policy
 from cutline.core.progress import doing
 from cutline.core.rule import FollowUpRule, GroupRule, Rule
+from cutline.core.source import Group
 
 MOST_CHALLENGERS = 3
 """For which rules by expected value and by group are searched: those that do best with one cutoff."""
@@ -48,7 +49,7 @@ def plain(policy: Policy) -> Policy:
 def candidates(run: Run) -> list[Candidate]:
     """Model by model, and then the baselines."""
     settings, searched = run.settings, leading(run)
-    groups = {}
+    groups: Mapping[str, Group] = {}
     if settings.cutoff_by:
         doing("Choosing a cutoff for each group")
         groups = run.source.cutoff_groups({name: _marked(model) for name, model in run.models.items()})
@@ -107,7 +108,7 @@ def _of_model(run: Run, model: Model, tallies: by_group.Tallies, *, richer: bool
     yield Candidate(option_name(name, "cutoff"), name, "cutoff", single.rule, single, plain(best))
     if richer and stakes_differ(model) and (found := by_expected_value(model, single)):
         yield candidate("expected_value", found)
-    if richer and (found := tallies and by_group.by_group(model, tallies, single)):
+    if richer and tallies and (found := by_group.by_group(model, tallies, single)):
         yield candidate("by_group", found, settings.cutoff_by)
     if (triage := results.triage) and settings.follow_up:
         yield candidate("follow_up", _followed_up(model, triage))

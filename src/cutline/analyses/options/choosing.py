@@ -14,7 +14,6 @@ from cutline.core.estimate import Estimate, critical
 from cutline.core.judging import changes_between, gain_over, moved_rows
 from cutline.core.metric import PROFIT, find_metric
 from cutline.core.optimism import Choice
-from cutline.core.rule import GroupRule
 
 
 class Contest:
@@ -76,16 +75,13 @@ class Contest:
 
     def _change(self, candidate: Candidate) -> int:
         """Keep, move the cutoff, change the rule; and the same again, after switching the model."""
-        today = self.incumbent
         if candidate.model not in (None, self.run.champion.name):
             return 4 + (0 if candidate.in_use else {"cutoff": 1, "given": 2}.get(candidate.kind, 3))
-        if today and isinstance(today.rule, GroupRule):
-            return {"given": 0, "by_group": 1}.get(candidate.kind, 3 if candidate.kind in RICHER else 2)
         return 0 if candidate.in_use else 3 if candidate.kind in RICHER else 2 if candidate.kind == "given" else 1
 
     def _earns_its_keep(self, candidate: Candidate) -> bool:
         """A richer rule can stand unbeaten for its wide interval alone, so its kind must surely beat one cutoff."""
-        if candidate.kind not in RICHER or self._change(candidate) == 1 or not self.singles[candidate.model].usable:
+        if candidate.kind not in RICHER or not self.singles[candidate.model].usable:
             return True
         alike = (each for each in self.candidates if each.kind == candidate.kind and each.usable)
         return any(self._surely_beats(each, self.singles[each.model], 1) for each in alike)

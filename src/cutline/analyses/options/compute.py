@@ -8,6 +8,7 @@ from itertools import combinations, product
 from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis, Fields, Run
+from cutline.analyses.decision.cutoff_table import telling_digits
 from cutline.analyses.options.by_expected_value import first_changes
 from cutline.analyses.options.candidates import Candidate, at_cutoff, candidates, leading
 from cutline.analyses.options.choosing import Contest
@@ -17,6 +18,7 @@ from cutline.core.estimate import Estimate
 from cutline.core.judging import changes_between
 from cutline.core.metric import PROFIT
 from cutline.core.progress import doing
+from cutline.core.rule import GroupRule
 from cutline.core.source import RuleChange
 
 if TYPE_CHECKING:
@@ -73,7 +75,13 @@ def _decide(run: Run) -> Run:
     peers = {name: counterpart(found, kind, name) for name in run.models if kind}
     peers |= {decision.model or run.champion.name: decision} if decision else {}
     advised = {name: each.judged for name, each in peers.items() if each}
-    return replace(run, options=tuple(map(option, found)), decision=decision and decision.name, advised=advised)
+    results = dict(run.results)
+    for rule in (each.rule for each in found if isinstance(each.rule, GroupRule)):
+        digits = telling_digits(run.models[rule.score].tally, rule.cutoffs.values())
+        results[rule.score] = replace(results[rule.score], cutoff_digits=max(digits, results[rule.score].cutoff_digits))
+    return replace(
+        run, results=results, options=tuple(map(option, found)), decision=decision and decision.name, advised=advised
+    )
 
 
 def _for_table(run: Run) -> Fields:

@@ -73,7 +73,8 @@ def _lead(result: Evaluation) -> str:
             f"Of {weighed}, the advice is {decision.name}: the least change that no other surely beats. "
             f"The nearest rival is {rival.name}, at {the_gain(result, rival.gain_over_decision)} over it."
         )
-    return f"Of {weighed}, the advice is {decision.name}" + (" within the limits." if result.settings.limits else ".")
+    within = " within the limits" * bool(result.settings.limits)
+    return f"Of {weighed}, the advice is {decision.name}: no other does better{within}."
 
 
 def _formula(view: View, rule: ExpectedValueRule) -> str:

@@ -76,7 +76,7 @@ def _by_expected_value(result: Evaluation, rule: ExpectedValueRule) -> str:
             result.settings, "largest gains"
         )
     verb = words.passing if rule.rations == "passes" else words.flagging
-    return f"{verb.do} those expected to gain most for the room that they take under the limit, going by {known}"
+    return f"{verb.do} those that, going by {known}, should gain most for the room that they take under the limit"
 
 
 def _with_follow_up(result: Evaluation, rule: FollowUpRule) -> str:

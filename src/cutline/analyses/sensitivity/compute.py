@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cutline.analyses.base import Analysis, Fields, Run
-from cutline.analyses.options.records import counterpart
+from cutline.analyses.options.records import RICHER, Kind, counterpart
 from cutline.core import formatting
 from cutline.core.arrays import ratio
 from cutline.core.confusion_matrix import ConfusionMatrix
@@ -134,7 +134,7 @@ def _followed(run: Run, name: str) -> Choice | None:
     advised, model = run.advised.get(name), run.models[name]
     if advised is None or isinstance(advised.rule, EveryoneRule):
         return model.choice if model.choice and model.choice.table.known and run.feasible[name] else None
-    kind = next((option.kind for option in run.options if option.name == run.decision), "given")
+    kind: Kind = next((option.kind for option in run.options if option.name == run.decision), "given")
     option = counterpart(run.options, kind, name)
     return advised.choice if option is None or (option.feasible and option.policy.known) else None
 
@@ -184,6 +184,8 @@ def winner_depends_on_payoff(result: Evaluation) -> Messages:
     """Another model would earn most at another ratio of loss to gain."""
     found = result.sensitivity
     if found is None or (switch := found.nearest_switch) is None:
+        return
+    if result.chosen and result.chosen.kind in RICHER:  # such rules are not tuned again, so the lead tells little
         return
     others = [formatting.significant(other.ratio) for other in found.switches if other is not switch]
     again = f" It also changes at {formatting.series(others)}." if others else ""

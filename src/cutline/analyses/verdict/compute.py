@@ -169,7 +169,7 @@ def _beside(result: Evaluation, chosen: Option) -> str:
         top = max(given, key=lambda option: advantage(result, option.gain_over_decision), default=chosen)
         does = "earns most" if result.settings.objective is PROFIT else "does best"
         return f"Of the given cutoffs, {_cutoff(result, top)} {does}." if len(given) > 1 else ""
-    if single is None:
+    if single is None or (chosen.kind == "given" and chosen is not result.incumbent):
         return ""
     if not single.feasible:
         return "" if single is result.incumbent else f"No single cutoff of {name} meets the limits."

@@ -20,7 +20,7 @@ def the_worth(result: Evaluation, option: Option) -> str:
     if objective is None or objective is PROFIT:
         return f"earn {amount(option.honest_profit)}"
     value = formatting.with_span(option.honest_value, formatting.style_of(objective))
-    return f"have {words_for(result.settings).label(objective)} {value}"
+    return f"bring {words_for(result.settings).label(objective)} to {value}"
 
 
 def the_effect(result: Evaluation, option: Option) -> str:
