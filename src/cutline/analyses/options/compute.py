@@ -80,7 +80,11 @@ def _decide(run: Run) -> Run:
         digits = telling_digits(run.models[rule.score].tally, rule.cutoffs.values())
         results[rule.score] = replace(results[rule.score], cutoff_digits=max(digits, results[rule.score].cutoff_digits))
     return replace(
-        run, results=results, options=tuple(map(option, found)), decision=decision and decision.name, advised=advised
+        run,
+        results=results,
+        options=tuple(map(option, found)),
+        decision=decision.name if decision else None,
+        advised=advised,
     )
 
 
