@@ -169,3 +169,49 @@ def test_spaced_lines_keep_apart_and_leave_no_room_for_more(positions, taken):
 def test_pooled_groups_are_large_enough(sizes):
     labels, places = pooled([f"g{n}" for n in range(len(sizes))], np.array(sizes))
     assert np.bincount(places, sizes, len(labels)).min() >= min(5, sum(sizes))
+
+
+def moved_event(table, rank):
+    """The event with the next score from this rank up, a cutoff that flags it, and one that just passes it."""
+    table = table.sort("pd")
+    at = rank + table["y"][rank:].arg_max()
+    return table.row(at, named=True), table["pd"][at], table["pd"][at + 1]
+
+
+@pytest.mark.parametrize(("payoff", "share", "cost"), [(LENDING, 0.5, 0), (FRAUD, 1, 50)])
+@pytest.mark.parametrize("models", [1, 2])
+def test_two_policies_in_a_group_do_not_differ_by_one_amount(payoff, share, cost, models):
+    table = book(3000).with_columns(twin="pd")
+    case, flags, passes = moved_event(table, 2200)
+    # In the case's own group it is the only event between the cutoffs, but in the whole table it is one of many.
+    own = table.filter(pl.col("region") == case["region"], pl.col("pd") >= passes).sort("pd")
+    later = own["pd"][own["y"].arg_max() if payoff == FRAUD else 0]
+    cutoff = {"pd": [flags, later]} if models == 1 else {"pd": flags, "twin": later}
+    groups = judge(table, list(cutoff), payoff=payoff, cutoff=cutoff, by="region").segments["region"]
+    found = next(group for group in groups if group.group == case["region"]).models
+    first, second = (policy for model in found.values() for policy in model.at_cutoffs)
+    assert second.fn - first.fn == 1
+    gaps = [second.profit.value - first.profit.value, *(m.profit_gain.value for m in found.values() if m.profit_gain)]
+    gaps.append(second.baseline_gains["flag_everyone"].value - first.baseline_gains["flag_everyone"].value)
+    for gap in gaps:
+        assert 1e-3 < abs((cost * (first.flagged.value - second.flagged.value) - gap) / share - case["amount"]) < 6000
+
+
+def test_the_profit_at_face_value_is_not_one_amount_from_a_policy():
+    table = book(3000)
+    case, _, passes = moved_event(table, 2200)
+    lgd = 0.15 / (case["pd"] - 1e-9) - 0.15  # so that break-even lies just under the case's score
+    model = judge(table, payoff=f"tn=0.15*amount,fn=-{lgd:.15f}*amount", cutoff=passes)["pd"]
+    gap = model.face_value.profit.value - model.at_cutoffs[0].profit.value
+    assert 1e-3 < abs(gap / lgd - case["amount"]) < 6000
+
+
+def test_a_gain_does_not_give_back_a_rounded_profit():
+    table = book(2000).with_columns(branch=pl.format("b{}", pl.int_range(2000) % 30))
+    noise = np.random.default_rng(0).random(2000)
+    table = table.with_columns(weak=noise, pd=(pl.col("y") + noise) / 2)
+    result = judge(table, ["weak", "pd"], payoff="tp=amount", limits="approval_rate>=85%", by="branch")
+    pairs = [(group.models["weak"], group.models["pd"]) for group in result.segments["branch"]]
+    lone = [new.policy.profit.value - new.profit_gain.value for old, new in pairs if old.policy.tp == 1]
+    assert lone
+    assert readable([[0, each] for each in lone], table["amount"].to_numpy()) == 0

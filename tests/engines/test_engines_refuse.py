@@ -97,8 +97,11 @@ def test_odd_names_and_types(lazy):
             "group": ["é'\\", "z", None, "Z", "é'\\", "10"],
         }
     )
+    table = pl.concat([table] * 5)  # smaller groups would be pooled
+    table = table.replace_column(1, table.to_series(1) + pl.Series(np.arange(30) / 1000))
     given = {"outcome": table.columns[0], "score": table.columns[1], "payoff": "fn=-amount,tn=0.5", "missing": "drop"}
     found, wanted = (cl.evaluate(each, by="group", date="when", **given) for each in (lazy(table), table))
+    assert [len(groups) for groups in found.segments.values()] == [4, 2]
     assert differences(found, wanted, but="engine|fingerprint") == []
 
 

@@ -18,9 +18,13 @@ OTHER_GROUP = "(other)"
 _WITH_OTHERS = f" + {OTHER_GROUP}"
 
 
+def are_few(rows: Any) -> Bools:
+    """Which of these sets of rows are so small that a sum over one tells of single cases."""
+    return (np.asarray(rows) > 0) & (np.asarray(rows) < FEWEST - 1e-6)
+
+
 def too_few(rows: Any) -> bool:
-    """Whether any of these sets of rows is so small that a sum over it tells of single cases."""
-    return bool(np.any((np.asarray(rows) > 0) & (np.asarray(rows) < FEWEST - 1e-6)))
+    return bool(are_few(rows).any())
 
 
 def spaced(positions: Floats, taken: Floats) -> Bools:

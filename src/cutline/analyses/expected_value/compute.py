@@ -5,13 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from cutline.analyses.base import Analysis, Fields, Model, Run
+from cutline.analyses.decision.privacy import grains_of
 from cutline.core import formatting
 from cutline.core.estimate import Estimate, finite, tidy
 from cutline.core.finding import Findings, Messages
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.paired_gain import paired_gain
+from cutline.core.privacy import rounded_estimate, too_few
 from cutline.core.rule import CutoffRule, ExpectedValueRule, Rule
 from cutline.core.source import RuleChange
 from cutline.core.sums import variance
@@ -114,6 +118,30 @@ def _losses(tally: Tally, confidence: float) -> tuple[float, Estimate]:
     return float(expected), Estimate.normal(whole.events.total(*stake), spread, confidence)
 
 
+def _anonymised(result: Evaluation) -> Evaluation:
+    """Break-even may lie so few cases from a stated cutoff, or from either end, that the profit would tell of them."""
+    grain, break_even = grains_of(result).profit, result.break_even
+    if not grain or break_even is None:
+        return result
+
+    def blurred(model: ModelResult) -> ModelResult:
+        if not (found := model.face_value):
+            return model
+        if tally := model.tally:
+            stated = [
+                tally.direction.threshold(each.cutoff)
+                for each in (*model.at_cutoffs, model.best, model.nearest)
+                if each and each.cutoff is not None
+            ]
+            table = tally.at([break_even - tally.direction.offset, -np.inf, np.inf, *stated])
+            if not too_few([np.abs(passed - passed[0]) for passed in (table.fn.rows, table.tn.rows)]):
+                return model
+        profit, cost = (rounded_estimate(each, grain) for each in (found.profit, found.cost))
+        return replace(model, face_value=replace(found, profit=profit, cost=cost))
+
+    return result._with_models(blurred)
+
+
 finding = Findings()
 
 
@@ -154,4 +182,6 @@ def _costly(model: ModelResult) -> bool:
     return found.cost.interval[0] > 0 and float(found.cost) > 0.01 * abs(float(found.recalibrated_profit))
 
 
-EXPECTED_VALUE = Analysis("expected_value", needs=_needs, for_model=_for_model, findings=finding)
+EXPECTED_VALUE = Analysis(
+    "expected_value", needs=_needs, for_model=_for_model, anonymised=_anonymised, findings=finding
+)

@@ -10,14 +10,27 @@ import numpy as np
 
 from cutline.analyses.decision.privacy import Grains, grains_of
 from cutline.analyses.segments.records import GroupModel, Segment
-from cutline.core.arrays import Floats, ratio
+from cutline.core.arrays import Bools, Floats, ratio
 from cutline.core.estimate import Estimate
 from cutline.core.payoff import CELLS
 from cutline.core.policy import Policy
-from cutline.core.privacy import FEWEST, rounded_estimate, too_few
+from cutline.core.privacy import FEWEST, are_few, rounded_estimate, too_few
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
+
+
+class _Earlier:
+    """The policies so far, of every model, by the events and the other rows that they pass in each group."""
+
+    def __init__(self, groups: int) -> None:
+        self._passed = np.empty((0, groups, 2))
+
+    def moved(self, passed: Floats) -> Floats:
+        """The fewest rows of each class by which a further policy can differ from each of them."""
+        moved = np.abs(self._passed - passed)
+        self._passed = np.concatenate([self._passed, passed[None]])
+        return moved
 
 
 def anonymised(result: Evaluation) -> Evaluation:
@@ -25,44 +38,65 @@ def anonymised(result: Evaluation) -> Evaluation:
     for column, every in result.segments.items():
         # Sources pool the tiny groups, which only an old file has.
         groups = [group for group in every if group.rows >= FEWEST or group.unlabelled or group.reference]
+        earlier = _Earlier(len(groups))
         for name in result.models if grains.profit or grains.amount else ():
-            models = zip(groups, _models(groups, name, grains), strict=True)
+            models = zip(groups, _models(groups, name, grains, earlier), strict=True)
             groups = [replace(group, models={**group.models, name: model}) for group, model in models]
         segments[column] = tuple(groups)
     return replace(result, segments=segments)
 
 
-def _models(groups: Sequence[Segment], name: str, grains: Grains) -> list[GroupModel]:
+def _models(groups: Sequence[Segment], name: str, grains: Grains, earlier: _Earlier) -> list[GroupModel]:
     """One model in each group."""
     models = [group.models[name] for group in groups]
     changes: list[dict[str, Any]] = [{"at_cutoffs": ()} for _ in groups]
     for given in zip(*(model.at_cutoffs for model in models), strict=True):
-        for change, policy in zip(changes, _policies(groups, given, grains), strict=True):
+        for change, policy in zip(changes, _policies(groups, given, grains, earlier), strict=True):
             change["at_cutoffs"] += (policy,)
     for role in ("best", "nearest", "advised"):
         if chosen := [policy for model in models if (policy := getattr(model, role))]:
-            for change, policy in zip(changes, _policies(groups, chosen, grains), strict=True):
+            for change, policy in zip(changes, _policies(groups, chosen, grains, earlier), strict=True):
                 change[role] = policy
-    if gains := [model.profit_gain for model in models if model.profit_gain]:
-        rows = [model.moved_rows for model in models]
+    if grains.profit and (gains := [model.profit_gain for model in models if model.profit_gain]):
+        rows: Any = [model.moved_rows for model in models]
+        pairs = [(next(iter(group.models.values())).policy, group.models[name].policy) for group in groups]
+        sides = [[policy for policy in side if policy] for side in zip(*pairs, strict=True)]
+        if all(sides):  # with one model's profit, the gain would give back the other's
+            behind = [_rows(groups, side) @ (np.array(grains.cells) > 0) for side in sides]
+            rows = np.where(are_few(behind).any(axis=0), np.sign(rows), rows)
         for change, gain in zip(changes, _shared_out(gains, rows, grains.profit), strict=True):
             change["profit_gain"] = gain
     return [replace(model, **change) for model, change in zip(models, changes, strict=True)]
 
 
-def _policies(groups: Sequence[Segment], policies: Sequence[Policy], grains: Grains) -> list[Policy]:
-    """One cutoff in each group."""
+def _rows(groups: Sequence[Segment], policies: Sequence[Policy]) -> Floats:
+    """The rows in each cell of each group or, under weights, about how many."""
     weights = np.array([[getattr(policy, cell) for cell in CELLS] for policy in policies], float)
     classes = np.array([(group.events, group.rows - group.events) for group in groups])
-    rows = weights * np.tile(np.nan_to_num(ratio(classes, weights[:, :2] + weights[:, 2:])), 2)
-    policies = _amounts_apart(groups, policies, rows, grains.amount)
+    return weights * np.tile(np.nan_to_num(ratio(classes, weights[:, :2] + weights[:, 2:])), 2)
+
+
+def _staked(grains: Grains) -> Bools:
+    """Whether the events, and the other rows, differ in their money."""
+    return (np.reshape(grains.cells, (2, 2)) > 0).any(axis=0)
+
+
+def _policies(groups: Sequence[Segment], policies: Sequence[Policy], grains: Grains, earlier: _Earlier) -> list[Policy]:
+    """One cutoff in each group. Where it is only a few rows from an earlier one, it rests on those rows."""
+    rows = _rows(groups, policies)
+    moved = earlier.moved(rows[:, 2:])
+    policies = _amounts_apart(groups, policies, rows, grains.amount, are_few(moved).any(axis=(0, 2)))
     if not grains.profit:
         return list(policies)
-    earns_per_row = np.array(grains.cells) > 0
-    staked = earns_per_row[:2] | earns_per_row[2:]
-    profits = _shared_out([policy.profit for policy in policies], rows @ earns_per_row, grains.profit)
+    staked = _staked(grains)
+    close = are_few(moved @ staked).any(axis=0)
+
+    def shared(parts: Sequence[Estimate], behind: Floats) -> list[Estimate]:
+        return _shared_out(parts, np.where(close, 1, behind), grains.profit)
+
+    profits = shared([policy.profit for policy in policies], rows @ (np.array(grains.cells) > 0))
     gains = {
-        baseline: _shared_out([policy.baseline_gains[baseline] for policy in policies], side @ staked, grains.profit)
+        baseline: shared([policy.baseline_gains[baseline] for policy in policies], side @ staked)
         for baseline, side in (("pass_everyone", rows[:, :2]), ("flag_everyone", rows[:, 2:]))
     }
     return [
@@ -75,13 +109,18 @@ def _policies(groups: Sequence[Segment], policies: Sequence[Policy], grains: Gra
     ]
 
 
-def _amounts_apart(groups: Sequence[Segment], policies: Sequence[Policy], rows: Floats, grain: float) -> list[Policy]:
+def _amounts_apart(
+    groups: Sequence[Segment], policies: Sequence[Policy], rows: Floats, grain: float, close: Bools
+) -> list[Policy]:
     """A group with too few rows in a cell has its amounts rounded. So must another, or subtraction would undo that."""
     few = [too_few([*own, p.unlabelled_flagged, p.unlabelled_passed]) for own, p in zip(rows, policies, strict=True)]
+    few = [own or bool(near) for own, near in zip(few, close, strict=True)]
     full = [place for place, own in enumerate(rows) if own.min() >= FEWEST and not few[place]]
     hosts = [min(full, key=lambda place: groups[place].rows)] if full else range(len(groups))
     return [
-        policy._with_rounded_amounts(grain, groups[place].events) if any(few) and place in hosts else policy
+        policy._with_rounded_amounts(grain, groups[place].events)
+        if close[place] or (any(few) and place in hosts)
+        else policy
         for place, policy in enumerate(policies)
     ]
 
