@@ -78,14 +78,14 @@ def _rows(groups: Sequence[Segment], policies: Sequence[Policy]) -> Floats:
 
 def _staked(grains: Grains) -> Bools:
     """Whether the events, and the other rows, differ in their money."""
-    return (np.reshape(grains.cells, (2, 2)) > 0).any(axis=0)
+    return np.maximum(grains.cells[:2], grains.cells[2:]) > 0
 
 
 def _policies(groups: Sequence[Segment], policies: Sequence[Policy], grains: Grains, earlier: _Earlier) -> list[Policy]:
     """One cutoff in each group. Where it is only a few rows from an earlier one, it rests on those rows."""
     rows = _rows(groups, policies)
     moved = earlier.moved(rows[:, 2:])
-    policies = _amounts_apart(groups, policies, rows, grains.amount, are_few(moved).any(axis=(0, 2)))
+    policies = _amounts_apart(groups, policies, rows, grains.amount, np.asarray(are_few(moved).any(axis=(0, 2))))
     if not grains.profit:
         return list(policies)
     staked = _staked(grains)
