@@ -48,6 +48,7 @@ def evaluate(
     id: ColumnOrArray | None = None,
     prevalence: Number | None = None,
     grade: ColumnOrArray | None = None,
+    grade_order: str | Sequence[Any] | None = None,
     grade_edges: Sequence[Number] | None = None,
     correlation: Number | None = None,
     lgd: Number | None = None,
@@ -133,7 +134,10 @@ def evaluate(
     prevalence : rate, optional
         The true event rate, if the table was sampled by outcome. The classes are reweighted to it.
     grade : column, optional
-        Rating grades to back-test.
+        The first model's rating grades, to back-test. With `id` and `date`, their migration is counted too.
+    grade_order : list of labels, optional
+        Every grade of the scale, the safest first. By default, the order of an ordered categorical or of the labels,
+        as in 1, 2, 10 or AAA, AA, A, BBB; for labels with no order, that of the first model's mean scores.
     grade_edges : list of float, optional
         The scores at which grades start, in place of `grade`.
     correlation : rate, optional

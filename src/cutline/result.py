@@ -9,15 +9,18 @@ from cutline.analyses.assurance.compute import Assurance
 from cutline.analyses.base import Analysis
 from cutline.analyses.calibration.compute import RiskLevels
 from cutline.analyses.comparison.compute import Comparison
+from cutline.analyses.concentration.compute import Concentration
 from cutline.analyses.decision.cutoff_table import CutoffTable, Strategy
 from cutline.analyses.decision_curve.compute import DecisionCurve
 from cutline.analyses.expected_value.compute import AtFaceValue, PerCase
 from cutline.analyses.follow_up.compute import Triage
-from cutline.analyses.grades.compute import Grade
+from cutline.analyses.grades.records import Grade
+from cutline.analyses.grades.scale import GradeScale
 from cutline.analyses.holdout.records import Confirmed, Holdout
 from cutline.analyses.limits.compute import LimitCost
 from cutline.analyses.matrices.compute import MATRICES
 from cutline.analyses.measured import Measured
+from cutline.analyses.migration.compute import Migration
 from cutline.analyses.monitoring.compute import MONITORING
 from cutline.analyses.monitoring.records import Check, Drift
 from cutline.analyses.options.records import Option
@@ -74,7 +77,7 @@ class ModelResult(Measured):
         The assured cutoff and its cost, if `assurance` was set or a limit is met only within noise.
     triage : Triage or None
         The best policy with a follow-up test.
-    grades, strategy, deciles, decision_curve
+    grades, portfolio, strategy, deciles, decision_curve
         The tables of those names.
     distribution, score_range, mean_score : optional
         The scores in frozen bins, for monitoring; their ends; and their mean.
@@ -104,6 +107,7 @@ class ModelResult(Measured):
     assurance: Assurance | None = None
     triage: Triage | None = None
     grades: tuple[Grade, ...] = ()
+    portfolio: Grade | None = field(default=None, metadata={"omit_none": True})
     strategy: tuple[Strategy, ...] = ()
     deciles: tuple[Decile, ...] = ()
     decision_curve: DecisionCurve | None = None
@@ -195,6 +199,12 @@ class Evaluation(Reported):
         The cutoffs and the winner at other ratios of loss to gain.
     vintages : Vintages or None
         Under `maturity`, how events build up with age, and whether young cases run worse than old ones.
+    grade_scale : GradeScale or None
+        The first model's grades in their order, and where that order is from.
+    concentration : tuple of Concentration
+        Across the grades: of all the rows, and then of each period.
+    migration : Migration or None
+        With `id`, grades and `date`, how ids move between grades from one period to the next.
     segments : mapping of str to tuple of Segment
         The groups of each `by` column, and the periods of the date column.
     findings : tuple of Finding
@@ -240,6 +250,9 @@ class Evaluation(Reported):
     comparisons: tuple[Comparison, ...] = ()
     sensitivity: Sensitivity | None = None
     vintages: Vintages | None = field(default=None, metadata={"omit_none": True})
+    grade_scale: GradeScale | None = field(default=None, metadata={"omit_none": True})
+    concentration: tuple[Concentration, ...] = ()
+    migration: Migration | None = field(default=None, metadata={"omit_none": True})
     segments: Mapping[str, tuple[Segment, ...]] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     methods: Mapping[str, str] = field(default_factory=dict)

@@ -35,6 +35,12 @@ def few_large_cases():
     return changed({"score": ["pd", "weak"], "cutoff": 0.23}, amount=amount)
 
 
+def jumping_grades():
+    grade = np.where(np.arange(Y.size) < 2000, "A", "C")
+    more = {"id": "who", "grade": "grade", "grade_order": "A,B,C", "date": "year"}
+    return changed(more, who=np.arange(Y.size) % 2000, grade=grade, year=2020 + np.arange(Y.size) // 2000)
+
+
 def worse_vintages():
     table = Vintages(3000, 0.2, odds=3).sample(np.random.default_rng(0))
     return cl.evaluate(table, score="pd", date="start", maturity=MATURITY)
@@ -99,6 +105,8 @@ CASES = {
     "impossible_outcome": (lambda: changed(y=np.append(1, Y[1:]), pd=np.append(0, PD[1:])), "1 event has"),
     "score_looks_like_percent": (lambda: changed(pd=100 * PD), "percent"),
     "grades_fail": (lambda: changed({"grade": "grade"}, pd=np.where(PD < 0.07, PD / 4, PD)), "grade A"),
+    "grades_too_cautious": (lambda: changed({"grade": "grade"}, pd=np.maximum(PD, 0.15)), "grade A"),
+    "grades_are_skipped": (jumping_grades, "A to C"),
     "grades_out_of_order": (lambda: changed({"grade": "grade"}, y=np.where(TABLE["grade"] == "D", 0, Y)), "grade D"),
     "segment_loses_money": (lambda: changed(BY, y=np.where(EAST & (NOISE < 0.4), 1, Y)), "east"),
     "segment_ranks_worse": (lambda: changed(BY, pd=np.where(EAST, PD[::-1], PD)), "east"),

@@ -4,6 +4,7 @@ from cutline.analyses.assurance.compute import ASSURANCE
 from cutline.analyses.attainable.compute import ATTAINABLE
 from cutline.analyses.calibration.compute import CALIBRATION
 from cutline.analyses.comparison.compute import COMPARISON
+from cutline.analyses.concentration.compute import CONCENTRATION
 from cutline.analyses.decision.compute import DECISION
 from cutline.analyses.decision_curve.compute import DECISION_CURVE
 from cutline.analyses.error_bounds.compute import ERROR_BOUNDS
@@ -12,6 +13,7 @@ from cutline.analyses.follow_up.compute import FOLLOW_UP
 from cutline.analyses.grades.compute import GRADES
 from cutline.analyses.holdout.compute import HOLDOUT
 from cutline.analyses.limits.compute import LIMITS
+from cutline.analyses.migration.compute import MIGRATION
 from cutline.analyses.options.compute import OPTIONS
 from cutline.analyses.ranking.compute import RANKING
 from cutline.analyses.sample.compute import SAMPLE
@@ -38,6 +40,8 @@ ANALYSES = (
     EXPECTED_VALUE,
     DECISION_CURVE,
     GRADES,
+    CONCENTRATION,
+    MIGRATION,
     STABILITY,
     SEGMENTS,
     VINTAGES,

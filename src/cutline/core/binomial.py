@@ -59,3 +59,36 @@ def correlated_tails(rows: float, events: float, rate: float, correlation: float
     step = (ndtri(rate) - own * ndtri(betaincinv(events + 0.5, rows - events + 0.5, [1e-9, 0.5, 1 - 1e-9]))) / shared
     low, high = (quad(density, -10, 10, (tail,), points=step.clip(-9, 9), limit=200)[0] for tail in (0, 1))
     return min(low, 1.0), min(high, 1.0)
+
+
+FACTOR = np.linspace(-8, 8, 2001)
+"""The states of the economy over which a chance is averaged."""
+CHANCES = np.exp(-(FACTOR**2) / 2) / np.exp(-(FACTOR**2) / 2).sum()
+
+
+def rates_by_state(rate: Any, correlation: float) -> Any:
+    """The event rate in each state of the economy, along one more axis at the end."""
+    from scipy.special import ndtr, ndtri
+
+    return ndtr((np.expand_dims(ndtri(rate), -1) - math.sqrt(correlation) * FACTOR) / math.sqrt(1 - correlation))
+
+
+def upper_bound(rows: float, events: float, confidence: float, correlation: float = 0.0) -> float:
+    """The rate at which so few events would have a chance of just 1 - `confidence`.
+
+    >>> round(upper_bound(300, 0, 0.9), 5)
+    0.00765
+    """
+    from scipy.optimize import brentq
+    from scipy.special import betaincinv, ndtr
+
+    if events >= rows:
+        return 1.0
+    if not correlation:
+        return float(betaincinv(events + 1, rows - events, confidence))
+
+    def excess(probit: float) -> float:
+        chances = binomial_tails(rows, events, rates_by_state(ndtr(probit), correlation))[1]
+        return float((chances * CHANCES).sum()) - (1 - confidence)
+
+    return float(ndtr(brentq(excess, -40, 40, xtol=1e-8)))

@@ -18,12 +18,13 @@ from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair, placement_squares
 from cutline.core.direction import ScoreDirection
 from cutline.core.errors import InputError
+from cutline.core.grading import GradeCells, Panel
 from cutline.core.maturity import AgedRows, Cohorts
 from cutline.core.metric import VOLUME
 from cutline.core.payoff import MAX_SHARE
 from cutline.core.privacy import outcome_sizes, pooled
 from cutline.core.replicates import GROUPS
-from cutline.core.row_values import COUNT, REPLICATE, WEIGHT, Key, RowValues, gather
+from cutline.core.row_values import COUNT, REPLICATE, RISK, WEIGHT, Key, RowValues, gather
 from cutline.core.rows import Grouping, Origin, Rows
 from cutline.core.rule import Columns, GroupLookup, Queue, by_label, queues_of
 from cutline.core.search import Goal
@@ -74,6 +75,10 @@ class Cases:
     unlabelled: "Cases | None" = None
     """The rows without an outcome, held as non-events. Only `tally`, `split` and `discordant` take them in."""
     aged: AgedRows | None = None
+    date: str | None = None
+    """Which of the `groupings` holds the periods."""
+    panel: Panel | None = None
+    _grade_cells: dict[str, GradeCells] = field(default_factory=dict, init=False, repr=False)
     _tallies: dict[str, Tally] = field(default_factory=dict, init=False, repr=False)
     _moved: dict[RuleChange, DiscordantRows] = field(default_factory=dict, init=False, repr=False)
 
@@ -93,6 +98,7 @@ class Cases:
             origin=rows.origin,
             groupings={**rows.by, **({settings.date: rows.period} if settings.date and rows.period else {})},
             grade=rows.grade,
+            date=settings.date,
             cutoff_by=rows.cutoff_by,
         )
         if rows.queued:
@@ -101,6 +107,8 @@ class Cases:
         if ids is None and settings.id is None and rows.count is None:
             ids = copied(cases.risks[settings.score[0]], cases.hashes)
         cases = cases.with_ids(ids) if ids else cases
+        if rows.ids and rows.period and (rows.grade or settings.grade_edges):
+            cases = replace(cases, panel=Panel(rows.ids, rows.period, rows.grade, cases.risks[settings.score[0]]))
         if rows.ages and rows.period:
             sizes: Any = rows.count, rows.weight, cases.row_values.columns.get(REPLICATE)
             aged = AgedRows(rows.period.labels, rows.period.codes, *rows.ages, cases.risks, *sizes)
@@ -254,6 +262,31 @@ class Cases:
     def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
         assert self.grade is not None
         return self.grade.labels, self.sums(self.grade.codes, len(self.grade.labels), model)
+
+    def grade_cells(self, model: str, edges: Floats) -> GradeCells:
+        if model not in self._grade_cells:
+            periods = self.groupings[self.date].labels if self.date else ("",)
+            grades = self.grade.labels if self.grade else tuple(map(str, range(edges.size + 1)))
+            sums = np.zeros((4, 3, len(periods), len(grades)))
+            sums[:, :2] = self._by_grade(model, edges, len(periods), len(grades))
+            if self.unlabelled:
+                sums[:, 2] = self.unlabelled._by_grade(model, edges, len(periods), len(grades))[:, 0]
+            self._grade_cells[model] = GradeCells(periods, grades, self.grade.declared if self.grade else (), *sums)
+        return self._grade_cells[model]
+
+    def _by_grade(self, model: str, edges: Floats, periods: int, grades: int) -> Floats:
+        """The sums of `GradeCells`, for the two classes."""
+        cells = self.event * np.intp(periods) + (self.groupings[self.date].codes if self.date else 0)
+        cells *= grades
+        cells += self.grade.codes if self.grade else edges.searchsorted(self.risks[model], "right")
+        values, weight = self.row_values.with_risk(self.risks[model]), (WEIGHT,) * self.valuation.weighted
+        keys = (), weight, weight * 2, (RISK, *weight)
+        sums = {key: np.bincount(cells, values.terms(key), 2 * periods * grades) for key in set(keys)}
+        return np.reshape([sums[key] for key in keys], (4, 2, periods, grades))
+
+    def moves(self, edges: Floats, ranks: Ints, size: int) -> Ints:
+        assert self.panel is not None
+        return self.panel.moves(edges, ranks, size)
 
     def sums(self, codes: Ints | Bools, size: int, model: str | None = None) -> ClassSums:
         """Sums over each of `size` sets of rows, among them sums of one model's risk."""

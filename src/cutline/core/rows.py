@@ -17,6 +17,8 @@ class Grouping:
     labels: tuple[str, ...]
     codes: Ints
     """For each row, the position of its label."""
+    declared: tuple[str, ...] = ()
+    """The labels of an ordered categorical, with those that no row has."""
 
 
 @dataclass(frozen=True)

@@ -220,6 +220,13 @@ def grade_edges(value: Any, key: str) -> tuple[float, ...]:
     return tuple(sorted({number(edge, "A grade edge") for edge in _items(value, key)}))
 
 
+def grade_order(value: Any, key: str) -> tuple[str, ...]:
+    labels = tuple(str(item).strip() for item in _items(value, key))
+    if len(set(map(fold, labels))) < len(labels):
+        raise InputError(f"{key} names a grade twice. List each once, the safest first.")
+    return labels
+
+
 def references(value: Any, key: str) -> tuple[str, ...]:
     if isinstance(value, Mapping):
         return tuple(f"{column}={group}" for column, group in value.items())

@@ -208,6 +208,11 @@ class Settings(FrozenMappings):
         read=readers.within(0, 1),
     )
     grade: str | None = _setting(None, Option("Grades", "COLUMN", "Rating grades to back-test."))
+    grade_order: tuple[str, ...] = _setting(
+        (),
+        Option("Grades", "LIST", "Every grade of that column, the safest first. Default: as the labels run."),
+        read=readers.grade_order,
+    )
     grade_edges: tuple[float, ...] = _setting(
         (),
         Option("Grades", "LIST", "Or the scores at which grades start, as in 2%,5%,10%."),
@@ -384,6 +389,8 @@ class Settings(FrozenMappings):
             raise InputError(f"{quoted(self.outcome)} is given as both the outcome and a score.")
         if self.id_column in (self.outcome, *self.score):
             raise InputError(f"{quoted(self.id)} cannot be the id too. Name the column of borrowers, or give none.")
+        if self.grade_order and not self.grade:
+            raise InputError("grade_order lists the labels of a column of grades, so it needs grade.")
         if self.grade and self.grade_edges:
             raise InputError("Give a grade column or grade edges, not both.")
         if self.reference and not (self.by or self.date):

@@ -6,9 +6,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from cutline.core.arrays import Floats
+from cutline.core.arrays import Floats, Ints
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair
+from cutline.core.grading import GradeCells
 from cutline.core.maturity import Cohorts
 from cutline.core.rows import Origin
 from cutline.core.rule import Columns, Queue, Rule, Where
@@ -132,6 +133,15 @@ class Source(Group, Protocol):
 
     def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
         """The labels in the grade column, and the sums for each."""
+
+    def grade_cells(self, model: str, edges: Floats) -> GradeCells:
+        """All the rows by period and grade: that of the grade column or, with none, between edges on the risk."""
+
+    def moves(self, edges: Floats, ranks: Ints, size: int) -> Ints:
+        """How many ids there are in each period, by their highest rank in it and in the next, where `size` is none.
+
+        `ranks` has one under `size` for each grade of the first model's `grade_cells`, or -1 to leave it out.
+        """
 
     def split(
         self, column: str, thresholds: Mapping[str, Sequence[float]], changes: Sequence[RuleChange]

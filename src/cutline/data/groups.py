@@ -46,7 +46,11 @@ def read_groups(
     order = list(shown) if coded.ordered else sorted(shown, key=_natural)
     position = {key: i for i, key in enumerate(order)}
     places = {i: position[fold(name)] for i, name in zip(used, names, strict=True) if name}
-    return regroup(column, coded, [shown[key] for key in order], places, len(places) < len(used))
+    found = regroup(column, coded, [shown[key] for key in order], places, len(places) < len(used))
+    if not coded.ordered or len(coded.values) > faults.MAX_GROUPS:
+        return found
+    declared = {fold(name): shown.get(fold(name), name) for name in names_of(coded.values) if name}
+    return replace(found, declared=tuple((declared | shown).values()))
 
 
 def regroup(column: Column, coded: Coded, labels: Sequence[str], places: dict[int, int], any_missing: bool) -> Grouping:

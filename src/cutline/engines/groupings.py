@@ -38,6 +38,8 @@ class Coding:
     """How many rows each group had when it was listed. Bands are not listed."""
     missing: int = -1
     """The place among the labels of a missing value."""
+    declared: tuple[str, ...] = ()
+    """As in `Grouping`."""
 
     def pooled(self, sizes: Floats) -> "Coding":
         """With the groups of too few rows pooled."""
@@ -75,10 +77,14 @@ def by_group(scan: Scan, name: str, *, band: bool) -> Coding:
     return _listed(scan, label, label.key, read, pool=band)
 
 
-def by_period(scan: Scan, name: str, settings: Settings) -> Coding:
+def by_period(scan: Scan, name: str, settings: Settings, *, pool: bool = True) -> Coding:
     label = scan.labels[name]
     key = label.day_key
-    return _listed(scan, label, key, lambda k: dates.read_periods(label.read(k.table["key"], k), None, settings))
+
+    def read(kinds: Kinds) -> Grouping:
+        return dates.read_periods(label.read(kinds.table["key"], kinds), None, settings)
+
+    return _listed(scan, label, key, read, pool=pool)
 
 
 def by_queue(scan: Scan, capacity: Capacity) -> Coding:
@@ -96,7 +102,7 @@ def _listed(scan: Scan, label: Label, key: nw.Expr, read: Callable[[Kinds], Grou
         known = kinds.table.with_columns(code=grouping.codes).drop_nulls("key").sort("key")
         sizes = np.bincount(grouping.codes, kinds.table["count"].to_numpy(), len(grouping.labels)).astype(np.float64)
         found = Coding(grouping.labels, key, np.array(known["key"].to_list()), known["code"].to_numpy(), sizes)
-        return found.pooled(sizes) if pool else found
+        return found.pooled(sizes) if pool else replace(found, declared=grouping.declared)
 
     def shape(frame: Frame) -> Frame:
         return scan.shape(frame).with_columns(key=key, count=_count(scan))

@@ -57,7 +57,7 @@ def id_keys(scan: Scan, settings: Settings) -> dict[str, IdKeys]:
     return found
 
 
-def _key(label: Label) -> nw.Expr:
+def id_key(label: Label) -> nw.Expr:
     """The id, or null for a blank."""
     value = nw.col(label.column)
     if label.dtype.is_integer() or label.dtype.is_float():
@@ -70,7 +70,7 @@ def _hashed(scan: Scan, label: Label | None, rows: Frame, *, blanks: bool = Fals
     """The rows with `hash`: of the id, or of the row's values if there is no column. With `blanks`, each differs."""
     if label is None:
         return scan.engine.hashed(rows, ["event", *scan.risks.values(), *scan.row_values.values()])
-    rows = rows.with_columns(id=_key(label))
+    rows = rows.with_columns(id=id_key(label))
     if not blanks:
         return scan.engine.hashed(rows, ["id"])
     rows = scan.engine.numbered(rows, "place")
@@ -89,7 +89,7 @@ def _counted(scan: Scan, label: Label, rows: float) -> tuple[Clusters, bool]:
     """What the column holds, and whether that shows it to be ids that repeat."""
     key, one = nw.col("id"), nw.lit(1, nw.Int64)
     fraction = key % 1 != 0 if label.dtype.is_numeric() and not label.dtype.is_decimal() else key.str.contains(FRACTION)
-    each = scan.rows.with_columns(id=_key(label)).select(
+    each = scan.rows.with_columns(id=id_key(label)).select(
         "id", _EVENT, lines=one, fraction=fraction.fill_null(False).cast(nw.Int64)
     )
     each = each.group_by("id").agg(nw.col("event", "lines", "fraction").sum())

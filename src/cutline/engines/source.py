@@ -9,11 +9,12 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats
+from cutline.core.arrays import Bools, Floats, Ints
 from cutline.core.buckets import UNLABELLED, Buckets, ByClass, ReplicateSums, class_sums_of
 from cutline.core.delong import RankedPair, entry_placements
 from cutline.core.direction import ScoreDirection
 from cutline.core.edges import usable
+from cutline.core.grading import GradeCells
 from cutline.core.maturity import Cohorts
 from cutline.core.optimism import CutoffSearch
 from cutline.core.parsing import quoted
@@ -26,7 +27,7 @@ from cutline.core.source import DerivedScore, DiscordantRows, EngineRun, Need, R
 from cutline.core.sums import ClassSums
 from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation
-from cutline.engines import groupings, passes
+from cutline.engines import grading, groupings, passes
 from cutline.engines.capacity import floors_on
 from cutline.engines.cohorts import cohorts_of
 from cutline.engines.engine import Frame
@@ -67,6 +68,7 @@ class Streamed:
         }
         self._discordant: dict[RuleChange, DiscordantRows] = {}
         self._floors: dict[Queue, Floats] = {}
+        self._grade_cells: dict[str, GradeCells] = {}
         self._placement_squares: dict[RankedPair, tuple[float, float]] = {}
 
     def _replicates(
@@ -205,10 +207,31 @@ class Streamed:
         grades = [found[model, code] for code in range(len(labels))]
         return labels, class_sums_of({key: np.stack([g[key] for g in grades], 1) for key in grades[0]}, self.valuation)
 
+    def grade_cells(self, model: str, edges: Floats) -> GradeCells:
+        if model not in self._grade_cells:
+            self._grade_cells[model] = grading.grade_cells(self.scan, model, self._grading(model, edges), self._periods)
+        return self._grade_cells[model]
+
+    def moves(self, edges: Floats, ranks: Ints, size: int) -> Ints:
+        assert self._periods is not None
+        return grading.moves(self.scan, self._grading(self.settings.score[0], edges), self._periods, ranks, size)
+
+    def _grading(self, model: str, edges: Floats) -> Coding:
+        return self._grade_column if self.settings.grade else grading.by_edges(self.scan, model, edges)
+
+    @cached_property
+    def _grade_column(self) -> Coding:
+        return groupings.by_group(self.scan, self.settings.grade or "", band=False)
+
+    @cached_property
+    def _periods(self) -> Coding | None:
+        """With none pooled."""
+        column = self.settings.date
+        return groupings.by_period(self.scan, column, self.settings, pool=False) if column else None
+
     @cached_property
     def _grades(self) -> tuple[Sequence[str], Mapping[tuple[str, int], ByClass]]:
-        assert self.settings.grade is not None
-        coding = groupings.by_group(self.scan, self.settings.grade, band=False)
+        coding = self._grade_column
         edges = {model: held.low[:1] for model, held in self.buckets.items()}
         found = passes.tally(self.scan, edges, "Summing the grades", coding=coding)
         sums = {at: {key: each.sum(axis=1) for key, each in held.sums.items()} for at, held in found.items()}
@@ -256,8 +279,8 @@ class Streamed:
         return {coding.labels[code]: StreamedGroup(tallies[code], moved[code]) for code in sorted(tallies)}
 
     def _coding(self, column: str) -> Coding:
-        if column == self.settings.date:
-            return groupings.by_period(self.scan, column, self.settings)
+        if column == self.settings.date and (periods := self._periods) and periods.sizes is not None:
+            return periods.pooled(periods.sizes)
         return groupings.by_group(self.scan, column, band=True)
 
 

@@ -3,105 +3,143 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from cutline.analyses.base import Analysis, Fields, Model
+from cutline.analyses.base import Analysis, Fields, Model, Run
 from cutline.analyses.calibration.reliability import ENOUGH_EXPECTED
-from cutline.core import formatting
-from cutline.core.arrays import ratio
-from cutline.core.binomial import TRIVIAL, binomial_tails, correlated_tails, jeffreys_tails, log_odds
+from cutline.analyses.grades.findings import finding
+from cutline.analyses.grades.records import ENOUGH_PERIODS, FEW_EVENTS, Grade
+from cutline.analyses.grades.scale import cells_of, scale_of, thresholds
+from cutline.analyses.grades.several_periods import convolved_tails, normal_test, ratio_test
+from cutline.analyses.grades.wording import the_methods
+from cutline.core.arrays import Floats, ratio
+from cutline.core.binomial import TRIVIAL, binomial_tails, correlated_tails, jeffreys_tails, log_odds, upper_bound
 from cutline.core.estimate import Estimate, finite, proportion, tidy, two_sided
-from cutline.core.finding import Findings, Messages
 from cutline.core.rows import MISSING_GROUP
 from cutline.core.settings import Settings
 from cutline.core.sums import ClassSums
 from cutline.core.tally import Tally
-from cutline.core.words import words_for
-
-if TYPE_CHECKING:
-    from cutline.result import Evaluation
-
 
 _RED = 0.001
 
 
-@dataclass(frozen=True)
-class Grade:
-    """A plain p-value is small when the predicted rate is too low; its `_high` twin when it is too high."""
-
-    grade: str
-    rows: float
-    events: float
-    observed: Estimate
-    break_even_margin: Estimate
-    """The margin on repaid loans that would just cover the observed losses."""
-    inversion_p: float | None
-    """If the observed rate is below that of the next safer grade: the two-sided p-value of the gap."""
-    predicted: float | None = None
-    binomial_p: float | None = None
-    binomial_p_high: float | None = None
-    jeffreys_p: float | None = None
-    jeffreys_p_high: float | None = None
-    correlated_p: float | None = None
-    correlated_p_high: float | None = None
-    light: str = "grey"
-    """`green`, `yellow` or `red`, whichever way the rate is off; `grey` with too little data to say."""
-
-
-def edge_grades(tally: Tally, edges: Sequence[float]) -> tuple[list[str], ClassSums]:
-    """The grades that edges on the score make, the safest first."""
-    labels = formatting.ranges(edges)
-    return labels[:: -1 if tally.direction.safer else 1], tally.bins(np.sort(tally.direction.threshold(edges)))
-
-
-def measure_grades(tally: Tally, labels: Sequence[str], bins: ClassSums, settings: Settings) -> tuple[Grade, ...]:
+def _for_model(model: Model) -> Fields:
+    settings, tally = model.settings, model.tally
+    if not (settings.grade or settings.grade_edges):
+        return {}
+    scale, labels = scale_of(model.source, model.name, settings)
+    bins = model.source.graded(model.name)[1] if settings.grade else tally.bins(thresholds(tally.direction, settings))
+    held = {label: place for place, label in enumerate(labels) if bins.rows[place]}
+    ranked = [held[label] for label in scale.safest_first if label in held]
     risk, rate, effective = (
         ratio(bins.total(*tally.probability), bins.weight),
         bins.rate,
         bins.effective_rows(bins.rate),
     )
-    held = [place for place in range(len(labels)) if bins.rows[place]]
-    ranked = sorted((place for place in held if labels[place] != MISSING_GROUP), key=lambda place: risk[place])
-    inversions = {}
-    for safer, riskier in pairwise(ranked):
-        if rate[riskier] < rate[safer] and risk[riskier] > risk[safer] + 1e-12:
-            both = np.average(rate[[safer, riskier]], weights=effective[[safer, riskier]])
-            spread = both * (1 - both) * (1 / effective[[safer, riskier]]).sum()
-            inversions[riskier] = two_sided((rate[safer] - rate[riskier]) / np.sqrt(spread))
-    predicted = np.clip(risk, 0, 1)
-    testable, lgd = bins.effective_rows(predicted), _loss_rate(tally, settings)
+    predicted, lgd = np.clip(risk, 0, 1), _loss_rate(tally, settings)
+    inversions = {
+        riskier: _inversion_p(rate[[safer, riskier]], effective[[safer, riskier]])
+        for safer, riskier in pairwise(ranked)
+        if rate[riskier] < rate[safer] and (scale.basis != "score" or _rises(model, labels[safer], labels[riskier]))
+    }
+    # A challenger that is right at each of its own scores need not be right within another model's grades.
+    tested = tally.is_probability and (not settings.grade or model.name == settings.score[0])
+    draws = _draws(model, bins) if tested else np.empty(0)
+    testable = bins.effective_rows(predicted)
 
-    def grade(place: int) -> Grade:
+    def grade(label: str) -> Grade:
+        place = held[label]
         observed = proportion(rate[place], effective[place], settings.confidence)
-        known = labels[place], tidy(bins.weight[place]), tidy(bins.events.weight[place]), observed
-        tests = _tests(testable[place], rate[place], predicted[place], settings) if tally.is_probability else {}
-        return Grade(*known, break_even_margin(observed, lgd), inversions.get(place), **tests)
+        more: dict[str, Any] = {"predicted": float(predicted[place])} if tally.is_probability else {}
+        more |= _tests(testable[place], draws[:, :, [place]], settings) if tested else {}
+        if place in ranked and bins.events.rows[place] < FEW_EVENTS:
+            more |= _bounds(effective, rate, ranked[ranked.index(place) :], settings)
+        sizes = tidy(bins.weight[place]), tidy(bins.events.weight[place])
+        return Grade(label, *sizes, observed, break_even_margin(observed, lgd), inversions.get(place), **more)
 
-    # Labels such as AAA, AA, A do not sort as their risks do.
-    in_order = ranked in (sorted(ranked), sorted(ranked, reverse=True))
-    return tuple(map(grade, held if in_order else dict.fromkeys([*ranked, *held])))
+    found: dict[str, Any] = {"grades": tuple(grade(label) for label in (*scale.grades, MISSING_GROUP) if label in held)}
+    if tested and held:
+        whole = tally.whole
+        observed = proportion(whole.rate, whole.effective_rows(whole.rate), settings.confidence)
+        mean = float(np.clip(whole.total(*tally.probability) / whole.weight, 0, 1))
+        sizes = tidy(whole.weight), tidy(whole.events.weight)
+        tests = _tests(float(whole.effective_rows(mean)), draws, settings)
+        found["portfolio"] = Grade("(all)", *sizes, observed, break_even_margin(observed, lgd), None, mean, **tests)
+    return found
 
 
-def _tests(rows: float, observed: float, predicted: float, settings: Settings) -> dict[str, Any]:
-    case = rows, rows * observed, predicted
+def _rises(model: Model, safer: str, riskier: str) -> bool:
+    """Whether the first model's mean risk tells the two grades apart."""
+    cells = cells_of(model.source, model.settings.score[0], model.settings)
+    risks = dict(zip(cells.grades, ratio(cells.risk.sum((0, 1)), cells.weight.sum((0, 1))), strict=True))
+    return bool(risks[riskier] > risks[safer] + 1e-12)
+
+
+def _inversion_p(rates: Floats, rows: Floats) -> float | None:
+    """Two proportions or, with few events, the exact chance that so many of them fall in the safer grade."""
+    both = np.average(rates, weights=rows)
+    if rows.min() * min(both, 1 - both) >= ENOUGH_EXPECTED:
+        return two_sided((rates[0] - rates[1]) / np.sqrt(both * (1 - both) * (1 / rows).sum()))
+    rarer, rows = (rates * rows, rows) if both < 0.5 else (((1 - rates) * rows)[::-1], rows[::-1])
+    return min(1.0, 2 * float(binomial_tails(rarer.sum(), rarer[0], rows[0] / rows.sum())[0]))
+
+
+def _draws(model: Model, bins: ClassSums) -> Floats:
+    """The weight, the events and the expected events, by draw of the economy and by grade.
+
+    A draw is a calendar year unless `period` is set, since the outcomes of neighbouring months share their economy.
+    """
+    settings, tally = model.settings, model.tally
+    if not settings.date:
+        return np.array([bins.weight, bins.events.weight, bins.total(*tally.probability)])[:, None]
+    cells = cells_of(model.source, model.name, settings)
+    classes = np.array([tally.valuation.class_weight(event) for event in (False, True)])[:, None, None]
+    weight, risk = classes * cells.weight[:2], classes * cells.risk[:2]
+    sums = np.array([weight.sum(0), weight[1], (risk + tally.direction.offset * weight).sum(0)])
+    draws = np.array([period if settings.period else period[:4] for period in cells.periods])
+    return np.stack([sums[:, draws == draw].sum(1) for draw in np.unique(draws)], 1)
+
+
+def _tests(rows: float, draws: Floats, settings: Settings) -> dict[str, Any]:
+    """For one grade or for several together, whose cases tell as much as so many independent `rows`."""
+    weight, events, expected = draws[:, draws[0].sum(1) > 0] * (rows / draws[0].sum())
+    observed, predicted = (float(np.clip(each.sum() / rows, 0, 1)) for each in (events, expected))
+    case, correlation, periods = (rows, rows * observed, predicted), settings.correlation, len(weight)
     tails = {"jeffreys": jeffreys_tails(*case), "binomial": binomial_tails(*case)}
-    if settings.correlation is not None:
-        tails["correlated"] = correlated_tails(*case, settings.correlation)
-    p_value = 2 * min(tails.get("correlated", tails["binomial"]))
-    if p_value < 1 - settings.confidence and abs(log_odds(observed) - log_odds(predicted)) > TRIVIAL:
-        light = "red" if p_value < _RED else "yellow"
-    else:
-        light = "green" if rows * min(predicted, 1 - predicted) >= ENOUGH_EXPECTED else "grey"
-    found = {
+    if correlation and weight.size > 1:
+        rates = np.nan_to_num(ratio(expected, weight)).clip(0, 1)
+        tails["correlated"] = convolved_tails(weight, rates, rows * observed, correlation)
+    elif correlation is not None:
+        tails["correlated"] = correlated_tails(*case, correlation)
+    found: dict[str, Any] = {
         f"{test}_p{side}": finite(p)
         for test, both in tails.items()
         for side, p in zip(("", "_high"), both, strict=True)
     }
-    return {"predicted": float(predicted), "light": light, **found}
+    too_low, too_high = tails.get("correlated", tails["binomial"])
+    if periods > 1:
+        scatter = ratio_test(events.sum(1), expected.sum(1))
+        found |= {"periods_p": scatter, "normal_z": normal_test((events - expected).sum(1) / weight.sum(1))}
+        if correlation is None and periods >= ENOUGH_PERIODS:  # the scatter can clear a grade, but never fail it
+            too_low, too_high = max(too_low, scatter), max(too_high, 1 - scatter)
+    p_value = min(1.0, 2 * float(min(too_low, too_high)))
+    if p_value < 1 - settings.confidence and abs(log_odds(observed) - log_odds(predicted)) > TRIVIAL:
+        light = "red" if p_value < _RED else "yellow"
+    else:
+        light = "green" if rows * min(predicted, 1 - predicted) >= ENOUGH_EXPECTED else "grey"
+    return found | {"light": light, "light_p": finite(p_value), "periods": periods}
+
+
+def _bounds(rows: Floats, rates: Floats, worse: Sequence[int], settings: Settings) -> dict[str, float]:
+    """For the first of these grades: pooled with the others, and alone."""
+    how = float(settings.confidence), settings.correlation or 0.0
+    return {
+        name: upper_bound(float(rows[places].sum()), float((rows * rates)[places].sum()), *how)
+        for name, places in (("upper_bound", list(worse)), ("own_upper_bound", list(worse[:1])))
+    }
 
 
 def break_even_margin(rate: Estimate, lgd: float | None) -> Estimate:
@@ -121,63 +159,10 @@ def _loss_rate(tally: Tally, settings: Settings) -> float | None:
     return settings.lgd
 
 
-finding = Findings()
-
-
-@finding("warning", "Check the edges' scale: write 5% or 0.05, not 5.")
-def one_grade(result: Evaluation) -> Messages:
-    """The grade edges put every row in the same grade."""
-    for name, model in result.models.items():
-        if result.settings.grade_edges and len(model.grades) == 1:
-            yield f"Every score of {name} falls in one grade: {model.grades[0].grade}."
-
-
-@finding("warning", "Review those grades' probabilities. If events are correlated, state that with correlation.")
-def grades_fail(result: Evaluation) -> Messages:
-    """A grade's light is red."""
-    for name, model in result.models.items():
-        failed = [
-            f"{g.grade} ({formatting.percent(g.predicted)} predicted, {formatting.percent(g.observed.value)} observed)"
-            for g in model.grades
-            if g.light == "red"
-        ]
-        if failed:
-            correlation = formatting.percent(result.settings.correlation or 0)
-            yield (
-                f"{name} fails its back-test, at a correlation of {correlation}, in grade "
-                f"{formatting.series(failed, 4)}."
-            )
-
-
-@finding("warning", "Merge those grades, or redraw them.")
-def grades_out_of_order(result: Evaluation) -> Messages:
-    """A riskier grade has a surely lower event rate than the next safer one."""
-    for name, model in result.models.items():
-        alpha = (1 - result.settings.confidence) * 2 / max(1, len(model.grades) - 1)
-        if inverted := [g.grade for g in model.grades if g.inversion_p is not None and g.inversion_p < alpha]:
-            events = words_for(result.settings).events
-            yield (
-                f"Under {name}, grade {formatting.series(inverted)} has a lower rate of "
-                f"{events} than the next safer grade."
-            )
-
-
-def _for_model(model: Model) -> Fields:
-    settings = model.settings
-    if not (settings.grade or settings.grade_edges):
+def _for_table(run: Run) -> Fields:
+    if not (run.settings.grade or run.settings.grade_edges):
         return {}
-    labels, sums = model.source.graded(model.name) if settings.grade else edge_grades(model.tally, settings.grade_edges)
-    return {"grades": measure_grades(model.tally, labels, sums, settings)}
+    return {"grade_scale": scale_of(run.source, run.champion.name, run.settings)[0]}
 
 
-def _methods(result: Evaluation) -> dict[str, str]:
-    if not any(model.grades for model in result.models.values()):
-        return {}
-    return {
-        "grades": "Lights come from the two-sided binomial test at a correlation of "
-        f"{formatting.percent(result.settings.correlation or 0)}: yellow beyond {result.settings.level}, red beyond "
-        "99.9%, grey with under 5 expected events or no probability to test."
-    }
-
-
-GRADES = Analysis("grades", for_model=_for_model, findings=finding, methods=_methods)
+GRADES = Analysis("grades", for_model=_for_model, for_table=_for_table, findings=finding, methods=the_methods)

@@ -6,11 +6,18 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cutline.analyses.grades import charts
+from cutline.analyses.grades.records import CAUTIOUS
+from cutline.analyses.grades.wording import (
+    INDEPENDENT,
+    inverted,
+    tested_models,
+    the_allowance,
+    the_back_test,
+    the_order,
+)
 from cutline.analyses.verdict.advice import contenders
-from cutline.core import formatting
-from cutline.core.parsing import quoted
-from cutline.render.columns import P_VALUE, PERCENT, TEXT
-from cutline.render.section import Presentation, Rows, Section, table
+from cutline.render.columns import COUNT, DECIMAL, P_VALUE, PERCENT, TEXT
+from cutline.render.section import ASSUMED, Grid, Presentation, Remark, Row, Rows, Section, table
 from cutline.render.view import View
 
 if TYPE_CHECKING:
@@ -18,53 +25,98 @@ if TYPE_CHECKING:
 
 
 _TESTS = {
-    f"{test}_p{suffix}": P_VALUE.headed(f"{name}p, too {side}")
-    for test, name in (("binomial", ""), ("jeffreys", "Jeffreys "), ("correlated", "correlated "))
-    for suffix, side in (("", "low"), ("_high", "high"))
+    **{
+        f"{test}_p{suffix}": P_VALUE.headed(f"{name}p, too {side}")
+        for test, name in (("binomial", ""), ("jeffreys", "Jeffreys "), ("correlated", "correlated "))
+        for suffix, side in (("", "low"), ("_high", "high"))
+    },
+    "periods_p": P_VALUE.headed("p across periods, too low"),
+    "normal_z": DECIMAL.headed("normal test, Z"),
+    "light_p": P_VALUE.headed("p of the light"),
+}
+_BOUNDS = {"own_upper_bound": PERCENT.headed("bound, alone"), "upper_bound": PERCENT.headed("bound, Pluto-Tasche")}
+_COLUMNS = {
+    "grade": TEXT,
+    "break_even_margin": PERCENT.headed("break-even margin"),
+    "inversion_p": P_VALUE,
+    "light": TEXT,
+    "direction": TEXT.headed("reading"),
+    "periods": COUNT,
+    "order": TEXT,
+    **_TESTS,
+    **_BOUNDS,
 }
 
 
-@table(
-    "grade or grade_edges",
-    grade=TEXT,
-    break_even_margin=PERCENT.headed("break-even margin"),
-    inversion_p=P_VALUE,
-    light=TEXT,
-    order=TEXT,
-    **_TESTS,
-)
+@table("grade or grade_edges", **_COLUMNS)
 def grades(result: Evaluation) -> Rows:
     """The back-test of each rating grade."""
     for name, model in result.models.items():
+        broken = inverted(result, name)
         for grade in model.grades:
-            yield {"model": name, **vars(grade), "order": "inverted" if grade.inversion_p is not None else None}
+            yield {"model": name, **vars(grade), "order": "inverted" if grade.grade in broken else None}
 
 
-def _lead(view: View, result: Evaluation) -> str:
-    grades, name = result.models[view.lead].grades, view.labels[view.lead]
-    judged = [grade for grade in grades if grade.light != "grey"]
-    off = [quoted(grade.grade) for grade in judged if grade.light != "green"]
-    inverted = [quoted(grade.grade) for grade in grades if grade.inversion_p is not None]
-    order = (
-        f"Risk is out of order at {formatting.series(inverted, 4)}."
-        if inverted
-        else "Risk rises from each grade to the next."
+@table("grade or grade_edges, and probabilities", **_COLUMNS)
+def portfolio(result: Evaluation) -> Rows:
+    """The back-test of all the grades together."""
+    return ({"model": name, **vars(model.portfolio)} for name, model in result.models.items() if model.portfolio)
+
+
+def _shown(row: Row) -> Row:
+    """The colours of alarm are kept for understated risk."""
+    if row["direction"] == CAUTIOUS:
+        return row | {"light": "cautious", "direction": f"{'surely' if row['light'] == 'red' else 'maybe'} too high"}
+    return row | {"direction": row["direction"] and f"{'surely' if row['light'] == 'red' else 'maybe'} too low"}
+
+
+def _bounds(view: View, rows: list[Row]) -> list[Grid]:
+    few = [row for row in rows if row["upper_bound"] is not None]
+    note = (
+        f"The rate is under each bound with {view.settings.level} confidence. These are ceilings, not estimates. "
+        "Pluto-Tasche pools a grade with all riskier ones, so it is loose if those have many "
+        f"{view.words.events}."
     )
-    if not judged:
-        return f"No grade can be tested against a prediction of {name}. {order}"
-    told = f"is as {name} predicted in {len(judged) - len(off)} of the {len(judged)} grades that can be tested"
-    return f"The observed rate {told}{f', and off in {formatting.series(off, 4)}' * bool(off)}. {order}"
+    own = [row["upper_bound"] for row in few if row["model"] == view.lead]
+    scale = view.result.grade_scale
+    if own != sorted(own, reverse=bool(scale and scale.riskiest_first)):
+        note += " Its bounds do not rise along this scale, so do not use them as the grades' probabilities."
+    keys = ["grade", "rows", "events", "predicted", *_BOUNDS]
+    return view.grid_each(grades, keys, f"Grades with few {view.words.events}, of", rows=few, most=3, note=note)
 
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
-    keys = ("grade", "rows", "events", "predicted", "observed", "light", "break_even_margin", "order")
-    if grids := view.grid_each(grades, keys, "Grades of", intervals=("observed",), most=3):
-        short = [key for key in keys if key != "events"]
-        brief = view.grid_each(grades, short, "Grades of", intervals=("observed",))[:1]
-        tests = view.grid_each(grades, ["grade", *_TESTS], "Tests of the grades of", folded=True, most=3)
-        names = [name for name in contenders(view.lead, result) if name == view.lead or result.models[name].calibration]
-        drawings = [drawing for name in names for drawing in view.about(name).draw(charts.grades)]
-        yield Section("Grades", _lead(view, result), drawings, grids + tests, summary=brief)
+    if not (tested := tested_models(result)):
+        return
+    view = view if view.lead in tested else view.about(tested[0])
+    name, whole = view.lead, result.models[view.lead].portfolio
+    rows = [_shown(row) for each in (grades, portfolio) for row in each.rows(result) if row["model"] in tested]
+    keys = ("grade", "rows", "events", "predicted", "observed", "light", "direction", "break_even_margin", "order")
+    typed = grades.typed(direction=TEXT.headed("prediction"))
+    grids = view.grid_each(typed, keys, "Grades of", rows=rows, intervals=("observed",), most=3)
+    short = [key for key in keys if key != "events"]
+    brief = view.grid_each(typed, short, "Grades of", rows=rows, intervals=("observed",))[:1]
+    tests = view.grid_each(grades, ["grade", *_TESTS], "Tests of the grades of", rows=rows, folded=True, most=3)
+    bounds = _bounds(view, rows)
+    grey = any(grade.light == "grey" and grade.predicted is not None for grade in result.models[name].grades)
+    names = [each for each in contenders(name, result) if each == name or result.models[each].portfolio]
+    drawings = [drawing for each in names for drawing in view.about(each).draw(charts.grades)]
+    notes = [f"The lights are set {the_allowance(result, whole)}."] if whole else []
+    if len(tested) < len(result.models):
+        notes.append(
+            f"The grades are taken to be those of {view.labels[name]}, and no other model is tested within them. "
+            "To grade each model by its own score, give grade_edges."
+        )
+    lead = f"{the_back_test(result, name, view.labels[name])} {the_order(result, name)}".strip()
+    yield Section("Grades", lead, drawings, grids + bounds + tests, " ".join(notes), brief + bounds[:grey])
 
 
-PRESENTATION = Presentation(sections=(_section,), tables=(grades,), charts=(charts.grades,))
+def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
+    whole = next((model.portfolio for model in result.models.values() if model.portfolio), None)
+    if whole and (allowance := the_allowance(result, whole)) != INDEPENDENT:
+        yield Remark(
+            ASSUMED, f"The grades' lights are set {allowance}; ranges and other tests allow for no such swings."
+        )
+
+
+PRESENTATION = Presentation(sections=(_section,), remarks=_remarks, tables=(grades, portfolio), charts=(charts.grades,))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis
+from cutline.analyses.grades.wording import tested_models, the_back_test
 from cutline.analyses.holdout.wording import the_confirmation
 from cutline.analyses.options.records import BASELINES, Option, counterpart
 from cutline.analyses.options.wording import (
@@ -49,7 +50,10 @@ def verdict(result: Evaluation) -> str:
     elif name is None:
         parts = [_infeasible(result)]
     elif chosen is None:
-        parts = [on_the_challengers(result), _ranking(result, name), _without_outcomes(result, name)]
+        parts = [
+            the_back_test(result, each, each) for each in tested_models(result) if result.settings.grade or each == name
+        ]
+        parts += [on_the_challengers(result), _ranking(result, name), _without_outcomes(result, name)]
     elif not chosen.feasible:
         parts = [_within_luck(result, chosen)]
     else:
@@ -204,7 +208,8 @@ def _ranking(result: Evaluation, name: str) -> str:
         else f"has no AUC, as {auc.reason}"
     )
     ranks += " on the rows with an outcome" * bool(result.unlabelled)
-    return f"{name} {ranks}. To choose a cutoff, give a payoff or a metric to maximize."
+    asked = " To choose a cutoff, give a payoff or a metric to maximize." * (not result.models[name].grades)
+    return f"{name} {ranks}.{asked}"
 
 
 def _without_outcomes(result: Evaluation, name: str) -> str:

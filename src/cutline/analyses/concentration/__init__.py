@@ -1,0 +1,1 @@
+"""How evenly the cases are spread over the grades."""

@@ -1,0 +1,1 @@
+"""How borrowers move between grades from one period to the next."""
