@@ -76,6 +76,8 @@ def test_tables(result, name):
         result = judge(TABLE, ["pd", "weak"], maximize="recall", limits="specificity>=80%", assurance=0.9)
     if name == "group_cutoffs":
         result = judge(TABLE, ["pd", "weak"], payoff=LENDING, cutoff_by="region")
+    if name == "portfolio" or name.startswith("migration"):
+        result = judge(TABLE, ["pd", "weak"], grade_edges=[0.2], id=np.arange(600) % 100, date="day", period="quarter")
     table, own = result.table(name), result.table(name, "weak")
     assert pl.read_csv(io.StringIO(result.to_csv(name)), infer_schema=False).shape == table.shape
     assert table.height >= own.height > 0

@@ -93,7 +93,7 @@ def test_caution_looks_different_from_understated_risk():
     assert "payoff" not in found.verdict
     said = {finding.code: finding.message for finding in found.findings}
     assert ("grade B" in said["grades_fail"], "grade B" in said["grades_too_cautious"]) == (False, True)
-    assert [line.split()[-4] for line in found.summary().splitlines() if line[:2] in ("A ", "B ")] == [
+    assert [line.split()[-1] for line in found.summary().splitlines() if line[:2] in ("A ", "B ")] == [
         "red",
         "cautious",
     ]

@@ -40,7 +40,7 @@ _COLUMNS = {
     "break_even_margin": PERCENT.headed("break-even margin"),
     "inversion_p": P_VALUE,
     "light": TEXT,
-    "direction": TEXT.headed("reading"),
+    "direction": TEXT,
     "periods": COUNT,
     "order": TEXT,
     **_TESTS,
@@ -65,9 +65,7 @@ def portfolio(result: Evaluation) -> Rows:
 
 def _shown(row: Row) -> Row:
     """The colours of alarm are kept for understated risk."""
-    if row["direction"] == CAUTIOUS:
-        return row | {"light": "cautious", "direction": f"{'surely' if row['light'] == 'red' else 'maybe'} too high"}
-    return row | {"direction": row["direction"] and f"{'surely' if row['light'] == 'red' else 'maybe'} too low"}
+    return row | {"light": "cautious"} if row["direction"] == CAUTIOUS else row
 
 
 def _bounds(view: View, rows: list[Row]) -> list[Grid]:
@@ -77,6 +75,8 @@ def _bounds(view: View, rows: list[Row]) -> list[Grid]:
         "Pluto-Tasche pools a grade with all riskier ones, so it is loose if those have many "
         f"{view.words.events}."
     )
+    if view.settings.correlation and any((row["periods"] or 1) > 1 for row in few):
+        note += " Both take all the periods for one draw of the economy, which is cautious."
     own = [row["upper_bound"] for row in few if row["model"] == view.lead]
     scale = view.result.grade_scale
     if own != sorted(own, reverse=bool(scale and scale.riskiest_first)):
@@ -91,17 +91,18 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     view = view if view.lead in tested else view.about(tested[0])
     name, whole = view.lead, result.models[view.lead].portfolio
     rows = [_shown(row) for each in (grades, portfolio) for row in each.rows(result) if row["model"] in tested]
-    keys = ("grade", "rows", "events", "predicted", "observed", "light", "direction", "break_even_margin", "order")
-    typed = grades.typed(direction=TEXT.headed("prediction"))
-    grids = view.grid_each(typed, keys, "Grades of", rows=rows, intervals=("observed",), most=3)
+    keys = ("grade", "rows", "events", "predicted", "observed", "light", "break_even_margin", "order")
+    grids = view.grid_each(grades, keys, "Grades of", rows=rows, intervals=("observed",), most=3)
     short = [key for key in keys if key != "events"]
-    brief = view.grid_each(typed, short, "Grades of", rows=rows, intervals=("observed",))[:1]
+    brief = view.grid_each(grades, short, "Grades of", rows=rows, intervals=("observed",))[:1]
     tests = view.grid_each(grades, ["grade", *_TESTS], "Tests of the grades of", rows=rows, folded=True, most=3)
     bounds = _bounds(view, rows)
     grey = any(grade.light == "grey" and grade.predicted is not None for grade in result.models[name].grades)
     names = [each for each in contenders(name, result) if each == name or result.models[each].portfolio]
     drawings = [drawing for each in names for drawing in view.about(each).draw(charts.grades)]
     notes = [f"The lights are set {the_allowance(result, whole)}."] if whole else []
+    if any(row["direction"] for row in rows):
+        notes.append("Yellow and red mark a predicted rate that is too low, and cautious one that is too high.")
     if len(tested) < len(result.models):
         notes.append(
             f"The grades are taken to be those of {view.labels[name]}, and no other model is tested within them. "
@@ -114,9 +115,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
 def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
     whole = next((model.portfolio for model in result.models.values() if model.portfolio), None)
     if whole and (allowance := the_allowance(result, whole)) != INDEPENDENT:
-        yield Remark(
-            ASSUMED, f"The grades' lights are set {allowance}; ranges and other tests allow for no such swings."
-        )
+        yield Remark(ASSUMED, f"The grades' lights are set {allowance}. The ranges do not allow for the economy.")
 
 
 PRESENTATION = Presentation(sections=(_section,), remarks=_remarks, tables=(grades, portfolio), charts=(charts.grades,))
