@@ -14,7 +14,7 @@ LENDING = "lending(exposure=amount,margin=12%,lgd=60%)"
     [
         ({"score": ["new"]}, 3),
         ({"payoff": LENDING, "limits": "approval_rate>=70%"}, 6),
-        ({"payoff": "fraud(amount,150)", "by": "region", "grade": "rating", "date": "day"}, 15),
+        ({"payoff": "fraud(amount,150)", "by": "region", "grade": "rating", "date": "day"}, 16),
     ],
     ids=["plain", "limited", "everything"],
 )
