@@ -119,13 +119,16 @@ def words_for(settings: Settings) -> Words:
 def the_rule(settings: Settings, model: str, cutoff: float | None, digits: int = 6) -> str:
     """The action at a cutoff, as an instruction."""
     words, safer = words_for(settings), model in settings.higher_is_safer
+    if cutoff is None and settings.capacity:  # the cutoff then holds back everyone or nobody
+        return up_to_capacity(settings, "riskiest", words.flagging.do)[2:] if safer else f"{words.passing.do} everyone"
     return _the_cutoff(words, model, cutoff, digits, safer=safer) + up_to_capacity(settings, "riskiest")
 
 
-def up_to_capacity(settings: Settings, first: str) -> str:
+def up_to_capacity(settings: Settings, first: str, verb: str = "") -> str:
     if (capacity := settings.capacity) is None:
         return ""
-    return f", {words_for(settings).flagging.doing} up to {capacity.most:,} a {capacity.period}, the {first} first"
+    verb = verb or words_for(settings).flagging.doing
+    return f", {verb} up to {capacity.most:,} a {capacity.period}, the {first} first"
 
 
 def _the_cutoff(words: Words, model: str, cutoff: float | None, digits: int, *, safer: bool) -> str:

@@ -154,6 +154,11 @@ def test_ties_for_the_last_place_are_all_left_out():
     assert result["pd"].policy.cells == (2, 1, 2, 1)
 
 
+def test_a_cutoff_that_holds_back_no_points_is_left_unsaid():
+    result = judge(payments(), "points", higher_is_safer=True, maximize="recall", limits="flagged<=1/week", date="day")
+    assert result.verdict.startswith("Flag up to 1 a week, the riskiest first. ")
+
+
 def test_monitoring_keeps_the_cap_with_outcomes_or_without():
     baseline = judge(payments(), payoff="tp=9,fp=-1", limits="flagged<=10/day", date="day")
     new = payments(seed=1)

@@ -35,7 +35,7 @@ def _the_cost(view: View, result: Evaluation, found: LimitCost) -> str:
     if limit is None or found.lifted_value is None:
         return f"{name} {says}."
     value = formatting.style_of(limit.metric)(found.lifted_value)
-    return f"{name} {says}; without it, {view.words.label(limit.metric)} would be {value}."
+    return f"{name} {says}; without it, the figure would be {value}."
 
 
 def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
