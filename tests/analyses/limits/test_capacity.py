@@ -99,6 +99,16 @@ def test_every_option_keeps_the_cap_and_applying_it_gives_its_counts(place, scor
     assert f"The cap binds on {used.binding} of {used.periods} {period}s." in result.verdict
 
 
+@pytest.mark.parametrize("safer", [False, True])
+def test_an_engine_finds_the_same_cutoff_among_many_scores(safer):
+    table = payments(40_000).with_columns(pd=(1 - pl.col("pd") if safer else pl.col("pd")).cast(pl.Float32))
+    asked = {"payoff": "tp=3,fp=-1", "limits": "flagged<=400/day", "date": "day", "higher_is_safer": safer}
+    memory, engine = (judge(rows, **asked) for rows in (table, table.lazy()))
+    assert engine.rule == memory.rule
+    assert engine["pd"].best.capacity == memory["pd"].best.capacity
+    assert engine["pd"].best.cells == cells(table, engine.rule.apply(table) == "flag")
+
+
 def test_expected_value_takes_the_largest_gains_of_each_day():
     table = payments()
     option = judge(table, payoff=FRAUD, limits="flagged<=10/day", date="day").option("pd by expected value")

@@ -62,6 +62,7 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
     lead = result.models[view.lead]
     differ = result.feasible and len(view.models) > 1 and any(b.metric.needs_outcomes for b in result.settings.bounds)
     whose = f" for {shortened(view.labels[view.lead], 30)}" * differ
+    whose = " without the capacity" if result.settings.capacity else whose
     along, known = view.axis(lead.stops.counts), np.array(lead.stops.known or True)
     barred = ~np.array(lead.stops.allowed) & known
     outside = f"{'one cutoff ' * bool(richer)}outside the limits{whose}"
