@@ -122,16 +122,12 @@ class ConfusionMatrix:
     def whole(self) -> ClassSums:
         return ClassSums(self.tp + self.fn, self.fp + self.tn)
 
-    def influence(self, metric: Metric) -> list[Term]:
-        """What a unit of weight in each part that the metric counts adds to it: its payoff, or the formula's slope."""
-        if metric is PROFIT:
-            return list(self.payoffs)
-        return [Term(slope) for slope in slopes(metric, self.counts)[: len(self.parts_in(metric))]]
-
     def contributions(self, metric: Metric) -> list[Terms]:
-        """As `influence`, for any metric. One by amount may take two terms for a part."""
+        """What a unit of weight in each part that the metric counts adds to it: its payoff, or the formula's slopes."""
+        if metric is PROFIT:
+            return [(term,) for term in self.payoffs]
         if not metric.by_amount:
-            return [(term,) for term in self.influence(metric)]
+            return [(Term(slope),) for slope in slopes(metric, self.counts)[: len(self.parts_in(metric))]]
         counts = self.by_amount.counts
         step = 1e-20 * (np.max(np.abs(counts.caught) + np.abs(counts.missed) + np.abs(counts.cleared)) or 1)
         return [

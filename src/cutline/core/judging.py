@@ -215,7 +215,7 @@ def _differences(
 
     def worth(judged: Judged, zone: int, event: bool) -> list[Term]:
         terms = judged.worth(zone, event, judged.table.contributions(metric), cost=metric is PROFIT)
-        luck = judged.worth(zone, event, [judged.choice.limit_noise.terms(cell) for cell in range(4)])
+        luck = judged.worth(zone, event, judged.choice.limit_noise.per_cell)
         return terms + luck if at_limits else terms
 
     let_in = [[moved(first, second).into for second in new.steps] for first in old.steps]

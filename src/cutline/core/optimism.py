@@ -11,14 +11,14 @@ from cutline.core.arrays import Bools, Floats
 from cutline.core.assurance import allowed_by_each
 from cutline.core.assured_cutoff import best_cutoff
 from cutline.core.bootstrap import CUBE_ROOT_LAW, resample
-from cutline.core.confusion_matrix import ConfusionMatrix, slopes
+from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.estimate import Estimate, critical, finite
 from cutline.core.metric import PROFIT, Counts, Metric
 from cutline.core.policy import Policy, apparent_profit, measure_policy, over_baseline
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.tally import Tally
-from cutline.core.valuation import ONE, Term, Terms, minus
+from cutline.core.valuation import ONE, Terms, minus
 
 _REACH = 4.5  # in standard errors: a cutoff further than this behind the best wins no resample
 NOT_WORKED_OUT = Estimate(None, reason="it was not worked out for this result")
@@ -62,17 +62,12 @@ class Best(Policy):
 class LimitNoise(NamedTuple):
     """How luck in meeting the limits moves the best value of the objective that they allow."""
 
-    per_cell: tuple[float, ...] = (0.0,) * 4
+    per_cell: tuple[Terms, ...] = ((),) * 4
     """What a unit of weight in each cell adds through the limits, at their shadow prices."""
     variance: float = 0.0
     """What those leave unexplained, as when a whole grade falls on either side of a limit."""
-    by_amount: tuple[Terms, ...] = ((),) * 4
-    """As `per_cell`, through the limits by amount."""
     optimism: float = 0.0
     """What the room is worth that tuning many cutoffs wins by chance: on new rows they overstep the limits by it."""
-
-    def terms(self, cell: int) -> Terms:
-        return Term(self.per_cell[cell]), *self.by_amount[cell]
 
 
 @dataclass(frozen=True)
@@ -154,12 +149,12 @@ class CutoffSearch:
         seen -= seen.mean(axis=0)
         prices = np.linalg.lstsq(seen[:, 1:], seen[:, 0], rcond=1e-9)[0]
         table = self.table[self.place]
-        per_cell = prices @ np.nan_to_num(
-            [np.zeros(4) if m.by_amount else slopes(m, table.counts)[:4] for m in metrics]
+        priced = [(price, table.contributions(metric)) for price, metric in zip(prices, metrics, strict=True)]
+        per_cell = tuple(
+            tuple(term.times(price) for price, cells in priced for term in cells[cell] if np.isfinite(term.scale))
+            for cell in range(4)
         )
-        priced = [(price, table.contributions(m)) for price, m in zip(prices, metrics, strict=True) if m.by_amount]
-        by_amount = tuple(tuple(t.times(price) for price, cells in priced for t in cells[cell]) for cell in range(4))
-        return LimitNoise(tuple(per_cell.tolist()), float(np.var(seen[:, 0] - seen[:, 1:] @ prices)), by_amount)
+        return LimitNoise(per_cell, float(np.var(seen[:, 0] - seen[:, 1:] @ prices)))
 
     def cutoff_range(self, confidence: float) -> Floats:
         close = self._close_to_best(self.table, critical(confidence))

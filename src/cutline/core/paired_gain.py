@@ -52,7 +52,7 @@ def paired_gain(
             plain: Sequence[Part] = [(rows, minus(after[now], before[was])) for rows, was, now in ways]
             spread = variance(plain)
             if of_models and (old.limit_noise.variance or new.limit_noise.variance):
-                extra = [minus(new.limit_noise.terms(now), old.limit_noise.terms(was)) for _, was, now in ways]
+                extra = [minus(new.limit_noise.per_cell[now], old.limit_noise.per_cell[was]) for _, was, now in ways]
                 limited = variance((rows, [*terms, *more]) for (rows, terms), more in zip(plain, extra, strict=True))
                 spread = max(spread, limited + old.limit_noise.variance + new.limit_noise.variance)
             elif old.table.valuation.clustered:  # a limit tends to stop a cutoff just short of an id with many rows
