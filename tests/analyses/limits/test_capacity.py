@@ -218,3 +218,13 @@ def test_rows_without_an_outcome_and_too_many_days_are_refused():
         judge(hidden(payments(100), pl.col("n") == 1), missing="drop", **asked)
     with pytest.raises(cl.InputError, match="at most 3,700"):
         judge(payments(3701).with_columns(day=np.datetime64("2000-01-01") + np.arange(3701).astype("m8[D]")), **asked)
+
+
+def test_a_holdout_fills_its_own_periods():
+    later = payments(seed=1)
+    asked = {"payoff": FRAUD, "limits": ["flagged<=10/day", "value_recall>=20%"], "date": "day"}
+    result = judge(payments(), holdout=later, **asked)
+    for option in result.options[:-2]:
+        assert option.holdout.policy.cells == cells(later, option.rule.apply(later) == "flag")
+    assert not result.option("flag everyone").holdout.policy.feasible
+    assert result.chosen.holdout.policy.capacity.periods == 28
