@@ -209,12 +209,14 @@ class Streamed:
 
     def grade_cells(self, model: str, edges: Floats) -> GradeCells:
         if model not in self._grade_cells:
-            self._grade_cells[model] = grading.grade_cells(self.scan, model, self._grading(model, edges), self._periods)
+            self._grade_cells[model] = grading.grade_cells(
+                self.scan, model, self._grading(model, edges), self._date_column
+            )
         return self._grade_cells[model]
 
     def moves(self, edges: Floats, ranks: Ints, size: int) -> Ints:
-        assert self._periods is not None
-        return grading.moves(self.scan, self._grading(self.settings.score[0], edges), self._periods, ranks, size)
+        assert self._date_column is not None
+        return grading.moves(self.scan, self._grading(self.settings.score[0], edges), self._date_column, ranks, size)
 
     def _grading(self, model: str, edges: Floats) -> Coding:
         return self._grade_column if self.settings.grade else grading.by_edges(self.scan, model, edges)
@@ -224,7 +226,7 @@ class Streamed:
         return groupings.by_group(self.scan, self.settings.grade or "", band=False)
 
     @cached_property
-    def _periods(self) -> Coding | None:
+    def _date_column(self) -> Coding | None:
         """With none pooled."""
         column = self.settings.date
         return groupings.by_period(self.scan, column, self.settings, pool=False) if column else None
@@ -279,7 +281,7 @@ class Streamed:
         return {coding.labels[code]: StreamedGroup(tallies[code], moved[code]) for code in sorted(tallies)}
 
     def _coding(self, column: str) -> Coding:
-        if column == self.settings.date and (periods := self._periods) and periods.sizes is not None:
+        if column == self.settings.date and (periods := self._date_column) and periods.sizes is not None:
             return periods.pooled(periods.sizes)
         return groupings.by_group(self.scan, column, band=True)
 
