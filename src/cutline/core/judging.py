@@ -190,7 +190,9 @@ def gain_over(
     if not (old.ends or new.ends):
         moved = moved_rows(rows, old, new)
         return paired_gain(metric, old.choice, new.choice, moved, confidence, of_models=of_models, rivals=rivals)
-    if old.rule == new.rule or not (old.table.known and new.table.known):
+    pairs = (moved_rows(rows, a, b) for a, b in product(old.steps, new.steps))
+    alike = old.rule == new.rule or not any(moved.out.rows or moved.into.rows for moved in pairs)
+    if alike or not (old.table.known and new.table.known):
         return paired_gain(metric, old.choice, new.choice, _by_tables(old, old), confidence)
 
     def spread(*, at_limits: bool) -> float:
@@ -200,7 +202,8 @@ def gain_over(
     if of_models and (luck := old.choice.limit_noise.variance + new.choice.limit_noise.variance):
         found = max(found, spread(at_limits=True) + luck)
     gain = new.honest(metric) - old.honest(metric)
-    return honest_gain(metric, gain, found, (old.choice, new.choice), confidence, rivals=rivals)
+    # The optimism of a follow-up comes from resamples of its own, whose noise the wider interval of rivals allows for.
+    return honest_gain(metric, gain, found, (old.choice, new.choice), confidence, rivals=True)
 
 
 def _differences(

@@ -77,7 +77,13 @@ def test_the_gain_of_a_follow_up_is_paired_row_by_row():
     optimism = option.policy.profit.value - option.honest_profit.value
     assert option.gain.value == near(gains.sum() - optimism)
     plain = gains.std() * np.sqrt(Y.size)
-    assert option.gain.se == near(np.sqrt(plain**2 + 0.2 * optimism**2))
+    assert option.gain.se == near(np.sqrt(plain**2 + 0.05 * optimism**2) + optimism / 1.959963984540054)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_follow_up_that_tests_nobody_gains_nothing(seed):
+    result = judge(loans(1000, seed), payoff="fn=-4,tn=1", follow_up=TEST | {"cost": 9})
+    assert (result.decision, result.option("pd with follow-up").gain.value) == ("pd best cutoff", 0)
 
 
 def test_a_twin_that_scrapes_past_a_limit_is_no_reason_to_switch():

@@ -92,7 +92,11 @@ class Contest:
     def _surely_beats(self, rival: Candidate, candidate: Candidate, tests: int) -> bool:
         gain = self.gain(candidate, rival, at_limits=True)
         room = rival.judged.choice.limit_noise.optimism - candidate.judged.choice.limit_noise.optimism
-        if room > 0 and gain.se:
+        room = max(0.0, room)
+        if candidate.kind != rival.kind:  # where few rows differ, a gain could otherwise rest on the correction alone
+            corrections = [each.judged.choice.optimism_in(self.objective) for each in (candidate, rival)]
+            room += max(0.0, self.sign * (corrections[0] - corrections[1])) / 2
+        if room and gain.se:
             net = float(gain) - self.sign * room
             gain = Estimate.normal(net, gain.variance, self.run.settings.confidence, against=0)
         return self._sure(gain, self.sign, tests) and self._despite_selection(rival, candidate, float(gain))
