@@ -100,8 +100,9 @@ def command_line() -> list[str]:
             ["Command", "Does", "Takes"],
             ([f"`cutline {name}`", summary(f), "<br>".join(own[name])] for name, f in found.items()),
         ),
-        "Exit status: 0 done; 1 no model can meet the limits, or monitoring raised an alarm; 2 unusable "
-        "input, or an output that cannot be written; 70 a fault in cutline. Stopped by Ctrl-C, SIGTERM, SIGHUP or a "
+        "Exit status: 0 done; 1 nothing meets the limits, the decision did not hold on the holdout, or monitoring "
+        "raised an alarm; 2 unusable input, or an output that cannot be written; "
+        "70 a fault in cutline. Stopped by Ctrl-C, SIGTERM, SIGHUP or a "
         "closed pipe, it finishes the step under way, removes its temporary files and ends with 128 plus the signal's "
         "number. Long work shows progress on standard error.",
         "Files are written whole or not at all. An output is refused if it is an input under any name, if its ending "

@@ -54,8 +54,8 @@ def _sample(rng: np.random.Generator, rows: int, change: str) -> dict[str, np.nd
     return {"y": event, "old": POPULATION.probability(old), "new": POPULATION.probability(latent), "amount": amount}
 
 
-CASES = [
-    *(Holdout(decision, rows) for decision in DECISIONS for rows in (500, 10_000)),
+UNCHANGED = [Holdout(decision, rows) for decision in DECISIONS for rows in (500, 10_000)]
+LOST = [
     Holdout("best cutoff", 100),
     *(Holdout("switch", rows, "new as noisy as old") for rows in (500, 5000)),
     *(Holdout(decision, 500, "new is random") for decision in ("best cutoff", "skewed amounts", "no payoff")),

@@ -6,10 +6,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from cutline.core.clusters import IdKeys
 from cutline.core.condition import ProvenForHoldout
+from cutline.core.direction import ROUNDING
 from cutline.core.errors import InputError
 from cutline.core.overlap import HeldOut, repeated_share, shared_ids
 from cutline.core.parsing import quoted
@@ -51,6 +53,7 @@ def both_sides(
         try:
             held = stack.enter_context(source_of(table, own, columns, inspect=note_ids))
             _check_labels(source.origin, held, own)
+            _check_scales(source, held, own)
         except InputError as error:
             named = " Each array stands for a column of that name." * bool(arrays and holdout is not None)
             raise InputError(f"In the holdout: {error}{named}") from None
@@ -108,6 +111,18 @@ def _check_labels(origin: Origin, held: Source, settings: Settings) -> None:
             f"Every outcome is {quoted(lone)}, while the other rows have {quoted(origin.event)} and {quoted(known)}. "
             "Spell the outcomes alike in both."
         )
+
+
+def _check_scales(source: Source, held: Source, settings: Settings) -> None:
+    for model in settings.score:
+        tally = held.tally(model)
+        if source.tally(model).is_probability and not tally.is_probability:
+            below, up_to = tally.at(np.array([0, 1 + ROUNDING]) - tally.direction.offset).passed_weight
+            if up_to - below < tally.total("weight") / 2:
+                raise InputError(
+                    f"Most values of {quoted(model)} lie outside 0 to 1, while on the other rows it is a probability. "
+                    "Give it on the same scale in both."
+                )
 
 
 def _id_keys(rows: "Rows | Scan", settings: Settings) -> Mapping[str, IdKeys]:

@@ -8,6 +8,7 @@ from scipy.stats import binom
 
 from simulations.alarms import Calibration, Groups, Monitoring
 from simulations.decisions import Decisions
+from simulations.holdout import Holdout
 from simulations.limits import Assured, Attainable
 from simulations.population import Population
 from simulations.running import means
@@ -70,6 +71,15 @@ def test_an_assured_limit_holds_at_the_textbook_cost(case):
 def test_attainable_figures_hold_the_truth():
     found = means(Attainable(400, 0.75, "specificity>=90%", "recall"), RUNS)
     assert 1 - min(found["Covered"], found["Gain covered"]) <= most_misses(RUNS)
+
+
+@pytest.mark.parametrize(
+    ("case", "word"),
+    [(Holdout("binding limit", 2000), "No"), (Holdout("no payoff", 500, "new is random"), "Yes")],
+    ids=["unchanged", "lost"],
+)
+def test_a_holdout_rarely_gives_the_wrong_word(case, word):
+    assert means(case, runs=40)[word] <= most_misses(40)
 
 
 def test_too_few_events_are_pointed_out():

@@ -55,6 +55,7 @@ CASES = {
     "demo": lambda: cl.evaluate(demo.DATA, **demo.SETTINGS),
     "limits": lambda: judged(**LENDING, limits="approval_rate>=80%", date="day", period="quarter", grade_edges=[0.1]),
     "maturity": running,
+    "holdout": lambda: judged(**LENDING, limits="flagged<=300", cutoff={"old": 0.4}, holdout=loans(900, seed=1)),
     "infeasible": lambda: judged(**LENDING, limits=["approval_rate>=90%", "bad_rate<=1%"]),
     "no payoff": judged,
     "maximize": lambda: judged(maximize="f1"),

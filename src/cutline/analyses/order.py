@@ -25,8 +25,8 @@ from cutline.analyses.vintages.compute import VINTAGES
 
 ANALYSES = (
     SAMPLE,
-    HOLDOUT,
     OPTIONS,
+    HOLDOUT,
     RANKING,
     DECISION,
     UNLABELLED,

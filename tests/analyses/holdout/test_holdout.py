@@ -103,6 +103,17 @@ def test_a_gain_that_is_exactly_nil_is_not_confirmed():
     assert run(holdout=late, cutoff={"old": run().rule.cutoff}).confirmed != "yes"
 
 
+def test_a_switch_from_a_rule_that_breaks_the_limits_must_beat_moving_its_cutoff():
+    settings = {"cutoff": {"old": 0.05}, "limits": "approval_rate>=60%"}
+    early = run(holdout=LATE, **settings)
+    moved = early.option("old best cutoff")
+    gain = promise(early, "gain", over=moved.name)
+    assert (early.recommended, early.confirmed) == ("new", "yes")
+    assert gain.promised.value == pytest.approx(0.75 * (early.chosen.honest_profit.value - moved.honest_profit.value))
+    caught_up = LATE.with_columns(old=pl.col("new") * moved.rule.cutoff / early.rule.cutoff)
+    assert run(holdout=caught_up, **settings).confirmed == "no"
+
+
 def test_a_few_lucky_rows_confirm_no_gain():
     """The rules differ on 12 rows, which all went well, so that the holdout's own interval leaves out 0."""
     early = run(cutoff={"old": 0.2})
@@ -111,6 +122,13 @@ def test_a_few_lucky_rows_confirm_no_gain():
     result = run(holdout=late, cutoff={"old": 0.2})
     assert result.chosen.holdout.gain.low > 0
     assert result.confirmed == "cannot tell"
+
+
+def test_passing_everyone_holds_unless_it_loses_its_value():
+    settings = {"score": "amount", "payoff": "fn=-1,tn=1"}
+    alike, worse = run(holdout=LATE, **settings), run(holdout=book(3000, 3, odds=4), **settings)
+    assert (alike.decision, alike.confirmed, worse.confirmed) == ("pass everyone", "yes", "no")
+    assert run(EARLY.with_columns(y=0), holdout=LATE).confirmed is None
 
 
 def test_a_broken_limit_is_told_no_though_the_gain_stands():
@@ -180,6 +198,7 @@ def test_rows_on_neither_side_are_refused_or_counted():
         ({"holdout_where": LATER, "holdout": LATE}, "not both"),
         ({"holdout": LATE.drop("new")}, "In the holdout: .*new"),
         ({"holdout": LATE.drop("product"), "where": "product == 'card'"}, "picks the holdout's rows too"),
+        ({"holdout": LATE.with_columns(pl.col("new") * 100)}, "on the same scale"),
         ({"holdout": LATE.with_columns(y=None)}, "In the holdout: "),
         ({"holdout": LATE, "score": BOTH["new"] * 2}, "no values for the rows of the holdout"),
     ],

@@ -14,9 +14,10 @@ from cutline.analyses.holdout.wording import FEWEST_EVENTS
 from cutline.analyses.monitoring.compute import labelled_growth
 from cutline.analyses.options.records import Confirmation, Option
 from cutline.analyses.ranking.compute import measure_ranking
-from cutline.core.estimate import tidy
+from cutline.core.estimate import Estimate, tidy
 from cutline.core.judging import Judged, changes_between, changes_to, gain_over, judge
 from cutline.core.limit import Limit
+from cutline.core.metric import PROFIT
 from cutline.core.overlap import HeldOut
 from cutline.core.parsing import fold
 from cutline.core.policy import Policy
@@ -54,7 +55,7 @@ class _Seen:
 def confirmed(result: Evaluation, champion: Model, held: HeldOut) -> Evaluation:
     """The result, whose decision is made, with all that the holdout adds to it."""
     doing("Confirming on the holdout")
-    source, chosen = held.source, result.chosen
+    source, chosen = held.source, result.chosen if result.both_classes else None
     rules = {option.name: _for_scores_of(source, option.rule) for option in result.options}
     rows = _Seen(source, {name: covered(name, source, held.settings, _cuts(rules, name)) for name in result.models})
     tally = rows.tally(champion.name)
@@ -88,9 +89,15 @@ def confirmed(result: Evaluation, champion: Model, held: HeldOut) -> Evaluation:
 
     auc = measure_ranking(RocCurve(rows.tally(result.lead)), settings, scored=False).roc_auc
     ranking = Promise(figure="roc_auc", role="context", promised=result[result.lead].ranking.roc_auc, delivered=auc)
-    if (chosen := result.chosen) is None or chosen.holdout is None:
+    if (chosen := chosen and result.chosen) is None or chosen.holdout is None:
         return replace(result, holdout=replace(holdout, promises=(ranking,)))
-    found = list(claims(result, chosen, chosen.holdout, settings.bounds, labelled, scored))
+
+    def gain(over: Option) -> Estimate:
+        return gain_over(
+            rows, judged[over.name], judged[chosen.name], settings.objective or PROFIT, settings.confidence
+        )
+
+    found = list(claims(result, chosen, chosen.holdout.policy, gain, settings.bounds, (labelled, scored)))
     promises = tested(result, chosen, found, settings.confidence)
     if holdout.obstacle:
         counted = holdout.rows + holdout.unlabelled >= _FEWEST_ROWS and not holdout.repeated

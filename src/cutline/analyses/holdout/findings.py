@@ -57,10 +57,11 @@ def holdout_breaks_limit(result: Evaluation) -> Messages:
 
 @finding("warning", "Plan on what the holdout delivered, and find what changed, with monitor.")
 def holdout_falls_short(result: Evaluation) -> Messages:
-    """The decision's value on the holdout is surely worse than promised, though it was not overturned."""
+    """The decision's value or gain on the holdout is surely worse than promised, though it was not overturned."""
     for promise in result.holdout.promises if result.holdout and result.confirmed != "no" else ():
-        if promise.short and promise.role == "value":
+        if promise.short and (promise.role == "value" or (promise.role == "gain" and promise.standing)):
             yield f"On the holdout the decision falls short by more than noise: {against_the_promise(result, promise)}."
+            return
 
 
 @finding("warning", "Check that the rows left out are not special, such as recent or declined cases.")

@@ -46,14 +46,9 @@ def holdout_options(result: Evaluation) -> Rows:
 
 def _is_shown(view: View, promise: Promise) -> bool:
     if promise.role == "context":
-        rates = {"flag_rate" if name == "flagged" else name for name in view.words.rates}
-        return promise.promised.value is not None and promise.figure in {
-            *rates,
-            "gain",
-            "profit",
-            "roc_auc",
-            "value_recall",
-        }
+        rates = ["flag_rate" if name == "flagged" else name for name in view.words.rates]
+        rates += [] if view.words.counts_passed else ["value_recall"]
+        return promise.promised.value is not None and promise.figure in (*rates, "gain", "profit", "roc_auc")
     if promise.role == "skill":
         return promise.standing in ("unproven", "failed") or not view.settings.payoff
     return promise.standing is not None or (promise.role == "value" and view.settings.objective is not None)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from cutline.analyses.holdout.records import Confirmed, Promise, Role, Standing
 from cutline.analyses.monitoring.two_sample_tests import scaled
-from cutline.analyses.options.records import BASELINES, Confirmation, Option
+from cutline.analyses.options.records import BASELINES, Option, counterpart
 from cutline.core.estimate import Estimate, critical, two_sided
 from cutline.core.limit import Limit
 from cutline.core.metric import PROFIT, Metric, find_metric
+from cutline.core.policy import Policy
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -68,18 +69,34 @@ def _variance(estimate: Estimate, confidence: float) -> float:
     return estimate.variance if estimate.se or not math.isfinite(width) else (width / 2 / critical(confidence)) ** 2
 
 
-def changes_the_rule(result: Evaluation, chosen: Option) -> bool:
-    """Whether the decision is a change from a rule that could have stayed, and so rests on its gain over that."""
-    today = result.incumbent
-    return bool(result.settings.objective and today and today.name != chosen.name and today.feasible)
+def passed_over(result: Evaluation, chosen: Option) -> Option | None:
+    """The lesser change that the decision was preferred to: today's rule or, if that cannot stay, its best cutoff."""
+    ways = result.incumbent, counterpart(result.options, "cutoff", result.settings.score[0])
+    found = next((each for each in ways if each and each.feasible and each.policy.known), None)
+    return found if found and result.settings.objective and found.name != chosen.name else None
+
+
+def _is_a_change(result: Evaluation, chosen: Option) -> bool:
+    """Whether it rests on a gain over that. Deciding every row alike claims only that no cutoff does better."""
+    rival = passed_over(result, chosen)
+    return rival is not None and (rival.kind == "given" or chosen.kind not in BASELINES)
 
 
 def claims(
-    result: Evaluation, chosen: Option, found: Confirmation, limits: Sequence[Limit], labelled: Growth, scored: Growth
+    result: Evaluation,
+    chosen: Option,
+    after: Policy,
+    gain_over: Callable[[Option], Estimate],
+    limits: Sequence[Limit],
+    growths: tuple[Growth, Growth],
 ) -> Iterator[Claim]:
-    """`limits` are restated for the holdout."""
-    objective, before, after = result.settings.objective, chosen.policy, found.policy
-    changed, today = changes_the_rule(result, chosen), result.incumbent
+    """`after` and `gain_over` are the decision's on the holdout, for which `limits` are restated.
+
+    `growths` are those of the rows with an outcome, and of all.
+    """
+    objective, before, (labelled, scored) = result.settings.objective, chosen.policy, growths
+    rival, today = passed_over(result, chosen), result.incumbent
+    changed = _is_a_change(result, chosen)
 
     def claim(role: Role, metric: Metric, promised: Estimate, delivered: Estimate, over: str | None = None) -> Claim:
         growth = labelled if metric.needs_outcomes else scored
@@ -96,10 +113,12 @@ def claims(
     yield (value := of_metric("value", objective or SKILL))
     if result.settings.payoff and objective is not PROFIT:
         yield of_metric("context", PROFIT)
-    if objective and today and today.name != chosen.name:
-        gain = claim("gain" if changed else "context", objective, chosen.gain, found.gain, today.name)
-        plainer = chosen.kind in BASELINES and today.kind != "given"  # it claimed only that no cutoff does better
-        yield replace(gain, required=changed, least=-AS_GOOD * abs(float(value.promise.promised)) * plainer)
+    if objective and today and today is not rival and today.name != chosen.name:
+        yield claim("context", objective, chosen.gain, gain_over(today), today.name)
+    if objective and rival:
+        promised = chosen.gain if rival is today else _reversed(rival.gain_over_decision)
+        gain = claim("gain", objective, promised, gain_over(rival), rival.name)
+        yield replace(gain, required=True, least=0 if changed else -AS_GOOD * abs(float(value.promise.promised)))
     baselines = [each for each in result.options if each.kind in BASELINES and each.feasible and objective is PROFIT]
     gains = {each.name: (before.baseline_gains[each.kind], after.baseline_gains[each.kind]) for each in baselines}
     distinct = [name for name, (promised, _) in gains.items() if promised.se]
@@ -114,6 +133,12 @@ def claims(
     for limit in limits:
         own = of_metric("limit", limit.metric)
         yield replace(own, promise=replace(own.promise, limit=str(limit)), limit=limit)
+
+
+def _reversed(gain: Estimate | None) -> Estimate:
+    assert gain is not None
+    opposite = scaled(gain, -1)
+    return replace(opposite, low=opposite.high, high=opposite.low, se=gain.se)
 
 
 def tested(result: Evaluation, chosen: Option, found: Sequence[Claim], confidence: float) -> list[Promise]:
@@ -134,7 +159,7 @@ def tested(result: Evaluation, chosen: Option, found: Sequence[Claim], confidenc
             standing = _of_limit(claim.limit, promise.delivered, short or bool(result.settings.assurance), chosen)
         elif promise.role == "value":
             fatal = short and shortfall > SHORTFALL * abs(float(promise.promised))
-            standing = "failed" if fatal and not changes_the_rule(result, chosen) else None
+            standing = "failed" if fatal and not _is_a_change(result, chosen) else None
         else:
             standing = _of_gain(claim, critical(confidence) * math.sqrt(after), short=short)
         return replace(promise, short=short, standing=standing)
@@ -147,11 +172,11 @@ def _of_gain(claim: Claim, margin: float, *, short: bool) -> Standing | None:
     if delivered.value is None:
         return "unproven" if claim.required else None
     worst, best = sorted(claim.sign * end for end in delivered.interval)
-    if short and worst <= claim.least:
+    sure = min(worst, claim.sign * delivered.value - margin)
+    if short and sure <= claim.least:
         return "failed"
     if not claim.required:
         return "unproven" if best < 0 else None
-    sure = min(worst, claim.sign * delivered.value - margin)
     return "held" if sure > claim.least or sure == margin == 0 == float(claim.promise.promised) else "unproven"
 
 

@@ -49,7 +49,7 @@ def against_the_promise(result: Evaluation, promise: Promise) -> str:
     if promise.delivered.value is None:
         return f"its {label_of(result, promise)} is unknown, as {promise.delivered.reason}"
     said = f"{formatting.with_span(promise.delivered, style)}, against {style(promise.promised.value)} promised"
-    if promise.role == "skill":
+    if promise.figure == "youden" and result.settings.maximize != "youden":
         return f"its lead over {words_for(result.settings).flagging.doing} at random (Youden's J) is {said}"
     return f"its {label_of(result, promise)} is {said}"
 
@@ -97,9 +97,10 @@ def the_reasons(result: Evaluation, holdout: Holdout) -> str:
     if holdout.obstacle and result.confirmed != "no":
         said = [the_obstacle(result, holdout)]
     elif result.confirmed == "yes":
-        gains = [each for each in promises if each.standing == "held" and not each.limit][:1]
-        worse = [each for each in promises if each.limit or (each.role == "value" and each.short and each.over is None)]
-        said = [_on(result, each) for each in (*gains, *worse) if result.settings.objective or each.role != "value"]
+        value = next(each for each in promises if each.role == "value")
+        gains = [each for each in promises if each.standing == "held" and each.over and each.promised.value][:1]
+        told = [*gains, *[value] * (value.short or not gains), *(each for each in promises if each.limit)]
+        said = [_on(result, each) for each in told]
     else:
         standing = "failed" if result.confirmed == "no" else "unproven"
         found = sorted((each for each in promises if each.standing == standing), key=lambda each: not each.limit)
@@ -116,7 +117,7 @@ def the_confirmation(result: Evaluation) -> str:
     rows = f"the holdout of {formatting.plural(holdout.rows + holdout.unlabelled, 'row')}"
     if result.confirmed is None:
         said = f"There is no decision to confirm on {rows}."
-        for auc in (each for each in holdout.promises if each.delivered.value is not None):
+        for auc in (each for each in holdout.promises if each.delivered.value and each.promised.value):
             there, here = (
                 formatting.with_span(auc.delivered, formatting.decimal),
                 formatting.decimal(auc.promised.value),
