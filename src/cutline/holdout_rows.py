@@ -1,10 +1,10 @@
 """The two sources of an evaluation with a holdout: the rows to choose on, and the rows to confirm on."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,7 +63,7 @@ def both_sides(
 
 
 def _paths(data: object) -> list[str]:
-    given = data if isinstance(data, list | tuple) else [data]
+    given: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
     return list(map(os.fspath, given)) if all(isinstance(path, str | os.PathLike) for path in given) else []
 
 

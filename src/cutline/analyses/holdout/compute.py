@@ -72,7 +72,7 @@ def confirmed(result: Evaluation, champion: Model, held: HeldOut) -> Evaluation:
     )
     holdout = replace(holdout, obstacle=_obstacle(holdout, tally, champion.tally))
     if too_few(holdout.rows):  # any figure would tell of single cases
-        return replace(result, holdout=holdout, confirmed=chosen and "cannot tell")
+        return replace(result, holdout=holdout, confirmed="cannot tell" if chosen else None)
 
     judged = _judged(rows, rules, settings)
     if chosen and chosen.policy.known:
