@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers.checks import codes
+from helpers.shared import folder
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
@@ -158,3 +159,19 @@ def test_concentration_check_values(lazy):
     figures = before.variation, after.variation, before.herfindahl, after.herfindahl, after.variation_p
     assert figures == pytest.approx((0.54772, 1.25499, 0.16302, 0.58769, 0.21697), abs=5e-6)
     assert after.homogeneity_p == pytest.approx(stats.chi2_contingency(sizes).pvalue)
+
+
+def test_a_stated_correlation_allows_for_one_bad_year():
+    lines = {"grade": "B", "pd": 0.02, "n": 5000, "d": [90, 100, 220, 80], "year": [2001, 2002, 2003, 2004]}
+    assert ["segment_miscalibrated" in codes(back_test(**lines, correlation=each)) for each in (None, 0.12)] == [
+        True,
+        False,
+    ]
+
+
+def test_rating_cohorts():
+    cohorts = pl.read_csv(folder("books") / "rating_cohorts.csv").filter(pl.col("year") > 1990, grade="B")
+    lines = {"n": cohorts["obligors"], "d": cohorts["defaults"].to_list()}
+    for pd, with_correlation, without, within in ((0.04823 / 2.5, 0.00046, 0.00003, 6e-6), (0.04823, 0.27, 0.18, 6e-3)):
+        found = years(pd, **lines, correlation=0.12)
+        assert (found.correlated_p, found.periods_p) == pytest.approx((with_correlation, without), abs=within)

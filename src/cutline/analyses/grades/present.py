@@ -99,6 +99,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     bounds = _bounds(view, rows)
     grey = any(grade.light == "grey" and grade.predicted is not None for grade in result.models[name].grades)
     names = [each for each in contenders(name, result) if each == name or result.models[each].portfolio]
+    names = names if result.chosen or not result.settings.grade else []  # the first screen has it
     drawings = [drawing for each in names for drawing in view.about(each).draw(charts.grades)]
     notes = [f"The lights are set {the_allowance(result, whole)}."] if whole else []
     if any(row["direction"] for row in rows):
@@ -115,7 +116,8 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
 def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
     whole = next((model.portfolio for model in result.models.values() if model.portfolio), None)
     if whole and (allowance := the_allowance(result, whole)) != INDEPENDENT:
-        yield Remark(ASSUMED, f"The grades' lights are set {allowance}. The ranges do not allow for the economy.")
+        others = "The ranges and the overall test of the probabilities do not allow for the economy."
+        yield Remark(ASSUMED, f"The grades' lights are set {allowance}. {others}")
 
 
 PRESENTATION = Presentation(sections=(_section,), remarks=_remarks, tables=(grades, portfolio), charts=(charts.grades,))

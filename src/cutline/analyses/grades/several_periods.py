@@ -49,7 +49,8 @@ def _binned(rows: float, given: Floats, most: float) -> Floats:
     below, chances = at.astype(np.intp), np.outer(_NOISE_CHANCES, CHANCES).ravel()
     upper = chances * (at - below)
     size = _LATTICE + 3
-    return (np.bincount(below, chances - upper, size) + np.bincount(below + 1, upper, size))[: _LATTICE + 1]
+    binned = np.bincount(below, chances - upper, size) + np.bincount(below + 1, upper, size)
+    return binned[: _LATTICE + 1].astype(np.float64)
 
 
 def ratio_test(events: Floats, expected: Floats) -> float:

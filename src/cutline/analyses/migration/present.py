@@ -83,7 +83,7 @@ def _section(view: View, result: Evaluation | Monitoring) -> Iterator[Section]:
     lead = (
         f"From {'one period to the next, between ' * (steps > 1)}{total.start} {'and' if steps > 1 else 'to'} "
         f"{total.end}, {down} of the ids graded in both were downgraded, {up} were upgraded and {stayed} kept their "
-        f"grade. Entries number {formatting.count(total.entered)} and exits {formatting.count(total.left)}."
+        f"grade. Besides, {formatting.count(total.entered)} entered and {formatting.count(total.left)} left."
     )
     cells = overfull(found, result.settings.confidence)
     tested = (
@@ -104,7 +104,10 @@ def _section(view: View, result: Evaluation | Monitoring) -> Iterator[Section]:
         note="Each p-value is for one cell alone. The table migration_tests has every cell.",
         folded=True,
     )
-    summary = [lead, *shares * (len(found.grades) <= _MOST_ON_SCREEN and not result.settings.objective)]
+    summary: list[str | Grid] = [
+        lead,
+        *shares * (len(found.grades) <= _MOST_ON_SCREEN and not result.settings.objective),
+    ]
     yield Section("Migration", f"{lead} {tested}", grids=shares + counts + periods + tests, summary=summary)
 
 

@@ -15,8 +15,8 @@ from cutline.analyses.calibration.compute import Calibration
 from cutline.analyses.segments.records import GroupModel, Segment
 from cutline.analyses.verdict.advice import advised_option
 from cutline.core import formatting
-from cutline.core.binomial import TRIVIAL, binomial_tails
-from cutline.core.estimate import Estimate, critical
+from cutline.core.binomial import TRIVIAL, binomial_tails, correlated_tails
+from cutline.core.estimate import Estimate, critical, two_sided
 from cutline.core.finding import Findings, Messages
 from cutline.core.privacy import OTHER_GROUP
 from cutline.core.rows import MISSING_GROUP
@@ -112,11 +112,21 @@ def segment_miscalibrated(result: Evaluation) -> Messages:
                     result.models[name].calibration,
                     group.events / (result.events or 1),
                 )
+                if own and column == result.settings.date and _within_the_cycle(result, group, own, bar):
+                    continue
                 if own and whole and (model.misjudged or (group.ample and _off(own, whole, share, bar))):
                     predicted, observed = (formatting.percent(rate.value) for rate in (own.predicted, own.observed))
                     told = f"{column} = {group.group} ({predicted} predicted, {observed} observed)"
                     found.setdefault(name, []).append(told)
     yield from _listed(found, "misjudges the risk in")
+
+
+def _within_the_cycle(result: Evaluation, period: Segment, own: Calibration, bar: float) -> bool:
+    """Whether the stated correlation allows for a period's rate."""
+    if not (correlation := result.settings.correlation):
+        return False
+    tails = correlated_tails(period.rows, period.rows * float(own.observed), float(own.predicted), correlation)
+    return 2 * min(tails) > two_sided(bar)
 
 
 def _off(own: Calibration, whole: Calibration, share: float, bar: float) -> bool:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from cutline.analyses.decision import charts
 from cutline.analyses.decision.findings import best_baseline
 from cutline.analyses.decision.present import models
+from cutline.analyses.grades.charts import grades
+from cutline.analyses.grades.wording import tested_models
 from cutline.analyses.options.records import RICHER, Option, counterpart
 from cutline.analyses.ranking.charts import scores
 from cutline.analyses.verdict.advice import stated_gain
@@ -16,7 +18,7 @@ from cutline.core.metric import PROFIT
 from cutline.core.rule import GroupRule
 from cutline.core.words import value_caught, words_for
 from cutline.render.palette import shortened
-from cutline.render.section import Grid, KeyFigure, Opening, Presentation, Row
+from cutline.render.section import Drawing, Grid, KeyFigure, Opening, Presentation, Row
 from cutline.render.view import View
 
 if TYPE_CHECKING:
@@ -33,10 +35,16 @@ def _opening(view: View, result: Evaluation) -> Opening:
         about=the_size(result),
         alarming=not result.feasible or result.confirmed == "no",
         figures=_key_figures(view, result),
-        charts=view.draw(charts.metric, scores),
+        charts=[*_back_test(view, result), *view.draw(charts.metric, scores)],
         grids=_standings(view, result),
         terse=True,
     )
+
+
+def _back_test(view: View, result: Evaluation) -> list[Drawing]:
+    """With no rule to choose, the grades come first."""
+    tested = [] if result.chosen or not result.settings.grade else tested_models(result)
+    return [drawing for name in tested for drawing in view.about(name).draw(grades)]
 
 
 def the_size(result: Evaluation) -> str:
