@@ -6,25 +6,35 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from cutline.analyses.monitoring.ambiguity import named_like_outcome, refuse_sampled
 from cutline.analyses.monitoring.compute import run_checks
+from cutline.analyses.monitoring.findings import NO_OUTCOME, with_warnings
+from cutline.analyses.monitoring.in_use import Frozen, freeze
 from cutline.core.condition import Proven
 from cutline.core.errors import InputError
 from cutline.core.maturity import Maturity, entries
 from cutline.core.output import PathLike
-from cutline.core.parsing import fold, unknown
+from cutline.core.parsing import fold, quoted, unknown
+from cutline.core.rule import FollowUpRule, GroupRule
 from cutline.core.settings import Settings, settings_among
+from cutline.data import frames
+from cutline.data.column import Table
+from cutline.data.groups import edges_in
+from cutline.data.header import paths_of, with_header
+from cutline.data.roles import Roles
 from cutline.data.targets import paths_among
 from cutline.driver import reviewed, run_evaluation
 from cutline.evaluation import ColumnOrArray, DateOrder, DecimalMark, Missing, Number, Period
 from cutline.result import Evaluation, Monitoring
 from cutline.saved import read
-from cutline.sources import source_of
+from cutline.sources import Outcome, opened, source_of
 
 
 def monitor(
     data: Any = None,
     *,
     baseline: Evaluation | PathLike,
+    option: str | None = None,
     outcome: ColumnOrArray | None = None,
     score: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike] | None = None,
     event: object = None,
@@ -50,7 +60,7 @@ def monitor(
 ) -> Monitoring:
     """Do new rows still behave as those of an earlier result did?
 
-    The payoff, the limits and the frozen cutoffs come from the baseline. If the outcome column is absent or empty,
+    The payoff, the limits and the rule in use come from the baseline. If the outcome column is absent or empty,
     only what needs no outcomes is checked.
 
     Parameters
@@ -59,21 +69,25 @@ def monitor(
         The new rows, in any form that `evaluate` takes.
     baseline : Evaluation or path
         The earlier result, or the file that it was saved in.
+    option : str, optional
+        The name of the rule in use, among the baseline's `options`. By default the recommended one, as in `apply`.
     score : column, list of names or mapping of name to array, optional
         Which of the baseline's models to check. By default, all.
     maturity : str or mapping, optional
         As in `evaluate`. If the baseline has one, give just the new rows' own date, as in `"as_of=2025-03-31"`: the
         rest, and `date`, are the baseline's.
-    outcome, event, where, exposure, count, event_count, weight, id, missing, no_score, confidence
-        As in `evaluate`. By default, the baseline's.
-    prevalence, grade, by, date, period, date_order, encoding, sheet, decimal
-        As in `evaluate`. They describe the new rows, and are not taken from the baseline, but for the date
-        column of a capacity.
+    outcome, event, where, exposure, count, weight, id, missing, no_score, confidence
+        As in `evaluate`. By default, the baseline's. `outcome="none"` says that there are no outcomes yet.
+    grade, by, date, period, date_order
+        As in `evaluate`. By default the baseline's, if the new rows have those columns. `""` turns a column off.
+    prevalence, encoding, sheet, decimal
+        As in `evaluate`. They describe the new rows, and are not taken from the baseline. `prevalence="none"` says
+        that the new rows are the whole population, though the baseline was a sample.
 
     Returns
     -------
     Monitoring
-        Each check, and whether any is an alarm.
+        Each check, whether any is an alarm, and the next steps.
 
     Examples
     --------
@@ -87,18 +101,14 @@ def monitor(
     if not base.scored:
         raise InputError("A baseline must come from evaluate: a confusion matrix has no scores to compare.")
     saved = base.settings
-    defaults = saved.inherited("default")
-    if base.origin.clusters and base.origin.clusters.column:
-        defaults["id"] = base.origin.clusters.column
-    if saved.capacity:
-        defaults |= {"date": saved.date, "date_order": saved.date_order}
-    if grade is not None:
-        del defaults["grade_edges"]
-    if given.keys() & {"outcome", "maturity", "event_count"}:  # each stands in for the others
-        del defaults["event_count"]
-    if "event_count" in given:
-        defaults |= {"outcome": None, "event": None}
-    settings, arrays = Settings.read(_with_maturity(saved, defaults, given))
+    whole_population, no_outcome = (_says_none(given, key) for key in ("prevalence", "outcome"))
+    given = {
+        key: value for key, value in given.items() if not (key in ("prevalence", "outcome") and _says_none(given, key))
+    }
+    asked = _with_maturity(saved, _defaults(base, given), given)
+    if no_outcome:
+        asked |= {"outcome": NO_OUTCOME, "maturity": None}
+    settings, arrays = Settings.read(asked)
     if settings.where and settings.where == saved.where:
         settings = replace(settings, where=Proven(settings.where))
     given_codes = [settings.no_score.get(name) for name in settings.score]
@@ -115,23 +125,100 @@ def monitor(
         score=names,
         no_score={name: codes[name] for name in names if name in codes},
         higher_is_safer=tuple(name for name in saved.higher_is_safer if name in names),
-        cutoff={name: (policy.cutoff,) for name, policy in base.policies.items() if name in names},
         **saved.inherited("fixed"),
     )
+    lead, frozen = freeze(base, names, option and str(option))
+    settings = _under_rules(settings, base, lead, frozen)
+    files, sources = tuple(path for path in paths_of(data) if path != "-"), paths_among(data, baseline)
+    data, header = _with_header(data, settings, arrays)
+    settings, absent = _carried_over(settings, given, [*header, *arrays])
     settings.check_capacity()
-    edges = {name: model.distribution.edges for name, model in base.models.items() if model.distribution}
-    with source_of(
-        data,
-        settings,
-        arrays,
-        "required" if given.keys() & {"outcome", "event_count"} else "optional",
-        edges,
-        any_blanks=True,
-    ) as source:
-        sources = paths_among(data, baseline)
+    if "outcome" not in given and not no_outcome:
+        _refuse_renamed(data, settings, arrays, header)
+    marked = {name: own.marked for name, own in frozen.items()}
+    needed: Outcome = "required" if "outcome" in given else "optional"
+    with source_of(data, settings, arrays, needed, marked, any_blanks=True) as source:
+        if not (settings.prevalence or whole_population):
+            refuse_sampled(base, frozen[lead], source.tally(lead), outcomes=bool(source.origin.event))
         current = replace(run_evaluation(source, settings), _sources=sources) if source.origin.event else None
-        fields = run_checks(source, base, current, settings)
-    return reviewed(Monitoring(settings=settings, current=current, _sources=sources, **fields))
+        fields = run_checks(source, base, current, settings, frozen, lead, files)
+    result = reviewed(Monitoring(settings=settings, absent_columns=absent, _sources=sources, **fields))
+    return replace(result, findings=with_warnings(result))
+
+
+def _says_none(given: Mapping[str, Any], key: str) -> bool:
+    return isinstance(given.get(key), str) and fold(given[key]) == "none"
+
+
+def _defaults(base: Evaluation, given: dict[str, Any]) -> dict[str, Any]:
+    saved = base.settings
+    defaults = saved.inherited("default") | {"by": list(saved.by) or None, "grade": saved.grade}
+    if base.origin.clusters and base.origin.clusters.column:
+        defaults["id"] = base.origin.clusters.column
+    if "date" not in given:
+        defaults |= {"date": saved.date, "period": saved.period, "date_order": saved.date_order}
+    for key in ("by", "grade", "date"):  # an empty name turns one off
+        if isinstance(given.get(key), str | list | tuple) and list(given[key]) in ([], [""]):
+            defaults.pop(key, None)
+            del given[key]
+    if "grade" in given:
+        del defaults["grade_edges"]
+    return defaults
+
+
+def _under_rules(settings: Settings, base: Evaluation, lead: str, frozen: Mapping[str, Frozen]) -> Settings:
+    """With what it takes to judge the frozen rules, and to band numbers as the baseline did."""
+    rule, saved = frozen[lead].rule, base.settings
+    edges = {fold(column): edges_in([group.group for group in base.segments[column]]) for column in saved.by}
+    return replace(
+        settings,
+        cutoff={name: (own.cutoff_rule.cutoff,) for name, own in frozen.items() if own.cutoff_rule},
+        cutoff_by=saved.cutoff_by if any(isinstance(own.rule, GroupRule) for own in frozen.values()) else None,
+        follow_up=saved.follow_up if isinstance(rule, FollowUpRule) else None,
+        monitored=True,
+        in_use=(lead, rule) if rule and not frozen[lead].cutoff_rule else None,
+        bands={column: edges[fold(column)] for column in settings.by if edges.get(fold(column))} or None,
+    )
+
+
+def _with_header(data: Any, settings: Settings, arrays: Mapping[str, ArrayLike]) -> tuple[Any, list[str]]:
+    if engine := frames.engine_of(data):
+        from cutline.engines.backends import BACKENDS
+
+        return data, list(BACKENDS[engine].header(data))
+    return with_header(data, Roles(settings).request(frozenset(arrays)))
+
+
+def _carried_over(settings: Settings, given: Mapping[str, Any], header: list[str]) -> tuple[Settings, tuple[str, ...]]:
+    """Without the baseline's groups, grades and dates that the new rows lack; and the names of those."""
+    held, needs_date = set(map(fold, header)), settings.capacity or (settings.maturity and settings.maturity.as_of)
+    columns = {"by": settings.by, "grade": [settings.grade], "date": [] if needs_date else [settings.date]}
+    absent = [
+        name for key, names in columns.items() if key not in given for name in names if name and fold(name) not in held
+    ]
+    kept = replace(settings, by=tuple(name for name in settings.by if name not in absent))
+    if settings.grade in absent:
+        kept = replace(kept, grade=None)
+    if settings.date in absent:
+        kept = replace(kept, date=None, period=None)
+    return kept, tuple(dict.fromkeys(absent))
+
+
+def _refuse_renamed(data: Any, settings: Settings, arrays: Mapping[str, ArrayLike], header: list[str]) -> None:
+    """Refuse a table without the outcome column, if another is named like one and can be read as one."""
+    if fold(settings.outcome) in map(fold, [*header, *arrays]) or settings.maturity:
+        return
+    for name in named_like_outcome(settings.outcome, header, Roles(settings).titles):
+        if not isinstance(data, Table):  # which cannot be read again
+            try:
+                with opened(data, replace(settings, outcome=name, missing="drop"), arrays):
+                    pass
+            except InputError:
+                continue
+        raise InputError(
+            f"There is no column {quoted(settings.outcome)}, but {quoted(name)} looks like an outcome. If it is, name "
+            'it with outcome (--outcome). If there are no outcomes yet, say outcome="none".'
+        )
 
 
 def _with_maturity(saved: Settings, defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

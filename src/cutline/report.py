@@ -137,7 +137,7 @@ def _provenance(result: Evaluation | Monitoring) -> dict[str, str]:
 
     default, always = Settings(), ("outcome", "confidence", "seed")
     absent = ("outcome", "score", "cutoff", "seed") if isinstance(result, MatrixEvaluation) else ()
-    values = {each.name: getattr(result.settings, each.name) for each in fields(Settings)}
+    values = {each.name: getattr(result.settings, each.name) for each in fields(Settings) if each.repr}
     stated = {
         name.replace("_", " "): text(value)
         for name, value in values.items()

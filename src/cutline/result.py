@@ -22,7 +22,7 @@ from cutline.analyses.matrices.compute import MATRICES
 from cutline.analyses.measured import Measured
 from cutline.analyses.migration.compute import Migration
 from cutline.analyses.monitoring.compute import MONITORING
-from cutline.analyses.monitoring.records import Check, Drift
+from cutline.analyses.monitoring.records import Check, Drift, NextStep
 from cutline.analyses.options.records import Option
 from cutline.analyses.order import ANALYSES
 from cutline.analyses.ranking.deciles import Decile
@@ -397,20 +397,26 @@ class Monitoring(Reported):
         The conclusion in words.
     alarm : bool
         Whether any check calls for action.
+    next_steps : tuple of NextStep
+        What the alarms call for, the first thing first.
+    in_use : str or None
+        The model of the rule in use. Groups, grades and periods are checked under it.
+    open_share : float or None
+        The share of cases that seem to be still open, beyond the baseline's.
+    absent_columns : tuple of str
+        The baseline's columns of groups, grades or dates that the new rows lack.
     rows, events : float
         The new rows with an outcome and the events among them. While there are no outcomes, all rows and None.
     unlabelled : float
         The other new rows with a score.
     origin, engine, fingerprint, settings, findings, methods
         As in `Evaluation`, for the new rows.
-    unmonitored : str or None
-        The baseline's decision, if that is not among the frozen cutoffs that were checked.
     baseline_rows, baseline_fingerprint, baseline_prevalence
         What they were checked against.
     checks : tuple of Check
         Each figure that was compared.
     drift : mapping of str to Drift
-        Each model's frozen cutoff, and its scores in the baseline's bins.
+        Each model's frozen rule, and its scores in the baseline's bins.
     current : Evaluation or None
         The full evaluation of the new rows at the frozen cutoffs, once they have outcomes.
     """
@@ -420,6 +426,10 @@ class Monitoring(Reported):
     kind: str = "monitoring"
     verdict: str
     alarm: bool
+    next_steps: tuple[NextStep, ...] = ()
+    in_use: str | None = None
+    open_share: float | None = None
+    absent_columns: tuple[str, ...] = ()
     rows: float
     unlabelled: float = 0
     events: float | None
@@ -430,7 +440,6 @@ class Monitoring(Reported):
     baseline_rows: float
     baseline_fingerprint: str
     baseline_prevalence: float | None
-    unmonitored: str | None = None
     settings: Settings
     checks: tuple[Check, ...]
     drift: Mapping[str, Drift]
@@ -441,4 +450,5 @@ class Monitoring(Reported):
     @property
     def lead(self) -> str:
         """The model that the summary and the charts put first."""
-        return next((check.model for check in self.checks if check.alarm and check.model), self.settings.score[0])
+        alarmed, in_use = [c.model for c in self.checks if c.alarm and c.model], self.in_use or self.settings.score[0]
+        return in_use if in_use in alarmed or not alarmed else alarmed[0]

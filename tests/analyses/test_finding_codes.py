@@ -98,7 +98,6 @@ CASES = {
         ),
         "by count but",
     ),
-    "rule_not_monitored": (lambda: watched({"payoff": "fraud(amount,300)"}), "pd by expected value"),
     "stakes_reveal_outcome": (lambda: changed({"payoff": "fn=-w,tn=150"}, w=Y * TABLE["amount"]), "w gives"),
     "miscalibrated": (lambda: changed(pd=bent(PD, -1)), "too low"),
     "miscalibration_costs_money": (lambda: changed(pd=bent(PD, 1.5)), "once recalibrated"),
@@ -126,7 +125,9 @@ CASES = {
     "score_strays_from_probability": (lambda: changed(pd=np.append(-1, PD[1:])), "runs from -1"),
     "one_grade": (lambda: changed({"grade_edges": [5, 10]}), "under 5"),
     "groups_need_outcomes": (lambda: cl.monitor(NEW.drop("y"), baseline=judge(TABLE), **BY), "by region"),
-    "prevalence_not_carried": (lambda: watched({"prevalence": 0.1}), "10.0%"),
+    "prevalence_not_carried": (lambda: watched({"prevalence": 0.1}, new=loans(4000, 1, 0.4)), "10.0%"),
+    "outcomes_still_open": (lambda: watched(new=hidden(NEW, (NEW["y"] == 0) & pl.Series(NOISE < 0.5))), "still open"),
+    "column_not_carried": (lambda: watched(BY, new=NEW.drop("region")), "lack 'region'"),
 }
 
 

@@ -12,7 +12,7 @@ from cutline.core.settings import DECLARATIONS, Settings
 OWN_KEYWORDS = {
     cl.evaluate: {"holdout"},
     cl.matrix: set(),
-    cl.monitor: {"baseline"},
+    cl.monitor: {"baseline", "option"},
     cl.recalibrate: {"method", "trained_rate"},
 }
 

@@ -59,8 +59,8 @@ def test_getting_better_is_no_alarm():
 def test_without_outcomes_only_scores_and_decisions_are_checked(baseline, rows):
     result = cl.monitor(rows, baseline=baseline)
     assert (result.events, result.current, alarms(result)) == (None, None, set())
-    assert [check.check for check in result.checks] == ["distribution", "approval_rate", "approval_rate>=0.6"]
-    assert result.checks[1].current.value == near((rows["pd"] < baseline["pd"].best.cutoff).mean())
+    assert [check.check for check in result.checks] == ["distribution", "tail", "approval_rate", "approval_rate>=0.6"]
+    assert result.checks[2].current.value == near((rows["pd"] < baseline["pd"].best.cutoff).mean())
     assert "no outcomes yet" in result.verdict
     assert "distribution" in alarms(cl.monitor(score=bent(rows["pd"], 1), baseline=baseline))
 
@@ -124,7 +124,7 @@ def test_the_new_rows_are_a_full_evaluation_with_the_baselines_grades(tmp_path):
 
 
 def test_the_verdict_names_the_outcome_column_that_was_not_found(baseline):
-    assert "no outcomes yet in a column 'y'" in cl.monitor(NEW.rename({"y": "y2"}), baseline=baseline).verdict
+    assert "no outcomes yet in a column 'y'" in cl.monitor(NEW.drop("y"), baseline=baseline).verdict
 
 
 def test_outcomes_that_are_all_zero_raise_an_alarm(baseline):

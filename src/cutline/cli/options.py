@@ -18,6 +18,7 @@ _NOT_SETTINGS = {
     "trained_rate": Option("Map", "RATE", "For a prior shift, the event rate that the model was trained on."),
     "holdout": Option("Holdout", "FILE...", "Rows on which the decision is confirmed, and nothing is tuned."),
     "baseline": Option("Baseline", "FILE", "A result saved by cutline evaluate --json."),
+    "option": Option("Baseline", "NAME", "Which of its options is the rule in use. Default: the recommended one."),
     "config": Option("Output", "FILE", "A TOML file of these options, and of data. Flags override it."),
     "detail": Option("Output", "", "Show every figure and finding."),
     "flip": Option("Output", "", "Also show each confusion matrix from the other class's side."),

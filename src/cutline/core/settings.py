@@ -329,6 +329,14 @@ class Settings(FrozenMappings):
     seed: int = _setting(
         0, Option("Figures", "NUMBER", "Seeds the resamples. Default: 0."), read=readers.seed, inherited="default"
     )
+    monitored: bool | None = field(default=None, repr=False, metadata={"omit_none": True})
+    """Set by `monitor`, whose groups keep to the frozen rules and whose periods are set against the baseline."""
+    in_use: tuple[str, Any] | None = field(default=None, repr=False, compare=False, metadata={"saved": False})
+    """In monitoring, the model in use and its rule, if that is no cutoff."""
+    bands: Mapping[str, tuple[float, ...]] | None = field(
+        default=None, repr=False, compare=False, metadata={"saved": False}
+    )
+    """In monitoring, the edges at which the baseline banded each numeric `by` column."""
 
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> tuple["Settings", dict[str, ArrayLike]]:
@@ -542,7 +550,7 @@ class Settings(FrozenMappings):
 
 
 DECLARATIONS: Mapping[str, Declaration] = {
-    each.name: each.metadata["declaration"] for each in fields(Settings) if each.metadata
+    each.name: each.metadata["declaration"] for each in fields(Settings) if "declaration" in each.metadata
 }
 _COLUMNS = [key for key, declared in DECLARATIONS.items() if declared.read is None]
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from cutline.core.arrays import Bools, Floats, Ints, in_blocks
 from cutline.core.parsing import fold, looks_numeric
+from cutline.core.privacy import OTHER_GROUP, own_label
 from cutline.core.rows import MISSING_GROUP, Grouping
 from cutline.data import faults
 from cutline.data.column import Coded, Column
@@ -23,15 +24,24 @@ _SLACK = 0.03  # the share of rows by which a band's edge may move to be rounder
 
 
 def read_groups(
-    column: Column, keep: Bools | None, mark: str | None, count: Floats | None = None, *, band: bool = False
+    column: Column,
+    keep: Bools | None,
+    mark: str | None,
+    count: Floats | None = None,
+    *,
+    band: bool = False,
+    edges: Sequence[float] | None = None,
 ) -> Grouping:
-    """The groups of the kept rows. With `band`, numbers of many values are grouped by their quantiles."""
+    """The groups of the kept rows. With `band`, numbers of many values are grouped by their quantiles.
+
+    Any numbers are banded at `edges`, if those are given.
+    """
     column = _plain(column)
     numbers = numbers_in(column, mark)
     if numbers is not None:
         numbers = numbers if keep is None else numbers[keep]
-        if band and _has_many(numbers):
-            return _bands(numbers, count)
+        if edges or (band and _has_many(numbers)):
+            return _bands(numbers, edges or band_edges(numbers, count))
         coded = distinct(Column(numbers))
     else:
         coded = distinct(column).take(keep)
@@ -105,8 +115,7 @@ def _has_many(numbers: Floats | Ints) -> bool:
     return any(np.isfinite(np.unique(sample)).sum() > MAX_UNBANDED for sample in samples)
 
 
-def _bands(numbers: Floats | Ints, count: Floats | None) -> Grouping:
-    edges = band_edges(numbers, count)
+def _bands(numbers: Floats | Ints, edges: Sequence[float]) -> Grouping:
     codes = np.zeros(len(numbers), np.int32)
 
     def place(rows: slice) -> None:
@@ -123,6 +132,19 @@ def band_labels(edges: Sequence[float], *, any_missing: bool) -> tuple[str, ...]
     texts = [f"{edge:,}".removesuffix(".0") if edge >= 1e4 else label(edge) for edge in edges]
     between = (f"{low} to under {high}" for low, high in pairwise(texts))
     return f"under {texts[0]}", *between, f"{texts[-1]} and over", *[MISSING_GROUP] * any_missing
+
+
+def edges_in(labels: Sequence[str]) -> tuple[float, ...]:
+    """The edges that `band_labels` made these from, or none if they are other labels.
+
+    >>> edges_in(["under 2.5", "2.5 to under 12,000", "12,000 and over"]), edges_in(["under 18", "adult"])
+    ((2.5, 12000.0), ())
+    """
+    number = r"(-?[\d,.]+(?:e[-+]?\d+)?)"
+    band = re.compile(rf"under {number}|{number} to under {number}|{number} and over")
+    found = [band.fullmatch(own_label(text)) for text in labels if text not in (MISSING_GROUP, OTHER_GROUP)]
+    ends = {float(end.replace(",", "")) for each in found if each for end in each.groups() if end}
+    return tuple(sorted(ends)) if all(found) else ()
 
 
 def band_edges(numbers: Floats | Ints, count: Floats | None) -> list[float]:

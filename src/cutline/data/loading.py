@@ -87,7 +87,10 @@ def load(
         money=money(checked, settings) if checked.priced else {},
         count=count,
         weight=amounts(settings.weight),
-        by={name: read_groups(columns[name], keep, mark, count, band=True) for name in settings.by},
+        by={
+            name: read_groups(columns[name], keep, mark, count, band=True, edges=(settings.bands or {}).get(name))
+            for name in settings.by
+        },
         queued=read_queues(columns[capacity.date], keep, capacity) if (capacity := settings.capacity) else None,
         cutoff_by=read_groups(columns[settings.cutoff_by], keep, mark) if settings.cutoff_by else None,
         grade=read_groups(columns[settings.grade], keep, mark) if settings.grade else None,

@@ -1,6 +1,6 @@
 """Groups on an engine: its distinct values are read as in memory, and their codes are sent back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -65,14 +65,14 @@ class Coding:
         return frame.with_columns(group=nw.when("absent").then(missing).otherwise("code"))
 
 
-def by_group(scan: Scan, name: str, *, band: bool) -> Coding:
+def by_group(scan: Scan, name: str, *, band: bool, edges: Sequence[float] | None = None) -> Coding:
     label = scan.labels[name]
-    if band and label.dtype.is_numeric() and (banded := _banded(scan, label)):
+    if band and label.dtype.is_numeric() and (banded := _banded(scan, label, edges)):
         return banded
 
     def read(kinds: Kinds) -> Grouping:
         column = label.read(kinds.table["key"], kinds)
-        return groups.read_groups(column, None, None, kinds.table["count"].to_numpy(), band=band)
+        return groups.read_groups(column, None, None, kinds.table["count"].to_numpy(), band=band, edges=edges)
 
     return _listed(scan, label, label.key, read, pool=band)
 
@@ -111,7 +111,7 @@ def _listed(scan: Scan, label: Label, key: nw.Expr, read: Callable[[Kinds], Grou
     return summarised(scan.engine, scan.frame, _task(label), shape, ["key"], {"count": nw.col("count").sum()}, coding)
 
 
-def _banded(scan: Scan, label: Label) -> Coding | None:
+def _banded(scan: Scan, label: Label, given: Sequence[float] | None) -> Coding | None:
     """Bands from a fine histogram, for numbers with too many values to list."""
     key = replace(label, dtype=nw.Float64()).key
     rows = scan.rows.select(key=key, count=_count(scan), slot=nw.lit(0, nw.Int32))
@@ -124,12 +124,14 @@ def _banded(scan: Scan, label: Label) -> Coding | None:
     if low is None or (label.dtype.is_integer() and high - low < _RANGES):
         return None
     edges = between(np.array([low]), np.array([high]), np.array([_RANGES - 1]))
+    if given:
+        edges = np.array(given, np.float32 if label.dtype == nw.Float32 else np.float64).astype(np.float64)
     rows, _ = scan.engine.search(rows.filter(value.is_finite()), {"slot": ("key", [np.union1d(edges, low)])})
     held = scan.engine.run(rows.group_by("slot").agg(value.min(), nw.col("count").sum()), _task(label))
-    if held.height <= groups.MAX_UNBANDED:
+    if held.height <= groups.MAX_UNBANDED and not given:
         return None
     numbers = held["key"].cast(pl.Float32 if label.dtype == nw.Float32 else pl.Float64).to_numpy()
-    bands = groups.band_edges(numbers, held["count"].to_numpy())
+    bands = given or groups.band_edges(numbers, held["count"].to_numpy())
     starts = np.array([-np.inf, *bands], numbers.dtype).astype(np.float64)
     labels = groups.band_labels(bands, any_missing=absent > 0)
     sizes = np.append(

@@ -283,7 +283,7 @@ class Streamed:
     def _coding(self, column: str) -> Coding:
         if column == self.settings.date and (periods := self._date_column) and periods.sizes is not None:
             return periods.pooled(periods.sizes)
-        return groupings.by_group(self.scan, column, band=True)
+        return groupings.by_group(self.scan, column, band=True, edges=(self.settings.bands or {}).get(column))
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,9 @@ def book(rates, rows, risks=RISKS):
 
 
 def check(name, before, after, **settings):
-    result = cl.monitor(**after, baseline=cl.evaluate(**before, **settings))
+    result = cl.monitor(
+        **after, baseline=cl.evaluate(**before, **settings), option=settings.get("cutoff") and "score as given"
+    )
     return next(each for each in result.checks if each.check == name)
 
 
@@ -58,8 +60,8 @@ def test_a_rise_in_the_event_rate_is_a_one_sided_test_with_35_percent_of_the_all
         assert (found.p_value, found.alarm) == (pytest.approx(p_value(events), rel=0.01), events == first)
 
 
-def test_without_outcomes_two_checks_share_the_allowance():
-    first = next(n for n in range(1000, 1200) if proportions_ztest([n, 1000], [2000, 2000])[1] < 0.05 / 2)
+def test_without_outcomes_three_checks_share_the_allowance():
+    first = next(n for n in range(1000, 1200) if proportions_ztest([n, 1000], [2000, 2000])[1] < 0.05 / 3)
     for passed in (first - 1, first):
         after = {"score": RISKS, "count": [passed, 2000 - passed]}
         assert check("approval_rate", book(RISKS, 1000), after, cutoff=0.2).alarm == (passed == first)

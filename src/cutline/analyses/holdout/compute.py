@@ -11,7 +11,7 @@ from cutline.analyses.holdout.findings import finding
 from cutline.analyses.holdout.promises import NEAR_MISS, SHORTFALL, Growth, claims, tested, the_word
 from cutline.analyses.holdout.records import Holdout, Obstacle, Promise
 from cutline.analyses.holdout.wording import FEWEST_EVENTS
-from cutline.analyses.monitoring.compute import labelled_growth
+from cutline.analyses.monitoring.open_cases import labelled_growth
 from cutline.analyses.options.records import Confirmation, Option
 from cutline.analyses.ranking.compute import measure_ranking
 from cutline.core.estimate import Estimate, tidy

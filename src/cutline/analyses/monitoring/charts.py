@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cutline.analyses.stability.compute import Distribution
 from cutline.render.palette import GREY, Pen
 from cutline.render.section import Rows
 
@@ -33,12 +34,15 @@ def stability(canvas: Canvas, result: Monitoring) -> str:
 
 def bin_shares(result: Monitoring) -> Rows:
     for name, drift in result.drift.items():
-        before, after = drift.baseline.counts, drift.stability.distribution.counts
-        for label, old, new in zip(drift.baseline.labels, before, after, strict=True):
-            if old or new:
-                yield {
-                    "model": name,
-                    "scores": label,
-                    "baseline_share": old / sum(before),
-                    "current_share": new / sum(after),
-                }
+        yield from shares(name, drift.baseline, drift.stability.distribution)
+
+
+def shares(name: str, before: Distribution, after: Distribution) -> Rows:
+    for label, old, new in zip(before.labels, before.counts, after.counts, strict=True):
+        if old or new:
+            yield {
+                "model": name,
+                "scores": label,
+                "baseline_share": old / sum(before.counts),
+                "current_share": new / sum(after.counts),
+            }

@@ -9,7 +9,7 @@ from cutline.analyses.monitoring.records import Check
 from cutline.analyses.monitoring.two_sample_tests import Test
 from cutline.analyses.sample.compute import ENOUGH_EVENTS, one_class, rows_dropped
 from cutline.core import formatting
-from cutline.core.finding import Findings, Messages
+from cutline.core.finding import SEVERITIES, Finding, Findings, Messages
 from cutline.core.limit import Limit
 from cutline.core.metric import UNSEEN
 from cutline.core.parsing import quoted
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 
 finding = Findings([one_class, rows_dropped])
+NO_OUTCOME = "(none)"
+"""The name of the outcome column, where the user says that there is none."""
 UNLIKE = "the baseline and the new rows have outcomes for unlike cases"
 COMMON_RANGE = (
     "Approval rate and stability count every scored row. Where a range of scores has too few outcomes on either side, "
@@ -41,6 +43,8 @@ def describe(test: Test, model: str | None, settings: Settings, now: Calibration
     def short(value: float | None) -> str:
         return formatting.decimal(value) if abs((old or 0) - (new or 0)) < 0.05 else f"{value:.2f}"
 
+    if test.group:
+        return _of_part(test, model, settings)
     if test.name in ("calibration", "observed") and now and not test.unlike:
         return (
             f"{formatting.percent(now.observed.value)} {words.were_events} where {model} expected "
@@ -57,6 +61,7 @@ def describe(test: Test, model: str | None, settings: Settings, now: Calibration
         "distribution": (
             f"The scores of {model} have a stability index of {formatting.decimal(new)} against the baseline"
         ),
+        "tail": f"Within their riskiest bin, the scores of {model} have a stability index of {formatting.decimal(new)}",
         "approval_rate": f"The {words.pass_rate} of {model} {moved(formatting.percent)}",
         "event_rate": f"The share of {words.events} {moved(formatting.percent)}",
         "bad_rate": f"The {words.bad_rate} of {model} {moved(formatting.percent)}",
@@ -69,36 +74,61 @@ def describe(test: Test, model: str | None, settings: Settings, now: Calibration
     return f"Against the limit ({the_limit(settings, limit)}), {model} {moved(formatting.style_of(limit.metric))}."
 
 
-def verdict(checks: tuple[Check, ...], unknown: str | None) -> str:
-    """`unknown` is the name of the outcome column, if that is absent or empty."""
-    alarms = [check for check in checks if check.alarm]
-    scope = f" There are no outcomes yet in a column {quoted(unknown)}, so only the scores and decisions were checked."
-    scope *= unknown is not None
+def _of_part(test: Test, model: str | None, settings: Settings) -> str:
+    old, new = test.before.value, test.after.value
+    if test.name == "group_ranking":
+        against = "in the other groups" if test.new_group else "in the baseline"
+        now, then = formatting.decimal(new), formatting.decimal(old)
+        return f"In {test.group}, the AUC of {model} is {now}, against {then} {against}."
+    if test.name.endswith("_risk"):
+        source = "the baseline as a whole" if test.new_group else "its baseline"
+        return (
+            f"In {test.group}, {formatting.percent(new)} {words_for(settings).were_events}, where {source} implies "
+            f"{formatting.percent(old)}."
+        )
+    scores = "the riskiest scores" if test.name == "period_tail" else "the scores"
+    index = formatting.decimal(new)
+    return f"In {test.group}, {scores} of {model} have a stability index of {index} against the baseline."
+
+
+def verdict(checks: tuple[Check, ...], in_use: str, unknown: Settings | None) -> str:
+    """`unknown` holds the settings, if the outcome column is absent or empty."""
+    alarms, scope = [check for check in checks if check.alarm], ""
+    opening = "Alarm" if alarms else "No alarm"
+    if unknown:
+        opening += " on the scores alone"
+        where = "" if unknown.outcome == NO_OUTCOME else f" in a column {quoted(unknown.outcome)}"
+        scope = f" There are no outcomes yet{where}, so risk, ranking and profit were not checked."
     if untested := sum(check.current.reason in (UNLIKE, UNSEEN) for check in checks):
         scope += f" For want of outcomes, {formatting.plural(untested, 'check')} could not be made."
+    if undecided := sum(check.undecided for check in checks):
+        scope += f" Cases still open leave {formatting.plural(undecided, 'check')} undecided."
     if not alarms:
-        return f"No alarm: nothing is worse than the baseline beyond the noise of both samples.{scope}"
+        beyond = "what noise and open cases could explain" if undecided else "the noise of both samples"
+        return f"{opening}: nothing is worse than the baseline beyond {beyond}.{scope}"
+    alarms.sort(key=lambda check: check.model not in (None, in_use))
     models = list(dict.fromkeys(check.model for check in alarms if check.model))
-    own = {check.check: check for check in alarms if check.model in (None, *models[:1])}
+    own = {check.check: check for check in alarms[::-1] if check.model in (None, *models[:1])}
     order = [
         "calibration" if "calibration" in own else "observed" if "observed" in own else "event_rate",
         "ranking",
         "approval_rate",
         "distribution",
+        "tail",
         "slope",
     ]
-    lead = [own[name] for name in dict.fromkeys([*order, *own]) if name in own and name != "profit"][:2]
+    lead = [own[name] for name in dict.fromkeys([*order, *reversed(own)]) if name in own and name != "profit"][:2]
     said = [check.message for check in lead]
     for check in checks:
         lost = float(check.baseline) - float(check.current)
-        if check.check == "profit" and (not models or check.model == models[0]) and lost > 0:
+        if check.check == "profit" and (not models or check.model == models[0]) and lost > 0 and not check.undecided:
             sure = "" if check.alarm else ", which could still be noise"
             said.append(
                 f"{check.model} earned {formatting.money(lost)} less than the baseline would on as many rows{sure}."
             )
             break
     more = f" There are alarms for {formatting.series(models[1:])} too." if models[1:] else ""
-    return f"Alarm: {' '.join(said)}{more}{scope}"
+    return f"{opening}: {' '.join(said)}{more}{scope}"
 
 
 @finding("info", "Find out why those scores appeared or vanished.")
@@ -145,7 +175,12 @@ def miscalibrated_as_before(result: Monitoring) -> Messages:
         check.model for check in result.checks if check.alarm and check.check in ("calibration", "observed", "slope")
     }
     for name, model in result.current.models.items() if result.current else ():
-        if name not in alarmed and model.risk_levels and model.risk_levels.conclusion.miscalibrated:
+        if (
+            name not in alarmed
+            and not result.open_share
+            and model.risk_levels
+            and model.risk_levels.conclusion.miscalibrated
+        ):
             yield f"{name}, not surely worse than in the baseline: {model.risk_levels.conclusion.message}"
 
 
@@ -153,7 +188,8 @@ def miscalibrated_as_before(result: Monitoring) -> Messages:
 def cutoff_outdated(result: Monitoring) -> Messages:
     """Another cutoff would now earn surely more than the frozen one."""
     for name, model in result.current.models.items() if result.current else ():
-        frozen = model.policy if model.at_cutoffs and result.events not in (0, result.rows) else None
+        sound = result.events not in (0, result.rows) and not result.open_share
+        frozen = model.policy if model.at_cutoffs and sound else None
         if model.best and frozen and float(frozen.profit) < model.best.honest_profit.interval[0]:
             yield (
                 f"To {the_rule(result.settings, name, model.best.cutoff, model.cutoff_digits)} should now earn "
@@ -172,9 +208,9 @@ def outcomes_unlike_baseline(result: Monitoring) -> Messages:
 
 @finding("info", "Run again once the outcomes are known.")
 def groups_need_outcomes(result: Monitoring) -> Messages:
-    """Groups, periods or grades were asked for, but there are no outcomes to judge them by."""
+    """Groups or grades were asked for, but there are no outcomes to judge them by."""
     settings = result.settings
-    if not result.current and (columns := [name for name in (*settings.by, settings.date, settings.grade) if name]):
+    if not result.current and (columns := [name for name in (*settings.by, settings.grade) if name]):
         yield f"Without outcomes, nothing is shown by {formatting.series(columns)}."
 
 
@@ -188,16 +224,36 @@ def prevalence_not_carried(result: Monitoring) -> Messages:
         )
 
 
-@finding("warning", "If that rule is in use, watch what it decides too. For one cutoff, give it to the baseline.")
-def rule_not_monitored(result: Monitoring) -> Messages:
-    """The baseline recommends another rule than the frozen cutoffs that are checked."""
-    if result.unmonitored:
-        yield f"The baseline recommends {result.unmonitored}, but the checks are at each model's frozen cutoff."
+@finding("warning", "Wait for outcomes to mature, or judge every case at one age with maturity (--maturity).")
+def outcomes_still_open(result: Monitoring) -> Messages:
+    """The rows with an outcome differ from the baseline, by no more than the cases still open could explain."""
+    if undecided := [check for check in result.checks if check.undecided]:
+        share = formatting.percent(result.open_share) if result.open_share else "some"
+        yield f"{undecided[0].message} But {share} of the cases are still open, and could explain that."
+
+
+@finding("warning", 'Add the column, or stop asking for it, as in --by "".')
+def column_not_carried(result: Monitoring) -> Messages:
+    """The new rows have outcomes, but lack a column of the baseline's groups, grades or dates."""
+    if result.absent_columns and result.current:
+        columns = formatting.series(map(quoted, result.absent_columns))
+        yield f"The new rows lack {columns}, so nothing is checked by that."
+
+
+def with_warnings(result: Monitoring) -> tuple[Finding, ...]:
+    """The run's findings, and every warning about the new rows that it has not put in its own words."""
+    own = {each.code for each in result.findings}
+    said = own | {"miscalibrated", "limit_broken"} | ({"too_few_events"} if "too_few_to_monitor" in own else set())
+    others = (
+        [f for f in result.current.findings if f.severity != "info" and f.code not in said] if result.current else []
+    )
+    return tuple(sorted([*result.findings, *others], key=lambda each: SEVERITIES.index(each.severity)))
 
 
 METHODS = {
     "alarms": "An alarm needs a change for the worse, or away from what was predicted, beyond the noise of both "
     "samples, with all checks sharing one allowance for false alarms. It must also be large enough to matter: 5% in "
     "the odds, 0.01 in AUC, 0.05 in slope, 1% of profit, or a stability index of 0.1.",
-    "stability": "The stability index uses the baseline's deciles, with open ends and a bin for missing scores.",
+    "stability": "The stability index uses the baseline's deciles, with open ends and a bin for missing scores. The "
+    "riskiest of those bins is parted again at the baseline's saved cutoffs, and has an index of its own.",
 }

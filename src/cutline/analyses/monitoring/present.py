@@ -15,8 +15,9 @@ from cutline.analyses.vintages.present import the_vintages
 from cutline.core import formatting
 from cutline.core.limit import Limit
 from cutline.core.metric import UNSEEN
+from cutline.core.parsing import quoted
 from cutline.core.words import the_limit, the_rule, words_for
-from cutline.render.columns import DECIMAL, NUMBER, P_VALUE, PERCENT, TEXT
+from cutline.render.columns import DECIMAL, MONEY_GAIN, NUMBER, P_VALUE, PERCENT, TEXT
 from cutline.render.section import BLIND_SPOTS, Cell, Grid, Line, Opening, Presentation, Remark, Rows, Section, table
 from cutline.render.view import View
 
@@ -24,10 +25,26 @@ if TYPE_CHECKING:
     from cutline.result import Monitoring
 
 
-@table(check=TEXT, baseline=NUMBER, current=NUMBER, p_value=P_VALUE, alarm=TEXT, message=TEXT)
+@table(
+    check=TEXT,
+    baseline=NUMBER,
+    current=NUMBER,
+    p_value=P_VALUE,
+    alarm=TEXT,
+    message=TEXT,
+    group=TEXT,
+    undecided=TEXT,
+    action=TEXT,
+)
 def checks(result: Monitoring) -> Rows:
     """Each monitoring check: the figure in the baseline and now, and whether it is an alarm."""
     return (dict(vars(check)) for check in result.checks)
+
+
+@table("an alarm", action=TEXT, message=TEXT, command=TEXT, gain=MONEY_GAIN)
+def next_steps(result: Monitoring) -> Rows:
+    """What the alarms call for: the action, the reason, the command and what it would gain."""
+    return (dict(vars(step)) for step in result.next_steps)
 
 
 def _the_rows(result: Monitoring) -> str:
@@ -50,7 +67,33 @@ def stability(result: Monitoring) -> Rows:
     return charts.bin_shares(result)
 
 
+@table("date", period=TEXT, psi=DECIMAL.headed("PSI"), tail_psi=DECIMAL.headed("PSI of the riskiest bin"), shifted=TEXT)
+def period_stability(result: Monitoring) -> Rows:
+    """The stability of each period's scores against the baseline's, overall and within the riskiest bin."""
+    for name, drift in result.drift.items():
+        for period, found in drift.periods.items():
+            tail = drift.period_tails.get(period)
+            shifted = found.shifted or bool(tail and tail.shifted)
+            yield {"model": name, "period": period, "psi": found.psi, "tail_psi": tail and tail.psi, "shifted": shifted}
+
+
+@table("a baseline with enough rows in its riskiest bin", scores=TEXT, baseline_share=PERCENT, current_share=PERCENT)
+def tail(result: Monitoring) -> Rows:
+    """How the rows in the riskiest of the baseline's score bins are spread within it, then and now."""
+    for name, drift in result.drift.items():
+        if drift.baseline_tail and drift.tail:
+            yield from charts.shares(name, drift.baseline_tail, drift.tail.distribution)
+
+
+_SHIFTS = ("distribution", "tail", "period_distribution", "period_tail")
+_MOST_PARTS = 8
 _FIGURES = {
+    "tail": DECIMAL.headed("shift in riskiest bin (PSI)"),
+    "period_distribution": DECIMAL.headed("PSI"),
+    "period_tail": DECIMAL.headed("PSI of riskiest bin"),
+    "group_risk": PERCENT.headed("event rate"),
+    "grade_risk": PERCENT.headed("event rate"),
+    "group_ranking": DECIMAL.headed("AUC"),
     "observed": PERCENT.headed("event rate, for these scores"),
     "distribution": DECIMAL.headed("score shift (PSI)"),
     "ranking": DECIMAL.headed("AUC"),
@@ -65,17 +108,18 @@ def _line(view: View, check: Check) -> Line:
     tested = check.p_value is not None or (
         check.baseline.value == check.current.value and check.current.reason not in (UNLIKE, UNSEEN)
     )
-    status = "ok" if tested else "untested"
+    status = "undecided" if check.undecided else "ok" if tested else "untested"
     if check.check in settings.limits:
         limit = Limit.parse(check.check, settings.beta)
         name, key, total = the_limit(settings, limit), limit.metric.name, limit.metric.total
         status = status if check.current.value is None or limit.allows(float(check.current)) else "missed"
     else:
         name, key, total = view.heading(check.check, figure), check.check, check.check == "profit"
+    name = f"{name} in {check.group}" if check.group else name
     return Line(
         [
             Cell(f"{name}, on as many rows" if total else name),
-            Cell("") if key == "distribution" else view.cell(key, check.baseline, figure),
+            Cell("") if key in _SHIFTS else view.cell(key, check.baseline, figure),
             view.cell(key, check.current, figure, interval=True),
             Cell("ALARM", tone="bad") if check.alarm else Cell(status),
         ]
@@ -85,15 +129,32 @@ def _line(view: View, check: Check) -> Line:
 def _checks(view: View, result: Monitoring, model: str) -> Grid:
     own = [check for check in result.checks if check.model in (None, model)]
     alarms = sum(check.alarm for check in own)
-    frozen = f"The cutoff is frozen: {the_rule(view.settings, model, result.drift[model].cutoff)}."
+    parts = [check for check in own if check.group]
+    worse = sorted((check for check in parts if check.alarm), key=lambda check: check.p_value or 0)
+    note = _the_rule(view, result, model)
+    if parts:
+        hidden = f" The table checks has the other {len(worse) - _MOST_PARTS}." * (len(worse) > _MOST_PARTS)
+        note += (
+            f" Groups, grades and periods: {formatting.plural(len(worse), 'alarm') if worse else 'no alarm'} in "
+            f"{formatting.plural(len(parts), 'check')}.{hidden}"
+        )
     return Grid(
         title=f"{view.labels[model]}: {formatting.plural(alarms, 'alarm') if alarms else 'no alarm'}",
         headings=["check", "baseline", "now", "status"],
         worded=[True, False, False, True],
-        lines=[_line(view, check) for check in own],
-        note=frozen if model in view.settings.cutoff else "",
+        lines=[_line(view, check) for check in (*(check for check in own if not check.group), *worse[:_MOST_PARTS])],
+        note=note.strip(),
         folded=model != view.lead,
     )
+
+
+def _the_rule(view: View, result: Monitoring, model: str) -> str:
+    drift = result.drift[model]
+    if model == result.in_use and drift.instruction:
+        return f"The rule in use is {quoted(drift.option)}: {drift.instruction}."
+    if model not in view.settings.cutoff:
+        return ""
+    return f"The cutoff is frozen: {the_rule(view.settings, model, drift.cutoff)}."
 
 
 def _risk_is_off(view: View, result: Monitoring) -> bool:
@@ -113,6 +174,10 @@ def _opening(view: View, result: Monitoring) -> Opening:
 
 
 def _remarks(view: View, result: Monitoring) -> Iterator[Remark]:
+    for step in result.next_steps:
+        heading = "Next step" if step.model == view.lead else f"Next step for {result.name_of(step.model)}"
+        command = f" Run: {step.command}" if step.command else ""
+        yield Remark(heading, f"{step.message}{command}", essential=step.model == view.lead)
     yield Remark("What was compared", _the_rows(result))
     yield Remark("What was compared", the_picking(result.settings.where, result.origin.left_out))
     yield Remark("What was compared", the_vintages(result.current) if result.current else "")
@@ -132,16 +197,23 @@ def _section(view: View, result: Monitoring) -> Iterator[Section]:
         f"The scores of {name} {'have shifted' if found.shifted else 'show no notable shift'}: their stability index "
         f"is {formatting.decimal(found.psi)}, where noise alone would reach {formatting.decimal(found.critical_value)}."
     )
+    if (riskiest := result.drift[view.lead].tail) and riskiest.shifted:
+        lead = (
+            f"The riskiest scores of {name} have shifted: within their bin the stability index is "
+            f"{formatting.decimal(riskiest.psi)}. Over all the bins it is {formatting.decimal(found.psi)}."
+        )
     undrawn = view.foremost(3)[0 if _risk_is_off(view, result) else 1 :][:2]
     drawings = [drawing for other in undrawn for drawing in view.about(other).draw(charts.stability)]
     grids = view.grid_each(stability, list(stability.columns), "Score bins of", folded=True)
+    grids += view.grid_each(tail, list(tail.columns), "Within the riskiest bin of", folded=True)
+    grids += view.grid_each(period_stability, list(period_stability.columns), "Periods against the baseline, for")
     yield Section("Stability", lead, drawings, grids)
 
 
 PRESENTATION = Presentation(
     opening=_opening,
     sections=(_section,),
-    tables=(checks, stability, findings),
+    tables=(checks, next_steps, stability, tail, period_stability, findings),
     charts=(charts.stability,),
     remarks=_remarks,
 )

@@ -1,9 +1,15 @@
 """The records of a check of new rows against a baseline."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
 
 from cutline.analyses.stability.compute import Distribution, Stability
 from cutline.core.estimate import Estimate
+from cutline.core.frozen import FrozenMappings
+from cutline.core.rule import Rule
+
+Action = Literal["mend_feed", "wait", "move_cutoff", "recalibrate", "rebuild"]
 
 
 @dataclass(frozen=True)
@@ -15,16 +21,24 @@ class Check:
     model : str or None
         None for a figure of the rows themselves.
     check : str
-        `event_rate`, `distribution`, `approval_rate`, `bad_rate`, `profit`, `ranking`, `calibration`, `slope`, or a
-        limit.
+        `event_rate`, `distribution`, `tail`, `approval_rate`, `bad_rate`, `profit`, `ranking`, `calibration`,
+        `slope`, or a limit; for a part of the rows `group_risk`, `group_ranking`, `grade_risk`,
+        `period_distribution` or `period_tail`.
     baseline, current : Estimate
-        The two figures. A total in `baseline` is restated for as many rows as `current` has.
+        The two figures. A total in `baseline` is restated for as many rows as `current` has, and the event rate of a
+        group or grade for the scores that it has now.
     p_value : float or None
         Of the change. None where it cannot be tested.
     alarm : bool
         Whether the change is both sure and large enough to act on.
     message : str
         The change in words.
+    group : str or None
+        The group, grade or period. None for all the rows.
+    undecided : bool
+        Whether it would be an alarm, but for cases still open that could explain it.
+    action : str or None
+        For an alarm, the `action` of its next step.
     """
 
     model: str | None
@@ -34,12 +48,51 @@ class Check:
     p_value: float | None
     alarm: bool
     message: str
+    group: str | None = None
+    undecided: bool = False
+    action: str | None = None
 
 
 @dataclass(frozen=True)
-class Drift:
-    """One model's scores then and now."""
+class NextStep:
+    """What the pattern of one model's alarms calls for.
+
+    Attributes
+    ----------
+    model : str
+        The model that it is about.
+    action : {"mend_feed", "wait", "move_cutoff", "recalibrate", "rebuild"}
+        A stable name, for programs to test.
+    message : str
+        The step and the reason for it.
+    command : str or None
+        The command that starts it. `FILE` stands for new rows that were no file.
+    gain : Estimate or None
+        What choosing the rule again would earn over the frozen one, on as many rows: honest and paired.
+    """
+
+    model: str
+    action: Action
+    message: str
+    command: str | None = None
+    gain: Estimate | None = None
+
+
+@dataclass(frozen=True)
+class Drift(FrozenMappings):
+    """One model's frozen rule, and its scores then and now."""
 
     cutoff: float | None
     baseline: Distribution
     stability: Stability
+    option: str | None = None
+    """The baseline's name for the rule."""
+    rule: Rule | None = None
+    instruction: str | None = None
+    """The rule in words."""
+    baseline_tail: Distribution | None = None
+    tail: Stability | None = None
+    """Within the riskiest of the baseline's bins. None if that has too few rows to be parted."""
+    periods: Mapping[str, Stability] = field(default_factory=dict)
+    period_tails: Mapping[str, Stability] = field(default_factory=dict)
+    """Each period against the baseline."""

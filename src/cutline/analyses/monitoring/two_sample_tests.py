@@ -1,7 +1,8 @@
 """Whether new rows are worse than a baseline, beyond the noise of both samples."""
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +18,14 @@ from cutline.core.policy import Policy
 
 # More events are what costs most, so each of the two ways to see them has this share of the allowance.
 _RISE = 0.35
+_PARTS = {
+    "group_risk": 0.45,
+    "grade_risk": 0.1,
+    "group_ranking": 0.05,
+    "period_distribution": 0.02,
+    "period_tail": 0.02,
+}
+"""The share that all the tests of a kind take first, if there are any."""
 _AUC, _SLOPE, _PROFIT = 0.01, 0.05, 0.01  # the least changes that matter; that in profit is a share of it
 
 
@@ -30,6 +39,14 @@ class Test:
     """Whether the change is for the worse, and large enough to care about if it is real."""
     unlike: bool = False
     """Whether selection has left the two sides with outcomes for unlike rows, so that nothing can be said."""
+    at_best: "Test | None" = None
+    """The same test, if the cases still open all turned out in its favour."""
+    group: str | None = None
+    new_group: bool = False
+    """Whether the baseline lacks the group, so that it is set against other rows."""
+
+    def fails(self, allowance: float) -> bool:
+        return bool(self.matters and self.p_value is not None and self.p_value < allowance)
 
 
 class Sizes(NamedTuple):
@@ -43,13 +60,26 @@ class Sizes(NamedTuple):
         return Sizes(self.before * before, self.after * after, self.clustered)
 
 
-def allowance(test: Test, alpha: float, tests: int, models: int, *, outcomes: bool) -> float:
-    """The p-value under which a test is an alarm, so that all the tests together are wrong with chance `alpha`."""
-    if test.name == "event_rate":
-        return alpha * _RISE
-    if test.name == "calibration" and float(test.after) > float(test.before):
-        return alpha * 2 * _RISE / models  # one side of a two-sided test
-    return alpha * (1 - 2 * _RISE * outcomes) / tests
+def allowances(tests: Sequence[Test], alpha: float, models: int) -> list[float]:
+    """The p-value under which each test is an alarm, so that all of them together are wrong with chance `alpha`."""
+    sizes = Counter(test.name for test in tests)
+    parts = {name: share for name, share in _PARTS.items() if sizes[name]}
+    whole, others = alpha * (1 - sum(parts.values())), sum(test.name not in parts for test in tests)
+
+    def allowance(test: Test) -> float:
+        if test.name in parts:
+            return alpha * parts[test.name] / sizes[test.name]
+        if test.name == "event_rate":
+            return whole * _RISE
+        if test.name == "calibration" and float(test.after) > float(test.before):
+            return whole * 2 * _RISE / models  # one side of a two-sided test
+        return whole * (1 - 2 * _RISE * sizes["event_rate"]) / others
+
+    return list(map(allowance, tests))
+
+
+def one_sided(gap: float, spread: float) -> float | None:
+    return _p(gap, spread, 1)
 
 
 def _p(gap: float, spread: float, sides: int) -> float | None:
@@ -73,8 +103,8 @@ def _pooled(before: Estimate, after: Estimate, sizes: Sizes) -> float:
     return max(pooled, before.variance + after.variance) if sizes.clustered else pooled
 
 
-def distribution(stability: Stability) -> Test:
-    return Test("distribution", Estimate(0.0), Estimate(stability.psi), stability.p_value, stability.psi > NOTABLE_PSI)
+def distribution(name: str, stability: Stability) -> Test:
+    return Test(name, Estimate(0.0), Estimate(stability.psi), stability.p_value, stability.psi > NOTABLE_PSI)
 
 
 def rate(name: str, before: Estimate, after: Estimate, sizes: Sizes, sides: int) -> Test:
@@ -101,9 +131,9 @@ def calibration(before: Calibration, after: Calibration) -> Iterator[Test]:
         yield Test(name, old, new, _p(float(new) - float(old), old.variance + new.variance, 2), further > least)
 
 
-def profit(before: Policy, after: Policy, sizes: Sizes, growth: float) -> Test:
+def profit(before: Estimate, after: Estimate, sizes: Sizes, growth: float) -> Test:
     """`growth` is the factor by which the rows behind a total outnumber the baseline's."""
-    old, new = scaled(before.expected_profit, growth), after.profit
+    old, new = scaled(before, growth), after
     drop = float(old) - float(new)
     spread = max(old.variance + new.variance, _pooled(old, new, sizes))
     return Test("profit", old, new, _p(drop, spread, 1), drop > _PROFIT * abs(float(old)))

@@ -102,4 +102,5 @@ def period_stability(canvas: Canvas, result: Evaluation) -> str:
     if any(model.stability and model.stability.shifted for period in found for model in period.models.values()):
         canvas.key("beyond noise", Pen(INK), "dot")
     canvas.y("stability index (PSI)", formatting.tick, (0, max(0.1, canvas.ax.get_ylim()[1])))
-    return f"Shift in the scores since {next(period.group for period in found if period.reference)}"
+    since = "the baseline" if result.settings.monitored else next(period.group for period in found if period.reference)
+    return f"Shift in the scores since {since}"

@@ -22,7 +22,7 @@ from cutline.analyses.stability.compute import distribution, measure_stability
 from cutline.core.arrays import parallel
 from cutline.core.binomial import log_odds, tails_beyond_trivial
 from cutline.core.errors import InputError
-from cutline.core.estimate import Estimate, tidy
+from cutline.core.estimate import Estimate, proportion, tidy
 from cutline.core.judging import Judged, changes_between, changes_to, gain_over, judge, moved_rows
 from cutline.core.logistic import Fit, calibration_lines
 from cutline.core.metric import PROFIT
@@ -77,6 +77,9 @@ def _check_size(groups: int, cutoffs: int) -> None:
 def _followed(run: Run) -> dict[str, Judged]:
     """The rule of each model in the groups: the one that goes with the decision, or else the one it is judged at."""
     own = {name: Judged(m.rule_at(m.choice.threshold), m.choice) for name, m in run.models.items() if m.choice}
+    if run.settings.monitored:
+        in_use = dict(filter(None, [run.settings.in_use]))
+        return own | {name: judge(run.source, rule, run.settings) for name, rule in in_use.items()}
     return {name: rule for name in run.models if (rule := run.advised.get(name) or own.get(name))}
 
 
@@ -172,11 +175,17 @@ def _group_model(group: Group, model: Model, overall: ModelResult) -> GroupModel
     return GroupModel(
         ranking=measure_ranking(roc, settings),
         calibration=calibration,
+        event_rate=None if calibration else _event_rate(tally, settings.confidence),
         at_cutoffs=tuple(filter(None, map(applied, model.given, overall.at_cutoffs))),
         best=applied(model.chosen, overall.best),
         nearest=applied(model.chosen, overall.nearest),
         error_bounds=measure_error_bounds(roc, settings),
     )
+
+
+def _event_rate(tally: Tally, confidence: float) -> Estimate:
+    rate = float(tally.whole.rate)
+    return proportion(rate, tally.whole.effective_rows(rate), confidence)
 
 
 def _named_references(labels: Mapping[str, list[str]], settings: Settings) -> dict[str, str]:

@@ -96,6 +96,7 @@ def _the_groups(view: View, groups: Sequence[Segment]) -> str:
 
 def _the_periods(view: View, periods: Sequence[Segment]) -> str:
     reference, name = next(period.group for period in periods if period.reference), view.labels[view.lead]
+    reference = "the baseline" if view.settings.monitored else reference
     shifted = [p.group for p in periods if (found := p.models[view.lead].stability) and found.shifted]
     if shifted:
         return f"Against {reference}, the scores of {name} shifted in {formatting.series(shifted)}."
@@ -104,6 +105,8 @@ def _the_periods(view: View, periods: Sequence[Segment]) -> str:
 
 def _under(view: View, name: str) -> str:
     """Which rule of a model its groups are judged at, unless that goes without saying."""
+    if view.settings.monitored:
+        return ", under its frozen rule," if name in view.result.policies else ""
     option = advised_option(view.result, name)
     if option and not option.one_cutoff:
         return f" ({option.name.removeprefix(f'{name} ')})"

@@ -18,6 +18,8 @@ class GroupModel(Measured):
 
     advised: Policy | None = field(default=None, metadata={"omit_none": True})
     """Under the decision or, for another model, its rule of that kind. None where that is one of the others."""
+    event_rate: Estimate | None = field(default=None, metadata={"omit_none": True})
+    """Where there is no `calibration` to hold it."""
     approval_ratio: Estimate | None = None
     """The approval rate over that of the reference group."""
     approval_change: Estimate | None = None

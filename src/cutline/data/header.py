@@ -1,0 +1,34 @@
+"""The names of a table's columns, ahead of reading its rows."""
+
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any
+
+from cutline.data import frames
+from cutline.data.column import Request, Table
+
+
+def paths_of(data: object) -> list[str]:
+    """Those that `data` consists of, if it is no table."""
+    given: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
+    return list(map(os.fspath, given)) if all(isinstance(path, str | os.PathLike) for path in given) else []
+
+
+def with_header(data: object, request: Request) -> tuple[object, list[str]]:
+    """The data and its header, which is the first file's. What can be read only once comes back as a `Table`."""
+    if not (paths := paths_of(data)):
+        return data, frames.pick({} if data is None else data, Request(()))[0]
+    from cutline.data import files
+    from cutline.data.partitions import files_of
+
+    for file in (listed := files_of(paths)):
+        if len(listed) == 1 and not os.path.isfile(os.path.expanduser(file.path)):
+            table: Table = files.read(file.path, request)
+            return table, table.header
+        if footer := files.parquet_footer(file.path, request):
+            return data, [*footer[0].names(), *file.partition]
+        with closing(files.pieces(file.path, request)) as pieces:  # type: ignore[type-var]
+            for piece in pieces:
+                return data, [*piece.header, *file.partition]
+    return data, []
