@@ -22,7 +22,7 @@ from cutline.analyses.matrices.compute import MATRICES
 from cutline.analyses.measured import Measured
 from cutline.analyses.migration.compute import Migration
 from cutline.analyses.monitoring.compute import MONITORING
-from cutline.analyses.monitoring.records import Check, Drift, NextStep
+from cutline.analyses.monitoring.records import Bridge, Check, Drift, Forecast, NextStep
 from cutline.analyses.options.records import Option
 from cutline.analyses.order import ANALYSES
 from cutline.analyses.ranking.deciles import Decile
@@ -399,6 +399,10 @@ class Monitoring(Reported):
         Whether any check calls for action.
     next_steps : tuple of NextStep
         What the alarms call for, the first thing first.
+    forecast : Forecast or None
+        Before outcomes arrive, the bad rate and the profit to expect if the baseline's calibration holds.
+    bridge : Bridge or None
+        Once they have, the change in profit by its causes.
     in_use : str or None
         The model of the rule in use. Groups, grades and periods are checked under it.
     open_share : float or None
@@ -427,6 +431,8 @@ class Monitoring(Reported):
     verdict: str
     alarm: bool
     next_steps: tuple[NextStep, ...] = ()
+    forecast: Forecast | None = None
+    bridge: Bridge | None = None
     in_use: str | None = None
     open_share: float | None = None
     absent_columns: tuple[str, ...] = ()

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis, Fields
 from cutline.analyses.error_bounds.compute import describe_run
+from cutline.analyses.monitoring import bridge, forecast, two_sample_tests
 from cutline.analyses.monitoring import findings as wording
-from cutline.analyses.monitoring import two_sample_tests
+from cutline.analyses.monitoring.bands import zones_of
 from cutline.analyses.monitoring.in_use import Frozen
 from cutline.analyses.monitoring.model_tests import ModelTests
 from cutline.analyses.monitoring.next_steps import next_steps
@@ -64,7 +65,6 @@ def run_checks(
         "open_share": open_cases and open_cases.share,
         "events": current.events if current else None,
         "origin": source.origin,
-        "engine": source.engine,
         "fingerprint": current.fingerprint if current else source.fingerprint(),
         "baseline_rows": baseline.rows,
         "baseline_fingerprint": baseline.fingerprint,
@@ -72,7 +72,18 @@ def run_checks(
         "checks": checks,
         "drift": drift,
         "current": current and _against_baseline(current, drift),
+        **_in_money(models[lead]),
+        "engine": source.engine,
     }
+
+
+def _in_money(tests: ModelTests) -> Fields:
+    settings = tests.settings
+    if tests.judged is None or (tests.current and not (settings.payoff or settings.maturity)):
+        return {}
+    judged = replace(tests.judged, test=settings.follow_up) if tests.judged.test else tests.judged
+    zones = zones_of(tests.source, tests.name, tests.frozen, judged)
+    return {"forecast": forecast.forecast(tests, zones), "bridge": bridge.bridge(tests, zones)}
 
 
 def _drift(
@@ -150,6 +161,8 @@ def _methods(result: Monitoring) -> dict[str, str]:
     methods = dict(wording.METHODS)
     if result.current and result.current.selected:
         methods["unlabelled"] = wording.COMMON_RANGE
+    methods |= {"forecast": forecast.METHOD} if result.forecast else {}
+    methods |= {"bridge": bridge.METHOD} if result.bridge else {}
     if result.engine:
         unlabelled = f"{describe_run(result.engine)} The counts in the baseline's bins and at its cutoffs are exact."
         methods["engine"] = result.current.methods["engine"] if result.current else unlabelled

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from cutline.analyses.options.records import Option
 from cutline.analyses.stability.compute import Distribution
 from cutline.analyses.stability.tail import saved_tail
-from cutline.core.arrays import ratio
+from cutline.core.arrays import Floats, ratio
 from cutline.core.direction import ScoreDirection
 from cutline.core.errors import InputError
 from cutline.core.formatting import series
@@ -47,7 +48,31 @@ class Frozen:
     @property
     def marked(self) -> list[float]:
         """The scores at which the new rows must be counted exactly."""
-        return [edge for bins in (self.model.distribution, self.tail) if bins for edge in bins.edges]
+        ends = [end.cutoff for end in self.rule.ends] if isinstance(self.rule, FollowUpRule) else []
+        edges = [edge for bins in (self.model.distribution, self.tail) if bins for edge in bins.edges]
+        return [*edges, *self.band_cutoffs, *(cutoff for cutoff in ends if cutoff is not None)]
+
+    @cached_property
+    def _bands(self) -> dict[int, float]:
+        """The stops that part the bands, with their cutoffs: the strategy's lines, the tail's edges and the rule's."""
+        stops = self.model.stops
+        wanted = {*(line.cutoff for line in self.model.strategy), *(self.tail.edges if self.tail else ())}
+        found = {stop: cutoff for stop, cutoff in enumerate(stops.cutoff) if cutoff in wanted and cutoff is not None}
+        rule = self.cutoff_rule
+        if self.option and rule and rule.cutoff is not None and rule.capacity is None:
+            found[int(np.abs(stops.counts.flagged - float(self.option.policy.flagged)).argmin())] = rule.cutoff
+        return {stop: found[stop] for stop in sorted(found) if 0 < stop < len(stops.cutoff) - 1}
+
+    @property
+    def band_stops(self) -> list[int]:
+        return [0, *self._bands, len(self.model.stops.cutoff) - 1]
+
+    @property
+    def band_cutoffs(self) -> list[float]:
+        return list(self._bands.values())
+
+    def band_thresholds(self, direction: ScoreDirection) -> Floats:
+        return np.array([-np.inf, *direction.threshold(self.band_cutoffs), np.inf])
 
 
 def freeze(baseline: Evaluation, names: tuple[str, ...], option: str | None) -> tuple[str, dict[str, Frozen]]:
@@ -106,7 +131,7 @@ def _share_of_events(frozen: Frozen, rule: FollowUpRule) -> float:
     return float(np.nan_to_num(ratio(events, events + others)))
 
 
-def saved_thresholds(frozen: Frozen) -> np.ndarray:
+def saved_thresholds(frozen: Frozen) -> Floats:
     """Those of the baseline's stops, ascending."""
     return frozen.direction.threshold([np.inf if cutoff is None else cutoff for cutoff in frozen.model.stops.cutoff])
 

@@ -16,7 +16,7 @@ from cutline.core import formatting
 from cutline.core.limit import Limit
 from cutline.core.metric import UNSEEN
 from cutline.core.parsing import quoted
-from cutline.core.words import the_limit, the_rule, words_for
+from cutline.core.words import amount, the_limit, the_rule, words_for
 from cutline.render.columns import DECIMAL, MONEY_GAIN, NUMBER, P_VALUE, PERCENT, TEXT
 from cutline.render.section import BLIND_SPOTS, Cell, Grid, Line, Opening, Presentation, Remark, Rows, Section, table
 from cutline.render.view import View
@@ -45,6 +45,49 @@ def checks(result: Monitoring) -> Rows:
 def next_steps(result: Monitoring) -> Rows:
     """What the alarms call for: the action, the reason, the command and what it would gain."""
     return (dict(vars(step)) for step in result.next_steps)
+
+
+@table("a payoff, and outcomes that can be compared with the baseline's", part=TEXT, profit=MONEY_GAIN)
+def bridge(result: Monitoring) -> Rows:
+    """The change in profit since the baseline, by cause: volume, size, mix of scores, and risk at the same score."""
+    return ({"part": part, "profit": profit} for part, profit in (result.bridge.parts if result.bridge else {}).items())
+
+
+def _the_bridge(result: Monitoring) -> str:
+    if (found := result.bridge) is None:
+        return ""
+    causes = {"volume": "volume", "size": "the size of the amounts", "mix": "the mix of scores"}
+    parts = sorted(found.parts.items(), key=lambda part: part[1])
+    listed = formatting.series(
+        f"{formatting.signed(formatting.money)(profit)} from {causes.get(part, 'risk at the same score')}"
+        for part, profit in parts
+        if profit
+    )
+    start, end = formatting.money(found.start), formatting.money(found.end)
+    return f"The rule earned {start} on the baseline's rows and {end} on these{': ' * bool(listed)}{listed}."
+
+
+def _the_forecast(result: Monitoring) -> str:
+    if (found := result.forecast) is None:
+        return ""
+    words = words_for(result.settings)
+    if found.bad_rate.value is None:
+        return f"The {words.bad_rate} cannot be estimated before outcomes, as {found.bad_rate.reason}."
+    rows = f"{formatting.count(found.passed)} {words.passing.done}{' and still too young' * bool(result.current)}"
+    said = (
+        f"If each score still carries the risk that it did in the baseline, the {words.bad_rate} of the {rows} "
+        f"should be {formatting.with_span(found.bad_rate, formatting.percent)}"
+    )
+    if found.profit.value is not None:
+        amounts = "" if found.own_amounts else ", on the baseline's amounts"
+        said += f", and the profit {amount(found.profit)}{amounts}"
+    return f"{said}. Only outcomes can show whether it does."
+
+
+def _bridge(view: View, result: Monitoring) -> Iterator[Section]:
+    if result.bridge:
+        note = "The parts add up to the change, whatever their order. They describe these rows, noise included."
+        yield Section("Profit bridge", _the_bridge(result), grids=view.grid(bridge, list(bridge.columns)), note=note)
 
 
 def _the_rows(result: Monitoring) -> str:
@@ -178,6 +221,8 @@ def _remarks(view: View, result: Monitoring) -> Iterator[Remark]:
         heading = "Next step" if step.model == view.lead else f"Next step for {result.name_of(step.model)}"
         command = f" Run: {step.command}" if step.command else ""
         yield Remark(heading, f"{step.message}{command}", essential=step.model == view.lead)
+    yield Remark("Before outcomes", _the_forecast(result))
+    yield Remark("Profit since the baseline", _the_bridge(result))
     yield Remark("What was compared", _the_rows(result))
     yield Remark("What was compared", the_picking(result.settings.where, result.origin.left_out))
     yield Remark("What was compared", the_vintages(result.current) if result.current else "")
@@ -212,8 +257,8 @@ def _section(view: View, result: Monitoring) -> Iterator[Section]:
 
 PRESENTATION = Presentation(
     opening=_opening,
-    sections=(_section,),
-    tables=(checks, next_steps, stability, tail, period_stability, findings),
+    sections=(_bridge, _section),
+    tables=(checks, next_steps, bridge, stability, tail, period_stability, findings),
     charts=(charts.stability,),
     remarks=_remarks,
 )

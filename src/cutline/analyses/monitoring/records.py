@@ -79,6 +79,53 @@ class NextStep:
 
 
 @dataclass(frozen=True)
+class Forecast:
+    """What the rule in use should bring on new rows without an outcome, if each score keeps its baseline risk.
+
+    Attributes
+    ----------
+    passed : float
+        How many of those rows it passes.
+    bad_rate, profit : Estimate
+        The share of events among them, and what the decisions on all those rows earn. The intervals are for what
+        will be observed.
+    own_amounts : bool
+        Whether the profit uses the new rows' own amounts, and not the baseline's at the same score.
+    """
+
+    passed: float
+    bad_rate: Estimate
+    profit: Estimate
+    own_amounts: bool
+
+
+@dataclass(frozen=True)
+class Bridge:
+    """From what the rule in use earned on the baseline's rows to what it earns on the new ones.
+
+    Attributes
+    ----------
+    start, end : float
+        The two profits.
+    volume, size, mix, risk : float
+        What is due to the number of rows, to their amounts, to the mix of scores, and to the risk at the same score.
+        They add up to `end - start`.
+    """
+
+    start: float
+    end: float
+    volume: float
+    size: float
+    mix: float
+    risk: float
+
+    @property
+    def parts(self) -> dict[str, float]:
+        """The four parts by name."""
+        return {"volume": self.volume, "size": self.size, "mix": self.mix, "risk": self.risk}
+
+
+@dataclass(frozen=True)
 class Drift(FrozenMappings):
     """One model's frozen rule, and its scores then and now."""
 
