@@ -11,6 +11,8 @@ from simulations.population import Population
 _GRADES = ndtri(np.arange(1, 8) / 8)
 _GROUPS = np.array([f"g{n}" for n in range(20)])
 _APPROVED = 0.8
+_REUSED = 3  # new samples for each baseline
+_BASELINES: dict[object, cl.Evaluation] = {}
 
 
 def _baseline(rows: dict[str, np.ndarray], population: Population, **settings: object) -> cl.Evaluation:
@@ -53,12 +55,13 @@ class Book:
         }
 
     def trial(self, rng: np.random.Generator, number: int) -> dict[str, float]:
-        old = self.sample(rng, 1, declined=self.declined == "both")
-        baseline = _baseline(old, Population(self.event_rate), by="channel", grade="grade", id="who")
-        result = cl.monitor(self.sample(rng, self.odds, declined=self.declined != "none"), baseline=baseline)
+        if number % _REUSED == 0:
+            old = self.sample(rng, 1, declined=self.declined == "both")
+            _BASELINES[self] = _baseline(old, Population(self.event_rate), by="channel", grade="grade", id="who")
+        result = cl.monitor(self.sample(rng, self.odds, declined=self.declined != "none"), baseline=_BASELINES[self])
         return {
             "Any alarm": result.alarm,
-            "Names it": any(c.alarm and c.group == "channel = g0" for c in result.checks),
+            "Names the first group": any(c.alarm and c.group == "channel = g0" for c in result.checks),
         }
 
 
@@ -97,8 +100,8 @@ class Applicants:
         }
 
 
-UNCHANGED = [Book(10_000, 0.2, 3, "both"), Book(10_000, 0.2, 3, "new only"), Book(4000, 0.05, 3, "both")]
-ONE_GROUP = [Book(round(2000 / rate), rate, odds=2) for rate in (0.05, 0.1, 0.2)]
+UNCHANGED = [Book(10_000, 0.2, 2, "both"), Book(10_000, 0.1, 2, "new only")]
+ONE_GROUP = [Book(round(2000 / rate), rate, odds=2) for rate in (0.1, 0.2)]
 FORECASTS = [
     Applicants(10_000, 10_000, 0.1, 0.5),
     Applicants(20_000, 2000, 0.2, -0.5),

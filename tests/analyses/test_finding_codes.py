@@ -117,7 +117,10 @@ CASES = {
     "stability_bin_empty": (lambda: watched(new=NEW.filter(pl.col("pd") > 0.05)), "under 0.0"),
     "limit_not_met": (lambda: watched({"cutoff": 0.2, "limits": "approval_rate>=90%"}), "misses the limit"),
     "miscalibrated_as_before": (lambda: watched(old=loans(4000, 0, 2), new=loans(4000, 1, 2)), "too low"),
-    "cutoff_outdated": (lambda: watched(new=loans(4000, 1, 4)), "frozen"),
+    "cutoff_outdated": (
+        lambda: cl.monitor(NEW, baseline=judge(TABLE, payoff=LENDING, cutoff=0.7), option="pd as given"),
+        "frozen",
+    ),
     "too_few_to_monitor": (lambda: watched(new=NEW.head(100)), "could pass unnoticed"),
     "cutoff_off_the_scale": (lambda: changed({"cutoff": 20}), "The cutoff 20 hardly splits pd"),
     "count_under_prevalence": (lambda: changed({"prevalence": 0.01, "limits": "flagged<=50"}), "every 4,000"),

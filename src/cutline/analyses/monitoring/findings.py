@@ -188,7 +188,8 @@ def miscalibrated_as_before(result: Monitoring) -> Messages:
 def cutoff_outdated(result: Monitoring) -> Messages:
     """Another cutoff would now earn surely more than the frozen one."""
     for name, model in result.current.models.items() if result.current else ():
-        sound = result.events not in (0, result.rows) and not result.open_share
+        told = any(step.gain and step.model == name for step in result.next_steps)
+        sound = result.events not in (0, result.rows) and not (result.open_share or told)
         frozen = model.policy if model.at_cutoffs and sound else None
         if model.best and frozen and float(frozen.profit) < model.best.honest_profit.interval[0]:
             yield (

@@ -26,6 +26,7 @@ METHOD = (
     "take the events' share of those amounts, where the baseline holds that. The interval covers the luck of the new "
     "outcomes and the noise in the baseline's rates, and no change in risk at the same score."
 )
+_OUTSIDE = "the scores lie outside the baseline's range"
 _UNSEEN = "the rule acts on scores at which the baseline has too few outcomes"
 _NEGLIGIBLE, _OFF_SCALE = 0.01, 0.05  # shares of the rows
 _SOME_EVENTS = 0.1  # added to a band for its variance, which would be 0 without events
@@ -50,7 +51,9 @@ def forecast(tests: ModelTests, zones: list[Zone]) -> Forecast | None:
     pairs = list(zip(zones, rows, strict=True))
     bad = sum(float(own.weight @ rate) * zone.passes[0] for zone, own in pairs)
     passed = bad + sum(float(own.weight @ (1 - rate)) * zone.passes[1] for zone, own in pairs)
-    reason = "the scores lie outside the baseline's range" if _off_scale(tests) else None
+    rule = tests.frozen.cutoff_rule
+    flagged_from = rule.threshold if rule and rule.capacity is None else np.inf
+    reason = _OUTSIDE if _off_scale(tests, flagged_from) else None
     if reason or unseen(rows[:-1]):
         undefined = Estimate(None, reason=reason or _UNSEEN)
         return Forecast(tidy(round(passed)), undefined, undefined, own_amounts=False)
@@ -59,8 +62,9 @@ def forecast(tests: ModelTests, zones: list[Zone]) -> Forecast | None:
     variance = float(spread @ sum(slope**2 * own.squared_weight for slope, own in slopes))
     bad_rate = proportion(share, float(ratio(max(share * (1 - share), 1e-12), variance)), tests.confidence)
     bad_rate = replace(bad_rate, se=variance**0.5)
-    if payoff is None or unseen([own for zone, own in pairs if zone.pays]):
-        profit = Estimate(None, reason=_UNSEEN if payoff else "there is no payoff")
+    reason = _OUTSIDE if zones[-1].pays and _off_scale(tests, np.inf) else None
+    if payoff is None or reason or unseen([own for zone, own in pairs if zone.pays]):
+        profit = Estimate(None, reason=(reason or _UNSEEN) if payoff else "there is no payoff")
         return Forecast(tidy(round(passed)), bad_rate, profit, own_amounts=False)
     stakes = baseline.settings.valuation()
     priced = stakes.columns.keys() <= rows[0].valuation.columns.keys() and not tests.source.origin.unpriced
@@ -79,12 +83,13 @@ def _within_seen(tests: ModelTests, saved: SavedBands) -> Bools:
     return share >= LEAST_SHARE * np.nanmax(share)
 
 
-def _off_scale(tests: ModelTests) -> bool:
+def _off_scale(tests: ModelTests, below: float) -> bool:
+    """Whether, of the rows under a threshold, many more lie outside the baseline's range than luck would put there."""
     tally, span = tests.source.tally(tests.name), tests.frozen.model.score_range or (0, 0)
     low, high = np.sort(tally.direction.risk(np.array(span)))
     margin = 1e-6 * (high - low)
-    inside = float(np.diff(tally.at([low - margin, high + margin]).passed_weight)[0])
-    return inside < (1 - _OFF_SCALE - 2 * APART / tests.baseline.rows) * tally.total("weight")
+    safer, not_riskier, every = tally.at(np.minimum([low - margin, high + margin, np.inf], below)).passed_weight
+    return bool(not_riskier - safer < (1 - _OFF_SCALE - 2 * APART / tests.baseline.rows) * every)
 
 
 def _spread(tests: ModelTests, saved: SavedBands, rate: Floats, seen: Bools, weight: Floats, squares: Floats) -> Floats:

@@ -122,7 +122,7 @@ def _riskier(
         exact = float(binomial_tails(events, rows[1] * rates[1], expit(odds))[0])
         p_value = max(exact, p_value) if correlation else min(exact, p_value) if min(rates) > 0.5 else exact
         rise = rise if rates[0] else math.inf
-    expected = Estimate(float(expit(log_odds(rates[1]) - rise)) if 0 < rates[1] < 1 else rates[0])
+    expected = Estimate(float(expit(log_odds(rates[0]) + mix)))
     understated = new.predicted is None or rates[1] > new.predicted
     return Test(name, expected, new.observed, p_value, bool(understated and rise > TRIVIAL + allowed))
 
