@@ -208,10 +208,11 @@ def _refuse_renamed(data: Any, settings: Settings, arrays: Mapping[str, ArrayLik
     """Refuse a table without the outcome column, if another is named like one and can be read as one."""
     if fold(settings.outcome) in map(fold, [*header, *arrays]) or settings.maturity:
         return
+    plain = replace(settings, payoff=None, exposure=None, limits=(), maximize=None, missing="drop")
     for name in named_like_outcome(settings.outcome, header, Roles(settings).titles):
         if not isinstance(data, Table):  # which cannot be read again
             try:
-                with opened(data, replace(settings, outcome=name, missing="drop"), arrays):
+                with opened(data, replace(plain, outcome=name), arrays):
                     pass
             except InputError:
                 continue

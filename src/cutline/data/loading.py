@@ -138,7 +138,7 @@ def check(table: Table, settings: Settings, *, optional: bool) -> Checked:
     for name in dict.fromkeys(needed):
         if (found := gaps(columns[name], numbers[name], live)) is not None:
             absent[name] = found
-    if optional and not known and priced and any(_is_full(absent.get(name)) for name in roles["payoff"]):
+    if optional and not known and priced and _better_unpriced(absent, roles):
         priced, absent = False, {name: rows for name, rows in absent.items() if name not in roles["payoff"]}
     unpriced = _forgive_payoff(absent, blank, roles)
     keep, origin = _drop(table, absent, live, numbers, settings, optional)
@@ -180,6 +180,15 @@ def _in_parts(checked: Checked, settings: Settings) -> Checked:
         unlabelled=None if checked.unlabelled is None else checked.unlabelled[lines],
         parts=parts,
     )
+
+
+def _better_unpriced(absent: Mapping[str, Bools | None], roles: Roles) -> bool:
+    """Whether rows with no outcomes are to go without their amounts, rather than lose those that lack one."""
+    settings, lacking = roles.settings, [rows for name in roles["payoff"] if (rows := absent.get(name)) is not None]
+    if settings.amount_metrics or (settings.in_use and settings.in_use[1].kind == "expected_value"):
+        return any(map(_is_full, lacking))
+    scored = _both(*(~rows for name in settings.score if (rows := absent.get(name)) is not None))
+    return any(among(rows, scored).any() for rows in lacking)
 
 
 def _blank_outcomes(known: Outcome | None, live: Bools | None) -> Bools | None:

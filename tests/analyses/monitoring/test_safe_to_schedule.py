@@ -181,6 +181,15 @@ def test_good_loans_still_open_are_no_rise_in_risk(baseline):
     assert cl.monitor(hidden(riskier(NEW, True, 2), still_open), baseline=baseline).alarm
 
 
+def test_declined_rows_without_an_amount_stay_in_the_approval_rate(baseline):
+    declined = pl.col("pd") >= baseline.rule.cutoff
+    rows = NEW.drop("y").with_columns(amount=pl.when(~declined).then("amount"))
+    for each in (rows, rows.lazy()):
+        result = cl.monitor(each, baseline=baseline, missing="drop")
+        assert check(result, "approval_rate").current.value == near(1 - NEW.filter(declined).height / NEW.height)
+        assert not result.alarm
+
+
 def test_whole_periods_without_outcomes_hide_no_alarm(baseline):
     assert cl.monitor(hidden(riskier(NEW, True, 2), pl.col("day").dt.quarter() > 1), baseline=baseline).alarm
 

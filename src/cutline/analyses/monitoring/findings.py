@@ -172,15 +172,12 @@ def limit_not_met(result: Monitoring) -> Messages:
 def miscalibrated_as_before(result: Monitoring) -> Messages:
     """The probabilities are off, but not surely more than in the baseline."""
     alarmed = {
-        check.model for check in result.checks if check.alarm and check.check in ("calibration", "observed", "slope")
+        check.model
+        for check in result.checks
+        if (check.alarm or check.undecided) and check.check in ("calibration", "observed", "slope")
     }
     for name, model in result.current.models.items() if result.current else ():
-        if (
-            name not in alarmed
-            and not result.open_share
-            and model.risk_levels
-            and model.risk_levels.conclusion.miscalibrated
-        ):
+        if name not in alarmed and model.risk_levels and model.risk_levels.conclusion.miscalibrated:
             yield f"{name}, not surely worse than in the baseline: {model.risk_levels.conclusion.message}"
 
 
@@ -189,7 +186,7 @@ def cutoff_outdated(result: Monitoring) -> Messages:
     """Another cutoff would now earn surely more than the frozen one."""
     for name, model in result.current.models.items() if result.current else ():
         told = any(step.gain and step.model == name for step in result.next_steps)
-        sound = result.events not in (0, result.rows) and not (result.open_share or told)
+        sound = result.events not in (0, result.rows) and not (told or any(c.undecided for c in result.checks))
         frozen = model.policy if model.at_cutoffs and sound else None
         if model.best and frozen and float(frozen.profit) < model.best.honest_profit.interval[0]:
             yield (

@@ -56,15 +56,17 @@ class _Pattern:
     files: Sequence[str]
 
     def step_for(self, check: Check) -> NextStep:
-        if check.check == "group_ranking" and not self._alarms("ranking"):
+        unranked = {each.group for each in self._alarms("group_ranking")}
+        if check.group in unranked and check.check.startswith("group") and not self._alarms("ranking"):
             return self._for_ranking(self._alarms("group_ranking"))
-        if check.check == "group_risk" and not self._alarms("ranking", "calibration", "event_rate"):
-            where = _the_groups(self._alarms("group_risk"))
+        level = "calibration" if self.tests.frozen.model.calibration else "event_rate"
+        if check.check == "group_risk" and not self._alarms("ranking", level):
+            alarms = [each for each in self._alarms("group_risk") if each.group not in unranked]
             return self._step(
                 "recalibrate",
-                f"Recalibrate for {where}, or hold it to a stricter cutoff: it has more events at the same score, "
-                "which the rows as a whole do not show.",
-                command=self._by_group(check),
+                f"Recalibrate, or cut more strictly, for {_the_groups(alarms)}: there are more events there than the "
+                "scores implied, which the rows as a whole do not show.",
+                command=self._by_group(alarms[0]),
             )
         return self._overall
 
@@ -103,9 +105,11 @@ class _Pattern:
             return self._for_ranking(ranking)
         narrower = " Its AUC is lower, as it would be on a narrower range of scores." * bool(ranking)
         if self._alarms(*_LEVELS) and current.models[name].calibration:
+            whole = self._alarms("calibration", "observed", "slope")
+            where = "" if whole else f" in {_the_groups(self._alarms('grade_risk'))}"
             return self._with_gain(
                 "recalibrate",
-                f"Recalibrate {name} and choose the rule again: its probabilities are off"
+                f"Recalibrate {name} and choose the rule again: its probabilities are off{where}"
                 + (f".{narrower}" if ranking else ", while its ranking shows no sure fall."),
                 self._command("recalibrate"),
             )
