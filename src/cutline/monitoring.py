@@ -76,7 +76,7 @@ def monitor(
     maturity : str or mapping, optional
         As in `evaluate`. If the baseline has one, give just the new rows' own date, as in `"as_of=2025-03-31"`: the
         rest, and `date`, are the baseline's.
-    outcome, event, where, exposure, count, weight, id, missing, no_score, confidence
+    outcome, event, where, exposure, count, event_count, weight, id, missing, no_score, confidence
         As in `evaluate`. By default, the baseline's. `outcome="none"` says that there are no outcomes yet.
     grade, by, date, period, date_order
         As in `evaluate`. By default the baseline's, if the new rows have those columns. `""` turns a column off.
@@ -107,7 +107,7 @@ def monitor(
     }
     asked = _with_maturity(saved, _defaults(base, given), given)
     if no_outcome:
-        asked |= {"outcome": NO_OUTCOME, "maturity": None}
+        asked |= {"outcome": NO_OUTCOME, "maturity": None, "event_count": None}
     settings, arrays = Settings.read(asked)
     if settings.where and settings.where == saved.where:
         settings = replace(settings, where=Proven(settings.where))
@@ -133,10 +133,10 @@ def monitor(
     data, header = _with_header(data, settings, arrays)
     settings, absent = _carried_over(settings, given, [*header, *arrays])
     settings.check_capacity()
-    if "outcome" not in given and not no_outcome:
+    needed: Outcome = "required" if given.keys() & {"outcome", "event_count"} else "optional"
+    if needed == "optional" and not no_outcome:
         _refuse_renamed(data, settings, arrays, header)
     marked = {name: own.marked for name, own in frozen.items()}
-    needed: Outcome = "required" if "outcome" in given else "optional"
     with source_of(data, settings, arrays, needed, marked, any_blanks=True) as source:
         if not (settings.prevalence or whole_population):
             refuse_sampled(base, frozen[lead], source.tally(lead), outcomes=bool(source.origin.event))
@@ -163,6 +163,10 @@ def _defaults(base: Evaluation, given: dict[str, Any]) -> dict[str, Any]:
             del given[key]
     if "grade" in given:
         del defaults["grade_edges"]
+    if given.keys() & {"outcome", "maturity", "event_count"}:  # each stands in for the others
+        del defaults["event_count"]
+    if "event_count" in given:
+        defaults |= {"outcome": None, "event": None}
     return defaults
 
 
@@ -208,17 +212,18 @@ def _refuse_renamed(data: Any, settings: Settings, arrays: Mapping[str, ArrayLik
     """Refuse a table without the outcome column, if another is named like one and can be read as one."""
     if fold(settings.outcome) in map(fold, [*header, *arrays]) or settings.maturity:
         return
+    key = "event_count" if settings.event_count else "outcome"
     plain = replace(settings, payoff=None, exposure=None, limits=(), maximize=None, missing="drop")
     for name in named_like_outcome(settings.outcome, header, Roles(settings).titles):
         if not isinstance(data, Table):  # which cannot be read again
             try:
-                with opened(data, replace(plain, outcome=name), arrays):
+                with opened(data, replace(plain, outcome=name, event_count=plain.event_count and name), arrays):
                     pass
             except InputError:
                 continue
         raise InputError(
             f"There is no column {quoted(settings.outcome)}, but {quoted(name)} looks like an outcome. If it is, name "
-            'it with outcome (--outcome). If there are no outcomes yet, say outcome="none".'
+            f'it with {key} (--{key.replace("_", "-")}). If there are no outcomes yet, say outcome="none".'
         )
 
 

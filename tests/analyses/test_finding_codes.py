@@ -115,7 +115,10 @@ CASES = {
     "periods_immature": (lambda: changed(DATED, y=np.where(LATE & (NOISE < 0.7), 0, Y)), "2023-Q4"),
     "young_vintages_worse": (worse_vintages, "at the same age"),
     "stability_bin_empty": (lambda: watched(new=NEW.filter(pl.col("pd") > 0.05)), "under 0.0"),
-    "limit_not_met": (lambda: watched({"cutoff": 0.2, "limits": "approval_rate>=90%", "payoff": None}), "misses the limit"),
+    "limit_not_met": (
+        lambda: watched({"cutoff": 0.2, "limits": "approval_rate>=90%", "payoff": None}),
+        "misses the limit",
+    ),
     "miscalibrated_as_before": (lambda: watched(old=loans(4000, 0, 2), new=loans(4000, 1, 2)), "too low"),
     "cutoff_outdated": (
         lambda: cl.monitor(NEW, baseline=judge(TABLE, payoff=LENDING, cutoff=0.7), option="pd as given"),

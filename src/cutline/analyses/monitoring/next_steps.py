@@ -227,7 +227,7 @@ class _Pattern:
         settings, name = self.tests.settings, self.tests.name
         maturity = settings.maturity
         flags: list[tuple[str, object]] = [
-            ("outcome", None if maturity else settings.outcome),
+            ("event_count" if settings.event_count else "outcome", None if maturity else settings.outcome),
             (
                 "maturity",
                 maturity and f"event_date={maturity.event_date},as_of={maturity.as_of},horizon={maturity.horizon}",
