@@ -113,7 +113,7 @@ class Application:
 
             runtime.need_threads()
             return files.pieces(table, self._request)
-        bare = not isinstance(table, Mapping) and np.ndim(table) == 1
+        bare = not isinstance(table, Mapping) and len(np.shape(table)) == 1  # `ndim` would copy a Polars table
         return iter([frames.table_of({self.scale.score: table} if bare else table, self._request)])
 
     def _fill_periods(self, table: Any) -> None:

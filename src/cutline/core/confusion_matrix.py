@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cutline.core.arrays import ratio
 from cutline.core.metric import AMOUNTS, PROFIT, Counts, Metric
 from cutline.core.sums import ClassSums, Sums, variance
 from cutline.core.valuation import Term, Terms, Valuation
@@ -167,6 +168,13 @@ class ConfusionMatrix:
 def _slope(metric: Metric, counts: Counts, amount: str, step: float) -> Any:
     with np.errstate(all="ignore"):
         return np.imag(metric.formula(counts._replace(**{amount: getattr(counts, amount) + 1j * step}))) / step
+
+
+def amount_slopes(metric: Metric, counts: Counts) -> tuple[float, float, float, float]:
+    """A metric by amount's derivative by the amount in each cell, where passed events lose their usual share of it."""
+    step = 1e-20 * (abs(counts.caught) + abs(counts.missed) + abs(counts.cleared) or 1)
+    caught, missed, cleared, loss = (float(_slope(metric, counts, name, step)) for name in AMOUNTS[:4])
+    return caught, 0.0, missed + (loss and loss * float(ratio(counts.loss, counts.missed))), cleared
 
 
 def slopes(metric: Metric, counts: Counts) -> Any:

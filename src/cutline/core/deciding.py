@@ -98,13 +98,8 @@ def _money(rule: Rule, columns: Columns) -> dict[str, Any]:
 
     functions: expression.Functions = {"min": partial(chosen, 0), "max": partial(chosen, 1), "/": divided}
     numbers, stakes = {name: columns.number(name) for name in rule.numbers}, Valuation.of(rule.payoff)
-    terms = [term for event in (True, False) for term in stakes.saved(event)]
-    used = {term.column for term in terms if term.scale}
-    return {
-        term.column: expression.apply(stakes.columns[term.column], numbers, functions) if term.column in used else 0.0
-        for term in terms
-        if term.column
-    }
+    unused = {term.column: 0.0 for event in (True, False) for term in stakes.saved(event) if term.column}
+    return unused | {key: expression.apply(term, numbers, functions) for key, term in rule.terms.items()}
 
 
 class _ByGroup(NamedTuple):

@@ -56,6 +56,11 @@ def revealing_columns(source: Source, whole: ClassSums, settings: Settings) -> t
     return tuple(dict.fromkeys(name for term in found for name in expression.columns_in(valuation.columns[term])))
 
 
+def reveals_outcome(source: Source, whole: ClassSums, column: str) -> bool:
+    """Whether one of the valuation's columns, such as the exposure, gives the outcome away."""
+    return _differs(whole, column) and _gives_away(source.derived(_Column(column)))
+
+
 def _differs(whole: ClassSums, column: str) -> bool:
     means = [sums.total(Term(1.0, column)) / sums.weight for sums in (whole.events, whole.others)]
     return means[0] != means[1] and not 1 / _ALIKE < ratio(*means) < _ALIKE

@@ -4,8 +4,8 @@ Whatever takes a rule takes any of them. Each is written once, with `+ - * / **`
 code serves arrays, an engine's expressions and anything else that has those operators. Its inputs are:
 
 - `risks`: for each model its score, negated if higher is safer (`ScoreDirection.risk`);
-- `money`: a value for each key of `Valuation.of(payoff).columns` and, under a capacity, the floor of
-  each row's period under the rule's `queue`;
+- `money`: a value for each key of `Valuation.of(payoff).columns`, for any `exposure` and, under a capacity, the
+  floor of each row's period under the rule's `queue`;
 - `groups`: a `GroupLookup`, which only cutoffs by group use.
 
 A threshold may be infinite. `columns` names the user's columns that a rule needs at the time of the decision.
@@ -104,6 +104,8 @@ class ExpectedValueRule(BaseRule):
     kind: Literal["expected_value"] = "expected_value"
     capacity: Capacity | None = field(default=None, metadata={"omit_none": True})
     """With one, only the highest priorities in each period are flagged. It goes with no `rations` or `guard`."""
+    exposure: str | None = field(default=None, metadata={"omit_none": True})
+    """Under a limit by amount: the column, or arithmetic on columns, for each unit of which the `usage` is."""
 
     @property
     def queue(self) -> "ExpectedValueRule":
@@ -120,10 +122,16 @@ class ExpectedValueRule(BaseRule):
     @property
     def numbers(self) -> tuple[str, ...]:
         """The columns that the priority is worked out from."""
-        stakes = Valuation.of(self.payoff)
-        terms = (term.column for event in (True, False) for term in stakes.saved(event) if term.scale)
-        names = (name for term in terms if term for name in expression.columns_in(stakes.columns[term]))
+        names = (name for term in self.terms.values() for name in expression.columns_in(term))
         return tuple(dict.fromkeys((self.score, *names)))
+
+    @property
+    def terms(self) -> dict[str, expression.Expression]:
+        """The arithmetic behind each key of `money` that the decision turns on."""
+        stakes = Valuation.of(self.payoff)
+        saved = (term for event in (True, False) for term in stakes.saved(event))
+        found = {term.column: stakes.columns[term.column] for term in saved if term.column and term.scale}
+        return found | ({self.exposure: expression.parse(self.exposure)} if self.exposure else {})
 
     def chances(self, risks: Columns) -> tuple[Any, Any]:
         """The probability of the event, and that of no event."""
@@ -164,12 +172,14 @@ class ExpectedValueRule(BaseRule):
         """The priority, the rows that are always flagged, and the only rows that can be. None is no condition."""
         (event, other), stakes = self.chances(risks), Valuation.of(self.payoff)
         gain = event * value(stakes.saved(True), money) + other * value(stakes.saved(False), money)
+        if self.exposure:
+            event, other = event * money[self.exposure], other * money[self.exposure]
         if self.rations == "passes":
             return (event * self.usage[0] + other * self.usage[1]) / (gain - _TINY), gain >= 0, None
         always = None if self.guard is None else (gain > 0) & self.guard.flags(risks, money)
         if self.rations == "flags":
             return (event * -self.usage[0] + other * -self.usage[1]) / (gain + _TINY), always, gain > 0
-        if self.usage[0] == self.usage[1]:
+        if self.usage[0] == self.usage[1] and not self.exposure:
             return gain, always, None
         return gain / (event * abs(self.usage[0]) + other * abs(self.usage[1]) + _TINY), always, None
 

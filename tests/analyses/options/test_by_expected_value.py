@@ -1,5 +1,9 @@
 """The rule by expected value: within the limits, without gaming them, and never on hindsight."""
 
+import re
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import polars as pl
 import pytest
@@ -121,3 +125,67 @@ def test_no_rule_leans_on_large_amounts_that_have_no_outcomes():
     table = TABLE.with_columns(y=pl.when(pl.col("amount") < 3000).then("y"))
     result = judge(table, payoff="fraud(amount,300)", missing="drop")
     assert "expected_value" not in {option.kind for option in result.options}
+
+
+def priced_by_risk():
+    """Loans whose margin rises with risk, in few enough steps that many gain alike for each unit lent."""
+    rate = (0.05 + 0.6 * PD + np.random.default_rng(2).choice([0, 0.05, 0.15], PD.size)).round(2)
+    table = TABLE.with_columns(rate=rate, lent=AMOUNT)
+    return table, rate, "tn=rate*amount,fn=-0.5*amount"
+
+
+@pytest.mark.parametrize("limit", ["volume<=4000000", "bad_rate_by_amount<=8%", "loss_rate<=4%", "value_recall>=70%"])
+@pytest.mark.parametrize("exposure", ["amount", "lent"])
+def test_a_limit_by_amount_ranks_by_the_gain_for_each_unit_of_the_amount(limit, exposure):
+    table, rate, payoff = priced_by_risk()
+    option = judge(table, payoff=payoff, limits=limit, exposure=exposure).option("pd by expected value")
+    margin = (1 - PD) * rate - PD * 0.5
+    room = {"volume": 1 + 0 * PD, "value_recall": PD}.get(limit.split("=")[0][:-1], PD - 0.08)
+    order = np.flatnonzero(margin > 0)[np.argsort((room / margin)[margin > 0])]
+    lent, bad = np.cumsum(AMOUNT[order]), np.cumsum((AMOUNT * Y)[order])
+    allowed = {"volume": lent <= 4e6, "value_recall": bad <= 0.3 * AMOUNT[Y > 0].sum()}
+    allowed = allowed.get(limit.split("=")[0][:-1], bad <= 0.08 * lent)
+    best = np.cumsum((np.where(Y, -0.5, rate) * AMOUNT)[order])[allowed].max()
+    assert option.policy.profit.value == pytest.approx(best, rel=0.01)
+    assert option.feasible
+    assert set(option.rule.columns) == {"pd", "rate", "amount", exposure}
+    assert counts(option.policy) == slow.cells(Y, option.rule.apply(table) == "flag")
+
+
+@pytest.mark.parametrize("volume", [2_000_000, 3_000_000, 4_000_000])
+def test_loans_that_gain_alike_for_each_unit_are_not_split_by_rounding(volume, tmp_path):
+    table, _, payoff = priced_by_risk()
+    table = table.with_columns(pd=pl.col("pd").round(1).clip(0.02, 0.98), rate=pl.col("rate").round(1))
+    settings = {"payoff": payoff, "limits": f"volume<={volume}", "exposure": "lent"}
+    judge(table, **settings).to_json(tmp_path / "saved.json")
+    option = cl.load(tmp_path / "saved.json").option("pd by expected value")
+    decided = option.rule.add_to(table)
+    assert decided.group_by("pd", "rate").agg(pl.col("decision").n_unique())["decision"].max() == 1
+    assert decided.filter(decision="pass")["lent"].sum() <= volume
+    assert counts(judge(table.lazy(), **settings).option(option.name).policy) == counts(option.policy)
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.create_function("POWER", 2, pow)
+        database.execute("CREATE TABLE t (pd, rate, amount, lent)")
+        database.executemany("INSERT INTO t VALUES (?, ?, ?, ?)", table["pd", "rate", "amount", "lent"].rows())
+        in_sql = [row[0] for row in database.execute(f"SELECT {option.rule.to_sql()} FROM t")]
+    assert in_sql == decided["decision"].to_list()
+
+
+def test_no_rule_is_built_on_an_exposure_that_gives_the_outcome_away():
+    table, _, payoff = priced_by_risk()
+    table = table.with_columns(owed=AMOUNT * Y)
+    result = judge(table, payoff=payoff, limits="value_recall>=70%", exposure="owed")
+    assert not any("owed" in option.rule.columns for option in result.options)
+
+
+def test_a_rule_that_rations_approvals_is_worded_as_one():
+    table, _, payoff = priced_by_risk()
+    verdict = judge(table, payoff=payoff, limits="approval_rate<=30%").verdict
+    assert re.search(r"Approve where, going by pd, amount and rate, that is expected to gain more than \d", verdict)
+
+
+def test_one_cutoff_is_not_called_enough_where_no_richer_rule_was_found_within_the_limits():
+    least = Y[np.argsort(-PD)[:195]].sum() / Y.sum()
+    result = judge(TABLE, payoff="fraud(amount,100)", limits=["flagged<=200", f"recall>={least}"])
+    assert (result.chosen.kind, result.option("pd by expected value").feasible) == ("cutoff", False)
+    assert "is enough" not in result.verdict

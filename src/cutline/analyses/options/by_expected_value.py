@@ -1,13 +1,15 @@
 """The rule that ranks rows by their expected value, within the limits."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from cutline.analyses.base import Model
-from cutline.core.confusion_matrix import slopes
+from cutline.core.confusion_matrix import amount_slopes, slopes
 from cutline.core.estimate import critical
+from cutline.core.hindsight import reveals_outcome
 from cutline.core.judging import Judged, changes_to, judge
 from cutline.core.limit import Limit
 from cutline.core.logistic import fit_logistic, inputs_of
@@ -18,6 +20,8 @@ from cutline.core.rule import OUTRIGHT, ExpectedValueRule
 from cutline.core.search import Goal
 from cutline.core.source import RuleChange
 from cutline.core.tally import Tally
+
+_ROUNDING = 1e-9  # priorities closer than this share of their size differ by rounding alone
 
 
 def stakes_differ(model: Model) -> bool:
@@ -85,18 +89,22 @@ def by_expected_value(model: Model, single: Judged) -> Judged | None:
     broken = [limit for limit in settings.bounds if not limit.allows(limit.metric(unlimited))]
     if not broken:
         return free
-    rules = []
+    rules, amount = [], model.tally.valuation.amount
     for limit in broken:
         eased = eased_by_passing(limit, model.tally)
         guarded = eased and earns_on_amount(model.tally)
         # With one break-even for all, no row past it may be passed, and a limit by amount ranks as the score does.
-        if not (alike and (guarded or limit.metric.by_amount)) and (
-            usage := _usage(limit, single.table.counts, unlimited)
-        ):
+        if alike and (guarded or limit.metric.by_amount):
+            continue
+        exposure = amount.column if amount and limit.metric.by_amount else None
+        if exposure and reveals_outcome(model.source, model.tally.whole, exposure):
+            continue
+        if usage := _usage(limit, single.table.counts, unlimited):
             rations = "neither" if usage[0] * usage[1] >= 0 else "flags" if eased else "passes"
-            rules.append(replace(rule, usage=usage, rations=rations, guard=near if guarded else None))  # type: ignore[arg-type]
+            guard = near if guarded else None
+            rules.append(replace(rule, usage=usage, rations=rations, guard=guard, exposure=exposure))  # type: ignore[arg-type]
     found = [_cut(model, each, goal, single) for each in dict.fromkeys(rules)]
-    return min(found, key=lambda each: (goal.shortfall(each.table.counts), -each.honest(PROFIT)), default=None)
+    return _best(found, goal) if found else None
 
 
 def _within_capacity(model: Model, rule: ExpectedValueRule, single: Judged) -> Judged | None:
@@ -109,15 +117,17 @@ def _within_capacity(model: Model, rule: ExpectedValueRule, single: Judged) -> J
 
 
 def _usage(limit: Limit, inside: Counts, outside: Counts) -> tuple[float, float] | None:
-    """What flagging an event, and a non-event, uses of the limit where it is just met, between two tables."""
+    """What flagging an event, and a non-event, uses of the limit where it is just met, between two tables.
+
+    For a limit by amount that is for each unit of the amount, of which an event is taken to lose the usual share.
+    """
     if limit.metric is PROFIT:
         return None
-    if limit.metric.by_amount:
-        return 1.0, 1.0
     steps = np.linspace(0, 1, 4097)
     between = Counts(*(a if isinstance(a, bool) else a + steps * (b - a) for a, b in zip(inside, outside, strict=True)))
     gap = np.abs(limit.slack(limit.metric(between)))
-    tp, fp, fn, tn = slopes(limit.metric, between.pick(np.where(np.isnan(gap), np.inf, gap).argmin()))[:4]
+    just_met = between.pick(np.where(np.isnan(gap), np.inf, gap).argmin())
+    tp, fp, fn, tn = (amount_slopes if limit.metric.by_amount else slopes)(limit.metric, just_met)[:4]
     usage = -limit.direction * np.array([tp - fn, fp - tn])
     if not (np.isfinite(usage).all() and usage.any()):
         return None
@@ -129,9 +139,17 @@ def _cut(model: Model, rule: ExpectedValueRule, goal: Goal, single: Judged) -> J
     tally = model.source.derived(rule, goal)
     search = CutoffSearch(tally, goal)
     threshold = float(np.clip(search.threshold, -OUTRIGHT / 2, OUTRIGHT))
-    rule = replace(rule, cutoff=roundest(float(tally.highest_below(threshold)), float(tally.lowest_from(threshold))))
-    found = judge(model.source, rule, model.settings, model.rule_at(single.choice.threshold))
-    return found.tuned(search.choice(model.settings.seed))
+    ends, noise = [threshold], _ROUNDING * abs(threshold)
+    if rule.exposure and tally.lowest_from(threshold) - tally.highest_below(threshold) < noise:
+        ends = [threshold - noise, threshold + noise]  # rows that gain alike for each unit are tied, and stay together
+    cutoffs = [roundest(float(tally.highest_below(end)), float(tally.lowest_from(end))) for end in ends]
+    near = model.rule_at(single.choice.threshold)
+    found = [judge(model.source, replace(rule, cutoff=cutoff), model.settings, near) for cutoff in cutoffs]
+    return _best(found, goal).tuned(search.choice(model.settings.seed))
+
+
+def _best(found: Sequence[Judged], goal: Goal) -> Judged:
+    return min(found, key=lambda each: (goal.shortfall(each.table.counts), -each.honest(PROFIT)))
 
 
 def roundest(passed: float, flagged: float) -> float:

@@ -90,18 +90,19 @@ def _formula(view: View, rule: ExpectedValueRule) -> str:
         chance = f"{chance}, recalibrated on the log-odds with intercept {rule.intercept:g} and slope {rule.slope:g}"
     usage = [abs(each) for each in rule.usage]
     gained, level = f"the expected gain from {words.flagging.doing}", number(usage[1] / sum(usage), 4)
+    each = f" for each unit of {rule.exposure}" if rule.exposure else ""
     if rule.rations != "neither":
         scale = sum(usage)
         does = (
             f"{words.flagging.do} where {gained} is 0 or more, or where (p - {level}) / (the expected gain from "
-            f"{words.passing.doing})"
+            f"{words.passing.doing}{each})"
             if rule.rations == "passes"
-            else f"{words.flagging.do} where {gained} is above 0 and (p - {level}) / (that gain)"
+            else f"{words.flagging.do} where {gained} is above 0 and (p - {level}) / (that gain{each})"
         ) + f" is {number(rule.cutoff / scale, 6)} or more"
     else:
         per = {(1, 1): "", (1, 0): " over p", (0, 1): " over 1 - p"}.get(tuple(usage))  # type: ignore[arg-type]
         per = f" over {usage[0]:g} p + {usage[1]:g} (1 - p)" if per is None else per
-        does = f"{words.flagging.do} where {gained}{per} is {number(rule.cutoff, 6)} or more"
+        does = f"{words.flagging.do} where {gained}{each}{per} is {number(rule.cutoff, 6)} or more"
     guard = ""
     if rule.guard and rule.guard.cutoff is not None:
         guard = (

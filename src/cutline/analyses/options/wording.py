@@ -70,12 +70,15 @@ def the_instruction(result: Evaluation, option: Option) -> str:
 
 def _by_expected_value(result: Evaluation, rule: ExpectedValueRule) -> str:
     words, known = words_for(result.settings), formatting.series(rule.numbers)
-    if rule.rations == "neither" and rule.usage[0] == rule.usage[1]:
+    if rule.rations == "neither" and rule.usage[0] == rule.usage[1] and not rule.exposure:
+        if rule.cutoff < 0 and not rule.capacity:
+            least = formatting.significant(-rule.cutoff, 6)
+            return f"{words.passing.do} where, going by {known}, that is expected to gain more than {least}"
         least = f" {formatting.significant(rule.cutoff, 6)} or more" * bool(rule.cutoff)
         return f"{words.flagging.do} where, going by {known}, that is expected to gain{least}" + up_to_capacity(
             result.settings, "largest gains"
         )
-    verb = words.passing if rule.rations == "passes" else words.flagging
+    verb = words.passing if rule.rations == "passes" or max(rule.usage) <= 0 else words.flagging
     return f"{verb.do} those that, going by {known}, should gain most for the room that they take under the limit"
 
 
@@ -100,10 +103,12 @@ def one_cutoff_is_enough(result: Evaluation, decision: Option, *, brief: bool = 
     found, way = top.gain_over_cutoff, the_way(result, top)
     if top.feasible and found and is_sure(result, found) and advantage(result, found) > 0:
         return f"{way[0].upper()}{way[1:]} may do better, by {the_gain(result, found)}, but that could be luck."
+    if not top.feasible or found is None or found.value is None:
+        return "" if brief else f"{way[0].upper()}{way[1:]} was weighed, and misses the limits."
     if brief:
         return "One cutoff is enough."
-    if not top.feasible or found is None or found.value is None:
-        return f"One cutoff is enough: {way} does not meet the limits."
+    if is_sure(result, found):
+        return f"One cutoff is enough: {way} does worse, at {the_gain(result, found)}."
     if found.low == found.high:
         return f"One cutoff is enough: {way} would change no decision."
     return f"One cutoff is enough: {way} is not shown to do better, at {the_gain(result, found)}."
