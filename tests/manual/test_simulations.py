@@ -12,6 +12,7 @@ from simulations.holdout import Holdout
 from simulations.limits import Assured, Attainable
 from simulations.population import Population
 from simulations.running import means
+from simulations.scheduled import Applicants
 
 DECISIONS = (
     Decisions(2000, 0.075, skewed=True),
@@ -97,6 +98,10 @@ def test_too_few_events_are_pointed_out():
 )
 def test_false_alarms_are_rare(case, figure, runs):
     assert means(case, runs)[figure] <= most_misses(runs) < 0.09
+
+
+def test_the_estimate_before_outcomes_covers():
+    assert 1 - min(means(Applicants(3000, 3000, 0.2, 0.5), runs=60).values()) <= most_misses(60)
 
 
 def test_on_a_million_rows_noise_is_never_large_enough_to_matter():

@@ -91,6 +91,18 @@ def test_another_option_can_be_named_and_a_rule_needs_its_columns():
         cl.monitor(NEW.select("pd"), baseline=judge(OLD, **RULES["expected_value"]))
 
 
+def test_rows_declined_by_a_rule_on_amounts_raise_no_alarm_and_hide_none():
+    saved = judge(OLD, payoff="fn=-400,tn=0.1*amount")
+    assert saved.rule.kind == "expected_value"
+
+    def run(rows):
+        return cl.monitor(hidden(rows, pl.Series(saved.rule.apply(rows) == "flag")), baseline=saved)
+
+    assert not alarms(run(NEW))
+    assert ("profit", None) in alarms(run(riskier(NEW, True, 2)))
+    assert run(NEW.with_columns(y=NEW["y"].reverse())).next_steps[0].action == "mend_feed"
+
+
 def test_groups_grades_and_periods_carry_over_and_are_quiet(baseline):
     result = cl.monitor(NEW, baseline=baseline)
     assert not alarms(result)

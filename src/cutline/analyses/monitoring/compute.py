@@ -97,15 +97,16 @@ def _drift(
     scored = replace(before, counts=(*before.counts[:-1], 0), effective_rows=before.effective_rows * share)
     each = alpha / max(1, len(periods)) / len(settings.score)
     own = {label: period.tally(name) for label, period in periods.items()}
+    said = the_instruction(baseline, frozen.option) if frozen.option else ""
     return Drift(
-        cutoff=frozen.cutoff_rule and frozen.cutoff_rule.cutoff,
+        cutoff=frozen.cutoff_rule.cutoff if frozen.cutoff_rule else None,
         baseline=before,
         stability=measure_stability(
             before, distribution(tally, source.origin.unscored.get(name, 0), before.edges), alpha
         ),
-        option=frozen.option and frozen.option.name,
+        option=frozen.option.name if frozen.option else None,
         rule=frozen.rule,
-        instruction=frozen.option and the_instruction(baseline, frozen.option).replace(", as listed under Options", ""),
+        instruction=said.removesuffix(", as listed under Options") or None,
         baseline_tail=both[0] if both else None,
         tail=measure_stability(*both, alpha) if both else None,
         periods={label: measure_stability(scored, distribution(t, 0, before.edges), each) for label, t in own.items()},

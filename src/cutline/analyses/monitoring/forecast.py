@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import reduce
+from operator import add
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -42,7 +44,7 @@ def forecast(tests: ModelTests, zones: list[Zone]) -> Forecast | None:
         return None
     seen = (saved.labelled > 0) & _within_seen(tests, saved)
     rate = filled(ratio(saved.weights[EVENTS], saved.labelled), seen)
-    spread = _spread(tests, saved, rate, seen, sum(own.weight for own in rows), sum(own.squared_weight for own in rows))
+    spread = _spread(tests, saved, rate, seen, reduce(add, rows))
 
     def unseen(acted_on: list[Sums]) -> bool:
         weight = sum((own.weight for own in acted_on), np.zeros(rate.size))
@@ -92,7 +94,7 @@ def _off_scale(tests: ModelTests, below: float) -> bool:
     return bool(not_riskier - safer < (1 - _OFF_SCALE - 2 * APART / tests.baseline.rows) * every)
 
 
-def _spread(tests: ModelTests, saved: SavedBands, rate: Floats, seen: Bools, weight: Floats, squares: Floats) -> Floats:
+def _spread(tests: ModelTests, saved: SavedBands, rate: Floats, seen: Bools, new: Sums) -> Floats:
     """In each band, the variance for each squared unit at stake: from the new outcomes, and from the baseline's."""
     baseline, labelled = tests.baseline, np.maximum(filled(saved.labelled, seen), 1e-300)
     # The weight behind one row of each class, which differs under a prevalence.
@@ -102,7 +104,9 @@ def _spread(tests: ModelTests, saved: SavedBands, rate: Floats, seen: Bools, wei
     )
     rate = (rate * labelled + _SOME_EVENTS * per_event) / (labelled + _SOME_EVENTS * (per_event + per_other))
     effect = _design_effect(baseline)
-    of_baseline = ratio(weight**2, squares) / labelled * ((1 - rate) * per_event + rate * per_other) * effect
+    of_baseline = (
+        ratio(new.weight**2, new.squared_weight) / labelled * ((1 - rate) * per_event + rate * per_other) * effect
+    )
     # The rows of an id share their luck as they did in the baseline or, if none repeated there, wholly.
     then, now = (
         rows / clusters.ids if clusters and clusters.repeat else 1.0
@@ -169,7 +173,7 @@ def _on_saved_amounts(
     )
     # The baseline's own variance, for both samples, and more if the rule passes more events now.
     before = tests.frozen.option.policy.profit
-    growth = sum(float(rows.weight.sum()) for _, rows in pairs) / float(sum(saved.weights).sum())
+    growth = sum(float(rows.weight.sum()) for _, rows in pairs) / float(np.sum(saved.weights))
     passed = pairs[0][1].weight
     riskier = float(ratio(passed @ rate / (growth or 1), tests.frozen.option.policy.fn))
     return total, before.variance * max(1.0, np.nan_to_num(riskier)) * growth * (1 + growth)

@@ -39,7 +39,7 @@ class Frozen:
 
     @property
     def rule(self) -> Rule | None:
-        return self.option and self.option.rule
+        return self.option.rule if self.option else None
 
     @property
     def cutoff_rule(self) -> CutoffRule | None:

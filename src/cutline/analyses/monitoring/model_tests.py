@@ -56,11 +56,11 @@ class ModelTests:
 
     @cached_property
     def common(self) -> tuple[Figures, Figures] | None:
-        return self.current and on_common_range(self.baseline, self.current, self.name)
+        return on_common_range(self.baseline, self.current, self.name) if self.current else None
 
     @cached_property
     def open_cases(self) -> OpenCases | None:
-        return self.current and open_cases(self.baseline, self.current, self.name, self.policies)
+        return open_cases(self.baseline, self.current, self.name, self.policies) if self.current else None
 
     @property
     def unlike(self) -> bool:
@@ -145,8 +145,8 @@ class ModelTests:
         passed, payoff = "risky" in self._sides, self.settings.payoff
         shares = [share_labelled(policy, passed=passed) for policy in self.policies]
         other_side = min(share_labelled(policy, passed=not passed) for policy in self.policies)
-        by_rule = min(shares) >= _NEARLY_ALL or other_side <= 1 - _NEARLY_ALL
-        if not (self.common or (by_rule and not self.frozen.cutoff_rule) or min(shares) >= _NEARLY_ALL):
+        by_rule = other_side <= 1 - _NEARLY_ALL and not self.frozen.cutoff_rule
+        if not (self.common or by_rule or min(shares) >= _NEARLY_ALL):
             return set()
         own = ("bad_rate", "npv", "bad_rate_by_amount", "loss_rate") if passed else ("precision", "flagged_per_event")
         alike = {*own, *(str(limit) for limit in self.settings.bounds if limit.metric.name in own)}
@@ -155,10 +155,15 @@ class ModelTests:
         return alike
 
     def _selected(self, test: Test) -> Test:
-        """To decline the risky can only lower the rate of events among the rest, so a rise in it still counts."""
+        """To decline the risky can only lower the rate of events among the rest, so a rise in it still counts.
+
+        So does a slope that has halved, which is far more than declining does to it.
+        """
         of_events = test.name.startswith(("event_rate", "bad_rate", "calibration", "observed"))
         newly = not self.baseline.selected and self._sides == {"risky"}
-        return replace(test, unlike=not (newly and of_events and float(test.after) > float(test.before)))
+        before, after = float(test.before), float(test.after)
+        counts = after < before / 2 if test.name == "slope" else of_events and after > before
+        return replace(test, unlike=not (newly and counts))
 
     @cached_property
     def _of_scores(self) -> list[Test]:

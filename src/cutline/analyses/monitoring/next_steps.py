@@ -25,7 +25,7 @@ from cutline.core.words import gain, words_for
 
 _SHIFTS = ("distribution", "tail", "period_distribution", "period_tail")
 _LEVELS = ("calibration", "observed", "slope", "grade_risk")
-_LITTLE_LEFT = 0.2  # of the Gini, under which a ranking has broken rather than aged
+_LITTLE_LEFT = 0.2  # of the Gini or the slope, under which a ranking has broken rather than aged
 _MORE_BLANKS = 0.01
 
 
@@ -88,6 +88,11 @@ class _Pattern:
         fewer = level and float(level[0].current) < float(level[0].baseline)
         if ranking and (_collapsed(ranking) or not (self._narrower or (fewer and not shifted))):
             return self._for_ranking(ranking)
+        if (
+            any(float(each.current) < _LITTLE_LEFT * float(each.baseline) for each in self._alarms("slope"))
+            and not shifted
+        ):
+            return self._broken("")
         if shifted and level and self._only_scores_moved(level[0]):
             return self._step(
                 "mend_feed",
@@ -103,23 +108,28 @@ class _Pattern:
             )
         if ranking and not self._narrower:
             return self._for_ranking(ranking)
-        narrower = " Its AUC is lower, as it would be on a narrower range of scores." * bool(ranking)
+        return self._for_sound_ranking()
+
+    def _for_sound_ranking(self) -> NextStep:
+        name, current = self.tests.name, self.tests.current
+        assert current is not None
+        ranking = "Its ranking shows no sure fall."
+        if self._alarms("ranking"):
+            ranking = "Its AUC is lower, as it would be on a narrower range of scores."
+        elif not any(check.check == "ranking" and check.p_value is not None for check in self.checks):
+            ranking = "Its ranking could not be compared."
+        why = "its scores have shifted" if self._alarms(*_SHIFTS) else "what it brings has changed"
         if self._alarms(*_LEVELS) and current.models[name].calibration:
             whole = self._alarms("calibration", "observed", "slope")
-            where = "" if whole else f" in {_the_groups(self._alarms('grade_risk'))}"
-            return self._with_gain(
-                "recalibrate",
-                f"Recalibrate {name} and choose the rule again: its probabilities are off{where}"
-                + (f".{narrower}" if ranking else ", while its ranking shows no sure fall."),
-                self._command("recalibrate"),
-            )
-        sound = ["ranking"] * (not ranking) + ["calibration"] * bool(current.models[name].calibration)
-        why = "the scores have shifted, with" if shifted else "there is"
-        return self._with_gain(
-            "move_cutoff",
-            f"Review the cutoff of {name}: {why} no sure fault in its {' or '.join(sound)}.{narrower}",
-            self._command("evaluate") if settings.objective else None,
-        )
+            why = "its probabilities are off" + ("" if whole else f" in {_the_groups(self._alarms('grade_risk'))}")
+            if not any(finding.code == "calibration_under_selection" for finding in current.findings):
+                message = f"Recalibrate {name} and choose the rule again: {why}. {ranking}"
+                return self._with_gain("recalibrate", message, self._command("recalibrate"))
+            why += ", on rows too selected to recalibrate on"
+        elif self._alarms("event_rate", "bad_rate") and not self._alarms(*_SHIFTS):
+            why = "there are more events, with no large shift in its scores"
+        command = self._command("evaluate") if self.tests.settings.objective else None
+        return self._with_gain("move_cutoff", f"Review the cutoff of {name}: {why}. {ranking}", command)
 
     @property
     def _narrower(self) -> bool:
@@ -148,14 +158,17 @@ class _Pattern:
         moved = abs(log_odds(float(rate.current)) - log_odds(float(rate.baseline)))
         return bool(moved < abs(float(level.current) - float(level.baseline)) / 2)
 
+    def _broken(self, where: str) -> NextStep:
+        return self._step(
+            "mend_feed",
+            f"Check the data feed{where}: {self.tests.name} shows little or no ranking, as when inputs are missing or "
+            "scores are joined to the wrong rows. If the feed is sound, rebuild the model.",
+        )
+
     def _for_ranking(self, alarms: Sequence[Check]) -> NextStep:
         name, where = self.tests.name, f" in {_the_groups(alarms)}" if alarms[0].group else ""
         if _collapsed(alarms):
-            return self._step(
-                "mend_feed",
-                f"Check the data feed{where}: {name} shows little or no ranking, as when inputs are missing or "
-                "scores are joined to the wrong rows. If the feed is sound, rebuild the model.",
-            )
+            return self._broken(where)
         rule_out = " and a narrower mix of cases is ruled out" * bool(self._alarms("distribution"))
         return self._step(
             "rebuild",
