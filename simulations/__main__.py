@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from benchmarks.pages import rewrite
-from simulations import alarms, decisions, holdout, limits, options, panels, scheduled, vintages
+from simulations import alarms, decisions, grades, holdout, limits, options, panels, scheduled, vintages
 from simulations.running import markdown, means
 
 STUDIES = {
@@ -18,6 +18,7 @@ STUDIES = {
     "monitoring": (alarms.MONITORING, 600),
     "scheduled": ([*scheduled.UNCHANGED, *scheduled.ONE_GROUP], 200),
     "forecast": (scheduled.FORECASTS, 500),
+    "grades": (grades.CASES, 500),
     "groups": (alarms.GROUPS, 200),
     "holdout": (holdout.UNCHANGED, 200),
     "holdout-lost": (holdout.LOST, 60),

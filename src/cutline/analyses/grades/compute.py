@@ -54,7 +54,7 @@ def _for_model(model: Model) -> Fields:
         place = held[label]
         observed = proportion(rate[place], effective[place], settings.confidence)
         more: dict[str, Any] = {"predicted": float(predicted[place])} if tally.is_probability else {}
-        more |= _tests(testable[place], draws[:, :, [place]], settings) if tested else {}
+        more |= back_test(testable[place], draws[:, :, [place]], settings) if tested else {}
         if place in ranked and bins.events.rows[place] < FEW_EVENTS:
             more |= _bounds(effective, rate, ranked[ranked.index(place) :], settings)
         sizes = tidy(bins.weight[place]), tidy(bins.events.weight[place])
@@ -66,7 +66,7 @@ def _for_model(model: Model) -> Fields:
         observed = proportion(whole.rate, whole.effective_rows(whole.rate), settings.confidence)
         mean = float(np.clip(whole.total(*tally.probability) / whole.weight, 0, 1))
         sizes = tidy(whole.weight), tidy(whole.events.weight)
-        tests = _tests(float(whole.effective_rows(mean)), draws, settings)
+        tests = back_test(float(whole.effective_rows(mean)), draws, settings)
         found["portfolio"] = Grade("(all)", *sizes, observed, break_even_margin(observed, lgd), None, mean, **tests)
     return found
 
@@ -103,7 +103,7 @@ def _draws(model: Model, bins: ClassSums) -> Floats:
     return np.stack([sums[:, draws == draw].sum(1) for draw in np.unique(draws)], 1)
 
 
-def _tests(rows: float, draws: Floats, settings: Settings) -> dict[str, Any]:
+def back_test(rows: float, draws: Floats, settings: Settings) -> dict[str, Any]:
     """For one grade or for several together, whose cases tell as much as so many independent `rows`."""
     weight, events, expected = draws[:, draws[0].sum(1) > 0] * (rows / draws[0].sum())
     observed, predicted = (float(np.clip(each.sum() / rows, 0, 1)) for each in (events, expected))
