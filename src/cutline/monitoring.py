@@ -6,6 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from cutline.analyses.migration.compute import measure_migration
 from cutline.analyses.monitoring.ambiguity import named_like_outcome, refuse_sampled
 from cutline.analyses.monitoring.compute import run_checks
 from cutline.analyses.monitoring.findings import NO_OUTCOME, with_warnings
@@ -47,6 +48,7 @@ def monitor(
     id: ColumnOrArray | None = None,
     prevalence: Number | None = None,
     grade: ColumnOrArray | None = None,
+    grade_order: str | Sequence[Any] | None = None,
     by: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike] | None = None,
     date: ColumnOrArray | None = None,
     period: Period | None = None,
@@ -78,7 +80,7 @@ def monitor(
         rest, and `date`, are the baseline's.
     outcome, event, where, exposure, count, event_count, weight, id, missing, no_score, confidence
         As in `evaluate`. By default, the baseline's. `outcome="none"` says that there are no outcomes yet.
-    grade, by, date, period, date_order
+    grade, grade_order, by, date, period, date_order
         As in `evaluate`. By default the baseline's, if the new rows have those columns. `""` turns a column off.
     prevalence, encoding, sheet, decimal
         As in `evaluate`. They describe the new rows, and are not taken from the baseline. `prevalence="none"` says
@@ -128,7 +130,7 @@ def monitor(
         **saved.inherited("fixed"),
     )
     lead, frozen = freeze(base, names, option and str(option))
-    settings = _under_rules(settings, base, lead, frozen)
+    settings = _on_scale(_under_rules(settings, base, lead, frozen), base)
     files, sources = tuple(path for path in paths_of(data) if path != "-"), paths_among(data, baseline)
     data, header = _with_header(data, settings, arrays)
     settings, absent = _carried_over(settings, given, [*header, *arrays])
@@ -142,7 +144,10 @@ def monitor(
             refuse_sampled(base, frozen[lead], source.tally(lead), outcomes=bool(source.origin.event))
         current = replace(run_evaluation(source, settings), _sources=sources) if source.origin.event else None
         fields = run_checks(source, base, current, settings, frozen, lead, files)
-    result = reviewed(Monitoring(settings=settings, absent_columns=absent, _sources=sources, **fields))
+        migration = current.migration if current else measure_migration(source, settings)
+    result = reviewed(
+        Monitoring(settings=settings, absent_columns=absent, migration=migration, _sources=sources, **fields)
+    )
     return replace(result, findings=with_warnings(result))
 
 
@@ -182,6 +187,18 @@ def _under_rules(settings: Settings, base: Evaluation, lead: str, frozen: Mappin
         monitored=True,
         in_use=(lead, rule) if rule and not frozen[lead].cutoff_rule else None,
         bands={column: edges[fold(column)] for column in settings.by if edges.get(fold(column))} or None,
+    )
+
+
+def _on_scale(settings: Settings, base: Evaluation) -> Settings:
+    """The baseline's grade column keeps the order that was given for it, and stays its first model's."""
+    saved, scale = base.settings, base.grade_scale
+    if not (settings.grade and saved.grade and fold(settings.grade) == fold(saved.grade)):
+        return settings
+    return replace(
+        settings,
+        grade_order=settings.grade_order or (scale.safest_first if scale and scale.basis == "given" else ()),
+        graded_model=None if saved.score[0] == settings.score[0] else saved.score[0],
     )
 
 

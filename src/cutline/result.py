@@ -20,7 +20,7 @@ from cutline.analyses.holdout.records import Confirmed, Holdout
 from cutline.analyses.limits.compute import LimitCost
 from cutline.analyses.matrices.compute import MATRICES
 from cutline.analyses.measured import Measured
-from cutline.analyses.migration.compute import Migration
+from cutline.analyses.migration.compute import MIGRATION, Migration
 from cutline.analyses.monitoring.compute import MONITORING
 from cutline.analyses.monitoring.records import Bridge, Check, Drift, Forecast, NextStep
 from cutline.analyses.options.records import Option
@@ -421,11 +421,13 @@ class Monitoring(Reported):
         Each figure that was compared.
     drift : mapping of str to Drift
         Each model's frozen rule, and its scores in the baseline's bins.
+    migration : Migration or None
+        As in `Evaluation`, between the periods of the new rows. It needs no outcomes.
     current : Evaluation or None
         The full evaluation of the new rows at the frozen cutoffs, once they have outcomes.
     """
 
-    analyses: ClassVar[tuple[Analysis, ...]] = (MONITORING,)
+    analyses: ClassVar[tuple[Analysis, ...]] = (MONITORING, MIGRATION)
 
     kind: str = "monitoring"
     verdict: str
@@ -451,6 +453,7 @@ class Monitoring(Reported):
     drift: Mapping[str, Drift]
     findings: tuple[Finding, ...] = ()
     methods: Mapping[str, str] = field(default_factory=dict)
+    migration: Migration | None = field(default=None, metadata={"omit_none": True})
     current: Evaluation | None
 
     @property

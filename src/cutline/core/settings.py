@@ -208,6 +208,8 @@ class Settings(FrozenMappings):
         read=readers.within(0, 1),
     )
     grade: str | None = _setting(None, Option("Grades", "COLUMN", "Rating grades to back-test."))
+    graded_model: str | None = field(default=None, metadata={"omit_none": True})
+    """In monitoring, the model whose grades the column holds, if that is not the first."""
     grade_order: tuple[str, ...] = _setting(
         (),
         Option("Grades", "LIST", "Every grade of that column, the safest first. Default: as the labels run."),
@@ -498,6 +500,10 @@ class Settings(FrozenMappings):
         if self.maturity:
             return f"{self.outcome} within {self.maturity.in_words} of {self.date}"
         return f"a case counted in {self.outcome}" if self.event_count else f"{self.outcome} = {event}"
+
+    def owns_grades(self, model: str) -> bool:
+        """A grade column is one model's. Edges grade each model by its own score."""
+        return not self.grade or model == (self.graded_model or self.score[0])
 
     @property
     def id_column(self) -> str | None:

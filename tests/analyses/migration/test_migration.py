@@ -86,3 +86,20 @@ def test_ids_that_are_never_seen_twice_running_have_no_matrix():
     result = cl.evaluate(CHECK.with_columns(who=pl.int_range(600)), **PANEL)
     with pytest.raises(cl.InputError, match="needs id, grade and date"):
         result.table("migration")
+
+
+@pytest.mark.parametrize("new", [CHECK, CHECK.drop("y"), CHECK.drop("y").lazy()], ids=["outcomes", "none", "engine"])
+def test_monitoring_has_it_on_the_baselines_scale(new):
+    baseline = cl.evaluate(CHECK, **PANEL, grade_order="C,A,B")
+    result = cl.monitor(new, baseline=baseline)
+    assert result.migration.grades == ("C", "A", "B")
+    assert result.table("migration").equals(baseline.table("migration"))
+    assert result.summary(detail=True).count("Migration: the grade one period later") == 1
+
+
+def test_a_challenger_monitored_alone_is_not_tested_in_the_champions_grades():
+    table = CHECK.with_columns(other=pl.col("pd") / 4)
+    baseline = cl.evaluate(table, **PANEL | {"score": ["pd", "other"]})
+    result = cl.monitor(table, baseline=baseline, score="other")
+    assert {grade.light for grade in result.current["other"].grades} == {"grey"}
+    assert "Concentration" in result.summary(detail=True)

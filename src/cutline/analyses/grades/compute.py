@@ -46,7 +46,7 @@ def _for_model(model: Model) -> Fields:
         if rate[riskier] < rate[safer] and (scale.basis != "score" or _rises(model, labels[safer], labels[riskier]))
     }
     # A challenger that is right at each of its own scores need not be right within another model's grades.
-    tested = tally.is_probability and (not settings.grade or model.name == settings.score[0])
+    tested = tally.is_probability and settings.owns_grades(model.name)
     draws = _draws(model, bins) if tested else np.empty(0)
     testable = bins.effective_rows(predicted)
 

@@ -24,9 +24,7 @@ _FAULTS = {
 
 
 def tested_models(result: Evaluation) -> list[str]:
-    """A grade column is the first model's. Edges grade each model by its own score."""
-    graded = [name for name, model in result.models.items() if model.grades]
-    return graded[:1] if result.settings.grade else graded
+    return [name for name, model in result.models.items() if model.grades and result.settings.owns_grades(name)]
 
 
 def inverted(result: Evaluation, name: str) -> list[str]:
