@@ -20,16 +20,18 @@ if TYPE_CHECKING:
     from cutline.result import Evaluation
 
 _OUTCOME = re.compile(
-    r"(y|outcome|target|label|class|event|response|actual|observed|obs|truth|status|gb|good|bad|def|default|dflt"
-    r"|fraud|fraudulent|chargeback|chargeoff|charged|delinquent|dpd|disease|diagnosis)(s|ed)?"
+    r"(outcome|target|label|gb|bad|def|default|dflt|fraud|fraudulent|chargeback|chargeoff|charged|delinquent"
+    r"|dpd)(s|ed)?"
 )
+_ON_ITS_OWN = re.compile(r"(is )?(y|y true|class|event|response|actual|observed|obs|truth|(loan )?status|good|disease)")
+"""Words that name an input when they stand beside others, as in marital_status."""
 _APART = math.log(1.25)  # the least gap in log-odds by which a sample can be told from its population
 
 
 def named_like_outcome(outcome: str, header: Sequence[str], taken: Collection[str]) -> list[str]:
     """The columns whose names could be the outcome's new one.
 
-    >>> named_like_outcome("bad", ["pd", "isBad", "bad_12m", "badge", "Target", "homeowner"], ["pd"])
+    >>> named_like_outcome("bad", ["pd", "isBad", "bad_12m", "badge", "Target", "job_status"], ["pd"])
     ['isBad', 'bad_12m', 'Target']
     """
     from difflib import SequenceMatcher
@@ -38,7 +40,7 @@ def named_like_outcome(outcome: str, header: Sequence[str], taken: Collection[st
         return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
     def alike(name: str) -> bool:
-        known = any(_OUTCOME.fullmatch(word) for word in words(name))
+        known = any(_OUTCOME.fullmatch(word) for word in words(name)) or _ON_ITS_OWN.fullmatch(" ".join(words(name)))
         within = words(outcome) and set(words(outcome)) <= set(words(name))
         return bool(known or within or SequenceMatcher(None, fold(outcome), fold(name)).ratio() >= 0.8)
 

@@ -20,6 +20,7 @@ from cutline.core.estimate import Estimate
 from cutline.core.judging import gain_over, judge
 from cutline.core.metric import PROFIT
 from cutline.core.parsing import printable
+from cutline.core.privacy import APART
 from cutline.core.rule import CutoffRule
 from cutline.core.words import gain, words_for
 
@@ -213,7 +214,8 @@ class _Pattern:
         if not new.feasible:
             return self._step(action, f"{message} No cutoff meets the limits on these rows: revisit them.", command)
         instead, found = the_instruction(tests.current, new), None
-        if tests.settings.payoff and tests.policies[1].known:
+        moved = abs(float(new.policy.flag_rate) - float(tests.policies[1].flag_rate)) * tests.current.rows
+        if tests.settings.payoff and tests.policies[1].known and moved >= APART:  # or it would tell of single cases
             judged = judge(
                 tests.source, new.rule, tests.settings, new.rule if isinstance(new.rule, CutoffRule) else None
             )
