@@ -10,7 +10,7 @@ import numpy as np
 from cutline.analyses.base import Analysis, Fields, Model
 from cutline.analyses.ranking.deciles import measure_deciles
 from cutline.analyses.ranking.formulas import average_precision, emp, h_measure, ks, partial_auc
-from cutline.analyses.ranking.intervals import with_intervals
+from cutline.analyses.ranking.intervals import on_log_odds, with_intervals
 from cutline.core import formatting
 from cutline.core.delong import auc_variance
 from cutline.core.estimate import Estimate
@@ -57,6 +57,8 @@ def measure_ranking(roc: RocCurve, settings: Settings, *, scored: bool = True) -
     auc = Estimate.normal(area, auc_variance(roc, area), settings.confidence, bounds=(0, 1))
     if auc.se is not None and auc.se < 1e-12:
         auc = Estimate(area, se=0.0, reason=DEGENERATE)
+    elif roc.tally.valuation.clustered:
+        auc = on_log_odds(auc, settings.confidence)
     value, low, high = (None if end is None else 2 * end - 1 for end in (auc.value, auc.low, auc.high))
     gini = replace(auc, value=value, low=low, high=high, se=auc.se and 2 * auc.se)
     needs_scores = Estimate(None, reason="it needs scores")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cutline.core.arrays import Floats, ratio
-from cutline.core.estimate import Estimate, proportion
+from cutline.core.estimate import Estimate, critical, proportion
 from cutline.core.sums import ClassSums, variance
 from cutline.core.tally import Tally
 from cutline.core.valuation import Term
@@ -30,6 +30,15 @@ def with_intervals(tally: Tally, values: dict[str, float], max_fpr: float, confi
     }
     found = {name: _estimate(value, bins, added[name], confidence) for name, value in values.items()}
     return found | {"ks": _allowing_for_luck(found["ks"])}
+
+
+def on_log_odds(auc: Estimate, confidence: float) -> Estimate:
+    """With its interval symmetric in the log odds. Among few ids, a lucky AUC comes with too small an error."""
+    if auc.value is None or auc.se is None or not 0 < auc.value < 1:
+        return auc
+    shrink = float(np.exp(-critical(confidence) * auc.se / (auc.value * (1 - auc.value))))
+    right, wrong = auc.value, 1 - auc.value
+    return replace(auc, low=right * shrink / (right * shrink + wrong), high=right / (right + wrong * shrink))
 
 
 def _allowing_for_luck(ks: Estimate) -> Estimate:
