@@ -114,7 +114,7 @@ def plots(result: Any) -> "Plots":
 
 def _drawable(result: Any) -> Any:
     """On the analyst's own axes a small table keeps every cutoff, without which it would have no curves."""
-    if not isinstance(result, Evaluation) or result.rows >= 10 * APART:
+    if not isinstance(result, Evaluation) or min(result.rows, result.clusters or result.rows) >= 10 * APART:
         return result
 
     def whole(model: ModelResult) -> ModelResult:

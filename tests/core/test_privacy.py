@@ -131,6 +131,45 @@ def test_the_lone_fraud_of_a_group_is_not_read_off_its_profit():
     assert (policy.tp, 1e-3 < error < 2 * table["amount"].mean()) == (1, True)
 
 
+def twelve_times(table):
+    return table.with_row_index("borrower")[np.arange(len(table)).repeat(12)]
+
+
+@pytest.mark.parametrize("engine", [False, True])
+@pytest.mark.parametrize("borrowers", [150, 900])
+def test_a_borrower_with_many_rows_fills_no_line(borrowers, engine):
+    table = book(borrowers)
+    panel = twelve_times(table)
+    model = judge(panel.lazy() if engine else panel, payoff=LENDING).to_dict()["models"]["pd"]
+    assert readable(amounts_in(model, LENDING), 12 * table["amount"].to_numpy()) == 0
+    above = [0 if at is None else int((table["pd"] >= at).sum()) for at in model["stops"]["cutoff"]]
+    assert len(above) > borrowers / 30
+    assert np.diff(above).max() <= -10
+    assert len(model["risk_levels"]["curve"]["predicted"]) <= borrowers / 10
+
+
+@pytest.mark.parametrize("engine", [False, True])
+def test_a_borrower_with_many_rows_fills_no_group_or_pool(engine):
+    who, row = pl.col("borrower"), pl.int_range(pl.len())
+    region = pl.when(who == 0).then(pl.lit("Ann")).when(who == 1).then("Bo" + row.cast(pl.String)).otherwise("region")
+    panel = twelve_times(book(200)).with_columns(region=region)
+    result = judge(panel.lazy() if engine else panel, payoff=LENDING, by="region")
+    groups = result.segments["region"]
+    assert (len(groups), sum(group.rows for group in groups)) == (3, len(panel))
+    assert not re.search(r"\bAnn\b", result.to_json())
+
+
+def test_a_group_does_not_tell_the_amount_of_its_one_bad_borrower():
+    row = pl.int_range(200)
+    table = book(200).with_columns(
+        region=pl.when(row < 30).then(pl.lit("isle")).otherwise("region"),
+        y=pl.when(row < 30).then(row == 0).otherwise("y").cast(pl.Int64),
+    )
+    groups = judge(twelve_times(table), payoff=FRAUD, cutoff=0.0, by="region").segments["region"]
+    policy = next(group for group in groups if group.group == "isle").models["pd"].policy
+    assert abs(policy.profit.value / 12 + 50 * 30 - table["amount"][0]) > 0.02 * table["amount"].mean()
+
+
 def test_a_swap_of_one_case_tells_nothing_of_it():
     table = book(300)
     nearest = (table["pd"] - 0.2).abs().arg_min()
@@ -160,14 +199,14 @@ def test_a_small_table_still_has_curves_on_the_analysts_own_axes():
 
 @given(st.lists(st.integers(0, 200), unique=True).map(sorted), st.lists(st.integers(0, 200), unique=True).map(sorted))
 def test_spaced_lines_keep_apart_and_leave_no_room_for_more(positions, taken):
-    kept = [at for at, keep in zip(positions, spaced(np.array(positions), np.array(taken)), strict=True) if keep]
+    kept = [at for at, keep in zip(positions, spaced(np.c_[positions], np.c_[taken]), strict=True) if keep]
     for at in set(positions) - set(taken):
         assert (at in kept) == all(abs(at - other) >= 10 for other in {*kept, *taken} - {at})
 
 
 @given(st.lists(st.integers(1, 9), min_size=1))
 def test_pooled_groups_are_large_enough(sizes):
-    labels, places = pooled([f"g{n}" for n in range(len(sizes))], np.array(sizes))
+    labels, places = pooled([f"g{n}" for n in range(len(sizes))], np.c_[sizes])
     assert np.bincount(places, sizes, len(labels)).min() >= min(5, sum(sizes))
 
 

@@ -58,8 +58,10 @@ def _share_interval(table: ConfusionMatrix, metric: Metric, share: float, spread
 
 
 def root_mean_square(sums: Sums, term: Term | None) -> float:
-    """The size of what one of these rows adds to a sum, or 0 if it is the same on every row."""
-    return float(np.sqrt(ratio(sums.product([term], [term]), sums.rows))) if term and term.column else 0.0
+    """The size of what one of these rows, or an id's worth of them, adds to a sum. It is 0 if all add the same."""
+    if not (term and term.column):
+        return 0.0
+    return float(np.sqrt(ratio(sums.product([term], [term]), sums.rows))) * (sums.valuation.rows_per_id or 1)
 
 
 def amount_grain(whole: ClassSums) -> float:

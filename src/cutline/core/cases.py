@@ -22,7 +22,7 @@ from cutline.core.grading import GradeCells, Panel
 from cutline.core.maturity import AgedRows, Cohorts
 from cutline.core.metric import VOLUME
 from cutline.core.payoff import MAX_SHARE
-from cutline.core.privacy import outcome_sizes, pooled
+from cutline.core.privacy import pooled_by_outcomes
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import COUNT, REPLICATE, RISK, WEIGHT, Key, RowValues, gather
 from cutline.core.rows import Grouping, Origin, Rows
@@ -218,13 +218,9 @@ class Cases:
         return self._parted(lambda cases: cases.cutoff_by, labels, np.arange(len(labels)))
 
     def split(self, column: str, thresholds: object = None, changes: object = None) -> dict[str, "Cases"]:
-        sizes = self._sizes(column)
-        labels, places = pooled(
-            self.groupings[column].labels, sizes + (self.unlabelled._sizes(column) if self.unlabelled else 0)
-        )
-        if self.unlabelled:
-            labels, again = pooled(labels, outcome_sizes(np.bincount(places, sizes, len(labels))))
-            places = again[places]
+        labelled = self._headcounts(column)
+        every = labelled + self.unlabelled._headcounts(column) if self.unlabelled else labelled
+        labels, places = pooled_by_outcomes(self.groupings[column].labels, every, labelled)
         return self._parted(lambda cases: cases.groupings[column], labels, places)
 
     def _parted(self, grouping: Callable[["Cases"], Any], labels: Sequence[str], places: Ints) -> dict[str, "Cases"]:
@@ -236,9 +232,9 @@ class Cases:
             if group.size or (more and more.size)
         }
 
-    def _sizes(self, column: str) -> Floats:
+    def _headcounts(self, column: str) -> Floats:
         grouping = self.groupings[column]
-        return np.bincount(grouping.codes, self.row_values.terms(()), len(grouping.labels)).astype(np.float64)
+        return self.sums(grouping.codes, len(grouping.labels)).headcount
 
     def _members(self, grouping: Grouping, places: Ints, groups: int) -> Sequence["Cases"]:
         """The rows of each group, given the group of each label."""

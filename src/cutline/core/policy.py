@@ -97,6 +97,9 @@ class Policy(FrozenMappings, MetricAttributes):
     """Rows without an outcome are in none of the four cells, and in every metric that needs no outcomes."""
     capacity: CapacityUse | None = field(default=None, repr=False, kw_only=True, metadata={"omit_none": True})
 
+    _cases: tuple[float, ...] = field(default=(), compare=False, repr=False, kw_only=True, metadata={"saved": False})
+    """Where rows share ids, at least how many ids each cell holds, and then each side of those without an outcome."""
+
     def metric(self, name: str) -> Estimate:
         """Any cutoff metric, with its interval.
 
@@ -187,7 +190,7 @@ def measure_policy(table: ConfusionMatrix, cutoff: Any, settings: Settings, opti
         found = count_metrics(table, alike, settings.confidence) if alike else []
         metrics |= {metric.name: estimate for metric, estimate in zip(alike, found, strict=True)}
     metrics |= amount_metrics(table, settings.confidence)
-    if table.valuation.amount and too_few([part.rows for part in table.parts]):
+    if table.valuation.amount and too_few([part.cases for part in table.parts]):
         metrics = rounded_amounts(metrics, amount_grain(table.whole), table.whole.events.rows, settings.bounds)
     metrics["profit"], gains = Estimate(None, reason=PROFIT.undefined), {}
     if settings.payoff:
@@ -216,6 +219,7 @@ def measure_policy(table: ConfusionMatrix, cutoff: Any, settings: Settings, opti
         sampling=CellSampling.of(table, settings),
         unlabelled_flagged=tidy(table.counts.unlabelled_flagged),
         unlabelled_passed=tidy(table.counts.unlabelled_passed),
+        _cases=tuple(float(part.cases) for part in table.parts) if table.valuation.clustered else (),
     )
 
 

@@ -1,4 +1,8 @@
-"""Keeping any one case from being read off a result, which is made to be forwarded."""
+"""Keeping any one case from being read off a result, which is made to be forwarded.
+
+A case is a row or, where rows share ids, an id. A *headcount* of rows has one more axis, at the end, which runs over
+the replicate groups, or has a single entry if rows are independent.
+"""
 
 import math
 from collections.abc import Sequence
@@ -11,11 +15,19 @@ from cutline.core.estimate import Estimate
 from cutline.core.rows import MISSING_GROUP
 
 APART = 10
-"""The fewest rows between two lines of a table that holds scores or money."""
+"""The fewest cases between two lines of a table that holds scores or money."""
 FEWEST = 5
-"""The fewest rows in a group, or behind an exact sum of amounts."""
+"""The fewest cases in a group, or behind an exact sum of amounts."""
 OTHER_GROUP = "(other)"
 _WITH_OTHERS = f" + {OTHER_GROUP}"
+
+
+def cases_in(headcounts: Any) -> Any:
+    """How many cases each set holds at least: its rows or, given those by replicate group, the groups that have any."""
+    rows = np.abs(headcounts)
+    if rows.shape[-1] == 1:
+        return rows[..., 0]
+    return np.maximum((rows > 1 - 1e-6).sum(axis=-1), rows.sum(axis=-1) > 1e-6)  # an engine may give parts of rows
 
 
 def are_few(rows: Any) -> Bools:
@@ -28,16 +40,17 @@ def too_few(rows: Any) -> bool:
 
 
 def spaced(positions: Floats, taken: Floats) -> Bools:
-    """Which lines to keep, given the rows before each and before the lines already `taken`, which ascend.
+    """Which lines to keep, given the headcounts before each and before the lines already `taken`, which ascend.
 
     A line at the very place of a taken one is kept, since it tells nothing more.
     """
-    padded = np.concatenate([[-np.inf], taken, [np.inf]])
-    above = padded.searchsorted(positions)
-    gap = np.minimum(padded[above] - positions, positions - padded[above - 1])
-    kept, last = gap < 1e-6, -math.inf
+    far = np.full((1, positions.shape[1]), np.inf)
+    padded = np.concatenate([-far, taken, far])
+    above = padded.sum(axis=1).searchsorted(positions.sum(axis=1))
+    gap = np.minimum(cases_in(padded[above] - positions), cases_in(positions - padded[above - 1]))
+    kept, last = gap < 1e-6, -far[0]
     for line in np.flatnonzero(gap > APART - 1e-6):
-        if positions[line] - last > APART - 1e-6:
+        if cases_in(positions[line] - last) > APART - 1e-6:
             kept[line], last = True, positions[line]
     return kept
 
@@ -65,30 +78,37 @@ def rounded_estimate(money: Estimate, grain: float) -> Estimate:
     return Estimate(value, low, high, money.se and max(grain, rounded(money.se, grain)), reason=money.reason)
 
 
-def pooled(labels: Sequence[str], rows: Floats | Ints) -> tuple[tuple[str, ...], Ints]:
-    """The groups once those of too few rows are pooled, and each label's place among them.
+def pooled(labels: Sequence[str], headcounts: Floats | Ints) -> tuple[tuple[str, ...], Ints]:
+    """The groups once those of too few cases are pooled, and each label's place among them.
 
     A pool that is still too small joins the smallest other group, or it could be found by subtraction.
 
-    >>> pooled(["a", "b", "c", "d"], np.array([9, 2, 7, 1]))
+    >>> pooled(["a", "b", "c", "d"], np.array([[9], [2], [7], [1]]))
     (('a', 'c + (other)'), array([0, 1, 1, 1]))
     """
-    tiny = (rows > 0) & (rows < FEWEST)
+    cases = cases_in(headcounts)
+    tiny = (cases > 0) & (cases < FEWEST)
     if not tiny.any() or tuple(labels) == (MISSING_GROUP,):
         return tuple(labels), np.arange(len(labels))
-    large = np.flatnonzero((rows >= FEWEST) & (np.array(labels) != OTHER_GROUP))
+    large = np.flatnonzero((cases >= FEWEST) & (np.array(labels) != OTHER_GROUP))
     names, places = [labels[place] for place in large.tolist()], np.full(len(labels), large.size)
     places[large] = np.arange(large.size)
-    if rows[places == large.size].sum() >= FEWEST or not large.size:
+    if cases_in(headcounts[places == large.size].sum(axis=0)) >= FEWEST or not large.size:
         return (*names, OTHER_GROUP), places
-    host = int(rows[large].argmin())
-    names[host] += _WITH_OTHERS
+    host = int(headcounts[large].sum(axis=1).argmin())
+    names[host] = own_label(names[host]) + _WITH_OTHERS
     return tuple(names), np.where(places == large.size, host, places)
 
 
-def outcome_sizes(labelled: Any) -> Floats:
-    """Sizes by which to pool the groups that have too few outcomes. One with none gives no outcome away."""
-    return np.where(labelled > 0, labelled, np.inf)
+def pooled_by_outcomes(labels: Sequence[str], every: Floats, labelled: Floats) -> tuple[tuple[str, ...], Ints]:
+    """As `pooled`, and then again by the rows with an outcome. A group with none gives no outcome away."""
+    labels, places = pooled(labels, every)
+    if np.array_equal(every, labelled):
+        return labels, places
+    outcomes = np.zeros((len(labels), labelled.shape[1]))
+    np.add.at(outcomes, places, labelled)
+    labels, again = pooled(labels, np.where(outcomes.any(axis=1, keepdims=True), outcomes, np.inf))
+    return labels, again[places]
 
 
 def own_label(label: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Floats, dot, ratio
+from cutline.core.privacy import cases_in
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import REPLICATE, WEIGHT, Key
 from cutline.core.valuation import ONE, Term, Valuation
@@ -26,6 +27,16 @@ class Sums:
     @property
     def rows(self) -> Any:
         return self.raw(())
+
+    @property
+    def headcount(self) -> Any:
+        """The rows, along one more axis: of the replicate groups if they share ids, and else of one entry."""
+        return self.raw((REPLICATE,)) if self.valuation.clustered else np.expand_dims(self.rows, -1)
+
+    @property
+    def cases(self) -> Any:
+        """The rows or, if they share ids, at least how many ids."""
+        return cases_in(self.headcount)
 
     @property
     def weight(self) -> Any:
@@ -159,6 +170,14 @@ class ClassSums:
     @property
     def rows(self) -> Any:
         return self.events.rows + self.others.rows
+
+    @property
+    def headcount(self) -> Any:
+        return self.events.headcount + self.others.headcount
+
+    @property
+    def cases(self) -> Any:
+        return cases_in(self.headcount)
 
     @property
     def rate(self) -> Any:

@@ -167,6 +167,12 @@ class Tally:
         blank = self.at([np.inf])[0].unlabelled[1:] if self.unlabelled else ()
         return float(sum(getattr(sums, measure) for sums in (self.whole.events, self.whole.others, *blank)))
 
+    @property
+    def headcount(self) -> Floats:
+        """That of all the rows, with an outcome or without."""
+        blank = self.at([np.inf])[0].unlabelled[1:] if self.unlabelled else ()
+        return sum((sums.headcount for sums in blank), self.whole.headcount)
+
     @cached_property
     def span(self) -> tuple[float, float]:
         """The lowest risk and the highest."""

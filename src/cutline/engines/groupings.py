@@ -43,7 +43,10 @@ class Coding:
 
     def pooled(self, sizes: Floats) -> "Coding":
         """With the groups of too few rows pooled."""
-        labels, places = pooled(self.labels, sizes)
+        return self.merged(*pooled(self.labels, sizes[:, None]))
+
+    def merged(self, labels: tuple[str, ...], places: Ints) -> "Coding":
+        """With each group gone to its place among these labels."""
         listed = None if self.sizes is None else np.bincount(places, self.sizes, len(labels)).astype(np.float64)
         return replace(self, labels=labels, codes=places[self.codes], sizes=listed, missing=int(places[self.missing]))
 

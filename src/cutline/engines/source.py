@@ -18,7 +18,8 @@ from cutline.core.grading import GradeCells
 from cutline.core.maturity import Cohorts
 from cutline.core.optimism import CutoffSearch
 from cutline.core.parsing import quoted
-from cutline.core.privacy import outcome_sizes, too_few
+from cutline.core.privacy import pooled_by_outcomes
+from cutline.core.replicates import GROUPS
 from cutline.core.roc import RocCurve
 from cutline.core.rule import Queue, queues_of
 from cutline.core.search import Goal
@@ -263,20 +264,27 @@ class Streamed:
             return usable(held.low[held.thinned(most, self.valuation)], exact)
 
         edges = {model: edges_of(model, held) for model, held in self.buckets.items()}
-        found = passes.tally(self.scan, edges, f"Splitting by {quoted(column)}", coding=coding)
-        labelled = np.zeros(len(coding.labels))
-        for (_, code), own in found.items():
-            labelled[code] = own.sums[()][:UNLABELLED].sum()
-        if pool and self.scan.classes > UNLABELLED and too_few(labelled):
-            coding = coding.pooled(outcome_sizes(labelled))
+
+        def tallied(coding: Coding) -> dict[int, dict[str, Tally]]:
             found = passes.tally(self.scan, edges, f"Splitting by {quoted(column)}", coding=coding)
-        by_id = self._replicates(thresholds, coding, edges)
-        tallies: dict[int, dict[str, Tally]] = {}
-        for (model, code), own in found.items():
-            held = own.widened(edges[model], self.buckets[model])
-            tallies.setdefault(code, {})[model] = held.tally(
-                self.valuation, self.scan.directions[model], by_id.get((model, code))
-            )
+            by_id = self._replicates(thresholds, coding, edges)
+            tallies: dict[int, dict[str, Tally]] = {}
+            for (model, code), own in found.items():
+                held = own.widened(edges[model], self.buckets[model])
+                tallies.setdefault(code, {})[model] = held.tally(
+                    self.valuation, self.scan.directions[model], by_id.get((model, code))
+                )
+            return tallies
+
+        tallies = tallied(coding)
+        if pool and (self.scan.classes > UNLABELLED or self.valuation.clustered):  # the coding knows only of rows
+            every, labelled = np.zeros((2, len(coding.labels), GROUPS if self.valuation.clustered else 1))
+            for code, own in tallies.items():
+                tally = own[self.settings.score[0]]
+                every[code], labelled[code] = tally.headcount, tally.whole.headcount
+            labels, places = pooled_by_outcomes(coding.labels, every, labelled)
+            if labels != coding.labels:
+                tallies = tallied(coding := coding.merged(labels, places))
         moved = self._moved(changes, coding)
         return {coding.labels[code]: StreamedGroup(tallies[code], moved[code]) for code in sorted(tallies)}
 

@@ -164,8 +164,8 @@ def _anonymised(result: Evaluation) -> Evaluation:
             return model
         if tally := model.tally:
             table = tally.at([tally.direction.threshold(cutoff) for cutoff in (found.cutoff, found.unassured_cutoff)])
-            events, others = np.ptp(table.fn.rows), np.ptp(table.tn.rows)
-            if events + others >= APART and not too_few([events, others]):
+            between = table.passed.between()
+            if between.cases[0] >= APART and not too_few([between.events.cases, between.others.cases]):
                 return model
         return replace(model, assurance=replace(found, cost=rounded_estimate(found.cost, grain)))
 

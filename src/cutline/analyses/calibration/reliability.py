@@ -107,7 +107,7 @@ def measure_reliability(roc: RocCurve, confidence: float, seed: int) -> Reliabil
 
     tally, blocks = roc.tally, roc.steps.pooled
     edges = tally.spread(_CURVE_POINTS)[1:-1]
-    bins = tally.bins(edges[spaced(tally.at(edges).passed.rows, np.array([0, tally.whole.rows]))])
+    bins = tally.bins(edges[spaced(tally.at(edges).passed.headcount, np.outer([0, 1], tally.whole.headcount))])
     rate = predicted_rate(tally, bins)
     starts = np.concatenate([[-np.inf], roc.risk])[blocks.first_step + 1] + tally.direction.offset
     fitted = blocks.rate[np.maximum(starts.searchsorted(rate * (1 + 1e-9), "right") - 1, 0)]

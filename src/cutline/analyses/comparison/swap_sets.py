@@ -27,8 +27,8 @@ class Swapped:
     """With each row weighted by what its outcome changes in that profit."""
     unlabelled: float = 0
     """The rows without an outcome that swap too. No other figure here counts them."""
-    cases: tuple[float, float] | None = field(default=None, compare=False, metadata={"saved": False})
-    """How many events and other rows it holds, unweighted."""
+    cases: tuple[float, ...] | None = field(default=None, compare=False, metadata={"saved": False})
+    """How many rows it holds, or ids if those repeat: in all, among its events, and among its other rows."""
 
 
 @dataclass(frozen=True)
@@ -76,15 +76,15 @@ def _swapped(rows: ClassSums, settings: Settings) -> Swapped:
         float(rows.total(valuation.amount)) if valuation.amount else None,
         float(0.0 - saved) if settings.payoff else None,
         _bad_rate_for(rows, -saved),
-        cases=(float(rows.events.rows), float(rows.others.rows)),
+        cases=(float(rows.cases), float(rows.events.cases), float(rows.others.cases)),
     )
 
 
 def anonymised(swaps: SwapSet, grains: Grains) -> SwapSet:
     """Both sides are treated alike, or one could be found from the other by subtraction."""
     sides = swaps.swap_in, swaps.swap_out
-    cases = np.array([side.cases or (side.events, side.rows - (side.events or 0)) for side in sides])
-    if too_few(cases.sum(axis=1)):
+    cases = np.array([side.cases or (side.rows, side.events, side.rows - (side.events or 0)) for side in sides])
+    if too_few(cases[:, 0]):
         unsaid = Estimate(None, reason="so few rows would single out cases")
         into, out = (Swapped(side.rows, None, unsaid, None, None, None, side.unlabelled) for side in sides)
         return replace(swaps, swap_in=into, swap_out=out, gain=None, tipping_bad_rate=None)

@@ -14,7 +14,7 @@ from cutline.core.arrays import Floats, ratio
 from cutline.core.optimism import Choice
 from cutline.core.payoff import CELLS
 from cutline.core.policy import Policy
-from cutline.core.privacy import grain_for, rounded, spaced, too_few
+from cutline.core.privacy import cases_in, grain_for, rounded, spaced, too_few
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation, ModelResult
@@ -57,8 +57,8 @@ def with_amounts_apart(model: Model, policies: Fields) -> Fields:
     exact: list[Floats] = []
 
     def apart(choice: Choice, policy: Policy) -> Policy:
-        rows = np.array([part.rows for part in choice.table.parts])
-        if any(too_few(np.abs(rows - earlier)) for earlier in exact):
+        rows = np.array([part.headcount for part in choice.table.parts])
+        if any(too_few(cases_in(rows - earlier)) for earlier in exact):
             return policy._with_rounded_amounts(amount_grain(whole), whole.events.rows, model.settings.bounds)
         exact.append(rows)
         return policy
@@ -77,26 +77,26 @@ def anonymised(result: Evaluation) -> Evaluation:
 def _thinned(result: Evaluation, model: ModelResult, grains: Grains) -> ModelResult:
     """The stated policies stay as they are. The strategy lines keep apart from them, and the other stops from both."""
     stops = model.stops
-    events, others = _rows_passed(result, model)
-    rows, flagged = events + others + _unlabelled_passed(result, model), stops.counts.flagged
+    events, others, unlabelled = _passed(result, model)
+    rows, flagged = events + others + unlabelled, stops.counts.flagged
 
     def stop_of(weight: float) -> int:
         return int(np.abs(flagged - weight).argmin())
 
     policies = [policy for policy in (*model.at_cutoffs, model.best, model.nearest) if policy]
-    kept = np.zeros(rows.size, bool)
+    kept = np.zeros(len(rows), bool)
     kept[[0, -1, *(stop_of(float(policy.flagged)) for policy in policies)]] = True
     if stops.known:  # the edges of the unseen ranges
         kept[np.flatnonzero(stops.known)[[0, -1]]] = True
     place = {cutoff: stop for stop, cutoff in enumerate(stops.cutoff)}  # in an old file a line may be no stop
     lines = {place[line.cutoff] if line.cutoff in place else stop_of(line.flagged): line for line in model.strategy}
-    stated, exact = kept.copy(), np.zeros(rows.size, bool)
-    for wanted in (np.flatnonzero(stated), np.array(sorted(lines), int), np.arange(rows.size)):
+    stated, exact = kept.copy(), np.zeros(len(rows), bool)
+    for wanted in (np.flatnonzero(stated), np.array(sorted(lines), int), np.arange(len(rows))):
         wanted = wanted[spaced(rows[wanted], rows[kept])]
         if stops.unlabelled_passed:  # the rows with an outcome must keep apart too
             wanted = wanted[spaced((events + others)[wanted], (events + others)[kept])]
         kept[wanted] = True
-        if model.tally and not too_few(np.diff([events[kept], others[kept]])):
+        if model.tally and not too_few(cases_in(np.diff([events[kept], others[kept]], axis=1))):
             exact = kept.copy()
     places = np.flatnonzero(kept).tolist()
     money = {stop: _money(stops, stop, None if exact[stop] else grains, keep_total=stated[stop]) for stop in places}
@@ -130,12 +130,18 @@ def _money(stops: CutoffTable, stop: int, grains: Grains | None, *, keep_total: 
     return shown
 
 
-def _rows_passed(result: Evaluation, model: ModelResult) -> tuple[Floats, Floats]:
-    """How many events, and other rows, each stop passes; once weighted rows are gone, at least how many."""
-    stops = model.stops
+def _passed(result: Evaluation, model: ModelResult) -> tuple[Any, ...]:
+    """The headcounts of the events, the other rows and the rows without an outcome that each stop passes."""
     if tally := model.tally:
-        table = tally.at(tally.direction.threshold([np.inf if cutoff is None else cutoff for cutoff in stops.cutoff]))
-        return table.fn.rows, table.tn.rows
+        table = tally.at(tally.direction.threshold([np.inf if at is None else at for at in model.stops.cutoff]))
+        return table.fn.headcount, table.tn.headcount, table.unlabelled[1].headcount if table.unlabelled else 0
+    rows = *_rows_passed(result, model), _unlabelled_passed(result, model)
+    return tuple(np.expand_dims(each, -1) for each in rows)
+
+
+def _rows_passed(result: Evaluation, model: ModelResult) -> tuple[Floats, Floats]:
+    """From a saved file, how many events and other rows each stop passes or, under weights, at least how many."""
+    stops = model.stops
     if result.settings.weight:
         return np.zeros(len(stops.cutoff)), np.arange(float(len(stops.cutoff)))
     classes = (stops.fn, result.events), (stops.tn, result.rows - result.events)

@@ -15,7 +15,7 @@ from cutline.core.finding import Findings, Messages
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.paired_gain import paired_gain
-from cutline.core.privacy import rounded_estimate, too_few
+from cutline.core.privacy import cases_in, rounded_estimate, too_few
 from cutline.core.rule import CutoffRule, ExpectedValueRule, Rule
 from cutline.core.source import RuleChange
 from cutline.core.sums import variance
@@ -134,7 +134,7 @@ def _anonymised(result: Evaluation) -> Evaluation:
                 if each and each.cutoff is not None
             ]
             table = tally.at([break_even - tally.direction.offset, -np.inf, np.inf, *stated])
-            if not too_few([np.abs(passed - passed[0]) for passed in (table.fn.rows, table.tn.rows)]):
+            if not too_few([cases_in(passed - passed[0]) for passed in (table.fn.headcount, table.tn.headcount)]):
                 return model
         profit, cost = (rounded_estimate(each, grain) for each in (found.profit, found.cost))
         return replace(model, face_value=replace(found, profit=profit, cost=cost))

@@ -14,7 +14,7 @@ from cutline.core.estimate import Estimate, finite
 from cutline.core.judging import Judged, gain_over, moved_rows
 from cutline.core.limit import Limit
 from cutline.core.metric import PROFIT, VOLUME, Metric
-from cutline.core.privacy import APART, grain_for, rounded_estimate, too_few
+from cutline.core.privacy import APART, cases_in, grain_for, rounded_estimate, too_few
 from cutline.core.progress import doing
 from cutline.core.rule import ExpectedValueRule
 
@@ -77,8 +77,8 @@ def _anonymised(found: LimitCost, model: Model, limit: Limit | None, old: Judged
     """The two rules may differ by so few cases that the cost would tell their amounts."""
     moved = moved_rows(model.source, old.steps[0], new.steps[0])
     events, others = moved.out.events + moved.into.events, moved.out.others + moved.into.others
-    cells = [part.rows for each in (old, new) for part in each.table.parts]
-    if events.rows + others.rows >= APART and not too_few([events.rows, others.rows, *cells]):
+    cells = [part.cases for each in (old, new) for part in each.table.parts]
+    if cases_in(events.headcount + others.headcount) >= APART and not too_few([events.cases, others.cases, *cells]):
         return found
     found = replace(found, lifted_value=None) if limit and (limit.metric.by_amount or limit.metric is PROFIT) else found
     return replace(found, cost=rounded_estimate(found.cost, grain)) if (grain := _grain(model)) else found

@@ -18,7 +18,7 @@ from cutline.core.judging import Judged, judge
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.parsing import fold, quoted, unknown
-from cutline.core.privacy import APART, OTHER_GROUP
+from cutline.core.privacy import APART, OTHER_GROUP, cases_in
 from cutline.core.rows import MISSING_GROUP
 from cutline.core.rule import GroupRule
 from cutline.core.search import Goal, best_threshold
@@ -74,7 +74,7 @@ def by_group(model: Model, tallies: Tallies, single: Judged) -> Judged | None:
     settings, whole, threshold = model.settings, model.tally, single.choice.threshold
     assert settings.cutoff_by is not None
     assert model.search is not None
-    own = [label for label, tally in tallies.items() if tally.whole.rows >= APART and not tally.coverage.selected]
+    own = [label for label, tally in tallies.items() if tally.whole.cases >= APART and not tally.coverage.selected]
     if len(own) < 2:
         return None
     guarded = earns_on_amount(whole) and any(eased_by_passing(limit, whole) for limit in settings.bounds)
@@ -117,4 +117,4 @@ def in_each_group(rule: GroupRule, tallies: Tallies, *, known: bool) -> tuple[Gr
         bad_rate = finite(ratio(counts.fn, counts.fn + counts.tn)) if known else None
         return GroupCutoff(label, cutoff, tidy(tally.total("rows")), finite(counts.passed / counts.scored), bad_rate)
 
-    return tuple(line(label, tally) for label, tally in tallies.items() if tally.total("rows") >= APART)
+    return tuple(line(label, tally) for label, tally in tallies.items() if cases_in(tally.headcount) >= APART)

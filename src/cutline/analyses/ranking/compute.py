@@ -148,7 +148,9 @@ def _anonymised(result: Evaluation) -> Evaluation:
     def counts_alone(model: ModelResult) -> ModelResult:
         return replace(model, deciles=tuple(replace(line, from_score=None, to_score=None) for line in model.deciles))
 
-    return result._with_models(counts_alone) if result.rows < 10 * APART else result
+    return (
+        result._with_models(counts_alone) if min(result.rows, result.clusters or result.rows) < 10 * APART else result
+    )
 
 
 RANKING = Analysis("ranking", for_model=_for_model, anonymised=_anonymised, findings=finding, methods=_methods)

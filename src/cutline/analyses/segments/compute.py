@@ -29,7 +29,7 @@ from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.parsing import fold, quoted, unknown
 from cutline.core.policy import Policy, measure_policy
-from cutline.core.privacy import OTHER_GROUP, own_label
+from cutline.core.privacy import OTHER_GROUP, cases_in, own_label
 from cutline.core.progress import doing
 from cutline.core.roc import RocCurve
 from cutline.core.rows import MISSING_GROUP
@@ -125,9 +125,9 @@ def _segment(run: Run, alpha: float, labelled: tuple[str, Group]) -> Segment:
         if name != run.champion.name and run.settings.payoff and (old := judged.get(run.champion.name)):
             moved = moved_rows(group, old.steps[0], new.steps[0])
             classes = [sums for side in (moved.out, moved.into) for sums in (side.events, side.others)]
-            staked = (sums for sums in classes if any(term.column for term in sums.valuation.saved(sums.event)))
+            staked = sum(s.headcount * any(term.column for term in s.valuation.saved(s.event)) for s in classes)
             gain = gain_over(group, old, new, PROFIT, confidence)
-            models[name] = replace(models[name], profit_gain=gain, moved_rows=float(sum(s.rows for s in staked)))
+            models[name] = replace(models[name], profit_gain=gain, moved_rows=float(cases_in(staked)))
     whole = group.tally(run.champion.name).whole
     few = min(whole.events.rows, whole.others.rows) < AMPLE
     for name, model in run.models.items():

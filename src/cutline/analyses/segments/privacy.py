@@ -85,6 +85,8 @@ def _policies(groups: Sequence[Segment], policies: Sequence[Policy], grains: Gra
     """One cutoff in each group. Where it is only a few rows from an earlier one, it rests on those rows."""
     rows = _rows(groups, policies)
     moved = earlier.moved(rows[:, 2:])
+    if ids := [policy._cases[:4] for policy in policies if policy._cases]:
+        rows = np.array(ids, float)
     policies = _amounts_apart(groups, policies, rows, grains.amount, np.asarray(are_few(moved).any(axis=(0, 2))))
     if not grains.profit:
         return list(policies)
@@ -113,7 +115,8 @@ def _amounts_apart(
     groups: Sequence[Segment], policies: Sequence[Policy], rows: Floats, grain: float, close: Bools
 ) -> list[Policy]:
     """A group with too few rows in a cell has its amounts rounded. So must another, or subtraction would undo that."""
-    few = [too_few([*own, p.unlabelled_flagged, p.unlabelled_passed]) for own, p in zip(rows, policies, strict=True)]
+    blanks = [p._cases[4:] or (p.unlabelled_flagged, p.unlabelled_passed) for p in policies]
+    few = [too_few([*own, *more]) for own, more in zip(rows, blanks, strict=True)]
     few = [own or bool(near) for own, near in zip(few, close, strict=True)]
     full = [place for place, own in enumerate(rows) if own.min() >= FEWEST and not few[place]]
     hosts = [min(full, key=lambda place: groups[place].rows)] if full else range(len(groups))

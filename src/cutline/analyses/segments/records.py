@@ -27,7 +27,7 @@ class GroupModel(Measured):
     profit_gain: Estimate | None = None
     """The group's part of this challenger's apparent gain over the champion."""
     moved_rows: float = field(default=1, compare=False, metadata={"saved": False})
-    """How many rows that gain rests on. Once that is forgotten, it may be a single one."""
+    """How many cases that gain rests on. Once that is forgotten, it may be a single one."""
     misjudged: bool = False
     """Whether a group with few events has surely more or fewer than predicted, and not as the whole table has."""
     stability: Stability | None = None

@@ -44,7 +44,7 @@ def measure_selection(old: Model, new: Model, moved: DiscordantRows | None, gain
     tipping = tipping_rate(passing_stakes(into, new.tally, priced=priced(new)), gain)
     pairs = zip(stresses(old, old.choice), stresses(new, new.choice), strict=False)
     stressed = tuple(gain + (after.gain or 0) - (before.gain or 0) for before, after in pairs)
-    return Selection(narrowed, *sizes, finite(tipping) if into.rows >= APART else None, stressed)
+    return Selection(narrowed, *sizes, finite(tipping) if into.cases >= APART else None, stressed)
 
 
 def supports(selection: Selection | None, measure: str, winner: str, gain: float) -> bool:

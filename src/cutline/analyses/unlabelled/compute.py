@@ -68,7 +68,7 @@ def stresses(model: Model, choice: Choice) -> tuple[Stress, ...]:
 
 def _passed(model: Model, policy: str, cutoff: float | None, choice: Choice) -> PassedUnlabelled:
     blank, payoff = choice.table.unlabelled[1], model.settings.payoff
-    if payoff and payoff.columns and blank.rows < APART:  # their money would be that of single cases
+    if payoff and payoff.columns and blank.cases < APART:  # their money would be that of single cases
         return PassedUnlabelled(policy, cutoff, tidy(blank.weight), None, ())
     tipping = tipping_rate(passing_stakes(blank, model.tally, priced=priced(model)))
     return PassedUnlabelled(policy, cutoff, tidy(blank.weight), finite(tipping), stresses(model, choice))

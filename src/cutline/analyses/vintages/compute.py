@@ -84,7 +84,7 @@ def _for_table(run: Run) -> Fields:
 def _curves(
     cohorts: Cohorts, labels: Sequence[str], codes: Ints, among: Bools, how: Maturity
 ) -> Iterator[VintageCurve]:
-    names, places = pooled(labels, np.bincount(codes[among], cohorts.rows[among], len(labels)))
+    names, places = pooled(labels, np.bincount(codes[among], cohorts.rows[among], len(labels))[:, None])
     for place, name in enumerate(names):
         own = among & (places[codes] == place)
         if (rows := cohorts.rows[own].sum()) >= FEWEST and (steps := int(cohorts.seen[own].min())):
