@@ -121,7 +121,8 @@ class RankingIntervals(Panel):
     def trial(self, rng: np.random.Generator, number: int) -> dict[str, float]:
         ranking = cl.evaluate(self.sample(rng), outcome="outcome", score="old")["old"].ranking
         titles = {"ks": "KS", "average_precision": "Average precision", "partial_auc": "Partial AUC"}
-        return {f"{titles[name]} covered": _holds(getattr(ranking, name), true) for name, true in self.truth.items()}
+        given = {name: found for name in titles if (found := getattr(ranking, name)).low is not None}
+        return {f"{titles[name]} covered": _holds(found, self.truth[name]) for name, found in given.items()}
 
 
 class PanelAlarms(Panel):

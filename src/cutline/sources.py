@@ -17,6 +17,7 @@ from cutline.core.settings import Settings
 from cutline.core.source import Source
 from cutline.data import check_codes, frames, runtime
 from cutline.data.loading import load
+from cutline.data.maturity import check_declined
 
 if TYPE_CHECKING:
     from cutline.engines.validation import Scan
@@ -58,6 +59,8 @@ def source_of(
 def _check_scores(source: Source, settings: Settings, refuse_blanks: Callable[[], None] | None) -> None:
     """The checks that need the tallies."""
     check_codes(source, settings)
+    for model in settings.score if settings.maturity else ():
+        check_declined(source.tally(model), model, settings)
     if settings.capacity and source.tally(settings.score[0]).unlabelled:
         raise InputError(
             f"Some rows have no outcome. They would take places under the limit {settings.capacity}, and what those "

@@ -261,7 +261,17 @@ def test_other_ranking_measures_have_the_error_that_resampling_shows(metric, by_
     found = getattr(judge(table, id="who", weight="w", score="old", payoff=None)["old"].ranking, metric)
     drawn = cl.bootstrap(metric, table["y"], table["old"], id=table["who"], sample_weight=table["w"], resamples=400)
     assert found.se == pytest.approx(drawn.se, rel=0.15)
-    assert found.low < found.value < found.high
+    if by_id and metric == "average_precision":
+        assert (found.low, found.high) == (None, None)
+    else:
+        assert found.low < found.value < found.high
+
+
+def test_the_auc_interval_is_symmetric_in_the_log_odds():
+    auc = judge(id="who")["old"].ranking.roc_auc
+    reach = logit(auc.high) - logit(auc.value)
+    assert logit(auc.value) - logit(auc.low) == pytest.approx(reach)
+    assert reach == pytest.approx(2 * auc.se / (auc.value * (1 - auc.value)), rel=0.02)
 
 
 def test_bootstrap_resamples_whole_ids():

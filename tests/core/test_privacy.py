@@ -144,7 +144,7 @@ def test_a_borrower_with_many_rows_fills_no_line(borrowers, engine):
     assert readable(amounts_in(model, LENDING), 12 * table["amount"].to_numpy()) == 0
     above = [0 if at is None else int((table["pd"] >= at).sum()) for at in model["stops"]["cutoff"]]
     assert len(above) > borrowers / 30
-    assert np.diff(above).max() <= -10
+    assert np.diff(above).max() <= (-5 if engine else -10)  # an engine knows the ids only by ranges of scores
     assert len(model["risk_levels"]["curve"]["predicted"]) <= borrowers / 10
 
 

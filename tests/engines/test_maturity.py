@@ -184,10 +184,31 @@ def test_refusals(table, more, message):
             judge(data, **more)
 
 
-def test_a_case_without_a_start_is_dropped_when_asked():
+def test_a_case_without_a_start_has_no_outcome_when_asked():
     for data in (spoilt(start=None), spoilt(start=None).lazy()):
         result = judge(data, missing="drop", period="year")
-        assert (result.origin.dropped, result.rows + result.unlabelled) == (1, len(BOOK) - 1)
+        assert (result.origin.dropped, result.rows + result.unlabelled) == (0, len(BOOK))
+        assert result.unlabelled == result.origin.too_young + 1
+        assert "outcomes_missing" in codes(result)
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_declined_applicants_never_count_as_good(lazy):
+    booked = pl.col("pd") < BOOK["pd"].quantile(0.75)
+    dated = BOOK.with_columns(pl.when(booked).then("event"))
+    with pytest.raises(cl.InputError, match="declined would count as good"):
+        judge(dated.lazy() if lazy else dated)
+    undated = dated.with_columns(pl.when(booked).then("start"))
+    result = judge(undated.lazy() if lazy else undated, missing="drop", payoff="fn=-1,tn=1", period="year")
+    assert (result.rows, result.origin.too_young) == (len(BOOK.filter(booked & OLD)), len(BOOK.filter(booked & ~OLD)))
+    assert result.baselines["pass_everyone"].profit.value is None
+    assert float(result["pd"].best.approval_rate) == pytest.approx(0.75, abs=0.01)
+    assert sum(curve.rows for curve in result.vintages.by_score) == result.rows
+    assert "scores_shifted" not in codes(result)
+
+
+def test_a_score_that_runs_the_wrong_way_is_not_taken_for_declined_applicants():
+    assert "score_runs_wrong_way" in codes(judge(BOOK.with_columns(pd=1 - pl.col("pd") - BAD)))
 
 
 def test_monitor_needs_its_own_as_of_date():

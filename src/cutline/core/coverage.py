@@ -20,6 +20,8 @@ SAFE, RISKY = -1, 1
 """The two sides of a scale."""
 LEAST_SHARE = 0.2
 """Of the rows in a range of scores that must have outcomes, for anything to be claimed there."""
+MATERIAL = 0.05
+"""Of the events: so many hidden or hand-picked rows can bend an event rate."""
 _LEANING = 0.7  # the chance that a row without an outcome lies further to one side than a row with one
 _ODDS = 1000  # against luck, for a lean or a range to count
 
@@ -153,6 +155,16 @@ def _gap(tally: Tally, low: float, high: float) -> tuple[float, ...]:
     rows = np.diff(_beyond(tally.at([low, *gap, high]), SAFE, "rows")).T
     sure = min(map(_log_likelihood_ratio, (rows[:2], rows[1:]))) > math.log(_ODDS * rows.sum())
     return tuple(gap) if sure else ()
+
+
+def selected_otherwise(tally: Tally, too_young: float | None) -> bool:
+    """Whether more than this score decided which rows have outcomes, so that those may be unlike their peers."""
+    seen, blank = tally.seen, tally.total("rows") - tally.whole.rows
+    if not seen.selected or blank <= (too_young or 0):
+        return False
+    table = tally.at([seen.low, *seen.gap, seen.high])
+    known, lacking = (np.diff(passed.rows)[::2].sum() for passed in (table.passed, table.unlabelled[1]))
+    return bool(max(lacking - (too_young or 0), tally.whole.rows - known) > MATERIAL * tally.whole.events.rows)
 
 
 def unsettled_edges(tally: Tally) -> list[Bools]:

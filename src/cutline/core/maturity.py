@@ -22,8 +22,8 @@ from cutline.core.parsing import assignments, choice, fold, quoted
 TICKS = 64
 MONTH_START, MONTH_END = 0, 32
 """The days of an event, and of a start, that name only a month. Their ages are then whole calendar months."""
-UNDATED, NEVER = -1.0, 1e12
-"""The ticks of a missing start, and of a missing event."""
+UNDATED, NEVER = 1e11, 1e12
+"""The ticks of a missing start, and of a missing event. Both lie ahead, so such a case has no age."""
 NO_EVENT, EVENT, TOO_YOUNG, NO_START = range(4)
 MOST_STEPS = 24
 """Of a curve, up to the horizon."""

@@ -56,7 +56,7 @@ class Origin(FrozenMappings):
     """The code page that was assumed for a text file, if its labels could read otherwise in another."""
     left_out: LeftOut | None = field(default=None, metadata={"omit_none": True})
     too_young: int | None = field(default=None, metadata={"omit_none": True})
-    """Under `maturity`, the rows that have no outcome for their age. No other row then lacks one."""
+    """Under `maturity`, the rows that have no outcome for their age. Any others without one have no start."""
     clusters: Clusters | None = field(default=None, metadata={"omit_none": True})
     """None if no column was taken for ids."""
 

@@ -87,6 +87,13 @@ def blank_outcomes(title: str, count: int, place: str) -> InputError:
     )
 
 
+def no_start(title: str, count: int, place: str) -> InputError:
+    return InputError(
+        f"{_found(title, count, 'missing', place)}. Fill them in or, for cases that never started, such as declined "
+        'applicants, set missing="drop" (--missing drop): they then count as rows with no outcome.'
+    )
+
+
 def undeclared_codes(
     model: str,
     codes: Sequence[float],

@@ -133,7 +133,8 @@ def check(table: Table, settings: Settings, *, optional: bool) -> Checked:
     priced = all(name in columns for name in roles["payoff"])
     blank = _blank_outcomes(known, live)
     absent = {settings.outcome: known.absent} if known and blank is None else {}
-    absent |= {settings.date: undated} if settings.date and undated is not None else {}
+    if undated is not None and settings.missing != "drop" and (refused := among(undated, live)).any():
+        raise faults.no_start(*tally(columns[settings.date or ""], refused))
     needed = [name for role in NUMERIC for name in roles[role] if priced or role != "payoff"]
     for name in dict.fromkeys(needed):
         if (found := gaps(columns[name], numbers[name], live)) is not None:
@@ -150,8 +151,8 @@ def check(table: Table, settings: Settings, *, optional: bool) -> Checked:
     checked = Checked(
         columns, numbers, mark, known.events, keep, priced, replace(origin, event=known.event, other=known.other)
     )
-    if settings.maturity:
-        young = 0 if blank is None else _size(table, among(blank, keep), numbers, settings)
+    if undated is not None:
+        young = 0 if blank is None else _size(table, among(blank & ~undated, keep), numbers, settings)
         checked = replace(checked, origin=replace(checked.origin, too_young=young))
     if blank is None or not (blank := among(blank, keep)).any():
         return checked

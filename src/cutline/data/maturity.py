@@ -5,16 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats, Ints
+from cutline.core.arrays import Bools, Floats, Ints, ratio
+from cutline.core.coverage import LEAST_SHARE
 from cutline.core.errors import InputError
 from cutline.core.maturity import EVENT, MONTH_END, MONTH_START, NEVER, NO_START, TICKS, TOO_YOUNG, UNDATED, Maturity
 from cutline.core.parsing import quoted
 from cutline.core.settings import Settings
+from cutline.core.tally import Tally
 from cutline.data import dates, faults
 from cutline.data.column import Column, Table
 from cutline.data.distinct import cell
 from cutline.data.numbers import among, tally
 from cutline.data.outcomes import Outcome
+
+_SURPRISE = 4.5  # standard errors
 
 
 def in_use(settings: Settings, found: Collection[str]) -> Maturity | None:
@@ -43,20 +47,42 @@ def aged(table: Table, settings: Settings) -> tuple[Table, tuple[Ints, Ints] | N
 def read_states(
     states: Column, maturity: Maturity, live: Bools | None, optional: bool
 ) -> tuple[Outcome, Bools] | tuple[None, None]:
-    """The outcome, which the young lack, and the cases that have no start. If `optional`, all may be young."""
+    """The outcome, which the young and those with no start lack, and the latter. If `optional`, all may lack one."""
     codes = np.asarray(states.cells)
     if not among(codes < TOO_YOUNG, live).any():
         if optional:
             return None, None
         raise faults.none_old_enough(maturity)
-    return Outcome(codes == EVENT, codes == TOO_YOUNG, "1", "0"), codes == NO_START
+    return Outcome(codes == EVENT, codes >= TOO_YOUNG, "1", "0"), codes == NO_START
+
+
+def check_declined(tally: Tally, model: str, settings: Settings) -> None:
+    """Refuse a book whose events all but stop at the risky end of a score, as where the declined count as good.
+
+    The rows beyond each threshold are set against as many just before it, which must be riskier than the rest.
+    """
+    table = tally.grid[1]
+    top, events = (table.tp.rows + table.fp.rows)[::-1], table.tp.rows[::-1]
+    beside = np.minimum(top, (top[-1] - top) / 2)
+    found, expected = ratio(events * beside, top), np.interp(top + beside, top, events) - events
+    rising = expected * (top[-1] - top) > (events[-1] - events) * beside
+    surprise = ratio(expected - found, np.sqrt((expected + found) * (tally.valuation.rows_per_id or 1)))
+    stopped = rising & (found < LEAST_SHARE * expected) & (surprise > _SURPRISE)
+    if stopped.any():
+        at = int(np.where(stopped, surprise, 0).argmax())
+        raise InputError(
+            f"The {top[at]:,.0f} rows that {quoted(model)} finds riskiest, of those old enough, have {events[at]:,.0f} "
+            f"dates in {quoted(settings.outcome)} within the horizon, where the rows just before them would give "
+            f"{expected[at] * top[at] / beside[at]:,.0f}. Applicants who were declined would count as good. Blank "
+            f'their {quoted(settings.date)} and set missing="drop" (--missing drop), so that they have no outcome.'
+        )
 
 
 def read_ticks(start: Column, event: Column, maturity: Maturity, order: str | None) -> tuple[Floats, Floats]:
     """Both dates of each case. Refuses an event that comes before its start."""
     starts = _ticks(start, maturity, order, MONTH_END, UNDATED)
     events = _ticks(event, maturity, order, MONTH_START, NEVER)
-    rows = np.flatnonzero(events < starts)
+    rows = np.flatnonzero((events < starts) & (starts != UNDATED))
     vague = (starts[rows] % TICKS == MONTH_END) | (events[rows] % TICKS == MONTH_START)
     if (rows := rows[~vague | (events[rows] // TICKS < starts[rows] // TICKS)]).size:
         title, count, place = tally(event, np.isin(np.arange(starts.size), rows))

@@ -11,11 +11,12 @@ import numpy as np
 
 from cutline.analyses.base import Analysis, Fields, Model
 from cutline.analyses.calibration import reliability
-from cutline.analyses.calibration.diagnosis import Diagnosis, diagnose
+from cutline.analyses.calibration.diagnosis import Diagnosis, despite_selection, diagnose
 from cutline.analyses.calibration.reliability import Bin, Reliability
 from cutline.analyses.calibration.scoring_rules import brier_parts, loss_and_skill
 from cutline.core import formatting
 from cutline.core.binomial import jeffreys_tails
+from cutline.core.coverage import selected_otherwise
 from cutline.core.estimate import Estimate, proportion, tidy
 from cutline.core.finding import Findings, Messages
 from cutline.core.logistic import CalibrationLines, Fit
@@ -115,8 +116,11 @@ def _for_model(model: Model) -> Fields:
     bins = reliability.binned(tally, edges, confidence)
     found = measure_calibration(model.roc, model.lines, bins, confidence)
     certain = tally.at([np.nextafter(-tally.direction.offset, 1), 1 - tally.direction.offset])
+    conclusion = diagnose(tally, edges, bins, found.intercept, found.slope, 1 - confidence)
+    if selected_otherwise(model.tally, model.source.origin.too_young):
+        conclusion = despite_selection(conclusion, model.tally)
     risk_levels = RiskLevels(
-        conclusion=diagnose(tally, edges, bins, found.intercept, found.slope, 1 - confidence),
+        conclusion=conclusion,
         bins=bins,
         curve=reliability.measure_reliability(model.roc, confidence, model.settings.seed),
         impossible=(tidy(certain.fn.rows[0]), tidy(certain.fp.rows[1])),

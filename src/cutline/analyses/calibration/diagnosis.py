@@ -9,11 +9,13 @@ from cutline.analyses.calibration.reliability import Bin, predicted_rate
 from cutline.core import formatting
 from cutline.core.arrays import Floats
 from cutline.core.binomial import TRIVIAL, log_odds, tails_beyond_trivial
+from cutline.core.coverage import RISKY, SAFE
 from cutline.core.estimate import Estimate
 from cutline.core.tally import Tally
 
 RIGHT, UNKNOWN = "right", "not enough evidence"
 HIGH, LOW, EXTREME, TIMID = "too high", "too low", "too extreme", "too timid"
+SELECTION = "selection"
 _LEVEL, _SPREAD, _SHAPE = 0.5, 0.25, 0.25  # each test's share of the allowance
 _RULED_OUT = math.log(1.5)  # "right" needs the data to rule out an error of this size
 
@@ -80,6 +82,27 @@ def diagnose(
     detail = " at every level of risk." if everywhere else f". The gap is clearest {off}." if off else "."
     message = f"The probabilities are {verdict} ({lead}){detail}" + (f" Likely cause: {cause}." if cause else "")
     return Diagnosis(verdict, message, where, cause)
+
+
+def despite_selection(found: Diagnosis, tally: Tally) -> Diagnosis:
+    """What is left of a diagnosis where more than the score decided which rows have outcomes.
+
+    Hiding risky rows makes a right model look too high. A fault stands if it runs the other way, or if no outcomes
+    of the hidden rows could undo it.
+    """
+    whole, blank = tally.whole, tally.at([math.inf])[0].unlabelled[1]
+    excess = whole.total(*tally.probability) + blank.total(*tally.probability) - whole.events.weight
+    stands = {
+        HIGH: RISKY not in tally.seen.selected or excess > blank.weight,
+        LOW: SAFE not in tally.seen.selected or excess < 0,
+    }
+    if not found.miscalibrated or stands.get(found.verdict):
+        return found
+    message = (
+        f"The probabilities cannot be judged. They look {found.brief} on the rows with an outcome, but among rows "
+        "that score alike only some have one, and that selection could be the cause."
+    )
+    return Diagnosis(UNKNOWN, message, cause=SELECTION)
 
 
 def _shows(estimate: Estimate, alpha: float) -> bool:

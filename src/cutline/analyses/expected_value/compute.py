@@ -85,7 +85,8 @@ def _for_model(model: Model) -> Fields:
     confidence, best, per_case = model.settings.confidence, model.unconstrained, None
     moved = model.source.discordant(changes[0])
     taken, recalibrated = Choice(moved.applied_to(best.table)), best
-    if not taken.table.known:
+    unpriced = model.tally.seen.selected and any(side.rows for side in moved.unlabelled or ())
+    if unpriced or not taken.table.known:  # the two rules differ on rows whose outcomes selection hid
         return {}
     if model.settings.payoff and model.settings.payoff.break_even is None:
         per_case = PerCase(

@@ -17,6 +17,7 @@ from cutline.analyses.grades.several_periods import convolved_tails, normal_test
 from cutline.analyses.grades.wording import the_methods
 from cutline.core.arrays import Floats, ratio
 from cutline.core.binomial import TRIVIAL, binomial_tails, correlated_tails, jeffreys_tails, log_odds, upper_bound
+from cutline.core.coverage import MATERIAL, selected_otherwise
 from cutline.core.estimate import Estimate, finite, proportion, tidy, two_sided
 from cutline.core.rows import MISSING_GROUP
 from cutline.core.settings import Settings
@@ -40,9 +41,10 @@ def _for_model(model: Model) -> Fields:
         bins.effective_rows(bins.rate),
     )
     predicted, lgd = np.clip(risk, 0, 1), _loss_rate(tally, settings)
+    partial, bent = _partial(model), selected_otherwise(tally, model.source.origin.too_young)
     inversions = {
         riskier: _inversion_p(rate[[safer, riskier]], effective[[safer, riskier]])
-        for safer, riskier in pairwise(ranked)
+        for safer, riskier in pairwise(place for place in ranked if labels[place] not in partial)
         if rate[riskier] < rate[safer] and (scale.basis != "score" or _rises(model, labels[safer], labels[riskier]))
     }
     # A challenger that is right at each of its own scores need not be right within another model's grades.
@@ -54,14 +56,15 @@ def _for_model(model: Model) -> Fields:
         place = held[label]
         observed = proportion(rate[place], effective[place], settings.confidence)
         more: dict[str, Any] = {"predicted": float(predicted[place])} if tally.is_probability else {}
-        more |= back_test(testable[place], draws[:, :, [place]], settings) if tested else {}
+        if tested and not (bent and label in partial):
+            more |= back_test(testable[place], draws[:, :, [place]], settings)
         if place in ranked and bins.events.rows[place] < FEW_EVENTS:
             more |= _bounds(effective, rate, ranked[ranked.index(place) :], settings)
         sizes = tidy(bins.weight[place]), tidy(bins.events.weight[place])
         return Grade(label, *sizes, observed, break_even_margin(observed, lgd), inversions.get(place), **more)
 
     found: dict[str, Any] = {"grades": tuple(grade(label) for label in (*scale.grades, MISSING_GROUP) if label in held)}
-    if tested and held:
+    if tested and held and not bent:
         whole = tally.whole
         observed = proportion(whole.rate, whole.effective_rows(whole.rate), settings.confidence)
         mean = float(np.clip(whole.total(*tally.probability) / whole.weight, 0, 1))
@@ -69,6 +72,17 @@ def _for_model(model: Model) -> Fields:
         tests = back_test(float(whole.effective_rows(mean)), draws, settings)
         found["portfolio"] = Grade("(all)", *sizes, observed, break_even_margin(observed, lgd), None, mean, **tests)
     return found
+
+
+def _partial(model: Model) -> set[str]:
+    """The grades in which selection hides enough outcomes to bend the event rate."""
+    tally, young = model.tally, model.source.origin.too_young or 0
+    if not tally.seen.selected or tally.total("rows") - tally.whole.rows <= young:
+        return set()
+    others, events, blank = cells_of(model.source, model.name, model.settings).rows.sum(1)
+    hidden = blank - (others + events) * young / tally.whole.rows > MATERIAL * events
+    labels = scale_of(model.source, model.name, model.settings)[1]
+    return {label for label, own in zip(labels, hidden, strict=True) if own}
 
 
 def _rises(model: Model, safer: str, riskier: str) -> bool:

@@ -141,6 +141,8 @@ def _methods(result: Evaluation) -> dict[str, str]:
         "ranking": "AUC has DeLong's interval; KS, average precision and partial AUC have Wilson's, from their "
         "linearised variance. Partial AUC runs to a false positive rate of "
         f"{formatting.percent(result.settings.max_fpr)}, scaled so that chance is 0.5."
+        + " Since ids repeat, the AUC's interval is taken in the log odds, and average precision has none."
+        * bool((clusters := result.origin.clusters) and clusters.repeat)
     }
 
 

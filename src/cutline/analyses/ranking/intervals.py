@@ -29,6 +29,8 @@ def with_intervals(tally: Tally, values: dict[str, float], max_fpr: float, confi
         ),
     }
     found = {name: _estimate(value, bins, added[name], confidence) for name, value in values.items()}
+    if tally.valuation.clustered:  # it would cover as little as 90% of the time
+        found["average_precision"] = replace(found["average_precision"], low=None, high=None)
     return found | {"ks": _allowing_for_luck(found["ks"])}
 
 

@@ -232,6 +232,8 @@ def _against(segment: Segment, reference: Segment) -> Segment:
 def _with_stability(
     period: Segment, groups: Mapping[str, Group], reference: str, periods: int, settings: Settings
 ) -> Segment:
+    if period.group == MISSING_GROUP and not period.rows:  # cases that never started are no period
+        return period
     alpha = (1 - settings.confidence) / max(1, periods - 1) / len(period.models)
 
     def stable(name: str, model: GroupModel) -> GroupModel:

@@ -16,6 +16,7 @@ from cutline.analyses.segments.records import GroupModel, Segment
 from cutline.analyses.verdict.advice import advised_option
 from cutline.core import formatting
 from cutline.core.binomial import TRIVIAL, binomial_tails, correlated_tails
+from cutline.core.coverage import MATERIAL
 from cutline.core.estimate import Estimate, critical, two_sided
 from cutline.core.finding import Findings, Messages
 from cutline.core.privacy import OTHER_GROUP
@@ -57,6 +58,11 @@ def _gap(own: Estimate, overall: Estimate, share: float, bar: float, scale: floa
     return gap if abs(gap) > bar * math.sqrt(spread) else 0.0
 
 
+def _partly_hidden(result: Evaluation, group: Segment) -> bool:
+    """Whether selection hid so many of a group's outcomes that the rest may rank worse, or look safer, for that."""
+    return bool(result.selected) and group.unlabelled > MATERIAL * group.events
+
+
 def _listed(found: dict[str, list[str]], claim: str) -> Messages:
     for name, groups in found.items():
         yield f"{name} {claim} {formatting.series(groups, 4)}."
@@ -83,7 +89,7 @@ def segment_ranks_worse(result: Evaluation) -> Messages:
     bar = _bar(result)
     # The whole table's AUC also counts pairs from different groups, so it is no fair yardstick.
     for column, groups in result.segments.items():
-        large = [group for group in groups if group.ample]
+        large = [group for group in groups if group.ample and not _partly_hidden(result, group)]
         events = sum(group.events for group in large)
         for name in result.models if len(large) > 1 else ():
             aucs = [(group, group.events / events, group.models[name].ranking.roc_auc) for group in large]
@@ -112,6 +118,8 @@ def segment_miscalibrated(result: Evaluation) -> Messages:
                     result.models[name].calibration,
                     group.events / (result.events or 1),
                 )
+                if _partly_hidden(result, group):
+                    continue
                 if own and column == result.settings.date and _within_the_cycle(result, group, own, bar):
                     continue
                 if own and whole and (model.misjudged or (group.ample and _off(own, whole, share, bar))):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cutline.analyses.calibration.diagnosis import SELECTION
 from cutline.analyses.unlabelled.wording import passed_by
 from cutline.core import formatting
 from cutline.core.finding import Findings, Messages
@@ -20,10 +21,11 @@ _TRIAL = "Let a small random share of them through, to learn their outcomes."
 @finding("warning", "Check why they are missing. If the cases are still open, set maturity.")
 def outcomes_missing(result: Evaluation) -> Messages:
     """Some rows have no outcome, and neither selection by a score nor their age explains it."""
-    if result.unlabelled and result.settings.missing == "drop" and not (result.selected or result.settings.maturity):
-        share = formatting.percent(result.unlabelled / (result.unlabelled + result.rows))
+    unexplained = result.unlabelled - (result.origin.too_young or 0)
+    if unexplained and result.settings.missing == "drop" and not result.selected:
+        share = formatting.percent(unexplained / (result.unlabelled + result.rows))
         yield (
-            f"There is no outcome for {formatting.plural(result.unlabelled, 'row')} ({share}). "
+            f"There is no outcome for {formatting.plural(unexplained, 'row')} ({share}). "
             "The figures that need one hold only if those rows are like the others."
         )
 
@@ -60,14 +62,8 @@ def unlabelled_may_not_pay(result: Evaluation) -> Messages:
 def calibration_under_selection(result: Evaluation) -> Messages:
     """Probabilities look wrong on rows that were selected by something else as well, which can itself cause that."""
     for name, model in result.models.items():
-        found, levels = model.missing_outcomes, model.risk_levels
-        if found and found.selected and levels and levels.conclusion.miscalibrated:
-            elsewhere = result.unlabelled - sum(unseen.rows - unseen.labelled for unseen in found.unseen)
-            if elsewhere > 0.05 * result.rows or any(unseen.labelled > 0.05 * result.rows for unseen in found.unseen):
-                yield (
-                    f"The error in the probabilities of {name} may come from the selection: "
-                    "among rows that score alike, only some have an outcome."
-                )
+        if model.risk_levels and model.risk_levels.conclusion.cause == SELECTION:
+            yield f"{name}: {model.risk_levels.conclusion.message}"
 
 
 @finding("warning", "Leave room under the limit, or learn the outcomes of a random share of those rows.")
