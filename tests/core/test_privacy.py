@@ -254,3 +254,16 @@ def test_a_gain_does_not_give_back_a_rounded_profit():
     lone = [new.policy.profit.value - new.profit_gain.value for old, new in pairs if old.policy.tp == 1]
     assert lone
     assert readable([[0, each] for each in lone], table["amount"].to_numpy()) == 0
+
+
+def test_the_volumes_of_two_options_do_not_give_back_one_amount():
+    table = book(2000).with_columns(branch=pl.format("b{}", pl.int_range(2000) % 2))
+    second, first = table.sort("pd").filter(branch="b0").tail(200).head(2).rows(named=True)
+    cutoffs = {"b0": first["pd"], "b1": second["pd"]}
+    table = table.filter((pl.col("branch") == "b0") | ~pl.col("pd").is_between(second["pd"], first["pd"]))
+    settings = {"payoff": "tp=1", "exposure": "amount", "cutoff_by": "branch", "cutoff": {"pd": cutoffs}}
+    result = judge(table, **settings, limits=f"flagged<={(table['pd'] >= second['pd']).sum()}")
+    given, best = (result.option(name).policy for name in ("pd as given", "pd best cutoff"))
+    assert 0 < abs(given.flagged.value - best.flagged.value) < 5
+    exact = table.filter(pl.col("pd") < pl.col("branch").replace_strict(cutoffs))["amount"].sum()
+    assert 1e-3 < abs(given.metrics["volume"].value - exact) < table["amount"].max()

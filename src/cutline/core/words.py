@@ -197,4 +197,4 @@ def gain(estimate: Estimate, style: formatting.Style = formatting.money) -> str:
 
 def formula(cell: str) -> str:
     """A cell of the payoff, as arithmetic is written for readers."""
-    return cell.removeprefix("1*").replace("*", " x ")
+    return cell.removeprefix("1*").replace(" * ", "*").replace("*", " x ")

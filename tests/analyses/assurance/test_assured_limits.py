@@ -183,4 +183,5 @@ def test_the_command_line_a_settings_file_and_the_saved_result(tmp_path):
     reopened = cl.load(tmp_path / "saved.json")
     assert reopened["pd"].assurance == judge(study(100), **RECALL)["pd"].assurance
     for text in (done.stdout.decode(), reopened.to_html()):
-        assert "For 95% assurance, flag when pd is" in prose(text)
+        assert "The 95% assurance costs" in prose(text)
+    assert prose(done.stdout.decode()).lower().count("flag when pd is") == 1

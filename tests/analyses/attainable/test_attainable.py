@@ -131,3 +131,13 @@ def test_a_study_sees_it_in_every_medium(tmp_path):
     assert reopened.table("attainable")["attainable"][1] == reopened["pd"].best.attainable.value == near(value)
     for text in (result.summary(), reopened.to_html()):
         assert f"the attainable sensitivity of pd is {value:.1%}" in prose(text)
+
+
+def test_the_summary_gives_a_gain_once_and_says_that_a_follow_up_can_go_further():
+    result = judge(TABLE, ["weak", "pd"], **AT_90)
+    assert result.verdict.startswith("Switch to pd. Its gain over weak is")
+    assert "The gain in it" not in prose(result.summary())
+    assert "The gain in it" in prose(result.summary(detail=True))
+    tested = judge(TABLE, **AT_90, payoff=LENDING, follow_up="cost=1,sensitivity=95%,specificity=95%")
+    assert tested.chosen.kind == "follow_up"
+    assert "recall of pd with one cutoff is" in prose(tested.summary())

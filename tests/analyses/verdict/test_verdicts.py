@@ -1,5 +1,6 @@
 """What the verdict tells people to do is what was measured."""
 
+import json
 import re
 
 import numpy as np
@@ -71,3 +72,39 @@ def test_a_limit_may_have_thousands_marks_but_no_decimal_comma():
     )
     with pytest.raises(cl.InputError, match=r"such as 0\.05"):
         judge(TABLE, payoff=LENDING, limits="bad_rate<=0,025")
+
+
+def twin_books():
+    """Two models of about equal worth, on payments whose amounts differ widely."""
+    rng = np.random.default_rng(3)
+    twin = (PD * rng.lognormal(0, 0.1, PD.size)).clip(1e-6, 0.999)
+    return TABLE.with_columns(twin=twin, amount=rng.lognormal(7, 1.2, PD.size).round())
+
+
+def test_a_rival_under_a_richer_rule_is_named_by_the_option_whose_gain_is_given():
+    result = judge(twin_books(), ["pd", "twin"], payoff="fraud(amount,100)", limits="flagged<=150")
+    assert result.decision == "pd by expected value"
+    assert "twin by expected value is not shown to do better, at " in result.verdict
+
+
+def test_after_a_switch_the_single_cutoff_says_whose_it_is():
+    table = twin_books().with_columns(noise=np.random.default_rng(4).random(PD.size))
+    result = judge(table, ["noise", "pd"], payoff="fraud(amount,100)", limits="flagged<=150")
+    assert result.decision == "pd by expected value"
+    assert "The best single cutoff of pd, " in result.verdict
+
+
+def test_the_page_starts_its_trial_at_the_advice_or_says_that_it_cannot():
+    moved = judge(TABLE, payoff=LENDING, cutoff=0.02)
+    page = moved.to_html()
+    (start,) = re.findall(r'"safer": ?false, ?"start": ?(\d+)', page)
+    cutoffs = json.loads(re.findall(r'"cutoff": ?(\["[^\]]*\])', page)[0])
+    assert float(cutoffs[int(start)]) == pytest.approx(moved["pd"].best.cutoff, rel=1e-4)
+    assert "not the advice" not in page
+    richer = judge(twin_books(), payoff="fraud(amount,100)", limits="flagged<=150")
+    assert "The slider moves one cutoff, which is not the advice" in richer.to_html()
+
+
+def test_arithmetic_in_the_payoff_is_spaced_once():
+    said = " ".join(judge(TABLE, payoff="lending(amount, margin=amount*amount/1e12, lgd=0.5)").summary().split("\n"))
+    assert "amount x amount" in said

@@ -104,8 +104,8 @@ def the_cost(result: Evaluation, found: Assurance) -> str:
     return f"{cost} in {words_for(result.settings).label(objective)}"
 
 
-def what_it_takes(result: Evaluation, name: str) -> str:
-    """The assured cutoff of a model and its cost, or else the rows needed."""
+def what_it_takes(result: Evaluation, name: str, *, stated: bool = False) -> str:
+    """The assured cutoff of a model, unless that is `stated` already, and its cost; or else the rows needed."""
     model, words = result.models[name], words_for(result.settings)
     if (found := model.assurance) is None:
         return ""
@@ -123,10 +123,11 @@ def what_it_takes(result: Evaluation, name: str) -> str:
     if found.cutoff == found.unassured_cutoff:
         return f"The best cutoff of {name} has {level} at no cost."
     rule = the_rule(result.settings, name, found.cutoff, model.cutoff_digits)
+    lead = f"The {level}" if stated else f"For {level}, {rule}. That"
     if not (found.cost.value or found.cost.se):
-        return f"For {level}, {rule}. That costs nothing on these rows."
+        return f"{lead} costs nothing on these rows."
     against = "the best without it" + ("" if found.unassured_cutoff is None else f", {plain}")
-    return f"For {level}, {rule}. That costs {the_cost(result, found)} against {against}."
+    return f"{lead} costs {the_cost(result, found)} against {against}."
 
 
 finding = Findings()

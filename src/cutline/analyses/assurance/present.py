@@ -55,7 +55,8 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
 
 
 def _remarks(view: View, result: Evaluation) -> list[Remark]:
-    return [Remark(TITLE, what_it_takes(result, view.lead))] if result.settings.assurance else []
+    stated = bool(result.chosen and (result.chosen.model, result.chosen.kind) == (view.lead, "cutoff"))
+    return [Remark(TITLE, what_it_takes(result, view.lead, stated=stated))] if result.settings.assurance else []
 
 
 PRESENTATION = Presentation(sections=(_section,), tables=(assurance,), remarks=_remarks)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cutline.analyses.attainable.compute import TOO_FEW
+from cutline.analyses.options.records import RICHER
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.words import gain, the_limit
@@ -28,7 +29,7 @@ def attainable(result: Evaluation) -> Rows:
             yield {"model": name, "attainable": model.best.attainable, "attainable_gain": gains.get(name)}
 
 
-def _lead(view: View, result: Evaluation) -> str:
+def _lead(view: View, result: Evaluation, *, beside_verdict: bool = False) -> str:
     objective, best = result.settings.objective, result.models[view.lead].best
     if not (objective and result.scored and best):
         return ""
@@ -38,15 +39,18 @@ def _lead(view: View, result: Evaluation) -> str:
         return (
             f"The {label} attainable with {limits} is withheld: {TOO_FEW}." if best.attainable.reason == TOO_FEW else ""
         )
+    alone = " with one cutoff" * bool(result.chosen and result.chosen.kind in RICHER)
     said = (
-        f"With {limits} in the population, the attainable {label} of {view.labels[view.lead]} is "
+        f"With {limits} in the population, the attainable {label} of {view.labels[view.lead]}{alone} is "
         f"{formatting.with_span(best.attainable, style)}. That range allows for having to find the threshold."
     )
     if not result.settings.assurance and not _within(best.metrics[objective.name], best.attainable):
         said += " Scores tie at the limit, so no cutoff reaches it."
     if len(result.comparisons) == 1 and (rival := result.comparisons[0]).attainable_gain.value is not None:
         names = view.labels[rival.challenger], view.labels[rival.champion]
-        said += f" The gain in it of {names[0]} over {names[1]} is {gain(rival.attainable_gain, style)}."
+        found = gain(rival.attainable_gain, style)
+        if not (beside_verdict and found in result.verdict):
+            said += f" The gain in it of {names[0]} over {names[1]} is {found}."
     return said
 
 
@@ -74,7 +78,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
 
 
 def _remarks(view: View, result: Evaluation) -> list[Remark]:
-    return [Remark(TITLE, _lead(view, result))]
+    return [Remark(TITLE, _lead(view, result, beside_verdict=True))]
 
 
 PRESENTATION = Presentation(sections=(_section,), tables=(attainable,), remarks=_remarks)

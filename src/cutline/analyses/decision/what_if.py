@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cutline.analyses.decision.charts import reach
+from cutline.analyses.verdict.advice import advised_policy
 from cutline.core import formatting
 from cutline.core.metric import find_metric
 from cutline.core.payoff import CELLS, Payoff
+from cutline.core.policy import Policy
 from cutline.core.words import formula, words_for
 from cutline.render.view import View
 
@@ -45,6 +47,7 @@ def what_if(view: View, result: Evaluation) -> dict[str, Any] | None:
             for cell in CELLS
         },
         "unlabelled": bool(result.unlabelled),
+        "advice": chosen.name if (chosen := result.chosen) and chosen.model and not chosen.one_cutoff else None,
         "lead": view.models.index(view.lead),
         "models": [_model(view, result, name, per_row) for name in view.models],
     }
@@ -53,7 +56,8 @@ def what_if(view: View, result: Evaluation) -> dict[str, Any] | None:
 def _model(view: View, result: Evaluation, name: str, per_row: list[str]) -> dict[str, Any]:
     model, scored = result.models[name], name in result.scored
     stops = model.stops
-    marked = _marked(model) if scored else [1]
+    first = advised_policy(result, name) or model.policy
+    marked = _marked(model, first) if scored else [1]
     spread = np.linspace(0, len(stops.cutoff) - 1, _ALL_STOPS // len(view.models)).round().astype(int)
     known = np.flatnonzero(stops.known or np.ones(len(stops.cutoff)))
     marked = np.clip([*marked, known[0], known[-1]], known[0], known[-1]).tolist()
@@ -62,8 +66,9 @@ def _model(view: View, result: Evaluation, name: str, per_row: list[str]) -> dic
     ].tolist()  # along the axis
 
     cutoffs = dict(enumerate(stops.cutoff))
-    if model.policy and model.policy.known:  # a given cutoff may fall between two scores
-        cutoffs[marked[0]] = model.policy.cutoff
+    for stop, policy in reversed(list(zip(marked, filter(None, (first, model.policy)), strict=False))):
+        if policy.known:  # a given cutoff may fall between two scores
+            cutoffs[stop] = policy.cutoff
 
     def column(values: tuple[float, ...]) -> list[float]:
         return [v if isinstance(v, int) else float(f"{v:.10g}") for v in map(values.__getitem__, kept)]
@@ -82,10 +87,10 @@ def _model(view: View, result: Evaluation, name: str, per_row: list[str]) -> dic
     }
 
 
-def _marked(model: ModelResult) -> list[int]:
+def _marked(model: ModelResult, first: Policy | None) -> list[int]:
     """The stops that thinning must keep: the policies', the one to start from first, and the peaks."""
     counts = model.stops.counts
-    policies = filter(None, (model.policy, model.best, *model.at_cutoffs[:20]))
+    policies = filter(None, (first, model.policy, model.best, *model.at_cutoffs[:20]))
     own = [np.abs(counts.flagged - float(policy.flagged)).argmin() for policy in policies]
     peaks = [np.nan_to_num(find_metric(name)(counts), nan=-np.inf).argmax() for name in ("accuracy", "profit")]
     return [int(stop) for stop in (*(own or [len(counts.tp) // 2]), *peaks)]

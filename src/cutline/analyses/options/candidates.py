@@ -1,19 +1,23 @@
 """The list of complete rules, each judged on the rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+
+import numpy as np
 
 from cutline.analyses.base import Model, Run
 from cutline.analyses.follow_up.compute import Triage, measure_triage
 from cutline.analyses.options import by_group
 from cutline.analyses.options.by_expected_value import by_expected_value, stakes_differ
 from cutline.analyses.options.records import GroupCutoff, Kind, option_name
+from cutline.core.amounts import amount_grain
 from cutline.core.judging import Judged, everyone, with_follow_up
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.policy import Policy
+from cutline.core.privacy import too_few
 from cutline.core.progress import doing
-from cutline.core.rule import FollowUpRule, GroupRule, Rule
+from cutline.core.rule import CutoffRule, FollowUpRule, GroupRule, Rule
 from cutline.core.source import Group
 
 MOST_CHALLENGERS = 3
@@ -58,13 +62,24 @@ def candidates(run: Run) -> list[Candidate]:
     for name, model in run.models.items():
         wanted = name in searched or name in settings.group_cutoffs
         tallies = {label: group.tally(name) for label, group in groups.items() if wanted}
-        found += _of_model(run, model, tallies, richer=name in searched)
+        found += _with_amounts_apart(model, list(_of_model(run, model, tallies, richer=name in searched)))
     whole = run.champion.tally.at([0.0])[0]
     for kind, flag in (("pass_everyone", False), ("flag_everyone", True)):
         judged = everyone(whole, flag=flag)
         policy = run.champion.with_capacity(judged.policy(settings), judged.rule)
         found.append(Candidate(option_name(None, kind), None, kind, judged.rule, judged, policy))  # type: ignore[arg-type]
     return list({each.name: each for each in found}.values())
+
+
+def _with_amounts_apart(model: Model, found: Sequence[Candidate]) -> Iterator[Candidate]:
+    """Round the amounts of a richer rule that is a few cases from another option. Single cutoffs come rounded."""
+    whole, rows = model.tally.whole, [np.array([part.rows for part in each.judged.table.cells]) for each in found]
+    for each, own in zip(found, rows, strict=True):
+        policy = each.policy
+        exposed = model.tally.valuation.amount and not isinstance(each.rule, CutoffRule)
+        if exposed and any(too_few(np.abs(own - other)) for other in rows):
+            policy = policy._with_rounded_amounts(amount_grain(whole), whole.events.rows, model.settings.bounds)
+        yield replace(each, policy=policy)
 
 
 def _marked(model: Model) -> list[float]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.comparison.compute import CANNOT_TELL, INFEASIBLE, WORSE, Comparison
 from cutline.analyses.options import wording
+from cutline.analyses.options.records import RICHER
 from cutline.analyses.unlabelled.comparison import Selection
 from cutline.analyses.verdict.advice import closest_comparison
 from cutline.core import formatting
@@ -79,6 +80,8 @@ def _undecided(result: Evaluation, c: Comparison, champion: str) -> str:
         return _withheld(result, c, c.selection)
     if c.gain.p_value is None:
         return f"The data cannot tell {champion} from {c.challenger}: {c.gain.reason or 'the rows show no difference'}."
+    if richer := _under_a_richer_rule(result, c):
+        return richer
     lead = f"The data cannot tell {champion} from {c.challenger}, whose gain is"
     if c.measure == "profit" and ranks_better(c):
         better = formatting.signed(formatting.decimal)(c.roc_auc_gain.value)
@@ -90,6 +93,17 @@ def _undecided(result: Evaluation, c: Comparison, champion: str) -> str:
         )
         allowance = f", which could be luck among {many}"
     return f"{lead} {the_gain(result, c)}{allowance}.{_settling(c, result.rows)}"
+
+
+def _under_a_richer_rule(result: Evaluation, c: Comparison) -> str:
+    """Where either side is more than one cutoff, the gain is of that option, and says nothing of the models alone."""
+    rival = next((o for o in result.options if o.model == c.challenger and o.gain_over_decision == c.gain), None)
+    if not (rival and result.chosen and {rival.kind, result.chosen.kind} & {*RICHER}):
+        return ""
+    if wording.is_sure(result, c.gain) and wording.advantage(result, c.gain) > 0:
+        many = f"{len(result.options)} options"
+        return f"{rival.name} may do better, by {the_gain(result, c)}, but among {many} that could be luck."
+    return f"{rival.name} is not shown to do better, at {the_gain(result, c)}."
 
 
 def _withheld(result: Evaluation, c: Comparison, selection: Selection) -> str:

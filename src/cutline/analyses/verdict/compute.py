@@ -186,6 +186,7 @@ def _beside(result: Evaluation, chosen: Option) -> str:
             else "."
         )
     best = f"The best {'' if chosen.one_cutoff else 'single '}cutoff"
+    best += f" of {name}" * (name != result.settings.score[0])
     best += f", {_cutoff(result, single)}," if single.policy.cutoff is not None else ""
     if not (chosen.one_cutoff or chosen.kind == "given") or found is None or found.value is None:
         words = words_for(result.settings)
