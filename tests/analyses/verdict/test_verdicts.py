@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from helpers.checks import counts
 from helpers.samples import LENDING, columns, judge, loans
 
 import cutline as cl
+from cutline.analyses.verdict.compute import verdict
 
 TABLE = loans(4000)
 Y, PD = columns(TABLE, "y pd")
@@ -108,3 +110,14 @@ def test_the_page_starts_its_trial_at_the_advice_or_says_that_it_cannot():
 def test_arithmetic_in_the_payoff_is_spaced_once():
     said = " ".join(judge(TABLE, payoff="lending(amount, margin=amount*amount/1e12, lgd=0.5)").summary().split("\n"))
     assert "amount x amount" in said
+
+
+def test_a_change_that_is_no_sure_gain_itself_names_the_option_that_rules_out_staying():
+    rng = np.random.default_rng(5)
+    table = TABLE.with_columns(amount=rng.lognormal(7, 1.2, PD.size).round(), other=PD * 0.999)
+    result = judge(table, ["pd", "other"], payoff="fraud(amount,100)", limits="flagged<=150")
+    switched = replace(result, recommended="other", decision="other best cutoff")  # as where that one is unbeaten
+    said = verdict(switched)
+    assert "worth money" not in said
+    assert re.search(r"That alone could be luck, but \w+ by expected value surely gains \+", said)
+    assert "That alone" not in result.verdict

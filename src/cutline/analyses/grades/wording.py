@@ -100,7 +100,8 @@ def the_methods(result: Evaluation) -> dict[str, str]:
     found = {
         "grades": f"Lights come from the two-sided binomial test, {the_allowance(result, longest)}: yellow beyond "
         f"{settings.level}, red beyond 99.9%, grey with under 5 expected events or no probability to test."
-        + " So is a grade in which more than the score decided which rows have outcomes." * bool(result.selected)
+        + " So is a grade in which more than the score decided which rows have outcomes."
+        * bool(result.selected)
     }
     if (longest.periods or 1) > 1:
         found["grades"] += (

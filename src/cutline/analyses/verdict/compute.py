@@ -75,6 +75,7 @@ def _advice(result: Evaluation, chosen: Option) -> list[str]:
     rule = f"As given, {instruction}." if chosen.kind == "given" else f"{_capital(instruction)}."
     effect = f"That {the_effect(result, chosen)}. {the_rationing(result, chosen)}".strip()
     change = _the_change(result, chosen)
+    change += _why_not_stay(result, chosen) * bool(change)
     rivals = on_the_challengers(result, opening=not change) or _without_switching(result)
     beside = _beside(result, chosen)
     enough = one_cutoff_is_enough(result, chosen, brief=bool(change or beside or rivals))
@@ -104,6 +105,21 @@ def _the_change(result: Evaluation, chosen: Option) -> str:
     lead = f"Keep {champion}, but {step}" if result.comparisons and chosen.model else _capital(step)
     reason = _fault(result, today) or f"the gain over {_called(result, today)} is {the_gain(result, chosen.gain)}"
     return f"{lead}: {reason}."
+
+
+def _why_not_stay(result: Evaluation, chosen: Option) -> str:
+    """The least change may be no sure gain itself, where it took a greater one to beat the incumbent."""
+    today = result.incumbent
+    if today is None or _fault(result, today) or is_sure(result, stated_gain(result, chosen)):
+        return ""
+    sure = [o for o in result.options if o.feasible and o is not chosen and is_sure(result, o.gain)]
+    top = max(sure, key=lambda option: advantage(result, option.gain), default=None)
+    if top is None or advantage(result, top.gain) <= 0:
+        return ""
+    return (
+        f" That alone could be luck, but {top.name} surely gains {the_gain(result, top.gain)}, and this is the least "
+        "change that nothing surely beats."
+    )
 
 
 def _called(result: Evaluation, today: Option) -> str:
@@ -138,11 +154,11 @@ def _switch(result: Evaluation, chosen: Option, today: Option) -> str:
     if fault := _fault(result, today, champion):
         return f"{lead}: {fault}."
     comparison = next(c for c in result.comparisons if c.challenger == name)
-    plain = chosen.kind == today.kind == "cutoff"
+    gain = stated_gain(result, chosen)
+    plain = chosen.kind == today.kind == "cutoff" and is_sure(result, gain)
     worth = ": it ranks better and that is worth money" * (
         plain and result.settings.objective is PROFIT and ranks_better(comparison)
     )
-    gain = stated_gain(result, chosen)
     return (
         f"{lead}{worth}. Its gain over {champion}{' as given' * (today.kind == 'given')} is {the_gain(result, gain)}."
     )
