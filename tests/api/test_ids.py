@@ -85,7 +85,7 @@ def test_standard_errors_are_the_cluster_sandwich(design):
     assert calibration.intercept.se == pytest.approx(score / (weight @ (fitted * (1 - fitted))), rel=1e-4)
     own = (TABLE["side"] == "a").to_numpy()
     expected = sandwich(centred(before[own], weight[own], strata[own]), who[own])
-    assert result.segments["side"][0].models["old"].policy.profit.se == pytest.approx(expected)
+    assert result.segments["side"][0].models["old"].at_cutoffs[0].profit.se == pytest.approx(expected)
 
 
 def test_many_ids_in_groups_come_close_to_each_on_its_own():

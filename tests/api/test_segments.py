@@ -28,7 +28,8 @@ def test_the_parts_add_up(settings):
 
 
 def test_a_group_is_judged_as_its_rows_would_be_at_the_whole_tables_cutoff():
-    result = judge(TABLE, **SCORES, by="region", weight="w")
+    payoff = {"payoff": "fn=-4,tn=1"}  # the amounts of the small group would be rounded
+    result = judge(TABLE, **SCORES | payoff, by="region", weight="w")
     cutoff = {name: model.best.cutoff for name, model in result.models.items()}
     groups = result.segments["region"]
     assert [(g.group, g.small, g.reference) for g in groups] == [
@@ -39,9 +40,12 @@ def test_a_group_is_judged_as_its_rows_would_be_at_the_whole_tables_cutoff():
     ]
     for group in groups:
         rows = TABLE.filter(pl.col("region").fill_null("(missing)") == group.group)
-        alone = judge(rows, **SCORES, weight="w", cutoff=cutoff)
+        alone = judge(rows, **SCORES | payoff, weight="w", cutoff=cutoff)
         for name, model in group.models.items():
-            assert (model.ranking, model.calibration) == (alone[name].ranking, alone[name].calibration)
+            assert (model.ranking.roc_auc, model.calibration) == (alone[name].ranking.roc_auc, alone[name].calibration)
+            assert list(map(float, vars(model.ranking).values())) == list(
+                map(float, vars(alone[name].ranking).values())
+            )
             assert model.best.metrics == alone[name].policy.metrics
 
 
@@ -93,3 +97,14 @@ def test_models_times_cutoffs_has_the_same_limit():
 def test_too_many_columns_are_called_columns():
     with pytest.raises(cl.InputError, match="by takes at most 500 columns, not 501"):
         judge(TABLE, by=[f"c{n}" for n in range(501)])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_money_of_large_groups_is_exact(seed):
+    table = loans(3000, seed).with_columns(branch=pl.int_range(3000) % 6)
+    result = judge(table, ["pd", "weak"], payoff=LENDING, by="branch")
+    y, amount, branch = columns(table, "y amount branch")
+    for name, model in result.models.items():
+        earned = np.where(y, -0.5, 0.15) * amount * (table[name].to_numpy() < model.best.cutoff)
+        found = [group.models[name].best.profit.value for group in result.segments["branch"]]
+        assert found == near(np.bincount(branch, earned).tolist())

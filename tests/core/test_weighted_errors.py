@@ -65,7 +65,7 @@ def test_prevalence_gives_the_values_of_explicit_weights():
     stated = judge(TABLE, prevalence=0.05, **settings)
     weighted = judge(TABLE.with_columns(w=restated(np.ones(Y.size), 0.05)), weight="w", **settings)
     assert (stated.event_rate.value, stated.weight) == near((0.05, Y.size))
-    resampled = "honest|baseline_gains|face_value/(cost|recalibrated)|risk_levels"
+    resampled = "honest|baseline_gains|options/./gain|face_value/(cost|recalibrated)|risk_levels"
     assert not differences(stated, weighted, only="/(value|cutoff|tp|fn)$|deciles|strategy|stops", but=resampled)
 
 

@@ -148,7 +148,8 @@ def test_the_stress_on_passed_rows_by_hand():
 def test_a_declined_row_needs_no_payoff():
     priced = judge(DECLINED, payoff=LENDING)
     result = judge(DECLINED.with_columns(amount=pl.when(pl.col("y").is_not_null()).then("amount")), payoff=LENDING)
-    assert differences(result, priced, only="^/unlabelled|/best/") == []
+    assert differences(result, priced, only="^/unlabelled|/best/", but="/volume/") == []
+    assert result["pd"].best.volume.value is None  # some of the approved have no amount
     stresses = [each["pd"].missing_outcomes.passed[0].stresses[2].gain for each in (result, priced)]
     assert stresses[0] == pytest.approx(stresses[1], rel=0.2)
 

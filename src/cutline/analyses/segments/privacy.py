@@ -25,10 +25,18 @@ class _Earlier:
 
     def __init__(self, groups: int) -> None:
         self._passed = np.empty((0, groups, 2))
+        self._of_champion = 0
+        self._far_from_champion = np.zeros(groups, bool)
+
+    def next_model(self, models: Sequence[GroupModel]) -> None:
+        """Two models may pass about as many rows and yet very different ones, as a challenger's gain has counted."""
+        self._of_champion = self._of_champion or len(self._passed)
+        self._far_from_champion = np.array([model.moved_rows >= FEWEST for model in models])
 
     def moved(self, passed: Floats) -> Floats:
         """The fewest rows of each class by which a further policy can differ from each of them."""
         moved = np.abs(self._passed - passed)
+        moved[: self._of_champion, self._far_from_champion] = FEWEST
         self._passed = np.concatenate([self._passed, passed[None]])
         return moved
 
@@ -49,6 +57,7 @@ def anonymised(result: Evaluation) -> Evaluation:
 def _models(groups: Sequence[Segment], name: str, grains: Grains, earlier: _Earlier) -> list[GroupModel]:
     """One model in each group."""
     models = [group.models[name] for group in groups]
+    earlier.next_model(models)
     changes: list[dict[str, Any]] = [{"at_cutoffs": ()} for _ in groups]
     for given in zip(*(model.at_cutoffs for model in models), strict=True):
         for change, policy in zip(changes, _policies(groups, given, grains, earlier), strict=True):
