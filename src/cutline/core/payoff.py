@@ -175,7 +175,8 @@ class Payoff:
 
         Examples
         --------
-        >>> Payoff.realised("cash")
+        >>> import cutline as cl
+        >>> cl.Payoff.realised("cash")
         Payoff(fn='cash', tn='cash')
         """
         (text,), arrays = _arguments(cash=cash)
