@@ -74,6 +74,10 @@ OF_INCOMPLETE_OUTCOMES = ("unlabelled", "vintages", "vintage_triangle")
 def test_tables(result, name):
     if name in ("assurance", "attainable"):
         result = judge(TABLE, ["pd", "weak"], maximize="recall", limits="specificity>=80%", assurance=0.9)
+    if name.startswith("holdout"):
+        result = judge(TABLE, ["pd", "weak"], payoff=LENDING, holdout_where="region == 'north'")
+    if name == "limit_costs":
+        result = judge(TABLE, ["weak", "pd"], payoff=LENDING, limits="approval_rate>=90%")
     if name == "group_cutoffs":
         result = judge(TABLE, ["pd", "weak"], payoff=LENDING, cutoff_by="region")
     if name == "portfolio" or name.startswith("migration"):

@@ -45,7 +45,13 @@ def measure(name, rows=slice(None), weight=None, labels=(0, 1), change=lambda sc
 
 
 def test_the_textbook_formulas_cover_every_cutoff_metric():
-    assert set(judge(TABLE, cutoff=0.2)["pd"].policy.metrics) == {*slow.METRICS, "profit"} <= set(FUNCTIONS)
+    by_amount = {
+        "value_recall",
+        "loss_rate",
+        "bad_rate_by_amount",
+        "volume",
+    }  # they have brute-force tests of their own
+    assert set(judge(TABLE, cutoff=0.2)["pd"].policy.metrics) - by_amount == {*slow.METRICS, "profit"} <= set(FUNCTIONS)
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
@@ -122,7 +128,7 @@ def test_counts_are_repeated_rows(variant):
 @pytest.mark.parametrize("factor", [1e-6, 1e6])
 def test_rescaled_weights_alter_no_rate_and_no_interval(factor):
     scaled = evaluated("weighted", TABLE.with_columns(w=W * factor))
-    totals = "profit|honest_value|gain|flagged|/(tp|fp|fn|tn|rows|events|weight|passed|reviewed|exposure)$"
+    totals = "profit|honest_value|gain|flagged|/(tp|fp|fn|tn|rows|events|weight|passed|reviewed|exposure)$|/volume"
     others = "loss$|realised|cost|stops/(..|money)/|counts/|fingerprint|message|^/verdict"
     kept = "roc_auc_gain|recall_gain|specificity_gain|p_value"
     assert not differences(original("weighted"), scaled, but=f"{totals}|{others}")

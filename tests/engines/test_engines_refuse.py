@@ -120,7 +120,8 @@ def test_odd_names_and_types(lazy):
 def test_groups_of_each_type(values):
     table = pl.concat([pl.DataFrame(GOOD | {"g": values})] * 5)  # smaller groups would be pooled
     found, wanted = (cl.evaluate(each, outcome="y", score="p", by="g", grade="g") for each in (table.lazy(), table))
-    assert differences(found, wanted, but="engine|fingerprint") == []
+    # Where all of a group's rows are alike, a standard error is the root of a rounding error.
+    assert differences(found, wanted, but="engine|fingerprint", tolerance=1e-7) == []
 
 
 @pytest.mark.parametrize("column", ["y", "p", "a", "w", "g"])

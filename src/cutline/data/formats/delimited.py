@@ -153,10 +153,11 @@ def _table(layout: Layout, request: Request) -> Table:
         frame = frame.with_columns(pl.col(pl.String).str.replace_all(LITERAL_QUOTE, '"', literal=True))
     cells = {name: column_of(frame[str(at)], name).cells for name, at in found.items()}
     columns = {name: Column(cells[name], name, place=layout.line, untyped=True) for name in found}
-    for name in doubtful:
+    point_is_usual = layout.separator in ", "
+    for name in doubtful if mark or point_is_usual else ():  # otherwise a later number must settle the mark
         if isinstance(text := cells[name], pl.Series):
             numerals.check_thousands(columns[name], text, mark or ".")
-    return Table(layout.header, columns, mark, point_is_usual=layout.separator in ", ")
+    return Table(layout.header, columns, mark, point_is_usual=point_is_usual)
 
 
 def _identical(layout: Layout, positions: list[int]) -> bool:
