@@ -32,10 +32,12 @@ class Vintages:
 
     def sample(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
         population, latent = Population(self.event_rate), rng.normal(size=self.rows)
-        start = AS_OF - rng.integers(731, size=self.rows)
+        start = AS_OF - rng.integers(731, size=self.rows).astype("m8[D]")
         risk = population.probability(latent)
-        bad = rng.random(self.rows) < np.where(start > AS_OF - 366, population.probability(latent, self.odds), risk)
-        event = start + (365 * rng.beta(2.5, 2, self.rows)).astype(int)
+        bad = rng.random(self.rows) < np.where(
+            start > AS_OF - np.timedelta64(366, "D"), population.probability(latent, self.odds), risk
+        )
+        event = start + (365 * rng.beta(2.5, 2, self.rows)).astype(int).astype("m8[D]")
         bad &= event <= AS_OF
         table = {"start": start, "event": np.where(bad, event, np.datetime64("NaT", "D")), "pd": risk}
         if not self.sampled:

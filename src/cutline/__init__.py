@@ -5,7 +5,6 @@
 150.0
 """
 
-from cutline import metrics
 from cutline.analyses.calibration.compute import Calibration
 from cutline.analyses.comparison.compute import Comparison
 from cutline.analyses.monitoring.records import Check

@@ -151,7 +151,7 @@ def test_a_limit_on_a_total_is_restated_for_the_holdouts_size():
 
 def test_a_capacity_is_filled_on_the_holdouts_own_days():
     def dated(table, days):
-        return table.with_columns(day=np.datetime64("2025-01-01") + np.arange(len(table)) % days)
+        return table.with_columns(day=np.datetime64("2025-01-01") + (np.arange(len(table)) % days).astype("m8[D]"))
 
     late = dated(LATE, 10)
     result = run(dated(EARLY, 40), holdout=late, score="new", date="day", limits="flagged<=10/day")

@@ -280,3 +280,13 @@ def test_the_status_on_standard_input(baseline, tmp_path):
             cutline("monitor", "-", "--baseline", "base.json", input=rows.write_csv(), cwd=tmp_path).returncode
             == status
         )
+
+
+def test_a_fall_that_comes_from_one_group_sends_the_reader_to_that_group():
+    baseline = judge(loans(8000), payoff=LENDING, by="region")
+    noise = pl.Series((np.random.default_rng(0).random(8000) < 0.2).astype(int))
+    new = loans(8000, 3).with_columns(y=pl.when(pl.col("region") == "east").then(noise).otherwise("y"))
+    result = cl.monitor(new, baseline=baseline)
+    assert any(check.alarm and check.check == "ranking" for check in result.checks)
+    assert [step.action for step in result.next_steps] == ["mend_feed"]
+    assert "region = east" in result.next_steps[0].message

@@ -170,6 +170,8 @@ class _Pattern:
         name, where = self.tests.name, f" in {_the_groups(alarms)}" if alarms[0].group else ""
         if _collapsed(alarms):
             return self._broken(where)
+        if collapsed := [group for group in self._alarms("group_ranking") if _collapsed([group])]:
+            return self._broken(f" in {_the_groups(collapsed)}")
         rule_out = " and a narrower mix of cases is ruled out" * bool(self._alarms("distribution"))
         return self._step(
             "rebuild",

@@ -86,9 +86,10 @@ class GroupSearch:
         if goal.objective is PROFIT and not goal.limits:
             return _gradient(PROFIT, totals), np.zeros(_FIELDS)
         from scipy.optimize import linprog
-        from scipy.sparse import block_diag
+        from scipy.sparse import block_diag, coo_array
 
-        one_each = block_diag([*(np.ones((1, table.shape[1])) for table in tables), np.zeros((0, len(goal.limits)))])
+        blocks = [*(np.ones((1, table.shape[1])) for table in tables), np.zeros((0, len(goal.limits)))]
+        one_each = block_diag([coo_array(block) for block in blocks])
         # The metrics are ratios, so they are made linear again at each solution. The first is at a blend of all.
         totals = 0.99 * totals + 0.01 * sum(table.mean(axis=1) for table in tables)
         for _ in range(3):
