@@ -102,7 +102,9 @@ BUDGETS = (
     Budget("csv", "Clean CSV, 5M rows, against `polars.read_csv`", partial(read_csv, False), 2),
     Budget("csv-commas", "The same rows with decimal commas, against the same", partial(read_csv, True), 4),
     Budget("apply", "`apply`, CSV of 10M rows, against Polars reading and writing it", partial(copy_csv, False), 3),
-    Budget("recalibrate", "`recalibrate --output`, against the same", partial(copy_csv, True), 3),
+    Budget(
+        "recalibrate", "The copy of `recalibrate --output`, fit not timed, against the same", partial(copy_csv, True), 3
+    ),
     Budget("groups", "`evaluate` by 50 groups, 1M rows, against ungrouped", groups, 3),
     Budget("ids", "`evaluate` with 100k ids on 1M rows, against independent rows", ids, 2),
     Budget("scaling", "`evaluate` on 10M rows, against 1M", scaling, 12),
