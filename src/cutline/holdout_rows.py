@@ -1,10 +1,10 @@
 """The two sources of an evaluation with a holdout: the rows to choose on, and the rows to confirm on."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +19,7 @@ from cutline.core.rows import Origin, Rows
 from cutline.core.settings import Settings
 from cutline.core.source import Source
 from cutline.data import frames, outcomes
+from cutline.data.header import paths_of
 from cutline.data.loading import gather
 from cutline.data.roles import Roles
 from cutline.data.targets import paths_among
@@ -40,7 +41,7 @@ def both_sides(
     if holdout is not None:
         _check_table(data, holdout, settings, arrays)
     elif not _can_be_read_twice(data):
-        data, arrays = gather(paths[0] if (paths := _paths(data)) else data, Roles(settings), arrays), {}
+        data, arrays = gather(paths[0] if (paths := paths_of(data)) else data, Roles(settings), arrays), {}
     ids: list[Mapping[str, IdKeys]] = []
 
     def note_ids(rows: "Rows | Scan") -> None:
@@ -62,14 +63,9 @@ def both_sides(
         yield source, HeldOut(held, own, shared, repeated_share(source, held, settings.score))
 
 
-def _paths(data: object) -> list[str]:
-    given: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
-    return list(map(os.fspath, given)) if all(isinstance(path, str | os.PathLike) for path in given) else []
-
-
 def _can_be_read_twice(data: object) -> bool:
     """Unlike standard input, a pipe, or a stream of batches."""
-    if len(paths := _paths(data)) != 1:
+    if len(paths := paths_of(data)) != 1:
         return bool(paths or frames.engine_of(data))
     return paths[0] != "-" and any(test(os.path.expanduser(paths[0])) for test in (os.path.isfile, os.path.isdir))
 
@@ -98,7 +94,7 @@ def _settings_of_holdout(settings: Settings, origin: Origin, holdout: object) ->
         own = replace(own, id=origin.clusters.column)
     if holdout is None:
         return replace(own, holdout_where=f"not ({settings.holdout_where})")
-    workbook = any(os.path.splitext(path)[1].lower().startswith(".xls") for path in _paths(holdout))
+    workbook = any(os.path.splitext(path)[1].lower().startswith(".xls") for path in paths_of(holdout))
     where = ProvenForHoldout(settings.where) if settings.where else None
     return replace(own, where=where, sheet=settings.sheet if workbook else None)
 

@@ -136,7 +136,7 @@ class ModelResult(Measured):
     def cutoffs(self) -> list[float | None]:
         """Every cutoff that was given or is advised."""
         follow_up = [self.triage.review_cutoff, self.triage.flag_cutoff] if self.triage else []
-        return [*(policy.cutoff for policy in (*self.at_cutoffs, self.best, self.nearest) if policy), *follow_up]
+        return [*(policy.cutoff for policy in self._all_policies), *follow_up]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -359,6 +359,11 @@ class Evaluation(Reported):
     def policies(self) -> dict[str, Policy]:
         """The policy that each model is judged at, where it has one."""
         return {name: model.policy for name, model in self.models.items() if model.policy}
+
+    @property
+    def _advised_policy(self) -> Policy | None:
+        """The decision's or, where there is none, the recommended model's."""
+        return self.chosen.policy if self.chosen else self.policies.get(self.recommended or "")
 
     @property
     def feasible(self) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from cutline.analyses.measured import Measured
 from cutline.analyses.stability.compute import Distribution
 from cutline.core.errors import InputError
 from cutline.core.metric import AMOUNTS, PROFIT, catalogue
@@ -47,7 +46,10 @@ def _result(result: Evaluation) -> Claims:
     yield set(result.segments) == {*settings.by, *filter(None, [settings.date])}, "segments"
     # A metric that the whole file lacks was added since it was saved. One that only some policies lack was lost.
     asked = [PROFIT, *(limit.metric for limit in settings.bounds), settings.objective or PROFIT]
-    everywhere = [*result.baselines.values(), *(policy for model in result.models.values() for policy in _held(model))]
+    everywhere = [
+        *result.baselines.values(),
+        *(policy for model in result.models.values() for policy in model._all_policies),
+    ]
     saved = {metric.name for metric in catalogue() if any(metric.name in policy.metrics for policy in everywhere)}
     names = saved | {metric.name for metric in asked}
     yield bool(saved), "policies"
@@ -58,7 +60,7 @@ def _result(result: Evaluation) -> Claims:
         yield sum(group.reference for group in groups) == 1, "segments"
         for group in groups:
             yield tuple(group.models) == settings.score, "segments"
-            held = [policy for model in group.models.values() for policy in _held(model)]
+            held = [policy for model in group.models.values() for policy in model._all_policies]
             yield from _policies(held, saved | {PROFIT.name}, 0)
 
 
@@ -79,10 +81,6 @@ def _model(model: ModelResult, settings: Settings, names: set[str]) -> Claims:
     yield from _distributions(*filter(None, [model.distribution]))
     for curve in filter(None, (model.decision_curve, model.risk_levels and model.risk_levels.curve)):
         yield len({len(column) for column in vars(curve).values() if isinstance(column, tuple)}) == 1, "curves"
-
-
-def _held(model: Measured) -> list[Policy]:
-    return [policy for policy in (*model.at_cutoffs, model.best, model.nearest) if policy]
 
 
 def _policies(policies: list[Policy], names: set[str], limits: int) -> Claims:

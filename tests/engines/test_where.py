@@ -131,7 +131,8 @@ def test_any_text_gives_rows_or_a_refusal(text):
 @given(st.text(min_size=1).filter(str.strip), st.text(alphabet="a'\"` "))
 @settings(derandomize=True)
 def test_written_names_and_labels_read_back(name, label):
-    text = f"{condition.write_name(name)} = {condition.write_label(label)}"
+    escaped = label.replace("'", "''")
+    text = f"{condition.write_name(name)} = '{escaped}'"
     assert condition.parse(text) == condition.AmongLabels(name, (label,))
 
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cutline.core.arrays import Floats
-from cutline.core.cases import check_shares
 from cutline.core.coverage import widened
 from cutline.core.estimate import finite
 from cutline.core.finding import FindingKind
@@ -20,6 +19,7 @@ from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice, CutoffSearch
 from cutline.core.parsing import quoted
 from cutline.core.policy import Policy
+from cutline.core.pricing import check_shares
 from cutline.core.progress import doing
 from cutline.core.rationing import rationed, rationed_tally, with_capacity
 from cutline.core.roc import RocCurve

@@ -27,5 +27,10 @@ class Measured:
         given = self.at_cutoffs[0] if self.at_cutoffs else None
         return given if len(self.at_cutoffs) == 1 else self.best or self.nearest or given
 
+    @property
+    def _all_policies(self) -> list[Policy]:
+        """Those at the given cutoffs, and the best or the nearest."""
+        return [policy for policy in (*self.at_cutoffs, self.best, self.nearest) if policy]
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}(roc_auc={self.ranking.roc_auc!r}, policy={self.policy!r})"

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, reduce
 from operator import itemgetter
@@ -10,18 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core import formatting
-from cutline.core.arrays import Bools, Floats, Ints, in_blocks, ratio
+from cutline.core.arrays import Bools, Floats, Ints, in_blocks
 from cutline.core.capacity import floors_of
 from cutline.core.clusters import Ids, copied, deal, mixed
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair, placement_squares
 from cutline.core.direction import ScoreDirection
-from cutline.core.errors import InputError
 from cutline.core.grading import GradeCells, Panel
 from cutline.core.maturity import AgedRows, Cohorts
-from cutline.core.metric import VOLUME
-from cutline.core.payoff import MAX_SHARE
+from cutline.core.pricing import restated, valuation_for
 from cutline.core.privacy import pooled_by_outcomes
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import COUNT, REPLICATE, RISK, WEIGHT, Key, RowValues, gather
@@ -32,7 +29,7 @@ from cutline.core.settings import Settings
 from cutline.core.source import FEW, DerivedScore, DiscordantRows, Need, RuleChange
 from cutline.core.sums import ClassSums, Sums
 from cutline.core.tally import Tally
-from cutline.core.valuation import Valuation, less
+from cutline.core.valuation import Valuation
 
 
 class Queues:
@@ -344,42 +341,3 @@ class Cases:
         total = sum(in_blocks(lambda rows: int(self.hashes(rows).sum()), self.event.size)) % 2**64
         blank = f" {self.unlabelled.fingerprint()}" if self.unlabelled else ""
         return hashlib.sha256(f"{self.event.size} {total}{blank}".encode()).hexdigest()[:16]
-
-
-def valuation_for(settings: Settings, origin: Origin, held: Collection[str], *, weighted: bool) -> Valuation:
-    """For rows that hold these columns. New rows with no outcomes yet may lack the payoff's."""
-    if origin.unpriced and VOLUME in settings.amount_metrics:
-        raise InputError(
-            f"volume counts the rows without an outcome too, and an amount is missing on {origin.unpriced:,} of them. "
-            "Fill it in, or leave them out with where."
-        )
-    valuation = replace(settings.valuation(weighted=weighted), unlabelled_priced=not origin.unpriced)
-    return valuation if all(column in held for column in valuation.columns) else valuation.unpriced()
-
-
-def restated(whole: ClassSums, settings: Settings) -> Valuation:
-    """The valuation under which events make up the stated prevalence and the total weight stays as it is."""
-    rate, wanted = float(whole.rate), settings.prevalence
-    assert wanted is not None
-    if not 0 < rate < 1:
-        raise InputError("prevalence can only restate a table that holds both events and non-events.")
-    return replace(whole.events.valuation, class_weights=((1 - wanted) / (1 - rate), wanted / rate), stratified=True)
-
-
-def check_shares(whole: ClassSums, settings: Settings) -> None:
-    """Refuse a preset's share that came as a column of percentages."""
-    valuation = Valuation.of(settings.payoff)
-    shares = {
-        "lending": (("margin", whole.others, [valuation.tn]), ("lgd", whole.events, [valuation.fn])),
-        "fraud": (("recovery", whole.events, list(less(valuation.tp, valuation.fp))),),
-    }
-    if settings.payoff and valuation.amount:
-        for name, sums, terms in shares.get(settings.payoff.preset or "", ()):
-            share = ratio(
-                abs(sums.product(terms, [valuation.amount])), sums.product([valuation.amount], [valuation.amount])
-            )
-            if MAX_SHARE * (1 + 1e-9) < share < np.inf:
-                raise InputError(
-                    f"{name} is a share of the amount, but is about {formatting.significant(share)} on these rows. "
-                    f'If its column is in percent, write {name}="0.01*column".'
-                )

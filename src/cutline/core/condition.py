@@ -143,10 +143,6 @@ def write_name(name: str) -> str:
     return name if token and token["name"] == name else "`" + name.replace("`", "``") + "`"
 
 
-def write_label(label: str) -> str:
-    return "'" + label.replace("'", "''") + "'"
-
-
 @lru_cache(maxsize=256)
 def parse(text: str) -> Condition:
     if len(text) > MAX_LENGTH:

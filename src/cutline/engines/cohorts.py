@@ -17,7 +17,7 @@ def cohorts_of(scan: Scan, model: str, edges: Floats, periods: Coding | None) ->
     else:
         assert scan.with_replicate is not None
         rows = scan.with_replicate(scan.rows).with_columns(group=nw.col("replicate"))
-    count, weight = (nw.col(scan.row_values[key]) if key in scan.row_values else nw.lit(1.0) for key in (COUNT, WEIGHT))
+    count, weight = scan.multiplier(COUNT), scan.multiplier(WEIGHT)
     above = ((nw.col(scan.risks[model]) >= edge).cast(nw.Int32) for edge in edges.tolist())
     sums = {"rows": count, "weight": count * weight, "squared": count * weight * weight}
     keys = ["group", "band", "seen", "happened"]

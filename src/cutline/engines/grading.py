@@ -29,7 +29,7 @@ def _placed(scan: Scan, grades: Coding, periods: Coding | None) -> Frame:
 
 
 def grade_cells(scan: Scan, model: str, grades: Coding, periods: Coding | None) -> GradeCells:
-    count, weight = (nw.col(scan.row_values[key]) if key in scan.row_values else nw.lit(1.0) for key in (COUNT, WEIGHT))
+    count, weight = scan.multiplier(COUNT), scan.multiplier(WEIGHT)
     sums = {"rows": count, "weight": count * weight, "squared_weight": count * weight * weight}
     sums["risk"] = count * weight * nw.col(scan.risks[model])
     keys, labels = ["event", "period", "grade"], periods.labels if periods else ("",)

@@ -108,7 +108,7 @@ def _listed(scan: Scan, label: Label, key: nw.Expr, read: Callable[[Kinds], Grou
         return found.pooled(sizes) if pool else replace(found, declared=grouping.declared)
 
     def shape(frame: Frame) -> Frame:
-        return scan.shape(frame).with_columns(key=key, count=_count(scan))
+        return scan.shape(frame).with_columns(key=key, count=scan.multiplier(COUNT))
 
     label.peek(scan.engine, scan.frame, key, faults.too_many_groups)
     return summarised(scan.engine, scan.frame, _task(label), shape, ["key"], {"count": nw.col("count").sum()}, coding)
@@ -117,7 +117,7 @@ def _listed(scan: Scan, label: Label, key: nw.Expr, read: Callable[[Kinds], Grou
 def _banded(scan: Scan, label: Label, given: Sequence[float] | None) -> Coding | None:
     """Bands from a fine histogram, for numbers with too many values to list."""
     key = replace(label, dtype=nw.Float64()).key
-    rows = scan.rows.select(key=key, count=_count(scan), slot=nw.lit(0, nw.Int32))
+    rows = scan.rows.select(key=key, count=scan.multiplier(COUNT), slot=nw.lit(0, nw.Int32))
     value = nw.col("key")
     first = rows.select(
         key=nw.when(value.is_finite()).then(value), absent=value.is_null().cast(nw.Float64) * nw.col("count")
@@ -141,10 +141,6 @@ def _banded(scan: Scan, label: Label, given: Sequence[float] | None) -> Coding |
         np.bincount(starts.searchsorted(numbers, "right") - 1, held["count"].to_numpy(), starts.size), absent
     )
     return Coding(labels, key, starts, np.arange(starts.size)).pooled(sizes[: len(labels)])
-
-
-def _count(scan: Scan) -> nw.Expr:
-    return nw.col(scan.row_values[COUNT]) if COUNT in scan.row_values else nw.lit(1.0)
 
 
 def _task(label: Label) -> str:

@@ -7,12 +7,12 @@ import numpy as np
 
 from cutline.core.arrays import Bools, Floats
 from cutline.core.buckets import UNLABELLED, Buckets, class_sums_of
-from cutline.core.cases import restated, valuation_for
 from cutline.core.coverage import unsettled_edges
 from cutline.core.direction import ScoreDirection
 from cutline.core.edges import between, in_log_odds, usable
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import CutoffSearch
+from cutline.core.pricing import restated, valuation_for
 from cutline.core.row_values import WEIGHT
 from cutline.core.search import Goal
 from cutline.core.settings import Settings

@@ -58,6 +58,10 @@ class Scan:
     floors: Mapping[Any, str] = field(default_factory=dict)
     """The columns of `rows` that hold the floors of some queues."""
 
+    def multiplier(self, key: str) -> nw.Expr:
+        """Each row's `COUNT` or `WEIGHT`, which is 1 in a table without them."""
+        return nw.col(self.row_values[key]) if key in self.row_values else nw.lit(1.0)
+
     def check_unchanged(self, model: str, parts: Sequence[Buckets]) -> None:
         """Refuse buckets of all the rows, in one part or several, that do not hold what the first pass saw."""
         if any(checksum.broken_by(parts) for checksum in self.checksums[model]):

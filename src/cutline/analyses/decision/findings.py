@@ -147,7 +147,7 @@ def no_better_than_baseline(result: Evaluation) -> Messages:
 def limits_cost_more_than_baseline(result: Evaluation) -> Messages:
     """Within the limits, the best policy earns less than a simple policy that they rule out."""
     chosen = result.chosen
-    policy = chosen.policy if chosen else result.policies.get(result.recommended or "")
+    policy = result._advised_policy
     for baseline, over in policy.baseline_gains.items() if policy and policy.feasible else ():
         if policy and float(over) < 0 and not result.baselines[baseline].feasible:
             yield (

@@ -183,7 +183,7 @@ def _at_each_policy(view: View, result: Evaluation) -> Iterator[Section]:
 def _the_rates(view: View, result: Evaluation) -> str:
     """Rates that rest on the flagged rows or the events alone can be far less sure than they look."""
     chosen = result.chosen
-    policy = chosen.policy if chosen else result.policies.get(result.recommended or "")
+    policy = result._advised_policy
     keys = [key for key in view.words.rates if key in ("recall", "specificity", "precision")]
     keys += ["npv"] if "specificity" in keys else []
     if policy is None or not policy.known or not keys or not result.scored:

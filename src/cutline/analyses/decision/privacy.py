@@ -83,7 +83,7 @@ def _thinned(result: Evaluation, model: ModelResult, grains: Grains) -> ModelRes
     def stop_of(weight: float) -> int:
         return int(np.abs(flagged - weight).argmin())
 
-    policies = [policy for policy in (*model.at_cutoffs, model.best, model.nearest) if policy]
+    policies = model._all_policies
     kept = np.zeros(len(rows), bool)
     kept[[0, -1, *(stop_of(float(policy.flagged)) for policy in policies)]] = True
     if stops.known:  # the edges of the unseen ranges

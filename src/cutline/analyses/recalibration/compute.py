@@ -10,13 +10,14 @@ from cutline.analyses.calibration import scoring_rules
 from cutline.analyses.recalibration.calibrators import Calibrator, check_direction, fit_map
 from cutline.core import losses
 from cutline.core.arrays import Floats, Ints, in_blocks, parallel
-from cutline.core.cases import Cases, check_shares
+from cutline.core.cases import Cases
 from cutline.core.direction import ScoreDirection
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, tidy
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.paired_gain import paired_gain
+from cutline.core.pricing import check_shares
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import COUNT, REPLICATE, RowValues
 from cutline.core.rule import ExpectedValueRule
