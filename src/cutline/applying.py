@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutline.core.arrays import Floats, Ints
-from cutline.core.deciding import DECISIONS, capacity_of, conditions, group_column, numbers_needed
+from cutline.core.deciding import DECISIONS, Conditions, capacity_of, conditions, group_column, numbers_needed
 from cutline.core.errors import InputError
+from cutline.core.extras import Extra, Worded, added_names, cures
 from cutline.core.formatting import count, percent, plural, series
 from cutline.core.output import PathLike
 from cutline.core.parsing import fold, quoted
@@ -71,11 +72,19 @@ class Applied:
 class Application:
     """One rule on its way through one table."""
 
-    def __init__(self, rule: Rule, scale: Scale, no_score: Any = None, any_scale: bool = False, **reading: Any) -> None:
+    def __init__(
+        self,
+        rule: Rule,
+        scale: Scale,
+        extras: Sequence[Extra],
+        no_score: Any = None,
+        any_scale: bool = False,
+        **reading: Any,
+    ) -> None:
         how, _ = Settings.read({"score": scale.score, "no_score": no_score, **reading})
         if (codes := how.no_score.get(scale.score)) is not None:
             scale = replace(scale, no_score=(*(scale.no_score or ()), *codes) or ())
-        self.rule, self.scale, self.checks = rule, scale, not any_scale
+        self.rule, self.scale, self.extras, self.checks = rule, scale, extras, not any_scale
         self.applied, self._seen = Applied(), Seen()
         self._unseen: dict[str, str] = {}  # one spelling for each
         numbers, self._by = numbers_needed(rule, scale), group_column(rule)
@@ -83,11 +92,14 @@ class Application:
         self._date = capacity.date if capacity else None
         self._waiting = capacity and Waiting(capacity, f"The date column {quoted(capacity.date)}")
         groups = list(filter(None, [self._by, self._date]))
+        self._cures = cures(extras, [*numbers, *groups])
+        amounts = frozenset([*numbers, *(name for extra in extras for name in extra.amounts)]) - {scale.score}
+        numbers = (*numbers, *(name for extra in extras for name in extra.numbers))
         names = tuple(dict.fromkeys([*numbers, *groups]))
         self._request = Request(names, frozenset(numbers), how.sheet, how.decimal, how.encoding, frozenset(groups))
         self._request = replace(self._request, dates=frozenset(filter(None, [self._date])))
         if not how.decimal:
-            self._request = replace(self._request, amounts=frozenset(numbers) - {scale.score})
+            self._request = replace(self._request, amounts=amounts)
 
     def decisions(self, table: Any) -> NDArray[np.object_]:
         if engine := _engine(table):
@@ -139,21 +151,21 @@ class Application:
         if engine := _engine(table):
             from cutline.engines.applying import with_decisions
 
-            return with_decisions(engine, self.rule, self.scale, column, check=self.checks)
+            return with_decisions(engine, self.rule, self.scale, self.extras, column, check=self.checks)
         if isinstance(table, str | os.PathLike):
             raise InputError("add_to takes a table. For a file, use add_to_file(source, target).")
         self._fill_periods(table)
-        return extend_frame(table, self._addition((column,)))
+        return extend_frame(table, self._addition(added_names(column, self.extras)))
 
     def copied(self, source: PathLike, target: PathLike, column: str) -> Applied:
         self._fill_periods(source)
-        extend_file(source, target, self._addition((column,)))
+        extend_file(source, target, self._addition(added_names(column, self.extras)))
         return self.applied
 
     def _addition(self, names: tuple[str, ...]) -> Addition:
         titles = {name: f"The column {quoted(name)}" for name in self._request.names}
         titles[self.scale.score] = f"The score column {quoted(self.scale.score)}"
-        return Addition(self._request, titles, names, self._decide, self._check)
+        return Addition(self._request, titles, names, self._decide, self._check, self._cures)
 
     def _check(self) -> None:
         if self.checks:
@@ -162,7 +174,9 @@ class Application:
     def _decide(self, numbers: Mapping[str, Floats], columns: Mapping[str, Column]) -> list[Added]:
         """The new columns for one piece of the table."""
         if not any(len(column.cells) for column in columns.values()):
-            return [Coded([*DECISIONS, None], np.empty(0, np.uint8))]
+            none = np.empty(0, np.bool_)
+            extras = self._extra_columns(_Arrays(numbers, None), Conditions(none, none, none, none))
+            return [Coded([*DECISIONS, None], np.empty(0, np.uint8)), *extras]
         loading.check_lengths(list(columns.values()))
         arrays = _Arrays(numbers, columns[self._by] if self._by else None)
         with np.errstate(all="ignore"):
@@ -186,7 +200,18 @@ class Application:
             group = self._unseen.get(fold(group), group)
             if group in applied.unseen or len(applied.unseen) < _MOST_UNSEEN:
                 applied.unseen[self._unseen.setdefault(fold(group), group)] += rows
-        return [Coded([*DECISIONS, None], codes)]
+        extras = self._extra_columns(arrays, Conditions(scored, decided, flagged, reviewed, priority))
+        return [Coded([*DECISIONS, None], codes), *extras]
+
+    def _extra_columns(self, arrays: "_Arrays", decision: Conditions) -> list[Added]:
+        def column(values: Any) -> Added:
+            if isinstance(values, Worded):
+                positions = np.nan_to_num(column(values.positions), nan=len(values.words))  # type: ignore[arg-type]
+                return Coded([*values.words, None], positions.astype(np.intp))
+            return np.where(decision.decided & np.isfinite(values), values, np.nan)
+
+        with np.errstate(all="ignore"):
+            return [column(values) for extra in self.extras for values in extra.values(arrays, decision)]
 
     def _watch(self, scores: Floats) -> None:
         seen = self._seen
@@ -217,7 +242,8 @@ class _Arrays:
         return bool(self._given[name].dtype == np.float32)
 
     def by_group(self, values: Mapping[str, float], otherwise: float) -> Floats:
-        assert self._groups is not None
+        if self._groups is None:  # the table has no rows
+            return np.empty(0)
         spellings = Spellings(values)
         numbers = numbers_in(self._groups, None) if spellings.numeric else None
         coded = distinct(self._groups if numbers is None else Column(numbers))

@@ -258,16 +258,19 @@ class Evaluation(Reported):
     methods: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        """Each rule learns the scale of its score, so that it can be applied on its own."""
+        """Each rule learns the scale of its score and its extra columns, so that it can be applied on its own."""
         codes = self.settings.no_score
         scales = {name: model._scale(name, codes.get(name)) for name, model in self.scored.items()}
         first = next(iter(scales), "")
 
         def scaled(holder: Any, model: str | None) -> Any:
             scale = scales.get(model or self.recommended or first)
-            if holder.rule is None or holder.rule.scale == scale:
+            if holder.rule is None or scale is None:
                 return holder
-            return replace(holder, rule=replace(holder.rule, scale=scale))
+            rule = holder.rule if holder.rule.scale == scale else replace(holder.rule, scale=scale)
+            extras = tuple(extra for analysis in self.analyses for extra in analysis.extras(self, rule))
+            rule = rule if rule.extras == extras else replace(rule, extras=extras)
+            return holder if rule is holder.rule else replace(holder, rule=rule)
 
         vars(self).update(
             options=tuple(scaled(option, option.model) for option in self.options),

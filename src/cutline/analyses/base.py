@@ -12,6 +12,7 @@ import numpy as np
 from cutline.core.arrays import Floats
 from cutline.core.coverage import widened
 from cutline.core.estimate import finite
+from cutline.core.extras import Extra
 from cutline.core.finding import FindingKind
 from cutline.core.judging import Judged, judge
 from cutline.core.logistic import CalibrationLines, calibration_lines
@@ -173,6 +174,8 @@ class Analysis:
     """Fields of the `Evaluation`."""
     anonymised: Callable[[Evaluation], Evaluation] = lambda result: result
     """The result with nothing in this analysis's records from which one case could be read."""
+    extras: Callable[[Evaluation, Rule], Iterable[Extra]] = lambda result, rule: ()
+    """The columns that one of the result's rules adds beside its decision. The rule has its `scale`."""
     findings: Sequence[FindingKind] = ()
     methods: Callable[[Any], Mapping[str, str]] = _nothing
     """How its figures in a result were made, by subject."""

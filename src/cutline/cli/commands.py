@@ -205,6 +205,9 @@ def apply(
     ] = None,
     option: OptionName = None,
     column: Annotated[str | None, typer.Option(metavar="NAME", help="The added column. Default: decision.")] = None,
+    decision_only: Annotated[
+        bool, typer.Option("--decision-only", help="Add the decision alone, without reasons or a break-even rate.")
+    ] = False,
     any_scale: Annotated[
         bool, typer.Option("--any-scale", help="Decide even if the scores look to be on another scale.")
     ] = False,
@@ -218,7 +221,7 @@ def apply(
     chosen = _option_of(read(rule, {"evaluation": cl.Evaluation}), option)
     with progress():
         applied = chosen.rule.add_to_file(
-            data, output, column=str(column or "decision"), any_scale=any_scale, **options
+            data, output, column=str(column or "decision"), decision_only=decision_only, any_scale=any_scale, **options
         )
     caveat = "" if chosen.feasible else ", which breaks the result's limits"
     say(f"Applied the rule {quoted(chosen.name)}{caveat}.\n{applied}\n\nWrote {printable(output)}\n")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from cutline.core.errors import InputError
+from cutline.core.extras import Extra
 from cutline.core.scale import Scale
 
 if TYPE_CHECKING:
@@ -30,9 +31,12 @@ class BaseRule:
     ----------
     scale : Scale or None
         The range of the scores that it was chosen on, and their `no_score` codes. New scores are checked against it.
+    extras : tuple
+        What `add_to` adds beside the decision. Each has the `names` of its columns, and the `numbers` that it reads.
     """
 
     scale: Scale | None = field(default=None, kw_only=True, compare=False, repr=False, metadata={"saved": False})
+    extras: tuple[Extra, ...] = field(default=(), kw_only=True, compare=False, repr=False, metadata={"saved": False})
 
     def apply(self, table: Any, *, no_score: Codes = None, any_scale: bool = False) -> NDArray[np.object_]:
         """The decision for each row. No outcome is needed.
@@ -59,17 +63,27 @@ class BaseRule:
         >>> result.rule.apply([0.2, 0.4, None]).tolist()
         ['pass', 'flag', None]
         """
-        return self._application(no_score, any_scale).decisions(table)
+        return self._application(no_score, any_scale, decision_only=True).decisions(table)
 
-    def add_to(self, table: Any, *, column: str = "decision", no_score: Codes = None, any_scale: bool = False) -> Any:
-        """A copy of a table with the decision as one more column.
+    def add_to(
+        self,
+        table: Any,
+        *,
+        column: str = "decision",
+        decision_only: bool = False,
+        no_score: Codes = None,
+        any_scale: bool = False,
+    ) -> Any:
+        """A copy of a table with the decision as one more column, and then those of the rule's `extras`.
 
         Parameters
         ----------
         table : table
             In memory, or on Polars, DuckDB or Spark, where it stays. It is left as it is.
         column : str, default "decision"
-            The new column.
+            The decision's column. Any other name also goes before those of the extra columns.
+        decision_only : bool, default False
+            Add no extra column, and so need none of the columns that only they are worked out from.
         no_score, any_scale
             As in `apply`.
 
@@ -78,7 +92,7 @@ class BaseRule:
         table
             Of the same kind.
         """
-        return self._application(no_score, any_scale).extended(table, column)
+        return self._application(no_score, any_scale, decision_only).extended(table, column)
 
     def add_to_file(
         self,
@@ -86,18 +100,19 @@ class BaseRule:
         target: PathLike,
         *,
         column: str = "decision",
+        decision_only: bool = False,
         no_score: Codes = None,
         any_scale: bool = False,
         decimal: Literal["point", "comma"] | None = None,
         encoding: str | None = None,
     ) -> Applied:
-        """Copy a file of any size with the decision as one more column, as `cutline apply` does.
+        """Copy a file of any size with the columns of `add_to`, as `cutline apply` does.
 
         Parameters
         ----------
         source, target : path
             The file to read, and another to write in the same format.
-        column, no_score, any_scale
+        column, decision_only, no_score, any_scale
             As in `add_to`.
         decimal, encoding
             As in `evaluate`.
@@ -108,7 +123,8 @@ class BaseRule:
             The rows that got each of the `decisions`, those left blank as `unscored`, `unpriced` or `undated`, and
             those in `unseen` groups. It prints as sentences.
         """
-        return self._application(no_score, any_scale, decimal=decimal, encoding=encoding).copied(source, target, column)
+        application = self._application(no_score, any_scale, decision_only, decimal=decimal, encoding=encoding)
+        return application.copied(source, target, column)
 
     def to_sql(self, dialect: Literal["standard", "duckdb", "sqlite", "spark"] = "standard") -> str:
         """One SQL expression that gives the decisions of `apply`, with NULL for None.
@@ -128,10 +144,10 @@ class BaseRule:
 
         return to_sql(*self._bound(), dialect)
 
-    def _application(self, no_score: Codes, any_scale: bool, **reading: Any) -> Application:
+    def _application(self, no_score: Codes, any_scale: bool, decision_only: bool, **reading: Any) -> Application:
         from cutline.applying import Application
 
-        return Application(*self._bound(), no_score, any_scale, **reading)
+        return Application(*self._bound(), () if decision_only else self.extras, no_score, any_scale, **reading)
 
     def _bound(self) -> tuple[Any, Scale]:
         if self.scale is None:

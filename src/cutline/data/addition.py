@@ -1,6 +1,6 @@
 """Columns to be added to a table, computed piece by piece from some of its own."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cutline.core.arrays import Floats
@@ -25,6 +25,8 @@ class Addition:
     """The new columns for one piece, from those of its columns that are numbers, and from the others."""
     check: Callable[[], None] = lambda: None
     """Called after the last piece, while the copy can still be refused."""
+    cures: Mapping[str, str] = field(default_factory=dict)
+    """What else to do about a requested column that the table lacks."""
     _currencies: dict[str, str] = field(default_factory=dict)
     _header: dict[str, None] = field(default_factory=dict)
     _found: set[str] = field(default_factory=set)
@@ -52,9 +54,14 @@ class Addition:
         self.check()
 
     def _require(self) -> None:
-        for name in self.request.names:
-            if name not in self._found:
-                raise unknown("column", name, self._header)
+        require_all(self.request.names, self._found, self._header, self.cures)
+
+
+def require_all(names: Sequence[str], found: Collection[str], header: Iterable[str], cures: Mapping[str, str]) -> None:
+    for name in names:
+        if name not in found:
+            refusal = unknown("column", name, header)
+            raise InputError(f"{refusal} {cures[name]}") if name in cures else refusal
 
 
 def check_unused(names: Sequence[str], header: Sequence[str]) -> None:

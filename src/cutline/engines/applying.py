@@ -1,7 +1,7 @@
 """A rule applied to a table that stays on its engine."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from cutline.core.capacity import Capacity
 from cutline.core.deciding import Conditions, capacity_of, conditions, group_column, numbers_needed
+from cutline.core.extras import Extra, Worded, added_names, cures
 from cutline.core.rule import Rule
 from cutline.core.scale import MOST_STRAYS, Scale, Seen
 from cutline.data import faults, frames
-from cutline.data.addition import check_unused
+from cutline.data.addition import check_unused, require_all
 from cutline.data.dates import day_texts, period_places
 from cutline.data.distinct import distinct
-from cutline.data.loading import require
 from cutline.data.names import locate
 from cutline.data.spellings import Spellings
 from cutline.engines.capacity import floors_on
@@ -25,30 +25,31 @@ from cutline.engines.engine import Engine, Frame
 from cutline.engines.summaries import MOST_VALUES, Kinds, Label
 
 
-def with_decisions(engine: Engine, rule: Rule, scale: Scale, name: str, *, check: bool) -> Any:
+def with_decisions(engine: Engine, rule: Rule, scale: Scale, extras: Sequence[Extra], name: str, *, check: bool) -> Any:
     """The engine's own kind of table, not yet computed. The checks read the table once beforehand."""
-    header = engine.backend.header(engine.table)
-    check_unused([name], header)
-    decided = _decided(engine, rule, scale, check)
-    return engine.backend.renamed(decided.to_native(), [*header, name])
+    header, names = engine.backend.header(engine.table), added_names(name, extras)
+    check_unused(names, header)
+    decided = _decided(engine, rule, scale, extras, check)
+    return engine.backend.renamed(decided.to_native(), [*header, *names])
 
 
 def decisions(engine: Engine, rule: Rule, scale: Scale, *, check: bool) -> NDArray[np.object_]:
-    return engine.run(_decided(engine, rule, scale, check).select("decision"), "Deciding").to_series().to_numpy()
+    return engine.run(_decided(engine, rule, scale, (), check).select("decision"), "Deciding").to_series().to_numpy()
 
 
-def _decided(engine: Engine, rule: Rule, scale: Scale, check: bool) -> Frame:
-    """The table's columns under names that any query can hold, and `decision`."""
+def _decided(engine: Engine, rule: Rule, scale: Scale, extras: Sequence[Extra], check: bool) -> Frame:
+    """The table's columns under names that any query can hold, then `decision`, and then the extra columns."""
     header, numbers, by = engine.backend.header(engine.table), numbers_needed(rule, scale), group_column(rule)
     capacity = capacity_of(rule)
     needed = [*numbers, *filter(None, [by, capacity.date if capacity else None])]
-    found = locate(needed, header)
-    require(header, found, needed)
+    optional = cures(extras, needed)
+    found = locate([*needed, *optional], header)
+    require_all([*needed, *optional], found, header, optional)
     own = [f"c{at}" for at in range(len(header))]
     frame = nw.from_native(engine.backend.renamed(engine.table, own))
     types = frame.select(*{own[at] for at in found.values()}).collect_schema()
     labels = {name: Label(own[at], name, f"The column {name!r}", types[own[at]]) for name, at in found.items()}
-    for name in numbers:
+    for name in (*numbers, *optional):
         if not (labels[name].dtype.is_numeric() or labels[name].dtype in (nw.Boolean, nw.Unknown)):
             raise faults.not_numeric_type(labels[name].title, type(labels[name].dtype).__name__)
     columns = _Columns(labels)
@@ -61,7 +62,17 @@ def _decided(engine: Engine, rule: Rule, scale: Scale, check: bool) -> Frame:
         decision = _within(capacity, decision, engine, frame, labels[capacity.date])
     flag, review, other = map(nw.lit, ("flag", "review", "pass"))
     word = columns.where(decision.flagged, flag, columns.where(decision.reviewed, review, other))
-    return frame.with_columns(decision=nw.when(decision.decided).then(word))
+    values = [each for extra in extras for each in extra.values(columns, decision)]
+    added = {f"extra{at}": _extra_column(each, decision.decided) for at, each in enumerate(values)}
+    return frame.with_columns(decision=nw.when(decision.decided).then(word), **added)
+
+
+def _extra_column(values: Any, decided: nw.Expr) -> nw.Expr:
+    if isinstance(values, Worded):
+        positions = _extra_column(values.positions, decided).fill_null(-1.0).cast(nw.Int32)
+        words = positions.replace_strict(dict(enumerate(values.words)), default="", return_dtype=nw.String)
+        return nw.when(positions >= 0).then(words)
+    return nw.when(decided & values.is_finite()).then(values)
 
 
 def _within(capacity: Capacity, found: Conditions, engine: Engine, frame: Frame, label: Label) -> Conditions:
