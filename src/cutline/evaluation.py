@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from cutline.core.errors import InputError
 from cutline.core.payoff import Payoff
 from cutline.core.settings import Settings, settings_among
+from cutline.data.patterns import with_patterns_filled
 from cutline.data.targets import paths_among
 from cutline.driver import run_evaluation
 from cutline.holdout_rows import both_sides
@@ -56,6 +57,7 @@ def evaluate(
     test_harm: Number | None = None,
     by: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike] | None = None,
     reference: str | Sequence[str] | Mapping[str, str] | None = None,
+    inputs: Any = None,
     date: ColumnOrArray | None = None,
     period: Period | None = None,
     date_order: DateOrder | None = None,
@@ -154,6 +156,9 @@ def evaluate(
         Columns whose groups are each judged at the whole table's cutoffs.
     reference : str, list of str or mapping of column to group, optional
         The group or period to compare with. By default, the largest group, and the first period that is not small.
+    inputs : str, list of names, table, matrix or mapping of name to array, optional
+        Up to 200 of the model's input columns, for weak slices and for drift. They hold numbers or labels, and may
+        have missing values. A `*` in a name stands for any text, as in `"x_*"`.
     date : column, optional
         Dates, by which each period is judged.
     period : {"month", "quarter", "year"}, optional
@@ -202,5 +207,6 @@ def evaluate(
     if outcome is None and maturity is None and event_count is None:
         raise InputError("Name the outcome, as in outcome='bad'. For cases that are still running, give maturity.")
     settings, arrays = Settings.read(settings_among(locals()))
-    with both_sides(data, holdout, settings, arrays) as (source, held):
+    table, settings = with_patterns_filled(data, settings, arrays)
+    with both_sides(table, holdout, settings, arrays) as (source, held):
         return replace(run_evaluation(source, settings, held), _sources=paths_among(data, holdout))

@@ -18,10 +18,10 @@ from cutline.core.output import PathLike
 from cutline.core.parsing import fold, quoted, unknown
 from cutline.core.rule import FollowUpRule, GroupRule
 from cutline.core.settings import Settings, settings_among
-from cutline.data import frames
 from cutline.data.column import Table
 from cutline.data.groups import edges_in
-from cutline.data.header import paths_of, with_header
+from cutline.data.header import paths_of
+from cutline.data.patterns import filled_from_header
 from cutline.data.roles import Roles
 from cutline.data.targets import paths_among
 from cutline.driver import reviewed, run_evaluation
@@ -50,6 +50,7 @@ def monitor(
     grade: ColumnOrArray | None = None,
     grade_order: str | Sequence[Any] | None = None,
     by: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike] | None = None,
+    inputs: Any = None,
     date: ColumnOrArray | None = None,
     period: Period | None = None,
     date_order: DateOrder | None = None,
@@ -80,7 +81,7 @@ def monitor(
         rest, and `date`, are the baseline's.
     outcome, event, where, exposure, count, event_count, weight, id, missing, no_score, confidence
         As in `evaluate`. By default, the baseline's. `outcome="none"` says that there are no outcomes yet.
-    grade, grade_order, by, date, period, date_order
+    grade, grade_order, by, inputs, date, period, date_order
         As in `evaluate`. By default the baseline's, if the new rows have those columns. `""` turns a column off.
     prevalence, encoding, sheet, decimal
         As in `evaluate`. They describe the new rows, and are not taken from the baseline. `prevalence="none"` says
@@ -132,7 +133,7 @@ def monitor(
     lead, frozen = freeze(base, names, option and str(option))
     settings = _on_scale(_under_rules(settings, base, lead, frozen), base)
     files, sources = tuple(path for path in paths_of(data) if path != "-"), paths_among(data, baseline)
-    data, header = _with_header(data, settings, arrays)
+    data, settings, header = filled_from_header(data, settings, arrays)
     settings, absent = _carried_over(settings, given, [*header, *arrays])
     settings.check_capacity()
     needed: Outcome = "required" if given.keys() & {"outcome", "event_count"} else "optional"
@@ -202,22 +203,16 @@ def _on_scale(settings: Settings, base: Evaluation) -> Settings:
     )
 
 
-def _with_header(data: Any, settings: Settings, arrays: Mapping[str, ArrayLike]) -> tuple[Any, list[str]]:
-    if engine := frames.engine_of(data):
-        from cutline.engines.backends import BACKENDS
-
-        return data, list(BACKENDS[engine].header(data))
-    return with_header(data, Roles(settings).request(frozenset(arrays)))
-
-
 def _carried_over(settings: Settings, given: Mapping[str, Any], header: list[str]) -> tuple[Settings, tuple[str, ...]]:
-    """Without the baseline's groups, grades and dates that the new rows lack; and the names of those."""
+    """Without the baseline's groups, inputs, grades and dates that the new rows lack; and the names of those."""
     held, needs_date = set(map(fold, header)), settings.capacity or (settings.maturity and settings.maturity.as_of)
     columns = {"by": settings.by, "grade": [settings.grade], "date": [] if needs_date else [settings.date]}
+    columns["inputs"] = settings.inputs
     absent = [
         name for key, names in columns.items() if key not in given for name in names if name and fold(name) not in held
     ]
     kept = replace(settings, by=tuple(name for name in settings.by if name not in absent))
+    kept = replace(kept, inputs=tuple(name for name in settings.inputs if name not in absent))
     if settings.grade in absent:
         kept = replace(kept, grade=None)
     if settings.date in absent:
@@ -230,7 +225,7 @@ def _refuse_renamed(data: Any, settings: Settings, arrays: Mapping[str, ArrayLik
     if fold(settings.outcome) in map(fold, [*header, *arrays]) or settings.maturity:
         return
     key = "event_count" if settings.event_count else "outcome"
-    plain = replace(settings, payoff=None, exposure=None, limits=(), maximize=None, missing="drop")
+    plain = replace(settings, payoff=None, exposure=None, limits=(), maximize=None, inputs=(), missing="drop")
     for name in named_like_outcome(settings.outcome, header, Roles(settings).titles):
         if not isinstance(data, Table):  # which cannot be read again
             try:

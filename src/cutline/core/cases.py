@@ -17,6 +17,7 @@ from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair, placement_squares
 from cutline.core.direction import ScoreDirection
 from cutline.core.grading import GradeCells, Panel
+from cutline.core.inputs import InputColumn, taken
 from cutline.core.maturity import AgedRows, Cohorts
 from cutline.core.pricing import restated, valuation_for
 from cutline.core.privacy import pooled_by_outcomes
@@ -75,6 +76,10 @@ class Cases:
     date: str | None = None
     """Which of the `groupings` holds the periods."""
     panel: Panel | None = None
+    inputs: Mapping[str, InputColumn] = field(default_factory=dict)
+    """The model's inputs. `take` leaves them behind."""
+    share: float = 1.0
+    """In a sample of an engine's table, each row's chance of being here."""
     _grade_cells: dict[str, GradeCells] = field(default_factory=dict, init=False, repr=False)
     _tallies: dict[str, Tally] = field(default_factory=dict, init=False, repr=False)
     _moved: dict[RuleChange, DiscordantRows] = field(default_factory=dict, init=False, repr=False)
@@ -97,6 +102,7 @@ class Cases:
             grade=rows.grade,
             date=settings.date,
             cutoff_by=rows.cutoff_by,
+            inputs=rows.inputs,
         )
         if rows.queued:
             cases = replace(cases, queues=Queues(cases.risks, rows.money, rows.queued), period=rows.queued.codes)
@@ -111,8 +117,7 @@ class Cases:
             aged = AgedRows(rows.period.labels, rows.period.codes, *rows.ages, cases.risks, *sizes)
             cases = replace(cases, aged=aged)
         if rows.unlabelled is not None:
-            blank = cases._only(np.flatnonzero(rows.unlabelled))
-            cases = replace(cases._only(np.flatnonzero(~rows.unlabelled)), paired=cases.paired, unlabelled=blank)
+            cases = cases.with_unlabelled(rows.unlabelled)
         if settings.prevalence is None:
             return cases
         return replace(cases, valuation=restated(cases.whole(), settings))
@@ -135,14 +140,20 @@ class Cases:
             known, row_values=RowValues(columns), valuation=replace(self.valuation, rows_per_id=each), paired=False
         )
 
+    def with_unlabelled(self, blank: Bools) -> "Cases":
+        """The same rows, with those that have no outcome set apart."""
+        unlabelled = self._only(np.flatnonzero(blank))
+        return replace(self._only(np.flatnonzero(~blank)), paired=self.paired, unlabelled=unlabelled)
+
     def _only(self, rows: Ints) -> "Cases":
-        """As `take`, with the groups and grades of those rows too."""
+        """As `take`, with the groups, grades and inputs of those rows too."""
 
         def of_rows(grouping: Grouping) -> Grouping:
             return replace(grouping, codes=grouping.codes[rows])
 
         groupings = {column: of_rows(grouping) for column, grouping in self.groupings.items()}
-        return replace(self.take(rows), groupings=groupings, grade=self.grade and of_rows(self.grade))
+        inputs = {name: taken(column, rows) for name, column in self.inputs.items()}
+        return replace(self.take(rows), groupings=groupings, grade=self.grade and of_rows(self.grade), inputs=inputs)
 
     @property
     def size(self) -> int:
@@ -154,6 +165,9 @@ class Cases:
 
     def prepare(self, needs: Iterable[Need]) -> None:
         """In memory each question is answered when it is asked."""
+
+    def sample(self, most: int) -> "Cases":
+        return self
 
     def placement_squares(self, pair: RankedPair) -> tuple[float, float]:
         return placement_squares(pair)
@@ -175,9 +189,9 @@ class Cases:
         risks = {model: gather(risk, rows) for model, risk in self.risks.items()}
         values = self.row_values.take(rows)
         groups = self.cutoff_by and replace(self.cutoff_by, codes=self.cutoff_by.codes[rows])
-        taken = replace(self, event=self.event[rows], risks=risks, row_values=values, cutoff_by=groups)
+        some = replace(self, event=self.event[rows], risks=risks, row_values=values, cutoff_by=groups)
         period = None if self.period is None else self.period[rows]
-        return replace(taken, paired=False, unlabelled=None, period=period)
+        return replace(some, paired=False, unlabelled=None, period=period, inputs={})
 
     def floors(self, queue: Queue) -> Floats:
         assert self.queues is not None

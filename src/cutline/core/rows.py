@@ -76,6 +76,8 @@ class Rows:
     count: Floats | None = None
     weight: Floats | None = None
     by: Mapping[str, Grouping] = field(default_factory=dict)
+    inputs: Mapping[str, Floats | Grouping] = field(default_factory=dict)
+    """Unlike the other columns, their numbers may be NaN or infinite."""
     cutoff_by: Grouping | None = None
     queued: Grouping | None = None
     """The days or weeks of a capacity."""

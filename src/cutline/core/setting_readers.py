@@ -54,6 +54,30 @@ def columns(value: Any, key: str, arrays: dict[str, ArrayLike], several: bool) -
     return tuple(map(str, value))
 
 
+def many_columns(value: Any, key: str, arrays: dict[str, ArrayLike]) -> tuple[str, ...]:
+    """As `columns`, for a setting that also takes a table or a matrix of its own, and whose names may be patterns."""
+    if type(value).__name__ == "Index":  # the columns of a pandas frame
+        value = value.tolist()
+    if isinstance(value, list | tuple) and all(isinstance(name, str) for name in value):
+        if len({fold(name) for name in value}) < len(value):
+            raise InputError(f"The same column is given twice for {key}. Name each once.")
+        return tuple(filter(None, value))
+    if len(getattr(value, "shape", ())) == 2:
+        if isinstance(value, np.ndarray):
+            value = {f"{key}_{at + 1}": value[:, at] for at in range(value.shape[1])}
+        elif hasattr(value, "columns"):
+            value = {name: value[name] for name in getattr(value, "column_names", value.columns)}
+    if not isinstance(value, Mapping):
+        return tuple(filter(None, columns(value, key, arrays, several=True)))
+    new = {name: array for name, array in value.items() if not _is_same(array, arrays.get(str(name)))}
+    columns(new, key, arrays, several=True)
+    return tuple(map(str, value))
+
+
+def _is_same(array: Any, other: Any) -> bool:
+    return array is other or (type(array) is type(other) and hasattr(array, "equals") and array.equals(other))
+
+
 def _listed(value: Any, key: str) -> tuple[Any, ...]:
     items = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
     if len(items) > MAX_LISTED:

@@ -15,6 +15,7 @@ from cutline.core.assurance import why_not_assurable
 from cutline.core.capacity import Capacity
 from cutline.core.errors import InputError
 from cutline.core.frozen import FrozenMappings
+from cutline.core.inputs import MOST_INPUTS
 from cutline.core.limit import Limit
 from cutline.core.maturity import Maturity
 from cutline.core.metric import LOSS_RATE, PROFIT, Metric, find_metric
@@ -54,6 +55,8 @@ class Declaration:
     read: Callable[..., Any] | None = None
     """`read(value, key)` checks a user's value. A setting with no reader takes a column's name or an array, and
     several of them if its flag is repeatable."""
+    patterns: bool = False
+    """Whether it takes many columns: names in which `*` stands for any text, or a table of its own."""
     per_model: bool = False
     """Whether `read` takes the names of the models as a third argument."""
     inherited: Inheritance | None = None
@@ -258,6 +261,17 @@ class Settings(FrozenMappings):
         ),
         read=readers.references,
     )
+    inputs: tuple[str, ...] = _setting(
+        (),
+        Option(
+            "Groups",
+            "COLUMN...",
+            "The model's input columns, for weak slices and for drift: names, a list with commas, or a pattern such "
+            "as x_* (in quotes).",
+        ),
+        patterns=True,
+        inherited="default",
+    )
     date: str | None = _setting(None, Option("Groups", "COLUMN", "Judge each period."))
     period: str | None = _setting(
         None,
@@ -351,6 +365,9 @@ class Settings(FrozenMappings):
         # Settings of one column come first, so that their arrays keep the setting's name if a score has it too.
         for key in sorted(filter(values.__contains__, _COLUMNS), key=lambda key: DECLARATIONS[key].option.repeatable):
             several = DECLARATIONS[key].option.repeatable
+            if DECLARATIONS[key].patterns:
+                values[key] = readers.many_columns(values[key], key, arrays)
+                continue
             found = readers.columns(values[key], key, arrays, several)
             values[key] = found if several else found[0]
         models = values["score"]
@@ -414,10 +431,22 @@ class Settings(FrozenMappings):
         if self.maturity:
             self._check_maturity(self.maturity)
         self.check_capacity()
+        self.check_inputs()
         if self.assurance:
             self._check_assurance()
         if self.cutoff_by or self.group_cutoffs:
             self._check_cutoff_by()
+
+    def check_inputs(self) -> None:
+        if len(self.inputs) > MOST_INPUTS:
+            raise InputError(
+                f"inputs takes at most {MOST_INPUTS} columns, not {len(self.inputs):,}. Give those that the model "
+                "leans on most."
+            )
+        roles = dict.fromkeys(map(fold, self.score), "a score") | {fold(self.outcome): "the outcome"}
+        for name in self.inputs:
+            if fold(name) in roles:
+                raise InputError(f"{quoted(name)} is {roles[fold(name)]}, so it cannot be among the inputs too.")
 
     def check_capacity(self) -> None:
         if self.capacity is None:

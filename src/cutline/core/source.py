@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from cutline.core.rule import Columns, Queue, Rule, Where
 from cutline.core.search import Goal
 from cutline.core.sums import ClassSums, Sums
 from cutline.core.tally import Tally
+
+if TYPE_CHECKING:
+    from cutline.core.cases import Cases
 
 FEW = 5
 
@@ -115,6 +118,9 @@ class Source(Group, Protocol):
 
     def prepare(self, needs: Iterable[Need]) -> None:
         """Get ready for these questions. An engine answers all of one kind in a pass; any other costs its own."""
+
+    def sample(self, most: int) -> "Cases":
+        """Rows in memory, with their `inputs`: all those that are there already, or about `most` of an engine's."""
 
     def placement_squares(self, pair: RankedPair) -> tuple[float, float]:
         """For the events and the other rows, the sum of (weight times a row's gain in placement less the AUC gain)²."""

@@ -49,6 +49,16 @@ def read(path: str | os.PathLike[str], request: Request) -> Table:
         return kind.read(file, request)
 
 
+def read_by_header(path: str | os.PathLike[str], request: Request, widened: Callable[[list[str]], Request]) -> Table:
+    """As `read`, where the columns that are wanted depend on the header. The file is opened once."""
+    with _opened(path, request) as (file, kind, _):
+        table = kind.read(file, request)
+        if (wider := widened(table.header)) == request:
+            return table
+        file.seek(0)
+        return kind.read(file, wider)
+
+
 def pieces(path: str | os.PathLike[str], request: Request) -> Iterator[Table]:
     """Delimited text in blocks of rows, and any other file whole. Nothing for a part that Spark left empty."""
     with _opened(path, request) as (file, kind, _):

@@ -1,7 +1,7 @@
 """Rows sorted into groups by a column's labels, or by bands of its numbers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats, Ints, in_blocks
+from cutline.core.errors import InputError
 from cutline.core.parsing import fold, looks_numeric
 from cutline.core.privacy import OTHER_GROUP, own_label
 from cutline.core.rows import MISSING_GROUP, Grouping
@@ -21,6 +22,7 @@ MAX_UNBANDED = 12
 BANDS = 5
 _CODE = r"^\s*0[0-9]|^\s*[0-9]{16}|-\s*$"  # 007, a card number, the grade 2-
 _SLACK = 0.03  # the share of rows by which a band's edge may move to be rounder
+Refusal = Callable[[str, int], InputError]
 
 
 def read_groups(
@@ -45,9 +47,16 @@ def read_groups(
         coded = distinct(Column(numbers))
     else:
         coded = distinct(column).take(keep)
+    return labelled(column, coded)
+
+
+def labelled(
+    column: Column, coded: Coded, most: int = faults.MAX_GROUPS, too_many: Refusal = faults.too_many_groups
+) -> Grouping:
+    """A group for each label, however it is spelt."""
     used = np.flatnonzero(coded.counts()).tolist()
-    if len(used) > 20 * faults.MAX_GROUPS:  # too many to be spellings of few enough groups
-        raise faults.too_many_groups(column.title, len(used))
+    if len(used) > 20 * most:  # too many to be spellings of few enough groups
+        raise too_many(column.title, len(used))
     names = names_of([coded.values[i] for i in used])
     spellings: dict[str, list[str]] = {}
     for name in filter(None, names):
@@ -56,7 +65,9 @@ def read_groups(
     order = list(shown) if coded.ordered else sorted(shown, key=_natural)
     position = {key: i for i, key in enumerate(order)}
     places = {i: position[fold(name)] for i, name in zip(used, names, strict=True) if name}
-    found = regroup(column, coded, [shown[key] for key in order], places, len(places) < len(used))
+    if len(order) > most:
+        raise too_many(column.title, len(order))
+    found = _placed(coded, [shown[key] for key in order], places, len(places) < len(used))
     if not coded.ordered or len(coded.values) > faults.MAX_GROUPS:
         return found
     declared = {fold(name): shown.get(fold(name), name) for name in names_of(coded.values) if name}
@@ -67,6 +78,10 @@ def regroup(column: Column, coded: Coded, labels: Sequence[str], places: dict[in
     """The grouping in which each coded value goes to its place among `labels`, or else is missing."""
     if len(labels) > faults.MAX_GROUPS:
         raise faults.too_many_groups(column.title, len(labels))
+    return _placed(coded, labels, places, any_missing)
+
+
+def _placed(coded: Coded, labels: Sequence[str], places: dict[int, int], any_missing: bool) -> Grouping:
     table = np.full(len(coded.values), len(labels), np.int32)
     table[list(places)] = list(places.values())
     return Grouping((*labels, *[MISSING_GROUP] * any_missing), table.take(coded.codes))

@@ -1,7 +1,7 @@
 """The names of a table's columns, ahead of reading its rows."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -15,8 +15,15 @@ def paths_of(data: object) -> list[str]:
     return list(map(os.fspath, given)) if all(isinstance(path, str | os.PathLike) for path in given) else []
 
 
-def with_header(data: object, request: Request) -> tuple[object, list[str]]:
-    """The data and its header, which is the first file's. What can be read only once comes back as a `Table`."""
+def with_header(data: object, request: Request, widened: Callable[[list[str]], Request]) -> tuple[object, list[str]]:
+    """The data and its header, which is the first file's.
+
+    What can be read only once comes back as a `Table`, with the columns that `widened` asks for, given the header.
+    """
+    if isinstance(data, Table):
+        return data, data.header
+    if engine := frames.engine_of(data):
+        return data, list(data.collect_schema() if engine == "Polars" else data.columns)  # type: ignore[attr-defined]
     if not (paths := paths_of(data)):
         return data, frames.pick({} if data is None else data, Request(()))[0]
     from cutline.data import files
@@ -24,7 +31,7 @@ def with_header(data: object, request: Request) -> tuple[object, list[str]]:
 
     for file in (listed := files_of(paths)):
         if len(listed) == 1 and not os.path.isfile(os.path.expanduser(file.path)):
-            table: Table = files.read(file.path, request)
+            table: Table = files.read_by_header(file.path, request, widened)
             return table, table.header
         if footer := files.parquet_footer(file.path, request):
             return data, [*footer[0].names(), *file.partition]

@@ -22,6 +22,7 @@ from cutline.data.column import Column, Table
 from cutline.data.dates import read_periods, read_queues
 from cutline.data.groups import read_groups
 from cutline.data.ids import every_id, read_ids
+from cutline.data.inputs import read_input
 from cutline.data.names import locate
 from cutline.data.numbers import all_finite, all_modest, among, gaps, nonzero, outsized, read_numbers, tally
 from cutline.data.outcomes import Outcome, read_outcomes
@@ -90,6 +91,12 @@ def load(
         by={
             name: read_groups(columns[name], keep, mark, count, band=True, edges=(settings.bands or {}).get(name))
             for name in settings.by
+        },
+        inputs={
+            name: _kept(checked.numbers[name], keep)
+            if name in checked.numbers
+            else read_input(columns[name], keep, mark)
+            for name in settings.inputs
         },
         queued=read_queues(columns[capacity.date], keep, capacity) if (capacity := settings.capacity) else None,
         cutoff_by=read_groups(columns[settings.cutoff_by], keep, mark) if settings.cutoff_by else None,

@@ -21,6 +21,7 @@ class Roles(dict[str, tuple[str, ...]]):
         self["event_count"] = ()
         if settings.event_count:
             self.update(outcome=(), event_count=(settings.event_count,))
+        self["input"] = settings.inputs
         self.settings = settings
         self.picker = Picker(settings, self.numbers) if settings.where or settings.holdout_where else None
         self["where"] = tuple(dict.fromkeys(use.column for use in self.uses))
@@ -55,10 +56,9 @@ class Roles(dict[str, tuple[str, ...]]):
 
     def request(self, given: frozenset[str] = frozenset()) -> Request:
         """For the columns other than those already `given`."""
-        labels = {
-            name for role, names in self.items() if role not in (*NUMERIC, "event_count", "where") for name in names
-        }
-        labels |= {use.column for use in self.uses if use.kind != "number"} - {*self.numbers}
+        either = (*NUMERIC, "event_count", "where", "input")
+        labels = {name for role, names in self.items() if role not in either for name in names}
+        labels |= {*self["input"], *(use.column for use in self.uses if use.kind != "number")} - {*self.numbers}
         names = tuple(name for name in self.titles if name not in given)
         settings = self.settings
         request = Request(names, frozenset(names) - labels, settings.sheet, settings.decimal, settings.encoding)
@@ -69,7 +69,7 @@ class Roles(dict[str, tuple[str, ...]]):
             *(use.column for use in self.uses if use.kind == "date"),
         }
         named = (use.column for use in self.uses if use.kind == "label")
-        groups = {*self["by"], *self["grade"], *self["cutoff_by"], *self["date"], *named} - {
+        groups = {*self["by"], *self["grade"], *self["cutoff_by"], *self["date"], *self["input"], *named} - {
             *self.numbers,
             *self["outcome"],
         }

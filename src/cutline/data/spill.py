@@ -69,7 +69,8 @@ def spill(
     shown = (piece.decimal or numerals.found_mark(texts_among(numeric(piece))) for _, piece in pieces(None))
     mark = request.decimal or next(filter(None, shown), None)
     # Whether a column of groups holds numbers shows only at its end, so until then it is kept both ways.
-    grouped = {*roles["by"], *roles["grade"], *roles["cutoff_by"]} - {*roles.numbers, *roles["outcome"], *roles["date"]}
+    grouped = {*roles["by"], *roles["grade"], *roles["cutoff_by"], *roles["input"]}
+    grouped -= {*roles.numbers, *roles["outcome"], *roles["date"]}
     number = {name: n for n, name in enumerate(request.names)}
     currencies: dict[str, str] = {}
     orders: dict[str, list[list[str] | None]] = {name: [] for name in request.names}

@@ -11,6 +11,7 @@ import numpy as np
 
 from cutline.core.arrays import Bools, Floats, Ints
 from cutline.core.buckets import UNLABELLED, Buckets, ByClass, ReplicateSums, class_sums_of
+from cutline.core.cases import Cases
 from cutline.core.delong import RankedPair, entry_placements
 from cutline.core.direction import ScoreDirection
 from cutline.core.edges import usable
@@ -33,6 +34,7 @@ from cutline.engines.capacity import floors_on
 from cutline.engines.cohorts import cohorts_of
 from cutline.engines.engine import Frame
 from cutline.engines.groupings import Coding
+from cutline.engines.sampling import sampled
 from cutline.engines.sharpening import sharpen
 from cutline.engines.validation import Scan
 
@@ -68,6 +70,7 @@ class Streamed:
             for model, held in buckets.items()
         }
         self._discordant: dict[RuleChange, DiscordantRows] = {}
+        self._samples: dict[int, Cases] = {}
         self._floors: dict[Queue, Floats] = {}
         self._grade_cells: dict[str, GradeCells] = {}
         self._placement_squares: dict[RankedPair, tuple[float, float]] = {}
@@ -92,6 +95,12 @@ class Streamed:
 
     def tally(self, model: str) -> Tally:
         return self._tallies[model]
+
+    def sample(self, most: int) -> Cases:
+        if most not in self._samples:
+            rows = float(self.buckets[self.settings.score[0]].rows.sum())
+            self._samples[most] = sampled(self.scan, self.settings, self.valuation, rows, most)
+        return self._samples[most]
 
     def fingerprint(self) -> str:
         """Made of counts and ends alone, which unlike sums are the same to the last bit on any engine."""

@@ -1,0 +1,49 @@
+"""A model's inputs, each read as numbers or as labels. A missing value never costs a row."""
+
+import numpy as np
+
+from cutline.core.arrays import Bools, Floats
+from cutline.core.errors import InputError
+from cutline.core.inputs import MOST_LABELS, InputColumn
+from cutline.core.parsing import looks_numeric
+from cutline.data import faults
+from cutline.data.column import Coded, Column
+from cutline.data.distinct import cell, distinct, label
+from cutline.data.groups import MAX_UNBANDED, labelled, numbers_in
+from cutline.data.numbers import tally
+
+_MOSTLY = 0.9
+
+
+def read_input(column: Column, keep: Bools | None, mark: str | None) -> InputColumn:
+    if isinstance(column.cells, np.ndarray) and column.cells.dtype.kind in "mM":
+        raise InputError(
+            f"{column.title} holds dates or times. Leave it out of inputs, or give a number made from it, such as "
+            "an age in days."
+        )
+    if (numbers := numbers_in(column, mark)) is not None:
+        floats: Floats = np.asarray(numbers, np.float32 if numbers.dtype == np.float32 else np.float64)
+        return floats if keep is None else floats[keep]
+    coded = distinct(column)
+    if not coded.categorical:
+        _refuse_spoilt_numbers(column, coded)
+    return labelled(column, coded.take(keep), MOST_LABELS, too_many_labels)
+
+
+def too_many_labels(title: str, count: int, more: bool = False) -> InputError:
+    amount = f"over {count:,}" if more else f"{count:,}"
+    return InputError(
+        f"{title} has {amount} different labels, and the limit is {MOST_LABELS:,}. If it is a name, a key or a date, "
+        "leave it out of inputs."
+    )
+
+
+def _refuse_spoilt_numbers(column: Column, coded: Coded) -> None:
+    """Refuse many amounts with some text among them, which would otherwise each pass for a label."""
+    names = {at: name for at, value in enumerate(coded.values[: 2 * MOST_LABELS]) if (name := label(value))}
+    texts = [at for at, name in names.items() if not looks_numeric(name)]
+    has_codes = any(name[0] == "0" and name[1:2].isdigit() for name in names.values())
+    if texts and not has_codes and len(names) - len(texts) > max(MAX_UNBANDED, _MOSTLY * len(names)):
+        faulty = np.isin(coded.codes, texts)
+        title, count, place = tally(column, faulty)
+        raise faults.not_numbers(title, column.name, count, place, cell(column, int(faulty.argmax())))

@@ -1,0 +1,67 @@
+"""Settings that name many columns at once, as in `inputs="x_*"`."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+from cutline.core.errors import InputError
+from cutline.core.parsing import fold, quoted, split
+from cutline.core.settings import DECLARATIONS, Settings
+from cutline.data.header import with_header
+from cutline.data.names import plain_ids
+from cutline.data.roles import Roles
+
+_KEYS = [key for key, declared in DECLARATIONS.items() if declared.patterns]
+_NEVER_MATCHED = ("outcome", "event_count", "score", "count", "weight", "id", "date")
+
+
+def with_patterns_filled(data: Any, settings: Settings, arrays: Collection[str]) -> tuple[Any, Settings]:
+    """The data, which comes back as a `Table` if it can be read only once, and settings that name each column."""
+    names = (name for key in _KEYS for name in getattr(settings, key) if name not in arrays)
+    if any(re.search("[*,]", name) for name in names):
+        data, settings, _ = filled_from_header(data, settings, arrays)
+    return data, settings
+
+
+def filled_from_header(data: Any, settings: Settings, arrays: Collection[str]) -> tuple[Any, Settings, list[str]]:
+    """As `with_patterns_filled`, and the header too."""
+
+    def filled(header: Sequence[str]) -> Settings:
+        return fill_patterns(settings, [*header, *arrays])
+
+    given = frozenset(arrays)
+    data, header = with_header(data, Roles(settings).request(given), lambda own: Roles(filled(own)).request(given))
+    return data, filled(header), header
+
+
+def fill_patterns(settings: Settings, header: Sequence[str]) -> Settings:
+    """A `*` stands for any text, and commas part a list, unless a column has that very name.
+
+    A pattern passes over the outcome, the scores, counts, weights, ids and the date.
+    """
+    roles = Roles(settings)
+    columns = {fold(cell): cell.strip() for cell in header if cell.strip()}
+    passed_over = {fold(name) for role in _NEVER_MATCHED for name in roles[role]} | set(map(fold, plain_ids(header)))
+
+    def matches(key: str, pattern: str) -> list[str]:
+        if "*" not in pattern or fold(pattern) in columns:
+            return [pattern]
+        shape = re.compile(".*".join(map(re.escape, re.split(r"\*+", fold(pattern)))))
+        found = [name for folded, name in columns.items() if shape.fullmatch(folded) and folded not in passed_over]
+        if not found:
+            raise InputError(
+                f"{quoted(pattern)} in {key} matches no column. A * stands for any text, and passes over the "
+                "outcome, the scores, counts, weights, ids and the date."
+            )
+        return found
+
+    for key in _KEYS:
+        items = [part for name in getattr(settings, key) for part in ([name] if fold(name) in columns else split(name))]
+        named: dict[str, str] = {}
+        for name in (name for item in items for name in matches(key, item)):
+            named.setdefault(fold(name), name)
+        filled: Any = {key: tuple(named.values())}
+        settings = replace(settings, **filled)
+    settings.check_inputs()
+    return settings

@@ -1,0 +1,58 @@
+"""Some of an engine's rows, with their inputs, brought into memory."""
+
+from dataclasses import replace
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from cutline.core.buckets import UNLABELLED
+from cutline.core.cases import Cases
+from cutline.core.inputs import InputColumn
+from cutline.core.row_values import COUNT, REPLICATE, RowValues
+from cutline.core.settings import Settings
+from cutline.core.valuation import Valuation
+from cutline.data.inputs import read_input
+from cutline.engines.summaries import Kinds, Label
+from cutline.engines.validation import Scan
+
+_HASHES = 2**52
+
+
+def sampled(scan: Scan, settings: Settings, valuation: Valuation, lines: float, most: int) -> Cases:
+    """About `most` of the table's `lines`, picked by a hash of their values, or all if there are no more."""
+    labels = [scan.labels[name] for name in settings.inputs]
+    rows = scan.with_replicate(scan.rows) if scan.with_replicate else scan.rows
+    values = dict(scan.row_values) | ({REPLICATE: "replicate"} if scan.with_replicate else {})
+    keys = {label.column: label.key for label in labels}
+    plain = ["event", *scan.risks.values(), *values.values()]
+    rows = scan.engine.hashed(rows.select(*plain, **keys), [*plain, *keys])
+
+    share = min(1.0, most / lines)
+    while True:  # identical rows come together, so a table with many of them needs a larger share
+        picked = rows.filter(nw.col("hash") < int(share * _HASHES)).group_by("hash", *plain, *keys).agg(nw.len())
+        table = scan.engine.run(picked, "Sampling the inputs").sort("hash", *plain, *keys)
+        if share == 1 or table.height > most / 2:
+            break
+        share = min(1.0, share * most / max(table.height, 1))
+
+    columns = {key: table[column].cast(pl.Float64).to_numpy() for key, column in values.items()}
+    if (repeats := table["len"].to_numpy().astype(np.float64)).max() > 1:
+        columns[COUNT] = repeats * columns.get(COUNT, 1.0)
+    event = table["event"].to_numpy()
+    cases = Cases(
+        event == 1,
+        {model: table[column].to_numpy() for model, column in scan.risks.items()},
+        scan.directions,
+        RowValues(columns),
+        valuation,
+        origin=scan.origin,
+        inputs={label.name: input_of(label, table[label.column], Kinds(table), settings) for label in labels},
+        share=share,
+    )
+    return cases.with_unlabelled(event == UNLABELLED) if (event == UNLABELLED).any() else cases
+
+
+def input_of(label: Label, keys: pl.Series, kinds: Kinds, settings: Settings) -> InputColumn:
+    column = replace(label.read(keys, kinds), place=lambda row: "some row")
+    return read_input(column, None, settings.decimal)
