@@ -9,13 +9,13 @@ from typing import Any
 from cutline.analyses.matrices.compute import MATRICES, fixed, matrix_model
 from cutline.analyses.matrices.verdict import verdict
 from cutline.core.confusion_matrix import ConfusionMatrix
+from cutline.core.count_intervals import count_estimate
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, tidy
 from cutline.core.metric import NO_EXPOSURE, find_metric
 from cutline.core.metric_attributes import MetricAttributes
 from cutline.core.parsing import assignments, number
 from cutline.core.payoff import CELLS, Payoff
-from cutline.core.policy import count_metrics
 from cutline.core.settings import MAX_MODELS, Settings, settings_among
 from cutline.core.valuation import Valuation
 from cutline.driver import concluded, run_analyses
@@ -125,7 +125,7 @@ class Confusion(MetricAttributes):
         settings, _ = Settings.read({"score": "table", "confidence": confidence})
         if (metric := find_metric(name)).by_amount:
             return Estimate(None, reason=NO_EXPOSURE)
-        return count_metrics(self._table, [metric], settings.confidence)[0]
+        return count_estimate(self._table, metric, settings.confidence)
 
     def profit(self, payoff: Payoff | str) -> float:
         """What do these decisions earn in all?

@@ -40,7 +40,8 @@ def _sampling(policy: Policy, settings: Settings) -> CellSampling:
     """The counts tell how they vary only if they count rows of equal weight."""
     if settings.weight or settings.prevalence:
         return CellSampling(settings.confidence, settings.beta)
-    return CellSampling.of(ConfusionMatrix.of(policy.cells, Valuation()), settings)
+    tables = ConfusionMatrix.stacked([ConfusionMatrix.of(policy.cells, Valuation())])
+    return CellSampling.of(tables, settings.confidence, settings.beta)[0]
 
 
 def _with_policies(value: Any, change: Callable[[Policy], Policy]) -> Any:

@@ -13,7 +13,9 @@ def keeps_its_slopes(metric):
     def by_differences(cells):
         return [(metric(Counts(*cells + step)) - metric(Counts(*cells - step))) / 2e-4 for step in 1e-4 * np.eye(4)]
 
-    return all(np.allclose(slopes(metric, Counts(*cells))[:4], by_differences(cells), 1e-5, 1e-9) for cells in TABLES)
+    return all(
+        np.allclose(slopes([metric], Counts(*cells))[0, :4], by_differences(cells), 1e-5, 1e-9) for cells in TABLES
+    )
 
 
 @pytest.mark.parametrize("metric", catalogue(), ids=lambda metric: metric.name)

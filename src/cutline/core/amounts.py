@@ -8,9 +8,9 @@ import numpy as np
 
 from cutline.core.arrays import ratio
 from cutline.core.confusion_matrix import ConfusionMatrix
-from cutline.core.estimate import Estimate, finite, wilson
+from cutline.core.estimate import Estimate, estimates, finite, wilson
 from cutline.core.limit import Limit
-from cutline.core.metric import BY_AMOUNT, LOSS_RATE, NO_EXPOSURE, NO_LOSS, UNSEEN, VALUE_RECALL, VOLUME, Metric
+from cutline.core.metric import BY_AMOUNT, LOSS_RATE, NO_EXPOSURE, NO_LOSS, VALUE_RECALL, VOLUME, Metric
 from cutline.core.privacy import grain_for, rounded, rounded_estimate
 from cutline.core.sums import ClassSums, Sums
 from cutline.core.valuation import ONE, Term
@@ -18,28 +18,29 @@ from cutline.core.valuation import ONE, Term
 UNPRICED = "it passes rows without an outcome, some of which have no amount"
 
 
-def amount_metrics(table: ConfusionMatrix, confidence: float) -> dict[str, Estimate]:
-    if table.valuation.amount is None:
-        return {metric.name: Estimate(None, reason=NO_EXPOSURE) for metric in BY_AMOUNT}
-    table = table.by_amount
-    return {metric.name: _estimate(table, metric, confidence) for metric in BY_AMOUNT}
+def amount_metrics(tables: ConfusionMatrix, confidence: float) -> dict[str, list[Estimate]]:
+    """Each metric by amount, for each of the tables along one axis."""
+    if tables.valuation.amount is None:
+        return {metric.name: [Estimate(None, reason=NO_EXPOSURE)] * tables.tp.rows.size for metric in BY_AMOUNT}
+    tables = tables.by_amount
+    return {metric.name: _estimates(tables, metric, confidence) for metric in BY_AMOUNT}
 
 
-def _estimate(table: ConfusionMatrix, metric: Metric, confidence: float) -> Estimate:
-    if metric is LOSS_RATE and table.valuation.loss is None:
-        return Estimate(None, reason=NO_LOSS)
-    if metric.needs_outcomes and not table.known:
-        return Estimate(None, reason=UNSEEN)
-    if (value := finite(metric(table.counts))) is None:
-        return Estimate(None, reason=UNPRICED if metric is VOLUME else metric.undefined)
-    spread = float(table.variance_of(metric))
-    if metric is VOLUME or not 0 <= value <= 1:
-        return Estimate.normal(value, spread, confidence)
-    low, high = _share_interval(table, metric, value, spread, confidence)
-    return Estimate(value, finite(low), finite(high), finite(np.sqrt(spread)))
+@np.errstate(all="ignore")
+def _estimates(tables: ConfusionMatrix, metric: Metric, confidence: float) -> list[Estimate]:
+    if metric is LOSS_RATE and tables.valuation.loss is None:
+        return [Estimate(None, reason=NO_LOSS)] * tables.tp.rows.size
+    values, spreads = metric(tables.counts), tables.variance_of(metric)
+    if metric is VOLUME:
+        return [Estimate.normal(*each, confidence, undefined=UNPRICED) for each in zip(values, spreads, strict=True)]
+    ends = _share_interval(tables, metric, values, spreads, confidence)
+    found = estimates([values, *ends, np.sqrt(spreads)], metric.undefined)
+    for place in np.flatnonzero((values < 0) | (values > 1)):  # as with negative amounts
+        found[place] = Estimate.normal(values[place], spreads[place], confidence, undefined=metric.undefined)
+    return found
 
 
-def _share_interval(table: ConfusionMatrix, metric: Metric, share: float, spread: float, confidence: float) -> Any:
+def _share_interval(table: ConfusionMatrix, metric: Metric, share: Any, spread: Any, confidence: float) -> Any:
     """Wilson's interval for the number of rows that would give the variance, with its upper or lower end widened.
 
     Amounts are skewed, so a cell that happens to lack large cases looks both smaller and surer than it is. The end at
@@ -49,27 +50,31 @@ def _share_interval(table: ConfusionMatrix, metric: Metric, share: float, spread
     assert amount is not None
     base = (table.tp, table.fn) if metric is VALUE_RECALL else (table.fn, table.tn)
     squares, sums = np.array([[part.product([amount], [term]) for part in base] for term in (amount, ONE)])
-    if not 0 < share < 1:
-        rows = ratio(sum(part.total(amount) for part in base) ** 2, squares.sum())
-        return wilson(share, rows / (table.valuation.rows_per_id or 1), confidence)
-    rows = ratio(share * (1 - share), spread)
-    upper, lower = np.sqrt(np.fmax(1, ratio(ratio(squares.sum(), sums.sum()), ratio(squares, sums))))
-    return wilson(share, rows / lower, confidence)[0], wilson(share, rows / upper, confidence)[1]
+    whole = ratio(sum(part.total(amount) for part in base) ** 2, squares.sum(axis=0))
+    upper, lower = np.sqrt(np.fmax(1, ratio(ratio(squares.sum(axis=0), sums.sum(axis=0)), ratio(squares, sums))))
+    rows = ratio(share * (1 - share), spread) / np.array([lower, upper])
+    rows = np.where((share > 0) & (share < 1), rows, whole / (table.valuation.rows_per_id or 1))
+    lows, highs = wilson(share, rows, confidence)
+    return lows[0], highs[1]
 
 
-def root_mean_square(sums: Sums, term: Term | None) -> float:
+def root_mean_square(sums: Sums, term: Term | None) -> Any:
     """The size of what one of these rows, or an id's worth of them, adds to a sum. It is 0 if all add the same."""
     if not (term and term.column):
-        return 0.0
-    return float(np.sqrt(ratio(sums.product([term], [term]), sums.rows))) * (sums.valuation.rows_per_id or 1)
+        return 0.0 * sums.rows
+    return np.sqrt(ratio(sums.product([term], [term]), sums.rows)) * (sums.valuation.rows_per_id or 1)
+
+
+def typical_amount(whole: ClassSums) -> Any:
+    """The size of one case's amount or loss, in the class where it is largest."""
+    valuation = whole.events.valuation
+    terms = valuation.amount, valuation.loss
+    return np.fmax.reduce([root_mean_square(rows, term) for rows in (whole.events, whole.others) for term in terms])
 
 
 def amount_grain(whole: ClassSums) -> float:
     """The round number in which one case's amount is lost."""
-    valuation = whole.events.valuation
-    terms = valuation.amount, valuation.loss
-    sizes = [root_mean_square(rows, term) for rows in (whole.events, whole.others) for term in terms]
-    return grain_for(float(np.fmax.reduce(sizes)))
+    return grain_for(float(typical_amount(whole)))
 
 
 def rounded_amounts(

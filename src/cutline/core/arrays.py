@@ -54,7 +54,7 @@ def dot(a: Floats, b: Floats | None) -> float:
     return float(a.sum() if b is None else np.einsum("i,i", a, b))
 
 
+@np.errstate(divide="ignore", invalid="ignore")
 def ratio(top: Any, bottom: Any) -> Any:
     """`top / bottom`, quietly NaN or infinite where the bottom is 0."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.divide(top, bottom)
+    return np.divide(top, bottom)

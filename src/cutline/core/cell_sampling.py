@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from cutline.core.arrays import ratio
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.estimate import StudentLevel
-from cutline.core.settings import Settings
 from cutline.core.sums import Sums, typical_weight
 from cutline.core.valuation import Term, Valuation
 
@@ -34,27 +34,22 @@ class CellSampling:
         return StudentLevel(self.confidence, self.degrees) if self.degrees else self.confidence
 
     @classmethod
-    def of(cls, table: ConfusionMatrix, settings: Settings) -> "CellSampling":
-        """Read the covariance off the table's own variance, so that it holds under any sample design."""
-        if not table.counts.total:
-            return cls(settings.confidence, settings.beta)
-        units = np.diag(1 / _sizes(table.counts[:4]))
-        pairs = (units[:, :, None] + units[:, None, :]).reshape(4, 16)
-        of_pairs = np.reshape(table.variance([Term(slopes) for slopes in pairs]), (4, 4))
-        alone = np.diag(of_pairs) / 4
-        covariance: Any = tuple(map(tuple, ((of_pairs - alone - alone[:, None]) / 2).tolist()))
-        classes = table.whole.others, table.whole.events
-        per_id = (table.valuation.rows_per_id or 1) / table.counts.total
-        others, events = (float(typical_weight(rows, *table.cells) * per_id) for rows in classes)
-        if not np.isfinite([*np.ravel(covariance), others, events]).all():
-            return cls(confidence=float(settings.confidence), beta=settings.beta)
-        return cls(
-            confidence=float(settings.confidence),
-            beta=settings.beta,
-            covariance=covariance,
-            row_shares=(others, events),
-            degrees=settings.confidence.degrees if isinstance(settings.confidence, StudentLevel) else None,
-        )
+    def of(cls, tables: ConfusionMatrix, confidence: float, beta: float) -> list["CellSampling"]:
+        """For each of the tables along one axis. It is read off their own variance, so it holds under any design."""
+        units = np.eye(4)[..., None] / _sizes(tables.counts[:4])
+        pairs = (units[:, :, None] + units[:, None, :]).reshape(4, 16, -1)
+        of_pairs = tables.variance([Term(slopes) for slopes in pairs]).T.reshape(-1, 4, 4)
+        alone = np.einsum("tii->ti", of_pairs) / 4
+        covariances = (of_pairs - alone[:, None, :] - alone[:, :, None]) / 2
+        per_id = ratio(tables.valuation.rows_per_id or 1, tables.counts.total)
+        classes = tables.whole.others, tables.whole.events
+        shares = np.column_stack([typical_weight(rows, *tables.cells) * per_id for rows in classes])
+        sound = np.isfinite(covariances).all(axis=(1, 2)) & np.isfinite(shares).all(axis=1)
+        level, degrees = float(confidence), confidence.degrees if isinstance(confidence, StudentLevel) else None
+        return [
+            cls(level, beta, _frozen(covariance), tuple(own), degrees) if fine else cls(level, beta)
+            for covariance, own, fine in zip(covariances.tolist(), shares.tolist(), sound, strict=True)
+        ]
 
     def table(self, counts: Sequence[float]) -> ConfusionMatrix:
         """The matrix of these counts, which varies as the rows did. It needs the `covariance`."""
@@ -79,6 +74,11 @@ class _KnownCovariance(ConfusionMatrix):
         return np.maximum(np.einsum("i...,ij,j...->...", slopes, self.covariance, slopes), 0.0)
 
 
-def _sizes(counts: Sequence[float]) -> Any:
+def _sizes(counts: Sequence[Any]) -> Any:
     """An empty cell does not vary, so any unit serves for it."""
-    return np.array([count or sum(counts) for count in counts], float)
+    cells = np.array(counts, float)
+    return np.where(cells > 0, cells, cells.sum(axis=0) + ~cells.any(axis=0))
+
+
+def _frozen(rows: list[list[float]]) -> Any:
+    return tuple(map(tuple, rows))

@@ -36,6 +36,12 @@ class ConfusionMatrix:
         tp, fp, fn, tn = map(cell, counts, (True, False, True, False))
         return cls(tp, fp, fn, tn)
 
+    @classmethod
+    def stacked(cls, tables: Sequence["ConfusionMatrix"]) -> "ConfusionMatrix":
+        """Single tables with as many parts each, along one axis. It does not say which of them are `known`."""
+        tp, fp, fn, tn, *unlabelled = map(Sums.stacked, zip(*(table.parts for table in tables), strict=True))
+        return cls(tp, fp, fn, tn, tuple(unlabelled))
+
     @property
     def cells(self) -> tuple[Sums, Sums, Sums, Sums]:
         return self.tp, self.fp, self.fn, self.tn
@@ -115,11 +121,11 @@ class ConfusionMatrix:
             counts = counts._replace(unlabelled_volume=self.amounts["unlabelled_volume"])
         return counts._replace(unlabelled_flagged=flagged, unlabelled_passed=passed, known=self.known)
 
-    @property
+    @cached_property
     def passed(self) -> ClassSums:
         return ClassSums(self.fn, self.tn)
 
-    @property
+    @cached_property
     def whole(self) -> ClassSums:
         return ClassSums(self.tp + self.fn, self.fp + self.tn)
 
@@ -128,7 +134,7 @@ class ConfusionMatrix:
         if metric is PROFIT:
             return [(term,) for term in self.payoffs]
         if not metric.by_amount:
-            return [(Term(slope),) for slope in slopes(metric, self.counts)[: len(self.parts_in(metric))]]
+            return [(Term(slope),) for slope in slopes([metric], self.counts)[0, : len(self.parts_in(metric))]]
         counts = self.by_amount.counts
         step = 1e-20 * (np.max(np.abs(counts.caught) + np.abs(counts.missed) + np.abs(counts.cleared)) or 1)
         return [
@@ -148,7 +154,9 @@ class ConfusionMatrix:
         return variance((cell, [term]) for cell, term in zip(self.parts[: len(terms)], terms, strict=True))
 
     def valued(self, valuation: Valuation) -> "ConfusionMatrix":
-        tp, fp, fn, tn = (replace(cell, valuation=valuation) for cell in self.cells)
+        if valuation is self.valuation:
+            return self
+        tp, fp, fn, tn = (Sums(cell.raw, cell.event, valuation) for cell in self.cells)
         return replace(self, tp=tp, fp=fp, fn=fn, tn=tn)
 
     def with_parts(self, parts: Iterable[Sums]) -> "ConfusionMatrix":
@@ -177,14 +185,14 @@ def amount_slopes(metric: Metric, counts: Counts) -> tuple[float, float, float, 
     return caught, 0.0, missed + (loss and loss * float(ratio(counts.loss, counts.missed))), cleared
 
 
-def slopes(metric: Metric, counts: Counts) -> Any:
-    """The metric's derivative by each of the four cells, exact to rounding through a complex step.
+def slopes(metrics: Sequence[Metric], counts: Counts) -> Any:
+    """Each metric's derivative by each of the four cells, exact to rounding through a complex step.
 
-    If it needs no outcomes, those by the flagged and the passed rows without one follow, as the same as fp's and tn's.
+    Those by the flagged and the passed rows without an outcome follow. A metric that counts them does so as fp and tn.
     """
     step = 1e-20 * np.max(counts.scored)
     nudges = 1j * step * np.eye(4).reshape(4, 4, *[1] * np.ndim(counts.tp))
+    tp, fp, fn, tn = (cell + nudge for cell, nudge in zip(counts, nudges, strict=False))
+    nudged = counts._replace(tp=tp, fp=fp, fn=fn, tn=tn)
     with np.errstate(all="ignore"):
-        tp, fp, fn, tn = (cell + nudge for cell, nudge in zip(counts, nudges, strict=False))
-        found = metric.formula(counts._replace(tp=tp, fp=fp, fn=fn, tn=tn)).imag / step
-    return found if metric.needs_outcomes else found[[0, 1, 2, 3, 1, 3]]
+        return np.array([metric.formula(nudged).imag for metric in metrics])[:, [0, 1, 2, 3, 1, 3]] / step

@@ -183,8 +183,16 @@ def wilson(share: Any, rows: Any, confidence: float) -> tuple[Any, Any]:
     with np.errstate(invalid="ignore"):
         margin = np.sqrt(pad * share * (1 - share) + pad**2 / 4)
         low, high = (share + pad / 2 - margin) / (1 + pad), (share + pad / 2 + margin) / (1 + pad)
-    return np.clip(low, 0, share), np.clip(high, share, 1)
+    return np.minimum(np.maximum(low, 0), share), np.minimum(np.maximum(high, share), 1)
 
 
 def proportion(share: float, rows: float, confidence: float, undefined: str = "there are no rows") -> Estimate:
     return Estimate.of(share, *wilson(share, rows, confidence), undefined=undefined)
+
+
+def estimates(columns: Any, undefined: str) -> list[Estimate]:
+    """From the values, the low ends, the high ends and the errors. `undefined` says why a value is not finite."""
+    figures = np.reshape(columns, (4, -1)).T
+    rows = np.where(np.isfinite(figures), figures, np.array(None)).tolist()
+    missing = Estimate(None, reason=undefined)
+    return [missing if own[0] is None else Estimate(*own) for own in rows]

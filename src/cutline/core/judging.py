@@ -11,10 +11,11 @@ import numpy as np
 from cutline.core.arrays import ratio
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.estimate import Estimate
+from cutline.core.measuring import measure_policy
 from cutline.core.metric import PROFIT, Metric
 from cutline.core.optimism import Choice, corrected
 from cutline.core.paired_gain import honest_gain, paired_gain
-from cutline.core.policy import Policy, measure_policy
+from cutline.core.policy import Policy
 from cutline.core.rule import CutoffRule, EveryoneRule, FollowUpRule, Rule
 from cutline.core.setting_readers import FollowUp
 from cutline.core.settings import Settings

@@ -13,8 +13,9 @@ from cutline.core.assured_cutoff import best_cutoff
 from cutline.core.bootstrap import CUBE_ROOT_LAW, resample
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.estimate import Estimate, critical, finite
+from cutline.core.measuring import apparent_profit, measure_policy, over_baseline
 from cutline.core.metric import PROFIT, Counts, Metric
-from cutline.core.policy import Policy, apparent_profit, measure_policy, over_baseline
+from cutline.core.policy import Policy
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.tally import Tally

@@ -2,25 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from cutline.core.amounts import amount_grain, amount_metrics, rounded_amounts
-from cutline.core.arrays import ratio
-from cutline.core.assurance import meets
+from cutline.core.amounts import rounded_amounts
 from cutline.core.capacity import CapacityUse
 from cutline.core.cell_sampling import CellSampling
-from cutline.core.confusion_matrix import ConfusionMatrix, slopes
-from cutline.core.estimate import Estimate, critical, finite, tidy, wilson
+from cutline.core.count_intervals import count_estimate
+from cutline.core.estimate import Estimate, finite
 from cutline.core.frozen import FrozenMappings
 from cutline.core.limit import Limit
-from cutline.core.metric import PROFIT, UNSEEN, Counts, Metric, catalogue, find_metric
+from cutline.core.metric import UNSEEN, Counts, Metric, find_metric
 from cutline.core.metric_attributes import MetricAttributes
-from cutline.core.privacy import too_few
 from cutline.core.settings import Settings
-from cutline.core.sums import typical_weight, variance
-from cutline.core.valuation import Term
 
 
 @dataclass(frozen=True)
@@ -128,7 +123,7 @@ class Policy(FrozenMappings, MetricAttributes):
             if name in self.metrics and not np.isclose(float(self.metrics[name]), find_metric(name)(counts), 1e-9, 0):
                 return Estimate(None, reason=self.metrics[name].reason or "the four counts do not settle it")
         if sampling.covariance is not None:
-            return count_metrics(sampling.table(self.cells), [metric], sampling.level)[0]
+            return count_estimate(sampling.table(self.cells), metric, sampling.level)
         if (value := finite(metric(counts))) is None:
             return Estimate(None, reason=metric.undefined)
         return Estimate(value, reason="the saved file holds too little about the weights for an interval")
@@ -173,103 +168,3 @@ class Policy(FrozenMappings, MetricAttributes):
     def expected_profit(self) -> Estimate:
         """What the cutoff should earn on as many new rows."""
         return self.profit
-
-
-def measure_policy(table: ConfusionMatrix, cutoff: Any, settings: Settings, optimism: float = 0.0) -> Policy:
-    """The policy behind one table. `optimism` is how far choosing the cutoff on these rows overstates profit."""
-    asked = [limit.metric for limit in settings.bounds] + [settings.objective or PROFIT]
-    wanted = {
-        metric.name: metric
-        for metric in (*catalogue(settings.beta), *asked)
-        if metric is not PROFIT and not metric.by_amount
-    }
-    unseen = Estimate(None, reason=UNSEEN)
-    metrics = dict.fromkeys(wanted, unseen)
-    for size in {4, len(table.parts)}:
-        alike = [m for m in wanted.values() if len(table.parts_in(m)) == size and (table.known or not m.needs_outcomes)]
-        found = count_metrics(table, alike, settings.confidence) if alike else []
-        metrics |= {metric.name: estimate for metric, estimate in zip(alike, found, strict=True)}
-    metrics |= amount_metrics(table, settings.confidence)
-    if table.valuation.amount and too_few([part.cases for part in table.parts]):
-        metrics = rounded_amounts(metrics, amount_grain(table.whole), table.whole.events.rows, settings.bounds)
-    metrics["profit"], gains = Estimate(None, reason=PROFIT.undefined), {}
-    if settings.payoff:
-        metrics["profit"] = apparent_profit(table, settings.confidence)
-        for name, flag in (("pass_everyone", False), ("flag_everyone", True)):
-            gain, spread = over_baseline(table, flag)
-            gains[name] = Estimate.normal(gain - optimism, spread + optimism**2, settings.confidence, against=0)
-            if not (table.known and table.baseline_known(flag)):
-                gains[name] = unseen
-    checks = []
-    for limit in settings.bounds:
-        value = metrics[limit.metric.name]
-        met = bool(limit.allows(limit.metric(table.counts)))
-        sure = all(limit.allows(end) == met for end in value.interval)
-        checks.append(LimitCheck(str(limit), value, meets(limit, table), sure))
-    tp, fp, fn, tn = map(tidy, table.counts[:4])
-    return Policy(
-        cutoff=None if cutoff is None else finite(cutoff),
-        tp=tp,
-        fp=fp,
-        fn=fn,
-        tn=tn,
-        metrics=metrics,
-        limits=tuple(checks),
-        baseline_gains=gains,
-        sampling=CellSampling.of(table, settings),
-        unlabelled_flagged=tidy(table.counts.unlabelled_flagged),
-        unlabelled_passed=tidy(table.counts.unlabelled_passed),
-        _cases=tuple(float(part.cases) for part in table.parts) if table.valuation.clustered else (),
-    )
-
-
-def apparent_profit(table: ConfusionMatrix, confidence: float) -> Estimate:
-    return Estimate.normal(PROFIT(table.counts), table.variance(table.payoffs), confidence, undefined=UNSEEN)
-
-
-def over_baseline(table: ConfusionMatrix, flag: bool) -> tuple[float, float]:
-    """The gain over giving every row the same decision, and its variance."""
-    parts = [
-        (cell, [] if flagged == flag else [term.times(-1 if flag else 1) for term in cell.valuation.saved(cell.event)])
-        for cell, flagged in zip(table.cells, (True, True, False, False), strict=True)
-    ]
-    return sum(cell.total(*terms) for cell, terms in parts), variance(parts)
-
-
-def count_metrics(table: ConfusionMatrix, metrics: list[Metric], confidence: float) -> list[Estimate]:
-    """Each metric with an interval made from its linearised variance. All must count the same parts of the table.
-
-    A bounded metric gets Wilson's interval for the number of rows that would give that variance, which for a
-    plain proportion is Wilson's own. An unbounded one gets the normal interval of its logarithm. An empty cell
-    shows no variance, so the interval also reaches what z² rows in that cell would give, as Wilson's does.
-    """
-    counts, z = table.counts, critical(confidence)
-    parts = table.parts_in(metrics[0])
-    cells = np.array([part.weight for part in parts])
-    trials = cells[:, None]
-    if not cells.all():
-        whole = table.whole
-        pads = [typical_weight(whole.events if c.event == table.tp.event else whole.others, *parts) for c in parts]
-        trials = np.hstack([trials, trials + z**2 * (table.valuation.rows_per_id or 1) * np.diag(pads)[:, cells == 0]])
-    tried = np.array([metric(Counts(*np.insert(trials, 4, np.nan, axis=0))) for metric in metrics])
-    values = tried[:, 0]
-    floor, ceiling = np.array([metric.bounds for metric in metrics], float).T
-    with np.errstate(all="ignore"):
-        spread = table.variance(
-            [Term(slope) for slope in np.array([slopes(m, counts)[: len(parts)] for m in metrics]).T]
-        )
-        width = ceiling - floor
-        share = np.clip((values - floor) / width, 0, 1)
-        bounded = wilson(share, ratio(share * (1 - share) * width**2, spread), confidence)
-        reach = np.exp(z * np.sqrt(spread) / (values - floor))
-        low = floor + np.where(np.isfinite(width), bounded[0] * width, (values - floor) / reach)
-        high = floor + np.where(np.isfinite(width), bounded[1] * width, (values - floor) * reach)
-        at_bound = (values <= floor) | (values >= ceiling)
-        low = np.fmin(np.where(at_bound, values, low), np.fmin.reduce(tried, axis=1))
-        high = np.fmax(np.where(at_bound, values, high), np.fmax.reduce(tried, axis=1))
-    return [
-        Estimate(value, finite(a), finite(b), finite(se)) if finite(value) is not None else Estimate(None, reason=why)
-        for value, a, b, se, why in zip(
-            values.tolist(), low, high, np.sqrt(spread), (m.undefined for m in metrics), strict=True
-        )
-    ]

@@ -92,7 +92,7 @@ class Share:
         whole = table.whole
         classes = [whole.events if cell in (TP, FN) else whole.others for cell in self.counted]
         typical = ratio(sum(rows.squared_weight for rows in classes), sum(rows.weight for rows in classes))
-        typical = np.where(typical > 0, typical, typical_weight(whole.events, whole.others))
+        typical = np.where(typical > 0, typical, typical_weight(whole.events, whole.events.pooled, whole.others.pooled))
         squares = sum(rows.squared_weight for rows in self.rows(table))
         return (squares + typical**2) / (self.weight(table) + typical)
 

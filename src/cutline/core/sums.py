@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,20 @@ from cutline.core.valuation import ONE, Term, Valuation
 Raw = Callable[[Key], Any]
 
 
+class _Remembered(dict[Key, Any]):
+    def __init__(self, take: Raw) -> None:
+        self.take = take
+
+    def __missing__(self, key: Key) -> Any:
+        self[key] = sums = self.take(key)
+        return sums
+
+
+def remembered(take: Raw) -> Raw:
+    """As `functools.cache`, which costs ten times as much to set up. An evaluation sets up thousands."""
+    return _Remembered(take).__getitem__
+
+
 @dataclass(frozen=True)
 class Sums:
     """Weighted sums over one set of rows of one class or, as arrays, over many. Each is taken when asked for."""
@@ -23,6 +37,11 @@ class Sums:
     raw: Raw
     event: bool
     valuation: Valuation
+
+    @classmethod
+    def stacked(cls, sets: Sequence["Sums"]) -> "Sums":
+        """Single sets of one class, as the sets along one axis."""
+        return cls(remembered(lambda key: np.array([each.raw(key) for each in sets])), sets[0].event, sets[0].valuation)
 
     @property
     def rows(self) -> Any:
@@ -40,11 +59,11 @@ class Sums:
 
     @property
     def weight(self) -> Any:
-        return self.moment(1, ONE)
+        return self.moment(1)
 
     @property
     def squared_weight(self) -> Any:
-        return self.moment(2, ONE)
+        return self.moment(2)
 
     @property
     def effective_rows(self) -> float:
@@ -59,22 +78,28 @@ class Sums:
 
     def total(self, *terms: Term) -> Any:
         """The weighted sum of the terms."""
-        return sum((self.moment(1, term) for term in terms), 0.0 * self.rows)
+        return self._added([self.moment(1, term) for term in terms])
 
     def product(self, first: Sequence[Term], second: Sequence[Term]) -> Any:
         """The sum of the squared weight times the `first` terms times the `second`."""
-        return sum((self.moment(2, a, b) for a in first for b in second), 0.0 * self.rows)
+        return self._added([self.moment(2, a, b) for a in first for b in second])
+
+    def _added(self, moments: list[Any]) -> Any:
+        """Starting from 0 turns a sum of -0 into 0."""
+        return sum(moments, 0.0) if moments else 0.0 * self.rows
 
     def moment(self, power: int, *terms: Term) -> Any:
         """The sum of the weight to this `power` times the product of the terms."""
-        scale, names = self.valuation.class_weight(self.event) ** power, [WEIGHT] * power * self.valuation.weighted
+        valuation = self.valuation
+        scale, names = valuation.class_weights[self.event] ** power, [WEIGHT] * power if valuation.weighted else []
         for factor, column in terms:
             scale = scale * factor
             if column is not None:
                 names.append(column)
-        nothing = isinstance(scale, float) and scale == 0
-        sums = self.raw(() if nothing else tuple(sorted(names)))
-        return sums if isinstance(scale, float) and scale == 1 else scale * sums
+        names.sort()
+        if isinstance(scale, float) and scale in (0, 1):
+            return self.raw(tuple(names)) if scale else 0.0 * self.raw(())
+        return scale * self.raw(tuple(names))
 
     def replicate_totals(self, *terms: Term) -> Floats:
         """The weighted sum of the terms within each replicate group, along one more axis at the end."""
@@ -97,24 +122,29 @@ class Sums:
             own = self.raw(tuple(column for column in key if column != name))
             return np.einsum("i,i...", values ** key.count(name), own)
 
-        return Sums(cache(raw), self.event, self.valuation)
+        return Sums(remembered(raw), self.event, self.valuation)
+
+    @property
+    def pooled(self) -> "Sums":
+        """All the sets as one."""
+        return self.map(lambda sums: np.sum(sums, axis=0)) if np.ndim(self.rows) else self
 
     def between(self) -> "Sums":
         """The sets between neighbours, where each of these sets holds the one before."""
-        return self.map(lambda running: np.diff(running, axis=0))
+        return self.map(lambda running: running[1:] - running[:-1])
 
     def map(self, change: Callable[[Any], Any]) -> "Sums":
         """The sums of other sets of rows, made from these by indexing, adding or subtracting.
 
         `change` must work on the first axis alone, since a further one may run over the replicate groups.
         """
-        return Sums(cache(lambda key: change(self.raw(key))), self.event, self.valuation)
+        return Sums(remembered(lambda key: change(self.raw(key))), self.event, self.valuation)
 
     def __add__(self, other: "Sums") -> "Sums":
-        return Sums(cache(lambda key: self.raw(key) + other.raw(key)), self.event, self.valuation)
+        return Sums(remembered(lambda key: self.raw(key) + other.raw(key)), self.event, self.valuation)
 
     def __sub__(self, other: "Sums") -> "Sums":
-        return Sums(cache(lambda key: self.raw(key) - other.raw(key)), self.event, self.valuation)
+        return Sums(remembered(lambda key: self.raw(key) - other.raw(key)), self.event, self.valuation)
 
 
 Part = tuple[Sums, Sequence[Term]]
@@ -228,7 +258,8 @@ class ClassSums:
     def _equal_rows(self, rate: Any) -> Any:
         if not self.events.valuation.uneven:
             return self.rows
-        event, other = (typical_weight(sums, self.events, self.others) for sums in (self.events, self.others))
+        classes = self.events, self.others
+        event, other = (typical_weight(sums, sums.pooled, *(each.pooled for each in classes)) for sums in classes)
         return ratio(self.weight, (1 - rate) * event + rate * other)
 
     def between(self) -> "ClassSums":
@@ -243,9 +274,10 @@ def _kish(weights: Floats) -> float:
 
 
 def typical_weight(sums: Sums, *fallbacks: Sums) -> Any:
-    """The size-biased mean weight of each set of rows; of all the sets, or of the fallbacks, if it is empty."""
+    """The size-biased mean weight of each set of rows or, if it is empty, of the first fallback that is not."""
     typical = ratio(sums.squared_weight, sums.weight)
-    for wider in (sums, *fallbacks):
-        overall = ratio(np.sum(wider.squared_weight), np.sum(wider.weight))
-        typical = np.where(np.isfinite(typical) & (typical > 0), typical, overall)
+    for wider in fallbacks:
+        if (known := np.isfinite(typical) & (typical > 0)).all():
+            break
+        typical = np.where(known, typical, ratio(wider.squared_weight, wider.weight))
     return typical

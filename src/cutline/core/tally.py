@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from cutline.core.estimate import StudentLevel
 from cutline.core.row_values import COUNT, RISK, WEIGHT, RowValues
 from cutline.core.sorted_scores import SortedScores
 from cutline.core.sorting import counted, firsts, heavily_tied, locate, ordered_classes, sorted_classes
-from cutline.core.sums import ClassSums, Sums
+from cutline.core.sums import ClassSums, Sums, remembered
 from cutline.core.valuation import Term, Valuation
 
 _PLAIN, _NOTHING, _RISING = Valuation(), RowValues(), ScoreDirection()
@@ -121,7 +121,7 @@ class Tally:
     def before(self, event: bool, places: Ints | Floats) -> Sums:
         """Sums over the entries of one class before each of the places."""
         ranked = self.events if event else self.others
-        return Sums(cache(lambda key: ranked.before(key, places)), event, self.valuation)
+        return Sums(remembered(lambda key: ranked.before(key, places)), event, self.valuation)
 
     def weights(self, event: bool, entries: slice = slice(None), power: int = 1) -> Floats | None:
         """The weight, or its power, summed within each entry and before any class weight. None for all ones."""
@@ -145,7 +145,7 @@ class Tally:
         table, ranked = self.split(events, others), self.unlabelled
         if ranked is None:
             return table
-        running = Sums(cache(lambda key: ranked.before(key, rest[0])), False, self.valuation.unrestated)
+        running = Sums(remembered(lambda key: ranked.before(key, rest[0])), False, self.valuation.unrestated)
         return replace(table, unlabelled=_sides(running), passable=self._passable)
 
     def split(self, events: Ints | Floats, others: Ints | Floats) -> ConfusionMatrix:

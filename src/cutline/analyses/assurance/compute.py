@@ -15,10 +15,10 @@ from cutline.core import formatting
 from cutline.core.assurance import USUAL_ASSURANCE, assured_ranges, why_not_assurable
 from cutline.core.estimate import Estimate, finite
 from cutline.core.finding import Findings, Messages
+from cutline.core.measuring import measure_policy
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice, CutoffSearch
 from cutline.core.paired_gain import paired_gain
-from cutline.core.policy import measure_policy
 from cutline.core.privacy import APART, rounded_estimate, too_few
 from cutline.core.search import Goal
 from cutline.core.source import DiscordantRows

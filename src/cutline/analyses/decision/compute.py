@@ -21,9 +21,11 @@ from cutline.analyses.decision.findings import finding
 from cutline.analyses.decision.privacy import anonymised, with_amounts_apart
 from cutline.core.capacity import NO_FLOOR
 from cutline.core.confusion_matrix import ConfusionMatrix
+from cutline.core.count_intervals import count_estimate
+from cutline.core.measuring import measure_policy
 from cutline.core.metric import find_metric
 from cutline.core.optimism import measure_best
-from cutline.core.policy import Policy, count_metrics, measure_policy
+from cutline.core.policy import Policy
 from cutline.core.rule import EveryoneRule
 from cutline.core.settings import Settings
 
@@ -90,7 +92,7 @@ def _baselines(run: Run) -> Fields:
     everyone = run.champion.roc.tally.at([np.inf])[0]
     return {
         "baselines": baselines,
-        "event_rate": count_metrics(everyone, [find_metric("bad_rate")], run.settings.confidence)[0],
+        "event_rate": count_estimate(everyone, find_metric("bad_rate"), run.settings.confidence),
         "break_even": payoff.break_even if payoff else None,
     }
 

@@ -20,10 +20,10 @@ from cutline.core.cases import Cases
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
 from cutline.core.finding import Findings, Messages
+from cutline.core.measuring import measure_policy
 from cutline.core.optimism import Choice
 from cutline.core.parsing import quoted
 from cutline.core.payoff import Payoff
-from cutline.core.policy import measure_policy
 from cutline.core.roc import RocCurve
 from cutline.core.rows import Origin, Rows
 from cutline.core.settings import Settings

@@ -16,8 +16,9 @@ from cutline.core.direction import ScoreDirection
 from cutline.core.errors import InputError
 from cutline.core.formatting import series
 from cutline.core.judging import Judged, judge
+from cutline.core.measuring import measure_policy
 from cutline.core.parsing import quoted
-from cutline.core.policy import Policy, measure_policy
+from cutline.core.policy import Policy
 from cutline.core.rule import CutoffRule, ExpectedValueRule, FollowUpRule, Rule
 from cutline.core.settings import Settings
 from cutline.core.source import Source

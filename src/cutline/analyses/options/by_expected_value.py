@@ -127,7 +127,8 @@ def _usage(limit: Limit, inside: Counts, outside: Counts) -> tuple[float, float]
     between = Counts(*(a if isinstance(a, bool) else a + steps * (b - a) for a, b in zip(inside, outside, strict=True)))
     gap = np.abs(limit.slack(limit.metric(between)))
     just_met = between.pick(np.where(np.isnan(gap), np.inf, gap).argmin())
-    tp, fp, fn, tn = (amount_slopes if limit.metric.by_amount else slopes)(limit.metric, just_met)[:4]
+    metric = limit.metric
+    tp, fp, fn, tn = amount_slopes(metric, just_met) if metric.by_amount else slopes([metric], just_met)[0, :4]
     usage = -limit.direction * np.array([tp - fn, fp - tn])
     if not (np.isfinite(usage).all() and usage.any()):
         return None

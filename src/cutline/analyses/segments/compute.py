@@ -25,10 +25,11 @@ from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, proportion, tidy
 from cutline.core.judging import Judged, changes_between, changes_to, gain_over, judge, moved_rows
 from cutline.core.logistic import Fit, calibration_lines
+from cutline.core.measuring import measure_policy
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.parsing import fold, quoted, unknown
-from cutline.core.policy import Policy, measure_policy
+from cutline.core.policy import Policy
 from cutline.core.privacy import OTHER_GROUP, cases_in, own_label
 from cutline.core.progress import doing
 from cutline.core.roc import RocCurve
