@@ -5,6 +5,8 @@
 150.0
 """
 
+from typing import TYPE_CHECKING
+
 from cutline.analyses.calibration.compute import Calibration
 from cutline.analyses.comparison.compute import Comparison
 from cutline.analyses.monitoring.records import Check
@@ -18,6 +20,7 @@ from cutline.core.finding import Finding
 from cutline.core.optimism import Best
 from cutline.core.payoff import Payoff
 from cutline.core.policy import LimitCheck, Policy
+from cutline.core.scikit_learn_names import no_attribute as _no_attribute
 from cutline.core.version import __version__
 from cutline.evaluation import evaluate
 from cutline.monitoring import monitor
@@ -56,3 +59,8 @@ __all__ = [
     "recalibrate",
     "scorer",
 ]
+
+if not TYPE_CHECKING:  # to a type checker, this would make every name exist
+
+    def __getattr__(name: str) -> object:
+        raise _no_attribute(__name__, name)

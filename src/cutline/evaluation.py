@@ -6,9 +6,10 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from cutline.core.errors import InputError
 from cutline.core.payoff import Payoff
+from cutline.core.scikit_learn_names import explaining_keywords
 from cutline.core.settings import Settings, settings_among
+from cutline.data.model_outputs import with_arrays_read
 from cutline.data.patterns import with_patterns_filled
 from cutline.data.targets import paths_among
 from cutline.driver import run_evaluation
@@ -25,11 +26,12 @@ DecimalMark = Literal["point", "comma", ".", ","]
 Job = Literal["lending", "fraud", "screening"]
 
 
+@explaining_keywords
 def evaluate(
     data: Any = None,
+    score: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike] | None = None,
     *,
     outcome: ColumnOrArray | None = None,
-    score: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike],
     event: object = None,
     maturity: str | Mapping[str, Any] | None = None,
     where: str | None = None,
@@ -74,19 +76,20 @@ def evaluate(
 ) -> Evaluation:
     """Which model to use, where to cut, what that earns, how sure that is, and whether the risk levels hold.
 
-    A column is given by name, or as an array with a value for each row. A rate is a fraction, or text such as
-    `"5%"`.
+    Call it with two arrays, as in `evaluate(y_true, y_score)`, or with a table and the names of its columns. A column
+    is given by name, or as an array with a value for each row. A rate is a fraction, or text such as `"5%"`.
 
     Parameters
     ----------
-    data : path, list of paths or table, optional
-        A file, a folder of files, or a table: in memory, or on Polars' lazy engine, DuckDB or Spark. Leave it out if
-        every column is an array.
-    outcome : column
-        What happened, as one of two labels. Needed unless `maturity` or `event_count` is given.
-    score : column, list of names or mapping of name to array
+    data : array, path, list of paths or table, optional
+        The outcomes, as an array. Or a file, a folder of files, or a table: in memory, or on Polars' lazy engine,
+        DuckDB or Spark.
+    score : column, list of names, mapping of name to array, or data frame
         Each model's output. Higher means that the event is more likely. The first is the champion, and the others
-        challenge it.
+        challenge it. An array may also be both columns of `predict_proba`, or the labels of `predict`.
+    outcome : column
+        What happened, as one of two labels. Needed unless `data` holds the outcomes alone, or `maturity` or
+        `event_count` is given.
     event : label, optional
         The outcome that the score warns of. Needed unless it is 1 or true.
     maturity : str or mapping, optional
@@ -200,13 +203,12 @@ def evaluate(
     Examples
     --------
     >>> import cutline as cl
-    >>> result = cl.evaluate(outcome=[0, 0, 1, 0, 1], score=[0.1, 0.2, 0.3, 0.4, 0.8], payoff="fn=-50,tn=5")
+    >>> result = cl.evaluate([0, 0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4, 0.8], payoff="fn=-50,tn=5")
     >>> result["score"].best.cutoff, result["score"].best.profit.value
     (0.3, 10.0)
     """
-    if outcome is None and maturity is None and event_count is None:
-        raise InputError("Name the outcome, as in outcome='bad'. For cases that are still running, give maturity.")
-    settings, arrays = Settings.read(settings_among(locals()))
+    data, given = with_arrays_read(data, settings_among(locals()))
+    settings, arrays = Settings.read(given)
     table, settings = with_patterns_filled(data, settings, arrays)
     with both_sides(table, holdout, settings, arrays) as (source, held):
         return replace(run_evaluation(source, settings, held), _sources=paths_among(data, holdout))

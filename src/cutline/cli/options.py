@@ -39,7 +39,9 @@ def flag(name: str) -> str:
 
 
 def keywords_of(function: Callable[..., Any]) -> list[str]:
-    return [name for name, p in inspect.signature(function).parameters.items() if p.kind is p.KEYWORD_ONLY]
+    """Those of its parameters that can only be keywords, or are settings."""
+    parameters = inspect.signature(function).parameters
+    return [name for name, p in parameters.items() if p.kind is p.KEYWORD_ONLY or name in DECLARATIONS]
 
 
 def with_options(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -49,6 +49,13 @@ def pick(frame: Any, request: Request) -> tuple[list[str], dict[str, Any]]:
     return header, {name: column(i) for name, i in found.items()}
 
 
+def all_columns(frame: Any) -> tuple[list[str], list[Any]]:
+    """A table's header, and every column as its own library holds it."""
+    names, column = _parts(frame)
+    header = [str(name) for name in names]
+    return header, [column(place) for place in range(len(header))]
+
+
 def columns_of(found: Mapping[str, Any], needed: Collection[str], ids: Collection[str]) -> dict[str, Column]:
     """Each array-like as a column. One that is not `needed`, and only might hold ids, is left out if it is none."""
     columns = {}

@@ -9,6 +9,7 @@ from cutline.core.errors import InputError
 from cutline.core.metric import count_metric
 from cutline.core.parsing import quoted
 from cutline.core.payoff import Payoff
+from cutline.core.scikit_learn_names import no_attribute, our_function
 from cutline.core.settings import Settings
 from cutline.data import labels
 from cutline.data.tallies import DecisionMetric, Weights, table_of
@@ -92,4 +93,4 @@ def by_name(name: str) -> DecisionMetric:
     try:
         return DecisionMetric(count_metric(name).name)
     except InputError as error:
-        raise AttributeError(str(error)) from None
+        raise (no_attribute("cutline.metrics", name) if our_function(name) else AttributeError(str(error))) from None

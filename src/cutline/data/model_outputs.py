@@ -1,0 +1,204 @@
+"""Outcomes and model outputs as a notebook holds them, turned into one array of scores for each model."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cutline.core.errors import InputError
+from cutline.core.parsing import quoted
+from cutline.data import faults, frames
+from cutline.data.column import Coded, Column
+from cutline.data.distinct import distinct, label
+from cutline.data.outcomes import choose_event, key, read_outcomes
+
+_SAMPLE = 1_000
+_ROUNDING = 0.011
+"""How far from 1 the two probabilities of a row may add up, as they do when written with two decimals."""
+_SEVERAL_MODELS = "For several models, pass a dict, as in {'old': p_old, 'new': p_new}, or a data frame."
+
+
+def with_arrays_read(data: Any, given: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The table, if `data` is one, and the settings with the outcome and each model's scores as plain columns."""
+    settings, score = dict(given), given.get("score")
+    named = settings.keys() & {"outcome", "maturity", "event_count"}
+    if not named:
+        if not _is_column(data) or _names_columns(score):
+            raise InputError(
+                "Name the outcome, as in outcome='bad', or pass two arrays, as in evaluate(y_true, y_score). For cases "
+                "that are still running, give maturity."
+            )
+        if score is None:
+            raise InputError("Pass the model's output after the outcomes, as in evaluate(y_true, y_score).")
+        data, settings["outcome"] = None, data
+    outcome = settings["outcome"] if _is_column(settings.get("outcome")) else None
+    if score is None or _names_columns(score) or (outcome is None and _is_text(score)):
+        return data, settings
+    event = str(given["event"]) if "event" in given else None
+
+    def scores(values: Any, name: str) -> Any:
+        values = _event_column(values, name, outcome, event)
+        if outcome is None or "levels" in given:
+            return values
+        return _labels_as_flags(values, name, outcome, event, any_kind=not named)
+
+    if (models := _by_model(score)) is not None:
+        settings["score"] = {name: scores(values, str(name)) for name, values in models.items()}
+    elif (column := scores(score, "score")) is not score:
+        own = getattr(score, "name", None)
+        is_its_own = own and isinstance(own, str) and own != getattr(outcome, "name", None)
+        settings["score"] = {own if is_its_own else "score": column}
+    return data, settings
+
+
+def _is_column(values: Any) -> bool:
+    if isinstance(values, str | bytes | Mapping) or frames.engine_of(values):
+        return False
+    return hasattr(values, "__len__") and getattr(values, "shape", ())[1:] in ((), (1,))
+
+
+def _names_columns(score: Any) -> bool:
+    """Predicted labels are told from names by repeating."""
+    return isinstance(score, str) or (_is_text(score) and len(set(score)) == len(score))
+
+
+def _is_text(values: Any) -> bool:
+    return isinstance(values, list | tuple) and bool(values) and all(isinstance(each, str) for each in values)
+
+
+def _is_frame(values: Any) -> bool:
+    return bool(frames.library(values)) and len(getattr(values, "shape", ())) == 2 and values.shape[1] > 1
+
+
+def _by_model(score: Any) -> Mapping[Any, Any] | None:
+    """None where the scores are those of one model."""
+    if isinstance(score, Mapping):
+        return score
+    if not _is_frame(score):
+        return None
+    names, columns = frames.all_columns(score)
+    if _are_class_probabilities(columns):
+        return None
+    if len(set(names)) < len(names):
+        raise InputError("Two columns of the scores have the same name. Give each model its own.")
+    return dict(zip(names, columns, strict=True))
+
+
+def _are_class_probabilities(columns: list[Any]) -> bool:
+    """Whether each row's values are shares that add up to 1."""
+    first = [np.asarray(column)[:_SAMPLE] for column in columns]
+    if not all(each.dtype.kind == "f" for each in first):
+        return False
+    shares = np.array(first)
+    shares = shares[:, ~np.isnan(shares).any(axis=0)]
+    return bool(shares.size and shares.min() >= 0 and np.abs(shares.sum(axis=0) - 1).max() <= _ROUNDING)
+
+
+def _event_column(values: Any, name: str, outcome: Any, event: str | None) -> Any:
+    """Of the two columns of `predict_proba`, that of the event. Anything else that is one column stays as it is."""
+    if _is_frame(values):
+        names, columns = frames.all_columns(values)
+    elif (table := _as_table(values)) is not None:
+        names, columns = [], list(table.T)
+    else:
+        return values
+    if not _are_class_probabilities(columns):
+        raise InputError(
+            f"{quoted(name)} has {len(columns):,} columns that do not add up to 1, so it is not the output of "
+            f"predict_proba. {_SEVERAL_MODELS}"
+        )
+    if len(columns) > 2:
+        raise InputError(
+            f"{quoted(name)} holds the probabilities of {len(columns)} classes, and cutline judges two. Judge one "
+            "against the rest, as in evaluate(y_true == model.classes_[0], probabilities[:, 0])."
+        )
+    return columns[_place_of_event(names, name, outcome, event)]
+
+
+def _as_table(values: Any) -> Any:
+    """The values as an array, if they have several columns."""
+    if isinstance(values, list | tuple) and values and np.ndim(values[0]) == 1:
+        if len({np.shape(row) for row in values}) > 1:
+            return None
+        if len(values[0]) > max(2, len(values)):
+            raise InputError(f"A list of arrays gives the models no names. {_SEVERAL_MODELS}")
+        values = np.asarray(values)
+    return values if isinstance(values, np.ndarray) and values.ndim == 2 and values.shape[1] > 1 else None
+
+
+def _place_of_event(names: list[str], name: str, outcome: Any, event: str | None) -> int:
+    """The column that bears the event's label or, if they are only numbered, that of scikit-learn's sorted classes."""
+    classes = [] if outcome is None else _classes(frames.column_of(outcome, "outcome"))
+    labels = [label(each) or "" for each in classes]
+    if len(labels) > 2:
+        return 1  # the outcome is refused when it is read
+    wanted = key(choose_event("The outcome", labels, event, faults.SETTINGS))
+    keys, headings = list(map(key, labels)), [key(label(each) or "") for each in names]
+    if wanted in headings and set(keys) <= set(headings):
+        return headings.index(wanted)
+    if names in ([], ["0", "1"], ["column_0", "column_1"]):
+        if len(keys) == 2:
+            return keys.index(wanted)
+        if event is None:
+            return 1
+    raise InputError(
+        f"{quoted(name)} holds the probabilities of two classes, and nothing says which is the event's. "
+        "Pass that column alone."
+    )
+
+
+def _classes(outcome: Column) -> list[Any]:
+    """The values that occur, in the order of a classifier's `classes_`."""
+    if not len(outcome.cells):
+        return []
+    coded = distinct(outcome)
+    held = [value for value, rows in zip(coded.values, coded.counts(), strict=True) if rows and label(value)]
+    return sorted(held, key=lambda value: (isinstance(value, str), value))
+
+
+def _labels_as_flags(values: Any, name: str, outcome: Any, event: str | None, *, any_kind: bool) -> Any:
+    """Predictions that are spelt like the outcomes, as 1 for the event and 0 for the other label.
+
+    Numbers are taken for labels only with `any_kind`: otherwise a higher one means the event, as in any score.
+    """
+    if not _is_column(values):
+        return values
+    predicted = replace(frames.column_of(values, name), title=quoted(name))
+    cells = predicted.cells
+    numeric = isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf"
+    if (numeric and not any_kind) or len(spelt := _first_labels(predicted)) > 2:
+        return values
+    truth = replace(frames.column_of(outcome, "outcome"), title="The outcome")
+    if not spelt or len(truth.cells) != len(cells):
+        return values
+    if any_kind and spelt <= {"0", "1", "True", "False"} and _holds_scores(truth):
+        raise InputError("The outcomes come first and the scores second, as in evaluate(y_true, y_score). Swap them.")
+    known = _labels(truth)
+    if len(known) > 2 or not (spelt <= known and _labels(predicted) <= known):
+        return values
+    frames.check_indexes({"outcome": outcome, name: values})
+    read_outcomes([truth], event, faults.SETTINGS)  # so that a refusal names the outcome alone
+    _, flags = read_outcomes([truth, predicted], event, faults.SETTINGS)
+    return flags.events if flags.absent is None else np.where(flags.absent, np.nan, flags.events)
+
+
+def _first_labels(column: Column) -> set[str]:
+    """Those of the first rows, which rule out most scores at no cost."""
+    cells = column.cells
+    first = replace(cells, codes=cells.codes[:_SAMPLE]) if isinstance(cells, Coded) else cells[:_SAMPLE]
+    if isinstance(first, np.ndarray) and first.dtype.kind == "f":
+        first = np.unique(first)[:4]
+    return _labels(replace(column, cells=first))
+
+
+def _labels(column: Column) -> set[str]:
+    return {label(each) or "" for each in _classes(column)}
+
+
+def _holds_scores(column: Column) -> bool:
+    cells = column.cells
+    if not (isinstance(cells, np.ndarray) and cells.dtype.kind == "f"):
+        return False
+    first = cells[:_SAMPLE]
+    return np.unique(first[np.modf(first)[0] > 0]).size > 2
