@@ -11,7 +11,7 @@ import numpy as np
 from cutline.core.arrays import ratio
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.estimate import Estimate
-from cutline.core.measuring import measure_policy
+from cutline.core.measuring import Asked, measure_policies
 from cutline.core.metric import PROFIT, Metric
 from cutline.core.optimism import Choice, corrected
 from cutline.core.paired_gain import honest_gain, paired_gain
@@ -58,16 +58,21 @@ class Judged:
         return replace(self, choice=replace(like, table=self.table, threshold=self.choice.threshold))
 
     def policy(self, settings: Settings) -> Policy:
+        return policies_of([self], [settings.confidence], settings)[0]
+
+    def asked(self, confidence: float) -> Asked:
         cutoff = self.rule.cutoff if isinstance(self.rule, CutoffRule) else None
-        optimism = self.choice.optimism_in(PROFIT)
-        policy = measure_policy(self.table, cutoff, settings, optimism)
+        return Asked(self.table, cutoff, confidence, self.choice.optimism_in(PROFIT))
+
+    def net_of_tests(self, policy: Policy, settings: Settings, confidence: float) -> Policy:
+        """The policy of its table, with the cost and the noise of any follow-up tests."""
         if self.test is None or not policy.known:
             return policy
 
         def over(other: Judged) -> float:
             return float(variance(_differences(other, self, _by_tables, PROFIT)))
 
-        confidence, gains = settings.confidence, dict(policy.baseline_gains)
+        optimism, gains = self.choice.optimism_in(PROFIT), dict(policy.baseline_gains)
         zones = [
             (rows, self.worth(zone, rows.event, self.table.contributions(PROFIT), cost=True))
             for zone, rows in self._zones()
@@ -103,6 +108,12 @@ class Judged:
     def _zones(self) -> Iterator[tuple[int, Sums]]:
         for event in (True, False):
             yield from enumerate(wider - narrower for wider, narrower in pairwise(self.flagged(event)))
+
+
+def policies_of(judged: Sequence[Judged], levels: Sequence[float], settings: Settings) -> list[Policy]:
+    """The policy of each, at the confidence of its own rows."""
+    policies = measure_policies(list(map(Judged.asked, judged, levels)), settings)
+    return [each.net_of_tests(own, settings, level) for each, own, level in zip(judged, policies, levels, strict=True)]
 
 
 def positive_share(test: FollowUp, *, event: bool) -> float:

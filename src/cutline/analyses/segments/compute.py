@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,11 +21,12 @@ from cutline.analyses.segments.records import AMPLE, GroupModel, Segment
 from cutline.analyses.stability.compute import distribution, measure_stability
 from cutline.core.arrays import parallel
 from cutline.core.binomial import log_odds, tails_beyond_trivial
+from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate, proportion, tidy
-from cutline.core.judging import Judged, changes_between, changes_to, gain_over, judge, moved_rows
+from cutline.core.judging import Judged, changes_between, changes_to, gain_over, judge, moved_rows, policies_of
 from cutline.core.logistic import Fit, calibration_lines
-from cutline.core.measuring import measure_policy
+from cutline.core.measuring import Asked, measure_policies
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.parsing import fold, quoted, unknown
@@ -40,7 +41,7 @@ from cutline.core.source import Group, RuleChange
 from cutline.core.tally import Tally
 
 if TYPE_CHECKING:
-    from cutline.result import Evaluation, ModelResult
+    from cutline.result import Evaluation
 
 
 def _for_table(run: Run) -> Fields:
@@ -58,7 +59,7 @@ def _for_table(run: Run) -> Fields:
     found = {}
     for column, groups in split.items():
         doing(f"Splitting by {quoted(column)}")
-        each = parallel(partial(_segment, run, alpha), groups.items(), size=run.source.size / len(groups) * 4)
+        each = _segments(run, groups, alpha)
         reference = _reference(each, named.get(column), earliest=column == settings.date)
         each = [_against(segment, reference) for segment in each]
         if column == settings.date:
@@ -106,44 +107,115 @@ def _changes(run: Run) -> list[RuleChange]:
     return list(dict.fromkeys(changes))
 
 
-def _in_group(group: Group, model: Model, whole: Judged) -> Judged:
+def _in_group(group: Group, tally: Tally, model: Model, whole: Judged) -> Judged:
     if _is_plain(whole.rule):
-        tally = group.tally(model.name).within(model.tally.seen)
         return Judged(whole.rule, Choice.fixed(tally, whole.choice.threshold))
     found = judge(group, whole.rule, model.settings, _near(model))
     return found if whole.table.known else replace(found, choice=Choice(replace(found.table, passable=())))
 
 
-def _segment(run: Run, alpha: float, labelled: tuple[str, Group]) -> Segment:
-    label, group = labelled
-    models = {name: _group_model(group, model, run.results[name]) for name, model in run.models.items()}
-    followed, confidence = _followed(run), group.tally(run.champion.name).confidence(run.settings.confidence)
-    judged = {name: _in_group(group, run.models[name], whole) for name, whole in followed.items()}
-    for name, new in judged.items():
-        if followed[name].choice is not run.models[name].choice:
-            advised = new.policy(replace(run.settings, limits=(), confidence=confidence))
-            models[name] = replace(models[name], advised=advised)
-        if name != run.champion.name and run.settings.payoff and (old := judged.get(run.champion.name)):
-            moved = moved_rows(group, old.steps[0], new.steps[0])
-            classes = [sums for side in (moved.out, moved.into) for sums in (side.events, side.others)]
-            staked = sum(s.headcount * any(term.column for term in s.valuation.saved(s.event)) for s in classes)
-            gain = gain_over(group, old, new, PROFIT, confidence)
-            models[name] = replace(models[name], profit_gain=gain, moved_rows=float(cases_in(staked)))
-    whole = group.tally(run.champion.name).whole
-    few = min(whole.events.rows, whole.others.rows) < AMPLE
+def _segments(run: Run, groups: Mapping[str, Group], alpha: float) -> list[Segment]:
+    followed, members = _followed(run), list(groups.values())
+    measured = parallel(partial(_measured, run, followed, alpha), members, size=run.source.size / len(groups) * 4)
+    policies = {name: _policies(run, name, followed.get(name), measured) for name in run.models}
+    found = []
+    for place, (label, group) in enumerate(zip(groups, measured, strict=True)):
+        models = {name: GroupModel(**group.figures[name], **policies[name][place]) for name in run.models}
+        tally = group.tallies[run.champion.name]
+        whole = tally.whole
+        found.append(
+            Segment(
+                group=label,
+                rows=int(whole.rows),
+                unlabelled=int(tally.total("rows") - whole.rows),
+                events=int(whole.events.rows),
+                weight=tidy(whole.weight),
+                small=_few(tally) and not any(model.misjudged for model in models.values()),
+                reference=False,
+                models=models,
+            )
+        )
+    return found
+
+
+class _Measured(NamedTuple):
+    """One group before its policies, which are measured for all the groups at once. Each mapping is by model."""
+
+    rows: Group
+    tallies: Mapping[str, Tally]
+    confidence: float
+    judged: Mapping[str, Judged]
+    """Under the rule that the groups follow."""
+    figures: Mapping[str, Fields]
+    """Fields of a `GroupModel`."""
+
+
+def _measured(run: Run, followed: Mapping[str, Judged], alpha: float, group: Group) -> _Measured:
+    tallies = {name: group.tally(name).within(model.tally.seen) for name, model in run.models.items()}
+    champion = run.champion.name
+    confidence, few = tallies[champion].confidence(run.settings.confidence), _few(tallies[champion])
+    settings = replace(run.settings, confidence=confidence) if tallies[champion].valuation.clustered else run.settings
+    judged = {name: _in_group(group, tallies[name], run.models[name], whole) for name, whole in followed.items()}
+    figures = {}
     for name, model in run.models.items():
-        if few and whole.rows and model.lines and _misjudged(group.tally(name).labelled, model.lines.level, alpha):
-            models[name] = replace(models[name], misjudged=True)
-    return Segment(
-        group=label,
-        rows=int(whole.rows),
-        unlabelled=int(group.tally(run.champion.name).total("rows") - whole.rows),
-        events=int(whole.events.rows),
-        weight=tidy(whole.weight),
-        small=bool(few) and not any(model.misjudged for model in models.values()),
-        reference=False,
-        models=models,
-    )
+        tally = tallies[name].labelled
+        figures[name] = _figures(tally, settings, calibrated=bool(run.results[name].calibration))
+        if name != champion and run.settings.payoff and name in judged and champion in judged:
+            figures[name] |= _gain(group, judged[champion], judged[name], confidence)
+        if few and tally.whole.rows and model.lines:
+            figures[name]["misjudged"] = _misjudged(tally, model.lines.level, alpha)
+    return _Measured(group, tallies, confidence, judged, figures)
+
+
+def _few(tally: Tally) -> bool:
+    return bool(min(tally.whole.events.rows, tally.whole.others.rows) < AMPLE)
+
+
+def _figures(tally: Tally, settings: Settings, *, calibrated: bool) -> dict[str, Any]:
+    """Those that need no cutoff."""
+    roc, confidence = RocCurve(tally), settings.confidence
+    found = {"ranking": measure_ranking(roc, settings), "error_bounds": measure_error_bounds(roc, settings)}
+    if not (calibrated and tally.whole.rows):
+        return {**found, "calibration": None, "event_rate": _event_rate(tally, confidence)}
+    bins = binned(tally, bin_edges(tally), confidence)
+    return {**found, "calibration": measure_calibration(roc, calibration_lines(tally), bins, confidence)}
+
+
+def _gain(group: Group, old: Judged, new: Judged, confidence: float) -> Fields:
+    moved = moved_rows(group, old.steps[0], new.steps[0])
+    classes = [sums for side in (moved.out, moved.into) for sums in (side.events, side.others)]
+    staked = sum(s.headcount * any(term.column for term in s.valuation.saved(s.event)) for s in classes)
+    return {"profit_gain": gain_over(group, old, new, PROFIT, confidence), "moved_rows": float(cases_in(staked))}
+
+
+def _policies(run: Run, name: str, followed: Judged | None, groups: Sequence[_Measured]) -> list[Fields]:
+    """For each group, the fields of a `GroupModel` that hold one model's policies."""
+    model, overall = run.models[name], run.results[name]
+    settings, levels = replace(run.settings, limits=()), [group.confidence for group in groups]
+
+    def table(group: _Measured, choice: Choice) -> ConfusionMatrix:
+        if run.settings.capacity:
+            return judge(group.rows, model.rule_at(choice.threshold), settings).table
+        if followed and followed.choice is choice:
+            return group.judged[name].table
+        return group.tallies[name].at([choice.threshold])[0]
+
+    def applied(choice: Choice | None, policy: Policy | None) -> Sequence[Policy | None]:
+        if choice is None or policy is None:
+            return [None] * len(groups)
+        return measure_policies(
+            [Asked(table(each, choice), policy.cutoff, each.confidence) for each in groups], settings
+        )
+
+    given = list(map(applied, model.given, overall.at_cutoffs))
+    columns = {
+        "at_cutoffs": [tuple(column[place] for column in given) for place in range(len(groups))],
+        "best": applied(model.chosen, overall.best),
+        "nearest": applied(model.chosen, overall.nearest),
+    }
+    if followed and followed.choice is not model.choice:
+        columns["advised"] = policies_of([group.judged[name] for group in groups], levels, settings)
+    return [dict(zip(columns, own, strict=True)) for own in zip(*columns.values(), strict=True)]
 
 
 def _misjudged(tally: Tally, level: Fit | None, alpha: float) -> bool:
@@ -154,34 +226,6 @@ def _misjudged(tally: Tally, level: Fit | None, alpha: float) -> bool:
     rates = np.array([predicted, expit(log_odds(predicted) + (level.intercept if level else 0))])
     tails = tails_beyond_trivial(tally.whole.effective_rows(predicted), tally.whole.rate, rates)
     return any(bool(p_values.max() < alpha) for p_values in tails)
-
-
-def _group_model(group: Group, model: Model, overall: ModelResult) -> GroupModel:
-    tally = group.tally(model.name).within(model.tally.seen)
-    settings = replace(model.settings, limits=(), confidence=tally.confidence(model.settings.confidence))
-    roc, calibration = RocCurve(tally), None
-    if overall.calibration and tally.whole.rows:
-        bins = binned(roc.tally, bin_edges(roc.tally), settings.confidence)
-        calibration = measure_calibration(roc, calibration_lines(roc.tally), bins, settings.confidence)
-
-    def applied(choice: Choice | None, policy: Policy | None) -> Policy | None:
-        if choice is None or policy is None:
-            return None
-        if model.settings.capacity:
-            return measure_policy(
-                judge(group, model.rule_at(choice.threshold), settings).table, policy.cutoff, settings
-            )
-        return measure_policy(tally.at([choice.threshold])[0], policy.cutoff, settings)
-
-    return GroupModel(
-        ranking=measure_ranking(roc, settings),
-        calibration=calibration,
-        event_rate=None if calibration else _event_rate(tally, settings.confidence),
-        at_cutoffs=tuple(filter(None, map(applied, model.given, overall.at_cutoffs))),
-        best=applied(model.chosen, overall.best),
-        nearest=applied(model.chosen, overall.nearest),
-        error_bounds=measure_error_bounds(roc, settings),
-    )
 
 
 def _event_rate(tally: Tally, confidence: float) -> Estimate:
