@@ -47,6 +47,13 @@ def emp(data: Sample) -> Entry:
     return Entry("cutline", lambda: cl.metrics.emp(data.outcome, data.score))
 
 
+def best_profit(data: Sample, amounts: bool = False) -> Entry:
+    how: dict[str, Any] = (
+        {"payoff": "fn=-10*amount,tn=amount", "amount": data.amount} if amounts else {"payoff": "fn=-10,tn=1"}
+    )
+    return Entry("cutline", lambda: cl.metrics.best_profit(data.outcome, data.score, **how))
+
+
 def net_benefit(data: Sample) -> Entry:
     return Entry("cutline", lambda: cl.metrics.net_benefit(data.outcome, data.score, thresholds=THRESHOLDS))
 

@@ -43,6 +43,17 @@ def sklearn_auc(data: Sample) -> list[Entry]:
     return [Entry("scikit-learn", lambda: sklearn.metrics.roc_auc_score(y, s, sample_weight=w))]
 
 
+def best_profit(data: Sample, amounts: bool = False) -> list[Entry]:
+    """The usual callback is the AUC, so that is what is timed. The answer is read off scikit-learn's ROC curve."""
+    y, s, amount = data.outcome, data.score, data.amount if amounts else np.ones(data.score.size)
+
+    def answer(_: float) -> float:
+        fpr, tpr, _thresholds = sklearn.metrics.roc_curve(y, s, sample_weight=amount)
+        return np.max((1 - fpr) * amount[~y].sum() - 10 * (1 - tpr) * amount[y].sum())
+
+    return [Entry("scikit-learn", lambda: sklearn.metrics.roc_auc_score(y, s), answer)]
+
+
 def sklearn_two_aucs(data: Sample) -> list[Entry]:
     y, scores = data.outcome, (data.score, data.challenger)
     return [Entry("scikit-learn", lambda: [sklearn.metrics.roc_auc_score(y, s) for s in scores])]

@@ -77,6 +77,22 @@ RACES = (
     Race("emp", "Expected maximum profit, 1M rows", _1M, ours.emp, peers.emp, 5),
     Race("net-benefit", "Decision curve, 1M rows", _1M, ours.net_benefit, peers.net_benefit, 50),
     Race(
+        "best-profit",
+        "`best_profit`, 100k rows, against `roc_auc_score`",
+        _100K,
+        ours.best_profit,
+        peers.best_profit,
+        10,
+    ),
+    Race(
+        "best-profit-amounts",
+        "The same with an amount for each row",
+        _100K,
+        partial(ours.best_profit, amounts=True),
+        partial(peers.best_profit, amounts=True),
+        10,
+    ),
+    Race(
         "evaluate",
         "All of `evaluate`, 2 models, 10M rows, against two `roc_auc_score` calls",
         _10M,

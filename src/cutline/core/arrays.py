@@ -22,8 +22,14 @@ _thread = threading.local()
 
 
 def idle_cores() -> int:
-    """How many threads the caller may use: one, if it is itself among several."""
-    return 1 if getattr(_thread, "busy", False) else CORES
+    """How many threads the caller may use: one, if it is itself among several.
+
+    `OMP_NUM_THREADS` caps them. joblib sets it in its worker processes, and so in those of a scikit-learn search.
+    """
+    if getattr(_thread, "busy", False):
+        return 1
+    cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()  # a list gives each level of nesting its own
+    return min(CORES, int(cap)) if cap.isdecimal() and int(cap) else CORES
 
 
 def parallel(work: Callable[[T], R], items: Iterable[T], *, size: float) -> list[R]:

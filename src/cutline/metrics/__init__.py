@@ -27,7 +27,8 @@ Examples
 # The stub beside this file lists every name for editors and type checkers.
 from cutline.core.metric import catalogue as _catalogue
 from cutline.metrics._decisions import by_name as _by_name
-from cutline.metrics._decisions import confusion, profit
+from cutline.metrics._decisions import confusion
+from cutline.metrics._money import best_profit, profit
 from cutline.metrics._probabilities import (
     BrierParts,
     brier,
@@ -55,6 +56,7 @@ __all__ = [
     "BrierParts",
     "CutoffCounts",
     "average_precision",
+    "best_profit",
     "brier",
     "brier_decomposition",
     "calibration_intercept",

@@ -4,6 +4,7 @@ from numpy.typing import ArrayLike as _ArrayLike
 from cutline.metrics._probabilities import BrierParts as BrierParts
 from cutline.metrics._ranking import CutoffCounts as CutoffCounts
 from cutline.metrics._ranking import average_precision as average_precision
+from cutline.metrics._money import best_profit as best_profit
 from cutline.metrics._probabilities import brier as brier
 from cutline.metrics._probabilities import brier_decomposition as brier_decomposition
 from cutline.metrics._probabilities import calibration_intercept as calibration_intercept
@@ -17,7 +18,7 @@ from cutline.metrics._ranking import ks as ks
 from cutline.metrics._probabilities import log_loss as log_loss
 from cutline.metrics._probabilities import net_benefit as net_benefit
 from cutline.metrics._ranking import partial_auc as partial_auc
-from cutline.metrics._decisions import profit as profit
+from cutline.metrics._money import profit as profit
 from cutline.metrics._ranking import recall_at as recall_at
 from cutline.metrics._ranking import roc_auc as roc_auc
 from cutline.metrics._ranking import roc_auc_gain as roc_auc_gain
