@@ -81,7 +81,11 @@ class Application:
         any_scale: bool = False,
         **reading: Any,
     ) -> None:
-        how, _ = Settings.read({"score": scale.score, "no_score": no_score, **reading})
+        levels = scale.rating and scale.rating.levels
+        how, _ = Settings.read({"score": scale.score, "levels": levels, "no_score": no_score, **reading})
+        if scale.rating:
+            unrated = (*scale.rating.unrated, *how.unrated.get(scale.score, ()))
+            scale = replace(scale, rating=replace(scale.rating, unrated=unrated))
         if (codes := how.no_score.get(scale.score)) is not None:
             scale = replace(scale, no_score=(*(scale.no_score or ()), *codes) or ())
         self.rule, self.scale, self.extras, self.checks = rule, scale, extras, not any_scale
@@ -96,7 +100,9 @@ class Application:
         amounts = frozenset([*numbers, *(name for extra in extras for name in extra.amounts)]) - {scale.score}
         numbers = (*numbers, *(name for extra in extras for name in extra.numbers))
         names = tuple(dict.fromkeys([*numbers, *groups]))
-        self._request = Request(names, frozenset(numbers), how.sheet, how.decimal, how.encoding, frozenset(groups))
+        self._ratings = {scale.score: scale.rating} if scale.rating else {}
+        numeric = frozenset(numbers).difference(self._ratings)
+        self._request = Request(names, numeric, how.sheet, how.decimal, how.encoding, frozenset(groups))
         self._request = replace(self._request, dates=frozenset(filter(None, [self._date])))
         if not how.decimal:
             self._request = replace(self._request, amounts=amounts)
@@ -165,7 +171,7 @@ class Application:
     def _addition(self, names: tuple[str, ...]) -> Addition:
         titles = {name: f"The column {quoted(name)}" for name in self._request.names}
         titles[self.scale.score] = f"The score column {quoted(self.scale.score)}"
-        return Addition(self._request, titles, names, self._decide, self._check, self._cures)
+        return Addition(self._request, titles, names, self._decide, self._check, self._cures, self._ratings)
 
     def _check(self) -> None:
         if self.checks:

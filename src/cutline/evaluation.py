@@ -11,6 +11,7 @@ from cutline.core.scikit_learn_names import explaining_keywords
 from cutline.core.settings import Settings, settings_among
 from cutline.data.model_outputs import with_arrays_read
 from cutline.data.patterns import with_patterns_filled
+from cutline.data.ratings import with_declared_levels
 from cutline.data.targets import paths_among
 from cutline.driver import run_evaluation
 from cutline.holdout_rows import both_sides
@@ -19,6 +20,7 @@ from cutline.result import Evaluation
 ColumnOrArray = str | ArrayLike
 Number = float | str
 Cutoffs = Number | Sequence[Number]
+Levels = str | Sequence[Any] | Mapping[str, str | Sequence[Any]]
 Missing = Literal["refuse", "drop"]
 Period = Literal["month", "quarter", "year"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -37,6 +39,7 @@ def evaluate(
     where: str | None = None,
     holdout: Any = None,
     holdout_where: str | None = None,
+    levels: Levels | None = None,
     higher_is_safer: bool | str | Sequence[str] = False,
     payoff: Payoff | str | Mapping[str, Any] | None = None,
     cutoff: Cutoffs | Mapping[str, Cutoffs | Mapping[Any, Number]] | None = None,
@@ -102,6 +105,9 @@ def evaluate(
         among them too.
     holdout_where : str, optional
         In place of `holdout`, a condition that sets such rows of `data` aside, such as `"sample == 'later'"`.
+    levels : list of labels, or mapping of model to that, optional
+        For a score in words, its labels, the safest first, such as `["Low", "Medium", "High"]`. Its cutoffs and
+        `no_score` are labels too. An ordered categorical needs none: it rises with risk, unless `higher_is_safer`.
     higher_is_safer : bool, str or list of str, default False
         The scores, such as scorecard points, that fall with risk. True means all of them.
     payoff : Payoff, str or mapping, optional
@@ -208,7 +214,7 @@ def evaluate(
     (0.3, 10.0)
     """
     data, given = with_arrays_read(data, settings_among(locals()))
-    settings, arrays = Settings.read(given)
+    settings, arrays = Settings.read(with_declared_levels(data, given))
     table, settings = with_patterns_filled(data, settings, arrays)
     with both_sides(table, holdout, settings, arrays) as (source, held):
         return replace(run_evaluation(source, settings, held), _sources=paths_among(data, holdout))

@@ -111,7 +111,8 @@ def monitor(
     asked = _with_maturity(saved, _defaults(base, given), given)
     if no_outcome:
         asked |= {"outcome": NO_OUTCOME, "maturity": None, "event_count": None}
-    settings, arrays = Settings.read(asked)
+    settings, arrays = Settings.read(asked | {"levels": _levels(saved, asked["score"])})
+    given_unrated = [settings.unrated.get(name, ()) for name in settings.score]
     if settings.where and settings.where == saved.where:
         settings = replace(settings, where=Proven(settings.where))
     given_codes = [settings.no_score.get(name) for name in settings.score]
@@ -127,6 +128,12 @@ def monitor(
         settings,
         score=names,
         no_score={name: codes[name] for name in names if name in codes},
+        levels={name: saved.levels[name] for name in names if name in saved.levels},
+        unrated={
+            name: unrated
+            for name, own in zip(names, given_unrated, strict=True)
+            if (unrated := own or saved.unrated.get(name))
+        },
         higher_is_safer=tuple(name for name in saved.higher_is_safer if name in names),
         **saved.inherited("fixed"),
     )
@@ -150,6 +157,14 @@ def monitor(
         Monitoring(settings=settings, absent_columns=absent, migration=migration, _sources=sources, **fields)
     )
     return replace(result, findings=with_warnings(result))
+
+
+def _levels(saved: Settings, score: Any) -> dict[str, tuple[str, ...]]:
+    """The baseline's levels, under the names that its scores have now. A bare array stands for its only score."""
+    known = {fold(name): levels for name, levels in saved.levels.items()}
+    if known and len(saved.score) == 1:
+        known["score"] = saved.levels[saved.score[0]]
+    return {name: known[fold(name)] for name in Settings.read({"score": score})[0].score if fold(name) in known}
 
 
 def _says_none(given: Mapping[str, Any], key: str) -> bool:

@@ -1,7 +1,7 @@
 """`recalibrate`, and the map that it returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -18,11 +18,14 @@ from cutline.core.maturity import Maturity
 from cutline.core.output import PathLike
 from cutline.core.parsing import choice
 from cutline.core.payoff import Payoff
+from cutline.core.rating import Rating
 from cutline.core.rows import LeftOut
 from cutline.core.setting_readers import within
 from cutline.core.settings import Settings, settings_among
+from cutline.data.frames import column_of
+from cutline.data.ratings import read_rating, with_declared_levels
 from cutline.data.targets import check_outputs, paths_among
-from cutline.evaluation import ColumnOrArray, DateOrder, DecimalMark, Missing, Number
+from cutline.evaluation import ColumnOrArray, DateOrder, DecimalMark, Levels, Missing, Number
 from cutline.result_base import Saved
 from cutline.sources import in_memory
 
@@ -53,6 +56,8 @@ class Recalibration(Saved):
         Each figure before and after, on rows that the map was not fitted on.
     no_score : tuple of float
         The codes for a missing score, which get no probability.
+    rating : Rating or None
+        For a score in words, its `levels`, whose positions from 1 are what the map takes.
     """
 
     analyses: ClassVar[tuple[Analysis, ...]] = (RECALIBRATION,)
@@ -74,11 +79,12 @@ class Recalibration(Saved):
     too_young: int | None = None
     changes: tuple[Change, ...] = ()
     no_score: tuple[float, ...] = ()
+    rating: Rating | None = field(default=None, metadata={"omit_none": True})
 
     @property
     def settings(self) -> Settings:
         """The settings that the map keeps."""
-        return Settings(score=(self.score,))
+        return Settings(score=(self.score,), levels={self.score: self.rating.levels} if self.rating else {})
 
     @property
     def lead(self) -> str:
@@ -105,7 +111,13 @@ class Recalibration(Saved):
         >>> shift.apply([0.5, 0.8]).round(3)
         array([0.2, 0.5])
         """
-        return self._mapped(reading.scores(scores)) if np.ndim(scores) else self.apply(np.reshape(scores, 1))[0]
+        if not np.ndim(scores):
+            return self.apply(np.reshape(scores, 1))[0]
+        if self.rating:
+            return self._mapped(
+                read_rating(replace(column_of(scores, "scores"), title="The score column"), self.rating)
+            )
+        return self._mapped(reading.scores(scores))
 
     def add_to(self, table: Any, *, score: str | None = None, column: str | None = None) -> Any:
         """A copy of a table with the probabilities as one more column.
@@ -132,7 +144,7 @@ class Recalibration(Saved):
         >>> shift.add_to(pl.DataFrame({"pd": [0.5]})).columns
         ['pd', 'pd_calibrated']
         """
-        return reading.extend_frame(table, reading.from_score(*self._names(score, column), self._mapped))
+        return reading.extend_frame(table, reading.from_score(*self._names(score, column), self._mapped, self.rating))
 
     def add_to_file(
         self,
@@ -170,7 +182,9 @@ class Recalibration(Saved):
             blanks.append(np.count_nonzero(np.isnan(probabilities)))
             return probabilities
 
-        addition = reading.from_score(*names, compute, sheet=how.sheet, decimal=how.decimal, encoding=how.encoding)
+        addition = reading.from_score(
+            *names, compute, self.rating, sheet=how.sheet, decimal=how.decimal, encoding=how.encoding
+        )
         reading.extend_file(source, target, addition)
         return int(sum(blanks))
 
@@ -193,6 +207,7 @@ def recalibrate(
     date: ColumnOrArray | None = None,
     date_order: DateOrder | None = None,
     where: str | None = None,
+    levels: Levels | None = None,
     higher_is_safer: bool | str = False,
     payoff: Payoff | str | Mapping[str, Any] | None = None,
     count: ColumnOrArray | None = None,
@@ -226,7 +241,7 @@ def recalibrate(
         outcomes.
     maturity, date, date_order
         As in `evaluate`, in place of `outcome`.
-    event, where, higher_is_safer, payoff, count, event_count, weight, id, prevalence, missing, no_score
+    event, where, levels, higher_is_safer, payoff, count, event_count, weight, id, prevalence, missing, no_score
         As in `evaluate`.
     encoding, sheet, decimal, confidence, seed
         As in `evaluate`.
@@ -243,7 +258,7 @@ def recalibrate(
     >>> shift.apply([0.8]).round(5)
     array([0.07547])
     """
-    given = settings_among(locals())
+    given = with_declared_levels(data, settings_among(locals()))
     settings, arrays = Settings.read(given)
     chosen = choice("method", method, METHODS)
     trained = None if trained_rate is None else within(0, 1)(trained_rate, "trained_rate")
@@ -251,13 +266,16 @@ def recalibrate(
         raise InputError("Recalibrate one score at a time.")
     if trained is not None and chosen != "prior_shift":
         raise InputError("trained_rate belongs to the method prior_shift.")
+    rating = settings.ratings.get(settings.score[0])
+    if rating and chosen == "prior_shift":
+        raise InputError("A prior shift needs probabilities. For a rating in words, use the method isotonic.")
     codes = settings.no_score.get(settings.score[0], ())
     if settings.date and not settings.maturity:
         raise InputError("In recalibrate, date is the start of each case for maturity. Give both, or neither.")
     if outcome is not None or settings.maturity or settings.event_count:
         fitted = run_recalibration(in_memory(data, settings, arrays), settings, chosen, trained)
         return Recalibration(
-            score=settings.score[0], method=chosen, no_score=codes, _sources=paths_among(data), **fitted
+            score=settings.score[0], method=chosen, no_score=codes, rating=rating, _sources=paths_among(data), **fitted
         )
     if trained is None or settings.prevalence is None:
         raise InputError(

@@ -118,9 +118,10 @@ class ModelResult(Measured):
     stops: CutoffTable
     tally: Tally | None = field(default=None, compare=False, metadata={"saved": False})
 
-    def _scale(self, name: str, codes: tuple[float, ...] | None) -> Scale:
+    def _scale(self, name: str, settings: Settings) -> Scale:
         low, high = self.score_range or (0, 0)
-        return Scale(name, low, high, self.distribution.share_near(0, 1) if self.distribution else 1, codes)
+        unit_share = self.distribution.share_near(0, 1) if self.distribution else 1
+        return Scale(name, low, high, unit_share, settings.no_score.get(name), settings.ratings.get(name))
 
     @property
     def varies(self) -> bool:
@@ -259,8 +260,7 @@ class Evaluation(Reported):
 
     def __post_init__(self) -> None:
         """Each rule learns the scale of its score and its extra columns, so that it can be applied on its own."""
-        codes = self.settings.no_score
-        scales = {name: model._scale(name, codes.get(name)) for name, model in self.scored.items()}
+        scales = {name: model._scale(name, self.settings) for name, model in self.scored.items()}
         first = next(iter(scales), "")
 
         def scaled(holder: Any, model: str | None) -> Any:

@@ -14,7 +14,7 @@ from cutline.data.spellings import Spellings
 
 def to_sql(rule: Rule, scale: Scale, dialect: str) -> str:
     chosen: Any = choice("dialect", dialect, get_args(Dialect))
-    columns = _Columns(Speller(chosen), group_column(rule))
+    columns = _Columns(Speller(chosen), group_column(rule), scale)
     found, speller = conditions(rule, scale, columns), columns.speller
     if capacity := capacity_of(rule):
         found = _within(capacity, found, columns)
@@ -51,15 +51,20 @@ def _week(day: Sql) -> Sql:
 
 
 class _Columns:
-    def __init__(self, speller: Speller, by: str | None) -> None:
+    def __init__(self, speller: Speller, by: str | None, scale: Scale) -> None:
         self.speller, self.by = speller, by
+        self._positions = {scale.score: scale.rating.positions} if scale.rating else {}
 
     def number(self, name: str) -> Sql:
+        if name in self._positions:
+            return self._looked_up(name, self._positions[name], 0)
         return Sql(f"CAST({self.speller.name(name).text} AS DOUBLE)")
 
     def has_number(self, name: str) -> Sql:
         """A bound would not do: DuckDB settles it from a Parquet file's statistics, which overlook NaN."""
         number = self.number(name)
+        if name in self._positions:
+            return number > 0
         finite = (number - number).equals(0)
         # SQLite casts any text to 0, which then differs from it.
         return finite & number.equals(self.speller.name(name)) if self._may_be_sqlite else finite
@@ -68,19 +73,23 @@ class _Columns:
         """If the table lacks the column, SQLite takes a name in double quotes for a string."""
         if self.by is None or not self.speller.name(self.by).text.startswith('"') or not self._may_be_sqlite:
             return True
-        return call("COALESCE", self._text, Sql("''")) != self.speller.string(self.by)
+        return call("COALESCE", self._text(self.by), Sql("''")) != self.speller.string(self.by)
 
     def is_float32(self, name: str) -> Sql | bool:
-        if self.speller.dialect == "sqlite":
+        if self.speller.dialect == "sqlite" or name in self._positions:
             return False
         return call("LOWER", call("TYPEOF", self.speller.name(name))).equals(Sql("'float'"))
 
     def by_group(self, values: Mapping[str, float], otherwise: float) -> Sql:
+        return self._looked_up(self.by or "", values, otherwise)
+
+    def _looked_up(self, name: str, values: Mapping[str, float], otherwise: float) -> Sql:
+        """The value of each row's label in a column."""
         cases = (
             f"\n      WHEN {self.speller.string(spelling).text} THEN {sql(values[group]).text}"
             for spelling, group in sorted(Spellings(values).items(), key=lambda item: item[1])
         )
-        return Sql(f"CASE {self._folded(values).text}{''.join(cases)}\n      ELSE {sql(otherwise).text} END")
+        return Sql(f"CASE {self._folded(name, values).text}{''.join(cases)}\n      ELSE {sql(otherwise).text} END")
 
     def where(self, condition: Any, value: Any, otherwise: Any) -> Sql:
         return Sql(f"CASE WHEN {sql(condition).text} THEN {sql(value).text} ELSE {sql(otherwise).text} END")
@@ -89,13 +98,12 @@ class _Columns:
     def _may_be_sqlite(self) -> bool:
         return self.speller.dialect in ("standard", "sqlite")
 
-    @property
-    def _text(self) -> Sql:
-        return Sql(f"CAST({self.speller.name(self.by or '').text} AS VARCHAR(4000))")
+    def _text(self, name: str) -> Sql:
+        return Sql(f"CAST({self.speller.name(name).text} AS VARCHAR(4000))")
 
-    def _folded(self, groups: Mapping[str, float]) -> Sql:
+    def _folded(self, name: str, groups: Mapping[str, float]) -> Sql:
         """The label without the differences of case and spacing."""
-        text, string, space = self._text, self.speller.string, Sql("' '")
+        text, string, space = self._text(name), self.speller.string, Sql("' '")
         blanks = list(map(string, "\t\n\xa0"))
         if self.speller.dialect == "standard":  # which has no safe way to write a carriage return
             last = Sql(f"SUBSTR({text.text}, -1)")

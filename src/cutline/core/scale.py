@@ -9,6 +9,7 @@ from cutline.core.direction import ROUNDING
 from cutline.core.errors import InputError
 from cutline.core.formatting import plural, series
 from cutline.core.parsing import quoted
+from cutline.core.rating import Rating
 
 MOST_STRAYS = 1_000
 """How many distinct stray scores are worth counting."""
@@ -38,10 +39,12 @@ class Scale:
     """At most this share of the scores lay from 0 to 1."""
     no_score: tuple[float, ...] | None = None
     """The codes for a missing score. Empty if the user said that there are none, and None if nothing was said."""
+    rating: Rating | None = None
+    """If the score is in words. Its labels are then checked as they are read."""
 
     @property
     def is_probability(self) -> bool:
-        return self.low >= 0 and self.high <= 1
+        return self.low >= 0 and self.high <= 1 and not self.rating
 
     def is_stray(self, scores: Any) -> Any:
         margin = (self.high - self.low) / 10
@@ -50,6 +53,8 @@ class Scale:
 
     def check(self, seen: Seen) -> None:
         """Refuse scores on another scale, and codes that were not declared. A longer tail is neither."""
+        if self.rating:
+            return
         span = self.high - self.low
         codes = self._codes(seen)
         usual = sum(seen.strays[code] for code in codes if code in _USUAL_CODES)

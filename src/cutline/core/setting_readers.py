@@ -15,9 +15,11 @@ from cutline.core.limit import Limit
 from cutline.core.metric import find_metric
 from cutline.core.parsing import assignments, choice, fold, number, quoted, split, unknown
 from cutline.core.payoff import Payoff
+from cutline.core.rating import Rating
 from cutline.core.rows import MISSING_GROUP
 
-MAX_LISTED = 500  # cutoffs for a model, limits, grade edges and `by` columns
+MAX_LISTED = 500  # cutoffs or levels for a model, limits, grade edges and `by` columns
+Levels = Mapping[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -98,25 +100,56 @@ def _model(name: object, models: tuple[str, ...]) -> str:
     raise unknown("score", name, models)
 
 
-def _by_model(value: Any, key: str, models: tuple[str, ...]) -> dict[str, list[Any]]:
+def _named(text: str, levels: Levels) -> tuple[str, str]:
+    """The name, if any, and the value of `name=value`. A level such as `>=90 days` has an equals sign of its own."""
+    for level in (level for own in levels.values() for level in own if "=" in level):
+        if text == level or text.endswith(f"={level}"):
+            return text.removesuffix(level).removesuffix("="), level
+    name, _, value = text.rpartition("=")
+    return name, value
+
+
+def _by_model(value: Any, key: str, models: tuple[str, ...], levels: Levels) -> dict[str, list[Any]]:
     """Values by model, from one value or a list for all, a mapping, or text such as `old=0.1`."""
     found: dict[str, list[Any]] = {}
     if isinstance(value, Mapping):
         pairs = [(name, v) for name, given in value.items() for v in _listed(given, key)]
     else:
-        pairs = [v.rpartition("=")[::2] if isinstance(v, str) else ("", v) for v in _listed(value, key)]
+        pairs = [_named(v, levels) if isinstance(v, str) else ("", v) for v in _listed(value, key)]
     for name, item in pairs:
         for model in (_model(name, models),) if name != "" else models:
             found.setdefault(model, []).append(item)
     return {model: found[model] for model in models if model in found}
 
 
-def cutoffs(value: Any, key: str, models: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
-    given = _by_model(value, "cutoff", models)
-    return {model: tuple(number(cutoff, "A cutoff") for cutoff in cutoffs) for model, cutoffs in given.items()}
+def levels(value: Any, key: str, models: tuple[str, ...], _: Levels) -> dict[str, tuple[str, ...]]:
+    """Each rating's labels, from a list or typed text for all the models, a mapping, or text such as `risk=A,B`."""
+    items = _listed(value, key)
+    named = [str(item).partition("=") for item in items]
+    if items and all(equals and fold(name) in map(fold, models) for name, equals, typed in named):
+        value = {name: typed for name, equals, typed in named}
+    elif not isinstance(value, Mapping):
+        value = dict.fromkeys(models, items) if items else {}
+    found = {}
+    for name, given in value.items():
+        own = _listed(given, key)
+        labels = tuple(str(item).strip() for item in (_items(own, key) if len(own) == 1 else own))
+        if len(set(map(fold, labels))) < max(len(labels), 2):
+            raise InputError(f"{key} takes two or more labels, each once and the safest first, as in Low,Medium,High.")
+        found[_model(name, models)] = labels
+    return found
 
 
-def apart_by_group(value: Any, models: tuple[str, ...]) -> tuple[Any, dict[str, dict[str, float]]]:
+def _cutoff(value: Any, model: str, levels: Levels) -> float:
+    return Rating(levels[model]).cutoff_at(value, model) if model in levels else number(value, "A cutoff")
+
+
+def cutoffs(value: Any, key: str, models: tuple[str, ...], levels: Levels) -> dict[str, tuple[float, ...]]:
+    given = _by_model(value, "cutoff", models, levels)
+    return {model: tuple(_cutoff(cutoff, model, levels) for cutoff in own) for model, own in given.items()}
+
+
+def apart_by_group(value: Any, models: tuple[str, ...], levels: Levels) -> tuple[Any, dict[str, dict[str, float]]]:
     """The cutoffs for whole models, as they came, and those for groups: `{"pd": {"card": 0.2}}` or `pd:card=0.2`."""
     whole: Any
     if isinstance(value, Mapping):
@@ -125,17 +158,18 @@ def apart_by_group(value: Any, models: tuple[str, ...]) -> tuple[Any, dict[str, 
     else:
         whole, found, names = [], [], set(map(fold, models))
         for item in _listed(value, "cutoff"):
-            name, _, cutoff = item.rpartition("=") if isinstance(item, str) else ("", "", item)
+            name, cutoff = _named(item, levels) if isinstance(item, str) else ("", item)
             if ":" in name and fold(name) not in names:
                 found.append((*name.split(":", 1), cutoff))
             else:
                 whole.append(item)
     by_group: dict[str, dict[str, float]] = {}
     for name, group, cutoff in _listed(found, "cutoff"):
-        own, label = by_group.setdefault(_model(name, models), {}), _group_label(group)
+        model = _model(name, models)
+        own, label = by_group.setdefault(model, {}), _group_label(group)
         if fold(label) in map(fold, own):
             raise InputError(f"The group {quoted(label)} is given two cutoffs. Keep one.")
-        own[label] = number(cutoff, "A cutoff")
+        own[label] = _cutoff(cutoff, model, levels)
     return whole, by_group
 
 
@@ -149,16 +183,24 @@ def _group_label(group: object) -> str:
     )
 
 
-def no_score(value: Any, key: str, models: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
-    """The codes of each model that has been given any, or `none`."""
+def _codes(value: Any, models: tuple[str, ...], levels: Levels) -> dict[str, list[Any]]:
+    """The `no_score` values of each model that has been given any, or `none`."""
     if isinstance(value, Mapping):  # as a baseline holds them, where "none" is an empty list
         value = {name: _listed(codes, "no_score") or "none" for name, codes in value.items()}
     return {
-        model: tuple(
-            number(code, "A no_score value") for code in _items(codes, "no_score") if fold(str(code)) != "none"
-        )
-        for model, codes in _by_model(value, "no_score", models).items()
+        model: [code for code in _items(codes, "no_score") if fold(str(code)) != "none"]
+        for model, codes in _by_model(value, "no_score", models, levels).items()
     }
+
+
+def no_score(value: Any, key: str, models: tuple[str, ...], levels: Levels) -> dict[str, tuple[float, ...]]:
+    given = {model: codes for model, codes in _codes(value, models, levels).items() if model not in levels}
+    return {model: tuple(number(code, "A no_score value") for code in codes) for model, codes in given.items()}
+
+
+def unrated(value: Any, models: tuple[str, ...], levels: Levels) -> dict[str, tuple[str, ...]]:
+    """The part of `no_score` that is for ratings, and so is labels."""
+    return {model: tuple(map(str, own)) for model, own in _codes(value, models, levels).items() if model in levels}
 
 
 def within(low: float, high: float, ends: str = "()") -> Callable[[Any, str], float]:
@@ -257,8 +299,11 @@ def references(value: Any, key: str) -> tuple[str, ...]:
     return tuple(map(str, _listed(value, key)))
 
 
-def some_models(value: Any, key: str, models: tuple[str, ...]) -> tuple[str, ...]:
+def some_models(value: Any, key: str, models: tuple[str, ...], levels: Levels) -> tuple[str, ...]:
     """The models that are named. True stands for all of them, and False for none."""
     if isinstance(value, bool | np.bool_):
-        return models if value else ()
-    return tuple(dict.fromkeys(_model(name, models) for name in _listed(value, key)))
+        value = models if value else ()
+    named = tuple(dict.fromkeys(_model(name, models) for name in _listed(value, key)))
+    if rated := [name for name in named if name in levels]:
+        raise InputError(f"The levels of {quoted(rated[0])} run from the safest, so leave it out of {key}.")
+    return named

@@ -21,6 +21,7 @@ from cutline.core.maturity import Maturity
 from cutline.core.metric import LOSS_RATE, PROFIT, Metric, find_metric
 from cutline.core.parsing import choice, fold, keyword, quoted
 from cutline.core.payoff import PRESETS, Payoff
+from cutline.core.rating import Rating
 from cutline.core.setting_readers import FollowUp
 from cutline.core.valuation import Valuation
 
@@ -58,7 +59,7 @@ class Declaration:
     patterns: bool = False
     """Whether it takes many columns: names in which `*` stands for any text, or a table of its own."""
     per_model: bool = False
-    """Whether `read` takes the names of the models as a third argument."""
+    """Whether `read` also takes the names of the models, and the levels of those that are ratings."""
     inherited: Inheritance | None = None
     """Whether `monitor` takes the baseline's value: as a default that a keyword may override, or fixed as saved."""
 
@@ -87,6 +88,17 @@ class Settings(FrozenMappings):
         read=readers.text,
         inherited="default",
     )
+    levels: Mapping[str, tuple[str, ...]] = _setting(
+        {},
+        Option(
+            "Columns",
+            "LIST...",
+            "The labels of a score in words, the safest first, as in Low,Medium,High; SCORE=LIST for one model's.",
+        ),
+        read=readers.levels,
+        per_model=True,
+    )
+    """Such a score, and each of its cutoffs, is held as the position of its label, from 1."""
     higher_is_safer: tuple[str, ...] = _setting(
         (),
         Option("Columns", "SCORE...", "A score, such as scorecard points, that falls with risk."),
@@ -305,6 +317,8 @@ class Settings(FrozenMappings):
         per_model=True,
     )
     """For each model, the values that stand for a missing score. One that is not here has none declared."""
+    unrated: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The part of `no_score` that is for the models with `levels`."""
     encoding: str | None = _setting(
         None, Option("Reading", "NAME", "The code page of a text file, such as windows-1250."), read=readers.encoding
     )
@@ -373,12 +387,16 @@ class Settings(FrozenMappings):
         models = values["score"]
         if not 1 <= len(models) <= MAX_MODELS:
             raise InputError(f"Give between 1 and {MAX_MODELS} scores, not {len(models):,}.")
+        levels = readers.levels(values.get("levels", ()), "levels", models, {})
         if "cutoff" in values:
-            values["cutoff"], values["group_cutoffs"] = readers.apart_by_group(values["cutoff"], models)
+            values["cutoff"], values["group_cutoffs"] = readers.apart_by_group(values["cutoff"], models, levels)
+        if "no_score" in values:
+            values["unrated"] = readers.unrated(values["no_score"], models, levels)
+        if values.get("grade") in levels:
+            values.setdefault("grade_order", levels[values["grade"]])
         for key, declared in DECLARATIONS.items():
             if declared.read and key in values:
-                value = values[key]
-                values[key] = declared.read(value, key, models) if declared.per_model else declared.read(value, key)
+                values[key] = declared.read(values[key], key, *((models, levels) if declared.per_model else ()))
         if maturity := values.get("maturity"):
             values.setdefault("outcome", maturity.event_date)
         if event_count := values.get("event_count"):
@@ -426,6 +444,8 @@ class Settings(FrozenMappings):
             raise InputError(f"{quoted(self.date)} is given for both by and date. date alone splits by period.")
         if self.period and not self.date:
             raise InputError("period needs a date column.")
+        for model in self.levels:
+            self._check_rating(model)
         if self.event_count:
             self._check_event_count()
         if self.maturity:
@@ -471,6 +491,14 @@ class Settings(FrozenMappings):
                 raise InputError(
                     f"{limit} needs one order of priority, which a rule with {key} lacks. Leave out one of them."
                 )
+
+    def _check_rating(self, model: str) -> None:
+        if model in (self.count, self.weight, *self.money_columns):
+            raise InputError(f"{quoted(model)} is a rating in words, so it cannot be a count, a weight or an amount.")
+        if self.grade_edges:
+            raise InputError(f"{quoted(model)} is a rating in words, which has no grade_edges. Give it as grade too.")
+        if both := [name for name in self.unrated.get(model, ()) if fold(name) in map(fold, self.levels[model])]:
+            raise InputError(f"{quoted(both[0])} is among both levels and no_score. Leave it out of one.")
 
     def _check_event_count(self) -> None:
         if self.outcome != self.event_count or self.event or self.maturity:
@@ -533,6 +561,11 @@ class Settings(FrozenMappings):
     def owns_grades(self, model: str) -> bool:
         """A grade column is one model's. Edges grade each model by its own score."""
         return not self.grade or model == (self.graded_model or self.score[0])
+
+    @property
+    def ratings(self) -> dict[str, Rating]:
+        """For each model whose score is in words."""
+        return {model: Rating(levels, self.unrated.get(model, ())) for model, levels in self.levels.items()}
 
     @property
     def id_column(self) -> str | None:

@@ -116,12 +116,22 @@ def words_for(settings: Settings) -> Words:
     return JOBS[settings.job or (payoff.preset if payoff else None) or suggested]
 
 
+def the_score(settings: Settings, model: str | None, score: float | None, digits: int = 6) -> str:
+    """A cutoff or a score of this model as its user writes it: a number, or the level of a rating."""
+    rating = settings.ratings.get(model or "")
+    return rating.level_at(score) if rating else formatting.score(score, digits)
+
+
+def from_score_up(settings: Settings, model: str, score: float | None, digits: int = 6) -> str:
+    return f"{the_score(settings, model, score, digits)} or {'riskier' if model in settings.levels else 'more'}"
+
+
 def the_rule(settings: Settings, model: str, cutoff: float | None, digits: int = 6) -> str:
     """The action at a cutoff, as an instruction."""
     words, safer = words_for(settings), model in settings.higher_is_safer
     if cutoff is None and settings.capacity:  # the cutoff then holds back everyone or nobody
         return up_to_capacity(settings, "riskiest", words.flagging.do)[2:] if safer else f"{words.passing.do} everyone"
-    return _the_cutoff(words, model, cutoff, digits, safer=safer) + up_to_capacity(settings, "riskiest")
+    return _the_cutoff(settings, model, cutoff, digits) + up_to_capacity(settings, "riskiest")
 
 
 def up_to_capacity(settings: Settings, first: str, verb: str = "") -> str:
@@ -131,12 +141,12 @@ def up_to_capacity(settings: Settings, first: str, verb: str = "") -> str:
     return f", {verb} up to {capacity.most:,} a {capacity.period}, the {first} first"
 
 
-def _the_cutoff(words: Words, model: str, cutoff: float | None, digits: int, *, safer: bool) -> str:
+def _the_cutoff(settings: Settings, model: str, cutoff: float | None, digits: int) -> str:
+    words, safer = words_for(settings), model in settings.higher_is_safer
     if cutoff is None:
         return f"{(words.flagging if safer else words.passing).do} everyone"
-    return (
-        f"{(words.passing if safer else words.flagging).do} when {model} is {formatting.score(cutoff, digits)} or more"
-    )
+    verb = words.passing if safer else words.flagging
+    return f"{verb.do} when {model} is {from_score_up(settings, model, cutoff, digits)}"
 
 
 def the_limit(settings: Settings, limit: Limit) -> str:

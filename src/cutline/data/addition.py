@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from cutline.core.arrays import Floats
 from cutline.core.errors import InputError
 from cutline.core.parsing import fold, quoted, unknown
+from cutline.core.rating import Rating
 from cutline.data.column import Coded, Column, Request, Table
 from cutline.data.numbers import gaps, read_numbers, texts_among
+from cutline.data.ratings import read_rating
 
 Added = Floats | Coded
 """A new column: numbers with NaN for what is missing, or text with None."""
@@ -27,6 +29,8 @@ class Addition:
     """Called after the last piece, while the copy can still be refused."""
     cures: Mapping[str, str] = field(default_factory=dict)
     """What else to do about a requested column that the table lacks."""
+    ratings: Mapping[str, Rating] = field(default_factory=dict)
+    """The requested columns that are scores in words, which `compute` gets as numbers."""
     _currencies: dict[str, str] = field(default_factory=dict)
     _header: dict[str, None] = field(default_factory=dict)
     _found: set[str] = field(default_factory=set)
@@ -47,6 +51,7 @@ class Addition:
             self.request = replace(self.request, decimal=mark)
         for name, values in numbers.items():
             gaps(columns[name], values)  # refuses an infinite number
+        numbers |= {name: read_rating(columns[name], rating) for name, rating in self.ratings.items()}
         return dict(zip(self.names, self.compute(numbers, columns), strict=True))
 
     def finish(self) -> None:
@@ -77,12 +82,14 @@ def from_score(
     score: str,
     name: str,
     compute: Callable[[Floats], Floats],
+    rating: Rating | None = None,
     *,
     sheet: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
 ) -> Addition:
     """One column of numbers, computed from the scores. A missing one is NaN, and must stay so."""
-    request = Request((score,), frozenset([score]), sheet, decimal, encoding)
+    request = Request((score,), frozenset(() if rating else [score]), sheet, decimal, encoding)
     titles = {score: f"The score column {quoted(score)}"}
-    return Addition(request, titles, (name,), lambda numbers, _: [compute(numbers[score])])
+    ratings = {score: rating} if rating else {}
+    return Addition(request, titles, (name,), lambda numbers, _: [compute(numbers[score])], ratings=ratings)

@@ -47,7 +47,7 @@ def without_overshoot(scores: Floats) -> Floats:
 
 def check_codes(source: Source, settings: Settings) -> None:
     """Refuse repeated scores that lie off the scale of all the others, unless `no_score` says that there is no code."""
-    models = [model for model in settings.score if settings.no_score.get(model) != ()]
+    models = [model for model in settings.score if settings.no_score.get(model) != () and model not in settings.levels]
     parallel(lambda model: _check(source.tally(model), model, settings), models, size=source.size * 10)
 
 

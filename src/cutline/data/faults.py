@@ -27,6 +27,7 @@ SETTINGS = Cures(
     'where="{condition}" (--where). For cases that are still open, use maturity (--maturity).',
 )
 KEYWORDS = Cures(drop="Fill them in, or drop such rows first.", event="pos_label=LABEL")
+_NAME_THE_LEVELS = " For a rating in words, list its labels, the safest first, with levels (--levels Low,Medium,High)."
 _NAME_THE_MARK = 'Name the decimal mark with decimal="point" or "comma" (--decimal point, --decimal comma).'
 
 
@@ -145,6 +146,8 @@ def not_numbers(title: str, name: str, count: int, place: str, value: object, ma
     if fold(str(value)) == fold(name):
         return InputError(f"The header is repeated at {place}. Remove the repeat.")
     cure = "Write a number, or leave the cell empty if it is missing."
+    if title.startswith("The score column") and str(value)[:1].isalpha():
+        cure += _NAME_THE_LEVELS
     if mark:
         cure = f"The decimal mark here is {quoted(mark)}; use the same one in every column."
     return InputError(f"{_found(title, count, 'non-numeric', place)}: {quoted(value)}. {cure}")
@@ -229,7 +232,10 @@ def not_a_column(name: str) -> InputError:
 
 
 def not_numeric_type(title: str, kind: str) -> InputError:
-    return InputError(f"{title} has the type {kind}. Cast it to a number in the engine, or pass the file's path.")
+    cure = "Cast it to a number in the engine, or pass the file's path."
+    if title.startswith("The score column"):
+        cure += _NAME_THE_LEVELS
+    return InputError(f"{title} has the type {kind}. {cure}")
 
 
 def vectors(name: str) -> InputError:

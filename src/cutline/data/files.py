@@ -8,7 +8,7 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -17,6 +17,7 @@ import polars as pl
 
 from cutline.core.errors import InputError
 from cutline.core.parsing import printable, quoted
+from cutline.data import runtime
 from cutline.data.addition import Addition
 from cutline.data.column import Request, Table
 from cutline.data.formats import columnar, delimited, json_lines, packing, workbook
@@ -86,6 +87,15 @@ def parquet_footer(path: str | os.PathLike[str], request: Request) -> tuple[pl.S
             return None
         scan = pl.scan_parquet(file)
         return scan.collect_schema(), scan.select(pl.len()).collect().item()
+
+
+def columnar_types(path: str | os.PathLike[str], names: Sequence[str]) -> Mapping[str, pl.DataType]:
+    """The type of each column of a Parquet or Arrow file. Nothing for a file of another format."""
+    with runtime.any_time_zone(), _opened(path, Request(()), unpack=False) as (file, kind, _):
+        for each in (columnar.PARQUET, columnar.ARROW):
+            if kind.read == each.read:
+                return each.typed(each.scan(file), names, [file]).collect_schema()
+    return {}
 
 
 def shown(path: str | os.PathLike[str]) -> str:

@@ -170,6 +170,15 @@ def column_of(values: Any, name: str) -> Column:
     return Column(cells, name)
 
 
+def declared_order(column: Any) -> list[Any]:
+    """The labels of an ordered categorical, given it or an engine's type for it. Nothing for any other column."""
+    dtype = getattr(column, "type", None) if library(column) == "pyarrow" else getattr(column, "dtype", column)
+    if type(dtype).__name__ == "Enum":  # in Polars and in Narwhals
+        return list(getattr(dtype, "categories", ()))
+    cells = column_of(column, "").cells if getattr(dtype, "ordered", False) else None
+    return cells.values if isinstance(cells, Coded) else []
+
+
 def _from_numpy(values: Any) -> Cells:
     array = np.asarray(values)
     if isinstance(values, np.ndarray) and np.any(getattr(values, "mask", False)):

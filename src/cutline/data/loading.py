@@ -26,6 +26,7 @@ from cutline.data.inputs import read_input
 from cutline.data.names import locate
 from cutline.data.numbers import all_finite, all_modest, among, gaps, nonzero, outsized, read_numbers, tally
 from cutline.data.outcomes import Outcome, read_outcomes
+from cutline.data.ratings import read_rating
 from cutline.data.roles import NUMERIC, Roles
 
 Array = TypeVar("Array", bound=NDArray[Any])
@@ -120,6 +121,7 @@ def check(table: Table, settings: Settings, *, optional: bool) -> Checked:
 
     wanted = {name: columns[name] for name in roles.numbers if name in columns}
     numbers, mark = read_numbers(wanted, settings.decimal or table.decimal, table.point_is_usual)
+    numbers |= {name: read_rating(columns[name], rating) for name, rating in settings.ratings.items()}
     numbers |= {name: codes.blanked(numbers[name], codes.declared(settings, name)) for name in settings.score}
     live = _both(*(nonzero(columns[n], numbers[n], whole=r == "count") for r in ("count", "weight") for n in roles[r]))
     if live is not None and not live.any():

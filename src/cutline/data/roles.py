@@ -41,12 +41,13 @@ class Roles(dict[str, tuple[str, ...]]):
     @property
     def numbers(self) -> list[str]:
         """The columns that must hold numbers."""
-        return list(dict.fromkeys(name for role in (*NUMERIC, "event_count") for name in self[role]))
+        names = dict.fromkeys(name for role in (*NUMERIC, "event_count") for name in self[role])
+        return [name for name in names if name not in self.settings.levels]
 
     @property
     def not_ids(self) -> tuple[str, ...] | None:
         """The columns that cannot be taken for ids unasked, or None if none can."""
-        return None if self.settings.id else (*self["outcome"], *self.numbers)
+        return None if self.settings.id else (*self["outcome"], *self.numbers, *self.settings.levels)
 
     def needed(self, outcome_optional: bool) -> list[str]:
         """The columns without which nothing can be done once the rows are picked."""
@@ -59,6 +60,7 @@ class Roles(dict[str, tuple[str, ...]]):
         either = (*NUMERIC, "event_count", "where", "input")
         labels = {name for role, names in self.items() if role not in either for name in names}
         labels |= {*self["input"], *(use.column for use in self.uses if use.kind != "number")} - {*self.numbers}
+        labels |= self.settings.levels.keys()
         names = tuple(name for name in self.titles if name not in given)
         settings = self.settings
         request = Request(names, frozenset(names) - labels, settings.sheet, settings.decimal, settings.encoding)

@@ -22,6 +22,7 @@ from cutline.data.names import locate
 from cutline.data.spellings import Spellings
 from cutline.engines.capacity import floors_on
 from cutline.engines.engine import Engine, Frame
+from cutline.engines.ratings import level_positions
 from cutline.engines.summaries import MOST_VALUES, Kinds, Label
 
 
@@ -49,14 +50,20 @@ def _decided(engine: Engine, rule: Rule, scale: Scale, extras: Sequence[Extra], 
     frame = nw.from_native(engine.backend.renamed(engine.table, own))
     types = frame.select(*{own[at] for at in found.values()}).collect_schema()
     labels = {name: Label(own[at], name, f"The column {name!r}", types[own[at]]) for name, at in found.items()}
-    for name in (*numbers, *optional):
-        if not (labels[name].dtype.is_numeric() or labels[name].dtype in (nw.Boolean, nw.Unknown)):
-            raise faults.not_numeric_type(labels[name].title, type(labels[name].dtype).__name__)
     columns = _Columns(labels)
+    if scale.rating:
+        columns.rated[scale.score] = level_positions(
+            engine, frame, lambda rows: rows, labels[scale.score], scale.rating
+        )
+    for name in (*numbers, *optional):
+        if not (
+            name in columns.rated or labels[name].dtype.is_numeric() or labels[name].dtype in (nw.Boolean, nw.Unknown)
+        ):
+            raise faults.not_numeric_type(labels[name].title, type(labels[name].dtype).__name__)
     if by:
         columns.list_groups(engine, frame, labels[by])
     decision = conditions(rule, scale, columns)
-    if check:
+    if check and not scale.rating:
         scale.check(_seen(engine, frame.filter(decision.scored).select(score=columns.number(scale.score)), scale))
     if capacity:
         decision = _within(capacity, decision, engine, frame, labels[capacity.date])
@@ -113,6 +120,8 @@ def _seen(engine: Engine, scores: Frame, scale: Scale) -> Seen:
 @dataclass
 class _Columns:
     labels: Mapping[str, Label]
+    rated: dict[str, nw.Expr] = field(default_factory=dict)
+    """A score in words, as the positions of its levels."""
     key: nw.Expr = field(init=False)
     cells: dict[Any, object] = field(init=False)
     """The value in the column of groups that each key stands for."""
@@ -126,7 +135,7 @@ class _Columns:
         self.key, self.cells = label.key, dict(zip(table["key"], frames.as_array(coded) if coded else [], strict=True))
 
     def number(self, name: str) -> nw.Expr:
-        return nw.col(self.labels[name].column).cast(nw.Float64)
+        return self.rated.get(name, nw.col(self.labels[name].column).cast(nw.Float64))
 
     def has_number(self, name: str) -> nw.Expr:
         return self.number(name).is_finite()

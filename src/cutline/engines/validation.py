@@ -27,6 +27,7 @@ from cutline.engines.engine import NAN, Engine, Frame, any_of
 from cutline.engines.event_counts import in_parts
 from cutline.engines.maturity import aged
 from cutline.engines.picking import picked
+from cutline.engines.ratings import level_positions
 from cutline.engines.summaries import Kinds, Label, summarised
 
 
@@ -90,7 +91,7 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     frame = engine.bytewise(frame)
     labels = {name: Label(own[name], name, roles.titles[name], types[name]) for name in own}
     pick, left_out = picked(engine, frame, labels, picker) if picker else (lambda rows: rows, engine.left_out)
-    numbers = {name: f"n{own[name]}" for name in own if name in roles.numbers}
+    numbers = {name: f"n{own[name]}" for name in own if name in (*roles.numbers, *settings.levels)}
     values = {name: nw.col(column) for name, column in numbers.items()}
     arithmetic = settings.valuation().columns if set(roles["payoff"]) <= own.keys() else {}
     terms = {text: expression.apply(each, values, _ON_ENGINES) for text, each in arithmetic.items()}
@@ -106,6 +107,8 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         outcome.peek(engine, pick(frame), outcome.key, faults.not_labels)
 
     floats = {column: labels[name].as_float(codes.declared(settings, name)) for name, column in numbers.items()}
+    for name, rating in settings.ratings.items():
+        floats[numbers[name]] = level_positions(engine, frame, pick, labels[name], rating)
 
     def typed(rows: Frame) -> Frame:
         rows = pick(rows).with_columns(**floats, **({"outcome": outcome.key} if outcome else {}))
@@ -129,7 +132,7 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         columns |= {outcome.name: outcome.read(cells["outcome"], kinds)} if outcome else {}
         counted = cells.select(pl.col("count").fill_nan(pl.col("len")) if settings.count else "len").to_series()
         table = Table(header, columns, counted=counted.to_numpy(), encoding=engine.encoding, left_out=left_out)
-        checked = loading.check(table, settings, optional=optional)
+        checked = loading.check(table, replace(settings, levels={}), optional=optional)  # ratings are numbers by now
         event = cells["outcome"].fill_null(0).to_numpy() if counted_by else checked.event
         event = event + UNLABELLED * (False if checked.unlabelled is None else checked.unlabelled)
         cells = cells.with_columns(event=event, counted=counted).filter(True if checked.keep is None else checked.keep)

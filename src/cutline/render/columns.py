@@ -14,6 +14,8 @@ class Column:
     """How its numbers are written."""
     heading: str | None = None
     """By default its key, with spaces."""
+    is_score: bool = False
+    """Whether it holds a model's scores or cutoffs, which for a rating in words are shown as its levels."""
 
     def headed(self, heading: str) -> "Column":
         return replace(self, heading=heading)
@@ -21,7 +23,7 @@ class Column:
 
 TEXT = NUMBER = Column()
 COUNT = Column(formatting.count)
-SCORE = Column(formatting.score)
+SCORE = Column(formatting.score, is_score=True)
 MONEY, MONEY_GAIN = Column(formatting.money), Column(formatting.signed(formatting.money))
 PERCENT, PERCENT_GAIN = Column(formatting.percent), Column(formatting.signed(formatting.percent))
 DECIMAL, DECIMAL_GAIN = Column(formatting.decimal), Column(formatting.signed(formatting.decimal))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
+from cutline.core.settings import Settings
 from cutline.data.runtime import need_threads
 from cutline.render.section import Curve, Row, Table
 
@@ -21,13 +22,28 @@ def frame(table: Table | Curve, result: Any, model: str | None) -> "pl.DataFrame
         rows = list(table.rows(result))
         if table.needs and not rows:
             raise InputError(f"This result has no table {table.name}. It needs {table.needs}.")
-        return _of_rows(rows, model)
+        scores = ["cutoff", *(key for key, column in table.columns.items() if column.is_score)]
+        return _with_levels(_of_rows(rows, model), scores, result.settings)
     parts = []
     for name in result.settings.score if model is None else [model]:
         columns = table.columns(result, name)
         finite = (pl.when(pl.col(column).is_finite()).then(column) for column in columns)
         parts.append(pl.DataFrame(columns).select(pl.lit(name).alias("model"), *finite))
-    return pl.concat(parts)
+    return _with_levels(pl.concat(parts), ["cutoff"], result.settings)
+
+
+def _with_levels(table: "pl.DataFrame", scores: Iterable[str], settings: Settings) -> "pl.DataFrame":
+    """A rating's scores are positions. Each column of them is followed by one of their labels."""
+    import polars as pl
+
+    ratings = settings.ratings
+    for key in [key for key in table.columns if ratings and key in scores and "model" in table.columns]:
+        levels = [
+            ratings[model].level_at(score) if model in ratings and score is not None else None
+            for model, score in zip(table["model"], table[key], strict=True)
+        ]
+        table.insert_column(table.columns.index(key) + 1, pl.Series(f"{key}_level", levels, pl.String))
+    return table
 
 
 def _of_rows(rows: Iterable[Row], model: str | None) -> "pl.DataFrame":

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from cutline.core.errors import InputError
+from cutline.core.estimate import Estimate
 from cutline.core.finding import Finding
 from cutline.render.columns import Column
 from cutline.render.palette import Pen
@@ -79,6 +80,8 @@ class Cell(NamedTuple):
     pen: Pen | None = None
     tone: str = ""
     """`good`, `wary` or `bad`, for a judgement."""
+    value: float | Estimate | None = None
+    """The number that `text` writes out, for a medium that holds numbers."""
 
 
 class Line(NamedTuple):

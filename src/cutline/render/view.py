@@ -83,14 +83,13 @@ class View:
     def cell(self, key: str, value: Any, table: Table | None = None, *, interval: bool = False) -> Cell:
         style = self._column(key, table).style
         if isinstance(value, Estimate):
-            return Cell(
-                style(value.value), formatting.span(value, style) if interval and value.low != value.high else ""
-            )
+            ends = formatting.span(value, style) if interval and value.low != value.high else ""
+            return Cell(style(value.value), ends, value=value)
         if isinstance(value, bool):
             amiss = (key, value) in (("allowed", False), ("shifted", True))
             return Cell("yes" if value else "no", tone="bad" if amiss else "")
         if not isinstance(value, str):
-            return Cell("" if value is None and key != "cutoff" else style(value))
+            return Cell("" if value is None and key != "cutoff" else style(value), value=value)
         if key in ("model", "challenger") and value in self.labels:
             return Cell(self.labels[value], pen=self.pens[value] if value in self.models else None)
         return Cell(value if self.roomy else shortened(value), tone=_TONES.get(value, "") if key in _JUDGEMENTS else "")
@@ -170,7 +169,12 @@ class View:
         return [Drawing(chart, self, options) for chart in charts]
 
     def _of_row(self, row: Row, key: str, table: Table, interval: bool) -> Cell:
-        return self.cell(key, row[key], table, interval=interval) if key in row else Cell("")
+        if key not in row:
+            return Cell("")
+        rating = self.settings.ratings.get(row.get("model") or row.get("challenger") or self.lead)
+        if rating and row[key] is not None and self._column(key, table).is_score:
+            return Cell(rating.level_at(row[key]))
+        return self.cell(key, row[key], table, interval=interval)
 
 
 def _holds(value: object) -> bool:

@@ -22,7 +22,7 @@ from cutline.core.paired_gain import paired_gain
 from cutline.core.privacy import APART, rounded_estimate, too_few
 from cutline.core.search import Goal
 from cutline.core.source import DiscordantRows
-from cutline.core.words import the_assurance, the_limit, the_rule, words_for
+from cutline.core.words import the_assurance, the_limit, the_rule, the_score, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation, ModelResult
@@ -110,7 +110,7 @@ def what_it_takes(result: Evaluation, name: str, *, stated: bool = False) -> str
     if (found := model.assurance) is None:
         return ""
     level = the_assurance(found.chance)
-    plain = formatting.score(found.unassured_cutoff, model.cutoff_digits)
+    plain = the_score(result.settings, name, found.unassured_cutoff, model.cutoff_digits)
     if not found.possible:
         lead = f"These rows give no cutoff of {name} {level}"
         if found.rows_needed is None or found.events_needed is None:

@@ -10,6 +10,7 @@ from cutline.analyses.verdict.advice import advised_policy
 from cutline.core import formatting
 from cutline.core.metric import PROFIT, Metric, find_metric
 from cutline.core.policy import Policy
+from cutline.core.words import the_score
 from cutline.render.palette import INK, MUTED, Pen, shortened
 from cutline.render.section import needs
 from cutline.render.view import View
@@ -78,7 +79,9 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
     if lead.best and lead.policy and place(lead.best) != place(lead.policy) and place(lead.best)[0] <= end:
         canvas.dots(*place(lead.best), view.pens[view.lead], 6, hollow=True)
         canvas.key(
-            f"best cutoff, {formatting.score(lead.best.cutoff, lead.cutoff_digits)}", view.pens[view.lead], "ring"
+            f"best cutoff, {the_score(view.settings, view.lead, lead.best.cutoff, lead.cutoff_digits)}",
+            view.pens[view.lead],
+            "ring",
         )
     if chosen and richer and place(richer)[0] <= end:
         canvas.dots(*place(richer), Pen(INK), 8)
@@ -87,7 +90,9 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
         at = place(advised)[0]
         role = "nearest cutoff" if advised is lead.nearest else "cutoff" if advised is lead.best else "given"
         role = f"one {role}" if richer and advised is lead.best else role
-        told = f"{role} {formatting.score(advised.cutoff, lead.cutoff_digits)}: " if 0 < at < 1 else ""
+        told = (
+            f"{role} {the_score(view.settings, view.lead, advised.cutoff, lead.cutoff_digits)}: " if 0 < at < 1 else ""
+        )
         counted = view.words.passing if view.words.counts_passed else view.words.flagging
         canvas.upright(at, f"{told}{formatting.percent(at)} {counted.done}")
     label = view.heading(metric.name)

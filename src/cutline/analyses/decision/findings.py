@@ -8,7 +8,7 @@ from cutline.core import formatting
 from cutline.core.finding import Findings, Messages
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Best
-from cutline.core.words import amount, gain, lacks_only_assurance, standing, the_rule, words_for
+from cutline.core.words import amount, gain, lacks_only_assurance, standing, the_rule, the_score, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -38,7 +38,7 @@ def limit_broken(result: Evaluation) -> Messages:
     for name, model in result.models.items():
         for policy in model.at_cutoffs:
             if any(not (check.met or check.unknowable) for check in policy.limits):
-                where = "" if policy.cutoff is None else f" at {formatting.score(policy.cutoff)}"
+                where = "" if policy.cutoff is None else f" at {the_score(result.settings, name, policy.cutoff)}"
                 found = standing(result.settings, policy.limits)
                 does = "has" if lacks_only_assurance(result.settings, policy.limits) else "breaks a limit, with"
                 yield f"{result.name_of(name, start=True)}{where} {does} {found}."
@@ -54,7 +54,11 @@ def cutoff_off_the_scale(result: Evaluation) -> Messages:
         (low, high), safer = model.score_range or (0, 0), name in result.settings.higher_is_safer
         for policy in model.at_cutoffs:
             lower = float(policy.flag_rate if safer else policy.approval_rate)
-            if policy.cutoff is not None and (policy.cutoff > high or lower < 0.001):
+            if (
+                policy.cutoff is not None
+                and name not in result.settings.levels
+                and (policy.cutoff > high or lower < 0.001)
+            ):
                 yield (
                     f"The cutoff {formatting.score(policy.cutoff)} hardly splits {name}, which runs from "
                     f"{formatting.significant(low)} to {formatting.significant(high)}."
@@ -80,7 +84,7 @@ def catches_no_event(result: Evaluation) -> Messages:
     for name, model in result.models.items():
         for policy in (*model.at_cutoffs, *filter(None, [model.best])):
             if policy.fn and not (policy.tp or policy.unlabelled_flagged) and policy.known:
-                where = "" if policy.cutoff is None else f" at {formatting.score(policy.cutoff)}"
+                where = "" if policy.cutoff is None else f" at {the_score(result.settings, name, policy.cutoff)}"
                 same = "" if policy.fp else f" It {words.passing.does} everyone, so it separates nobody."
                 yield (
                     f"{result.name_of(name, start=True)}{where} catches none of the {formatting.count(policy.fn)} "

@@ -16,6 +16,7 @@ from cutline.core.metric import BY_AMOUNT, PROFIT, catalogue
 from cutline.core.optimism import Best
 from cutline.core.payoff import CELLS
 from cutline.core.policy import Policy
+from cutline.core.words import the_score
 from cutline.render.columns import COUNT, MONEY, NUMBER, SCORE, TEXT
 from cutline.render.section import Grid, Presentation, Row, Rows, Section, Table, table
 from cutline.render.view import View
@@ -86,9 +87,12 @@ def _at_the_cutoff(view: View, result: Evaluation) -> str:
     model, words, name = result.models[view.lead], view.words, view.labels[view.lead]
     if (policy := advised_policy(result, view.lead)) is None:
         low, high = model.score_range or (None, None)
+        if rating := view.settings.ratings.get(view.lead):
+            return f"The levels of {name} run from {rating.level_at(low)} to {rating.level_at(high)}."
         return f"The scores of {name} run from {formatting.significant(low)} to {formatting.significant(high)}."
     if not policy.known:
-        return f"At {formatting.score(policy.cutoff)}, {name} reaches into scores where too few rows have outcomes."
+        cutoff = the_score(view.settings, view.lead, policy.cutoff)
+        return f"At {cutoff}, {name} reaches into scores where too few rows have outcomes."
     sides = (policy.recall, words.events), (policy.false_positive_rate, words.others)
     shares = formatting.series(
         f"{formatting.percent(rate.value)} of the {who}" for rate, who in sides if rate.value is not None
@@ -97,7 +101,8 @@ def _at_the_cutoff(view: View, result: Evaluation) -> str:
     if policy.cutoff is None:
         return f"{view.opener(view.lead)} {words.flagging.does} {shares}."
     shares += ", within the capacity" * bool(policy.capacity)
-    return f"At {formatting.score(policy.cutoff, model.cutoff_digits)}, {name} {words.flagging.does} {shares}."
+    cutoff = the_score(view.settings, view.lead, policy.cutoff, model.cutoff_digits)
+    return f"At {cutoff}, {name} {words.flagging.does} {shares}."
 
 
 def _the_trade(view: View, result: Evaluation) -> str:
@@ -133,7 +138,7 @@ def _the_choice(result: Evaluation) -> str:
     if model is None or model.best is None:
         return ""
     best, (low, high) = model.best, model.best.cutoff_range
-    start, top = (formatting.score(cutoff, model.cutoff_digits) for cutoff in (low, high))
+    start, top = (the_score(result.settings, result.recommended, cutoff, model.cutoff_digits) for cutoff in (low, high))
     top = "any higher one" if high is None else top
     beyond = ", though some miss a limit on these rows" * (
         not best.capacity and _range_breaks_limit(model.stops, low, high)

@@ -8,11 +8,10 @@ import numpy as np
 
 from cutline.analyses.decision.charts import reach
 from cutline.analyses.verdict.advice import advised_policy
-from cutline.core import formatting
 from cutline.core.metric import find_metric
 from cutline.core.payoff import CELLS, Payoff
 from cutline.core.policy import Policy
-from cutline.core.words import formula, words_for
+from cutline.core.words import formula, the_score, words_for
 from cutline.render.view import View
 
 if TYPE_CHECKING:
@@ -78,7 +77,9 @@ def _model(view: View, result: Evaluation, name: str, per_row: list[str]) -> dic
         "colour": view.pens[name].colour,
         "safer": name in result.settings.higher_is_safer,
         "start": kept.index(marked[0]),
-        "cutoff": [formatting.score(cutoffs[stop], model.cutoff_digits) for stop in kept] if scored else None,
+        "cutoff": [the_score(result.settings, name, cutoffs[stop], model.cutoff_digits) for stop in kept]
+        if scored
+        else None,
         "counts": {cell: column(getattr(stops, cell)) for cell in CELLS},
         "unlabelled": stops.unlabelled_passed
         and {"passed": column(stops.unlabelled_passed), "all": stops.unlabelled_passed[-1]},

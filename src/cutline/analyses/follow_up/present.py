@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cutline.core import formatting
-from cutline.core.words import amount, words_for
+from cutline.core.words import amount, from_score_up, the_score, words_for
 from cutline.render.columns import COUNT, NUMBER, SCORE
 from cutline.render.section import Presentation, Remark, Rows, Section, table
 from cutline.render.view import View
@@ -39,8 +39,9 @@ def _lead(result: Evaluation) -> str:
     if not found.reviewed:
         return f"The follow-up test does not pay for itself at any score of {name}."
     low, high = sorted((found.review_cutoff, found.flag_cutoff), key=lambda c: math.inf if c is None else c)
-    start, end = (formatting.score(cutoff, result.models[name].cutoff_digits) for cutoff in (low, high))
-    span = f"{start} or more" if high is None else f"from {start} to under {end}"
+    digits = result.models[name].cutoff_digits
+    start, end = (the_score(result.settings, name, cutoff, digits) for cutoff in (low, high))
+    span = from_score_up(result.settings, name, low, digits) if high is None else f"from {start} to under {end}"
     outright = ""
     if found.flagged:
         outright = f", {words.flagging.do} the {formatting.count(found.flagged)} riskier ones outright"

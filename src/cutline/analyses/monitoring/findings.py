@@ -14,7 +14,7 @@ from cutline.core.limit import Limit
 from cutline.core.metric import UNSEEN
 from cutline.core.parsing import quoted
 from cutline.core.settings import Settings
-from cutline.core.words import amount, the_limit, the_rule, words_for
+from cutline.core.words import amount, the_limit, the_rule, the_score, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Monitoring
@@ -192,7 +192,8 @@ def cutoff_outdated(result: Monitoring) -> Messages:
             yield (
                 f"To {the_rule(result.settings, name, model.best.cutoff, model.cutoff_digits)} should now earn "
                 f"{amount(model.best.honest_profit)}, "
-                f"against {formatting.money(frozen.profit.value)} at the frozen {formatting.score(frozen.cutoff)}."
+                f"against {formatting.money(frozen.profit.value)} at the frozen "
+                f"{the_score(result.settings, name, frozen.cutoff)}."
             )
 
 

@@ -22,7 +22,7 @@ from cutline.core.metric import PROFIT
 from cutline.core.parsing import printable
 from cutline.core.privacy import APART
 from cutline.core.rule import CutoffRule
-from cutline.core.words import gain, words_for
+from cutline.core.words import gain, the_score, words_for
 
 _SHIFTS = ("distribution", "tail", "period_distribution", "period_tail")
 _LEVELS = ("calibration", "observed", "slope", "grade_risk")
@@ -187,7 +187,7 @@ class _Pattern:
             cutoff = float(tally.cutoff(tally.around(np.array([float(rate) * tally.total("weight")]))[1])[0])
             if math.isfinite(cutoff):
                 restoring = (
-                    f" A cutoff near {formatting.score(cutoff, 3)} would restore the "
+                    f" A cutoff near {the_score(self.tests.settings, name, cutoff, 3)} would restore the "
                     f"{words_for(self.tests.settings).pass_rate}, but not the risk at which it was chosen."
                 )
         if self._alarms(*_SHIFTS):
@@ -250,12 +250,13 @@ class _Pattern:
                 maturity and f"event_date={maturity.event_date},as_of={maturity.as_of},horizon={maturity.horizon}",
             ),
             ("score", name),
+            ("levels", ",".join(settings.levels.get(name, ()))),
             ("higher_is_safer", name if name in settings.higher_is_safer else None),
             (
                 "missing",
                 "drop" if self.tests.source.origin.dropped or self.tests.source.tally(name).unlabelled else None,
             ),
-            *(("no_score", code) for code in settings.no_score.get(name, ())),
+            *(("no_score", code) for code in (*settings.no_score.get(name, ()), *settings.unrated.get(name, ()))),
             *((key, getattr(settings, key)) for key in ("event", "where", "count", "weight", "id", "prevalence")),
             *((key, getattr(settings, key)) for key in ("encoding", "sheet", "decimal")),
         ]

@@ -11,7 +11,7 @@ from cutline.core import formatting
 from cutline.core.metric import PROFIT
 from cutline.core.payoff import CELLS
 from cutline.core.rule import ExpectedValueRule, GroupRule
-from cutline.core.words import up_to_capacity
+from cutline.core.words import the_score, up_to_capacity
 from cutline.render.columns import MONEY_GAIN, NUMBER, TEXT, Column
 from cutline.render.section import Grid, Presentation, Row, Rows, Section, Table, table
 from cutline.render.view import View
@@ -105,9 +105,10 @@ def _formula(view: View, rule: ExpectedValueRule) -> str:
         does = f"{words.flagging.do} where {gained}{each}{per} is {number(rule.cutoff, 6)} or more"
     guard = ""
     if rule.guard and rule.guard.cutoff is not None:
+        single = the_score(view.settings, rule.score, rule.guard.cutoff, view.result.models[rule.score].cutoff_digits)
         guard = (
             f" It never {words.passing.does} a case that is past both its own break-even and the single cutoff, "
-            f"{formatting.score(rule.guard.cutoff, view.result.models[rule.score].cutoff_digits)}, however small."
+            f"{single}, however small."
         )
     return f"With p as {chance}: {does}{up_to_capacity(view.settings, 'largest gains')}.{guard}"
 
@@ -118,7 +119,8 @@ def _how(view: View, result: Evaluation, option: Option) -> str:
         said.append(f"The rule of {option.name} is this. {_formula(view, rule)}")
     if isinstance(rule, GroupRule):
         digits = result.models[rule.score].cutoff_digits
-        said.append(f"Under {option.name}, any other {rule.by} is cut at {formatting.score(rule.otherwise, digits)}.")
+        otherwise = the_score(result.settings, rule.score, rule.otherwise, digits)
+        said.append(f"Under {option.name}, any other {rule.by} is cut at {otherwise}.")
     if len(rule.columns) > 1:
         said.append(f"It needs {formatting.series(rule.columns)}, which must be known at the time of the decision.")
     return " ".join(said)
@@ -139,7 +141,9 @@ def _by_group(view: View, result: Evaluation) -> Iterator[Grid]:
     for option in result.options:
         if option.model == view.lead and option.groups:
             digits = result.models[view.lead].cutoff_digits
-            typed = group_cutoffs.typed(cutoff=Column(lambda at, digits=digits: formatting.score(at, digits)))  # type: ignore[misc]
+            typed = group_cutoffs.typed(
+                cutoff=Column(lambda at, digits=digits: formatting.score(at, digits), is_score=True)
+            )  # type: ignore[misc]
             keys = ("group", "cutoff", "rows", "approval_rate", "bad_rate")
             title, folded = f"Cutoffs of {option.name}", option.name != result.decision
             yield from view.grid(typed, keys, rows=map(vars, option.groups), title=title, folded=folded)

@@ -9,7 +9,7 @@ from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.metric import PROFIT
 from cutline.core.rule import CutoffRule, EveryoneRule, ExpectedValueRule, FollowUpRule, GroupRule
-from cutline.core.words import gain, the_rule, up_to_capacity, words_for
+from cutline.core.words import from_score_up, gain, the_rule, the_score, up_to_capacity, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -64,7 +64,9 @@ def the_instruction(result: Evaluation, option: Option) -> str:
     verb = words.passing if rule.direction.safer else words.flagging
     if len(rule.cutoffs) > _MOST_GROUPS or None in rule.cutoffs.values():
         return f"{verb.do} when {rule.score} reaches the cutoff of its {rule.by}, as listed under Options"
-    listed = formatting.series(f"{formatting.score(at, digits)} for {group}" for group, at in rule.cutoffs.items())
+    listed = formatting.series(
+        f"{the_score(result.settings, rule.score, at, digits)} for {group}" for group, at in rule.cutoffs.items()
+    )
     return f"{verb.do} when {rule.score} is at least {listed}"
 
 
@@ -85,12 +87,13 @@ def _by_expected_value(result: Evaluation, rule: ExpectedValueRule) -> str:
 def _with_follow_up(result: Evaluation, rule: FollowUpRule) -> str:
     words, digits = words_for(result.settings), result.models[rule.score].cutoff_digits
     ends = (rule.flag_cutoff, rule.review_cutoff) if rule.direction.safer else (rule.review_cutoff, rule.flag_cutoff)
-    low, high = (formatting.score(cutoff, digits) for cutoff in ends)
+    low, high = (the_score(result.settings, rule.score, cutoff, digits) for cutoff in ends)
     lower, upper = (words.flagging, words.passing) if rule.direction.safer else (words.passing, words.flagging)
     if ends[0] == ends[1]:
         return the_rule(result.settings, rule.score, rule.flag_cutoff, digits)
     if ends[1] is None:
-        return f"test when {rule.score} is {low} or more, and {lower.do} the rest"
+        start = from_score_up(result.settings, rule.score, ends[0], digits)
+        return f"test when {rule.score} is {start}, and {lower.do} the rest"
     return f"test when {rule.score} is from {low} to under {high}, {upper.do} from there up, and {lower.do} the rest"
 
 

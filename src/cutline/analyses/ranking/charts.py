@@ -11,7 +11,8 @@ from cutline.core import formatting
 from cutline.core.arrays import Floats
 from cutline.core.metric import Counts, find_metric
 from cutline.core.privacy import APART
-from cutline.render.palette import GREY, INK, Pen
+from cutline.core.words import the_score
+from cutline.render.palette import GREY, INK, Pen, shortened
 from cutline.render.section import needs
 
 if TYPE_CHECKING:
@@ -118,7 +119,10 @@ def scores(canvas: Canvas, result: Evaluation) -> str:
     low, high = starts[below.searchsorted(below[-1] * np.array([_TAIL, 1 - _TAIL]))]
     low, high = (low, high) if low < high else starts[[0, -1]]
     bins = int(np.clip(min(np.sqrt(result.rows) / 2, 2 * starts.size), 10, _BINS))
-    crowded = low > 0 and starts[below.searchsorted(below[-1] / 2)] < high / 15  # as scores of a rare event are
+    # The scores of a rare event crowd near 0.
+    crowded = (
+        view.lead not in view.settings.levels and low > 0 and starts[below.searchsorted(below[-1] / 2)] < high / 15
+    )
     edges = (np.geomspace if crowded else np.linspace)(low, high, bins + 1)
     if not crowded and (starts == starts.round()).all():  # bins of uneven numbers of whole points would zigzag
         width = np.ceil((high - low) / bins)
@@ -132,7 +136,9 @@ def scores(canvas: Canvas, result: Evaluation) -> str:
         formatting.tick,
         (edges[0], edges[-1]),
     )
+    if levels := view.settings.levels.get(view.lead):
+        canvas.x_names(range(1, len(levels) + 1), [shortened(level, 12) for level in levels])
     canvas.y("share of each")
     if model.policy and model.policy.cutoff is not None and low <= model.policy.cutoff <= high:
-        canvas.upright(model.policy.cutoff, f"cutoff {formatting.score(model.policy.cutoff)}")
+        canvas.upright(model.policy.cutoff, f"cutoff {the_score(view.settings, view.lead, model.policy.cutoff)}")
     return f"Scores of {view.labels[view.lead]}"

@@ -9,6 +9,7 @@ from cutline.analyses.recalibration.compute import FOLDS
 from cutline.analyses.sample.present import the_ids, the_picking, the_reading
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
+from cutline.core.words import the_score
 from cutline.render.columns import FINE_DECIMAL, MONEY
 from cutline.render.section import ASSUMED, Opening, Presentation, Remark, Table
 from cutline.render.view import View
@@ -30,6 +31,10 @@ def _worth(result: Recalibration) -> str:
 
 def _the_map(result: Recalibration) -> str:
     found, name = result.map, result.score
+    if result.rating:
+        risks = map(formatting.percent, result.apply(result.rating.levels))
+        listed = (f"{level} to {risk}" for level, risk in zip(result.rating.levels, risks, strict=True))
+        return f"The {result.method} map takes {formatting.series(listed, most=25)}."
     if found.intercept is None or found.slope is None:
         levels = sorted({probability for _, probability in found.points})
         return (
@@ -69,7 +74,7 @@ def _remarks(view: View, result: Recalibration) -> Iterator[Remark]:
         dropped = f", leaving out {formatting.count(result.dropped)} with a missing value" if result.dropped else ""
         yield Remark(ASSUMED, f"Fitted on {rows} rows with {events} events{dropped}.")
         if result.unlabelled:
-            edges = formatting.series(map(formatting.score, result.unseen))
+            edges = formatting.series(the_score(view.settings, result.score, edge) for edge in result.unseen)
             beyond = (
                 f" A range of scores with almost none starts or ends at {edges}; the map is untested there."
                 * bool(result.unseen)

@@ -29,6 +29,8 @@ def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
     yield Remark(ASSUMED, _the_events(result))
     yield Remark(ASSUMED, the_picking(settings.where, result.origin.left_out))
     yield Remark(ASSUMED, the_reading(result.origin.encoding))
+    for name, levels in settings.levels.items():
+        yield Remark(ASSUMED, f"In {name}, {levels[0]} is the safest level, 1, and {levels[-1]} is {len(levels)}.")
     yield Remark(ASSUMED, _the_payoff(result), essential=bool(settings.payoff))
     if settings.limits:
         yield Remark(ASSUMED, f"Limits: {the_limits(settings)}.")

@@ -11,6 +11,7 @@ from cutline.analyses.segments.records import Segment
 from cutline.analyses.verdict.advice import advised_option
 from cutline.core import formatting
 from cutline.core.payoff import CELLS
+from cutline.core.words import the_score
 from cutline.render.columns import COUNT, DECIMAL, FINE_DECIMAL, MONEY_GAIN, NUMBER, PERCENT_GAIN, TEXT
 from cutline.render.palette import shortened
 from cutline.render.section import Grid, Presentation, Row, Rows, Section, Table, table
@@ -111,7 +112,7 @@ def _under(view: View, name: str) -> str:
     if option and not option.one_cutoff:
         return f" ({option.name.removeprefix(f'{name} ')})"
     policy = option.policy if option else view.result.models[name].policy
-    return f" at {formatting.score(policy.cutoff)}" if policy and view.settings.cutoff else ""
+    return f" at {the_score(view.settings, name, policy.cutoff)}" if policy and view.settings.cutoff else ""
 
 
 def _grids(view: View, of: Table, column: str, shown: Sequence[Segment], last: Sequence[str], note: str) -> list[Grid]:

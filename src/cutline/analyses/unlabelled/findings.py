@@ -8,7 +8,7 @@ from cutline.analyses.calibration.diagnosis import SELECTION
 from cutline.analyses.unlabelled.wording import passed_by
 from cutline.core import formatting
 from cutline.core.finding import Findings, Messages
-from cutline.core.words import the_limit, words_for
+from cutline.core.words import the_limit, the_score, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -37,8 +37,8 @@ def cutoff_in_unseen_range(result: Evaluation) -> Messages:
         for policy in model.at_cutoffs:
             if not policy.known:
                 yield (
-                    f"At {formatting.score(policy.cutoff)}, {name} reaches into scores where too few rows have "
-                    "outcomes, so nothing that needs them can be known there."
+                    f"At {the_score(result.settings, name, policy.cutoff)}, {name} reaches into scores where too few "
+                    "rows have outcomes, so nothing that needs them can be known there."
                 )
 
 

@@ -12,7 +12,7 @@ from cutline.analyses.unlabelled.comparison import Selection
 from cutline.analyses.verdict.advice import closest_comparison
 from cutline.core import formatting
 from cutline.core.metric import find_metric
-from cutline.core.words import gain, words_for
+from cutline.core.words import gain, the_score, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -40,7 +40,7 @@ def on_the_challengers(result: Evaluation, *, opening: bool = True) -> str:
         if result.settings.objective:
             return ""
         if (policy := result.models[champion].policy) and not policy.feasible:
-            at = formatting.score(policy.cutoff)
+            at = the_score(result.settings, champion, policy.cutoff)
             return f"Switch to {won.challenger}: it meets the limits, and {champion} at {at} does not."
         return f"Switch to {won.challenger}. Its gain over {champion} is {the_gain(result, won)}."
     standings = [_against_the_decision(result, c) for c in result.comparisons]

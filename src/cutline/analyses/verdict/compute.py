@@ -25,7 +25,7 @@ from cutline.core import formatting
 from cutline.core.metric import PROFIT
 from cutline.core.parsing import printable
 from cutline.core.rule import GroupRule
-from cutline.core.words import lacks_only_assurance, standing, the_catch, the_limits, the_rule, words_for
+from cutline.core.words import lacks_only_assurance, standing, the_catch, the_limits, the_rule, the_score, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -125,9 +125,9 @@ def _why_not_stay(result: Evaluation, chosen: Option) -> str:
 def _called(result: Evaluation, today: Option) -> str:
     if today.kind != "given":
         return "one cutoff"
-    return (
-        "today's cutoffs" if isinstance(today.rule, GroupRule) else f"today's {formatting.score(today.policy.cutoff)}"
-    )
+    if isinstance(today.rule, GroupRule):
+        return "today's cutoffs"
+    return f"today's {the_score(result.settings, today.model, today.policy.cutoff)}"
 
 
 def _fault(result: Evaluation, today: Option, subject: str = "it") -> str:
@@ -137,7 +137,8 @@ def _fault(result: Evaluation, today: Option, subject: str = "it") -> str:
     unassured = lacks_only_assurance(result.settings, today.policy.limits)
     if today.kind != "given":
         return f"no single cutoff of {today.model} {'is assured of' if unassured else 'meets'} the limits"
-    at = "as given" if isinstance(today.rule, GroupRule) else f"at {formatting.score(today.policy.cutoff)}"
+    cutoff = the_score(result.settings, today.model, today.policy.cutoff)
+    at = "as given" if isinstance(today.rule, GroupRule) else f"at {cutoff}"
     if not today.policy.known:
         return f"{at} {subject} cannot be judged for want of outcomes"
     return f"{at} {subject} {'is not assured of' if unassured else 'breaks'} the limits"
@@ -176,7 +177,9 @@ def _without_switching(result: Evaluation) -> str:
 
 
 def _cutoff(result: Evaluation, option: Option) -> str:
-    return formatting.score(option.policy.cutoff, result.models[option.model or ""].cutoff_digits)
+    return the_score(
+        result.settings, option.model, option.policy.cutoff, result.models[option.model or ""].cutoff_digits
+    )
 
 
 def _beside(result: Evaluation, chosen: Option) -> str:
@@ -264,8 +267,8 @@ def _infeasible(result: Evaluation) -> str:
         and all(c.met or c.unknowable for c in given.limits)
     ):
         return (
-            f"Whether {name} meets the limits ({the_limits(settings)}) at {formatting.score(given.cutoff)} cannot be "
-            f"known. {what_is_unseen(result, name)}"
+            f"Whether {name} meets the limits ({the_limits(settings)}) at {the_score(settings, name, given.cutoff)} "
+            f"cannot be known. {what_is_unseen(result, name)}"
         ).strip()
     unseen = [model for model in (name, *result.models) if result.models[model].limits_unknowable]
     name = unseen[0] if unseen else name

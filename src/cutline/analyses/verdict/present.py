@@ -16,7 +16,7 @@ from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.metric import PROFIT
 from cutline.core.rule import GroupRule
-from cutline.core.words import value_caught, words_for
+from cutline.core.words import the_score, value_caught, words_for
 from cutline.render.palette import shortened
 from cutline.render.section import Drawing, Grid, KeyFigure, Opening, Presentation, Row
 from cutline.render.view import View
@@ -97,7 +97,7 @@ def _rule(view: View, result: Evaluation, chosen: Option) -> KeyFigure:
     upper = words.passing if view.lead in view.settings.higher_is_safer else words.flagging
     return KeyFigure(
         "cutoff",
-        formatting.score(policy.cutoff, digits),
+        the_score(view.settings, view.lead, policy.cutoff, digits),
         f"{upper.do} from this score up{', within the cap' * bool(policy.capacity)}",
     )
 
