@@ -157,9 +157,10 @@ def test_what_cannot_work_is_refused_at_once(metric, options, message):
         cl.scorer(metric, **options)
 
 
-@pytest.mark.parametrize("ends", [(0, 1), (0.8, 0.83)], ids=["free", "the first rounds miss the limits"])
+@pytest.mark.parametrize("ends", [(0, 1), (0.3, 0.4)], ids=["free", "the first rounds miss the limits"])
 @pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
 def test_boosting_stops_at_the_round_that_earns_most(library, ends):
+    """The first stump splits off the riskiest few rows, so it cannot pass a third of them."""
     X, fit, check = np.column_stack([PD, WEAK]), slice(2000), slice(2000, None)
     limits, seen = [f"approval_rate>={ends[0]}", f"approval_rate<={ends[1]}"], []
 
@@ -170,12 +171,12 @@ def test_boosting_stops_at_the_round_that_earns_most(library, ends):
 
     if library == "lightgbm":
         train, valid = (lightgbm.Dataset(X[rows], Y[rows]) for rows in (fit, check))
-        how = {"objective": "binary", "metric": "None", "num_leaves": 4, "num_threads": 1, "verbose": -1}
+        how = {"objective": "binary", "metric": "None", "num_leaves": 2, "num_threads": 1, "verbose": -1}
         stop = lightgbm.early_stopping(15, verbose=False)
         best = lightgbm.train(how, train, 30, [valid], feval=profit, callbacks=[stop]).best_iteration - 1
     else:
         train, valid = (xgboost.DMatrix(X[rows], Y[rows]) for rows in (fit, check))
-        how = {"objective": "binary:logistic", "max_depth": 2, "nthread": 1, "disable_default_eval_metric": True}
+        how = {"objective": "binary:logistic", "max_depth": 1, "nthread": 1, "disable_default_eval_metric": True}
         stopping = {"custom_metric": profit, "maximize": True, "early_stopping_rounds": 15, "verbose_eval": False}
         best = xgboost.train(how, train, 30, evals=[(valid, "valid")], **stopping).best_iteration
     cells = {"fn": -0.5 * AMOUNT[check], "tn": 0.15 * AMOUNT[check]}
