@@ -53,7 +53,7 @@ def concluded(result: Evaluation, verdict: Callable[[Evaluation], str]) -> Evalu
 
 def reviewed(result: Reviewed) -> Reviewed:
     """The result with the findings and the methods of its analyses."""
-    findings = review(result, (kind for analysis in result.analyses for kind in analysis.findings))
+    findings = review(result, (kind for analysis in result.analyses for kind in analysis.findings), result.lead)
     return replace(result, findings=findings, methods=_merged(analysis.methods(result) for analysis in result.analyses))
 
 

@@ -1,5 +1,6 @@
 """A result as a document, tables and charts, gathered from the presentations of its analyses."""
 
+from collections.abc import Sequence
 from dataclasses import fields, is_dataclass, replace
 from importlib import import_module
 from importlib.util import find_spec
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cutline.analyses.decision.cutoff_table import measure_stops
+from cutline.core.errors import InputError
 from cutline.core.finding import FindingKind
 from cutline.core.parsing import choice, unknown
 from cutline.core.payoff import Payoff
@@ -63,7 +65,7 @@ def describe(result: Any, *, roomy: bool = False, flip: bool = False) -> Documen
     for subject in _subjects(result):
         seen = replace(view, result=subject)
         for shown in presentations(type(subject)):
-            found = [section for describe in shown.sections for section in describe(seen, subject)]
+            found = [section.worst_first() for describe in shown.sections for section in describe(seen, subject)]
             sections += found if subject is result else map(_without_advice, found)
             what_if = shown.what_if(seen, subject) if shown.what_if and not roomy else what_if
     (opening,) = (shown.opening(view, result) for shown in own if shown.opening)
@@ -80,10 +82,13 @@ def _without_advice(section: Section) -> Section:
     return replace(section, summary=[part for part in section.summary if isinstance(part, Grid)])
 
 
-def summary(result: Saved, *, detail: bool, flip: bool, width: int, colour: bool) -> str:
+def summary(result: Saved, *, detail: bool, sections: Sequence[str], flip: bool, width: int, colour: bool) -> str:
     from cutline.render import terminal
 
-    return terminal.render(describe(result, roomy=True, flip=flip), detail=detail, width=width, colour=colour)
+    if detail and sections:
+        raise InputError("detail shows every section, so section has no effect. Leave one out.")
+    document = describe(result, roomy=True, flip=flip)
+    return terminal.render(document, detail=detail, sections=sections, width=width, colour=colour)
 
 
 def page(result: Any, title: str | None = None, *, links: bool = True) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -47,13 +48,24 @@ class Saved(FrozenMappings):
         """
         return model
 
-    def summary(self, *, detail: bool = False, width: int = 80, colour: bool = False, flip: bool = False) -> str:
-        """The conclusion in words and then the main tables, as `print` shows them.
+    def summary(
+        self,
+        *,
+        detail: bool = False,
+        section: str | Sequence[str] = (),
+        width: int = 80,
+        colour: bool = False,
+        flip: bool = False,
+    ) -> str:
+        """One screen with the conclusion and what bears on it, as `print` shows it.
 
         Parameters
         ----------
         detail : bool, default False
             Whether to give every figure and finding.
+        section : str or sequence of str, optional
+            The only parts of that to give, such as `"ranking"` or `"findings"`. An unknown name is refused with a
+            list of those that this result has.
         width : int, default 80
             The length of a line, in characters.
         colour : bool, default False
@@ -74,7 +86,8 @@ class Saved(FrozenMappings):
         """
         from cutline.report import summary
 
-        return summary(self, detail=detail, flip=flip, width=width, colour=colour)
+        sections = [section] if isinstance(section, str) else list(section or ())
+        return summary(self, detail=detail, sections=sections, flip=flip, width=width, colour=colour)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON data.
@@ -175,7 +188,7 @@ class Reported(Saved):
         >>> import cutline as cl
         >>> result = cl.matrix("tp=5,fn=5,fp=10,tn=80")
         >>> result.to_csv("findings").splitlines()[0]
-        'code,severity,message,advice'
+        'code,severity,message,advice,model,bears_on_decision'
         """
         from cutline.render.frames import csv
 

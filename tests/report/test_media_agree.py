@@ -63,6 +63,13 @@ def figures(cell):
     return [text for text in (cell.text, *cell.interval.split(" to ")) if FIGURE.fullmatch(text)]
 
 
+def with_units(cell):
+    """A difference in points is one of percentages."""
+    if not cell.text.endswith(" points"):
+        return figures(cell)
+    return [f"{text}%" for text in figures(cell._replace(text=cell.text.removesuffix(" points")))]
+
+
 def holds(rows, text):
     """Which rows hold a value that the text could be written from: one within its last digit that is not padding."""
     whole, decimals, exponent, unit = FIGURE.fullmatch(text).groups("")
@@ -81,7 +88,7 @@ def test_the_figures_of_each_line_are_those_of_one_row_of_a_data_frame(case, res
     for grid in grids_in(report.describe(result, roomy=True)):
         lines = [[c for c, worded in zip(line.cells, grid.worded, strict=True) if not worded] for line in grid.lines]
         for cells in zip(*lines, strict=True) if grid.sideways else lines:
-            if shown := [text for cell in cells for text in figures(cell)]:
+            if shown := [text for cell in cells for text in with_units(cell)]:
                 assert any(np.all([holds(rows, text) for text in shown], axis=0).any() for rows in tables), (
                     grid.headings,
                     shown,

@@ -30,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-REPORTED = ("detail", "json", "html", "title", "csv")
+REPORTED = ("detail", "section", "json", "html", "title", "csv")
 Files = Annotated[
     list[str] | None,
     typer.Argument(
@@ -105,6 +105,8 @@ def demo(
         words += (word for value in listed(values) for word in (flag(name), value))
     command = printable(" ".join(map(_typed, words)))
     hint = "" if write_data else " (--write-data cards.csv gives you the table)"
+    if "section" in output.view:
+        return output.deliver(result)
     output.deliver(result, textwrap.fill(example.ABOUT, 80), f"To reproduce this{hint}:\n  " + command)
 
 
@@ -236,7 +238,7 @@ def _option_of(result: cl.Evaluation, name: str | None) -> Option:
 
 
 @app.command()
-@with_options("detail", "html", "title", "csv")
+@with_options("detail", "section", "html", "title", "csv")
 def show(
     saved: Annotated[str, typer.Argument(metavar="FILE", help="A file saved with --json.")],
     sql: Annotated[bool, typer.Option("--sql", help="Print the rule as one SQL expression, and nothing else.")] = False,

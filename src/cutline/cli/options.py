@@ -21,6 +21,7 @@ _NOT_SETTINGS = {
     "option": Option("Baseline", "NAME", "Which of its options is the rule in use. Default: the recommended one."),
     "config": Option("Output", "FILE", "A TOML file of these options, and of data. Flags override it."),
     "detail": Option("Output", "", "Show every figure and finding."),
+    "section": Option("Output", "NAME...", "Show only this part of --detail, such as ranking or findings."),
     "flip": Option("Output", "", "Also show each confusion matrix from the other class's side."),
     "json": Option("Output", "FILE", "Save the result as JSON; - prints it alone."),
     "html": Option("Output", "FILE", "Write the report as one offline page."),

@@ -31,7 +31,11 @@ class Output:
         inputs = list(inputs)
         read = os.path.basename(inputs[0]) if inputs and inputs[0] and inputs[0] != "-" else None
         self.title = str(options.pop("title")) if "title" in options else read
-        self.view = {key: True for key in ("detail", "flip") if options.pop(key, False)}
+        self.view: dict[str, Any] = {key: True for key in ("detail", "flip") if options.pop(key, False)}
+        if "section" in options:
+            self.view["section"] = listed(options.pop("section"))
+        if self.view.keys() >= {"detail", "section"}:
+            raise InputError("--detail shows every section, so --section has no effect. Leave one out.")
         self.tables = [_table(text) for text in listed(options.pop("csv", []))]
         named = [(self.json, "JSON"), (self.html, "HTML"), *((path, "CSV") for _, path in self.tables)]
         targets = [path for path, _ in named if path is not None]

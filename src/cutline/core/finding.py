@@ -2,13 +2,25 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from cutline.core.parsing import printable
 
 Severity = Literal["critical", "warning", "info"]
 SEVERITIES = ("critical", "warning", "info")
-Messages = Iterator[str]
+
+
+class Claim(NamedTuple):
+    """A finding's message, where it is about one model or need not touch the decision. A plain string always does."""
+
+    message: str
+    model: str | None = None
+    """The model that it is about. A claim about one that is not recommended does not bear on the decision."""
+    bears_on_decision: bool = True
+    """False if the recommended rule would be the same, and as safe, without it."""
+
+
+Messages = Iterator[str | Claim]
 
 
 @dataclass(frozen=True)
@@ -23,12 +35,19 @@ class Finding:
         How far it undermines the result.
     message, advice : str
         What was found, and what to do about it.
+    model : str or None
+        The model that it is about, if it is about just one.
+    bears_on_decision : bool
+        Whether it bears on the recommended rule or, in monitoring, on the one in use. Only such a finding is on the
+        first screen.
     """
 
     code: str
     severity: Severity
     message: str
     advice: str
+    model: str | None = None
+    bears_on_decision: bool = True
 
 
 @dataclass(frozen=True)
@@ -52,10 +71,14 @@ class Findings(list[FindingKind]):
         return add
 
 
-def review(result: object, kinds: Iterable[FindingKind]) -> tuple[Finding, ...]:
-    """Every finding that a result raises, the gravest first."""
-    return tuple(
-        Finding(kind.code, kind.severity, printable(message), kind.advice)
-        for kind in sorted(kinds, key=lambda kind: SEVERITIES.index(kind.severity))
-        for message in kind.check(result)
-    )
+def review(result: Any, kinds: Iterable[FindingKind], lead: str) -> tuple[Finding, ...]:
+    """Every finding that a result raises, the gravest first. `lead` is the model that the decision rests on."""
+    findings = []
+    for kind in sorted(kinds, key=lambda kind: SEVERITIES.index(kind.severity)):
+        for said in kind.check(result):
+            claim = Claim(said) if isinstance(said, str) else said
+            bears = claim.bears_on_decision and claim.model in (None, lead) and kind.severity != "info"
+            findings.append(
+                Finding(kind.code, kind.severity, printable(claim.message), kind.advice, claim.model, bears)
+            )
+    return tuple(findings)

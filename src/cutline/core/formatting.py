@@ -11,6 +11,7 @@ from cutline.core.metric import PROFIT, VOLUME, Metric
 
 Style = Callable[[float | None], str]
 UNDEFINED = "n/a"
+_POINTS = " points"
 
 
 def significant(value: float | None, digits: int = 3) -> str:
@@ -89,8 +90,23 @@ def score(value: float | None, digits: int = 6) -> str:
     return f"{rounded.normalize():{'f' if abs(value) >= 1e-6 else 'g'}}" if rounded.is_finite() else UNDEFINED
 
 
+def points(value: float | None) -> str:
+    """A difference between two shares.
+
+    >>> points(0.02), points(-0.00042)
+    ('2.0 points', '-0.042 points')
+    """
+    return percent(value).replace("%", _POINTS)
+
+
+def difference(style: Style) -> Style:
+    """The style for a difference between two figures of this style."""
+    return points if style is percent else style
+
+
 def signed(style: Style) -> Style:
-    return lambda value: ("+" if value is not None and value > 0 else "") + style(value)
+    """The same, with a plus sign on a gain."""
+    return lambda value: ("+" if value is not None and value > 0 else "") + difference(style)(value)
 
 
 def style_of(metric: Metric) -> Style:
@@ -117,7 +133,7 @@ def span(estimate: Estimate, style: Style) -> str:
         places = 1 - math.floor(math.log10(width / 5))
         return " to ".join(style(round(end, places) or end) for end in (estimate.low, estimate.high))
     return (
-        f"{style(estimate.low)} to {style(estimate.high)}"
+        f"{style(estimate.low)} to {style(estimate.high)}".replace(_POINTS, "")
         if estimate.high is not None
         else f"{style(estimate.low)} or more"
     )

@@ -1,6 +1,6 @@
 """The words of each job, and the phrases that verdicts, findings and sections share. A job changes no figure."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from cutline.core import formatting
@@ -38,6 +38,18 @@ class Words:
     """Whether readers want the amount that is caught beside the number of cases."""
     counts_passed: bool = False
     """Whether readers think of the cases that pass, as lenders do, and not of those that are flagged."""
+    ranking: tuple[str, ...] = ("roc_auc",)
+    """The measures of ranking that they quote."""
+    unused: tuple[str, ...] = ()
+    """Figures that they have no use for, which stay in the tables and the JSON."""
+
+    def in_order(self, figures: Iterable[str]) -> list[str]:
+        """Those of the figures that this job uses, its own first."""
+        own = [*self.ranking, *self.rates]
+        if self.counts_value:
+            own.insert(own.index("recall"), "value_recall")
+        used = [name for name in figures if name not in self.unused]
+        return sorted(used, key=lambda name: own.index(name) if name in own else len(own))
 
     @property
     def cells(self) -> dict[str, str]:
@@ -80,6 +92,8 @@ JOBS = {
         rates=("approval_rate", "bad_rate"),
         were_events="defaulted",
         counts_passed=True,
+        ranking=("gini", "ks"),
+        unused=("net_benefit",),
     ),
     "fraud": Words(
         passing=_PASS,
@@ -92,6 +106,8 @@ JOBS = {
         names={"value_recall": "value caught", "bad_rate_by_amount": "fraud rate by amount if passed"},
         were_events="were frauds",
         counts_value=True,
+        ranking=("roc_auc", "average_precision"),
+        unused=("emp", "net_benefit"),
     ),
     "screening": Words(
         passing=Verb("discharge", "discharges", "discharging", "discharged"),
@@ -104,6 +120,7 @@ JOBS = {
         rows="people",
         names={"recall": "sensitivity", "precision": "PPV"},
         were_events="were cases",
+        unused=("emp", "gini"),
     ),
 }
 

@@ -13,11 +13,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from cutline.core.parsing import printable
+from cutline.render.first_screen import MOST_FINDINGS, for_page
 from cutline.render.palette import shortened
 from cutline.render.section import Document, Drawing, Grid, NothingToDraw
 from cutline.render.svg import Picture, picture
 
-_FIRST_FINDINGS, _MOST_FINDINGS = 3, 60
+_MOST_LISTED = 60
 
 
 def render(document: Document, names: Iterable[str], title: str | None = None, *, links: bool = True) -> str:
@@ -29,9 +30,9 @@ def render(document: Document, names: Iterable[str], title: str | None = None, *
             with suppress(NothingToDraw):
                 yield picture(drawing, str(next(serials)))
 
-    opening = document.opening
-    urgent = [finding for finding in document.findings if finding.severity != "info"]
-    shown = min(len(urgent), _FIRST_FINDINGS)
+    document = for_page(document)
+    opening, urgent = document.opening, document.urgent
+    shown = min(len(urgent), MOST_FINDINGS)
     script = _asset("formulas.js") + _asset("whatif.js")
     headline, standfirst = _split(opening.verdict, names)
     template = _environment().get_template("page.html")
@@ -44,7 +45,7 @@ def render(document: Document, names: Iterable[str], title: str | None = None, *
         first_pictures=list(islice(pictures(opening.charts), 1)),
         urgent=urgent[:shown],
         more_urgent=len(urgent) - shown,
-        findings=document.findings[shown:][:_MOST_FINDINGS],
+        findings=[*urgent[shown:], *document.other_findings][:_MOST_LISTED],
         what_if=document.what_if,
         sections=[(section, list(pictures(section.charts))) for section in document.sections],
         links=links,

@@ -19,6 +19,7 @@ Row = dict[str, Any]
 Rows = Iterable[Row]
 Found = TypeVar("Found")
 ASSUMED, BLIND_SPOTS = "What was assumed", "What the data cannot show"
+LAST_HEADINGS = (ASSUMED, BLIND_SPOTS)
 
 
 @dataclass(frozen=True)
@@ -84,10 +85,32 @@ class Cell(NamedTuple):
     """The number that `text` writes out, for a medium that holds numbers."""
 
 
+class Concern(NamedTuple):
+    """What a test found wrong with one row, which holds it under the key `concern`.
+
+    The row is then marked, and is kept when its grid is cut short. Its section opens with the gravest concern.
+    """
+
+    sentence: str
+    gravity: float = 0
+    """The higher, the graver, among those of one section."""
+
+
 class Line(NamedTuple):
     cells: Sequence[Cell]
     tone: str = ""
     """`chosen`, or `aside` for a line that matters less."""
+    concern: Concern | None = None
+
+
+def foremost_places(marks: Sequence[tuple[str, Concern | None]], most: int | None) -> list[int]:
+    """Which lines to keep, given each one's tone and concern: the chosen, the gravest, and then the first."""
+
+    def priority(place: int) -> tuple[bool, bool, float, bool]:
+        tone, concern = marks[place]
+        return tone != "chosen", concern is None, -concern.gravity if concern else 0, tone == "aside"
+
+    return sorted(sorted(range(len(marks)), key=priority)[:most])
 
 
 @dataclass(frozen=True)
@@ -105,6 +128,18 @@ class Grid:
     sideways: bool = False
     """Whether each line is a figure, so that the columns after the first stand alone."""
 
+    @property
+    def concerns(self) -> list[Concern]:
+        return [line.concern for line in self.lines if line.concern]
+
+    def cut(self, most: int) -> Grid:
+        """With so many lines at most. A grid of figures is never cut, since none of its lines stands for the rest."""
+        if self.sideways or len(self.lines) <= most:
+            return self
+        places = foremost_places([(line.tone, line.concern) for line in self.lines], most)
+        note = f"{most} of {len(self.lines):,} lines. {self.note}".strip()
+        return replace(self, lines=[self.lines[place] for place in places], note=note)
+
 
 @dataclass(frozen=True)
 class Section:
@@ -116,16 +151,30 @@ class Section:
     grids: Sequence[Grid] = ()
     note: str = ""
     summary: Sequence[str | Grid] = ()
-    """What the one-screen summary keeps of it."""
+    """What it offers to the one-screen summary, which takes as much as it has room for."""
+    asked_for: bool = False
+    """Whether the reader asked the summary for its grids, which then come on top of the one screen."""
+
+    def worst_first(self) -> Section:
+        """With the gravest concern of its open grids ahead of its own lead."""
+        concerns = [concern for grid in self.grids if not grid.folded for concern in grid.concerns]
+        worst = max(concerns, key=lambda concern: concern.gravity, default=None)
+        if worst is None or worst.sentence in self.lead:
+            return self
+        return replace(self, lead=f"{worst.sentence} {self.lead}".strip())
 
 
 class Remark(NamedTuple):
-    """A sentence or two for the first screen. Those under one heading make one paragraph."""
+    """A sentence or two for the first screen. Those under one heading make one paragraph.
+
+    One for which there is no room goes to a section with its heading for a title. If the analysis has such a section
+    itself, that must say the same.
+    """
 
     heading: str
     text: str
     essential: bool = True
-    """Whether the one-screen summary keeps it."""
+    """Whether the one-screen summary keeps it, given room."""
 
 
 class KeyFigure(NamedTuple):
@@ -147,7 +196,12 @@ class Opening:
     """The first that can be drawn is shown."""
     grids: Sequence[Grid] = ()
     terse: bool = False
-    """Whether the one-screen summary keeps to the few gravest findings."""
+    """Whether the one-screen summary keeps to the findings that bear on the decision, even if it has room."""
+    grids_title: str = "Models"
+    """That of the section which has the grids whole."""
+
+    def as_section(self) -> Section:
+        return Section(self.grids_title, "", grids=self.grids)
 
 
 def _nothing(view: View, result: Any) -> tuple[()]:
@@ -182,10 +236,19 @@ class Document:
     """The settings, the fingerprints and the version."""
     what_if: Mapping[str, Any] | None = None
 
-    def paragraphs(self, *, essential_only: bool = False) -> dict[str, str]:
+    @property
+    def urgent(self) -> list[Finding]:
+        """The findings that need a decision. A file of the first release has all of them bear on it."""
+        return [finding for finding in self.findings if finding.bears_on_decision and finding.severity != "info"]
+
+    @property
+    def other_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.bears_on_decision or finding.severity == "info"]
+
+    def paragraphs(self) -> dict[str, str]:
         """The remarks joined under their headings, with the assumptions and then the blind spots last."""
         joined: dict[str, str] = {}
         for remark in sorted(self.remarks, key=lambda each: (each.heading == BLIND_SPOTS, each.heading == ASSUMED)):
-            if remark.text and (remark.essential or not essential_only):
+            if remark.text:
                 joined[remark.heading] = f"{joined.get(remark.heading, '')} {remark.text}".lstrip()
         return joined

@@ -1,7 +1,8 @@
 """A document for a terminal or a pipe. Nothing in it is read as markup or obeyed as a control code."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
@@ -15,41 +16,56 @@ from rich.text import Text
 from cutline.core import formatting
 from cutline.core.finding import Finding
 from cutline.core.parsing import printable
-from cutline.render.section import Document, Grid
+from cutline.render import first_screen, outline
+from cutline.render.section import Document, Grid, Section
 
 _RULED = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
-_MOST_FINDINGS = 6
 _MARKS = {"critical": ("!!", "bold red"), "warning": ("!", "bold yellow"), "info": ("-", "")}
 
 
-def render(document: Document, *, detail: bool, width: int, colour: bool) -> str:
-    """One screen or, with `detail`, everything."""
-    screen, opening, findings = _Screen(width, colour), document.opening, document.findings
-    screen.say(opening.verdict, "bold red" if opening.alarming else "bold")
-    screen.show(document.paragraphs(essential_only=not detail).values())
-    screen.show(opening.grids)
-    if detail:
-        screen.findings(findings, advice=True)
-        for section in document.sections:
-            screen.say(section.title, "bold underline")
-            screen.say(f"{section.lead} {section.note}".strip(), gap=False)
-            for grid in section.grids:
-                screen.grid(grid, split=True)
-        screen.say("Methods" if document.methods else "", "bold underline")
-        for text in document.methods:
-            screen.say(text, gap=False)
+def render(document: Document, *, detail: bool, sections: Sequence[str] = (), width: int, colour: bool) -> str:
+    """One screen; or the named `sections`; or, with `detail`, everything."""
+    screen, opening = _Screen(width, colour), document.opening
+    if sections:
+        for section in outline.named(document, sections):
+            screen.section(section, document)
         return str(screen)
-    screen.show(part for section in document.sections for part in section.summary)
-    shown = [each for each in findings if each.severity != "info"][:_MOST_FINDINGS] if opening.terse else findings
-    screen.findings(shown, advice=False)
+    screen.say(opening.verdict, "bold red" if opening.alarming else "bold")
+    if detail:
+        screen.show([*document.paragraphs().values(), *opening.grids])
+        screen.findings([*document.urgent, *document.other_findings])
+        for section in (*document.sections, *([Section(outline.METHODS, "")] if document.methods else [])):
+            screen.section(section, document)
+        return str(screen)
+    summary = first_screen.summary_of(document, _height)
+    screen.show([*replace(document, remarks=summary.remarks).paragraphs().values(), *summary.grids, *summary.extracts])
+    screen.findings(summary.findings)
     if document.sections:
-        more = (
-            f" and {formatting.plural(len(findings) - len(shown), 'more finding')}"
-            if len(shown) < len(findings)
-            else ""
-        )
+        unlisted = len(document.findings) - len(summary.findings)
+        more = f" and {formatting.plural(unlisted, 'more finding')}" if unlisted else ""
         screen.say(f"For every figure{more}: --detail, or .summary(detail=True).", "dim")
+        screen.say(_some_sections(document, summary), "dim", gap=False)
     return str(screen)
+
+
+def _height(grid: Grid) -> int:
+    screen = _Screen(first_screen.WIDTH, colour=False)
+    screen.grid(grid)
+    return len(str(screen).splitlines())
+
+
+def _some_sections(document: Document, summary: first_screen.Summary) -> str:
+    """One line that names a few, those first of which a table was left out."""
+
+    def lost_a_table(section: Section) -> bool:
+        return any(isinstance(part, Grid) and part not in summary.extracts for part in section.summary)
+
+    names = [outline.name_of(each.title) for each in sorted(document.sections, key=lost_a_table, reverse=True)]
+    line = f"For one part: --section NAME, such as {names[0]}"
+    for name in names[1:]:
+        if len(f"{line}, {name}.") <= first_screen.WIDTH:
+            line = f"{line}, {name}"
+    return f"{line}."
 
 
 class _Screen:
@@ -72,6 +88,16 @@ class _Screen:
     def show(self, parts: Iterable[str | Grid]) -> None:
         for part in parts:
             self.say(part) if isinstance(part, str) else self.grid(part)
+
+    def section(self, section: Section, document: Document) -> None:
+        self.say(section.title, "bold underline")
+        self.say(f"{section.lead} {section.note}".strip(), gap=False)
+        for grid in section.grids:
+            self.grid(grid, split=True)
+        if section.title == outline.FINDINGS:
+            self.findings([*document.urgent, *document.other_findings])
+        for text in document.methods if section.title == outline.METHODS else ():
+            self.say(text, gap=False)
 
     def grid(self, grid: Grid, *, split: bool = False) -> None:
         """With `split`, a grid that is too wide comes in blocks, where otherwise its cells would wrap."""
@@ -113,15 +139,15 @@ class _Screen:
             blocks[-1].append(place)
         return blocks
 
-    def findings(self, findings: Iterable[Finding], *, advice: bool) -> None:
-        """A list, in which advice follows the last finding of its kind. That of a critical one is always shown."""
+    def findings(self, findings: Iterable[Finding]) -> None:
+        """A list, in which advice follows the last finding of its kind."""
         found = list(findings)
         table = Table.grid(padding=(0, 1))
         table.add_column(no_wrap=True)
         table.add_column(overflow="fold")
         for finding, following in zip(found, [*found[1:], None], strict=False):
             last = following is None or following.code != finding.code
-            told = f" {finding.advice}" if last and (advice or finding.severity == "critical") else ""
+            told = f" {finding.advice}" if last else ""
             table.add_row(Text(*_MARKS[finding.severity]), Text(printable(finding.message + told)))
         if found:
             self._add(table)

@@ -12,7 +12,7 @@ from cutline.core.settings import Settings
 from cutline.core.words import Words, words_for
 from cutline.render.columns import Column, common_columns
 from cutline.render.palette import PENS, Pen, shortened
-from cutline.render.section import Cell, Chart, Drawing, Grid, Line, Row, Rows, Table
+from cutline.render.section import Cell, Chart, Drawing, Grid, Line, Row, Rows, Table, foremost_places
 
 PAGE_ROWS = 50
 _TONES = {"red": "bad", "worse": "bad", "yellow": "wary", "better": "good", "green": "good"}
@@ -113,18 +113,19 @@ class View:
         note: str = "",
         folded: bool = False,
     ) -> list[Grid]:
-        """Those of the columns that hold anything, or no grid if under two do. A row may have a `tone`."""
+        """Those of the columns that hold anything, or no grid if under two do. A row may have a `tone`
+        and a `concern`.
+        """
         every = self.rows(table) if rows is None else list(rows)
-        kept = every[: self.room(PAGE_ROWS)]
+        marks = [(row.get("tone", ""), row.get("concern")) for row in every]
+        kept = [every[place] for place in foremost_places(marks, self.room(PAGE_ROWS))]
         keys = [key for key in dict.fromkeys(columns) if any(_holds(row.get(key)) for row in kept)]
         if len(keys) < 2:
             return []
         if len(every) > len(kept):
-            note = f"The first {len(kept)} of {formatting.count(len(every))} rows. {note}"
+            note = f"{len(kept)} of {formatting.count(len(every))} rows. {note}"
         worded = [any(isinstance(row.get(key), str | bool) for row in kept) for key in keys]
-        lines = [
-            Line([self._of_row(row, key, table, key in intervals) for key in keys], row.get("tone", "")) for row in kept
-        ]
+        lines = [_line([self._of_row(row, key, table, key in intervals) for key in keys], row) for row in kept]
         return [Grid(title, [self.heading(key, table) for key in keys], worded, lines, note, folded)]
 
     def grid_each(
@@ -175,6 +176,12 @@ class View:
         if rating and row[key] is not None and self._column(key, table).is_score:
             return Cell(rating.level_at(row[key]))
         return self.cell(key, row[key], table, interval=interval)
+
+
+def _line(cells: list[Cell], row: Row) -> Line:
+    if concern := row.get("concern"):
+        cells[0] = cells[0]._replace(text=f"{cells[0].text} !", tone="bad")
+    return Line(cells, row.get("tone", ""), concern)
 
 
 def _holds(value: object) -> bool:

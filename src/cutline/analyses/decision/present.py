@@ -205,7 +205,7 @@ def _other_side(view: View, result: Evaluation) -> Iterator[Section]:
         title = f"From the other side, with {view.words.others} as positive"
         every = [metric.name for metric in catalogue() if metric.name not in _BOUND_TO_THE_ACTION]
         summary = view.sideways(_FLIPPED, rows, [*CELLS, *KEY_RATES], title)
-        yield Section(title, "", grids=view.sideways(_FLIPPED, rows, [*CELLS, *every]), summary=summary)
+        yield Section(title, "", grids=view.sideways(_FLIPPED, rows, [*CELLS, *every]), summary=summary, asked_for=True)
 
 
 def _strategy(view: View, result: Evaluation) -> Iterator[Section]:

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from cutline.result import Evaluation, Monitoring
 
 
-@table(code=TEXT, severity=TEXT, message=TEXT, advice=TEXT)
+@table(code=TEXT, severity=TEXT, message=TEXT, advice=TEXT, bears_on_decision=TEXT)
 def findings(result: Evaluation | Monitoring) -> Rows:
-    """Every finding, with its code, severity and advice."""
+    """Every finding, with its code, severity and advice, its model, and whether it bears on the decision."""
     return (dict(vars(finding)) for finding in result.findings)
 
 
