@@ -18,13 +18,15 @@ from cutline.core.delong import RankedPair, placement_squares
 from cutline.core.direction import ScoreDirection
 from cutline.core.grading import GradeCells, Panel
 from cutline.core.inputs import InputColumn, taken
+from cutline.core.loan import Loan
+from cutline.core.loan_pools import LoanPools
 from cutline.core.maturity import AgedRows, Cohorts
 from cutline.core.pricing import restated, valuation_for
 from cutline.core.privacy import pooled_by_outcomes
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import COUNT, REPLICATE, RISK, WEIGHT, Key, RowValues, gather
 from cutline.core.rows import Grouping, Origin, Rows
-from cutline.core.rule import Columns, GroupLookup, Queue, by_label, queues_of
+from cutline.core.rule import Columns, GroupLookup, Queue, Rule, by_label, queues_of
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.source import FEW, DerivedScore, DiscordantRows, Need, RuleChange
@@ -76,6 +78,8 @@ class Cases:
     date: str | None = None
     """Which of the `groupings` holds the periods."""
     panel: Panel | None = None
+    loan: Mapping[str, Floats] = field(default_factory=dict)
+    """As in `Rows`. Like the grades, it does not follow `take`."""
     inputs: Mapping[str, InputColumn] = field(default_factory=dict)
     """The model's inputs. `take` leaves them behind."""
     share: float = 1.0
@@ -100,6 +104,7 @@ class Cases:
             origin=rows.origin,
             groupings={**rows.by, **({settings.date: rows.period} if settings.date and rows.period else {})},
             grade=rows.grade,
+            loan=rows.loan,
             date=settings.date,
             cutoff_by=rows.cutoff_by,
             inputs=rows.inputs,
@@ -153,7 +158,10 @@ class Cases:
 
         groupings = {column: of_rows(grouping) for column, grouping in self.groupings.items()}
         inputs = {name: taken(column, rows) for name, column in self.inputs.items()}
-        return replace(self.take(rows), groupings=groupings, grade=self.grade and of_rows(self.grade), inputs=inputs)
+        loan = {name: values[rows] for name, values in self.loan.items()}
+        return replace(
+            self.take(rows), loan=loan, groupings=groupings, grade=self.grade and of_rows(self.grade), inputs=inputs
+        )
 
     @property
     def size(self) -> int:
@@ -285,11 +293,25 @@ class Cases:
         """The sums of `GradeCells`, for the two classes."""
         cells = self.event * np.intp(periods) + (self.groupings[self.date].codes if self.date else 0)
         cells *= grades
-        cells += self.grade.codes if self.grade else edges.searchsorted(self.risks[model], "right")
+        cells += self._grade_codes(model, edges)
         values, weight = self.row_values.with_risk(self.risks[model]), (WEIGHT,) * self.valuation.weighted
         keys = (), weight, weight * 2, (RISK, *weight)
         sums = {key: np.bincount(cells, values.terms(key), 2 * periods * grades) for key in set(keys)}
         return np.reshape([sums[key] for key in keys], (4, 2, periods, grades))
+
+    def _grade_codes(self, model: str, edges: Floats) -> Ints:
+        return self.grade.codes if self.grade else edges.searchsorted(self.risks[model], "right")
+
+    def flagged_by_grade(self, model: str, edges: Floats, rule: Rule) -> Floats:
+        with np.errstate(all="ignore"):
+            flagged = np.concatenate(in_blocks(lambda rows: rule.flags(*self._inputs(rows, rule)), self.size))
+        grades = len(self.grade.labels) if self.grade else edges.size + 1
+        return self.sums(np.where(flagged, self._grade_codes(model, edges), grades), grades + 1).weight[:-1]
+
+    def loan_pools(self, model: str, edges: Floats, loan: Loan) -> LoanPools:
+        weight = self.row_values.terms((WEIGHT,) * self.valuation.weighted)
+        bands = self._grade_codes(model, edges)
+        return LoanPools.of(loan, self.loan, bands, self.event, 1.0 if weight is None else weight)
 
     def moves(self, edges: Floats, ranks: Ints, size: int) -> Ints:
         assert self.panel is not None

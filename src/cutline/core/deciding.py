@@ -12,6 +12,7 @@ import numpy as np
 from cutline.core import expression
 from cutline.core.capacity import Capacity
 from cutline.core.direction import ROUNDING, ScoreDirection
+from cutline.core.instalments import Instalments
 from cutline.core.rule import EveryoneRule, ExpectedValueRule, FollowUpRule, GroupRule, Queue, Rule
 from cutline.core.scale import Scale
 from cutline.core.valuation import Valuation
@@ -84,6 +85,14 @@ def _money(rule: Rule, columns: Columns) -> dict[str, Any]:
     """The terms of the payoff that the decision turns on. Any other is 0, and its columns need not be there."""
     if not isinstance(rule, ExpectedValueRule):
         return {}
+    functions = functions_on(columns)
+    numbers, stakes = {name: columns.number(name) for name in rule.numbers}, Valuation.of(rule.payoff)
+    unused = {term.column: 0.0 for event in (True, False) for term in stakes.saved(event) if term.column}
+    return unused | {key: expression.apply(term, numbers, functions) for key, term in rule.terms.items()}
+
+
+def functions_on(columns: Columns) -> expression.Functions:
+    """The functions of a payoff, such that every medium gives the same values."""
 
     def chosen(pick: int, first: Any, second: Any) -> Any:
         pair = first, second
@@ -96,10 +105,7 @@ def _money(rule: Rule, columns: Columns) -> dict[str, Any]:
         outsized = columns.where(top != 0, top * _LARGEST_STAKE**3, None)
         return columns.where(bottom != 0, top / columns.where(bottom != 0, bottom, 1.0), outsized)
 
-    functions: expression.Functions = {"min": partial(chosen, 0), "max": partial(chosen, 1), "/": divided}
-    numbers, stakes = {name: columns.number(name) for name in rule.numbers}, Valuation.of(rule.payoff)
-    unused = {term.column: 0.0 for event in (True, False) for term in stakes.saved(event) if term.column}
-    return unused | {key: expression.apply(term, numbers, functions) for key, term in rule.terms.items()}
+    return {"min": partial(chosen, 0), "max": partial(chosen, 1), "/": divided, **Instalments(columns.where).functions}
 
 
 class _ByGroup(NamedTuple):

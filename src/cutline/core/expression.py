@@ -11,14 +11,16 @@ from typing import Any
 
 import numpy as np
 
+from cutline.core import instalments
 from cutline.core.errors import InputError
 from cutline.core.parsing import number, quoted
 
 MAX_LENGTH = 2_000
 MAX_DEPTH = 100
 
-Functions = Mapping[str, Callable[[Any, Any], Any]]
-ON_ARRAYS: Functions = {"min": np.minimum, "max": np.maximum}
+Functions = Mapping[str, Callable[..., Any]]
+_EXTREMES: Functions = {"min": np.minimum, "max": np.maximum}
+ON_ARRAYS: Functions = {**_EXTREMES, **instalments.ON_ARRAYS.functions}
 
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -30,7 +32,7 @@ _SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _BARE_NAME = r"[^\W\d][\w\u0300-\u036f]*(?:(?: +|\.)[\w\u0300-\u036f]+)*"
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*%?)"
-    r"|(?P<function>(?i:min|max))(?=\s*\()"
+    r"|(?P<function>(?i:min|max|repaid|defaulted))(?=\s*\()"
     rf"|(?P<name>{_BARE_NAME})|(?P<quoted>`[^`]+`|\"[^\"]+\"|'[^']+')"
     r"|(?P<sign>[-+*/(),])|(?P<space>\s+)|(?P<other>.)"
 )
@@ -43,7 +45,15 @@ class Operation:
     right: "Expression"
 
 
-Expression = float | str | Operation  # a number, a column's name, or an operation on two expressions
+@dataclass(frozen=True)
+class Call:
+    """One of the formulas of an instalment loan."""
+
+    name: str
+    arguments: tuple["Expression", ...]
+
+
+Expression = float | str | Operation | Call  # a number, a column's name, or something worked out from expressions
 
 
 @lru_cache(maxsize=256)
@@ -88,20 +98,28 @@ def _build(node: ast.expr, leaves: list[Expression], depth: int) -> Expression:
             return combine("*", -1.0 if isinstance(sign, ast.USub) else 1.0, inner(operand))
         case ast.BinOp(left=left, op=op, right=right) if type(op) in _SYMBOLS:
             return combine(_SYMBOLS[type(op)], inner(left), inner(right))
-        case ast.Call(func=ast.Name(id=name), args=[_, _, *_] as args, keywords=[]) if name in ON_ARRAYS:
+        case ast.Call(func=ast.Name(id=name), args=[_, _, *_] as args, keywords=[]) if name in _EXTREMES:
             return reduce(lambda a, b: combine(name, a, b), map(inner, args))
+        case ast.Call(func=ast.Name(id=name), args=args, keywords=[]) if name in instalments.PARAMETERS:
+            if len(args) == len(instalments.PARAMETERS[name]):
+                return _settled(Call(name, tuple(map(inner, args))))
     raise SyntaxError
 
 
 def combine(symbol: str, left: Expression, right: Expression) -> Expression:
     if symbol == "/" and right == 0:
         raise ZeroDivisionError
-    operation = Operation(symbol, left, right)
-    if not (isinstance(left, float) and isinstance(right, float)):
-        return operation
-    if not math.isfinite(value := float(apply(operation, {}))):
+    return _settled(Operation(symbol, left, right))
+
+
+def _settled(expression: Operation | Call) -> Expression:
+    """Its value, if it uses no column."""
+    if columns_in(expression):
+        return expression
+    value = apply(expression, {})
+    if value is None or not math.isfinite(value):
         raise OverflowError
-    return value
+    return float(value)
 
 
 def apply(expression: Expression, columns: Mapping[str, Any], functions: Functions = ON_ARRAYS) -> Any:
@@ -109,12 +127,16 @@ def apply(expression: Expression, columns: Mapping[str, Any], functions: Functio
     if isinstance(expression, Operation):
         work = functions.get(expression.symbol) or _OPERATORS[expression.symbol]
         return work(apply(expression.left, columns, functions), apply(expression.right, columns, functions))
+    if isinstance(expression, Call):
+        return functions[expression.name](*(apply(each, columns, functions) for each in expression.arguments))
     return columns[expression] if isinstance(expression, str) else expression
 
 
 def columns_in(expression: Expression) -> tuple[str, ...]:
     if isinstance(expression, Operation):
         return tuple(dict.fromkeys(columns_in(expression.left) + columns_in(expression.right)))
+    if isinstance(expression, Call):
+        return tuple(dict.fromkeys(name for each in expression.arguments for name in columns_in(each)))
     return (expression,) if isinstance(expression, str) else ()
 
 
@@ -122,7 +144,7 @@ def factor(expression: Expression) -> tuple[float, Expression | None]:
     """Split off the constant multiple, so that `-0.5*balance` and `0.15*balance` share one column of sums."""
     if isinstance(expression, float):
         return expression, None
-    if isinstance(expression, str) or expression.symbol not in "*/":
+    if not isinstance(expression, Operation) or expression.symbol not in "*/":
         return 1.0, expression
     (a, left), (b, right) = factor(expression.left), factor(expression.right)
     if expression.symbol == "/":
@@ -139,7 +161,9 @@ def write(expression: Expression) -> str:
     if isinstance(expression, str):
         mark = '"' if "`" in expression else "`"
         return expression if re.fullmatch(_BARE_NAME, expression) else mark + expression + mark
+    if isinstance(expression, Call):
+        return f"{expression.name}({', '.join(map(write, expression.arguments))})"
     left, right = write(expression.left), write(expression.right)
-    if expression.symbol in ON_ARRAYS:
+    if expression.symbol in _EXTREMES:
         return f"{expression.symbol}({left}, {right})"
     return f"({left} {expression.symbol} {right})"

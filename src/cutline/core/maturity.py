@@ -60,6 +60,11 @@ class Maturity:
         return "month" if self.horizon.endswith("m") else "day"
 
     @property
+    def months(self) -> int:
+        """The horizon in whole months, where 30 days make one and 365 make twelve."""
+        return self.length if self.unit == "month" else int(self.length / 30.4375 + 0.2)
+
+    @property
     def in_words(self) -> str:
         return formatting.plural(self.length, self.unit)
 

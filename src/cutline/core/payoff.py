@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from types import EllipsisType
 from typing import Any
 
@@ -13,6 +13,7 @@ from cutline.core import expression
 from cutline.core.errors import InputError
 from cutline.core.expression import Expression
 from cutline.core.frozen import FrozenDict
+from cutline.core.loan import TERM_WITH_UNIT, Loan
 from cutline.core.parsing import assignments, choice, keyword, looks_numeric, number, quoted, split
 
 CELLS = ("tp", "fp", "fn", "tn")
@@ -21,7 +22,9 @@ PRESETS = {
     "fraud": ("amount", "review_cost", "recovery"),
     "screening": ("benefit", "harm", "test_cost"),
 }
-_CALLS = {**PRESETS, "realised": ("cash",)}
+_LOAN = tuple(each.name for each in fields(Loan))
+_CALLS = {**PRESETS, "instalment": _LOAN, "installment": _LOAN, "realised": ("cash",)}
+_OPTIONAL = ("recovery", "test_cost", "funding", "cost")
 MAX_SIZE = 1e30
 MAX_SHARE = 2  # of the amount; anything larger is taken for a percentage
 Worth = float | str | ArrayLike
@@ -45,6 +48,8 @@ class Payoff:
         The size of a case, for exposure and rates by amount. By default, the only column that the cells use.
     arrays : mapping of str to array-like, optional
         Values for columns that the cells name and the table lacks. They are not saved.
+    loan : optional
+        The arguments of `instalment`, which sets it.
 
     Examples
     --------
@@ -60,6 +65,7 @@ class Payoff:
     preset: str | None = None
     amount: float | str | None = None
     arrays: Mapping[str, ArrayLike] = field(default_factory=dict, compare=False, metadata={"saved": False})
+    loan: Loan | None = field(default=None, metadata={"omit_none": True})
 
     def __init__(
         self,
@@ -71,6 +77,7 @@ class Payoff:
         preset: str | None = None,
         amount: Worth | EllipsisType | None = ...,
         arrays: Mapping[str, ArrayLike] | None = None,
+        loan: Loan | None = None,
     ) -> None:
         held = dict(arrays or {})
         cells = {name: _cell(name, v, held) for name, v in zip(CELLS, (tp, fp, fn, tn), strict=True)}
@@ -79,7 +86,7 @@ class Payoff:
             only = len(self.columns) == 1 and self.columns[0] not in held
             amount = expression.write(self.columns[0]) if only else None
         vars(self)["amount"] = None if amount is None else _cell("amount", amount, held)
-        vars(self)["arrays"] = FrozenDict(held)
+        vars(self).update(arrays=FrozenDict(held), loan=loan)
 
     @classmethod
     def lending(cls, exposure: Worth, margin: Worth, lgd: Worth) -> "Payoff":
@@ -90,7 +97,8 @@ class Payoff:
         exposure : worth
             The amount lent.
         margin, lgd : worth
-            The margin and the loss given default, as positive shares of the exposure.
+            The margin and the loss given default, as positive shares of the exposure. The margin is net of costs, and
+            for the whole time in which defaults are counted, so it is a yearly rate only if that is a year.
 
         Returns
         -------
@@ -106,6 +114,63 @@ class Payoff:
         _check_share("margin", earned)
         _check_share("lgd", lost)
         return cls(tn=f"{earned}*{size}", fn=f"-{lost}*{size}", preset="lending", amount=size, arrays=arrays)
+
+    @classmethod
+    def instalment(
+        cls,
+        amount: Worth,
+        apr: Worth,
+        term: Worth,
+        lgd: Worth,
+        prepayment: Worth,
+        default_at: Worth,
+        funding: Worth = 0,
+        cost: Worth = 0,
+    ) -> "Payoff":
+        """A loan with level monthly payments, valued over its whole life. `installment` is the same.
+
+        The event must be a default at any time in the term.
+
+        Parameters
+        ----------
+        amount : worth
+            The amount lent.
+        apr : worth
+            The nominal yearly rate, such as 0.12, up to 2. A twelfth of it is charged each month.
+        term : worth
+            In months, up to 600. A number may carry its unit, as in `"3m"` or `"3y"`.
+        lgd : worth
+            The share of the balance at default that is lost.
+        prepayment : worth
+            The share of the good loans still running that is repaid early each year.
+        default_at : worth
+            How far through the term a default falls, from 0 to 1.
+        funding : worth, default 0
+            The yearly cost of the money, at which all cash is discounted.
+        cost : worth, default 0
+            The money that making one loan costs.
+
+        Returns
+        -------
+        Payoff
+            With `tn` what a repaid loan earns, and `fn` what a defaulted one does.
+
+        Examples
+        --------
+        >>> import cutline as cl
+        >>> loan = cl.Payoff.instalment(10_000, 0.12, 36, lgd=0.6, prepayment=0.2, default_at=0.25, funding=0.04)
+        >>> round(loan.tn), round(loan.fn)
+        (1017, -4247)
+        """
+        unit = term.strip() if isinstance(term, str) and TERM_WITH_UNIT.fullmatch(term.strip()) else None
+        given = amount, apr, 0 if unit else term, lgd, prepayment, default_at, funding, cost
+        texts, arrays = _arguments(**dict(zip(_LOAN, given, strict=True)))
+        named = dict(zip(_LOAN, map(_as_argument, texts), strict=True))
+        loan = Loan(**named | {"term": unit or named["term"]})
+        repaid, defaulted = loan.cell("repaid"), loan.cell("defaulted")
+        return cls(tn=repaid, fn=defaulted, preset="lending", amount=texts[0], arrays=arrays, loan=loan)
+
+    installment = instalment
 
     @classmethod
     def fraud(cls, amount: Worth, review_cost: Worth, recovery: Worth = 1) -> "Payoff":
@@ -219,14 +284,15 @@ class Payoff:
 
     @classmethod
     def _from_mapping(cls, given: Mapping[str, Any]) -> "Payoff":
+        if isinstance(given.get("loan"), Mapping):  # as it is saved
+            given = {"instalment": given["loan"]}
         if "preset" in given and not given.keys() & set(CELLS):
             given = {keyword(str(given["preset"])): {k: v for k, v in given.items() if k != "preset"}}
         for preset, names in _CALLS.items():
             if given.keys() == {preset} and isinstance(given[preset], Mapping):
                 values = {choice(f"{preset} argument", k, names): v for k, v in given[preset].items()}
-                needed = names if preset == "lending" else names[:2]
-                if absent := [name for name in needed if name not in values]:
-                    raise InputError(f"The {preset} payoff also needs {' and '.join(absent)}.")
+                if absent := [name for name in names if name not in values and name not in _OPTIONAL]:
+                    raise InputError(f"The {preset} payoff also needs {' and '.join(absent)}.{_why_needed(absent)}")
                 return getattr(cls, preset)(**values)
         return cls(**{choice("payoff cell", k, (*CELLS, "preset", "amount")): v for k, v in given.items()})
 
@@ -274,11 +340,15 @@ class Payoff:
         return gain / (gain + loss) if min(loss, gain) >= 0 and loss + gain > 0 else None
 
     def __str__(self) -> str:
+        if self.loan:
+            return str(self.loan)
         cells = {name: getattr(self, name) for name in CELLS}
         text = {name: v if isinstance(v, str) else expression.write(v) for name, v in cells.items() if v}
         return ",".join(f"{name}={value}" for name, value in text.items()) or "tp=0"
 
     def __repr__(self) -> str:
+        if self.loan:
+            return f"Payoff.parse({str(self)!r})"
         return f"Payoff({', '.join(f'{c}={getattr(self, c)!r}' for c in CELLS if getattr(self, c))})"
 
 
@@ -298,13 +368,32 @@ def _arguments(**given: Worth) -> tuple[list[str], dict[str, ArrayLike]]:
     arrays: dict[str, ArrayLike] = {}
     texts = []
     for name, value in given.items():
-        if isinstance(value, str) and value.strip() and not (looks_numeric(value) or set(value) & set("*`\"'")):
+        if isinstance(value, str) and value.strip() and _is_name(value):
             value = expression.write(value.strip())
         cell = _cell(name, value, arrays)
         if isinstance(cell, float) and cell < 0:
             raise InputError(f"Give {name} as a positive amount, not {cell:g}: the preset sets the signs.")
         texts.append(expression.write(expression.parse(cell) if isinstance(cell, str) else cell))
     return texts, arrays
+
+
+def _is_name(text: str) -> bool:
+    return not (looks_numeric(text) or set(text) & set("*`\"'"))
+
+
+def _as_argument(text: str) -> str:
+    """Written arithmetic, such that a preset reads it back as that and not as a column's name."""
+    return f"1*{text}" if _is_name(text) and expression.parse(text) != text else text
+
+
+def _why_needed(absent: list[str]) -> str:
+    if not {"prepayment", "default_at"} & set(absent):
+        return ""
+    return (
+        " Early repayment and the timing of defaults move the money too much to be guessed. Give the share of good "
+        "loans that is repaid early each year, as in prepayment=20%, and how far through the term a default falls, "
+        "as in default_at=40%."
+    )
 
 
 def _check_share(name: str, text: str) -> None:

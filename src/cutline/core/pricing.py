@@ -43,7 +43,7 @@ def check_shares(whole: ClassSums, settings: Settings) -> None:
         "lending": (("margin", whole.others, [valuation.tn]), ("lgd", whole.events, [valuation.fn])),
         "fraud": (("recovery", whole.events, list(less(valuation.tp, valuation.fp))),),
     }
-    if settings.payoff and valuation.amount:
+    if settings.payoff and valuation.amount and not settings.payoff.loan:
         for name, sums, terms in shares.get(settings.payoff.preset or "", ()):
             share = ratio(
                 abs(sums.product(terms, [valuation.amount])), sums.product([valuation.amount], [valuation.amount])

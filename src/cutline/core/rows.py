@@ -73,6 +73,8 @@ class Rows:
     """Contiguous float64, or float32 where they came as float32."""
     money: Mapping[str, Floats] = field(default_factory=dict)
     """The float64 column for each entry of `Valuation.columns`."""
+    loan: Mapping[str, Floats] = field(default_factory=dict)
+    """Under an instalment payoff, its arguments that vary. They need not be finite on a row without an outcome."""
     count: Floats | None = None
     weight: Floats | None = None
     by: Mapping[str, Grouping] = field(default_factory=dict)

@@ -10,6 +10,8 @@ from cutline.core.arrays import Floats, Ints
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair
 from cutline.core.grading import GradeCells
+from cutline.core.loan import Loan
+from cutline.core.loan_pools import LoanPools
 from cutline.core.maturity import Cohorts
 from cutline.core.rows import Origin
 from cutline.core.rule import Columns, Queue, Rule, Where
@@ -142,6 +144,12 @@ class Source(Group, Protocol):
 
     def grade_cells(self, model: str, edges: Floats) -> GradeCells:
         """All the rows by period and grade: that of the grade column or, with none, between edges on the risk."""
+
+    def flagged_by_grade(self, model: str, edges: Floats, rule: Rule) -> Floats:
+        """The weight of the rows with an outcome that a rule of this model flags, in each grade of `grade_cells`."""
+
+    def loan_pools(self, model: str, edges: Floats, loan: Loan) -> LoanPools:
+        """The loans of an instalment payoff, with each grade of `grade_cells` as a band."""
 
     def moves(self, edges: Floats, ranks: Ints, size: int) -> Ints:
         """How many ids there are in each period, by their highest rank in it and in the next, where `size` is none.

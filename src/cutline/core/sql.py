@@ -75,6 +75,9 @@ class Sql:
     def __rpow__(self, other: float) -> "Sql":
         return call("POWER", other, self)
 
+    def floor(self) -> "Sql":
+        return call("FLOOR", self)
+
 
 def sql(value: Sql | float | None) -> Sql:
     if isinstance(value, Sql):

@@ -14,6 +14,7 @@ from cutline.core.arrays import Bools, Floats
 from cutline.core.clusters import IdKeys
 from cutline.core.condition import Proven
 from cutline.core.errors import InputError
+from cutline.core.loan import spans_of
 from cutline.core.parsing import quoted, unknown
 from cutline.core.rows import LeftOut, Origin, Rows
 from cutline.core.settings import Settings
@@ -86,6 +87,7 @@ def load(
     return Rows(
         event=_kept(checked.event, keep),
         scores={name: codes.without_overshoot(_kept(checked.numbers[name], keep)) for name in settings.score},
+        loan=_loan(checked, settings) if checked.priced else {},
         money=money(checked, settings) if checked.priced else {},
         count=count,
         weight=amounts(settings.weight),
@@ -331,6 +333,19 @@ def _size(table: Table, rows: Bools, numbers: Mapping[str, Floats], settings: Se
         return int(table.counted[rows].sum())
     counts = np.nan_to_num(numbers[settings.count][rows], nan=1) if settings.count else rows
     return int(counts.sum(dtype=np.float64))
+
+
+def _loan(checked: Checked, settings: Settings) -> dict[str, Floats]:
+    """Only rows with an outcome are checked, since for the others no loan need have been made."""
+    if not (settings.payoff and (loan := settings.payoff.loan)):
+        return {}
+    keep = checked.keep
+    values = loan.values(
+        {name: _kept(checked.numbers[name], keep).astype(np.float64) for name in settings.payoff.columns}
+    )
+    labelled = None if checked.unlabelled is None else ~_kept(checked.unlabelled, keep)
+    loan.check(spans_of({name: _kept(own, labelled) for name, own in values.items()}), settings.maturity)
+    return values
 
 
 def money(checked: Checked, settings: Settings) -> dict[str, Floats]:

@@ -1,6 +1,7 @@
 """The `Source` of rows that stay on an engine."""
 
 import hashlib
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,13 +17,15 @@ from cutline.core.delong import RankedPair, entry_placements
 from cutline.core.direction import ScoreDirection
 from cutline.core.edges import usable
 from cutline.core.grading import GradeCells
+from cutline.core.loan import Loan
+from cutline.core.loan_pools import LoanPools
 from cutline.core.maturity import Cohorts
 from cutline.core.optimism import CutoffSearch
 from cutline.core.parsing import quoted
 from cutline.core.privacy import pooled_by_outcomes
 from cutline.core.replicates import GROUPS
 from cutline.core.roc import RocCurve
-from cutline.core.rule import Queue, queues_of
+from cutline.core.rule import CutoffRule, Queue, Rule, queues_of
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.source import DerivedScore, DiscordantRows, EngineRun, Need, RuleChange
@@ -34,6 +37,7 @@ from cutline.engines.capacity import floors_on
 from cutline.engines.cohorts import cohorts_of
 from cutline.engines.engine import Frame
 from cutline.engines.groupings import Coding
+from cutline.engines.loan_pools import pooled_loans
 from cutline.engines.sampling import sampled
 from cutline.engines.sharpening import sharpen
 from cutline.engines.validation import Scan
@@ -223,6 +227,15 @@ class Streamed:
                 self.scan, model, self._grading(model, edges), self._date_column
             )
         return self._grade_cells[model]
+
+    def flagged_by_grade(self, model: str, edges: Floats, rule: Rule) -> Floats:
+        direction = self.scan.directions[model]
+        flags_nobody = CutoffRule(model, direction, -sys.float_info.max if direction.safer else None)
+        change = RuleChange(flags_nobody, rule)
+        return np.array([grade[change].out.weight for grade in self._moved([change], self._grading(model, edges))])
+
+    def loan_pools(self, model: str, edges: Floats, loan: Loan) -> LoanPools:
+        return pooled_loans(self.scan, loan, self._grading(model, edges))
 
     def moves(self, edges: Floats, ranks: Ints, size: int) -> Ints:
         assert self._date_column is not None

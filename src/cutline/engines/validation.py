@@ -13,6 +13,8 @@ from cutline.core import expression
 from cutline.core.buckets import UNLABELLED, Buckets
 from cutline.core.direction import ROUNDING, ScoreDirection
 from cutline.core.errors import InputError
+from cutline.core.instalments import Instalments
+from cutline.core.loan import Loan, Spans
 from cutline.core.row_values import COUNT, WEIGHT
 from cutline.core.rows import Origin
 from cutline.core.settings import Settings
@@ -58,6 +60,8 @@ class Scan:
     """As in `Rows`."""
     floors: Mapping[Any, str] = field(default_factory=dict)
     """The columns of `rows` that hold the floors of some queues."""
+    loan: Mapping[str, nw.Expr] = field(default_factory=dict)
+    """As in `Rows`, worked out from `rows`."""
 
     def multiplier(self, key: str) -> nw.Expr:
         """Each row's `COUNT` or `WEIGHT`, which is 1 in a table without them."""
@@ -123,6 +127,12 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     states, undefined = _packed("s", flags), _packed("u", [flag.fill_null(True) for flag in unusable])
     totals = {f"{end}{numbers[m]}": getattr(values[m], end)() for m in settings.score for end in ("min", "max")}
     totals |= {"count": sized[settings.count].sum()} if settings.count else {}
+    loan = settings.payoff.loan if settings.payoff and set(roles["payoff"]) <= own.keys() else None
+    varying = loan.varying if loan else {}
+    loan_values = {name: expression.apply(each, values, _ON_ENGINES) for name, each in varying.items()}
+    for name, value in loan_values.items():
+        finite = nw.when(value.is_finite()).then(value)
+        totals |= {f"min{name}": finite.min(), f"max{name}": finite.max()}
     summed = Checksums(settings, sized, money)
     totals |= summed.totals()
 
@@ -136,6 +146,8 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         event = cells["outcome"].fill_null(0).to_numpy() if counted_by else checked.event
         event = event + UNLABELLED * (False if checked.unlabelled is None else checked.unlabelled)
         cells = cells.with_columns(event=event, counted=counted).filter(True if checked.keep is None else checked.keep)
+        if loan and checked.priced:
+            loan.check(_spans(cells.filter(pl.col("event") != UNLABELLED), loan), settings.maturity)
         if checked.priced and any(cells.filter(pl.col("event") != UNLABELLED)[name].max() for name in undefined):
             loading.money(checked, settings)  # names the fault once each kind is shown by a row of its own
             raise InputError("The payoff divides by zero or overflows on some rows.")
@@ -196,9 +208,15 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     scan = Scan(
         engine, frame, shape, risks, row_values, directions, spans, labels, checked.origin, checksums, spare_ids
     )
+    scan = replace(scan, loan=loan_values)
     if checked.unlabelled is None:
         return scan
     return replace(scan, classes=3, refuse_blanks=partial(summary, refuse_blanks) if checked.blanks else None)
+
+
+def _spans(kinds: pl.DataFrame, loan: Loan) -> Spans:
+    found = {name: kinds.select(pl.min(f"min{name}"), pl.max(f"max{name}")).row(0) for name in loan.varying}
+    return {name: ends for name, ends in found.items() if None not in ends}
 
 
 def _check_types(types: Mapping[str, nw.dtypes.DType], roles: Roles) -> None:
@@ -236,4 +254,12 @@ def _keeping_nan(choose: Callable[..., nw.Expr]) -> Callable[[Any, Any], nw.Expr
     return chosen
 
 
-_ON_ENGINES = {"min": _keeping_nan(nw.min_horizontal), "max": _keeping_nan(nw.max_horizontal)}
+def _where(condition: nw.Expr, value: Any, otherwise: Any) -> nw.Expr:
+    def on_rows(given: Any) -> nw.Expr:
+        return given if isinstance(given, nw.Expr) else nw.lit(float(given))
+
+    return nw.when(condition).then(on_rows(value)).otherwise(NAN if otherwise is None else on_rows(otherwise))
+
+
+INSTALMENTS = Instalments(_where)
+_ON_ENGINES = {"min": _keeping_nan(nw.min_horizontal), "max": _keeping_nan(nw.max_horizontal), **INSTALMENTS.functions}

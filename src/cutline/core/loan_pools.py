@@ -1,0 +1,62 @@
+"""Instalment loans merged into pools of like loans, which can be valued at any rate in place of the rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cutline.core.arrays import Bools, Floats, Ints
+from cutline.core.instalments import ON_ARRAYS, RANGES, Instalments, floor
+from cutline.core.loan import Loan
+
+_STEPS = {"term": 1.0, "prepayment": 0.01, "funding": 0.0025}
+"""How far apart two loans of one pool may lie. Each pool is valued at its mean, so little of that is felt."""
+
+
+@dataclass(frozen=True)
+class LoanPools:
+    """The rows with an outcome. A pool's loans share their band, their outcome and the shape of their cash."""
+
+    band: Ints
+    event: Bools
+    sums: Mapping[str, Floats]
+    """As `summed` names them."""
+
+    @classmethod
+    def of(cls, loan: Loan, values: Mapping[str, Floats], band: Ints, event: Bools, weight: Any) -> "LoanPools":
+        """From rows in memory."""
+        parts = [band, event, *(key.astype(np.intp) for key in pool_keys(loan, values, ON_ARRAYS))]
+        shape = [int(part.max()) + 1 for part in parts]
+        places = np.ravel_multi_index(parts, shape)
+        if places.max() > places.size:
+            kinds, places = np.unique(places, return_inverse=True)
+        else:
+            kinds = np.arange(places.max() + 1)
+        held = np.flatnonzero(np.bincount(places))
+        terms = {name: np.broadcast_to(own, event.shape) for name, own in summed(loan, values, weight).items()}
+        bands, events, *_ = np.unravel_index(kinds[held], shape)
+        return cls(bands, events == 1, {name: np.bincount(places, own)[held] for name, own in terms.items()})
+
+    def mean(self, loan: Loan, name: str) -> Any:
+        """An argument in each pool, weighted by the amount lent."""
+        if name in loan.fixed:
+            return loan.fixed[name]
+        mean = self.sums[name] / np.where(self.sums["amount"] > 0, self.sums["amount"], 1)
+        return np.clip(mean, *RANGES[name])
+
+
+def pool_keys(loan: Loan, values: Mapping[str, Any], formulas: Instalments) -> list[Any]:
+    """The whole numbers that the loans of a pool share, given the values of the arguments that vary."""
+    keys = [floor(values[name] / step) for name, step in _STEPS.items() if name in values]
+    if "default_at" in values:
+        keys.append(formulas.payments_made({**loan.fixed, **values}["term"], values["default_at"]))
+    return keys
+
+
+def summed(loan: Loan, values: Mapping[str, Any], weight: Any) -> dict[str, Any]:
+    """What each row adds to its pool: its weight, its amount and cost, and its amount times each other value."""
+    every = {**loan.fixed, **values}
+    lent = weight * every["amount"]
+    shares = {name: lent * own for name, own in values.items() if name in RANGES}
+    return {"loans": weight, "amount": lent, "cost": weight * every["cost"], **shares}
