@@ -12,7 +12,7 @@ from helpers.checks import near
 
 import cutline as cl
 from cutline import metrics
-from cutline.analyses.calibration.reliability import binned, calibration_error
+from cutline.analyses.calibration.reliability import binned, calibration_errors
 from cutline.analyses.stability.compute import distribution
 
 CASES = json.loads((shared.folder("cases") / "edge_cases.json").read_text())
@@ -50,11 +50,10 @@ def evaluated(case):
     )
 
 
-def bins(case, model):
+def edges(case, model):
     if "calibration_edges" in case:
-        return binned(model.tally, np.array(case["calibration_edges"]), 0.95)
-    percents = np.arange(1, case["quantile_bins"]) * 100 // case["quantile_bins"]
-    return binned(model.tally, model.tally.quantile_edges(percents), 0.95)
+        return np.array(case["calibration_edges"])
+    return model.tally.quantile_edges(np.arange(1, case["quantile_bins"]) * 100 // case["quantile_bins"])
 
 
 def figure(key, case, result):
@@ -74,8 +73,8 @@ def figure(key, case, result):
         "difference_variance": lambda: result.comparisons[0].roc_auc_gain.se ** 2,
         "delong_p": lambda: result.comparisons[0].roc_auc_gain.p_value,
         "distinct_thresholds": lambda: result.table("cutoffs")["cutoff"].count(),
-        "bin_counts": lambda: [found.rows for found in bins(case, model)],
-        "ece": lambda: calibration_error(bins(case, model)),
+        "bin_counts": lambda: [found.rows for found in binned(model.tally, edges(case, model), 0.95)],
+        "ece": lambda: calibration_errors([model.tally], [edges(case, model)])[0],
         "bootstrap_auc_low": lambda: cl.bootstrap(metrics.roc_auc, *arrays).low,
         "bootstrap_auc_high": lambda: cl.bootstrap(metrics.roc_auc, *arrays).high,
         "best_profit": lambda: model.best.profit.value,

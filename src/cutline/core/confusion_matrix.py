@@ -1,5 +1,6 @@
 """The confusion matrix as four sets of sums, and what each cell adds to a metric."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -136,7 +137,7 @@ class ConfusionMatrix:
         if not metric.by_amount:
             return [(Term(slope),) for slope in slopes([metric], self.counts)[0, : len(self.parts_in(metric))]]
         counts = self.by_amount.counts
-        step = 1e-20 * (np.max(np.abs(counts.caught) + np.abs(counts.missed) + np.abs(counts.cleared)) or 1)
+        step = _step(np.abs(counts.caught) + np.abs(counts.missed) + np.abs(counts.cleared))
         return [
             tuple(
                 term.times(_slope(metric, counts, name, step))
@@ -173,6 +174,11 @@ class ConfusionMatrix:
         return self.with_parts(part.map(lambda sums: sums[which]) for part in self.parts)
 
 
+def _step(sizes: Any) -> float:
+    """Tiny beside the largest size. Being a power of two, it leaves no trace in the slopes of the other tables."""
+    return math.ldexp(1, math.frexp(np.max(sizes))[1] - 66)
+
+
 def _slope(metric: Metric, counts: Counts, amount: str, step: float) -> Any:
     with np.errstate(all="ignore"):
         return np.imag(metric.formula(counts._replace(**{amount: getattr(counts, amount) + 1j * step}))) / step
@@ -180,7 +186,7 @@ def _slope(metric: Metric, counts: Counts, amount: str, step: float) -> Any:
 
 def amount_slopes(metric: Metric, counts: Counts) -> tuple[float, float, float, float]:
     """A metric by amount's derivative by the amount in each cell, where passed events lose their usual share of it."""
-    step = 1e-20 * (abs(counts.caught) + abs(counts.missed) + abs(counts.cleared) or 1)
+    step = _step(abs(counts.caught) + abs(counts.missed) + abs(counts.cleared))
     caught, missed, cleared, loss = (float(_slope(metric, counts, name, step)) for name in AMOUNTS[:4])
     return caught, 0.0, missed + (loss and loss * float(ratio(counts.loss, counts.missed))), cleared
 
@@ -190,7 +196,7 @@ def slopes(metrics: Sequence[Metric], counts: Counts) -> Any:
 
     Those by the flagged and the passed rows without an outcome follow. A metric that counts them does so as fp and tn.
     """
-    step = 1e-20 * np.max(counts.scored)
+    step = _step(counts.scored)
     nudges = 1j * step * np.eye(4).reshape(4, 4, *[1] * np.ndim(counts.tp))
     tp, fp, fn, tn = (cell + nudge for cell, nudge in zip(counts, nudges, strict=False))
     nudged = counts._replace(tp=tp, fp=fp, fn=fn, tn=tn)

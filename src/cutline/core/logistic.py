@@ -1,17 +1,19 @@
 """Logistic regression of the outcome on one input: the calibration intercept and slope, and Platt scaling."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutline.core.arrays import Floats, dot, in_blocks
+from cutline.core.arrays import BLOCK, Bools, Floats, Ints, dot, in_blocks, parallel
 from cutline.core.sums import groups_held
 from cutline.core.tally import Tally
 from cutline.core.valuation import ONE
 
 _COARSE = 2048
+_JOINED = 8192  # inputs; tallies with fewer share a piece
 
 
 class Inputs(NamedTuple):
@@ -62,28 +64,108 @@ def fit_logistic(tally: Tally, classes: Sequence[Inputs], *, free_slope: bool) -
 
     Variances are the model's own for plain rows and the sandwich's for weighted ones or shared ids.
     """
-    events, others = (inputs.x for inputs in classes)
-    if not (events.size and others.size) or (free_slope and (events[0] >= others[-1] or others[0] >= events[-1])):
-        return None
-    centre = float(events[events.size // 2] + others[others.size // 2]) / 2
-    coarse = [_coarsen(inputs) for inputs in classes]
-    sizes = [inputs.scale * inputs.size for inputs in coarse]
-    line = np.array([np.log(sizes[0] / sizes[1]), 0.0 if free_slope else 1.0])
+    return _fits([tally], [classes], free_slope=free_slope)[0]
+
+
+def _fits(tallies: Sequence[Tally], inputs: Sequence[Sequence[Inputs]], *, free_slope: bool) -> list[Fit | None]:
+    """Those of several tallies, which take their steps together."""
+    found: list[Fit | None] = [None] * len(tallies)
+    places = [place for place, classes in enumerate(inputs) if _has_fit(classes, free_slope=free_slope)]
+    if not places:
+        return found
+    fitted = [inputs[place] for place in places]
+    centres = np.array([sum(float(each.x[each.x.size // 2]) for each in classes) / 2 for classes in fitted])
+    coarse = [[_coarsen(each) for each in classes] for classes in fitted]
+    sizes = np.array([[each.scale * each.size for each in classes] for classes in coarse])
+    lines = np.column_stack([np.log(sizes[:, 0] / sizes[:, 1]), np.full(len(places), 0.0 if free_slope else 1.0)])
     free = slice(2 if free_slope else 1)
-    for stage in (coarse, classes):  # the fit to block means is so close that all the rows need a single step
-        for _ in range(200):
-            score, information = np.split(sum(_sums(inputs, line, centre) for inputs in stage), [2])
-            curvature = _square(information)[free, free]
-            if not np.linalg.det(curvature) > 0:
-                return None
-            step = np.linalg.solve(curvature, score[free])
-            moved = np.sqrt(abs(step @ score[free]) / information[0])  # the typical change in log-odds
-            line[free] += step / max(1.0, moved)
-            if moved < 1e-5:
-                break
-        else:
-            return None
-    covariance = np.linalg.inv(curvature)
+    sound = np.ones(len(places), bool)
+    for stage in (coarse, fitted):  # the fit to block means is so close that all the rows need a single step
+        curvatures = _climb(list(_pieces(stage)), lines, centres, free, sound)
+    covariances = np.linalg.inv(curvatures[sound])
+    for own, covariance in zip(np.flatnonzero(sound).tolist(), covariances, strict=True):
+        found[places[own]] = _with_variances(tallies[places[own]], fitted[own], lines[own], centres[own], covariance)
+    return found
+
+
+def _has_fit(classes: Sequence[Inputs], *, free_slope: bool) -> bool:
+    events, others = (inputs.x for inputs in classes)
+    if not (events.size and others.size):
+        return False
+    return not free_slope or bool(events[0] < others[-1] and others[0] < events[-1])
+
+
+class _Piece(NamedTuple):
+    """Inputs of one class that are worked on at once: a block of one tally's, or all those of several."""
+
+    inputs: Inputs
+    owners: Ints
+    """The place of each of those tallies."""
+    lengths: Ints
+
+    def per_entry(self, values: Floats) -> Any:
+        """From a value for each of all the tallies."""
+        own = values[self.owners]
+        return own[0] if own.size == 1 else own.repeat(self.lengths)
+
+    def totals(self, values: Floats, times: Floats | None = None) -> Any:
+        """For each owner."""
+        if self.lengths[0] > _JOINED:
+            return [dot(values, times)]
+        return np.add.reduceat(values if times is None else values * times, self.lengths.cumsum() - self.lengths)
+
+
+def _pieces(tallies: Sequence[Sequence[Inputs]]) -> Iterator[_Piece]:
+    for of_class in zip(*tallies, strict=True):
+        sizes = np.array([inputs.x.size for inputs in of_class])
+        small = np.flatnonzero(sizes <= _JOINED)
+        for owners in (
+            np.split(small, 1 + np.flatnonzero(np.diff(sizes[small].cumsum() // _JOINED))) if small.size else ()
+        ):
+            joined = [of_class[owner] for owner in owners.tolist()]
+            weight = (
+                None if all(each.weight is None for each in joined) else np.concatenate(list(map(_weights, joined)))
+            )
+            x = np.concatenate([each.x for each in joined])
+            yield _Piece(joined[0]._replace(x=x, weight=weight), owners, sizes[owners])
+        for owner in np.flatnonzero(sizes > _JOINED).tolist():
+            inputs = of_class[owner]
+            for rows in (slice(start, start + BLOCK) for start in range(0, inputs.x.size, BLOCK)):
+                block = inputs._replace(x=inputs.x[rows], weight=None if inputs.weight is None else inputs.weight[rows])
+                yield _Piece(block, np.array([owner]), np.array([block.x.size]))
+
+
+def _weights(inputs: Inputs) -> Floats:
+    return np.ones(inputs.x.size) if inputs.weight is None else inputs.weight
+
+
+def _climb(pieces: Sequence[_Piece], lines: Floats, centres: Floats, free: slice, sound: Bools) -> Floats:
+    """Move the lines to their best by Newton's steps, and give the curvature there. One with no best is not `sound`."""
+    moving, curvatures = sound.copy(), np.zeros((len(lines), free.stop, free.stop))
+    for _ in range(200):
+        needed = [piece for piece in pieces if moving[piece.owners].any()]
+        size = sum(piece.inputs.x.size for piece in needed)
+        sums = np.zeros((len(lines), 5))
+        for piece, own in zip(needed, parallel(partial(_sums, lines, centres), needed, size=size), strict=True):
+            sums[piece.owners] += own
+        curvatures[moving] = _square(sums[moving, 2:])[:, free, free]
+        with np.errstate(invalid="ignore"):
+            sound &= np.linalg.det(curvatures) > 0
+        moving &= sound
+        scores = sums[moving, free]
+        steps = np.linalg.solve(curvatures[moving], scores[..., None])[..., 0]
+        moved = np.sqrt(np.abs((steps * scores).sum(axis=1)) / sums[moving, 2])  # the typical change in log-odds
+        lines[moving, free] += steps / np.maximum(1.0, moved)[:, None]
+        moving[moving] = ~(moved < 1e-5)
+        if not moving.any():
+            break
+    sound &= ~moving
+    return curvatures
+
+
+def _with_variances(tally: Tally, classes: Sequence[Inputs], line: Floats, centre: float, covariance: Floats) -> Fit:
+    """From the line in centred inputs, and the model's own covariance of what was free."""
+    free = slice(len(covariance))
     if tally.valuation.clustered:
         covariance = covariance @ _replicate_noise(tally, classes, line, centre, free) @ covariance
     elif tally.valuation.uneven:
@@ -91,7 +173,7 @@ def fit_logistic(tally: Tally, classes: Sequence[Inputs], *, free_slope: bool) -
         noise = np.add(*(_noise(inputs, line, centre, fixed) for inputs in classes))
         covariance = covariance @ noise[free, free] @ covariance
     lever = np.array([1, -centre])[free]
-    slope_variance = float(covariance[-1, -1]) if free_slope else 0.0
+    slope_variance = float(covariance[1, 1]) if free.stop == 2 else 0.0
     return Fit(float(line[0] - line[1] * centre), float(line[1]), float(lever @ covariance @ lever), slope_variance)
 
 
@@ -105,7 +187,7 @@ def _coarsen(inputs: Inputs) -> Inputs:
     return inputs._replace(x=np.add.reduceat(x if weight is None else x * weight, starts) / total, weight=total)
 
 
-def _errors(inputs: Inputs, rows: slice, line: Floats, centre: float) -> tuple[Floats, Floats]:
+def _errors(inputs: Inputs, rows: slice, line: Any, centre: Any) -> tuple[Floats, Floats]:
     """The centred inputs, and the probability that the line gives to the outcome that did not happen."""
     x = inputs.x[rows] - centre
     sign = 1 if inputs.event else -1
@@ -117,17 +199,15 @@ def _errors(inputs: Inputs, rows: slice, line: Floats, centre: float) -> tuple[F
     return x, np.reciprocal(error, out=error)
 
 
-def _sums(inputs: Inputs, line: Floats, centre: float) -> Floats:
-    """The two entries of the score, then the three of the information."""
-
-    def block(rows: slice) -> tuple[float, ...]:
-        x, error = _errors(inputs, rows, line, centre)
-        pull = error if inputs.weight is None else error * inputs.weight[rows]
-        curve = pull * (1 - error)
-        sign = 1 if inputs.event else -1
-        return sign * pull.sum(), sign * dot(pull, x), *_powers(curve, x)
-
-    return inputs.scale * np.sum(in_blocks(block, inputs.x.size), axis=0)
+def _sums(lines: Floats, centres: Floats, piece: _Piece) -> Floats:
+    """For each owner the two entries of the score, then the three of the information."""
+    inputs = piece.inputs
+    x, error = _errors(inputs, slice(None), [piece.per_entry(each) for each in lines.T], piece.per_entry(centres))
+    pull = error if inputs.weight is None else error * inputs.weight
+    curve = pull * (1 - error)
+    tilted = curve * x
+    score = np.array([piece.totals(pull), piece.totals(pull, x)]) * (1 if inputs.event else -1)
+    return inputs.scale * np.vstack([score, piece.totals(curve), piece.totals(tilted), piece.totals(tilted, x)]).T
 
 
 def _noise(inputs: Inputs, line: Floats, centre: float, fixed_size: bool) -> Floats:
@@ -171,13 +251,8 @@ def _replicate_noise(tally: Tally, classes: Sequence[Inputs], line: Floats, cent
     return np.einsum("ig,jg->ij", totals, totals) * (groups / (groups - 1) if groups > 1 else np.nan)
 
 
-def _powers(values: Floats, x: Floats) -> tuple[float, float, float]:
-    once = values * x
-    return values.sum(), once.sum(), dot(once, x)
-
-
 def _square(entries: Floats) -> Floats:
-    return entries[[0, 1, 1, 2]].reshape(2, 2)
+    return entries[..., [[0, 1], [1, 2]]]
 
 
 class CalibrationLines(NamedTuple):
@@ -189,5 +264,11 @@ class CalibrationLines(NamedTuple):
 
 
 def calibration_lines(tally: Tally) -> CalibrationLines:
-    inputs = inputs_of(tally, log_odds=True)
-    return CalibrationLines(fit_logistic(tally, inputs, free_slope=False), fit_logistic(tally, inputs, free_slope=True))
+    return lines_of_each([tally])[0]
+
+
+def lines_of_each(tallies: Sequence[Tally]) -> list[CalibrationLines]:
+    inputs = [inputs_of(tally, log_odds=True) for tally in tallies]
+    return list(
+        map(CalibrationLines, _fits(tallies, inputs, free_slope=False), _fits(tallies, inputs, free_slope=True))
+    )

@@ -10,6 +10,7 @@ from cutline.core.replicates import Replicates, RowReplicates
 from cutline.core.row_values import REPLICATE, Key, RowValues
 
 _STRIDE = 32
+_FEW = 8192  # entries, whose whole running sum costs less than the calls that would avoid it
 _NOTHING = RowValues()
 
 
@@ -22,6 +23,7 @@ class SortedScores:
         """For each entry, its place among the rows that the tally was made from."""
         self.highest = risk
         """For each entry, the highest risk among its rows: more than `risk` only where rows were merged."""
+        self._with_risk = row_values.with_risk(risk)
         self._running: dict[tuple[Key, int], Floats] = {}
 
     @property
@@ -31,7 +33,7 @@ class SortedScores:
 
     @cached_property
     def replicates(self) -> Replicates:
-        return RowReplicates(self.row_values.with_risk(self.risk))
+        return RowReplicates(self._with_risk)
 
     @cached_property
     def _starts(self) -> Floats | None:
@@ -64,7 +66,7 @@ class SortedScores:
         if not size or (not key and self.row_values.terms((), slice(0)) is None):
             return places.astype(np.float64, copy=False)
         places = places.astype(np.intp, copy=False)
-        stride = 1 if places.size * _STRIDE >= size else _STRIDE
+        stride = 1 if size <= max(_FEW, places.size * _STRIDE) else _STRIDE
         if (key, stride) not in self._running:
             running = np.zeros(size // stride + 1)
 
@@ -82,6 +84,6 @@ class SortedScores:
         return self._running[key, stride][marks] + np.einsum("ij,ij->i", self._terms(key, near), wanted)
 
     def _terms(self, key: Key, entries: slice | Ints) -> Floats:
-        terms = self.row_values.with_risk(self.risk).terms(key, entries)
+        terms = self._with_risk.terms(key, entries)
         assert terms is not None
         return terms

@@ -96,7 +96,10 @@ def _repair(keys: Ints, spare: int, ordered: Floats, order: Ints) -> None:
         return rows.start + (ordered[1:][rows] < ordered[:-1][rows]).nonzero()[0]
 
     at = np.concatenate(in_blocks(falls, keys.size - 1))
-    runs = np.unique(keys[at][(keys[at] < 0) == (keys[at + 1] < 0)] >> spare) << spare
+    at = at[(keys[at] < 0) == (keys[at + 1] < 0)]
+    if not at.size:
+        return
+    runs = np.unique(keys[at] >> spare) << spare
     starts = keys.searchsorted(runs)
     lengths = keys.searchsorted(runs + ((1 << spare) - 1), "right") - starts
     members = np.arange(lengths.sum()) + np.repeat(starts - (lengths.cumsum() - lengths), lengths)
@@ -145,3 +148,10 @@ def firsts(values: Floats) -> Ints | None:
     new = np.ones(values.size + 1, bool)
     np.not_equal(values[1:], values[:-1], out=new[1:-1])
     return None if new.all() else new.nonzero()[0]
+
+
+def distinct(values: Floats) -> Floats:
+    """As `numpy.unique` for values that are not NaN, at a third of its cost on a few."""
+    ordered = np.sort(values)
+    new = firsts(ordered)
+    return ordered if new is None else ordered[new[:-1]]

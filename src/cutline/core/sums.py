@@ -232,10 +232,11 @@ class ClassSums:
         totals = self.events.replicate_totals(Term(1 - rate)) - self.others.replicate_totals(Term(rate))
         clustered = np.nan_to_num(replicate_variance(totals, groups_held((self.events, self.others))))
         independent = (1 - rate) ** 2 * self.events.squared_weight + rate**2 * self.others.squared_weight
-        if not np.sum(clustered) > 1e-12 * np.sum(independent):
-            return self.events.valuation.rows_per_id
         own = np.where(independent > 0, ratio(clustered, independent), 1)
-        return np.maximum(own, max(1.0, np.sum(clustered) / np.sum(independent)))
+        overall = ratio(np.sum(clustered, axis=0), np.sum(independent, axis=0))
+        return np.where(
+            overall > 1e-12, np.maximum(own, np.maximum(1.0, overall)), self.events.valuation.rows_per_id or 1
+        )[()]
 
     @property
     def effective_groups(self) -> float:

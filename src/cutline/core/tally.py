@@ -1,6 +1,6 @@
 """The tally: one model's rows in order of risk, from which every figure of that model is computed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,9 +12,9 @@ from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.coverage import RISKY, SAFE, Coverage, find_coverage
 from cutline.core.direction import ScoreDirection
 from cutline.core.estimate import StudentLevel
-from cutline.core.row_values import COUNT, RISK, WEIGHT, RowValues
+from cutline.core.row_values import COUNT, RISK, WEIGHT, Key, RowValues
 from cutline.core.sorted_scores import SortedScores
-from cutline.core.sorting import counted, firsts, heavily_tied, locate, ordered_classes, sorted_classes
+from cutline.core.sorting import counted, distinct, firsts, heavily_tied, locate, ordered_classes, sorted_classes
 from cutline.core.sums import ClassSums, Sums, remembered
 from cutline.core.valuation import Term, Valuation
 
@@ -141,7 +141,8 @@ class Tally:
 
     def at(self, thresholds: Any) -> ConfusionMatrix:
         """The confusion matrix at each of the thresholds."""
-        events, others, *rest = (ranked.risk.searchsorted(np.append(thresholds, np.inf)) for ranked in self._sorted)
+        ends = np.concatenate([thresholds, [np.inf]], axis=None)
+        events, others, *rest = (ranked.risk.searchsorted(ends) for ranked in self._sorted)
         table, ranked = self.split(events, others), self.unlabelled
         if ranked is None:
             return table
@@ -160,7 +161,11 @@ class Tally:
 
     @cached_property
     def whole(self) -> ClassSums:
-        return self.at([np.inf])[0].passed
+        def all_of(ranked: SortedScores, event: bool) -> Sums:
+            end = np.array([ranked.risk.size])
+            return Sums(remembered(lambda key: ranked.before(key, end)[0]), event, self.valuation)
+
+        return ClassSums(all_of(self.events, True), all_of(self.others, False))
 
     def total(self, measure: str) -> float:
         """The `rows`, `weight` or `squared_weight` of all the rows, with an outcome or without."""
@@ -176,8 +181,8 @@ class Tally:
     @cached_property
     def span(self) -> tuple[float, float]:
         """The lowest risk and the highest."""
-        ends = np.concatenate([(ranked.risk[0], ranked.highest[-1]) for ranked in self._sorted if ranked.risk.size])
-        return float(ends.min()), float(ends.max())
+        held = [ranked for ranked in self._sorted if ranked.risk.size]
+        return float(min(ranked.risk[0] for ranked in held)), float(max(ranked.highest[-1] for ranked in held))
 
     @property
     def is_probability(self) -> bool:
@@ -202,11 +207,15 @@ class Tally:
 
     def inside(self, lows: Floats, highs: Floats, most: int) -> Floats:
         """Up to `most` risks of each class, evenly spread, from strictly inside each of the ranges."""
-        return np.unique(np.concatenate([ranked.inside(lows, highs, most) for ranked in self._sorted]))
+        return distinct(np.concatenate([ranked.inside(lows, highs, most) for ranked in self._sorted]))
 
     def spread(self, most: int, low: float = -np.inf, high: float = np.inf) -> Floats:
         """Up to `most` thresholds from `low` to `high`, both among them: all there are, if they are so few."""
-        thresholds = np.unique([max(low, self.span[0]), high])
+        low = max(low, self.span[0])
+        between = [each.risk[each.risk.searchsorted(low) : each.risk.searchsorted(high)] for each in self._sorted]
+        if low <= high and sum(map(len, between)) + 2 <= most:
+            return distinct(np.concatenate([*between, [low, high]]))
+        thresholds = np.unique([low, high])
         if self.seen.edges:
             thresholds = np.union1d(thresholds, self.lowest_from(self.seen.edges).clip(thresholds[0], high))
         finer = self.inside(
@@ -228,29 +237,35 @@ class Tally:
     def search(self, worth_opening: Callable[[ConfusionMatrix], Bools]) -> tuple[Floats, ConfusionMatrix]:
         """Refine the grid until no stretch between neighbours that is worth opening hides another threshold."""
         thresholds, table = self.grid
-        while True:
+        while not self._all_on_grid:
             opened = worth_opening(table).nonzero()[0]
             finer = self.inside(thresholds[opened], thresholds[opened + 1], max(4, _GRID // max(1, opened.size)))
             if not finer.size:
-                return thresholds, table
+                break
             thresholds, order = np.unique(np.concatenate([thresholds, finer]), return_index=True)
             table = table.followed_by(self.at(finer))[order]
+        return thresholds, table
+
+    @property
+    def _all_on_grid(self) -> bool:
+        return sum(ranked.risk.size for ranked in self._sorted) + 2 <= _GRID
 
     def around(self, weights: Floats) -> tuple[Floats, Floats]:
         """For each weight, the two neighbouring thresholds that pass less than it and at least it."""
 
         def reached(table: ConfusionMatrix) -> Ints:
             passed = table.passed_weight
-            return np.clip(passed.searchsorted(weights * (1 - 1e-12)), 1, passed.size - 1)
+            return 1 + passed[1:-1].searchsorted(weights * (1 - 1e-12))
 
         thresholds, table = self.search(lambda t: np.isin(np.arange(1, t.fn.rows.size), reached(t)))
-        return thresholds[reached(table) - 1], thresholds[reached(table)]
+        upper = reached(table)
+        return thresholds[upper - 1], thresholds[upper]
 
     def quantile_edges(self, percents: Any) -> Floats:
         """Edges that split the rows at these percentiles as nearly as ties allow, leaving no bin empty."""
         rows = self.total("rows")
         lower, upper = self.around(((rows - 1) * np.asarray(percents) // 100 + 1) * self.total("weight") / rows)
-        edges = np.unique(np.where(np.isfinite(upper), upper, lower))
+        edges = distinct(np.where(np.isfinite(upper), upper, lower))
         return edges[edges > self.span[0]]
 
     def every(self) -> tuple[Floats, ConfusionMatrix]:
@@ -268,9 +283,36 @@ class Tally:
         of_many = np.arange(float(of_few.size))
         of_many -= of_few
         of_many[-1] = many.size
-        if (distinct := firsts(thresholds)) is not None:
-            thresholds, of_few, of_many = thresholds[distinct[:-1]], of_few[distinct], of_many[distinct]
+        if (new := firsts(thresholds)) is not None:
+            thresholds, of_few, of_many = thresholds[new[:-1]], of_few[new], of_many[new]
         return thresholds, self.split(*((of_few, of_many) if few is self.events.risk else (of_many, of_few)))
+
+
+def bins_of(tallies: Sequence[Tally], edges: Floats) -> ClassSums:
+    """As `Tally.bins`, for several tallies along a second axis. Each has a column of edges, padded with infinity."""
+    ends = np.pad(edges, ((1, 1), (0, 0)), constant_values=(-np.inf, np.inf)).T
+
+    def of_class(classes: Sequence[SortedScores], event: bool) -> Sums:
+        places = [ranked.risk.searchsorted(own) for ranked, own in zip(classes, ends, strict=True)]
+
+        def running(key: Key) -> Any:
+            return np.array([ranked.before(key, own) for ranked, own in zip(classes, places, strict=True)]).swapaxes(
+                0, 1
+            )
+
+        return Sums(running, event, tallies[0].valuation).between()
+
+    return ClassSums(
+        of_class([each.events for each in tallies], True), of_class([each.others for each in tallies], False)
+    )
+
+
+def side_by_side(edges: Sequence[Floats]) -> Floats:
+    """Each tally's edges as a column for `bins_of`."""
+    columns = np.full((max(map(len, edges)), len(edges)), np.inf)
+    for place, own in enumerate(edges):
+        columns[: own.size, place] = own
+    return columns
 
 
 def _sides(running: Sums) -> tuple[Sums, Sums]:

@@ -12,18 +12,19 @@ import numpy as np
 from cutline.analyses.base import Analysis, Fields, Model
 from cutline.analyses.calibration import reliability
 from cutline.analyses.calibration.diagnosis import Diagnosis, despite_selection, diagnose
-from cutline.analyses.calibration.reliability import Bin, Reliability
-from cutline.analyses.calibration.scoring_rules import brier_parts, loss_and_skill
+from cutline.analyses.calibration.reliability import Reliability
+from cutline.analyses.calibration.scoring_rules import brier_parts, losses_and_skills
 from cutline.core import formatting
+from cutline.core.arrays import Floats
 from cutline.core.binomial import jeffreys_tails
 from cutline.core.coverage import selected_otherwise
 from cutline.core.estimate import Estimate, proportion, tidy
 from cutline.core.finding import Findings, Messages
-from cutline.core.logistic import CalibrationLines, Fit
+from cutline.core.logistic import CalibrationLines, Fit, lines_of_each
 from cutline.core.losses import log_loss, squared_error
 from cutline.core.privacy import APART
 from cutline.core.roc import RocCurve
-from cutline.core.tally import Tally
+from cutline.core.tally import Tally, bins_of
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation, ModelResult
@@ -81,30 +82,53 @@ class RiskLevels:
     """How many events were given probability 0, and how many non-events probability 1."""
 
 
-def measure_calibration(roc: RocCurve, lines: CalibrationLines, bins: Sequence[Bin], confidence: float) -> Calibration:
-    tally, nothing = roc.tally, Fit(math.nan, math.nan, math.nan, math.nan)
+def calibrations_of(rocs: Sequence[RocCurve], levels: Sequence[float]) -> list[Calibration]:
+    """For several sets of rows that one model scored, each at its own confidence."""
+    tallies = [roc.tally for roc in rocs]
+    return _calibrations(rocs, lines_of_each(tallies), reliability.bin_edges(tallies), levels) if rocs else []
+
+
+def _calibrations(
+    rocs: Sequence[RocCurve], lines: Sequence[CalibrationLines], edges: Sequence[Floats], levels: Sequence[float]
+) -> list[Calibration]:
+    tallies, found = [roc.tally for roc in rocs], []
+    rates = _rates(tallies, levels)
+    briers, log_losses = (losses_and_skills(tallies, loss, levels) for loss in (squared_error, log_loss))
+    errors, tests = reliability.calibration_errors(tallies, edges), reliability.hosmer_lemeshow(tallies)
+    for place, (roc, confidence) in enumerate(zip(rocs, levels, strict=True)):
+        predicted, observed, observed_over_expected = rates[place]
+        (brier, brier_skill), (mean_log_loss, log_loss_skill) = briers[place], log_losses[place]
+        intercept, slope = _intercept_and_slope(lines[place], confidence)
+        miscalibration, discrimination, uncertainty = brier_parts(float(brier), roc.steps.pooled)
+        found.append(
+            Calibration(
+                predicted=predicted,
+                observed=observed,
+                observed_over_expected=observed_over_expected,
+                brier=brier,
+                brier_skill=brier_skill,
+                log_loss=mean_log_loss,
+                log_loss_skill=log_loss_skill,
+                intercept=intercept,
+                slope=slope,
+                miscalibration=Estimate(miscalibration),
+                discrimination=Estimate(discrimination),
+                uncertainty=Estimate(uncertainty),
+                ece=Estimate(errors[place]),
+                hosmer_lemeshow=tests[place],
+            )
+        )
+    return found
+
+
+def _intercept_and_slope(lines: CalibrationLines, confidence: float) -> tuple[Estimate, Estimate]:
+    nothing = Fit(math.nan, math.nan, math.nan, math.nan)
     level, free = lines.level or nothing, lines.free or nothing
     why = "do not overlap between the classes" if lines.level else "cover one class only"
     unfit = f"the probabilities between 0 and 1 {why}"
-    predicted, observed, observed_over_expected = _rates(tally, confidence)
-    brier, brier_skill = loss_and_skill(tally, squared_error, confidence)
-    mean_log_loss, log_loss_skill = loss_and_skill(tally, log_loss, confidence)
-    miscalibration, discrimination, uncertainty = brier_parts(float(brier), roc.steps.pooled)
-    return Calibration(
-        predicted=predicted,
-        observed=observed,
-        observed_over_expected=observed_over_expected,
-        brier=brier,
-        brier_skill=brier_skill,
-        log_loss=mean_log_loss,
-        log_loss_skill=log_loss_skill,
-        intercept=Estimate.normal(level.intercept, level.intercept_variance, confidence, against=0, undefined=unfit),
-        slope=Estimate.normal(free.slope, free.slope_variance, confidence, against=1, undefined=unfit),
-        miscalibration=Estimate(miscalibration),
-        discrimination=Estimate(discrimination),
-        uncertainty=Estimate(uncertainty),
-        ece=Estimate(reliability.calibration_error(bins)),
-        hosmer_lemeshow=reliability.hosmer_lemeshow(tally),
+    return (
+        Estimate.normal(level.intercept, level.intercept_variance, confidence, against=0, undefined=unfit),
+        Estimate.normal(free.slope, free.slope_variance, confidence, against=1, undefined=unfit),
     )
 
 
@@ -112,9 +136,9 @@ def _for_model(model: Model) -> Fields:
     if model.lines is None:
         return {}
     tally, confidence = model.roc.tally, model.settings.confidence
-    edges = reliability.bin_edges(tally)
+    (edges,) = reliability.bin_edges([tally])
     bins = reliability.binned(tally, edges, confidence)
-    found = measure_calibration(model.roc, model.lines, bins, confidence)
+    (found,) = _calibrations([model.roc], [model.lines], [edges], [confidence])
     certain = tally.at([np.nextafter(-tally.direction.offset, 1), 1 - tally.direction.offset])
     conclusion = diagnose(tally, edges, bins, found.intercept, found.slope, 1 - confidence)
     if selected_otherwise(model.tally, model.source.origin.too_young):
@@ -128,16 +152,21 @@ def _for_model(model: Model) -> Fields:
     return {"calibration": found, "risk_levels": risk_levels}
 
 
-def _rates(tally: Tally, confidence: float) -> tuple[Estimate, Estimate, Estimate]:
-    """The predicted rate, the observed one, and their ratio."""
-    whole = tally.whole
-    predicted, rate = float(reliability.predicted_rate(tally, whole)), float(whole.rate)
-    observed = proportion(rate, whole.effective_rows(rate), confidence)
+def _rates(tallies: Sequence[Tally], levels: Sequence[float]) -> list[tuple[Estimate, Estimate, Estimate]]:
+    """For each tally the predicted rate, the observed one, and their ratio."""
+    whole = bins_of(tallies, np.empty((0, len(tallies))))
+    predicted, rate = reliability.predicted_rate(tallies[0], whole), whole.rate
+    rows = whole.effective_rows(predicted)
+    figures = np.vstack([predicted, rate, whole.effective_rows(rate), jeffreys_tails(rows, rows * rate, predicted)[0]])
+    return list(map(_rate_estimates, figures.T.tolist(), levels))
+
+
+def _rate_estimates(figures: Sequence[float], confidence: float) -> tuple[Estimate, Estimate, Estimate]:
+    predicted, rate, rows, p_value = figures
+    observed = proportion(rate, rows, confidence)
     if not predicted:
         return Estimate(predicted), observed, Estimate(None, reason="no event is expected")
-    rows = whole.effective_rows(predicted)
     low, high = (end / predicted for end in observed.interval)
-    p_value = float(jeffreys_tails(rows, rows * rate, predicted)[0])
     return Estimate(predicted), observed, Estimate(rate / predicted, low, high, p_value=p_value)
 
 

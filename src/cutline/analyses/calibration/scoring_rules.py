@@ -1,6 +1,7 @@
 """The Brier score and log loss, and their skill over always predicting the base rate."""
 
-from functools import cache
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from cutline.core.estimate import Estimate
 from cutline.core.losses import LOSSES, Loss
 from cutline.core.roc import IsotonicBlocks
 from cutline.core.row_values import REPLICATE, WEIGHT, Key
-from cutline.core.sums import Sums, variance
+from cutline.core.sums import ClassSums, Sums, remembered, variance
 from cutline.core.tally import Tally
 from cutline.core.valuation import Term
 
@@ -22,20 +23,33 @@ def mean_loss(tally: Tally, loss: Loss) -> float:
 
 
 def loss_and_skill(tally: Tally, loss: Loss, confidence: float) -> tuple[Estimate, Estimate]:
-    weight, rate, term = tally.whole.weight, tally.whole.rate, Term(1.0, LOSSES[loss])
-    powers = [(1, 1), (2, 2), *[(1, 2)] * tally.valuation.weighted]
-    classes = [_loss_sums(tally, event, loss, powers) for event in (True, False)]
-    mean = sum(sums.total(term) for sums in classes) / weight
-    if not np.isfinite(mean):
-        return (Estimate(None, reason="it is infinite: an outcome that happened was given probability 0"),) * 2
-    found = Estimate.normal(mean, variance((s, [term]) for s in classes) / weight**2, confidence, bounds=(0, np.inf))
-    if not 0 < rate < 1:
-        return found, Estimate(None, reason="there is only one class")
+    return losses_and_skills([tally], loss, [confidence])[0]
+
+
+@np.errstate(all="ignore")
+def losses_and_skills(tallies: Sequence[Tally], loss: Loss, levels: Sequence[float]) -> list[tuple[Estimate, Estimate]]:
+    """For each tally, at its own confidence: the mean loss, and the share of it that is saved."""
+    term, powers = Term(1.0, LOSSES[loss]), [(1, 1), (2, 2), *[(1, 2)] * tallies[0].valuation.weighted]
+    classes = [Sums.stacked([_loss_sums(each, event, loss, powers) for each in tallies]) for event in (True, False)]
+    whole = ClassSums(*classes)
+    weight, rate = whole.weight, whole.rate
+    mean, spread = whole.total(term) / weight, variance((sums, [term]) for sums in classes) / weight**2
     base = loss(rate), loss(1 - rate)
     uncertainty = rate * base[0] + (1 - rate) * base[1]
     share = mean / uncertainty
-    spread = variance((sums, [term, Term(-share * own)]) for sums, own in zip(classes, base, strict=True))
-    return found, Estimate.normal(1 - share, spread / (weight * uncertainty) ** 2, confidence, bounds=(-np.inf, 1))
+    parts = ((sums, [term, Term(-share * own)]) for sums, own in zip(classes, base, strict=True))
+    figures = np.column_stack([rate, mean, spread, 1 - share, variance(parts) / (weight * uncertainty) ** 2])
+    return list(map(_loss_and_skill, figures.tolist(), levels))
+
+
+def _loss_and_skill(figures: Sequence[float], confidence: float) -> tuple[Estimate, Estimate]:
+    rate, mean, spread, skill, skill_spread = figures
+    if not math.isfinite(mean):
+        return (Estimate(None, reason="it is infinite: an outcome that happened was given probability 0"),) * 2
+    found = Estimate.normal(mean, spread, confidence, bounds=(0, math.inf))
+    if not 0 < rate < 1:
+        return found, Estimate(None, reason="there is only one class")
+    return found, Estimate.normal(skill, skill_spread, confidence, bounds=(-math.inf, 1))
 
 
 def brier_parts(brier: float, blocks: IsotonicBlocks) -> tuple[float, float, float]:
@@ -59,10 +73,9 @@ def _loss_sums(tally: Tally, event: bool, loss: Loss, powers: list[tuple[int, in
     if isinstance(ranked, SortedBuckets):
         totals = [ranked.row_values.terms(key).sum() for key in keys]
     else:
-        totals = np.sum(in_blocks(block, risk.size), axis=0)
+        totals = [math.fsum(parts) for parts in zip(*in_blocks(block, risk.size), strict=True)]
     held, whole = dict(zip(keys, totals, strict=True)), tally.whole.events if event else tally.whole.others
 
-    @cache
     def raw(key: Key) -> Any:
         if name not in key:
             return whole.raw(key)
@@ -73,4 +86,4 @@ def _loss_sums(tally: Tally, event: bool, loss: Loss, powers: list[tuple[int, in
             return ranked.replicates.before(key[1:], np.array([risk.size]))[0]
         return ranked.replicates.totals(loss(risk + offset if event else (1 - offset) - risk), weight)
 
-    return Sums(raw, event, tally.valuation)
+    return Sums(remembered(raw), event, tally.valuation)

@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cutline.analyses.calibration.compute import Calibration, measure_calibration
-from cutline.analyses.calibration.reliability import bin_edges, binned
+from cutline.analyses.calibration.compute import Calibration, calibrations_of
 from cutline.analyses.ranking.compute import measure_ranking
 from cutline.core.direction import ScoreDirection
 from cutline.core.estimate import Estimate, proportion
-from cutline.core.logistic import calibration_lines
 from cutline.core.roc import RocCurve
 from cutline.core.row_values import COUNT, RowValues
 from cutline.core.sorted_scores import SortedScores
@@ -88,8 +86,7 @@ def _rebuilt(result: Evaluation, name: str, low: float, high: float) -> Tally:
 def _measured(result: Evaluation, name: str, tally: Tally) -> Figures:
     roc, whole, confidence, calibration = RocCurve(tally), tally.whole, result.settings.confidence, None
     if result.models[name].calibration:
-        bins = binned(roc.tally, bin_edges(roc.tally), confidence)
-        calibration = measure_calibration(roc, calibration_lines(roc.tally), bins, confidence)
+        (calibration,) = calibrations_of([roc], [confidence])
     rate = float(whole.rate)
     event_rate = replace(proportion(rate, whole.rows, confidence), se=math.sqrt(rate * (1 - rate) / whole.rows))
     auc = measure_ranking(roc, result.settings).roc_auc
