@@ -185,7 +185,7 @@ def test_a_page_made_from_an_old_file_is_safe():
     shown = json.loads(re.search(r'id="stops">(.*?)</script>', loaded.to_html())[1])["models"][0]
     old = next(iter(saved["models"].values()))["stops"]
     assert list(next(iter(loaded.models.values())).stops.cutoff) == old["cutoff"]
-    assert len(shown["cutoff"]) <= len(old["cutoff"]) / 10 + 4
+    assert len(shown["cutoffs"]) <= len(old["cutoff"]) / 10 + 4
     amounts = np.abs(np.diff(old["money"][2]))
     assert readable([shown["money"]["fn"]], amounts[amounts > 0]) == 0
 

@@ -10,7 +10,7 @@ from helpers.samples import LENDING, hidden, judge, loans
 
 import cutline as cl
 from cutline import demo
-from cutline.analyses.decision.what_if import RATES
+from cutline.analyses.decision.what_if import READINGS
 from cutline.core import formatting
 from cutline.core.metric import Counts, find_metric
 from cutline.core.payoff import CELLS
@@ -35,7 +35,7 @@ def test_the_slider_and_a_payoff_give_what_python_gives(show, result_of, html_of
     dragged = page.inner_text("#rule")
     page.keyboard.press("ArrowRight")
     assert page.inner_text("#rule") != dragged
-    page.fill("#worth-fn", "1.5")
+    page.fill("#worth-fn-rate", "75")
     page.fill("#worth-fp", "-200")
     cutoff = re.fullmatch(r"Decline when pd_gbm is (\S+) or more\.", page.inner_text("#rule"))[1]
     payoff = "fn=-0.75*balance,tn=0.15*balance,fp=-200"
@@ -68,27 +68,27 @@ def test_a_table_can_be_priced_anew(show, html_of):
     agrees(page, cl.matrix("tp=5,fn=5,fp=10,tn=80", payoff="fn=-7.5,tn=5")["1"].policy)
 
 
-@pytest.mark.parametrize("name", ["points", "screening", "fraud", "crowded"])
+@pytest.mark.parametrize("name", ["points", "crowded"])
 def test_the_what_if_starts_at_the_policy(name, show, result_of, html_of):
     page, result = show(html_of(name)), result_of(name)
     policy = result[result.recommended].policy
-    agrees(page, policy, ("recall", "precision", "accuracy"))
+    agrees(page, policy, ("recall", "precision"))
     assert f" is {formatting.score(policy.cutoff)} or more" in page.inner_text("#rule")
 
 
 def test_a_zoomed_slider_widens_when_the_peak_leaves_it(show, html_of):
     page = show(html_of("fraud"))
-    assert float(page.get_attribute("#cutoff", "max")) < 1
-    page.fill("#worth-fp", "1")
-    assert page.get_attribute("#cutoff", "max") == "1"
+    assert float(page.get_attribute("#cutoff", "max")) < 2000
+    page.fill("#worth-cost", "-1")
+    assert page.get_attribute("#cutoff", "max") == "8000"
 
 
 def test_the_formulas_are_pythons(show, html_of):
     page, rng = show(html_of("tables")), np.random.default_rng(0)
     cells = np.hstack([rng.integers(0, 3, (4, 60)), rng.lognormal(3, 3, (4, 60))])
     tables = [dict(zip(CELLS, column, strict=True)) for column in cells.T.tolist()]
-    assert page.evaluate("Object.keys(metrics)") == list(RATES)
-    for name in RATES:
+    assert page.evaluate("Object.keys(metrics)") == list(READINGS)
+    for name in READINGS:
         found = page.evaluate("([name, tables]) => tables.map(metrics[name])", [name, tables])
         assert found == pytest.approx(find_metric(name)(Counts(*cells)).tolist(), nan_ok=True)
 

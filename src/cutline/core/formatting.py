@@ -50,17 +50,17 @@ def rough_count(value: float | None) -> str:
 
 
 def percent(value: float | None) -> str:
-    """A share to a tenth of a percent, or finer where that would show a small share as none or all.
+    """A share to a tenth of a percent, or finer where that would keep under two digits of its gap to none or all.
 
-    >>> percent(0.495), percent(0.00042), percent(0.9998), percent(1)
-    ('49.5%', '0.042%', '99.98%', '100%')
+    >>> percent(0.495), percent(0.00042), percent(0.9968), percent(1)
+    ('49.5%', '0.042%', '99.68%', '100%')
     """
     if value is None or not math.isfinite(value):
         return UNDEFINED
     margin = 100 * min(abs(value), abs(1 - value))
     if margin < 1e-9:
         return f"{abs(100 * value):.0f}%"
-    return f"{100 * value:.{min(8, max(1, (abs(value) < 0.5) - math.floor(math.log10(margin))))}f}%"
+    return f"{100 * value:.{min(8, max(1, 1 - math.floor(math.log10(margin) + 1e-9)))}f}%"
 
 
 def fraction(share: float) -> str:

@@ -19,6 +19,7 @@ PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": SIZE}
 Mark = Literal["line", "area", "bar", "dot", "ring", "tick"]
 TickStyle = Callable[[float], str]
 _DASHES = (0, (3, 1.5))
+_STEPS = [1, 2, 5, 10]
 _ALL_POINTS = 3000
 """Shared among the models' curves, which keeps a crowded chart small."""
 
@@ -69,12 +70,19 @@ class Canvas:
 
     def _scale(self, axis: Any, style: TickStyle) -> None:
         if axis.get_scale() == "linear":
-            axis.set_major_locator(MaxNLocator(7 if axis is self.ax.yaxis else 6, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(7 if axis is self.ax.yaxis else 6, steps=_STEPS))
         axis.set_minor_locator(NullLocator())
         axis.set_major_formatter(lambda value, _: style(value))
 
     def x_names(self, at: Sequence[float], names: Sequence[str]) -> None:
         self.ax.set_xticks(at, [self.spell(name) for name in names], **PLAIN)
+
+    def x_counts(self, label: str, whole: float) -> None:
+        """Mark an axis of shares in round counts of the `whole`. Call it after `x`."""
+        start, end = (share * whole for share in self.ax.get_xlim())
+        counts = [count for count in MaxNLocator(6, steps=_STEPS).tick_values(start, end) if count <= end * 1.001]
+        self.ax.set_xlabel(self.spell(label))
+        self.x_names([count / whole for count in counts], [formatting.tick(count) for count in counts])
 
     def key(self, label: str, pen: Pen, mark: Mark = "line") -> None:
         self.keys.append(Key(label, pen, mark))

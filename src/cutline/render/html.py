@@ -33,7 +33,7 @@ def render(document: Document, names: Iterable[str], title: str | None = None, *
     document = for_page(document)
     opening, urgent = document.opening, document.urgent
     shown = min(len(urgent), MOST_FINDINGS)
-    script = _asset("formulas.js") + _asset("whatif.js")
+    script = _asset("formulas.js") + _asset("whatif_chart.js") + _asset("whatif.js")
     headline, standfirst = _split(opening.verdict, names)
     template = _environment().get_template("page.html")
     return template.render(
@@ -73,7 +73,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(prose=_prose, narrow=_narrow, beside=_beside)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False, "default": vars}
     return environment
 
 

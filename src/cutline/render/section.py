@@ -11,6 +11,7 @@ from cutline.core.estimate import Estimate
 from cutline.core.finding import Finding
 from cutline.render.columns import Column
 from cutline.render.palette import Pen
+from cutline.render.what_if import WhatIf
 
 if TYPE_CHECKING:
     from cutline.render.view import View
@@ -219,7 +220,7 @@ class Presentation:
     remarks: Callable[[View, Any], Iterable[Remark]] = _nothing
     opening: Callable[[View, Any], Opening] | None = None
     """One analysis of each kind of result has it."""
-    what_if: Callable[[View, Any], Mapping[str, Any] | None] | None = None
+    what_if: Callable[[View, Any], WhatIf] | None = None
     """What the page's script needs in order to try other cutoffs and payoffs."""
 
 
@@ -234,7 +235,7 @@ class Document:
     methods: Sequence[str] = ()
     provenance: Mapping[str, str] = field(default_factory=dict)
     """The settings, the fingerprints and the version."""
-    what_if: Mapping[str, Any] | None = None
+    what_if: WhatIf | None = None
 
     @property
     def urgent(self) -> list[Finding]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cutline.analyses.decision.window import window_of
 from cutline.analyses.verdict.advice import advised_policy
 from cutline.core import formatting
 from cutline.core.metric import PROFIT, Metric, find_metric
@@ -13,22 +14,10 @@ from cutline.core.policy import Policy
 from cutline.core.words import the_score
 from cutline.render.palette import INK, MUTED, Pen, shortened
 from cutline.render.section import needs
-from cutline.render.view import View
 
 if TYPE_CHECKING:
     from cutline.render.canvas import Canvas
     from cutline.result import Evaluation
-
-
-_ZOOMS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
-
-
-def reach(view: View, result: Evaluation) -> float:
-    """How much of the axis to show. Where only a sliver of the rows is flagged, all that matters is near it."""
-    flagged = [float(policy.flag_rate) for policy in result.policies.values()]
-    if view.words.counts_passed or not any(flagged):
-        return 1.0
-    return next((zoom for zoom in _ZOOMS if zoom >= 5 * max(flagged)), 1.0)
 
 
 def ticks_of(metric: Metric) -> formatting.Style:
@@ -38,14 +27,15 @@ def ticks_of(metric: Metric) -> formatting.Style:
 def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
     """A metric at every cutoff, with each model's policy and the stretch that the limits forbid."""
     needs(result.scored, "scores")
-    view, end = canvas.view, reach(canvas.view, result)
-    canvas.x(view.heading(view.axis.name), span=(0, end))
+    view, window = canvas.view, window_of(canvas.view, result)
+    axis, (start, end) = window.axis, window.span
+    canvas.x(view.heading(axis.name), ticks_of(axis), window.span)
     seen = []
     for name in view.models:
         counts = result.models[name].stops.counts
-        x, y = view.axis(counts), metric(counts)
+        x, y = axis(counts), metric(counts)
         canvas.model(name, x, y)
-        seen.append(y[np.isfinite(y) & (x <= end)])
+        seen.append(y[np.isfinite(y) & (start <= x) & (x <= end)])
     chosen = result.chosen
     richer = chosen.policy if chosen and chosen.model == view.lead and not chosen.one_cutoff else None
     if richer and (height := richer.metrics[metric.name].value) is not None:
@@ -64,40 +54,40 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
     differ = result.feasible and len(view.models) > 1 and any(b.metric.needs_outcomes for b in result.settings.bounds)
     whose = f" for {shortened(view.labels[view.lead], 30)}" * differ
     whose = " without the capacity" if result.settings.capacity else whose
-    along, known = view.axis(lead.stops.counts), np.array(lead.stops.known or True)
+    along, known = axis(lead.stops.counts), np.array(lead.stops.known or True)
     barred = ~np.array(lead.stops.allowed) & known
     outside = f"{'one cutoff ' * bool(richer)}outside the limits{whose}"
     why = [outside] * bool(barred.any()) + ["too few outcomes"] * (not known.all())
     canvas.shade(along, barred | ~known, ", or ".join(why))
 
     def place(policy: Policy) -> tuple[float, float]:
-        return float(policy.metrics[view.axis.name]), float(policy.metrics[metric.name])
+        return float(policy.metrics[axis.name]), float(policy.metrics[metric.name])
 
     for name in view.models:
         if policy := result.models[name].policy:
             canvas.dots(*place(policy), view.pens[name], 8 if name == view.lead else 5.5)
-    if lead.best and lead.policy and place(lead.best) != place(lead.policy) and place(lead.best)[0] <= end:
+    if lead.best and lead.policy and place(lead.best) != place(lead.policy):
         canvas.dots(*place(lead.best), view.pens[view.lead], 6, hollow=True)
         canvas.key(
             f"best cutoff, {the_score(view.settings, view.lead, lead.best.cutoff, lead.cutoff_digits)}",
             view.pens[view.lead],
             "ring",
         )
-    if chosen and richer and place(richer)[0] <= end:
+    if chosen and richer:
         canvas.dots(*place(richer), Pen(INK), 8)
         canvas.key(shortened(chosen.name, 40), Pen(INK), "dot")
     if advised := advised_policy(result, view.lead):
         at = place(advised)[0]
         role = "nearest cutoff" if advised is lead.nearest else "cutoff" if advised is lead.best else "given"
         role = f"one {role}" if richer and advised is lead.best else role
-        told = (
-            f"{role} {the_score(view.settings, view.lead, advised.cutoff, lead.cutoff_digits)}: " if 0 < at < 1 else ""
-        )
+        cutoff = the_score(view.settings, view.lead, advised.cutoff, lead.cutoff_digits)
+        told = f"{role} {cutoff}: " if 0 < float(advised.flag_rate) < 1 else ""
         counted = view.words.passing if view.words.counts_passed else view.words.flagging
-        canvas.upright(at, f"{told}{formatting.percent(at)} {counted.done}")
+        canvas.upright(at, f"{told}{view.cell(axis.name, at).text} {counted.done}")
     label = view.heading(metric.name)
     alone = "; the lines leave out the capacity" * bool(result.settings.capacity)
-    return f"{label[0].upper()}{label[1:]} at every cutoff, on these rows{alone}"
+    which = "the cutoffs that matter" if window.zoomed else "every cutoff"
+    return f"{label[0].upper()}{label[1:]} at {which}, on these rows{alone}"
 
 
 def profit(canvas: Canvas, result: Evaluation) -> str:

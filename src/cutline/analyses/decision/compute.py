@@ -13,6 +13,7 @@ from cutline.analyses.base import Analysis, Fields, Model, Run
 from cutline.analyses.decision.cutoff_table import (
     CutoffTable,
     Strategy,
+    close_thresholds,
     measure_stops,
     measure_strategy,
     strategy_thresholds,
@@ -42,7 +43,7 @@ def _for_model(model: Model) -> Fields:
     fields: dict[str, Any] = {
         "at_cutoffs": tuple(given),
         "strategy": measure_strategy(tally, lines, settings),
-        "stops": measure_stops(tally, lines, settings),
+        "stops": measure_stops(tally, np.union1d(lines, close_thresholds(tally, model.thresholds)), settings),
         "tally": tally,
     }
     if model.search and model.chosen:
@@ -68,9 +69,12 @@ def _within_capacity(model: Model, strategy: Sequence[Strategy], stops: CutoffTa
     def fits(cutoff: float | None) -> bool:
         return bool(highest == NO_FLOOR or model.tally.direction.threshold(cutoff) > highest)
 
-    allowed = tuple(fine and fits(cutoff) for fine, cutoff in zip(stops.allowed, stops.cutoff, strict=True))
+    def fitting(allowed: Sequence[bool]) -> tuple[bool, ...]:
+        return tuple(fine and fits(cutoff) for fine, cutoff in zip(allowed, stops.cutoff, strict=True))
+
     lines = tuple(replace(line, allowed=line.allowed and fits(line.cutoff)) for line in strategy)
-    return {"strategy": lines, "stops": replace(stops, allowed=allowed)}
+    otherwise = stops.otherwise_allowed and fitting(stops.otherwise_allowed)
+    return {"strategy": lines, "stops": replace(stops, allowed=fitting(stops.allowed), otherwise_allowed=otherwise)}
 
 
 def flipped(table: ConfusionMatrix, cutoff: float | None, settings: Settings) -> Policy:

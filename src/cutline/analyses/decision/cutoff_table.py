@@ -11,11 +11,16 @@ from cutline.core.arrays import Floats
 from cutline.core.assurance import allowed_by_each
 from cutline.core.estimate import finite
 from cutline.core.frozen import FrozenMappings
-from cutline.core.metric import BY_AMOUNT, Counts, find_metric
+from cutline.core.limit import Limit
+from cutline.core.metric import BY_AMOUNT, LOSS_RATE, PROFIT, Counts, find_metric
+from cutline.core.privacy import APART, grain_for
 from cutline.core.settings import Settings
 from cutline.core.tally import Tally
 
 MOST_STOPS = 1000
+SLIVER = 0.1
+"""A rule that flags under this share of the rows gets finer lines and stops round it."""
+_CLOSE_STOPS = 200
 _RATES = ("approval_rate", "bad_rate", "flagged", "recall", "specificity", "precision")
 _FINER = (0.03, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0005, 0.0002, 0.0001)
 Values = tuple[float, ...]
@@ -38,6 +43,8 @@ class CutoffTable(FrozenMappings):
     """The rows without an outcome that it passes, if there are any."""
     known: tuple[bool, ...] | None = field(default=None, metadata={"omit_none": True})
     """Whether it keeps out of the unseen ranges of scores, if there are any."""
+    otherwise_allowed: tuple[bool, ...] | None = field(default=None, metadata={"omit_none": True})
+    """Whether it meets the limits that another payoff would not change, if there are any that it would."""
     amounts: Mapping[str, Values] = field(default_factory=dict)
     """The passed amounts of `Counts` by name, if an exposure was named or a metric by amount was asked for."""
 
@@ -80,10 +87,40 @@ class Strategy:
     """The `exposure`, and that of any passed rows without an outcome."""
 
 
-def allowed(tally: Tally, counts: Counts, settings: Settings) -> np.ndarray:
+def allowed(tally: Tally, counts: Counts, limits: Iterable[Limit]) -> np.ndarray:
     """Which of a tally's tables meet every limit."""
-    checks = allowed_by_each(settings.bounds, tally, counts)
+    checks = allowed_by_each(limits, tally, counts)
     return np.logical_and.reduce([np.ones(np.shape(counts.tp), bool), *checks])
+
+
+def follows_payoff(limit: Limit, settings: Settings) -> bool:
+    """Whether other payoffs would move the figure that a limit is on."""
+    if limit.metric is LOSS_RATE:
+        valuation = settings.valuation()
+        return not settings.lgd and valuation.loss == valuation.fn.times(-1)
+    return limit.metric is PROFIT
+
+
+def round_counts(flagged: float, row_weight: float) -> Floats:
+    """Round numbers of flagged rows, in even steps up to some three times as many as a rule flags."""
+    step = grain_for(max(3 * flagged / 20, APART * row_weight))
+    return step * np.arange(1, max(5, np.ceil(3 * flagged / step - 1e-9)) + 1)
+
+
+def _round_a_sliver(tally: Tally, marked: Floats) -> Floats:
+    """The weights to pass for those counts, if the `marked` thresholds flag only a sliver of the rows."""
+    weight = tally.total("weight")
+    flagged = weight - tally.at(marked).passed_weight.min(initial=weight)
+    if not 1e-12 * weight < flagged < SLIVER * weight:
+        return np.empty(0)
+    passed = weight - round_counts(flagged, weight / tally.total("rows"))
+    return passed[passed > 0]
+
+
+def close_thresholds(tally: Tally, marked: Floats) -> Floats:
+    """Further stops among the riskiest rows, where an even spread would leave too few."""
+    passed = _round_a_sliver(tally, marked)
+    return tally.spread(_CLOSE_STOPS, tally.around(passed[-1:])[0][0]) if passed.size else np.empty(0)
 
 
 def measure_stops(tally: Tally, marked: Floats, settings: Settings) -> CutoffTable:
@@ -105,12 +142,15 @@ def stops_of(tally: Tally, thresholds: Floats, cutoffs: Floats, settings: Settin
     table = tally.at(thresholds)
     tp, fp, fn, tn = map(_column, table.counts[:4])
     money = tuple(map(_column, table.money)) if settings.payoff else ()
-    feasible = tuple(allowed(tally, table.counts, settings).tolist())
+    feasible = tuple(allowed(tally, table.counts, settings.bounds).tolist())
+    fixed = [limit for limit in settings.bounds if not follows_payoff(limit, settings)]
+    otherwise = tuple(allowed(tally, table.counts, fixed).tolist()) if len(fixed) < len(settings.bounds) else None
     blank = _column(table.counts.unlabelled_passed) if table.unlabelled else None
     known = None if table.known is True else tuple(table.known.tolist())
     wanted = (settings.exposure or settings.amount_metrics) and table.valuation.unlabelled_priced
     amounts = {name: _column(own) for name, own in table.amounts.items() if name != "caught"} if wanted else {}
-    return CutoffTable(tuple(map(finite, cutoffs.tolist())), tp, fp, fn, tn, money, feasible, blank, known, amounts)
+    scores = tuple(map(finite, cutoffs.tolist()))
+    return CutoffTable(scores, tp, fp, fn, tn, money, feasible, blank, known, otherwise, amounts)
 
 
 def _column(values: Floats) -> Values:
@@ -119,11 +159,11 @@ def _column(values: Floats) -> Values:
 
 
 def strategy_thresholds(tally: Tally, marked: Floats) -> Floats:
-    """Every 5% of approval, finer steps near 100% for a rare event, and the `marked` thresholds."""
+    """Every 5% of approval, finer steps for a rare event or a sliver of flagged rows, and the `marked` thresholds."""
     rate = tally.whole.rate
     flagged = [*np.arange(20) / 20, *(share for share in _FINER if rate < 0.05 and share >= rate / 5)]
-    marked = np.append(marked, tally.seen.edges)
-    return np.union1d(tally.around((1 - np.array(flagged)) * tally.total("weight"))[1], tally.lowest_from(marked))
+    passed = np.append((1 - np.array(flagged)) * tally.total("weight"), _round_a_sliver(tally, marked))
+    return np.union1d(tally.around(passed)[1], tally.lowest_from(np.append(marked, tally.seen.edges)))
 
 
 def measure_strategy(tally: Tally, thresholds: Floats, settings: Settings) -> tuple[Strategy, ...]:
@@ -142,5 +182,5 @@ def measure_strategy(tally: Tally, thresholds: Floats, settings: Settings) -> tu
         counts.profit if settings.payoff else unknown,
     )
     fields: list[Any] = [map(finite, column) for column in (*columns, *by_amount.values())]
-    fields.insert(len(columns), allowed(tally, counts, settings).tolist())
+    fields.insert(len(columns), allowed(tally, counts, settings.bounds).tolist())
     return tuple(Strategy(*line) for line in zip(*fields, strict=True))

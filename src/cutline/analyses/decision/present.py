@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cutline.analyses.decision import charts
-from cutline.analyses.decision.cutoff_table import CutoffTable
+from cutline.analyses.decision.strategy import strategy, strategy_section
 from cutline.analyses.decision.what_if import what_if
 from cutline.analyses.ranking.charts import scores
 from cutline.analyses.verdict.advice import advised_policy, contenders
@@ -64,25 +63,6 @@ def _honest(policy: Policy) -> Row:
     }
 
 
-@table("scores", loss=MONEY)
-def strategy(result: Evaluation) -> Rows:
-    """The passed book at every 5% of approval, more finely for a rare event, and at the best and given cutoffs."""
-    for name, model in result.models.items():
-        for row in model.strategy:
-            found = {"model": name, **vars(row), "allowed": row.allowed if result.settings.limits else None}
-            own = (
-                model.policy
-                and not model.policy.capacity
-                and abs(row.approval_rate - float(model.policy.approval_rate)) < 1e-9
-            )
-            if model.policy and own:
-                found |= {
-                    "cutoff": model.policy.cutoff,
-                    "allowed": model.policy.feasible if model.policy.limits else None,
-                }
-            yield found
-
-
 def _at_the_cutoff(view: View, result: Evaluation) -> str:
     model, words, name = result.models[view.lead], view.words, view.labels[view.lead]
     if (policy := advised_policy(result, view.lead)) is None:
@@ -103,58 +83,6 @@ def _at_the_cutoff(view: View, result: Evaluation) -> str:
     shares += ", within the capacity" * bool(policy.capacity)
     cutoff = the_score(view.settings, view.lead, policy.cutoff, model.cutoff_digits)
     return f"At {cutoff}, {name} {words.flagging.does} {shares}."
-
-
-def _the_trade(view: View, result: Evaluation) -> str:
-    """What passing about ten points more would do or, where few are flagged, flagging twice as many."""
-    model, words = result.models[view.lead], view.words
-    if not model.strategy:
-        return ""
-    start = float(policy.approval_rate) if (policy := advised_policy(result, view.lead)) else 0.7
-    here = min(model.strategy, key=lambda row: abs(row.approval_rate - start))
-    aim = here.approval_rate + (0.1 if here.approval_rate < 0.9 else here.approval_rate - 1)
-    others = [row for row in model.strategy if row is not here and row.approval_rate]
-    if not others:
-        return ""
-    there = min(others, key=lambda row: abs(row.approval_rate - aim))
-    rates = [formatting.percent(row.bad_rate) for row in (here, there) if row.bad_rate is not None]
-    said = (
-        f"With {view.labels[view.lead]}, {words.passing.doing} {formatting.percent(there.approval_rate)} in place of "
-        f"{formatting.percent(here.approval_rate)} takes the {words.bad_rate} {'from' if len(rates) > 1 else 'to'} "
-        f"{' to '.join(rates)}"
-    )
-    if here.profit is not None and there.profit is not None:
-        said += (
-            f" and earns {formatting.money(abs(there.profit - here.profit))} "
-            f"{'more' if there.profit > here.profit else 'less'}"
-        )
-    said += " on the rows with an outcome" * bool(result.unlabelled)
-    return f"{said}{', outside the limits' * (not there.allowed)}."
-
-
-def _the_choice(result: Evaluation) -> str:
-    """How firm the recommended cutoff is, and how far its apparent profit overstates."""
-    model = result.models.get(result.recommended or "")
-    if model is None or model.best is None:
-        return ""
-    best, (low, high) = model.best, model.best.cutoff_range
-    start, top = (the_score(result.settings, result.recommended, cutoff, model.cutoff_digits) for cutoff in (low, high))
-    top = "any higher one" if high is None else top
-    beyond = ", though some miss a limit on these rows" * (
-        not best.capacity and _range_breaks_limit(model.stops, low, high)
-    )
-    text = f"Cutoffs from {start} to {top} cannot be told from the best{beyond}." * (low != high)
-    apparent, honest = formatting.money(best.profit.value), formatting.money(best.honest_profit.value)
-    if apparent != honest:
-        text += (
-            f" On these very rows the best earns {apparent}; the honest {honest} allows for having tuned it on them."
-        )
-    return text.strip()
-
-
-def _range_breaks_limit(stops: CutoffTable, low: float | None, high: float | None) -> bool:
-    ends = [math.inf if cutoff is None else cutoff for cutoff in (low, high, *stops.cutoff)]
-    return any(ends[0] <= at <= ends[1] and not fine for at, fine in zip(ends[2:], stops.allowed, strict=True))
 
 
 KEY_RATES = ("accuracy", "precision", "recall", "specificity", "f1", "mcc")
@@ -208,30 +136,8 @@ def _other_side(view: View, result: Evaluation) -> Iterator[Section]:
         yield Section(title, "", grids=view.sideways(_FLIPPED, rows, [*CELLS, *every]), summary=summary, asked_for=True)
 
 
-def _strategy(view: View, result: Evaluation) -> Iterator[Section]:
-    if not (result.scored and result.both_classes and (lead := _the_trade(view, result))):
-        return
-    rows = []
-    for row in view.rows(strategy):
-        policy = None if result.settings.capacity else advised_policy(result, row["model"])
-        gap = abs(row["approval_rate"] - float(policy.approval_rate)) if policy else 1.0
-        if gap < 1e-9:
-            rows.append(row | {"tone": "chosen"})
-        elif gap > 0.001:  # any closer, and it would look like the policy's row twice
-            rows.append(row | {"tone": "aside" if row["allowed"] is False else ""})
-    amounts = ("bad_rate_by_amount", "exposure") if view.words.counts_passed else ("value_recall",)
-    asked = (metric.name for metric in result.settings.amount_metrics)
-    keys = ("cutoff", "approval_rate", *view.words.rates, *amounts, *asked, "loss", "profit", "allowed")
-    note = "These are apparent figures, for these rows."
-    note += " Each is for a cutoff alone, with no capacity to hold it back." * bool(result.settings.capacity)
-    grids = view.grid_each(strategy, keys, "Cutoffs of", rows=rows, note=note)
-    choice = _the_choice(result)
-    advised = result.chosen is None or result.chosen.one_cutoff
-    yield Section("Strategy", lead, grids=grids, note=choice, summary=[choice] * advised)
-
-
 PRESENTATION = Presentation(
-    sections=(_at_each_policy, _other_side, _strategy),
+    sections=(_at_each_policy, _other_side, strategy_section),
     tables=(models, policies, strategy),
     charts=(charts.profit, charts.metric, charts.earnings, charts.rates),
     what_if=what_if,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -71,7 +72,11 @@ def with_amounts_apart(model: Model, policies: Fields) -> Fields:
 
 def anonymised(result: Evaluation) -> Evaluation:
     grains = grains_of(result)
-    return result._with_models(lambda model: _thinned(result, model, grains))
+    options = tuple(
+        replace(option, money=tuple(_rounded_cells(option.money, option.policy.cells, grains, keep_total=True)))
+        for option in result.options
+    )
+    return replace(result._with_models(lambda model: _thinned(result, model, grains)), options=options)
 
 
 def _thinned(result: Evaluation, model: ModelResult, grains: Grains) -> ModelResult:
@@ -119,14 +124,19 @@ def _thinned(result: Evaluation, model: ModelResult, grains: Grains) -> ModelRes
 
 
 def _money(stops: CutoffTable, stop: int, grains: Grains | None, *, keep_total: bool) -> list[float]:
-    """What each cell earns at a stop. To keep the total, the fullest of the rounded cells takes up the rounding."""
-    exact = [cell[stop] for cell in stops.money]
-    if grains is None or not grains.profit:
-        return exact
+    """What each cell earns at a stop."""
+    exact, counts = [cell[stop] for cell in stops.money], [getattr(stops, cell)[stop] for cell in CELLS]
+    return exact if grains is None else _rounded_cells(exact, counts, grains, keep_total=keep_total)
+
+
+def _rounded_cells(exact: Sequence[float], counts: Sequence[float], grains: Grains, *, keep_total: bool) -> list[float]:
+    """To keep the total, the fullest of the rounded cells takes up the rounding."""
+    if not (exact and grains.profit):
+        return list(exact)
     shown = list(map(rounded, exact, grains.cells))
     if keep_total:
-        counts = [getattr(stops, cell)[stop] if grain else -1 for cell, grain in zip(CELLS, grains.cells, strict=True)]
-        shown[int(np.argmax(counts))] += sum(exact) - sum(shown)
+        fullness = [count if grain else -1 for count, grain in zip(counts, grains.cells, strict=True)]
+        shown[int(np.argmax(fullness))] += sum(exact) - sum(shown)
     return shown
 
 

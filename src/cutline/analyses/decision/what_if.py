@@ -1,97 +1,176 @@
-"""What the page's script needs in order to try other cutoffs and payoffs: sums at each stop, and no row."""
+"""The what-if of an evaluation: each model's stops and the advised rule, ready to be priced anew."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cutline.analyses.decision.charts import reach
+from cutline.analyses.decision.cutoff_table import follows_payoff
+from cutline.analyses.decision.payoff_inputs import inputs_of, worth_of
+from cutline.analyses.decision.window import window_of
 from cutline.analyses.verdict.advice import advised_policy
-from cutline.core.metric import find_metric
+from cutline.core.metric import LOSS_RATE, PROFIT, find_metric
 from cutline.core.payoff import CELLS, Payoff
 from cutline.core.policy import Policy
-from cutline.core.words import formula, the_score, words_for
+from cutline.core.settings import Settings
+from cutline.core.words import the_score
+from cutline.render.palette import INK
 from cutline.render.view import View
+from cutline.render.what_if import MoneyLimit, Reading, Stops, WhatIf
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation, ModelResult
 
 
-RATES = ("approval_rate", "bad_rate", "flag_rate", "recall", "precision", "specificity", "accuracy")
+READINGS = ("approval_rate", "bad_rate", "flagged", "flag_rate", "recall", "precision", "specificity", "accuracy")
 _ALL_STOPS = 2000
 """Shared among the models, which keeps the page small."""
 
 
-def what_if(view: View, result: Evaluation) -> dict[str, Any] | None:
-    """None under a capacity, since the stops are of cutoffs alone."""
+def what_if(view: View, result: Evaluation) -> WhatIf:
+    settings, words, window = result.settings, view.words, window_of(view, result)
+    hidden = ["flagged", "flag_rate"] if words.counts_passed else ["approval_rate", "bad_rate"]
+    beside_profit = "accuracy"
+    if window.zoomed:  # nearly every decision is then right, whatever the cutoff
+        hidden += [key for key in ("accuracy", "specificity") if key not in words.rates]
+        beside_profit = "bad_rate" if words.counts_passed else "recall"
+    rule = _rule(result)
+    return WhatIf(
+        inputs=inputs_of(settings.payoff or Payoff(), words),
+        limits=[MoneyLimit(b.metric.name, b.sign, b.bound) for b in settings.bounds if follows_payoff(b, settings)],
+        models=[_model(view, result, name) for name in view.models],
+        lead=view.models.index(view.lead),
+        rule=rule,
+        axis=Reading(window.axis.name, view.heading(window.axis.name)),
+        window=window.span if window.zoomed else None,
+        readings=[Reading(key, view.heading(key)) for key in READINGS if key not in hidden],
+        beside_profit=Reading(beside_profit, view.heading(beside_profit)),
+        events=words.events,
+        others=words.others,
+        passing=words.passing,
+        flagging=words.flagging,
+        note=_note(view, result, rule),
+    )
+
+
+def _note(view: View, result: Evaluation, rule: Stops | None) -> str:
+    words = view.words
+    said = [
+        "These are apparent figures for these rows, with money rounded where it would single out a case. "
+        "A cutoff picked by looking at them should do a little worse on new rows."
+    ]
+    if result.unlabelled:
+        said.append(
+            f"Rows with no outcome count only in the share {words.passing.done} or {words.flagging.done}, "
+            "and the slider stops where too few outcomes are known."
+        )
+    if rule:
+        said.append(
+            f"Reset shows the rule {rule.label}, which keeps its decisions under any payoff. "
+            "The slider tries one cutoff in its place."
+        )
+    elif result.chosen and not result.chosen.is_a_stop:
+        said.append(f"The slider moves one cutoff, which is not the advice: that is {result.chosen.name}.")
     if result.settings.capacity:
+        said.append("No capacity holds that cutoff back: it is outside the limits if it ever needs more.")
+    return " ".join(said)
+
+
+def _amounts(settings: Settings, counts: Mapping[str, Any], money: Any) -> dict[str, Any]:
+    """For each cell that earns by the row, the sum that its rate multiplies."""
+    amounts = {}
+    for cell, earned in zip(CELLS, money, strict=False):
+        worth = worth_of(settings.payoff or Payoff(), cell)
+        if worth.amount is not None:
+            amounts[cell] = (np.array(earned) - worth.fixed * np.array(counts[cell])) / worth.scale
+    return amounts
+
+
+def _rule(result: Evaluation) -> Stops | None:
+    """None where a stop is the advice, or where the result does not say what each cell earns."""
+    chosen, settings = result.chosen, result.settings
+    if chosen is None or chosen.is_a_stop or not chosen.policy.known or (settings.payoff and not chosen.money):
         return None
-    payoff, words = result.settings.payoff or Payoff(), words_for(result.settings)
-    per_row = [cell for cell in CELLS if isinstance(getattr(payoff, cell), str)]
-    hidden = ("flag_rate",) if view.words.counts_passed else ("approval_rate", "bad_rate")
-    return {
-        "words": {
-            "events": words.events,
-            "others": words.others,
-            "passing": vars(words.passing),
-            "flagging": vars(words.flagging),
-        },
-        "axis": {"metric": view.axis.name, "label": view.heading(view.axis.name), "reach": reach(view, result)},
-        "rates": [{"metric": key, "label": view.heading(key)} for key in RATES if key not in hidden],
-        "cells": {
-            cell: {"label": words.cells[cell], "start": 1, "of": formula(getattr(payoff, cell))}
-            if cell in per_row
-            else {"label": words.cells[cell], "start": getattr(payoff, cell), "of": None}
-            for cell in CELLS
-        },
-        "unlabelled": bool(result.unlabelled),
-        "advice": chosen.name if (chosen := result.chosen) and chosen.model and not chosen.one_cutoff else None,
-        "lead": view.models.index(view.lead),
-        "models": [_model(view, result, name, per_row) for name in view.models],
-    }
+    policy = chosen.policy
+    counts = {cell: [getattr(policy, cell)] for cell in CELLS}
+    money = [[earned] for earned in chosen.money]
+    checks = zip(settings.bounds, policy.limits, strict=True)
+    otherwise = all(check.met for limit, check in checks if not follows_payoff(limit, settings))
+    loss_rate = policy.metrics[LOSS_RATE.name].value
+    return Stops(
+        label=chosen.name,
+        colour=INK,
+        counts=counts,
+        amounts={cell: own.tolist() for cell, own in _amounts(settings, counts, money).items()},
+        allowed=[int(policy.feasible)],
+        otherwise_allowed=[int(otherwise and (policy.capacity is None or policy.capacity.met))],
+        exposure=[-money[2][0] / loss_rate if money and loss_rate else 1.0],
+        unlabelled_flagged=[policy.unlabelled_flagged],
+        unlabelled_passed=[policy.unlabelled_passed],
+        cost=sum(chosen.money) - float(policy.profit) if chosen.kind == "follow_up" else 0.0,
+    )
 
 
-def _model(view: View, result: Evaluation, name: str, per_row: list[str]) -> dict[str, Any]:
-    model, scored = result.models[name], name in result.scored
-    stops = model.stops
-    first = advised_policy(result, name) or model.policy
-    marked = _marked(model, first) if scored else [1]
-    spread = np.linspace(0, len(stops.cutoff) - 1, _ALL_STOPS // len(view.models)).round().astype(int)
+def _model(view: View, result: Evaluation, name: str) -> Stops:
+    model, settings = result.models[name], result.settings
+    stops, counts = model.stops, model.stops.counts
     known = np.flatnonzero(stops.known or np.ones(len(stops.cutoff)))
-    marked = np.clip([*marked, known[0], known[-1]], known[0], known[-1]).tolist()
-    kept = np.intersect1d(np.union1d(spread, marked), known)[
-        :: 1 if view.words.counts_passed else -1
-    ].tolist()  # along the axis
 
-    cutoffs = dict(enumerate(stops.cutoff))
-    for stop, policy in reversed(list(zip(marked, filter(None, (first, model.policy)), strict=False))):
-        if policy.known:  # a given cutoff may fall between two scores
-            cutoffs[stop] = policy.cutoff
+    def stop_of(flagged: float) -> int:
+        return int(known[np.abs(counts.flagged[known] - flagged).argmin()])
 
-    def column(values: tuple[float, ...]) -> list[float]:
-        return [v if isinstance(v, int) else float(f"{v:.10g}") for v in map(values.__getitem__, kept)]
+    policies = _policies(result, name)
+    own = [stop_of(float(policy.flagged)) for policy in policies] or [int(known[known.size // 2])]
+    lines = [stop_of(line.flagged) for line in model.strategy]
+    spread = np.linspace(0, len(stops.cutoff) - 1, _ALL_STOPS // len(view.models)).round().astype(int)
+    kept = np.intersect1d([*spread, *own, *lines, *_peaks(model), known[0], known[-1]], known).tolist()
+    if not view.words.counts_passed:
+        kept.reverse()
 
-    return {
-        "label": view.labels[name],
-        "colour": view.pens[name].colour,
-        "safer": name in result.settings.higher_is_safer,
-        "start": kept.index(marked[0]),
-        "cutoff": [the_score(result.settings, name, cutoffs[stop], model.cutoff_digits) for stop in kept]
-        if scored
-        else None,
-        "counts": {cell: column(getattr(stops, cell)) for cell in CELLS},
-        "unlabelled": stops.unlabelled_passed
-        and {"passed": column(stops.unlabelled_passed), "all": stops.unlabelled_passed[-1]},
-        "money": {cell: column(stops.money[CELLS.index(cell)]) for cell in per_row},
-        "allowed": [int(stops.allowed[stop]) for stop in kept],
-    }
+    def column(values: Any) -> list[float]:
+        """In as few characters as will do."""
+        return [int(v) if v.is_integer() else float(f"{v:.10g}") for v in np.array(values, float)[kept].tolist()]
+
+    found = Stops(
+        label=view.labels[name],
+        colour=view.pens[name].colour,
+        counts={cell: column(getattr(stops, cell)) for cell in CELLS},
+        amounts={cell: column(sums) for cell, sums in _amounts(settings, vars(stops), stops.money).items()},
+        allowed=[int(stops.allowed[stop]) for stop in kept],
+        upward="riskier" if name in settings.levels else "more",
+        safer=name in settings.higher_is_safer,
+        start=kept.index(own[0]),
+        lines=sorted({kept.index(stop) for stop in lines}),
+    )
+    if name in result.scored:
+        cutoffs = dict(enumerate(stops.cutoff))
+        for stop, policy in reversed(list(zip(own, policies, strict=False))):
+            if policy.known and not policy.capacity and policy.cutoff is not None:  # it may fall between two scores
+                cutoffs[stop] = policy.cutoff
+        found = replace(found, cutoffs=[the_score(settings, name, cutoffs[stop], model.cutoff_digits) for stop in kept])
+    if model.best and settings.objective is PROFIT and not settings.capacity:
+        found = replace(found, best=kept.index(stop_of(float(model.best.flagged))))
+    if stops.unlabelled_passed:
+        flagged, passed = column(counts.unlabelled_flagged), column(counts.unlabelled_passed)
+        found = replace(found, unlabelled_flagged=flagged, unlabelled_passed=passed)
+    if stops.otherwise_allowed:
+        found = replace(found, otherwise_allowed=[int(stops.otherwise_allowed[stop]) for stop in kept])
+    if stops.amounts and LOSS_RATE in settings.amount_metrics:
+        found = replace(found, exposure=column(counts.missed + counts.cleared))
+    return found
 
 
-def _marked(model: ModelResult, first: Policy | None) -> list[int]:
-    """The stops that thinning must keep: the policies', the one to start from first, and the peaks."""
-    counts = model.stops.counts
-    policies = filter(None, (first, model.policy, model.best, *model.at_cutoffs[:20]))
-    own = [np.abs(counts.flagged - float(policy.flagged)).argmin() for policy in policies]
-    peaks = [np.nan_to_num(find_metric(name)(counts), nan=-np.inf).argmax() for name in ("accuracy", "profit")]
-    return [int(stop) for stop in (*(own or [len(counts.tp) // 2]), *peaks)]
+def _policies(result: Evaluation, name: str) -> list[Policy]:
+    """A model's stated policies, the one to start from first."""
+    model, chosen = result.models[name], result.chosen
+    everyone = chosen.policy if chosen and chosen.model is None and name == result.recommended else None
+    found = (everyone, advised_policy(result, name), model.policy, model.best, *model.at_cutoffs[:20])
+    return [policy for policy in found if policy]
+
+
+def _peaks(model: ModelResult) -> list[int]:
+    metrics = (find_metric("accuracy"), PROFIT)
+    return [int(np.nan_to_num(metric(model.stops.counts), nan=-np.inf).argmax()) for metric in metrics]

@@ -54,7 +54,7 @@ def _decide(run: Run) -> Run:
     contest.prepare((decision, each) for each in rivals if decision)
 
     def option(each: Candidate) -> Option:
-        return Option(
+        found = Option(
             name=each.name,
             model=each.model,
             kind=each.kind,
@@ -70,6 +70,9 @@ def _decide(run: Run) -> Run:
             gain_over_decision=contest.gain(decision, each, at_limits=True) if decision and each in rivals else None,
             groups=each.groups,
         )
+        if found.is_a_stop or each.policy.profit.value is None:
+            return found
+        return replace(found, money=tuple(map(float, each.judged.table.money)))
 
     kind = decision.kind if decision else None if settings.objective else "given"
     peers = {name: counterpart(found, kind, name) for name in run.models if kind}

@@ -59,6 +59,8 @@ class Option:
         For a richer rule, over its own model's best single cutoff.
     gain_over_decision : Estimate or None
         For any other feasible option, over the recommended one. Its interval also allows for luck at the limits.
+    money : tuple of float
+        For a rule that is more than one cutoff, what its rows in tp, fp, fn and tn earn, rounded. Otherwise empty.
     groups : tuple of GroupCutoff
         For cutoffs by group, each group that has its own.
     holdout : Confirmation or None
@@ -76,12 +78,18 @@ class Option:
     gain: Estimate
     gain_over_cutoff: Estimate | None = None
     gain_over_decision: Estimate | None = None
+    money: tuple[float, ...] = field(default=(), repr=False)
     groups: tuple[GroupCutoff, ...] = field(default=(), repr=False)
     holdout: Confirmation | None = None
 
     @property
     def one_cutoff(self) -> bool:
         return self.kind in ("given", "cutoff") and not isinstance(self.rule, GroupRule)
+
+    @property
+    def is_a_stop(self) -> bool:
+        """Whether it splits the rows as some cutoff alone does."""
+        return (self.one_cutoff or self.model is None) and self.policy.capacity is None
 
 
 def counterpart(options: Iterable[Listed], kind: Kind, model: str) -> Listed | None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cutline.analyses.decision.curves import CURVES, curve
+from cutline.analyses.decision.window import window_of
 from cutline.core import formatting
 from cutline.core.arrays import Floats
 from cutline.core.metric import Counts, find_metric
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _BINS = 40
 _TAIL = 0.01
+_CORNER = 0.1
 _SPREAD = f"a score that varies over {2 * APART} rows or more"
 
 
@@ -31,33 +33,43 @@ def _can_rank(canvas: Canvas, result: Evaluation) -> None:
     needs(any(len(result.models[name].stops.cutoff) > 2 for name in canvas.view.models), _SPREAD)
 
 
-def _curves(canvas: Canvas, result: Evaluation, name: str, labels: tuple[str, str]) -> None:
+def _curves(canvas: Canvas, result: Evaluation, name: str, labels: tuple[str, str], end: float = 1.0) -> None:
+    """Each model's curve, as far along as `end`."""
     _can_rank(canvas, result)
-    view, (across, up) = canvas.view, CURVES[name]
+    view, (across, up), top = canvas.view, CURVES[name], 0.0
     for each in view.models:
         model = result.models[each]
         points = curve(model.stops, name, result.settings.beta)
         canvas.model(each, points[across], points[up])
+        top = max(top, np.nanmax(points[up][: np.searchsorted(points[across], end, "right") + 1], initial=0))
         if policy := model.policy:
             x, y = (float(find_metric(key)(Counts(*np.array(policy.cells, float)))) for key in (across, up))
-            canvas.dots(x, y, view.pens[each], 7 if each == view.lead else 5.5)
+            if x <= end:
+                canvas.dots(x, y, view.pens[each], 7 if each == view.lead else 5.5)
     if result.policies:
         canvas.key("at the cutoff", Pen(INK), "dot")
-    canvas.x(labels[0], span=(0, 1))
-    canvas.y(labels[1], span=(0, min(1.02, canvas.ax.get_ylim()[1])))
+    canvas.x(labels[0], span=(0, end))
+    canvas.y(labels[1], span=(0, min(1.02, 1.08 * top or 1)))
 
 
-def _diagonal(canvas: Canvas) -> None:
+def _against_chance(canvas: Canvas, result: Evaluation, name: str, labels: tuple[str, str]) -> float:
+    """The whole curve or, where the rules flag so few that it would hide them, its start. Gives how far it runs."""
+    reach = window_of(canvas.view, result).reach
+    end = reach if reach <= _CORNER and not result.unlabelled else 1.0
+    _curves(canvas, result, name, labels, end)
     canvas.guide([0, 1], [0, 1])
-    canvas.note("chance", (0.6, 0.6), (4, -2))
+    if end < 1:
+        canvas.note("chance", (end, end), (-2, 3))
+    else:
+        canvas.note("chance", (0.6, 0.6), (4, -2))
+    return end
 
 
 def roc(canvas: Canvas, result: Evaluation) -> str:
     """The ROC curve: recall against the false positive rate."""
     cells = canvas.view.words.cells
-    _curves(canvas, result, "roc", (f"{cells['fp']} (false positive rate)", f"{cells['tp']} (recall)"))
-    _diagonal(canvas)
-    return "ROC curve"
+    end = _against_chance(canvas, result, "roc", (f"{cells['fp']} (false positive rate)", f"{cells['tp']} (recall)"))
+    return "ROC curve" if end == 1 else f"ROC curve, up to a false positive rate of {formatting.percent(end)}"
 
 
 def precision_recall(canvas: Canvas, result: Evaluation) -> str:
@@ -72,9 +84,13 @@ def precision_recall(canvas: Canvas, result: Evaluation) -> str:
 def gains(canvas: Canvas, result: Evaluation) -> str:
     """The cumulative gains curve: the share of events caught against the share of rows flagged."""
     words = canvas.view.words
-    _curves(canvas, result, "gains", (f"share {words.flagging.done}, riskiest first", f"{words.events} caught"))
-    _diagonal(canvas)
-    return "Cumulative gains"
+    labels = f"share {words.flagging.done}, riskiest first", f"{words.events} caught"
+    end = _against_chance(canvas, result, "gains", labels)
+    if end == 1:
+        return "Cumulative gains"
+    rows = window_of(canvas.view, result).rows
+    canvas.x_counts(f"{words.flagging.done}, riskiest first", rows)
+    return f"Cumulative gains, over the riskiest {formatting.count(end * rows)} of {formatting.count(rows)}"
 
 
 def ks(canvas: Canvas, result: Evaluation) -> str:

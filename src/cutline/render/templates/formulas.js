@@ -1,4 +1,4 @@
-// The formulas and number styles that the page repeats from core/metric.py and core/figures.py.
+// The formulas and number styles that the page repeats from core/metric.py, core/limit.py and core/formatting.py.
 // The tests hold the two sides to the same answers.
 "use strict";
 
@@ -10,12 +10,18 @@ const passed = (c) => c.fn + c.tn + (c.unlabelled_passed ?? 0);
 const metrics = {
   approval_rate: (c) => passed(c) / (passed(c) + flagged(c)),
   bad_rate: (c) => c.fn / (c.fn + c.tn),
+  flagged,
   flag_rate: (c) => flagged(c) / (passed(c) + flagged(c)),
   recall: (c) => c.tp / (c.tp + c.fn),
   precision: (c) => c.tp / (c.tp + c.fp),
   specificity: (c) => c.tn / (c.fp + c.tn),
   accuracy: (c) => (c.tp + c.tn) / total(c),
 };
+
+function allows({ sign, bound }, value) {
+  const rounding = 1e-12 * Math.max(1, Math.abs(bound));
+  return (sign[0] === ">" ? value - bound : bound - value) >= (sign.includes("=") ? -rounding : rounding);
+}
 
 // Python rounds the exact binary value, and a true tie to the even digit.
 function fixed(value, digits) {
@@ -45,7 +51,7 @@ const figures = {
     if (!Number.isFinite(value)) return "n/a";
     const margin = 100 * Math.min(Math.abs(value), Math.abs(1 - value));
     if (margin < 1e-9) return `${fixed(Math.abs(100 * value), 0)}%`;
-    const digits = Math.max(1, (Math.abs(value) < 0.5) - Math.floor(Math.log10(margin)));
+    const digits = Math.max(1, 1 - Math.floor(Math.log10(margin) + 1e-9));
     return `${fixed(100 * value, Math.min(8, digits)).replaceAll(",", "")}%`;
   },
 };

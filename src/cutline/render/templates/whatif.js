@@ -1,149 +1,173 @@
 // The what-if: reads the slider and the payoffs, and redraws everything that follows from them.
+// render/what_if.py describes the data.
 
 const data = JSON.parse(document.getElementById("stops").textContent);
 const element = (id) => document.getElementById(id);
+const box = (input) => element(`worth-${input.key}`);
 const slider = element("cutoff");
 const picker = element("model");
-const byCell = (value) => Object.fromEntries(CELLS.map((cell) => [cell, value(cell)]));
-const acting = data.axis.metric === "approval_rate" ? data.words.passing : data.words.flagging;
 const STRIDES = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
-let position = 0; // the index of the stop on show
+let position = 0; // the index of the stop on show, or null for the rule that is none of them
 
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
+const styleOf = (metric) => (metric === "flagged" ? figures.count : figures.percent);
+const asTyped = (input) => Number((input.value * (input.percent ? 100 : 1)).toPrecision(12));
+const edited = () => data.inputs.some((input) => box(input).valueAsNumber !== asTyped(input));
 
-// Every stop of a model. A fixed payoff multiplies a cell's count, and a per-row one the money in it.
-function priced(model) {
-  const worth = byCell((cell) => element(`worth-${cell}`).valueAsNumber || 0);
-  return model.allowed.map((allowed, index) => {
-    const counts = byCell((cell) => model.counts[cell][index]);
-    counts.unlabelled_passed = model.unlabelled?.passed[index] ?? 0;
-    counts.unlabelled_flagged = (model.unlabelled?.all ?? 0) - counts.unlabelled_passed;
-    const money = byCell((cell) => worth[cell] * (model.money[cell] ?? model.counts[cell])[index]);
-    const share = metrics[data.axis.metric](counts);
-    return { index, allowed, counts, money, share, profit: total(money), accuracy: metrics.accuracy(counts) };
+// An empty box has no value, and so neither has any sum that it goes into.
+function typed(input) {
+  return box(input).validity.valid ? box(input).valueAsNumber / (input.percent ? 100 : 1) : NaN;
+}
+
+// Every stop under the payoffs as they stand. The stated ones keep their stated verdict, since money may be rounded.
+function priced(stops) {
+  const worths = data.inputs.map((input) => input.sign * typed(input));
+  const moved = data.limits.length > 0 && edited() && !worths.some(Number.isNaN);
+  return stops.allowed.map((allowed, index) => {
+    const counts = Object.fromEntries(CELLS.map((cell) => [cell, stops.counts[cell][index]]));
+    counts.unlabelled_passed = stops.unlabelled_passed?.[index];
+    counts.unlabelled_flagged = stops.unlabelled_flagged?.[index];
+    const money = { tp: 0, fp: 0, fn: 0, tn: 0 };
+    data.inputs.forEach((input, place) => {
+      for (const cell of input.cells) money[cell] += worths[place] * (input.of ? stops.amounts : stops.counts)[cell][index];
+    });
+    const stop = { index, allowed, counts, money, profit: total(money) - stops.cost };
+    stop.at = metrics[data.axis.metric](counts);
+    stop.beside = metrics[data.beside_profit.metric](counts);
+    if (moved) {
+      const values = { profit: stop.profit, loss_rate: -money.fn / stops.exposure?.[index] };
+      const met = data.limits.every((limit) => allows(limit, values[limit.metric]));
+      stop.allowed = met && (stops.otherwise_allowed ?? stops.allowed)[index];
+    }
+    return stop;
   });
 }
 
 // Among equals, the stop that flags fewest wins.
 function peak(stops, key) {
   const ahead = (a, b) => a[key] - b[key] || flagged(b.counts) - flagged(a.counts);
-  return stops.reduce((best, stop) => (ahead(stop, best) > 0 ? stop : best));
+  return stops.reduce((best, stop) => (ahead(stop, best) > 0 ? stop : best), stops[0]);
 }
 
-function rule(model, { index, counts }) {
-  const { passing, flagging } = data.words;
-  if (flagged(counts) === 0) return `${capital(passing.do)} everyone.`;
-  if (passed(counts) === 0) return `${capital(flagging.do)} everyone.`;
-  if (!model.cutoff) return `Decide as in ${model.label}.`;
-  return `${capital((model.safer ? passing : flagging).do)} when ${model.label} is ${model.cutoff[index]} or more.`;
+// All that is on show. `best` is the most profitable stop within the limits, if any is.
+function state() {
+  const model = data.models[picker.selectedIndex];
+  const stops = priced(model);
+  const rule = data.rule && priced(data.rule)[0];
+  const blank = data.inputs.find((input) => !box(input).validity.valid);
+  const paid = !blank && stops.some((stop) => stop.profit !== 0);
+  const best = model.best === null || edited() ? peak(stops.filter((stop) => stop.allowed), "profit") : stops[model.best];
+  return { model, stops, rule, blank, paid, best: paid ? best : undefined, now: position === null ? rule : stops[position] };
 }
 
-function lesson(stops, paid) {
-  const [accurate, rich] = [peak(stops, "accuracy"), peak(stops, "profit")];
-  const at = (stop) => `${figures.percent(stop.share)} ${acting.done}`;
-  if (!paid) return `Accuracy peaks at ${at(accurate)}. Enter what each outcome is worth, and see where profit peaks.`;
-  if (accurate.profit === rich.profit) return `With these payoffs, accuracy and profit both peak at ${at(accurate)}.`;
+function instruction({ model, now, rule }) {
+  const { passing, flagging } = data;
+  if (now === rule) return `Follow the rule ${data.rule.label}.`;
+  if (flagged(now.counts) === 0) return `${capital(passing.do)} everyone.`;
+  if (passed(now.counts) === 0) return `${capital(flagging.do)} everyone.`;
+  if (!model.cutoffs) return `Decide as in ${model.label}.`;
+  const verb = model.safer ? passing : flagging;
+  return `${capital(verb.do)} when ${model.label} is ${model.cutoffs[now.index]} or ${model.upward}.`;
+}
+
+function where(stop) {
+  const acting = data.axis.metric === "approval_rate" ? data.passing : data.flagging;
+  return `${styleOf(data.axis.metric)(stop.at)} ${acting.done}`;
+}
+
+function lesson({ stops, rule, blank, paid, best }) {
+  if (blank) return `Enter a number${blank.of ? ", 0 or more," : ""} for “${blank.label}” to see the profit.`;
+  const accurate = data.beside_profit.metric === "accuracy" && peak(stops, "beside");
+  if (!paid) {
+    const known = accurate ? `Accuracy peaks at ${where(accurate)}. ` : "";
+    return `${known}Enter what each outcome is worth, and see where profit peaks.`;
+  }
+  if (rule) {
+    const earns = `On these rows the rule earns ${figures.money(rule.profit)}${rule.allowed ? "" : ", outside the limits"}.`;
+    if (!best) return `${earns} No single cutoff meets the limits.`;
+    const within = stops.every((stop) => stop.allowed) ? "" : " within the limits";
+    return `${earns} The best single cutoff${within} earns ${figures.money(best.profit)}, at ${where(best)}.`;
+  }
+  const free = peak(stops, "profit");
+  if (!best) return `No cutoff meets the limits. Without them, profit peaks at ${where(free)}.`;
+  if (!free.allowed && free.profit > best.profit) {
+    const more = figures.money(free.profit - best.profit);
+    return `Within the limits, profit peaks at ${where(best)}. Without them it peaks ${more} higher, at ${where(free)}.`;
+  }
+  if (!accurate) return `Profit peaks at ${where(best)}.`;
+  if (accurate.profit >= best.profit) return `With these payoffs, accuracy and profit both peak at ${where(accurate)}.`;
   return (
-    `Profit peaks at ${at(rich)}${rich.allowed ? "" : ", outside the limits,"} and accuracy at ${at(accurate)}. ` +
+    `Profit peaks at ${where(best)} and accuracy at ${where(accurate)}. ` +
     `Accuracy counts every mistake alike, whatever it costs, so following it would give up ` +
-    `${figures.money(rich.profit - accurate.profit)}.`
+    `${figures.money(best.profit - accurate.profit)}.`
   );
 }
 
-const WIDTH = 340, PANEL = 104, SIDE = 6;
-const across = (share) => SIDE + (share / slider.max) * (WIDTH - 2 * SIDE);
-
-function draw(tag, attributes, text = "") {
-  const shape = document.createElementNS(element("peaks").namespaceURI, tag);
-  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
-  shape.textContent = text;
-  element("peaks").append(shape);
+// The ends of the axis. A window grows as far as it must to hold the peak and the stop on show.
+function span({ stops, now, best }) {
+  const whole = data.axis.metric === "flagged" ? flagged(now.counts) + passed(now.counts) : 1;
+  if (!data.window || element("whole").checked) return [0, whole];
+  let [low, high] = data.window;
+  const hold = (at, room) => {
+    if (at < low) low = Math.max(0, at - room * (high - at));
+    if (at > high) high = Math.min(whole, at + room * (at - low));
+  };
+  if (best) hold(best.at, 0.25);
+  hold(now.at, 0);
+  return [low, high];
 }
 
-function label(text, x, y, style = "") {
-  const anchor = x < 0.2 * WIDTH ? "start" : x > 0.8 * WIDTH ? "end" : "middle";
-  draw("text", { x, y, "text-anchor": anchor, class: style }, text);
-}
-
-function panel(stops, now, { key, style, colour }, top) {
-  const best = peak(stops, key);
-  const floor = Math.min(...stops.map((stop) => stop[key]));
-  const low = Math.min(now[key], best[key] > 0 ? Math.max(floor, -best[key]) : floor);
-  const up = (value) => top + PANEL - 8 - ((value - low) / (best[key] - low || 1)) * (PANEL - 38);
-  const frame = `inset(${top}px 0 calc(100% - ${top + PANEL}px) 0) view-box`;
-  const points = stops.map((stop) => `${across(stop.share)},${up(stop[key])}`).join(" ");
-  draw("line", { x1: SIDE, x2: WIDTH - SIDE, y1: top + PANEL, y2: top + PANEL, class: "axis" });
-  draw("line", { x1: across(now.share), x2: across(now.share), y1: up(now[key]), y2: top + PANEL, class: "cursor" });
-  draw("polyline", { points, stroke: colour, style: `clip-path: ${frame}` });
-  draw("circle", { cx: across(best.share), cy: up(best[key]), r: 3, fill: "white", stroke: colour });
-  draw("circle", { cx: across(now.share), cy: up(now[key]), r: 4, fill: colour, stroke: "white" });
-  label(`${key} peaks at ${style(best[key])}`, across(best.share), up(best[key]) - 8, "peak");
-}
-
-function chart(model, stops, now, paid) {
-  const panels = [
-    { key: "profit", style: figures.money, colour: model.colour },
-    { key: "accuracy", style: figures.percent, colour: "#5c6670" },
-  ].slice(paid ? 0 : 1);
-  const bottom = panels.length * PANEL;
-  element("peaks").replaceChildren();
-  element("peaks").setAttribute("viewBox", `0 0 ${WIDTH} ${bottom + 30}`);
-  panels.forEach((each, place) => panel(stops, now, each, place * PANEL));
-  for (const part of [0, 0.2, 0.4, 0.6, 0.8, 1]) {
-    const share = part * slider.max;
-    label(`${significant(100 * share, 3)}%`, across(share), bottom + 12);
-  }
-  label(data.axis.label, WIDTH / 2, bottom + 26);
-}
+const inView = (stop) => stop.at >= slider.min - 1e-9 && stop.at <= Number(slider.max) + 1e-9;
 
 function update() {
-  const model = data.models[picker.selectedIndex];
-  const every = priced(model);
-  slider.max = peak(every, "profit").share > data.axis.reach ? 1 : data.axis.reach; // a new peak stays in view
-  const stops = every.filter((stop) => stop.share <= slider.max);
-  position = Math.max(0, Math.min(position, stops.length - 1));
-  const now = stops[position];
-  const paid = every.some((stop) => stop.profit !== 0);
+  const shown = state();
+  const { now, rule, paid } = shown;
   for (const cell of CELLS) {
     element(`count-${cell}`).textContent = figures.count(now.counts[cell]);
-    element(`money-${cell}`).textContent = now.money[cell] ? `= ${figures.money(now.money[cell])}` : "";
+    element(`money-${cell}`).textContent = now.money[cell] ? `worth ${figures.money(now.money[cell])}` : "";
   }
-  for (const { metric } of data.rates) element(metric).textContent = figures.percent(metrics[metric](now.counts));
+  for (const { metric } of data.readings) element(metric).textContent = styleOf(metric)(metrics[metric](now.counts));
+  element("tests").hidden = !(now === rule && data.rule.cost);
+  element("cost").textContent = figures.money(data.rule?.cost);
   element("profit").textContent = paid ? figures.money(now.profit) : "n/a";
-  element("rule").textContent = rule(model, now);
-  element("barred").hidden = now.allowed;
-  element("lesson").textContent = lesson(every, paid);
-  slider.value = now.share;
-  slider.setAttribute("aria-valuetext", rule(model, now));
-  chart(model, stops, now, paid);
+  element("rule").textContent = instruction(shown);
+  element("barred").hidden = Boolean(now.allowed);
+  element("lesson").textContent = lesson(shown);
+  [slider.min, slider.max] = span(shown);
+  slider.value = now.at;
+  slider.setAttribute("aria-valuetext", `${where(now)}. ${instruction(shown)}`);
+  chart(shown);
 }
 
-function choose() {
-  const model = data.models[picker.selectedIndex];
-  position = model.start;
+function nearest(stops, at) {
+  const gaps = stops.map((stop) => Math.abs(stop.at - at));
+  return stops[gaps.indexOf(Math.min(...gaps))];
+}
+
+function moveTo(stop) {
+  if (stop) position = stop.index;
   update();
 }
 
 function reset() {
-  for (const cell of CELLS) element(`worth-${cell}`).value = data.cells[cell].start;
+  for (const input of data.inputs) box(input).value = asTyped(input);
+  element("whole").checked = false;
   picker.selectedIndex = data.lead;
-  choose();
+  position = data.rule ? null : data.models[data.lead].start;
+  update();
 }
 
 // The slider runs along the chart's axis and settles on the nearest stop. An arrow key moves one stop.
-slider.addEventListener("input", () => {
-  const gaps = priced(data.models[picker.selectedIndex]).map((stop) => Math.abs(stop.share - slider.valueAsNumber));
-  position = gaps.indexOf(Math.min(...gaps));
-  update();
-});
+slider.addEventListener("input", () => moveTo(nearest(state().stops.filter(inView), slider.valueAsNumber)));
 slider.addEventListener("keydown", (event) => {
   if (!(event.key in STRIDES)) return;
   event.preventDefault();
-  position += STRIDES[event.key];
-  update();
+  const { stops, now } = state();
+  moveTo(position === null ? nearest(stops, now.at) : stops[position + STRIDES[event.key]]);
 });
-for (const cell of CELLS) element(`worth-${cell}`).addEventListener("input", update);
-picker.addEventListener("change", choose);
+picker.addEventListener("change", () => moveTo({ index: data.models[picker.selectedIndex].start }));
+for (const input of data.inputs) box(input).addEventListener("input", update);
+element("whole").addEventListener("change", update);
 element("reset").addEventListener("click", reset);
 reset();
 element("trial").hidden = false;
