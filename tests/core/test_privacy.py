@@ -187,7 +187,8 @@ def test_a_page_made_from_an_old_file_is_safe():
     assert list(next(iter(loaded.models.values())).stops.cutoff) == old["cutoff"]
     assert len(shown["cutoffs"]) <= len(old["cutoff"]) / 10 + 4
     amounts = np.abs(np.diff(old["money"][2]))
-    assert readable([shown["money"]["fn"]], amounts[amounts > 0]) == 0
+    losses = np.array(shown["amounts"]["fn"]) * loaded.settings.valuation().fn.scale
+    assert readable([losses], amounts[amounts > 0]) == 0
 
 
 def test_a_small_table_still_has_curves_on_the_analysts_own_axes():
