@@ -14,11 +14,11 @@ from cutline.core.condition import ProvenForHoldout
 from cutline.core.direction import ROUNDING
 from cutline.core.errors import InputError
 from cutline.core.overlap import HeldOut, repeated_share, shared_ids
-from cutline.core.parsing import quoted
+from cutline.core.parsing import label_key, quoted
 from cutline.core.rows import Origin, Rows
 from cutline.core.settings import Settings
 from cutline.core.source import Source
-from cutline.data import frames, outcomes
+from cutline.data import frames
 from cutline.data.header import paths_of
 from cutline.data.loading import gather
 from cutline.data.roles import Roles
@@ -102,7 +102,7 @@ def _settings_of_holdout(settings: Settings, origin: Origin, holdout: object) ->
 def _check_labels(origin: Origin, held: Source, settings: Settings) -> None:
     """A lone label that the other rows never had might be the event, spelt otherwise."""
     lone, known = held.origin.other, origin.other
-    if lone and known and outcomes.key(lone) != outcomes.key(known) and not held.tally(settings.score[0]).whole.rate:
+    if lone and known and label_key(lone) != label_key(known) and not held.tally(settings.score[0]).whole.rate:
         raise InputError(
             f"Every outcome is {quoted(lone)}, while the other rows have {quoted(origin.event)} and {quoted(known)}. "
             "Spell the outcomes alike in both."

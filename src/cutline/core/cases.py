@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from cutline.core import input_rows
 from cutline.core.arrays import Bools, Floats, Ints, in_blocks
 from cutline.core.capacity import floors_of
 from cutline.core.clusters import Ids, copied, deal, mixed
@@ -17,6 +18,7 @@ from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair, placement_squares
 from cutline.core.direction import ScoreDirection
 from cutline.core.grading import GradeCells, Panel
+from cutline.core.input_sums import BinSums, Edges
 from cutline.core.inputs import InputColumn, taken
 from cutline.core.loan import Loan
 from cutline.core.loan_pools import LoanPools
@@ -176,6 +178,12 @@ class Cases:
 
     def sample(self, most: int) -> "Cases":
         return self
+
+    def input_sums(self, edges: Mapping[str, Edges]) -> dict[str, BinSums]:
+        return input_rows.input_sums(self, edges)
+
+    def mean_scores(self, log_odds: Mapping[str, bool]) -> dict[str, float]:
+        return {model: input_rows.mean_score(self, model, log_odds=own) for model, own in log_odds.items()}
 
     def placement_squares(self, pair: RankedPair) -> tuple[float, float]:
         return placement_squares(pair)

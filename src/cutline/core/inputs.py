@@ -4,6 +4,7 @@ import numpy as np
 
 from cutline.core.arrays import Floats, Ints
 from cutline.core.condition import write_name
+from cutline.core.errors import InputError
 from cutline.core.rows import MISSING_GROUP, Grouping
 
 MOST_INPUTS = 200
@@ -12,6 +13,14 @@ _SLACK = 0.15  # of a bin's share of the rows: how far an edge may move to be ro
 
 InputColumn = Floats | Grouping
 """Numbers, with NaN for what is missing and in float32 if they came so; or labels, with the missing group last."""
+
+
+def too_many_labels(title: str, count: int, more: bool = False) -> InputError:
+    amount = f"over {count:,}" if more else f"{count:,}"
+    return InputError(
+        f"{title} has {amount} different labels, and the limit is {MOST_LABELS:,}. If it is a name, a key or a date, "
+        "leave it out of inputs."
+    )
 
 
 def taken(column: InputColumn, rows: Ints) -> InputColumn:

@@ -15,6 +15,11 @@ def fold(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def label_key(text: str) -> str:
+    """What two spellings of one label have in common."""
+    return {"true": "1", "false": "0"}.get(fold(text), fold(text))
+
+
 def keyword(name: str) -> str:
     """One of our own names, however it was typed.
 

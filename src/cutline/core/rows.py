@@ -60,6 +60,11 @@ class Origin(FrozenMappings):
     clusters: Clusters | None = field(default=None, metadata={"omit_none": True})
     """None if no column was taken for ids."""
 
+    @property
+    def independent_cases(self) -> float:
+        """How many ids there are if they repeat, and otherwise no bound."""
+        return self.clusters.ids if self.clusters and self.clusters.repeat else float("inf")
+
 
 @dataclass(frozen=True)
 class Rows:

@@ -10,6 +10,7 @@ from cutline.core.arrays import Floats, Ints
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.delong import RankedPair
 from cutline.core.grading import GradeCells
+from cutline.core.input_sums import BinSums, Edges
 from cutline.core.loan import Loan
 from cutline.core.loan_pools import LoanPools
 from cutline.core.maturity import Cohorts
@@ -123,6 +124,12 @@ class Source(Group, Protocol):
 
     def sample(self, most: int) -> "Cases":
         """Rows in memory, with their `inputs`: all those that are there already, or about `most` of an engine's."""
+
+    def input_sums(self, edges: Mapping[str, Edges]) -> Mapping[str, BinSums]:
+        """Every scored row, by the bins of each of these inputs. One that holds labels comes by label."""
+
+    def mean_scores(self, log_odds: Mapping[str, bool]) -> Mapping[str, float]:
+        """Each of these models' weighted mean score, or that of its log-odds, over every scored row."""
 
     def placement_squares(self, pair: RankedPair) -> tuple[float, float]:
         """For the events and the other rows, the sum of (weight times a row's gain in placement less the AUC gain)²."""

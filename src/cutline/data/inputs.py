@@ -4,7 +4,7 @@ import numpy as np
 
 from cutline.core.arrays import Bools, Floats
 from cutline.core.errors import InputError
-from cutline.core.inputs import MOST_LABELS, InputColumn
+from cutline.core.inputs import MOST_LABELS, InputColumn, too_many_labels
 from cutline.core.parsing import looks_numeric
 from cutline.data import faults
 from cutline.data.column import Coded, Column
@@ -28,14 +28,6 @@ def read_input(column: Column, keep: Bools | None, mark: str | None) -> InputCol
     if not coded.categorical:
         _refuse_spoilt_numbers(column, coded)
     return labelled(column, coded.take(keep), MOST_LABELS, too_many_labels)
-
-
-def too_many_labels(title: str, count: int, more: bool = False) -> InputError:
-    amount = f"over {count:,}" if more else f"{count:,}"
-    return InputError(
-        f"{title} has {amount} different labels, and the limit is {MOST_LABELS:,}. If it is a name, a key or a date, "
-        "leave it out of inputs."
-    )
 
 
 def _refuse_spoilt_numbers(column: Column, coded: Coded) -> None:

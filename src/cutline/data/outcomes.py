@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 
 from cutline.core.arrays import BLOCK, Bools, in_blocks
 from cutline.core.condition import write_name
-from cutline.core.parsing import fold, looks_numeric, printable
+from cutline.core.parsing import label_key, looks_numeric, printable
 from cutline.data import faults
 from cutline.data.column import Coded, Column
 from cutline.data.distinct import distinct, label
 from cutline.data.faults import Cures
 
 _MANY = 1_000
-_TRUTH = {"true": "1", "false": "0"}
 
 
 class Outcome(NamedTuple):
@@ -47,22 +46,17 @@ def ones(values: NDArray[Any]) -> Bools | None:
     return found if all(in_blocks(mark, size)) else None
 
 
-def key(text: str) -> str:
-    """What two spellings of one label have in common."""
-    return _TRUTH.get(fold(text), fold(text))
-
-
 def choose_event(title: str, labels: Collection[str], named: str | None, cures: Cures) -> str:
     """The event's label, given the one or two labels that the outcome holds."""
-    held = {key(text): text for text in sorted(labels)}
+    held = {label_key(text): text for text in sorted(labels)}
     if named is None:
         if not (held.keys() <= {"0", "1"} or held.keys() <= {"-1", "1"}):
             raise faults.unnamed_event(title, sorted(labels), cures)
         return held.get("1", "True" if "False" in labels else "1")
     wanted = label(named) or named
-    if key(wanted) in held:
-        return held[key(wanted)]
-    if len(held) == 2 or any(looks_numeric(k) != looks_numeric(key(wanted)) for k in held):
+    if label_key(wanted) in held:
+        return held[label_key(wanted)]
+    if len(held) == 2 or any(looks_numeric(k) != looks_numeric(label_key(wanted)) for k in held):
         raise faults.absent_event(title, named, sorted(labels), cures)
     return wanted
 
@@ -77,7 +71,7 @@ def read_outcomes(
     for each, texts in zip(coded, names, strict=True):
         for text, used in zip(texts, _used(each.take(live)), strict=True):
             if used and text is not None:
-                shown[key(text)] = min(text, shown.get(key(text), text))
+                shown[label_key(text)] = min(text, shown.get(label_key(text), text))
     title = " with ".join(column.title for column in columns)
     if len(shown) > 2:
         raise _extra_labels(title, columns, coded, names, shown, live, cures)
@@ -85,7 +79,7 @@ def read_outcomes(
     other = next((text for text in shown.values() if text != event), None)
     found = []
     for each, texts in zip(coded, names, strict=True):
-        events = _rows_with(each, [text is not None and key(text) == key(event) for text in texts])
+        events = _rows_with(each, [text is not None and label_key(text) == label_key(event) for text in texts])
         absent = _rows_with(each, [text is None for text in texts]) if None in texts else None
         found.append(Outcome(events, absent if absent is not None and absent.any() else None, event, other))
     return found
@@ -125,13 +119,13 @@ def _extra_labels(
     cures: Cures,
 ) -> Exception:
     counts = dict.fromkeys(shown.values(), 0)
-    texts = [[None if text is None else shown.get(key(text)) for text in each] for each in names]
+    texts = [[None if text is None else shown.get(label_key(text)) for text in each] for each in names]
     for column, each, own in zip(columns, coded, texts, strict=True):
         repeats = column.repeats if live is None or column.repeats is None else column.repeats[live]
         for text, count in zip(own, np.bincount(each.take(live).codes, repeats, len(own)).tolist(), strict=True):
             if text is not None:
                 counts[text] += int(count)
-    rarest = min(counts, key=lambda text: (counts[text], key(text) in ("0", "1"), text))
+    rarest = min(counts, key=lambda text: (counts[text], label_key(text) in ("0", "1"), text))
     at = next(i for i, own in enumerate(texts) if rarest in own)
     row = coded[at].first([i for i, text in enumerate(texts[at]) if text == rarest])
     wanted = "0, 1" if shown.keys() >= {"0", "1"} else "'one', 'other'"

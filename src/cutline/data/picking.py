@@ -14,10 +14,10 @@ from cutline.core import condition, expression
 from cutline.core.arrays import Bools, Floats
 from cutline.core.condition import AmongLabels, AmongNumbers, Comparison, DateComparison, Missing, Test, Truth
 from cutline.core.errors import InputError
-from cutline.core.parsing import quoted, unknown
+from cutline.core.parsing import label_key, quoted, unknown
 from cutline.core.rows import LeftOut
 from cutline.core.settings import Settings
-from cutline.data import codes, dates, faults, groups, outcomes
+from cutline.data import codes, dates, faults, groups
 from cutline.data.column import Coded, Column, Table
 from cutline.data.distinct import cell, distinct, label
 from cutline.data.numbers import lenient_numbers, tally, texts_among
@@ -146,7 +146,7 @@ class Picker:
         for use, vocabulary in vocabularies.items():
             texts = list(vocabulary)
             names = dict(zip(texts, groups.names_of(texts), strict=True))
-            keys = {text: outcomes.key(name) for text, name in names.items() if name}
+            keys = {text: label_key(name) for text, name in names.items() if name}
             known: Mapping[str | None, float]
             if use.takes_dates:
                 known = dates.day_numbers(f"The column {quoted(use.column)}", texts, self.settings.date_order)
@@ -268,7 +268,7 @@ def unreadable(use: Use, title: str, count: int, place: str, value: object) -> I
 
 
 def _key(text: str) -> str:
-    return outcomes.key(label(text) or text)
+    return label_key(label(text) or text)
 
 
 def _compare(test: Comparison, read: Mapping[str, Reading], operations: Operations) -> tuple[Any, Any]:

@@ -17,6 +17,7 @@ from cutline.core.delong import RankedPair, entry_placements
 from cutline.core.direction import ScoreDirection
 from cutline.core.edges import usable
 from cutline.core.grading import GradeCells
+from cutline.core.input_sums import BinSums, Edges
 from cutline.core.loan import Loan
 from cutline.core.loan_pools import LoanPools
 from cutline.core.maturity import Cohorts
@@ -37,6 +38,7 @@ from cutline.engines.capacity import floors_on
 from cutline.engines.cohorts import cohorts_of
 from cutline.engines.engine import Frame
 from cutline.engines.groupings import Coding
+from cutline.engines.input_sums import input_sums, mean_scores
 from cutline.engines.loan_pools import pooled_loans
 from cutline.engines.sampling import sampled
 from cutline.engines.sharpening import sharpen
@@ -105,6 +107,12 @@ class Streamed:
             rows = float(self.buckets[self.settings.score[0]].rows.sum())
             self._samples[most] = sampled(self.scan, self.settings, self.valuation, rows, most)
         return self._samples[most]
+
+    def input_sums(self, edges: Mapping[str, Edges]) -> dict[str, BinSums]:
+        return input_sums(self.scan, self.settings, self.valuation, edges)
+
+    def mean_scores(self, log_odds: Mapping[str, bool]) -> dict[str, float]:
+        return mean_scores(self.scan, self.valuation, log_odds)
 
     def fingerprint(self) -> str:
         """Made of counts and ends alone, which unlike sums are the same to the last bit on any engine."""

@@ -9,7 +9,7 @@ import numpy as np
 from cutline.analyses.base import Analysis, Fields, Model
 from cutline.analyses.calibration.reliability import DECILES
 from cutline.core import formatting
-from cutline.core.arrays import Floats
+from cutline.core.arrays import Bools, Floats
 from cutline.core.estimate import tidy
 from cutline.core.tally import Tally
 from cutline.core.valuation import ONE
@@ -57,12 +57,12 @@ def distribution(tally: Tally, unscored: float = 0, edges: tuple[float, ...] | N
     effective = weight**2 / squares
     if tally.valuation.clustered:
         bins = (passed.between().replicate_totals(ONE) for passed in (table.fn, table.tn, *table.unlabelled[1:]))
-        effective = min(effective, _clustered_rows(reduce(np.add, bins)))
+        effective = min(effective, clustered_rows(reduce(np.add, bins)))
     counts = (*np.diff(table.passed_weight)[:: -1 if tally.direction.safer else 1], unscored * weight / rows)
     return Distribution(edges, tuple(map(tidy, counts)), float(effective * (1 + unscored / rows)))
 
 
-def _clustered_rows(totals: Floats) -> float:
+def clustered_rows(totals: Floats) -> float:
     """How many independent rows would leave the bins' shares as unsure as their replicate groups' `totals` do.
 
     Shared ids blur some contrasts between bins more than others, so each one's design effect weighs in by its size.
@@ -79,15 +79,19 @@ def measure_stability(reference: Distribution, current: Distribution, alpha: flo
     from scipy.special import chdtrc, chdtri
 
     rows = np.array([np.multiply(side.counts, side.effective_rows / sum(side.counts)) for side in (reference, current)])
-    used = rows.any(axis=0)
-    lopsided = (rows[0] > 0) != (rows[1] > 0)
-    before, after = (_shares(side[used] + 0.5 * lopsided.any()) for side in rows)
-    psi = float(((after - before) * np.log(after / before)).sum())
-    noise, degrees = 1 / reference.effective_rows + 1 / current.effective_rows, max(1, used.sum() - 1)
+    psi, degrees, lopsided = stability_index(*rows)
+    noise = 1 / reference.effective_rows + 1 / current.effective_rows
     critical_value = float(noise * chdtri(degrees, alpha))
     empty = tuple(label for label, one_sided in zip(reference.labels, lopsided, strict=True) if one_sided)
     shifted = psi > max(critical_value, NOTABLE_PSI)
     return Stability(psi, critical_value, float(chdtrc(degrees, psi / noise)), shifted, empty, current)
+
+
+def stability_index(reference: Floats, current: Floats) -> tuple[float, int, Bools]:
+    """From the rows in each bin: the index, its degrees of freedom, and the bins that are empty on one side only."""
+    used, lopsided = (reference > 0) | (current > 0), (reference > 0) != (current > 0)
+    before, after = (_shares(side[used] + 0.5 * lopsided.any()) for side in (reference, current))
+    return float(((after - before) * np.log(after / before)).sum()), max(1, int(used.sum()) - 1), lopsided
 
 
 def _shares(rows: Floats) -> Floats:

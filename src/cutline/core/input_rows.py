@@ -1,0 +1,85 @@
+"""What the drift of inputs asks of rows in memory, with or without an outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import reduce
+from operator import add
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cutline.core.arrays import Floats, dot, in_blocks, parallel
+from cutline.core.input_sums import LEAST_PROBABILITY, BinSums, Edges, Sizes, as_labels, sums_by_bin
+from cutline.core.inputs import MOST_LABELS, InputColumn, too_many_labels
+from cutline.core.parsing import quoted
+from cutline.core.row_values import COUNT, REPLICATE, WEIGHT
+from cutline.core.rows import Grouping
+
+if TYPE_CHECKING:
+    from cutline.core.cases import Cases
+
+
+def parts_of(cases: Cases) -> list[Cases]:
+    return [cases, cases.unlabelled] if cases.unlabelled else [cases]
+
+
+def sizes_of(cases: Cases, class_weights: tuple[float, float]) -> Sizes:
+    columns = cases.row_values.columns
+    count, weight = columns.get(COUNT), columns.get(WEIGHT)
+    replicate = columns[REPLICATE].astype(np.intp) if REPLICATE in columns else None
+    if class_weights[0] != class_weights[1]:
+        by_class = np.take(class_weights, cases.event.view(np.uint8))
+        weight = by_class if weight is None else weight * by_class
+    if weight is None:
+        return Sizes(count, replicate=replicate)
+    total = weight if count is None else count * weight
+    return Sizes(count, total, total * weight, replicate)
+
+
+def on_scale(cases: Cases, model: str, *, log_odds: bool, rows: slice = slice(None)) -> Floats:
+    """The scores as the user gave them, or their log-odds."""
+    risk = cases.risks[model][rows]
+    score = -risk if cases.directions[model].safer else risk
+    if not log_odds:
+        return score
+    probability = score.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+    return np.log(probability / (1 - probability))
+
+
+def input_sums(cases: Cases, edges: Mapping[str, Edges]) -> dict[str, BinSums]:
+    parts = parts_of(cases)
+    sizes = [sizes_of(part, cases.valuation.class_weights) for part in parts]
+
+    def of_input(name: str) -> BinSums:
+        columns = [part.inputs[name] for part in parts]
+        if edges[name] is None:
+            columns = labelled_alike(name, columns)
+        return reduce(add, (sums_by_bin(c, edges[name] or (), own) for c, own in zip(columns, sizes, strict=True)))
+
+    return dict(zip(edges, parallel(of_input, edges, size=cases.size * len(edges)), strict=True))
+
+
+def labelled_alike(name: str, columns: list[InputColumn]) -> list[InputColumn]:
+    """Parts of one column as labels, though they may hold numbers."""
+    numbers = [column for column in columns if not isinstance(column, Grouping)]
+    if not numbers:
+        return columns
+    values = np.unique(np.concatenate(numbers))
+    if values.size > MOST_LABELS:
+        raise too_many_labels(f"The input {quoted(name)}, which held labels in the baseline,", values.size)
+    return [as_labels(column, values) for column in numbers]
+
+
+def mean_score(cases: Cases, model: str, *, log_odds: bool) -> float:
+    def totals(part: Cases) -> Floats:
+        sizes = sizes_of(part, cases.valuation.class_weights)
+        weight = sizes.rows if sizes.weight is None else sizes.weight
+
+        def of_block(rows: slice) -> float:
+            return dot(on_scale(part, model, log_odds=log_odds, rows=rows), None if weight is None else weight[rows])
+
+        return np.array([sum(in_blocks(of_block, part.size)), part.size if weight is None else weight.sum()])
+
+    score, weight = np.sum([totals(part) for part in parts_of(cases)], axis=0)
+    return float(score / weight)
