@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from cutline.core.errors import InputError
-from cutline.core.parsing import quoted
+from cutline.core.parsing import label_key, quoted
 from cutline.data import faults, frames
 from cutline.data.column import Coded, Column
 from cutline.data.distinct import distinct, label
-from cutline.data.outcomes import choose_event, key, read_outcomes
+from cutline.data.outcomes import choose_event, read_outcomes
 
 _SAMPLE = 1_000
 _ROUNDING = 0.011
@@ -133,8 +133,8 @@ def _place_of_event(names: list[str], name: str, outcome: Any, event: str | None
     labels = [label(each) or "" for each in classes]
     if len(labels) > 2:
         return 1  # the outcome is refused when it is read
-    wanted = key(choose_event("The outcome", labels, event, faults.SETTINGS))
-    keys, headings = list(map(key, labels)), [key(label(each) or "") for each in names]
+    wanted = label_key(choose_event("The outcome", labels, event, faults.SETTINGS))
+    keys, headings = list(map(label_key, labels)), [label_key(label(each) or "") for each in names]
     if wanted in headings and set(keys) <= set(headings):
         return headings.index(wanted)
     if names in ([], ["0", "1"], ["column_0", "column_1"]):
