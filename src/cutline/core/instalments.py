@@ -23,30 +23,79 @@ RANGES = {
 """Outside these a loan has no value. A share beyond its range was most likely given in percent."""
 _NO_INTEREST = 1e-8  # a monthly rate below which the annuity's formula would lose its digits
 _NUDGE = 1e-9
+_SECANT_STEPS = 4
+
+AtRate = Callable[[Any, Any], Any]
+"""What a loan earns, given a monthly rate and the annuity of its whole term at that rate."""
 
 
 @dataclass(frozen=True)
 class Instalments:
-    """The formulas, given the one operation that each medium spells in its own way."""
+    """The formulas, given the operations that each medium spells in its own way."""
 
     choose: Callable[[Any, Any, Any], Any]
     """As `numpy.where`, with None for what is missing."""
+    kept: Callable[[Any], Any] = lambda value: value
+    """The same value, worked out once however often it is used."""
 
     def repaid(self, apr: Any, term: Any, prepayment: Any, funding: Any) -> Any:
         """The margin over funding on each month's balance, of which the share `prepayment` leaves early each year."""
-        rate, staying = apr / 12, (1 - prepayment) ** (1 / 12)
-        runoff = (1 + funding / 12) / staying - 1  # the rate at which discounting and prepayment wear a margin down
-        runoff = self.where((runoff - rate < _NUDGE) & (rate - runoff < _NUDGE), rate + _NUDGE, runoff)
-        balances = (1 - self.annuity(runoff, term) / self.annuity(rate, term)) / (runoff - rate) / staying
-        earned = (rate - funding / 12) * balances
+        earned = self._if_repaid(term, prepayment, funding)(apr / 12, self.annuity(apr / 12, term))
         return self.if_in_range(earned, apr=apr, term=term, prepayment=prepayment, funding=funding)
 
     def defaulted(self, apr: Any, term: Any, lgd: Any, default_at: Any, funding: Any) -> Any:
         """The payments before the default and what is recovered of the balance, less the unit that was lent."""
-        rate, paid = apr / 12, self.payments_made(term, default_at)
-        recovered = (1 - lgd) * self.annuity(rate, term - paid) / (1 + funding / 12) ** (paid + 1)
-        earned = (self.annuity(funding / 12, paid) + recovered) / self.annuity(rate, term) - 1
+        earned = self._if_defaulted(term, lgd, default_at, funding)(apr / 12, self.annuity(apr / 12, term))
         return self.if_in_range(earned, apr=apr, term=term, lgd=lgd, default_at=default_at, funding=funding)
+
+    def break_even(
+        self, odds: Any, cost: Any, term: Any, lgd: Any, prepayment: Any, default_at: Any, funding: Any
+    ) -> Any:
+        """The yearly rate at which a loan with these odds of default is expected to earn its `cost` for each unit.
+
+        What it earns is nearly straight in the rate, so a few steps of the secant method settle it. Every row takes
+        the same steps, so that no rate depends on another row and an engine needs no loop.
+        """
+        repaid = self._if_repaid(term, prepayment, funding)
+        defaulted = self._if_defaulted(term, lgd, default_at, funding)
+        costs = self.kept(cost * (1 + odds))
+
+        def surplus(rate: Any) -> Any:
+            whole = self.kept(self.annuity(rate, term))
+            return self.kept(repaid(rate, whole) + odds * defaulted(rate, whole) - costs)
+
+        earlier = funding / 12
+        before = surplus(earlier)
+        rate = self.kept(earlier - before / (term / 2 + odds * default_at * term))  # over the months of interest
+        for _ in range(_SECANT_STEPS):
+            found = surplus(rate)
+            moved, gained = rate - earlier, found - before
+            earlier, before = rate, found
+            rate = self.kept(self.where(moved * gained > 0, rate - found * moved / gained, rate))
+        given = {"term": term, "lgd": lgd, "prepayment": prepayment, "default_at": default_at, "funding": funding}
+        return self.if_in_range(12 * rate, apr=12 * rate, **given)
+
+    def _if_repaid(self, term: Any, prepayment: Any, funding: Any) -> AtRate:
+        staying = (1 - prepayment) ** (1 / 12)
+        runoff = (1 + funding / 12) / staying - 1  # the rate at which discounting and prepayment wear a margin down
+        worn = self.kept(self.annuity(runoff, term))
+
+        # The sum of the balances, each worn down, is 0 / 0 where the two rates meet, so it is taken just beside.
+        at_runoff = self.kept((worn / self.annuity(runoff + _NO_INTEREST, term) - 1) / _NO_INTEREST)
+
+        def earned(rate: Any, whole: Any) -> Any:
+            gap = runoff - rate
+            meet = gap * gap < _NUDGE**2
+            balances = self.where(meet, at_runoff, (1 - worn / whole) / self.where(meet, 1.0, gap))
+            return (rate - funding / 12) * balances / staying
+
+        return earned
+
+    def _if_defaulted(self, term: Any, lgd: Any, default_at: Any, funding: Any) -> AtRate:
+        made = self.kept(self.payments_made(term, default_at))
+        paid, left = self.kept(self.annuity(funding / 12, made)), term - made
+        recovered = self.kept((1 - lgd) / (1 + funding / 12) ** (made + 1))
+        return lambda rate, whole: (paid + recovered * self.annuity(rate, left)) / whole - 1
 
     def payments_made(self, term: Any, default_at: Any) -> Any:
         """Those before the month of default, which is `default_at * term` rounded up."""
@@ -56,8 +105,7 @@ class Instalments:
     def annuity(self, rate: Any, months: Any) -> Any:
         """What a payment of 1 in each of so many months is worth today, at a monthly rate."""
         slight = rate < _NO_INTEREST
-        usual = (1 - (1 + rate) ** (0.0 - months)) / self.where(slight, 1.0, rate)
-        return self.where(slight, months * (1 - (months + 1) * rate / 2), usual)
+        return self.where(slight, months, (1 - (1 + rate) ** (0.0 - months)) / self.where(slight, 1.0, rate))
 
     def if_in_range(self, value: Any, **arguments: Any) -> Any:
         inside = [(given >= RANGES[name][0]) & (given <= RANGES[name][1]) for name, given in arguments.items()]
