@@ -21,7 +21,7 @@ RANGES = {
     "funding": (0.0, 0.99),
 }
 """Outside these a loan has no value. A share beyond its range was most likely given in percent."""
-_NO_INTEREST = 1e-8  # a monthly rate below which the annuity's formula would lose its digits
+_NO_INTEREST = 1e-7  # a monthly rate below which the annuity's formula would lose its digits
 _NUDGE = 1e-9
 _SECANT_STEPS = 4
 
@@ -81,7 +81,7 @@ class Instalments:
         worn = self.kept(self.annuity(runoff, term))
 
         # The sum of the balances, each worn down, is 0 / 0 where the two rates meet, so it is taken just beside.
-        at_runoff = self.kept((worn / self.annuity(runoff + _NO_INTEREST, term) - 1) / _NO_INTEREST)
+        at_runoff = self.kept((worn / self.annuity(runoff + _NUDGE, term) - 1) / _NUDGE)
 
         def earned(rate: Any, whole: Any) -> Any:
             gap = runoff - rate
@@ -105,7 +105,8 @@ class Instalments:
     def annuity(self, rate: Any, months: Any) -> Any:
         """What a payment of 1 in each of so many months is worth today, at a monthly rate."""
         slight = rate < _NO_INTEREST
-        return self.where(slight, months, (1 - (1 + rate) ** (0.0 - months)) / self.where(slight, 1.0, rate))
+        usual = (1 - (1 + rate) ** (0.0 - months)) / self.where(slight, 1.0, rate)
+        return self.where(slight, months - months * (months + 1) / 2 * rate, usual)
 
     def if_in_range(self, value: Any, **arguments: Any) -> Any:
         inside = [(given >= RANGES[name][0]) & (given <= RANGES[name][1]) for name, given in arguments.items()]
