@@ -3,25 +3,30 @@
 import base64
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from itertools import count, islice
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from cutline.core.parsing import printable
+from cutline.render import fitting
 from cutline.render.first_screen import MOST_FINDINGS, for_page
-from cutline.render.palette import shortened
-from cutline.render.section import Document, Drawing, Grid, NothingToDraw
+from cutline.render.palette import LABEL, distinct, shortened
+from cutline.render.section import Document, Drawing, Grid, NothingToDraw, Section
 from cutline.render.svg import Picture, picture
 
 _MOST_LISTED = 60
+MOST_BYTES = 1_000_000
+_ROOM_FOR_NOTES = 20_000
 
 
-def render(document: Document, names: Iterable[str], title: str | None = None, *, links: bool = True) -> str:
+def render(document: Document, names: Sequence[str], title: str | None = None, *, links: bool = True) -> str:
     """`names` are those of the models. Without `links` there is no table of contents."""
     serials = count()
 
@@ -35,8 +40,11 @@ def render(document: Document, names: Iterable[str], title: str | None = None, *
     shown = min(len(urgent), MOST_FINDINGS)
     script = _asset("formulas.js") + _asset("whatif_chart.js") + _asset("whatif.js")
     headline, standfirst = _split(opening.verdict, names)
-    template = _environment().get_template("page.html")
-    return template.render(
+    labels = {name: label for name, label in distinct(names, LABEL).items() if label != name}
+    drawn = [list(pictures(section.charts)) for section in document.sections]
+    fill = partial(
+        _environment().get_template("page.html").render,
+        labels=labels,
         document=document,
         opening=opening,
         subject=title or opening.subject,
@@ -47,12 +55,25 @@ def render(document: Document, names: Iterable[str], title: str | None = None, *
         more_urgent=len(urgent) - shown,
         findings=[*urgent[shown:], *document.other_findings][:_MOST_LISTED],
         what_if=document.what_if,
-        sections=[(section, list(pictures(section.charts))) for section in document.sections],
         links=links,
         style=_asset("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+    def page(sections: Sequence[Section]) -> str:
+        return fill(sections=list(zip(sections, drawn, strict=True)))
+
+    whole = page(document.sections)
+    if (excess := len(whole.encode()) - MOST_BYTES) < 0:
+        return whole
+    return page(fitting.lightened(document.sections, excess + _ROOM_FOR_NOTES, partial(_weight, labels=labels)))
+
+
+def _weight(grid: Grid, labels: Mapping[str, str]) -> int:
+    """In bytes."""
+    blocks: Any = _environment().get_template("blocks.html").make_module({"labels": labels})
+    return len(blocks.table(grid).encode())
 
 
 def embedded(page: str) -> str:
@@ -72,7 +93,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(prose=_prose, narrow=_narrow, beside=_beside)
+    environment.filters.update(prose=_prose, beside=fitting.beside, letters_across=fitting.letters_across)
+    environment.tests.update(narrow=fitting.is_narrow, long=fitting.is_long)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False, "default": vars}
     return environment
 
@@ -88,20 +110,11 @@ def _split(verdict: str, names: Iterable[str]) -> tuple[str, str]:
     return verdict[:end].strip(), verdict[end:]
 
 
-def _prose(text: str) -> Markup:
-    """Text that may hold names from the data: escaped, with endless words cut, and long ones free to wrap."""
+@pass_context
+def _prose(context: Context, text: str) -> Markup:
+    """Text that may hold names from the data: escaped, with each model under its label, and free to wrap."""
+    labels = context["labels"]
+    for name in sorted(labels, key=len, reverse=True):
+        text = text.replace(name, labels[name])
     cut = re.sub(r"\S{80,}", lambda word: shortened(word[0]), printable(text))
-    return Markup(re.sub(r"\w{24,}", lambda word: word[0].replace("_", "_<wbr>"), str(escape(cut))))
-
-
-def _narrow(grid: Grid) -> bool:
-    """Whether it fits next to a picture."""
-    return len(grid.headings) <= 5 and all(len(c.text + c.interval) < 14 for line in grid.lines for c in line.cells)
-
-
-def _beside(grid: Grid) -> tuple[int | None, int]:
-    """If just one column has intervals, they fit beside its values: its place, and their length."""
-    columns = zip(*(line.cells for line in grid.lines), strict=True)
-    lengths = [max(len(cell.interval) for cell in column) for column in columns]
-    found = [(place, length) for place, length in enumerate(lengths) if length]
-    return found[0] if len(found) == 1 else (None, 0)
+    return Markup(re.sub(r"[\w…]{24,}", lambda word: word[0].replace("_", "_<wbr>"), str(escape(cut))))

@@ -1,0 +1,60 @@
+"""How much room a grid takes on the page, and which ones give way where the page would be too heavy."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from cutline.core import formatting
+from cutline.render.palette import breadth
+from cutline.render.section import Grid, Section
+
+_LONG = 18
+"""Broader text gets a box of its own to wrap in."""
+_PADDING = 2
+
+
+def is_long(text: str) -> bool:
+    return breadth(text) > _LONG
+
+
+def is_narrow(grid: Grid) -> bool:
+    """Whether it fits next to a picture."""
+    cells = (cell for line in grid.lines for cell in line.cells)
+    return len(grid.headings) <= 5 and all(breadth(cell.text + cell.interval) < 14 for cell in cells)
+
+
+def beside(grid: Grid) -> tuple[int | None, int]:
+    """If just one column has intervals, they fit beside its values: its place, and their length."""
+    columns = zip(*(line.cells for line in grid.lines), strict=True)
+    lengths = [max(len(cell.interval) for cell in column) for column in columns]
+    found = [(place, length) for place, length in enumerate(lengths) if length]
+    return found[0] if len(found) == 1 else (None, 0)
+
+
+def letters_across(grid: Grid) -> int:
+    """How broad it is once all has wrapped that can. Paper does not scroll, so there its type shrinks to fit."""
+    across = float(beside(grid)[1])
+    for place, heading in enumerate(grid.headings):
+        cells = [line.cells[place] for line in grid.lines]
+        texts = [*heading.split(), *(text for cell in cells for text in (cell.text, cell.interval))]
+        across += _PADDING + min(_LONG, max(map(breadth, texts), default=0))
+    return round(across)
+
+
+def lightened(sections: Sequence[Section], excess: int, weight: Callable[[Grid], int]) -> list[Section]:
+    """The sections with so many bytes fewer. Folded grids go first, those last in their section before the others."""
+    every = [(place, at, grid) for at, section in enumerate(sections) for place, grid in enumerate(section.grids)]
+    dropped = set()
+    for place, at, grid in sorted(every, key=lambda each: (each[2].folded, each[0]), reverse=True):
+        if excess > 0:
+            dropped.add((at, place))
+            excess -= weight(grid)
+    return [_without(section, {place for own, place in dropped if own == at}) for at, section in enumerate(sections)]
+
+
+def _without(section: Section, places: set[int]) -> Section:
+    if not places:
+        return section
+    titles = [f"“{section.grids[place].title or section.title}”" for place in sorted(places)]
+    told = f"This page has no room for {formatting.series(titles, 4)}. They are in --detail and in the tables."
+    grids = [grid for place, grid in enumerate(section.grids) if place not in places]
+    return replace(section, grids=grids, note=f"{section.note} {told}".lstrip())
