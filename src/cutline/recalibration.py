@@ -19,7 +19,7 @@ from cutline.core.output import PathLike
 from cutline.core.parsing import choice
 from cutline.core.payoff import Payoff
 from cutline.core.rating import Rating
-from cutline.core.rows import LeftOut
+from cutline.core.rows import Files, LeftOut
 from cutline.core.setting_readers import within
 from cutline.core.settings import Settings, settings_among
 from cutline.data.frames import column_of
@@ -46,6 +46,8 @@ class Recalibration(Saved):
         The rows with no outcome, and the edges of the ranges where so few have one that the map is untested.
     encoding : str or None
         The code page that was assumed, if labels in use depend on it.
+    files : Files or None
+        How several files made one table.
     where, left_out : optional
         The condition that picked the rows, and how many it did not pick.
     clusters : Clusters or None
@@ -72,6 +74,7 @@ class Recalibration(Saved):
     unseen: tuple[float, ...] = ()
     dropped: int = 0
     encoding: str | None = field(default=None, metadata={"omit_none": True})
+    files: Files | None = field(default=None, metadata={"omit_none": True})
     where: str | None = None
     left_out: LeftOut | None = None
     clusters: Clusters | None = field(default=None, metadata={"omit_none": True})
@@ -273,7 +276,8 @@ def recalibrate(
     if settings.date and not settings.maturity:
         raise InputError("In recalibrate, date is the start of each case for maturity. Give both, or neither.")
     if outcome is not None or settings.maturity or settings.event_count:
-        fitted = run_recalibration(in_memory(data, settings, arrays), settings, chosen, trained)
+        cases = in_memory(data, settings, arrays)
+        fitted = run_recalibration(cases, settings, chosen, trained) | {"files": cases.origin.files}
         return Recalibration(
             score=settings.score[0], method=chosen, no_score=codes, rating=rating, _sources=paths_among(data), **fitted
         )

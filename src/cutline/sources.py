@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import ArrayLike
@@ -12,7 +13,7 @@ from cutline.core.coverage import RISKY
 from cutline.core.errors import InputError
 from cutline.core.parsing import quoted
 from cutline.core.progress import doing
-from cutline.core.rows import Rows
+from cutline.core.rows import Files, Rows
 from cutline.core.settings import Settings
 from cutline.core.source import Source
 from cutline.data import check_codes, frames, runtime
@@ -95,14 +96,15 @@ def opened(
     files last until the context ends.
     """
     with ExitStack() as stack:
-        engine, optional = None, outcome == "optional"
+        engine, files, optional = None, None, outcome == "optional"
         paths: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
         if paths and all(isinstance(path, str | os.PathLike) for path in paths):
             from cutline.data.collection import as_one_table
             from cutline.data.spill import Parts
 
             table = as_one_table(paths, settings, frozenset(arrays), optional, streaming and not arrays)
-            if isinstance(data := stack.enter_context(table), Parts):
+            data, files = stack.enter_context(table)
+            if isinstance(data, Parts):
                 from cutline.engines.backends import Polars
                 from cutline.engines.engine import Engine
 
@@ -119,8 +121,12 @@ def opened(
                 )
             engine = Engine(BACKENDS[name], data)
         if engine is None:
-            yield load(data, settings, arrays, outcome)
+            yield _from_files(load(data, settings, arrays, outcome), files)
         else:
             from cutline.engines.validation import validate
 
-            yield validate(engine, settings, optional=optional)
+            yield _from_files(validate(engine, settings, optional=optional), files)
+
+
+def _from_files(rows: "Rows | Scan", files: Files | None) -> "Rows | Scan":
+    return replace(rows, origin=replace(rows.origin, files=files))

@@ -45,7 +45,7 @@ def shrink(monkeypatch, scratch):
 
 
 def assert_same(found, wanted):
-    assert differences(found, wanted, but="engine|fingerprint", tolerance=1e-6) == []
+    assert differences(found, wanted, but="engine|fingerprint|origin/files", tolerance=1e-6) == []
 
 
 def refusal(data, **settings):
@@ -76,7 +76,7 @@ def test_files_of_several_formats_on_the_command_line(table, tmp_path, cutline, 
     flags = ["--outcome", "y", "--score", "old", "--by", "income", "--by", "region", "--date", "day", "--json", "-"]
     (tmp_path / "found.json").write_text(cutline("evaluate", "a.csv", "b.parquet", "c.jsonl", *flags).stdout)
     wanted = cl.evaluate(table, outcome="y", score="old", by=["income", "region"], date="day")
-    assert differences(cl.load(tmp_path / "found.json"), wanted) == []
+    assert differences(cl.load(tmp_path / "found.json"), wanted, but="origin/files") == []
     assert (
         json.loads(cutline("monitor", "a.csv", "b.parquet", "--baseline", "found.json", "--json", "-").stdout)["rows"]
         == 400

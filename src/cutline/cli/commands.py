@@ -35,7 +35,7 @@ Files = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="FILE...",
-        help="CSV, Excel, Parquet, Arrow or JSON Lines, or a folder of such files; - is standard input.",
+        help="CSV, Excel, Parquet, Arrow, JSON Lines, SAS, Stata or SPSS, or a folder of them; - is standard input.",
         show_default=False,
     ),
 ]

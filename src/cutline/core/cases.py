@@ -93,7 +93,8 @@ class Cases:
     @classmethod
     def of(cls, rows: Rows, settings: Settings) -> "Cases":
         directions = {
-            m: ScoreDirection(m in settings.higher_is_safer, s.dtype == np.float32) for m, s in rows.scores.items()
+            m: ScoreDirection(m in settings.higher_is_safer, s.dtype == np.float32, m in settings.levels)
+            for m, s in rows.scores.items()
         }
         extra = {COUNT: rows.count, WEIGHT: rows.weight}
         cases = cls(

@@ -39,6 +39,18 @@ class LeftOut:
 
 
 @dataclass(frozen=True)
+class Files(FrozenMappings):
+    """How several files made one table: stacked, or joined on an id."""
+
+    count: int
+    joined_on: str | None = None
+    matched: int | None = None
+    """The ids that are on every side of a join."""
+    lacking: Mapping[str, int] = field(default_factory=dict)
+    """For each side that lacks any, by the name of its file, how many ids only the others have."""
+
+
+@dataclass(frozen=True)
 class Origin(FrozenMappings):
     """What a reader of the result must know about the rows that it rests on."""
 
@@ -59,6 +71,8 @@ class Origin(FrozenMappings):
     """Under `maturity`, the rows that have no outcome for their age. Any others without one have no start."""
     clusters: Clusters | None = field(default=None, metadata={"omit_none": True})
     """None if no column was taken for ids."""
+    files: Files | None = field(default=None, metadata={"omit_none": True})
+    """None unless there were several."""
 
     @property
     def independent_cases(self) -> float:

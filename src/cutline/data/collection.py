@@ -1,7 +1,7 @@
 """Files and folders as one table: in memory if it is small, and otherwise on Polars' streaming engine."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -12,8 +12,9 @@ import polars as pl
 from cutline.core.errors import InputError
 from cutline.core.output import PathLike
 from cutline.core.parsing import printable
+from cutline.core.rows import Files
 from cutline.core.settings import Settings
-from cutline.data import faults, files, frames, groups, runtime
+from cutline.data import faults, files, frames, groups, joining, runtime
 from cutline.data.column import Column, Request, Table, row_number
 from cutline.data.formats import columnar
 from cutline.data.names import locate
@@ -31,40 +32,59 @@ MOST_TEXT = 512 << 20
 @contextmanager
 def as_one_table(
     given: Sequence[PathLike], settings: Settings, arrays: frozenset[str], optional: bool, streaming: bool
-) -> Iterator[object]:
-    """Something for `load` to read, or else the `Parts` of a table that is to be streamed."""
+) -> Iterator[tuple[object, Files | None]]:
+    """Something for `load` to read, or else the `Parts` of a table that is to be streamed; and how files made it."""
     runtime.need_threads()
     roles, listed = Roles(settings), files_of(given)
     request, most_rows = roles.request(arrays), MOST_CELLS // len(roles.titles)
     with runtime.any_time_zone(), ExitStack() as stack:
         single = len(listed) == 1 and not listed[0].partition
         if single and not (streaming and files.is_large(listed[0].path, most_rows, MOST_TEXT)):
-            yield listed[0].path
+            yield listed[0].path, None
             return
         if any(file.path == "-" for file in listed):
             raise InputError("Standard input cannot be read together with files. Save it as a file too.")
+
+        def stacked(some: Sequence[File], request: Request, needed: Sequence[str], *, pick: bool) -> Parts:
+            if (whole := _parquet(some, request, roles)) is not None:
+                return whole
+            return spill(some, request, roles, needed, stack.enter_context(closing(Scratch())), pick=pick)
+
+        def one_side(some: Sequence[File], request: Request) -> Table:
+            if len(some) == 1 and not some[0].partition:
+                return files.read(some[0].path, request)
+            return _in_memory(stacked(some, request, request.names, pick=False), request)
+
+        may_join, sides = len(listed) > 1 and not arrays, list[joining.Side]()
         try:
-            if (whole := _parquet(listed, request, roles)) is None:
+            if may_join and settings.id_column and (sides := joining.sides_of(listed, settings, request)):
+                yield joining.joined(sides, roles, request, one_side)
+                return
+            try:
                 needed = [name for name in roles.needed(optional) if name not in arrays]
-                scratch = stack.enter_context(closing(Scratch()))
-                whole = spill(listed, request, roles, needed, scratch, pick=not arrays)
-            scan, place = whole.scan, whole.place
-            header = scan.collect_schema().names()
-            used = locate(request.with_ids(header).names, header)
-            if streaming and sum(whole.sizes) > most_rows:
-                yield whole
-            else:
-                frame = scan.select(pl.nth(sorted(set(used.values())))).collect()
-                read = frames.columns_of(
-                    {name: frame[header[at]] for name, at in used.items()}, request.names, request.ids
-                )
-                columns = {name: replace(column, place=place) for name, column in read.items()}
-                yield Table(header, columns, encoding=whole.encoding, left_out=whole.left_out)
+                whole = stacked(listed, request, needed, pick=not arrays)
+            except InputError:
+                with suppress(InputError):  # the first refusal stands
+                    sides = joining.sides_of(listed, settings, request) if may_join else []
+                if sides:
+                    raise joining.needs_an_id(sides, settings) from None
+                raise
+            table = whole if streaming and sum(whole.sizes) > most_rows else _in_memory(whole, request)
+            yield table, Files(len(listed)) if len(listed) > 1 else None
         except Exception as error:
             if type(error).__module__.partition(".")[0] not in ("polars", "narwhals"):
                 raise
             cause = printable(str(error).partition("\n")[0][:300])
             raise InputError(f"Cannot read the files as one table ({cause}). Copy or export them again.") from None
+
+
+def _in_memory(whole: Parts, request: Request) -> Table:
+    header = whole.scan.collect_schema().names()
+    used = locate(request.with_ids(header).names, header)
+    frame = whole.scan.select(pl.nth(sorted(set(used.values())))).collect()
+    read = frames.columns_of({name: frame[header[at]] for name, at in used.items()}, request.names, request.ids)
+    columns = {name: replace(column, place=whole.place) for name, column in read.items()}
+    return Table(header, columns, encoding=whole.encoding, left_out=whole.left_out)
 
 
 def _parquet(listed: Sequence[File], request: Request, roles: Roles) -> Parts | None:

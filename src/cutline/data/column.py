@@ -94,6 +94,8 @@ class Request:
     dates: frozenset[str] = frozenset()
     amounts: frozenset[str] = frozenset()
     """The names of money, which often has its own number format. Empty if the user has named the decimal mark."""
+    coded: frozenset[str] = frozenset()
+    """The names that are wanted as their codes, in a file that also has labels for those."""
     ids: tuple[str, ...] = ()
     """The names that hold ids, or may."""
     not_ids: tuple[str, ...] | None = None

@@ -20,7 +20,7 @@ from cutline.core.parsing import printable, quoted
 from cutline.data import runtime
 from cutline.data.addition import Addition
 from cutline.data.column import Request, Table
-from cutline.data.formats import columnar, delimited, json_lines, packing, workbook
+from cutline.data.formats import columnar, delimited, json_lines, packing, statistical, workbook
 
 _USUAL_PACKING = 4
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -40,6 +40,10 @@ FORMATS = (
     Format("Arrow", rb"ARROW1", columnar.ARROW.read, columnar.ARROW.extend),
     Format("Arrow", rb"\xff{4}", columnar.ARROW_STREAM.read, columnar.ARROW_STREAM.extend),
     Format("Excel", rb"PK\x03\x04|\xd0\xcf\x11\xe0", workbook.read, workbook.extend),
+    Format("SAS", rb"\0{12}\xc2\xea\x81\x60", statistical.SAS.read, statistical.SAS.extend),
+    Format("SAS", rb"HEADER RECORD\*{7}LIB", statistical.SAS_TRANSPORT.read, statistical.SAS_TRANSPORT.extend),
+    Format("Stata", rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", statistical.STATA.read, statistical.STATA.extend),
+    Format("SPSS", rb"\$FL[23]@", statistical.SPSS.read, statistical.SPSS.extend),
     Format("JSON Lines", rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"', json_lines.read, json_lines.extend),
     Format("delimited text", rb"", delimited.read, delimited.extend),
 )

@@ -7,6 +7,7 @@ from typing import Any
 
 from cutline.data import frames
 from cutline.data.column import Request, Table
+from cutline.data.partitions import File, files_of
 
 
 def paths_of(data: object) -> list[str]:
@@ -27,15 +28,21 @@ def with_header(data: object, request: Request, widened: Callable[[list[str]], R
     if not (paths := paths_of(data)):
         return data, frames.pick({} if data is None else data, Request(()))[0]
     from cutline.data import files
-    from cutline.data.partitions import files_of
 
     for file in (listed := files_of(paths)):
         if len(listed) == 1 and not os.path.isfile(os.path.expanduser(file.path)):
             table: Table = files.read_by_header(file.path, request, widened)
             return table, table.header
-        if footer := files.parquet_footer(file.path, request):
-            return data, [*footer[0].names(), *file.partition]
-        with closing(files.pieces(file.path, request)) as pieces:  # type: ignore[type-var]
-            for piece in pieces:
-                return data, [*piece.header, *file.partition]
+        if header := header_of(file, request):
+            return data, header
     return data, []
+
+
+def header_of(file: File, request: Request) -> list[str]:
+    """With the columns that its folders add. Nothing for a part that Spark left empty."""
+    from cutline.data import files
+
+    if footer := files.parquet_footer(file.path, request):
+        return [*footer[0].names(), *file.partition]
+    with closing(files.pieces(file.path, request)) as pieces:  # type: ignore[type-var]
+        return next(([*piece.header, *file.partition] for piece in pieces), [])

@@ -8,8 +8,9 @@ from typing import Any
 from cutline.core.errors import InputError
 from cutline.core.parsing import fold, quoted, split
 from cutline.core.settings import DECLARATIONS, Settings
-from cutline.data.header import with_header
+from cutline.data.header import paths_of, with_header
 from cutline.data.names import plain_ids
+from cutline.data.partitions import files_of
 from cutline.data.roles import Roles
 
 _KEYS = [key for key, declared in DECLARATIONS.items() if declared.patterns]
@@ -31,6 +32,12 @@ def filled_from_header(data: Any, settings: Settings, arrays: Collection[str]) -
         return fill_patterns(settings, [*header, *arrays])
 
     given = frozenset(arrays)
+    if settings.id_column and len(listed := files_of(paths_of(data))) > 1:
+        from cutline.data.joining import sides_of
+
+        if sides := sides_of(listed, settings, Roles(settings).request(given)):
+            header = [name for side in sides for name in side.header]
+            return data, filled(header), header
     data, header = with_header(data, Roles(settings).request(given), lambda own: Roles(filled(own)).request(given))
     return data, filled(header), header
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cutline.core.parsing import quoted
+from cutline.core.parsing import looks_numeric, quoted
 from cutline.core.settings import Settings
 from cutline.data.column import Request
 from cutline.data.picking import Picker, Use
@@ -65,6 +65,8 @@ class Roles(dict[str, tuple[str, ...]]):
         settings = self.settings
         request = Request(names, frozenset(names) - labels, settings.sheet, settings.decimal, settings.encoding)
         request = replace(request, amounts=frozenset(() if settings.decimal else self["payoff"]))
+        if not settings.maturity and looks_numeric(settings.event or "1"):
+            request = replace(request, coded=frozenset(self["outcome"]))
         dates = {
             *self["date"],
             *self["outcome"] * bool(settings.maturity),

@@ -184,7 +184,10 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         event = nw.when(blank).then(nw.lit(UNLABELLED, nw.Int32)).otherwise(event)
         sound = [ok if name in (*sizes, *settings.score) else ok | blank for name, ok in zip(used, sound, strict=True)]
     keep = reduce(and_, [*sound, outcome_among(kept)] if known else sound)
-    directions = {m: ScoreDirection(m in settings.higher_is_safer, types[m] == nw.Float32) for m in settings.score}
+    directions = {
+        m: ScoreDirection(m in settings.higher_is_safer, types[m] == nw.Float32, m in settings.levels)
+        for m in settings.score
+    }
     risks = {model: f"r{n}" for n, model in enumerate(settings.score)}
     carried = {key: sized[name] for key, name in ((COUNT, settings.count), (WEIGHT, settings.weight)) if name}
     carried |= (terms if checked.unlabelled is None else money) if checked.priced else {}

@@ -10,7 +10,7 @@ from cutline.analyses.calibration.charts import calibration
 from cutline.analyses.monitoring import charts
 from cutline.analyses.monitoring.findings import UNLIKE
 from cutline.analyses.monitoring.records import Check
-from cutline.analyses.sample.present import findings, the_ids, the_picking, the_reading
+from cutline.analyses.sample.present import findings, the_files, the_ids, the_picking, the_reading
 from cutline.analyses.vintages.present import the_vintages
 from cutline.core import formatting
 from cutline.core.limit import Limit
@@ -224,6 +224,7 @@ def _remarks(view: View, result: Monitoring) -> Iterator[Remark]:
     yield Remark("Before outcomes", _the_forecast(result))
     yield Remark("Profit since the baseline", _the_bridge(result))
     yield Remark("What was compared", _the_rows(result))
+    yield Remark("What was compared", the_files(result.origin.files))
     yield Remark("What was compared", the_picking(result.settings.where, result.origin.left_out))
     yield Remark("What was compared", the_vintages(result.current) if result.current else "")
     yield Remark("What was compared", the_reading(result.origin.encoding))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cutline.analyses.recalibration.compute import FOLDS
-from cutline.analyses.sample.present import the_ids, the_picking, the_reading
+from cutline.analyses.sample.present import the_files, the_ids, the_picking, the_reading
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.words import the_score
@@ -82,6 +82,7 @@ def _remarks(view: View, result: Recalibration) -> Iterator[Remark]:
             yield Remark(
                 ASSUMED, f"There is no outcome for {formatting.plural(result.unlabelled, 'more row')}.{beyond}"
             )
+        yield Remark(ASSUMED, the_files(result.files))
         yield Remark(ASSUMED, the_picking(result.where, result.left_out))
         yield Remark(ASSUMED, the_reading(result.encoding))
         yield Remark(ASSUMED, the_ids(result.clusters))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cutline.core import formatting
 from cutline.core.clusters import Clusters
 from cutline.core.parsing import printable
-from cutline.core.rows import LeftOut
+from cutline.core.rows import Files, LeftOut
 from cutline.core.words import formula, the_limits, words_for
 from cutline.render.columns import TEXT
 from cutline.render.section import ASSUMED, BLIND_SPOTS, Presentation, Remark, Rows, table
@@ -27,6 +27,7 @@ def findings(result: Evaluation | Monitoring) -> Rows:
 def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
     settings = result.settings
     yield Remark(ASSUMED, _the_events(result))
+    yield Remark(ASSUMED, the_files(result.origin.files))
     yield Remark(ASSUMED, the_picking(settings.where, result.origin.left_out))
     yield Remark(ASSUMED, the_reading(result.origin.encoding))
     for name, levels in settings.levels.items():
@@ -51,6 +52,16 @@ def _the_events(result: Evaluation) -> str:
     if settings.prevalence:
         return f"{text}, restated for a prevalence of {rate}."
     return f"{text}, or {rate} weighted by {settings.weight}." if settings.weight else f"{text} ({rate})."
+
+
+def the_files(files: Files | None) -> str:
+    if files is None:
+        return ""
+    if files.joined_on is None:
+        return f"The rows of {files.count:,} files are stacked."
+    lacking = [f"{printable(name)} lacks {rows:,}" for name, rows in files.lacking.items()]
+    others = f"{files.matched:,} match, and of the others {formatting.series(lacking)}"
+    return f"{files.count:,} files are joined on {files.joined_on}: {others if lacking else 'all rows match'}."
 
 
 def the_picking(where: str | None, left_out: LeftOut | None) -> str:

@@ -14,7 +14,7 @@ CODECS = ["utf_8", *_ASSUMED]
 """For a file that declares none, from the strictest to the one that takes any byte."""
 NAME_IT = 'Name the file\'s own encoding, as in encoding="windows-1250" (--encoding windows-1250), or save it in UTF-8.'
 _NOT_TEXT = (
-    "The file is neither text, nor a workbook, Parquet or Arrow file. Unpack it if it is an archive, "
+    "The file is neither text, nor a workbook, Parquet, Arrow, SAS, Stata or SPSS file. Unpack it if it is an archive, "
     "name its encoding (--encoding utf-16-le), or save it as CSV in UTF-8."
 )
 
