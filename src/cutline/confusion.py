@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from cutline.analyses.matrices.compute import MATRICES, fixed, matrix_model
 from cutline.analyses.matrices.verdict import verdict
 from cutline.core.confusion_matrix import ConfusionMatrix
@@ -18,6 +21,7 @@ from cutline.core.parsing import assignments, number
 from cutline.core.payoff import CELLS, Payoff
 from cutline.core.settings import MAX_MODELS, Settings, settings_among
 from cutline.core.valuation import Valuation
+from cutline.data.frames import library
 from cutline.driver import concluded, run_analyses
 from cutline.evaluation import Job, Number
 from cutline.result import Evaluation, MatrixEvaluation
@@ -156,8 +160,33 @@ class Confusion(MetricAttributes):
         return matrix(self).summary(detail=True)
 
 
+def _as_confusion(table: Any) -> Confusion:
+    if isinstance(table, Confusion):
+        return table
+    if isinstance(table, str):
+        return Confusion.parse(table)
+    cells = np.asarray(table, dtype=object)
+    if cells.shape != (2, 2):
+        raise InputError(
+            "Give a confusion matrix as text, such as tp=5,fn=5,fp=10,tn=80, or as the 2 by 2 array "
+            "[[tn, fp], [fn, tp]] of confusion_matrix(y_true, y_pred, labels=[0, 1]). For the labels themselves, use "
+            "evaluate(y_true, y_pred)."
+        )
+    if library(table) == "pandas" and not list(table.index) == list(table.columns) == [0, 1]:
+        raise InputError(
+            "The labels of this table do not say which is the event. Put the outcomes in its rows and the event "
+            "last, and pass its .to_numpy()."
+        )
+    (tn, fp), (fn, tp) = cells
+    found = Confusion(tp=tp, fp=fp, fn=fn, tn=tn)
+    counts = np.array([[found.tn, found.fp], [found.fn, found.tp]])
+    if (counts % 1).any() and any(np.allclose(counts.sum(axis), 1, atol=0.02) for axis in (0, 1, None)):
+        raise InputError("This confusion matrix holds shares, and intervals need counts. Make it without normalize.")
+    return found
+
+
 def matrix(
-    *tables: Confusion | str,
+    *tables: Confusion | str | ArrayLike,
     payoff: Payoff | str | Mapping[str, Any] | None = None,
     limits: str | Sequence[str] | None = None,
     prevalence: Number | None = None,
@@ -169,8 +198,9 @@ def matrix(
 
     Parameters
     ----------
-    *tables : Confusion or str
-        From 1 to 100 of them. The first is the champion.
+    *tables : Confusion, str or array
+        From 1 to 100 of them. The first is the champion. An array is `[[tn, fp], [fn, tp]]`, as scikit-learn's
+        `confusion_matrix` gives it for labels 0 and 1. For other labels, make it with `labels=[other, event]`.
     payoff : Payoff, str or mapping, optional
         What each cell is worth, as plain numbers.
     limits, prevalence, job, beta, confidence
@@ -190,9 +220,7 @@ def matrix(
     given = settings_among(locals())
     if not 1 <= len(tables) <= MAX_MODELS:
         raise InputError(f"Give between 1 and {MAX_MODELS} confusion matrices, such as tp=5,fn=5,fp=10,tn=80.")
-    named = {
-        str(n): (t if isinstance(t, Confusion) else Confusion.parse(str(t))).cells for n, t in enumerate(tables, 1)
-    }
+    named = {str(n): _as_confusion(t).cells for n, t in enumerate(tables, 1)}
     settings, _ = Settings.read({**given, "score": list(named), "cutoff": 1})
     fixed(settings.payoff)
     fields = run_analyses([MATRICES], [matrix_model(name, cells, settings) for name, cells in named.items()])

@@ -29,6 +29,7 @@ from cutline.analyses.ranking.deciles import Decile
 from cutline.analyses.segments.records import Segment
 from cutline.analyses.sensitivity.compute import Sensitivity
 from cutline.analyses.stability.compute import Distribution
+from cutline.analyses.trade_offs.compute import TradeOff
 from cutline.analyses.unlabelled.records import MissingOutcomes
 from cutline.analyses.verdict.advice import nearest_model
 from cutline.analyses.verdict.compute import VERDICT
@@ -83,6 +84,11 @@ class ModelResult(Measured):
         The scores in frozen bins, for monitoring; their ends; and their mean.
     cutoff_digits : int
         How many significant digits the cutoffs of its policies need, to split these rows as they do.
+    yes_or_no : bool
+        Whether every score is 0 or 1, and so a prediction and no probability.
+    trade_offs : tuple of TradeOff
+        With no cutoff and nothing to choose one by: a few round cutoffs, the strictest first. Each has its `policy`,
+        and is the best of them where a miss costs from `best_from` to `best_to` false alarms.
     stops : CutoffTable
         The counts and the money at up to 1,000 cutoffs.
     error_bounds : ErrorBounds or None
@@ -115,6 +121,8 @@ class ModelResult(Measured):
     score_range: tuple[float, float] | None = None
     mean_score: float | None = None
     cutoff_digits: int = 6
+    yes_or_no: bool = False
+    trade_offs: tuple[TradeOff, ...] = ()
     stops: CutoffTable
     tally: Tally | None = field(default=None, compare=False, metadata={"saved": False})
 
@@ -352,6 +360,11 @@ class Evaluation(Reported):
     def scored(self) -> dict[str, ModelResult]:
         """The models that have scores, as a confusion matrix has not."""
         return {name: model for name, model in self.models.items() if model.score_range}
+
+    @property
+    def has_scales(self) -> bool:
+        """Whether any model has scores that are more than yes or no."""
+        return any(not model.yes_or_no for model in self.scored.values())
 
     @property
     def periods(self) -> tuple[Segment, ...]:

@@ -76,6 +76,8 @@ def test_tables(result, name):
         result = judge(TABLE, ["pd", "weak"], maximize="recall", limits="specificity>=80%", assurance=0.9)
     if name.startswith("holdout"):
         result = judge(TABLE, ["pd", "weak"], payoff=LENDING, holdout_where="region == 'north'")
+    if name == "trade_offs":
+        result = judge(TABLE, ["pd", "weak"])
     if name == "limit_costs":
         result = judge(TABLE, ["weak", "pd"], payoff=LENDING, limits="approval_rate>=90%")
     if name == "group_cutoffs":

@@ -66,7 +66,7 @@ class Model:
     chosen: Choice | None = None
     """At the best cutoff, or at the nearest to the limits."""
     lines: CalibrationLines | None = None
-    """None unless the score is a probability."""
+    """None unless the score is a probability, which a yes-or-no prediction is not."""
     hindsight: tuple[str, ...] = ()
     """The payoff's columns that reveal the outcome. They are the same for every model."""
 
@@ -77,7 +77,7 @@ class Model:
         tally = covered(name, source, settings, thresholds)
         settings = replace(settings, confidence=tally.confidence(settings.confidence))
         given = tuple(Choice.fixed(tally, threshold) for threshold in thresholds)
-        lines = calibration_lines(tally.labelled) if tally.is_probability else None
+        lines = calibration_lines(tally.labelled) if tally.is_probability and not tally.is_yes_or_no else None
         model = cls(name, source, settings, tally, RocCurve(tally), given, lines=lines)
         if settings.capacity:
             tables = (judge(source, model.rule_at(threshold), settings).table for threshold in thresholds)

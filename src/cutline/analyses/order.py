@@ -5,6 +5,7 @@ from cutline.analyses.attainable.compute import ATTAINABLE
 from cutline.analyses.calibration.compute import CALIBRATION
 from cutline.analyses.comparison.compute import COMPARISON
 from cutline.analyses.concentration.compute import CONCENTRATION
+from cutline.analyses.counts.compute import COUNTS
 from cutline.analyses.decision.compute import DECISION
 from cutline.analyses.decision_curve.compute import DECISION_CURVE
 from cutline.analyses.error_bounds.compute import ERROR_BOUNDS
@@ -15,11 +16,13 @@ from cutline.analyses.holdout.compute import HOLDOUT
 from cutline.analyses.limits.compute import LIMITS
 from cutline.analyses.migration.compute import MIGRATION
 from cutline.analyses.options.compute import OPTIONS
+from cutline.analyses.predictions.compute import PREDICTIONS
 from cutline.analyses.ranking.compute import RANKING
 from cutline.analyses.sample.compute import SAMPLE
 from cutline.analyses.segments.compute import SEGMENTS
 from cutline.analyses.sensitivity.compute import SENSITIVITY
 from cutline.analyses.stability.compute import STABILITY
+from cutline.analyses.trade_offs.compute import TRADE_OFFS
 from cutline.analyses.unlabelled.compute import UNLABELLED
 from cutline.analyses.vintages.compute import VINTAGES
 
@@ -27,6 +30,8 @@ ANALYSES = (
     SAMPLE,
     OPTIONS,
     HOLDOUT,
+    COUNTS,
+    TRADE_OFFS,
     RANKING,
     DECISION,
     UNLABELLED,
@@ -34,6 +39,7 @@ ANALYSES = (
     ASSURANCE,
     LIMITS,
     COMPARISON,
+    PREDICTIONS,
     SENSITIVITY,
     FOLLOW_UP,
     CALIBRATION,

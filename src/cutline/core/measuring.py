@@ -13,7 +13,7 @@ from cutline.core.count_intervals import count_metrics
 from cutline.core.estimate import Estimate, critical, finite, tidy
 from cutline.core.limit import Limit
 from cutline.core.metric import BY_AMOUNT, LOSS_RATE, PROFIT, UNSEEN, Metric, catalogue
-from cutline.core.policy import LimitCheck, Policy
+from cutline.core.policy import CellCounts, LimitCheck, Policy
 from cutline.core.privacy import are_few, grain_for
 from cutline.core.settings import Settings
 from cutline.core.sums import variance
@@ -90,10 +90,15 @@ def _policies(asked: Sequence[Asked], settings: Settings) -> Iterator[Policy]:
             limits=tuple(_check(limit, metrics[limit.metric.name], table) for limit in settings.bounds),
             baseline_gains=over,
             sampling=samplings[place],
+            counted=_counted(table) if table.valuation.stratified else None,
             unlabelled_flagged=flagged,
             unlabelled_passed=passed,
             _cases=tuple(cases[place].astype(float).tolist()) if table.valuation.clustered else (),
         )
+
+
+def _counted(table: ConfusionMatrix) -> CellCounts:
+    return CellCounts(*(tidy(cell.weight) for cell in table.valued(table.valuation.unrestated).cells))
 
 
 def _count_metrics(settings: Settings) -> list[Metric]:

@@ -46,6 +46,14 @@ class LimitCheck:
 
 
 @dataclass(frozen=True)
+class CellCounts:
+    tp: float
+    fp: float
+    fn: float
+    tn: float
+
+
+@dataclass(frozen=True)
 class Policy(FrozenMappings, MetricAttributes):
     """A cutoff and what follows from it.
 
@@ -58,6 +66,9 @@ class Policy(FrozenMappings, MetricAttributes):
         a baseline or a confusion matrix, or where no row is on the upper side.
     tp, fp, fn, tn : float
         The weighted counts: events flagged, non-events flagged, events passed and non-events passed.
+    counted : CellCounts or None
+        Under `prevalence`, which restates those four for the population: `tp`, `fp`, `fn` and `tn` as the rows count
+        them.
     metrics : mapping of str to Estimate
         Each metric under its main name.
     limits : tuple of LimitCheck
@@ -87,6 +98,7 @@ class Policy(FrozenMappings, MetricAttributes):
     limits: tuple[LimitCheck, ...] = field(repr=False)
     baseline_gains: Mapping[str, Estimate] = field(repr=False)
     sampling: CellSampling | None = field(default=None, repr=False, kw_only=True)
+    counted: CellCounts | None = field(default=None, repr=False, kw_only=True, metadata={"omit_none": True})
     unlabelled_flagged: float = field(default=0, repr=False, kw_only=True)
     unlabelled_passed: float = field(default=0, repr=False, kw_only=True)
     """Rows without an outcome are in none of the four cells, and in every metric that needs no outcomes."""
@@ -138,6 +150,11 @@ class Policy(FrozenMappings, MetricAttributes):
     def cells(self) -> tuple[float, float, float, float]:
         """`tp`, `fp`, `fn` and `tn`."""
         return self.tp, self.fp, self.fn, self.tn
+
+    @property
+    def real_counts(self) -> CellCounts:
+        """`tp`, `fp`, `fn` and `tn` as the rows count them, with a `prevalence` or without."""
+        return self.counted or CellCounts(*self.cells)
 
     @property
     def profit(self) -> Estimate:

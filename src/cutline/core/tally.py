@@ -189,6 +189,12 @@ class Tally:
         return self.span[0] + self.direction.offset >= 0 and self.span[1] + self.direction.offset <= 1
 
     @property
+    def is_yes_or_no(self) -> bool:
+        """Whether every score is 0 or 1."""
+        no, yes = -self.direction.offset, 1 - self.direction.offset
+        return set(self.span) <= {no, yes} and bool(self.highest_below(yes) <= no)
+
+    @property
     def probability(self) -> tuple[Term, Term]:
         """The terms that add up to a row's predicted probability of the event."""
         return Term(1.0, RISK), Term(self.direction.offset)

@@ -168,6 +168,20 @@ class Canvas:
         x, y = (at, value)[order]
         self.dots(x, y, pen, 6)
 
+    def tile_columns(self, names: Sequence[str]) -> None:
+        """Name the columns 0, 1 and so on of a table of tiles. Call it after `rows`."""
+        self.x_names(range(len(names)), names)
+        self.ax.set_xlim(-0.5, len(names) - 0.5)
+        self.ax.set_ylim(len(self.row_names) - 0.5, -0.5)
+        self.ax.tick_params("x", labelcolor=INK, labeltop=True, labelbottom=False)
+        self.ax.spines["bottom"].set_visible(False)
+        self.ax.grid(False)
+
+    def tile(self, row: int, column: int, share: float, pen: Pen, text: str, aside: str) -> None:
+        """A rectangle that is the darker for a larger share, and never too dark for its text."""
+        self.ax.barh(row, 0.98, 0.96, column - 0.49, color=pen.colour, alpha=0.06 + 0.44 * share, linewidth=0)
+        self.ax.text(column, row, self.spell(f"{text}\n{aside}"), ha="center", va="center", color=INK, **PLAIN)
+
     def ticks(self, values: Sequence[float | None], label: str, pen: Pen) -> None:
         """A mark in each row, to hold that row's interval against."""
         self.ax.plot(np.array(values, float), range(len(values)), "|", color=pen.colour, ms=9, mew=1.6, zorder=5)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from cutline.core import formatting
-from cutline.core.metric import BY_AMOUNT, PROFIT, catalogue
+from cutline.core.metric import BY_AMOUNT, PROFIT, catalogue, find_metric
 from cutline.core.settings import Settings
 from cutline.core.words import words_for
 
@@ -41,9 +41,13 @@ def common_columns(settings: Settings) -> dict[str, Column]:
         *(limit.metric for limit in settings.bounds),
         settings.objective,
     ]
+    headings = {metric: words.label(metric) for metric in metrics if metric}
+    if settings.prevalence:  # it is then a forecast for the population, and no count of these rows
+        headings[find_metric("flagged")] += ", restated"
     return {
-        **{metric.name: Column(formatting.style_of(metric), words.label(metric)) for metric in metrics if metric},
+        **{metric.name: Column(formatting.style_of(metric), heading) for metric, heading in headings.items()},
         **{cell: COUNT.headed(label) for cell, label in words.cells.items()},
+        **{f"counted_{key}": COUNT for key in (*words.cells, "rows", "events")},
         "model": TEXT,
         "cutoff": SCORE,
         "allowed": TEXT.headed("meets limits"),

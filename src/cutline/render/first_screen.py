@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 from cutline.core.finding import Finding
 from cutline.render.outline import remark_sections
@@ -34,11 +34,16 @@ class Summary:
 
 
 def summary_of(document: Document, height_of: Callable[[Grid], int]) -> Summary:
-    """The opening's grid, the assumptions and what is critical, and then as much of the rest as there is room for."""
+    """The opening's first grid, the assumptions and what is critical; then as much of the rest as has room."""
     grids = [grid.cut(MOST_GRID_LINES) for grid in document.opening.grids[:1]]
     room = LINES - _lines(document.opening.verdict) - (FOOTER_LINES + 1) - sum(height_of(grid) + 1 for grid in grids)
     critical = [finding for finding in document.urgent if finding.severity == "critical"][:MOST_FINDINGS]
     kept: list[Part] = [*critical, *(each for each in document.remarks if each.heading == ASSUMED and each.essential)]
+    first = [*kept, *islice(_by_priority(document, kept), 2)]
+    for grid in (each.cut(MOST_GRID_LINES) for each in document.opening.grids[1:] if not each.folded):
+        if height_of(grid) < room - _text_height(document, first):
+            grids.append(grid)
+            room -= height_of(grid) + 1
     cut_grids = {id(part): part for section in document.sections if section.asked_for for part in section.summary}
     for place, part in enumerate(_by_priority(document, kept)):
         spare = room - _text_height(document, kept)

@@ -9,6 +9,10 @@ from cutline.render.view import View
 class Plots:
     """The charts of a result, each as a method. `dir(result.plot)` lists them."""
     def __init__(self, charts: Mapping[str, Chart], view_for: Callable[..., View]) -> None: ...
+    def confusion_matrix(self, ax: Axes | None = None, model: str | None = None) -> Axes:
+        """One model's four counts, each shaded by its share of the events or of the non-events."""
+    def trade_offs(self, ax: Axes | None = None, model: str | None = None) -> Axes:
+        """The two rates that the job trades against each other, with one model's round cutoffs marked."""
     def scores(self, ax: Axes | None = None, model: str | None = None) -> Axes:
         """The distribution of one model's scores among the events and among the non-events."""
     def roc(self, ax: Axes | None = None, model: str | None = None) -> Axes:

@@ -175,7 +175,8 @@ class View:
         rating = self.settings.ratings.get(row.get("model") or row.get("challenger") or self.lead)
         if rating and row[key] is not None and self._column(key, table).is_score:
             return Cell(rating.level_at(row[key]))
-        return self.cell(key, row[key], table, interval=interval)
+        # Where `prevalence` has restated a count, readers see the real one.
+        return self.cell(key, row.get(f"counted_{key}", row[key]), table, interval=interval)
 
 
 def _line(cells: list[Cell], row: Row) -> Line:

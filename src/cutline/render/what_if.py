@@ -96,3 +96,5 @@ class WhatIf:
     passing: Verb
     flagging: Verb
     note: str
+    real_shares: Mapping[str, float]
+    """Under `prevalence`, what each cell's restated count is multiplied by to give the real one."""

@@ -14,6 +14,7 @@ from cutline.analyses.calibration import reliability
 from cutline.analyses.calibration.diagnosis import Diagnosis, despite_selection, diagnose
 from cutline.analyses.calibration.reliability import Reliability
 from cutline.analyses.calibration.scoring_rules import brier_parts, losses_and_skills
+from cutline.analyses.predictions.compute import may_be_confidence
 from cutline.core import formatting
 from cutline.core.arrays import Floats
 from cutline.core.binomial import jeffreys_tails
@@ -177,7 +178,7 @@ finding = Findings()
 def miscalibrated(result: Evaluation) -> Messages:
     """The probabilities are too high, too low, too extreme or too timid, by more than 5% in the odds."""
     for name, model in result.models.items():
-        if model.risk_levels and model.risk_levels.conclusion.miscalibrated:
+        if model.risk_levels and model.risk_levels.conclusion.miscalibrated and not may_be_confidence(result, name):
             yield f"{name}: {model.risk_levels.conclusion.message}"
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cutline.analyses.calibration import charts
+from cutline.analyses.counts.real_counts import with_real_counts
 from cutline.render.columns import DECIMAL, FINE_DECIMAL, NUMBER, PERCENT, TEXT
 from cutline.render.section import Presentation, Rows, Section, table
 from cutline.render.view import View
@@ -42,7 +43,7 @@ def reliability(result: Evaluation) -> Rows:
     """Predicted against observed rates, in quantile bins."""
     for name, model in result.models.items():
         for found in model.risk_levels.bins if model.risk_levels else ():
-            row = dict(vars(found))
+            row = with_real_counts(result, dict(vars(found)))
             yield {"model": name, "from_probability": row.pop("low"), "to_probability": row.pop("high"), **row}
 
 

@@ -13,12 +13,16 @@ from cutline.analyses.attainable.compute import attainable_gain
 from cutline.analyses.base import Analysis, Fields, Model, Run
 from cutline.analyses.comparison.findings import finding
 from cutline.analyses.comparison.swap_sets import SwapSet, anonymised, measure_swaps
+from cutline.analyses.comparison.verdicts import BETTER, CANNOT_TELL, INFEASIBLE, WORSE
 from cutline.analyses.decision.privacy import grains_of
+from cutline.analyses.predictions.comparing import judge_predictions, with_paired_tests
+from cutline.analyses.predictions.compute import only_predictions
 from cutline.analyses.ranking.compute import ONE_CLASS
 from cutline.analyses.unlabelled.comparison import Selection, measure_selection, supports
 from cutline.core import delong
 from cutline.core.delong import RankedPair
 from cutline.core.estimate import Estimate, critical
+from cutline.core.holm import holm
 from cutline.core.metric import PROFIT, find_metric
 from cutline.core.optimism import NOT_WORKED_OUT, Choice
 from cutline.core.paired_gain import paired_gain
@@ -30,7 +34,6 @@ if TYPE_CHECKING:
     from cutline.result import Evaluation
 
 
-BETTER, WORSE, CANNOT_TELL, INFEASIBLE = "better", "worse", "cannot tell", "infeasible"
 CHOSEN_CUTOFFS = "chosen cutoffs"
 _POWER = 0.8
 
@@ -46,11 +49,12 @@ class Comparison:
     roc_auc_gain, profit_gain, recall_gain, specificity_gain : Estimate
         The last three are at each model's policy, and undefined without one.
     measure : str
-        What the verdict rests on: `profit`, the metric to maximize, or else `roc_auc`.
+        What the verdict rests on: `profit`, the metric to maximize, or else `roc_auc`. Between yes-or-no
+        predictions it is `recall` or `specificity`, whichever differs more surely.
     gain : Estimate
         The gain in that measure. Under limits its interval also allows for luck in meeting them.
-    verdict : {"better", "worse", "cannot tell", "infeasible"}
-        How the challenger does.
+    verdict : {"better", "worse", "cannot tell", "infeasible", "trade-off"}
+        How the challenger does. The last is for a yes-or-no prediction that gains in one rate and pays in the other.
     adjusted_p : float or None
         The p-value of `gain` after Holm's allowance for the other challengers.
     rows_needed : int or None
@@ -137,9 +141,7 @@ def judge(
     """Give each comparison its verdict. The `unknowable` models cannot be judged where they would have to be."""
     alpha = 1 - settings.confidence
     tested = [c for c in comparisons if feasible[c.challenger] and c.gain.p_value is not None]
-    adjusted, highest = {}, 0.0
-    for rank, (p_value, name) in enumerate(sorted((c.gain.p_value or 0.0, c.challenger) for c in tested)):
-        adjusted[name] = highest = min(1.0, max(highest, p_value * (len(tested) - rank)))
+    adjusted = holm({c.challenger: c.gain.p_value or 0.0 for c in tested})
     lower_wins = settings.objective is not None and settings.objective.higher_is_better is False
     reach = critical(1 - alpha / max(1, len(tested))) + critical(2 * _POWER - 1)
 
@@ -199,6 +201,8 @@ def _challenge(run: Run, new: Model) -> Comparison:
     moved = {basis: run.source.discordant(change) for basis, change in changes.items()}
     swap_sets = tuple(measure_swaps(basis, changes[basis], moved[basis], settings) for basis in changes)
     found = compare(names, ranking, (old.choice, new.choice), moved[CHOSEN_CUTOFFS], settings)
+    if only_predictions(settings, run.results):
+        found = with_paired_tests(found, moved[CHOSEN_CUTOFFS], old.tally.whole, settings.confidence)
     selection = measure_selection(old, new, moved[CHOSEN_CUTOFFS], found.profit_gain.value)
     known = old.choice.table.known and new.choice.table.known
     reach = attainable_gain(old, new)
@@ -212,6 +216,8 @@ def _challenge(run: Run, new: Model) -> Comparison:
 def _for_table(run: Run) -> Fields:
     doing("Comparing the models")
     found = [_challenge(run, challenger) for challenger in run.challengers]
+    if only_predictions(run.settings, run.results):
+        return {"comparisons": judge_predictions(found, run.settings.confidence)}
     unknowable = [
         name
         for name, model in run.results.items()

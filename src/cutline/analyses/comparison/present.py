@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cutline.analyses.comparison.compute import BETTER, CANNOT_TELL, INFEASIBLE, WORSE, Comparison
+from cutline.analyses.comparison.compute import Comparison
+from cutline.analyses.comparison.verdicts import BETTER, CANNOT_TELL, INFEASIBLE, WORSE
+from cutline.analyses.counts.real_counts import with_real_counts
 from cutline.analyses.decision.charts import ticks_of
+from cutline.analyses.predictions.compute import only_predictions
 from cutline.analyses.verdict.advice import closest_comparison, compared_as_advised
 from cutline.analyses.verdict.challengers import the_gain
 from cutline.core import formatting
@@ -65,13 +68,14 @@ def swap_sets(result: Evaluation) -> Rows:
         for swaps in comparison.swap_sets:
             for side, rows, tipping in (("in", swaps.swap_in, swaps.tipping_bad_rate), ("out", swaps.swap_out, None)):
                 reachable = tipping if tipping is not None and 0 <= tipping <= 1 else None
-                yield {
+                row = {
                     "challenger": comparison.challenger,
                     "basis": swaps.basis,
                     "swap": side,
                     **{key: value for key, value in vars(rows).items() if key != "cases"},
                     "tipping_bad_rate": reachable,
                 }
+                yield with_real_counts(result, row)
 
 
 def challengers(canvas: Canvas, result: Evaluation) -> str:
@@ -79,6 +83,7 @@ def challengers(canvas: Canvas, result: Evaluation) -> str:
     view = canvas.view
     found = [c for c in result.comparisons if c.challenger in view.models and c.gain.value is not None]
     measure = needs(found, "a challenger whose gain is defined")[0].measure
+    found = [c for c in found if c.measure == measure]
     canvas.rows([view.labels[c.challenger] for c in found])
     canvas.x(
         f"gain in {view.heading(measure)}", formatting.tick if measure == "roc_auc" else ticks_of(find_metric(measure))
@@ -100,7 +105,10 @@ def _who_changes(view: View, comparison: Comparison) -> str:
     for side, verb, other in sides:
         rate = "" if side.events is None else f" ({formatting.percent(side.bad_rate.value)} of them {words.events})"
         if side.rows:
-            said.append(f"{verb.do} {formatting.count(side.rows)} whom {'it' if said else old} {other.does}{rate}")
+            real = with_real_counts(view.result, vars(side))
+            rate = "" if view.settings.prevalence else rate
+            many = "a few" if (rows := real.get("counted_rows", side.rows)) is None else formatting.count(rows)
+            said.append(f"{verb.do} {many} whom {'it' if said else old} {other.does}{rate}")
     blank = [
         f"{verb.do} {formatting.count(side.unlabelled)}"
         for side, verb in ((swaps.swap_in, words.passing), (swaps.swap_out, words.flagging))
@@ -134,6 +142,8 @@ def _the_basis(result: Evaluation) -> str:
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
     rival = closest_comparison(result)
     if rival is None or rival.gain.value is None or not result.both_classes:
+        return
+    if only_predictions(result.settings, result.models):  # which have a section of their own
         return
     # The gain that the verdict rests on is of the measure's own type.
     style = formatting.signed(view.common[rival.measure].style)

@@ -20,6 +20,7 @@ from cutline.analyses.decision.cutoff_table import (
 )
 from cutline.analyses.decision.findings import finding
 from cutline.analyses.decision.privacy import anonymised, with_amounts_apart
+from cutline.analyses.trade_offs.round_cutoffs import round_cutoffs
 from cutline.core.capacity import NO_FLOOR
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.count_intervals import count_estimate
@@ -40,10 +41,11 @@ def _for_model(model: Model) -> Fields:
     given = [measure_policy(choice.table, at, settings) for choice, at in zip(model.given, cutoffs, strict=True)]
     given = [model.with_capacity(p, model.rule_at(c.threshold)) for p, c in zip(given, model.given, strict=True)]
     lines = strategy_thresholds(tally, model.thresholds)
+    marked = [lines, close_thresholds(tally, model.thresholds), tally.direction.threshold(round_cutoffs(model))]
     fields: dict[str, Any] = {
         "at_cutoffs": tuple(given),
         "strategy": measure_strategy(tally, lines, settings),
-        "stops": measure_stops(tally, np.union1d(lines, close_thresholds(tally, model.thresholds)), settings),
+        "stops": measure_stops(tally, np.unique(np.concatenate(marked)), settings),
         "tally": tally,
     }
     if model.search and model.chosen:

@@ -54,11 +54,8 @@ def cutoff_off_the_scale(result: Evaluation) -> Messages:
         (low, high), safer = model.score_range or (0, 0), name in result.settings.higher_is_safer
         for policy in model.at_cutoffs:
             lower = float(policy.flag_rate if safer else policy.approval_rate)
-            if (
-                policy.cutoff is not None
-                and name not in result.settings.levels
-                and (policy.cutoff > high or lower < 0.001)
-            ):
+            on_its_scale = name in result.settings.levels or (model.yes_or_no and policy.cutoff == 1)
+            if policy.cutoff is not None and not on_its_scale and (policy.cutoff > high or lower < 0.001):
                 yield (
                     f"The cutoff {formatting.score(policy.cutoff)} hardly splits {name}, which runs from "
                     f"{formatting.significant(low)} to {formatting.significant(high)}."
@@ -84,10 +81,15 @@ def catches_no_event(result: Evaluation) -> Messages:
     for name, model in result.models.items():
         for policy in (*model.at_cutoffs, *filter(None, [model.best])):
             if policy.fn and not (policy.tp or policy.unlabelled_flagged) and policy.known:
-                where = "" if policy.cutoff is None else f" at {the_score(result.settings, name, policy.cutoff)}"
+                where = (
+                    ""
+                    if policy.cutoff is None or model.yes_or_no
+                    else f" at {the_score(result.settings, name, policy.cutoff)}"
+                )
+                missed = formatting.count(policy.real_counts.fn)
                 same = "" if policy.fp else f" It {words.passing.does} everyone, so it separates nobody."
                 yield (
-                    f"{result.name_of(name, start=True)}{where} catches none of the {formatting.count(policy.fn)} "
+                    f"{result.name_of(name, start=True)}{where} catches none of the {missed} "
                     f"{words.events}, whatever its accuracy of {formatting.percent(policy.accuracy.value)} "
                     f"suggests.{same}"
                 )

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from cutline.analyses.counts.present import leads_with_counts
+from cutline.analyses.counts.real_counts import cell_columns
 from cutline.analyses.decision import charts
 from cutline.analyses.decision.strategy import strategy, strategy_section
 from cutline.analyses.decision.what_if import what_if
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 
 
 def policy_row(policy: Policy) -> Row:
-    return {"cutoff": policy.cutoff, **{cell: getattr(policy, cell) for cell in CELLS}, **policy.metrics}
+    return {"cutoff": policy.cutoff, **cell_columns(policy), **policy.metrics}
 
 
 @table(probabilities=TEXT, honest_value=NUMBER)
@@ -106,9 +108,10 @@ def _at_each_policy(view: View, result: Evaluation) -> Iterator[Section]:
     given = [row for row in rows if row["policy"] == "given" and len(result.models[row["model"]].at_cutoffs) > 1]
     keys = ("model", "cutoff", *view.words.rates, "fn", "fp", "profit")
     compared = view.grid(policies, keys, rows=given, title="At the given cutoffs")
-    drawings = [drawing for name in contenders(view.lead, result) for drawing in view.about(name).draw(scores)]
+    spread = [name for name in contenders(view.lead, result) if not result.models[name].yes_or_no]
+    drawings = [drawing for name in spread for drawing in view.about(name).draw(scores)]
     if grids or result.models[view.lead].varies:
-        title = "Scores" if result.scored else "Counts and rates"
+        title = "Scores" if result.has_scales else "Counts and rates"
         summary: list[str | Grid] = [_the_rates(view, result), *compared]
         yield Section(title, _at_the_cutoff(view, result), drawings, compared + grids, summary=summary)
 
@@ -119,7 +122,7 @@ def _the_rates(view: View, result: Evaluation) -> str:
     policy = result._advised_policy
     keys = [key for key in view.words.rates if key in ("recall", "specificity", "precision")]
     keys += ["npv"] if "specificity" in keys else []
-    if policy is None or not policy.known or not keys or not result.scored:
+    if policy is None or not policy.known or not keys or not result.scored or leads_with_counts(view, result):
         return ""
     said = (f"{view.heading(key)} {formatting.with_span(policy.metrics[key], formatting.percent)}" for key in keys)
     among = ", among the rows with an outcome" * bool(result.unlabelled)

@@ -88,7 +88,7 @@ def _thinned(result: Evaluation, model: ModelResult, grains: Grains) -> ModelRes
     def stop_of(weight: float) -> int:
         return int(np.abs(flagged - weight).argmin())
 
-    policies = model._all_policies
+    policies = [*model._all_policies, *(line.policy for line in model.trade_offs)]
     kept = np.zeros(len(rows), bool)
     kept[[0, -1, *(stop_of(float(policy.flagged)) for policy in policies)]] = True
     if stops.known:  # the edges of the unseen ranges

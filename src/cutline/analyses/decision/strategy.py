@@ -126,7 +126,7 @@ def _lines(view: View, result: Evaluation, window: Window, every: list[Row]) -> 
 
 
 def strategy_section(view: View, result: Evaluation) -> Iterator[Section]:
-    if not (result.scored and result.both_classes and (lead := _the_trade(view, result))):
+    if not (result.has_scales and result.both_classes and (lead := _the_trade(view, result))):
         return
     window, every, rows = window_of(view, result), view.rows(strategy), list[Row]()
     for name in view.models:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cutline.analyses.counts.real_counts import real_shares
 from cutline.analyses.decision.cutoff_table import follows_payoff
 from cutline.analyses.decision.payoff_inputs import inputs_of, worth_of
 from cutline.analyses.decision.window import window_of
@@ -53,6 +54,7 @@ def what_if(view: View, result: Evaluation) -> WhatIf:
         passing=words.passing,
         flagging=words.flagging,
         note=_note(view, result, rule),
+        real_shares=real_shares(result),
     )
 
 

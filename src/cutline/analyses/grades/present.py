@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from cutline.analyses.counts.real_counts import with_real_counts
 from cutline.analyses.grades import charts
 from cutline.analyses.grades.records import CAUTIOUS
 from cutline.analyses.grades.wording import (
@@ -54,13 +55,16 @@ def grades(result: Evaluation) -> Rows:
     for name, model in result.models.items():
         broken = inverted(result, name)
         for grade in model.grades:
-            yield {"model": name, **vars(grade), "order": "inverted" if grade.grade in broken else None}
+            row = {"model": name, **vars(grade), "order": "inverted" if grade.grade in broken else None}
+            yield with_real_counts(result, row)
 
 
 @table("grade or grade_edges, and probabilities", **_COLUMNS)
 def portfolio(result: Evaluation) -> Rows:
     """The back-test of all the grades together."""
-    return ({"model": name, **vars(model.portfolio)} for name, model in result.models.items() if model.portfolio)
+    for name, model in result.models.items():
+        if model.portfolio:
+            yield with_real_counts(result, {"model": name, **vars(model.portfolio)})
 
 
 def _shown(row: Row) -> Row:

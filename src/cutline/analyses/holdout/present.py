@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from cutline.analyses.counts.real_counts import cell_columns
 from cutline.analyses.holdout.records import Holdout, Promise
 from cutline.analyses.holdout.wording import label_of, style_of, the_confirmation
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
 from cutline.core.parsing import printable
-from cutline.core.payoff import CELLS
 from cutline.render.columns import MONEY_GAIN, NUMBER, TEXT, Column
 from cutline.render.section import ASSUMED, Cell, Grid, Line, Presentation, Remark, Row, Rows, Section, table
 from cutline.render.view import View
@@ -41,7 +41,7 @@ def holdout_options(result: Evaluation) -> Rows:
         if found := option.holdout:
             row: Row = {"name": option.name, "model": option.model, "recommended": option.name == result.decision}
             row |= {"feasible": found.policy.feasible, "gain": found.gain}
-            yield row | {cell: getattr(found.policy, cell) for cell in CELLS} | dict(found.policy.metrics)
+            yield row | cell_columns(found.policy) | dict(found.policy.metrics)
 
 
 def _is_shown(view: View, promise: Promise) -> bool:

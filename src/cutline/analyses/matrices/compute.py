@@ -41,7 +41,8 @@ Cells = Sequence[float]
 @finding("warning", "Compare tables of the same cases where you can.")
 def tables_differ(result: Evaluation) -> Messages:
     """The confusion matrices cannot come from the same cases."""
-    sizes = {name: (round(p.tp + p.fn, 9), round(p.fp + p.tn, 9)) for name, p in result.policies.items()}
+    counts = {name: policy.real_counts for name, policy in result.policies.items()}
+    sizes = {name: (round(own.tp + own.fn, 9), round(own.fp + own.tn, 9)) for name, own in counts.items()}
     first, *rest = sizes
     if others := [result.name_of(name) for name in rest if sizes[name] != sizes[first]]:
         yield (

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cutline.analyses.comparison.compute import CANNOT_TELL, Comparison
+from cutline.analyses.comparison.compute import Comparison
+from cutline.analyses.comparison.verdicts import CANNOT_TELL
+from cutline.analyses.counts.wording import the_counts, the_predictive_values
 from cutline.analyses.verdict.compute import after_doubts
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.policy import Policy
-from cutline.core.words import the_limits, words_for
+from cutline.core.words import JOBS, the_limits, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -24,10 +26,13 @@ def _the_tables(result: Evaluation) -> str:
     if not result.feasible:
         return f"No table meets the limits ({the_limits(result.settings)})."
     if not result.settings.payoff:
+        if words is JOBS["screening"] and len(policies) == 1:
+            return f"The table {the_counts(result, policies['1'])}. {the_predictive_values(result, policies['1'])}"
+        real = [policy.real_counts for policy in policies.values()]
         said = [
             f"{result.name_of(name, start=True)} has accuracy {formatting.percent(policy.accuracy.value)} and catches "
-            f"{formatting.count(policy.tp)} of {formatting.count(policy.tp + policy.fn)} {words.events}."
-            for name, policy in policies.items()
+            f"{formatting.count(counts.tp)} of {formatting.count(counts.tp + counts.fn)} {words.events}."
+            for (name, policy), counts in zip(policies.items(), real, strict=True)
         ]
         return " ".join([*said[:3], "Give a payoff to see what that is worth."])
 

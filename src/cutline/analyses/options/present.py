@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from cutline.analyses.counts.real_counts import cell_columns
 from cutline.analyses.options.records import RICHER, Option
 from cutline.analyses.options.wording import advantage, one_cutoff_is_enough, the_gain
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
-from cutline.core.payoff import CELLS
 from cutline.core.rule import ExpectedValueRule, GroupRule
 from cutline.core.words import the_score, up_to_capacity
 from cutline.render.columns import MONEY_GAIN, NUMBER, TEXT, Column
@@ -41,7 +41,7 @@ def options(result: Evaluation) -> Rows:
         row |= {"inputs": ", ".join(option.rule.columns), "honest_profit": option.honest_profit}
         row |= {"honest_value": option.honest_value} if result.settings.maximize else {}
         row |= {key: getattr(option, key) for key in _GAINS}
-        yield row | {cell: getattr(option.policy, cell) for cell in CELLS} | dict(option.policy.metrics)
+        yield row | cell_columns(option.policy) | dict(option.policy.metrics)
 
 
 @table("cutoff_by", option=TEXT, group=TEXT)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cutline.analyses.base import Analysis, Fields, Model
+from cutline.analyses.predictions.compute import may_be_confidence
 from cutline.analyses.ranking.deciles import measure_deciles
 from cutline.analyses.ranking.formulas import average_precision, emp, h_measure, ks, partial_auc
 from cutline.analyses.ranking.intervals import on_log_odds, with_intervals
@@ -99,7 +100,7 @@ finding = Findings()
 def score_runs_wrong_way(result: Evaluation) -> Messages:
     """The AUC is below 0.5."""
     for name, model in result.scored.items():
-        if float(auc := model.ranking.roc_auc) < 0.5:
+        if float(auc := model.ranking.roc_auc) < 0.5 and not may_be_confidence(result, name):
             side = "higher" if name in result.settings.higher_is_safer else "lower"
             claim = "runs the wrong way" if auc.interval[1] < 0.5 else "may run the wrong way"
             yield (
@@ -118,11 +119,13 @@ def too_good_to_be_true(result: Evaluation) -> Messages:
 
 @finding("warning", "Pass the model's probabilities or raw scores, such as predict_proba(X)[:, 1].")
 def score_has_few_values(result: Evaluation) -> Messages:
-    """A score is constant, or has two values."""
+    """A score is constant, or has two values where other models have more or the values are not 0 and 1."""
     for name, model in result.scored.items():
         if not model.varies:
             yield f"{name} is the same on every row, so it separates nobody."
-        elif model.tally and model.tally.labelled.spread(8).size == 3:  # two scores, and the threshold above both
+        elif (
+            result.has_scales and model.tally and model.tally.labelled.spread(8).size == 3
+        ):  # two scores, and the threshold above both
             yield f"{name} has only two values and looks like decisions, so its AUC is just balanced accuracy."
 
 

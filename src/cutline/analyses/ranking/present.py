@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from cutline.analyses.counts.real_counts import real_shares, with_real_counts
 from cutline.analyses.decision.curves import CURVES, curve
 from cutline.analyses.ranking import charts
 from cutline.core import formatting
@@ -32,7 +33,8 @@ def ranking(result: Evaluation) -> Rows:
 @table("scores", decile=COUNT, from_score=SCORE, to_score=SCORE, cumulative_capture=PERCENT, cumulative_lift=NUMBER)
 def deciles(result: Evaluation) -> Rows:
     """Event rate, capture and lift in each tenth of the rows, the riskiest first."""
-    return ({"model": name, **vars(row)} for name, model in result.models.items() for row in model.deciles)
+    for name, model in result.models.items():
+        yield from (with_real_counts(result, {"model": name, **vars(row)}) for row in model.deciles)
 
 
 def _lead(view: View, result: Evaluation) -> str:
@@ -48,7 +50,7 @@ def _lead(view: View, result: Evaluation) -> str:
 
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
-    if not (result.both_classes and any(model.varies for model in result.models.values())):
+    if not (result.both_classes and result.has_scales and any(model.varies for model in result.models.values())):
         return
     measures = ("model", "roc_auc", "gini", "ks", "average_precision", "partial_auc", "h_measure", "emp")
     tenths = ("decile", "to_score", "rows", "events", "event_rate", "lift", "cumulative_capture")
@@ -63,13 +65,15 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
 def _curve(name: str | None) -> Callable[[Evaluation, str], dict[str, Any]]:
     def columns(result: Evaluation, model: str) -> dict[str, Any]:
         found, settings = result.models[model], result.settings
-        return curve(
+        columns = curve(
             found.tally or found.stops,
             name,
             settings.beta,
             profit=bool(settings.payoff),
             amounts=bool(found.stops.amounts),
         )
+        shares = real_shares(result) if name is None else {}
+        return columns | {f"counted_{cell}": (columns[cell] * share).round(6) for cell, share in shares.items()}
 
     return columns
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from cutline.analyses.counts.real_counts import cell_columns
 from cutline.analyses.decision.present import policy_row
 from cutline.analyses.segments import charts
 from cutline.analyses.segments.records import Segment
 from cutline.analyses.verdict.advice import advised_option
 from cutline.core import formatting
-from cutline.core.payoff import CELLS
 from cutline.core.words import the_score
 from cutline.render.columns import COUNT, DECIMAL, FINE_DECIMAL, MONEY_GAIN, NUMBER, PERCENT_GAIN, TEXT
 from cutline.render.palette import shortened
@@ -70,7 +70,14 @@ def _rows(column: str, groups: tuple[Segment, ...]) -> Rows:
                 cells = policy_row(model.policy)
                 row |= {
                     k: cells[k]
-                    for k in (*CELLS, "approval_rate", "bad_rate", "recall", "false_positive_rate", "profit")
+                    for k in (
+                        *cell_columns(model.policy),
+                        "approval_rate",
+                        "bad_rate",
+                        "recall",
+                        "false_positive_rate",
+                        "profit",
+                    )
                 }
                 row |= {"approval_ratio": model.approval_ratio, "profit_gain": model.profit_gain}
             if model.stability:

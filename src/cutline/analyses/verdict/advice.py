@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cutline.analyses.comparison.compute import BETTER, CANNOT_TELL, Comparison
+from cutline.analyses.comparison.compute import Comparison
+from cutline.analyses.comparison.verdicts import BETTER, CANNOT_TELL, TRADE_OFF
 from cutline.analyses.options.records import Option, counterpart
 from cutline.core.estimate import Estimate
 from cutline.core.policy import Policy
@@ -31,8 +32,9 @@ def recommended(result: Evaluation) -> Evaluation:
 
 
 def _advantage(result: Evaluation, comparison: Comparison) -> float:
-    objective = result.settings.objective
-    return (comparison.gain.value or 0.0) * (-1 if objective and objective.higher_is_better is False else 1)
+    if (objective := result.settings.objective) is None:
+        return comparison.roc_auc_gain.value or 0.0
+    return (comparison.gain.value or 0.0) * (-1 if objective.higher_is_better is False else 1)
 
 
 def closest_comparison(result: Evaluation) -> Comparison | None:
@@ -40,7 +42,7 @@ def closest_comparison(result: Evaluation) -> Comparison | None:
 
     def standing_of(c: Comparison) -> tuple[bool, bool, float, float]:
         looks = max(0, _advantage(result, c)), c.roc_auc_gain.value or 0
-        return c.challenger == result.recommended, c.verdict == CANNOT_TELL, *looks
+        return c.challenger == result.recommended, c.verdict in (CANNOT_TELL, TRADE_OFF), *looks
 
     return max(result.comparisons, key=standing_of, default=None)
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cutline.analyses.comparison.compute import CANNOT_TELL, INFEASIBLE, WORSE, Comparison
+from cutline.analyses.comparison.compute import Comparison
+from cutline.analyses.comparison.verdicts import CANNOT_TELL, INFEASIBLE, WORSE
 from cutline.analyses.options import wording
 from cutline.analyses.options.records import RICHER
 from cutline.analyses.unlabelled.comparison import Selection

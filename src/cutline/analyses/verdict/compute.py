@@ -17,6 +17,8 @@ from cutline.analyses.options.wording import (
     the_instruction,
     the_way,
 )
+from cutline.analyses.predictions.compute import only_predictions
+from cutline.analyses.predictions.wording import on_predictions
 from cutline.analyses.unlabelled.wording import passed_by, what_is_passed, what_is_unseen
 from cutline.analyses.verdict.advice import closest_policy, nearest_model, stated_gain
 from cutline.analyses.verdict.challengers import on_the_challengers, ranks_better
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 _UNDERMINING = (
     "payoff_rewards_mistakes",
     "payoff_is_nothing",
+    "score_may_be_confidence",
     "score_runs_wrong_way",
     "cutoff_off_the_scale",
     "objective_needs_limit",
@@ -49,6 +52,8 @@ def verdict(result: Evaluation) -> str:
         parts = [f"No model can be judged: these rows hold no {words.others if result.events else words.events}."]
     elif name is None:
         parts = [_infeasible(result)]
+    elif only_predictions(result.settings, result.models):
+        parts = on_predictions(result)
     elif chosen is None:
         parts = [
             the_back_test(result, each, each) for each in tested_models(result) if result.settings.grade or each == name

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cutline.analyses.counts.wording import the_counts
 from cutline.analyses.decision.findings import best_baseline
 from cutline.analyses.options.records import Option
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
-from cutline.core.words import amount, the_catch, words_for
+from cutline.core.words import JOBS, amount, the_catch, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -56,6 +57,8 @@ def _the_decisions(result: Evaluation, option: Option) -> str:
         does += f"approves {formatting.percent(policy.approval_rate.value)}"
         if policy.bad_rate.value is not None:
             does += f" at a bad rate of {formatting.percent(policy.bad_rate.value)}"
+    elif words is JOBS["screening"] and policy.known:
+        does += the_counts(result, policy)
     else:
         does += f"{words.flagging.does} {formatting.percent(policy.flag_rate.value)} of {words.rows}"
         if policy.recall.value is not None:

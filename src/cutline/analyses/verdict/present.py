@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cutline.analyses.counts import present as counts
 from cutline.analyses.decision import charts
 from cutline.analyses.decision.findings import best_baseline
 from cutline.analyses.decision.present import models
 from cutline.analyses.grades.charts import grades
 from cutline.analyses.grades.wording import tested_models
 from cutline.analyses.options.records import RICHER, Option, counterpart
+from cutline.analyses.predictions.compute import only_predictions
 from cutline.analyses.ranking.charts import scores
+from cutline.analyses.trade_offs import present as trade_offs
 from cutline.analyses.verdict.advice import stated_gain
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
@@ -35,10 +38,22 @@ def _opening(view: View, result: Evaluation) -> Opening:
         about=the_size(result),
         alarming=not result.feasible or result.confirmed == "no",
         figures=_key_figures(view, result),
-        charts=[*_back_test(view, result), *view.draw(charts.metric, scores)],
-        grids=_standings(view, result),
+        charts=[
+            *_back_test(view, result),
+            *counts.first_charts(view, result),
+            *trade_offs.first_charts(view, result),
+            *view.draw(charts.metric, scores),
+        ],
+        grids=_grids(view, result),
         terse=True,
     )
+
+
+def _grids(view: View, result: Evaluation) -> list[Grid]:
+    if not counts.leads_with_counts(view, result):
+        return [*_standings(view, result), *trade_offs.first_grids(view, result)]
+    says_more = not only_predictions(result.settings, result.models)
+    return [*counts.first_grids(view, result), *(_standings(view, result) if says_more else ())]
 
 
 def _back_test(view: View, result: Evaluation) -> list[Drawing]:
@@ -66,7 +81,7 @@ def _estimated(label: str, found: Estimate, style: formatting.Style) -> KeyFigur
 
 def _key_figures(view: View, result: Evaluation) -> list[KeyFigure]:
     chosen, settings = result.chosen, result.settings
-    if not (_advises(result) and chosen and chosen.feasible):
+    if not (_advises(result) and chosen and chosen.feasible) or only_predictions(settings, result.models):
         return []
     rates = ("approval_rate", "bad_rate") if view.words.counts_passed else ("flag_rate", "recall", "precision")
     found = [_rule(view, result, chosen)]

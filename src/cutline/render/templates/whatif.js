@@ -123,7 +123,7 @@ function update() {
   const shown = state();
   const { now, rule, paid } = shown;
   for (const cell of CELLS) {
-    element(`count-${cell}`).textContent = figures.count(now.counts[cell]);
+    element(`count-${cell}`).textContent = figures.count(now.counts[cell] * (data.real_shares[cell] ?? 1));
     element(`money-${cell}`).textContent = now.money[cell] ? `worth ${figures.money(now.money[cell])}` : "";
   }
   for (const { metric } of data.readings) element(metric).textContent = styleOf(metric)(metrics[metric](now.counts));

@@ -1,0 +1,1 @@
+"""Yes-or-no predictions, and scores that only stand in for them."""
