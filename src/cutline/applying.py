@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,10 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutline.core.arrays import Floats, Ints
-from cutline.core.deciding import DECISIONS, Conditions, capacity_of, conditions, group_column, numbers_needed
+from cutline.core.deciding import (
+    DECISIONS,
+    Conditions,
+    capacity_of,
+    conditions,
+    group_column,
+    loan_arguments,
+    numbers_needed,
+)
 from cutline.core.errors import InputError
 from cutline.core.extras import Extra, Worded, added_names, cures
 from cutline.core.formatting import count, percent, plural, series
+from cutline.core.loan import spans_of
 from cutline.core.output import PathLike
 from cutline.core.parsing import fold, quoted
 from cutline.core.rule import Rule
@@ -91,6 +100,7 @@ class Application:
         self.rule, self.scale, self.extras, self.checks = rule, scale, extras, not any_scale
         self.applied, self._seen = Applied(), Seen()
         self._unseen: dict[str, str] = {}  # one spelling for each
+        self._loan_spans: dict[str, tuple[float, float]] = {}
         numbers, self._by = numbers_needed(rule, scale), group_column(rule)
         capacity = capacity_of(rule)
         self._date = capacity.date if capacity else None
@@ -176,6 +186,8 @@ class Application:
     def _check(self) -> None:
         if self.checks:
             self.scale.check(self._seen)
+        if self.checks and self.scale.loans:
+            self.scale.loans.check(self._loan_spans)
 
     def _decide(self, numbers: Mapping[str, Floats], columns: Mapping[str, Column]) -> list[Added]:
         """The new columns for one piece of the table."""
@@ -195,6 +207,7 @@ class Application:
         for code, rows in enumerate((reviewed, flagged, ~decided), 1):
             np.maximum(codes, np.uint8(code) * rows, out=codes)
         self._watch(arrays.number(self.scale.score)[slice(None) if scored.all() else scored])
+        self._watch_loans(arrays, numbers)
         applied = self.applied
         for code, word in enumerate(DECISIONS):
             applied.decisions[word] += int(np.count_nonzero(codes == code))
@@ -218,6 +231,13 @@ class Application:
 
         with np.errstate(all="ignore"):
             return [column(values) for extra in self.extras for values in extra.values(arrays, decision)]
+
+    def _watch_loans(self, arrays: "_Arrays", numbers: Collection[str]) -> None:
+        with np.errstate(all="ignore"):
+            spans = spans_of(loan_arguments(self.scale, numbers, arrays))
+        for name, (low, high) in spans.items():
+            earlier = self._loan_spans.get(name, (low, high))
+            self._loan_spans[name] = min(low, earlier[0]), max(high, earlier[1])
 
     def _watch(self, scores: Floats) -> None:
         seen = self._seen
@@ -259,6 +279,9 @@ class _Arrays:
 
     def where(self, condition: Any, value: Any, otherwise: Any) -> Any:
         return np.where(condition, value, np.nan if otherwise is None else otherwise)
+
+    def kept(self, value: Any) -> Any:
+        return value
 
     def unseen(self, among: Any) -> list[tuple[str, int]]:
         """The groups without a cutoff of their own, and how many of these rows each has."""

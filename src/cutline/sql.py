@@ -94,6 +94,9 @@ class _Columns:
     def where(self, condition: Any, value: Any, otherwise: Any) -> Sql:
         return Sql(f"CASE WHEN {sql(condition).text} THEN {sql(value).text} ELSE {sql(otherwise).text} END")
 
+    def kept(self, value: Sql) -> Sql:
+        return value
+
     @property
     def _may_be_sqlite(self) -> bool:
         return self.speller.dialect in ("standard", "sqlite")

@@ -1,7 +1,7 @@
 """From a rule and a table's columns to a decision for each row, written once for arrays, engines and SQL."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
 from operator import and_
@@ -38,6 +38,9 @@ class Columns(Protocol):
 
     def where(self, condition: Any, value: Any, otherwise: Any) -> Any:
         """As `numpy.where`, with None for what is missing. A missing condition does not hold."""
+
+    def kept(self, value: Any) -> Any:
+        """The same value, worked out once however often it is used."""
 
 
 class Conditions(NamedTuple):
@@ -85,13 +88,23 @@ def _money(rule: Rule, columns: Columns) -> dict[str, Any]:
     """The terms of the payoff that the decision turns on. Any other is 0, and its columns need not be there."""
     if not isinstance(rule, ExpectedValueRule):
         return {}
-    functions = functions_on(columns)
-    numbers, stakes = {name: columns.number(name) for name in rule.numbers}, Valuation.of(rule.payoff)
+    stakes = Valuation.of(rule.payoff)
     unused = {term.column: 0.0 for event in (True, False) for term in stakes.saved(event) if term.column}
-    return unused | {key: expression.apply(term, numbers, functions) for key, term in rule.terms.items()}
+    return unused | {key: worked_out(term, columns) for key, term in rule.terms.items()}
 
 
-def functions_on(columns: Columns) -> expression.Functions:
+def loan_arguments(scale: Scale, numbers: Collection[str], columns: Columns) -> dict[str, Any]:
+    """Those whose units can be checked, given the columns of numbers that are read."""
+    arguments = scale.loans.arguments(numbers) if scale.loans else {}
+    return {name: worked_out(value, columns) for name, value in arguments.items()}
+
+
+def worked_out(arithmetic: expression.Expression, columns: Columns) -> Any:
+    numbers = {name: columns.number(name) for name in expression.columns_in(arithmetic)}
+    return expression.apply(arithmetic, numbers, _functions_on(columns))
+
+
+def _functions_on(columns: Columns) -> expression.Functions:
     """The functions of a payoff, such that every medium gives the same values."""
 
     def chosen(pick: int, first: Any, second: Any) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from cutline.core.arrays import Floats
 from cutline.core.errors import InputError
 from cutline.core.expression import Expression
 from cutline.core.instalments import PARAMETERS, RANGES
+from cutline.core.parsing import quoted
 
 if TYPE_CHECKING:
     from cutline.core.maturity import Maturity
@@ -93,7 +94,7 @@ class Loan:
     def _check_term(self, low: float, high: float, maturity: Maturity | None) -> None:
         term = self.arguments["term"]
         unit_is_stated = not isinstance(term, float | str) or TERM_WITH_UNIT.fullmatch(self.term)
-        if 0 < low < 6 and high < 12 and not unit_is_stated:
+        if _like_years(low, high) and not unit_is_stated:
             years, months = (f"12*{self.term}", f"1*{self.term}")
             if isinstance(term, float):
                 years, months = (f"{self.term}y", f"{self.term}m")
@@ -120,6 +121,37 @@ class Loan:
 
     def __str__(self) -> str:
         return f"instalment({','.join(f'{name}={text}' for name, text in vars(self).items())})"
+
+
+@dataclass(frozen=True)
+class LoanScale:
+    """The units of the loans that a rule was chosen on, against which new ones are checked."""
+
+    loan: Loan
+    shortest_term: float | None
+
+    def arguments(self, columns: Collection[str]) -> dict[str, Expression]:
+        """Those that have a range and come from these columns."""
+        varying = self.loan.varying.items()
+        return {name: own for name, own in varying if name in RANGES and set(expression.columns_in(own)) <= {*columns}}
+
+    def check(self, spans: Spans) -> None:
+        for name, (low, high) in spans.items():
+            found = f"{name}, from {quoted(getattr(self.loan, name))}, runs from {low:g} to {high:g} on these rows"
+            if high > RANGES[name][1]:
+                raise InputError(
+                    f"{found}, but can be at most {RANGES[name][1]:g}. Give it in the unit that the rule was chosen "
+                    "on. To leave such rows blank, set any_scale=True (--any-scale)."
+                )
+            if name == "term" and _like_years(low, high) and high < (self.shortest_term or math.inf):
+                raise InputError(
+                    f"{found}, which looks like years: the rule was chosen on longer terms. Give it in that same "
+                    "unit. If the loans are that short, set any_scale=True (--any-scale)."
+                )
+
+
+def _like_years(shortest: float, longest: float) -> bool:
+    return 0 < shortest < 6 and longest < 12
 
 
 def spans_of(values: Mapping[str, Floats]) -> Spans:

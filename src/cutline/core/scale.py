@@ -8,6 +8,7 @@ from typing import Any
 from cutline.core.direction import ROUNDING
 from cutline.core.errors import InputError
 from cutline.core.formatting import plural, series
+from cutline.core.loan import LoanScale
 from cutline.core.parsing import quoted
 from cutline.core.rating import Rating
 
@@ -41,6 +42,8 @@ class Scale:
     """The codes for a missing score. Empty if the user said that there are none, and None if nothing was said."""
     rating: Rating | None = None
     """If the score is in words. Its labels are then checked as they are read."""
+    loans: LoanScale | None = None
+    """Under an instalment payoff."""
 
     @property
     def is_probability(self) -> bool:

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutline.core.capacity import Capacity
-from cutline.core.deciding import Conditions, capacity_of, conditions, group_column, numbers_needed
+from cutline.core.deciding import Conditions, capacity_of, conditions, group_column, loan_arguments, numbers_needed
 from cutline.core.extras import Extra, Worded, added_names, cures
+from cutline.core.loan import Spans
 from cutline.core.rule import Rule
 from cutline.core.scale import MOST_STRAYS, Scale, Seen
 from cutline.data import faults, frames
@@ -65,13 +66,17 @@ def _decided(engine: Engine, rule: Rule, scale: Scale, extras: Sequence[Extra], 
     decision = conditions(rule, scale, columns)
     if check and not scale.rating:
         scale.check(_seen(engine, frame.filter(decision.scored).select(score=columns.number(scale.score)), scale))
+    if check and scale.loans and (arguments := loan_arguments(scale, [*numbers, *optional], columns)):
+        scale.loans.check(_spans(engine, frame, arguments))
     if capacity:
         decision = _within(capacity, decision, engine, frame, labels[capacity.date])
     flag, review, other = map(nw.lit, ("flag", "review", "pass"))
     word = columns.where(decision.flagged, flag, columns.where(decision.reviewed, review, other))
     values = [each for extra in extras for each in extra.values(columns, decision)]
     added = {f"extra{at}": _extra_column(each, decision.decided) for at, each in enumerate(values)}
-    return frame.with_columns(decision=nw.when(decision.decided).then(word), **added)
+    for name, value in columns.steps.items():
+        frame = frame.with_columns(value.alias(name))
+    return frame.select(*own, decision=nw.when(decision.decided).then(word), **added)
 
 
 def _extra_column(values: Any, decided: nw.Expr) -> nw.Expr:
@@ -105,6 +110,13 @@ def _within(capacity: Capacity, found: Conditions, engine: Engine, frame: Frame,
     return found._replace(decided=found.decided & dated, flagged=found.flagged & (found.priority > floors))
 
 
+def _spans(engine: Engine, frame: Frame, values: Mapping[str, nw.Expr]) -> Spans:
+    finite = frame.select(**{name: nw.when(value.is_finite()).then(value) for name, value in values.items()})
+    ends = {f"{end}{name}": getattr(nw.col(name), end)() for name in values for end in ("min", "max")}
+    found = engine.run(finite.select(**ends), "Checking the loans' units").row(0, named=True)
+    return {name: (found[f"min{name}"], found[f"max{name}"]) for name in values if found[f"min{name}"] is not None}
+
+
 def _seen(engine: Engine, scores: Frame, scale: Scale) -> Seen:
     score = nw.col("score")
     marked = scores.with_columns(stray=scale.is_stray(score).cast(nw.Int64))
@@ -122,6 +134,8 @@ class _Columns:
     labels: Mapping[str, Label]
     rated: dict[str, nw.Expr] = field(default_factory=dict)
     """A score in words, as the positions of its levels."""
+    steps: dict[str, nw.Expr] = field(default_factory=dict)
+    """The values that are kept as columns on the way, each after those that it reads."""
     key: nw.Expr = field(init=False)
     cells: dict[Any, object] = field(init=False)
     """The value in the column of groups that each key stands for."""
@@ -149,6 +163,12 @@ class _Columns:
         missing = values.get(spellings.name_of(None), otherwise)
         own = self.key.replace_strict(found, default=otherwise, return_dtype=nw.Float64) if found else otherwise
         return self.where(self.key.is_null(), missing, own)
+
+    def kept(self, value: Any) -> Any:
+        if not isinstance(value, nw.Expr):
+            return value
+        self.steps[name := f"step{len(self.steps)}"] = value
+        return nw.col(name)
 
     def where(self, condition: Any, value: Any, otherwise: Any) -> Any:
         if isinstance(condition, bool):
