@@ -39,6 +39,10 @@ class Backend(ABC):
     def look_up(self, table: Any, lookups: Lookups) -> Any:
         """The table with more columns, each read from an array in constant time."""
 
+    def join_values(self, table: Any, name: str, values: pl.Series, at: str) -> Any:
+        """As `look_up` for one long array and positions that all lie in it. The rows may come in any order."""
+        return self.look_up(table, {name: (values, at)})
+
     @abstractmethod
     def numbered(self, table: Any, name: str) -> Any:
         """The table with a column that rises from each row to the next."""
@@ -93,14 +97,31 @@ class DuckDB(Backend):
         return table.project(", ".join(columns))
 
     def look_up(self, table: Any, lookups: Lookups) -> Any:
-        from duckdb import ColumnExpression, ConstantExpression, FunctionExpression, StarExpression, sqltype
+        from duckdb import ColumnExpression, FunctionExpression, StarExpression
 
-        def at_position(values: pl.Series, at: str) -> Any:
-            text, kind = _as_json(values)
-            array = ConstantExpression(text).cast(sqltype("JSON")).cast(sqltype(f"{kind}[]"))
-            return FunctionExpression("list_extract", array, ColumnExpression(at) + 1)
+        added = (
+            FunctionExpression("list_extract", self._array(values), ColumnExpression(at) + 1).alias(name)
+            for name, (values, at) in lookups.items()
+        )
+        return table.select(StarExpression(), *added)
 
-        return table.select(StarExpression(), *(at_position(*each).alias(name) for name, each in lookups.items()))
+    def join_values(self, table: Any, name: str, values: pl.Series, at: str) -> Any:
+        """`list_extract` takes time in proportion to the list's length for every 2,048 rows."""
+        from duckdb import ConstantExpression, FunctionExpression
+
+        positions = FunctionExpression("range", ConstantExpression(len(values)))
+        columns = {name: self._array(values), "position": positions}
+        one_row = table.limit(0).aggregate("count(*)")  # on the same connection
+        listed = one_row.select(*(FunctionExpression("unnest", each).alias(key) for key, each in columns.items()))
+        joined = table.set_alias("rows").join(listed.set_alias("listed"), f'{at} = "position"')
+        return joined.project('* EXCLUDE ("position")')
+
+    @staticmethod
+    def _array(values: pl.Series) -> Any:
+        from duckdb import ConstantExpression, sqltype
+
+        text, kind = _as_json(values)
+        return ConstantExpression(text).cast(sqltype("JSON")).cast(sqltype(f"{kind}[]"))
 
     def numbered(self, table: Any, name: str) -> Any:
         return table.project(f"*, row_number() OVER () AS {name}")

@@ -13,10 +13,12 @@ from cutline.core.progress import doing
 from cutline.core.rows import LeftOut
 from cutline.data.column import row_number
 from cutline.engines.backends import Backend
+from cutline.engines.guide import CELLS, Guide
 
 Frame: TypeAlias = "nw.LazyFrame[Any]"
 NAN = nw.lit("NaN").cast(nw.Float64)  # DuckDB 1 takes Python's own NaN for null
 Step: TypeAlias = Callable[[Frame], Frame]
+Searches = Mapping[str, tuple[str, Sequence[NDArray[Any]]]]
 Steps = tuple[str, NDArray[Any], NDArray[Any]]
 """A column, ascending edges on it, and a value for each range: below the first edge, and from each edge up."""
 
@@ -56,7 +58,7 @@ class Engine:
         series = {name: (pl.Series(values), at) for name, (values, at) in lookups.items()}
         return nw.from_native(self.backend.look_up(frame.to_native(), series))
 
-    def search(self, frame: Frame, searches: Mapping[str, tuple[str, Sequence[NDArray[Any]]]]) -> tuple[Frame, int]:
+    def search(self, frame: Frame, searches: Searches) -> tuple[Frame, int]:
         """Binary searches, which compare and never round, so that every engine puts a row in the same range.
 
         Each search names a column to look for and gives some lists of edges. The search's own column must hold
@@ -76,10 +78,38 @@ class Engine:
             frame = self.look_up(frame, middles).select(*(name for name in kept if name not in onward), **onward)
         return frame, width
 
-    def stepped(self, frame: Frame, steps: Mapping[str, Steps], side: nw.Expr | None = None) -> Frame:
+    def search_scores(self, frame: Frame, searches: Searches) -> tuple[Frame, int]:
+        """As `search`, for finite floats in any order of rows. Past a list's last edge, the count may be its own."""
+        guides = {name: guide for name, (_, lists) in searches.items() if (guide := Guide.of(lists))}
+        if len(guides) < len(searches):
+            return self.search(frame, searches)
+        width = max(len(edges) + (1 << guides[name].steps) for name, (_, lists) in searches.items() for edges in lists)
+        kept = frame.collect_schema().names()
+        for name, (column, lists) in searches.items():
+            guide, value = guides[name], nw.col(column)
+            beyond = np.full(width, np.nextafter(guide.high, np.inf))
+            edges = np.concatenate([np.r_[own, beyond][:width] for own in lists])
+            starts = (guide.starts + width * np.arange(len(lists))[:, None]).ravel().astype(np.int32)
+            cell = nw.col(name) * CELLS + guide.cell(value.clip(guide.low, guide.high)).cast(nw.Int32)
+            frame = frame.with_columns(guided=cell, capped=value.clip(upper_bound=guide.high)).drop(name)
+            frame = self._joined(frame, name, starts, "guided")
+            for step in reversed([1 << level for level in range(guide.steps)]):
+                frame = self._joined(frame, "edge", edges[step - 1 :], name)
+                onward = (nw.col("capped") >= nw.col("edge")).cast(nw.Int32) * step
+                frame = frame.with_columns((nw.col(name) + onward).alias(name)).drop("edge")
+            frame = frame.select(kept)
+        return frame, width
+
+    def _joined(self, frame: Frame, name: str, values: NDArray[Any], at: str) -> Frame:
+        return nw.from_native(self.backend.join_values(frame.to_native(), name, pl.Series(values), at))
+
+    def stepped(
+        self, frame: Frame, steps: Mapping[str, Steps], side: nw.Expr | None = None, *, scores: bool = False
+    ) -> Frame:
         """The frame with the value of each step function. With `side`, which is 0 or 1, values come in pairs."""
         slots = {f"{name}_slot": (column, [edges]) for name, (column, edges, _) in steps.items()}
-        frame, width = self.search(frame.with_columns(**dict.fromkeys(slots, nw.lit(0, nw.Int32))), slots)
+        search = self.search_scores if scores else self.search
+        frame, width = search(frame.with_columns(**dict.fromkeys(slots, nw.lit(0, nw.Int32))), slots)
         if side is not None:
             frame = frame.with_columns(**{slot: nw.col(slot) * 2 + side for slot in slots})
         lookups = {name: (padded(values, width).ravel(), f"{name}_slot") for name, (_, _, values) in steps.items()}

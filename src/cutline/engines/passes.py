@@ -105,7 +105,7 @@ def _cells(
     rows = stacked(rows, risks, ["event", *scan.row_values.values(), *groups, *apart])
     rows = rows.drop_nulls("value") if within else rows
     safer = any_of([nw.col("which") == n for n, model in enumerate(models) if scan.directions[model].safer])
-    rows, width = scan.engine.search(
+    rows, width = scan.engine.search_scores(
         rows.with_columns(offset=safer.cast(nw.Float64)), {"which": ("value", [edges[m] for m in models])}
     )
     risk, offset = nw.col("value"), nw.col("offset")
@@ -228,7 +228,7 @@ def placement_squares(
     weights = [scan.row_values[key] for key in (COUNT, WEIGHT, WEIGHT) if key in scan.row_values]
     rows = scan.rows.select("event", *set(weights), *(scan.risks[model] for model in placements))
     rows = rows.filter(nw.col("event") != UNLABELLED) if scan.classes > UNLABELLED else rows
-    rows = scan.engine.stepped(rows, steps, side=nw.col("event"))
+    rows = scan.engine.stepped(rows, steps, side=nw.col("event"), scores=True)
     squares = {}
     for n, pair in enumerate(pairs):
         first, second = (nw.col(f"m{scan.risks[model]}") for model in pair.models)
