@@ -191,6 +191,7 @@ def matrix(
     limits: str | Sequence[str] | None = None,
     prevalence: Number | None = None,
     job: Job | None = None,
+    currency: str | None = None,
     beta: Number = 2.0,
     confidence: Number = 0.95,
 ) -> Evaluation:
@@ -203,7 +204,7 @@ def matrix(
         `confusion_matrix` gives it for labels 0 and 1. For other labels, make it with `labels=[other, event]`.
     payoff : Payoff, str or mapping, optional
         What each cell is worth, as plain numbers.
-    limits, prevalence, job, beta, confidence
+    limits, prevalence, job, currency, beta, confidence
         As in `evaluate`.
 
     Returns

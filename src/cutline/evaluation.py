@@ -72,6 +72,7 @@ def evaluate(
     sheet: str | int | None = None,
     decimal: DecimalMark | None = None,
     job: Job | None = None,
+    currency: str | None = None,
     beta: Number = 2.0,
     max_fpr: Number = 0.1,
     confidence: Number = 0.95,
@@ -187,6 +188,8 @@ def evaluate(
         The decimal mark, where the file does not settle it.
     job : {"lending", "fraud", "screening"}, optional
         Whose words to use. It changes no figure. By default, as the payoff or the outcome's name suggests.
+    currency : str, optional
+        A label for the money, such as `"EUR"`. Nothing is converted.
     beta : float, default 2
         How much recall counts against precision in `f_beta`.
     max_fpr : rate, default 0.1

@@ -25,6 +25,8 @@ from cutline.analyses.monitoring.compute import MONITORING
 from cutline.analyses.monitoring.records import Bridge, Check, Drift, Forecast, NextStep
 from cutline.analyses.options.records import Option
 from cutline.analyses.order import ANALYSES
+from cutline.analyses.pricing.records import Pricing, UnitProfit
+from cutline.analyses.pricing.risk_curve import RiskCurve
 from cutline.analyses.ranking.deciles import Decile
 from cutline.analyses.segments.records import Segment
 from cutline.analyses.sensitivity.compute import Sensitivity
@@ -36,6 +38,7 @@ from cutline.analyses.verdict.compute import VERDICT
 from cutline.analyses.vintages.compute import Vintages
 from cutline.core.estimate import Estimate
 from cutline.core.finding import Finding
+from cutline.core.loan import LoanScale
 from cutline.core.optimism import Best
 from cutline.core.parsing import fold, unknown
 from cutline.core.policy import Policy
@@ -76,6 +79,8 @@ class ModelResult(Measured):
         What acting on the probabilities earns, and what a rule that weighs each case's own stakes does.
     assurance : Assurance or None
         The assured cutoff and its cost, if `assurance` was set or a limit is met only within noise.
+    risk_curve : RiskCurve or None
+        Under an instalment payoff, the calibration from which new cases get their break-even rates.
     triage : Triage or None
         The best policy with a follow-up test.
     grades, portfolio, strategy, deciles, decision_curve
@@ -111,6 +116,7 @@ class ModelResult(Measured):
     face_value: AtFaceValue | None = None
     per_case: PerCase | None = None
     assurance: Assurance | None = None
+    risk_curve: RiskCurve | None = field(default=None, metadata={"omit_none": True})
     triage: Triage | None = None
     grades: tuple[Grade, ...] = ()
     portfolio: Grade | None = field(default=None, metadata={"omit_none": True})
@@ -208,6 +214,10 @@ class Evaluation(Reported):
         The cutoffs and the winner at other ratios of loss to gain.
     vintages : Vintages or None
         Under `maturity`, how events build up with age, and whether young cases run worse than old ones.
+    unit_profit : UnitProfit or None
+        The decision's honest profit `per_case` and `per_unit_lent`.
+    pricing : Pricing or None
+        Under a lending or instalment payoff: the `bands` of the pricing table, and the average good and bad loan.
     grade_scale : GradeScale or None
         The first model's grades in their order, and where that order is from.
     concentration : tuple of Concentration
@@ -259,6 +269,8 @@ class Evaluation(Reported):
     comparisons: tuple[Comparison, ...] = ()
     sensitivity: Sensitivity | None = None
     vintages: Vintages | None = field(default=None, metadata={"omit_none": True})
+    unit_profit: UnitProfit | None = field(default=None, metadata={"omit_none": True})
+    pricing: Pricing | None = field(default=None, metadata={"omit_none": True})
     grade_scale: GradeScale | None = field(default=None, metadata={"omit_none": True})
     concentration: tuple[Concentration, ...] = ()
     migration: Migration | None = field(default=None, metadata={"omit_none": True})
@@ -269,6 +281,9 @@ class Evaluation(Reported):
     def __post_init__(self) -> None:
         """Each rule learns the scale of its score and its extra columns, so that it can be applied on its own."""
         scales = {name: model._scale(name, self.settings) for name, model in self.scored.items()}
+        if (payoff := self.settings.payoff) and payoff.loan:
+            loans = LoanScale(payoff.loan, self.pricing.shortest_term if self.pricing else None)
+            scales = {name: replace(scale, loans=loans) for name, scale in scales.items()}
         first = next(iter(scales), "")
 
         def scaled(holder: Any, model: str | None) -> Any:

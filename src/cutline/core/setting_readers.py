@@ -269,6 +269,12 @@ def text(value: Any, key: str) -> str:
     return str(value)
 
 
+def short_label(value: Any, key: str) -> str:
+    if not (isinstance(value, str) and 0 < len(value.strip()) <= 12 and value.isprintable()):
+        raise InputError(f"{key} is a label of up to 12 characters, such as EUR or USD 000, not {quoted(value)}.")
+    return value.strip()
+
+
 def row_condition(value: Any, key: str) -> str | None:
     if not isinstance(value, str):
         raise InputError(f"{key} takes a condition as text, such as \"status != 'open'\", not {type(value).__name__}.")

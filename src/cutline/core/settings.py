@@ -140,7 +140,8 @@ class Settings(FrozenMappings):
             "TEXT",
             "What each cell is worth, as in fn=-0.5*balance,tn=0.15*balance; or lending(exposure,margin,lgd), "
             "fraud(amount,review_cost,recovery) or screening(benefit,harm,test_cost), with a number or a column "
-            "for each; or realised(cash), for what each case really earned.",
+            "for each; or instalment(amount,apr,term,lgd,prepayment,default_at,funding,cost) likewise; or "
+            "realised(cash), for what each case really earned.",
         ),
         read=readers.payoff,
         inherited="fixed",
@@ -336,6 +337,12 @@ class Settings(FrozenMappings):
             "Use the words of lending, fraud or screening. Default: as the payoff or the outcome's name suggests.",
         ),
         read=readers.one_of(*PRESETS),
+        inherited="default",
+    )
+    currency: str | None = _setting(
+        None,
+        Option("Figures", "LABEL", "What the money is in, such as EUR. Nothing is converted."),
+        read=readers.short_label,
         inherited="default",
     )
     beta: float = _setting(

@@ -10,7 +10,7 @@ from cutline.core.metric import Metric, find_metric
 from cutline.core.parsing import unknown
 from cutline.core.settings import Settings
 from cutline.core.words import Words, words_for
-from cutline.render.columns import Column, common_columns
+from cutline.render.columns import MONEY, MONEY_GAIN, Column, common_columns
 from cutline.render.palette import PENS, Pen, shortened
 from cutline.render.section import Cell, Chart, Drawing, Grid, Line, Row, Rows, Table, foremost_places
 
@@ -77,8 +77,9 @@ class View:
         return name if self.roomy else shortened(name)
 
     def heading(self, key: str, table: Table | None = None) -> str:
-        heading = self._column(key, table).heading
-        return key.replace("_", " ") if heading is None else heading
+        column, currency = self._column(key, table), self.settings.currency
+        heading = key.replace("_", " ") if column.heading is None else column.heading
+        return f"{heading} ({currency})" if currency and column.style in (MONEY.style, MONEY_GAIN.style) else heading
 
     def cell(self, key: str, value: Any, table: Table | None = None, *, interval: bool = False) -> Cell:
         style = self._column(key, table).style

@@ -23,12 +23,16 @@ class Worth(NamedTuple):
 
 
 def worth_of(payoff: Payoff, cell: str) -> Worth:
-    """A cell that is too long to quote counts as its own amount."""
+    """A cell that is too long to quote, or that values an instalment loan, counts as its own amount."""
     whole = payoff.expression(cell)
     found = _split(whole)
-    if found.amount is not None and len(expression.write(found.amount)) > _LONGEST_FORMULA:
+    if found.amount is not None and not _is_quoted(payoff, found.amount):
         return Worth(0.0, 1.0, whole)
     return found
+
+
+def _is_quoted(payoff: Payoff, amount: Expression) -> bool:
+    return not payoff.loan and len(expression.write(amount)) <= _LONGEST_FORMULA
 
 
 def _split(cell: Expression) -> Worth:
@@ -60,11 +64,12 @@ def inputs_of(payoff: Payoff, words: Words) -> list[Input]:
 
 def _rate(payoff: Payoff, words: Words, cell: str, worth: Worth) -> Input:
     assert worth.amount is not None
-    text = expression.write(worth.amount)
-    if len(text) > _LONGEST_FORMULA:
+    if not _is_quoted(payoff, worth.amount):
         return Input(f"{cell}-rate", words.cells[cell], 1.0, (cell,), of="their stated payoff", percent=True)
     label = f"{'loss' if worth.scale < 0 else 'return'} on {words.cells[cell]}"
     if worth.amount == payoff.expression("amount"):
         label = _NAMES.get((payoff.preset or "", cell), label)
     size, sign = abs(worth.scale), -1 if worth.scale < 0 else 1
-    return Input(f"{cell}-rate", label, size, (cell,), sign, formula(text), percent=size <= MAX_SHARE)
+    return Input(
+        f"{cell}-rate", label, size, (cell,), sign, formula(expression.write(worth.amount)), percent=size <= MAX_SHARE
+    )

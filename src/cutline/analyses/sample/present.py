@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from cutline.analyses.pricing.wording import the_loan
 from cutline.core import formatting
 from cutline.core.clusters import Clusters
 from cutline.core.parsing import printable
@@ -94,6 +95,8 @@ def _the_payoff(result: Evaluation) -> str:
     payoff, cells = result.settings.payoff, words_for(result.settings).cells
     if payoff is None:
         return "No payoff was given, so nothing here is priced."
+    if payoff.loan:
+        return the_loan(result, payoff.loan)
     worth = {label: getattr(payoff, cell) for cell, label in cells.items()}
     told = [f"{formula(v) if isinstance(v, str) else f'{v:+,.10g}'} for {label}" for label, v in worth.items() if v]
     even = f", which breaks even at a risk of {formatting.percent(result.break_even)}" if result.break_even else ""

@@ -1,0 +1,1 @@
+"""What each level of risk must be charged to pay for itself."""

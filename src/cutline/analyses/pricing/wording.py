@@ -1,0 +1,141 @@
+"""The sentences on prices."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cutline.analyses.pricing.records import PriceBand, Pricing, TypicalLoan
+from cutline.core import expression, formatting
+from cutline.core.instalments import HIGHEST_RATE
+from cutline.core.loan import Loan
+from cutline.core.settings import Settings
+from cutline.core.words import formula
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
+FLOOR = (
+    "A break-even rate is a floor, not a price: it ignores who accepts the offer, and a higher rate may drive away "
+    "the better borrowers."
+)
+_MOST_NAMED = 3
+Ends = tuple[float | None, float | None]
+
+
+def range_name(low: float | None, high: float | None, every: Sequence[Ends], settings: Settings) -> str:
+    """Edges that the user did not give keep as few digits as leave `every` range's ends well apart."""
+    edges = np.unique([end for ends in every for end in ends if end is not None])
+    closest = np.diff(edges).min(initial=np.inf)
+
+    def suffice(digits: int) -> bool:
+        return all(abs(float(f"{edge:.{digits}g}") - edge) < closest / 10 for edge in edges)
+
+    digits = 6 if settings.grade_edges else next(filter(suffice, range(3, 6)), 6)
+    shown = [float(f"{end:.{digits}g}") for end in (low, high) if end is not None]
+    return formatting.ranges(shown)[low is not None]
+
+
+def the_bands(result: Evaluation, pricing: Pricing, some: Sequence[PriceBand]) -> str:
+    """Grades by name, and neighbouring ranges of scores as one."""
+    settings = result.settings
+    every = [(band.from_score, band.to_score) for band in pricing.bands]
+    if not any(end is not None for ends in every for end in ends):
+        if some[0].band == "all":
+            return "the whole book"
+        return f"{settings.grade or result.name_of(pricing.model)} {formatting.series(band.band for band in some)}"
+    ascending = pricing.bands[:: -1 if pricing.model in settings.higher_is_safer else 1]
+    runs = [list(run) for among, run in groupby(ascending, key=lambda band: band in some) if among]
+    names = [range_name(run[0].from_score, run[-1].to_score, every, settings) for run in runs]
+    return "the whole book" if names == ["all"] else f"{result.name_of(pricing.model)} {', or '.join(names)}"
+
+
+def the_losses(result: Evaluation, pricing: Pricing) -> str:
+    """The bands that are surely priced below cost, and the money at stake."""
+    priced = [band for band in pricing.bands if band.lent]
+    losing = [band for band in priced if band.below_cost]
+    if not priced:
+        return "No band has enough loans with an outcome to be priced."
+    if not losing:
+        if doubtful := [band for band in priced if band.profit.interval[0] <= 0]:
+            return (
+                f"No band is shown to be priced below cost, but {the_bands(result, pricing, doubtful)} is not shown "
+                "to pay either."
+            )
+        return "Every band with enough outcomes pays at the rates charged."
+    lost, lent = -sum(float(band.profit) for band in losing), sum(band.lent or 0 for band in losing)
+    return (
+        f"Surely priced below cost: {the_bands(result, pricing, losing)}, where {_money(result, lent)} was lent at a "
+        f"loss of {_money(result, lost)}."
+    )
+
+
+def the_rule_there(pricing: Pricing) -> str:
+    losing = [band for band in pricing.bands if band.below_cost and band.declined is not None]
+    if not losing:
+        return ""
+    approved = 1 - float(np.average([band.declined or 0 for band in losing], weights=[band.rows for band in losing]))
+    if approved < 1e-9:
+        return "The recommended rule declines those loans."
+    return f"The recommended rule still approves {formatting.percent(approved)} of those loans."
+
+
+def the_declined(result: Evaluation, pricing: Pricing) -> str:
+    """From what rate the safest of the bands that the rule mostly declines would pay."""
+    declined = [band for band in pricing.bands if band.lent and (band.declined or 0) > 0.5 and not band.partial]
+
+    def pays(band: PriceBand) -> str:
+        name, rate = the_bands(result, pricing, [band]), band.break_even_apr
+        if rate.value is None:
+            return f"{name} would pay at no rate up to {HIGHEST_RATE:.0%}"
+        already = ", as it already does" if band.profit.interval[0] > 0 else ""
+        return f"{name} would pay from {formatting.with_span(rate, formatting.percent)}{already}"
+
+    if not declined:
+        return ""
+    mostly = "" if all(band.declined == 1 for band in declined) else "wholly or mostly "
+    return f"Of the bands that it {mostly}declines, {'; '.join(map(pays, declined[:_MOST_NAMED]))}."
+
+
+def the_loan(result: Evaluation, loan: Loan) -> str:
+    """What the assumptions come to in money, so that a wrong one is seen."""
+    given = loan.arguments
+
+    def stated(name: str, style: formatting.Style = formatting.percent_tick) -> str:
+        value = given[name]
+        return style(value) if isinstance(value, float) else formula(expression.write(value))
+
+    terms = [
+        f"{stated('prepayment')} a year repaid early",
+        f"defaults {stated('default_at')} through the term",
+        f"{stated('lgd')} of their balance lost",
+        f"funding at {stated('funding')}" if given["funding"] else "no cost of funding",
+        *([f"a cost of {stated('cost', formatting.money)} a loan"] if given["cost"] else []),
+    ]
+    if (pricing := result.pricing) is None:
+        return f"Instalment loans are valued with {formatting.series(terms)}."
+    return (
+        f"Over its life the average good loan {_earns(result, pricing.good_loan)} and the average bad one "
+        f"{_earns(result, pricing.bad_loan)}, with {formatting.series(terms)}."
+    )
+
+
+def _earns(result: Evaluation, loan: TypicalLoan) -> str:
+    verb = "earns" if loan.earns >= 0 else "loses"
+    return f"{verb} {_money(result, abs(loan.earns))} on {formatting.money(loan.amount)}"
+
+
+def the_unit_profit(result: Evaluation) -> str:
+    if (found := result.unit_profit) is None:
+        return ""
+    said = f"The decision should earn {_money(result, found.per_case.value)} for each case scored"
+    if found.per_unit_lent.value is None:
+        return f"{said}."
+    return f"{said}, and {formatting.with_span(found.per_unit_lent, formatting.percent)} of the amount that it lends."
+
+
+def _money(result: Evaluation, amount: float | None) -> str:
+    return f"{formatting.money(amount)} {result.settings.currency or ''}".strip()
