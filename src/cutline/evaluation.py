@@ -12,7 +12,7 @@ from cutline.core.settings import Settings, settings_among
 from cutline.data.model_outputs import with_arrays_read
 from cutline.data.patterns import with_patterns_filled
 from cutline.data.ratings import with_declared_levels
-from cutline.data.targets import paths_among
+from cutline.data.targets import name_of_data, paths_among
 from cutline.driver import run_evaluation
 from cutline.holdout_rows import both_sides
 from cutline.result import Evaluation
@@ -220,4 +220,5 @@ def evaluate(
     settings, arrays = Settings.read(with_declared_levels(data, given))
     table, settings = with_patterns_filled(data, settings, arrays)
     with both_sides(table, holdout, settings, arrays) as (source, held):
-        return replace(run_evaluation(source, settings, held), _sources=paths_among(data, holdout))
+        result = run_evaluation(source, settings, held)
+    return replace(result, data_name=name_of_data(data), _sources=paths_among(data, holdout))

@@ -23,7 +23,7 @@ from cutline.data.groups import edges_in
 from cutline.data.header import paths_of
 from cutline.data.patterns import filled_from_header
 from cutline.data.roles import Roles
-from cutline.data.targets import paths_among
+from cutline.data.targets import name_of_data, paths_among
 from cutline.driver import reviewed, run_evaluation
 from cutline.evaluation import ColumnOrArray, DateOrder, DecimalMark, Missing, Number, Period
 from cutline.result import Evaluation, Monitoring
@@ -156,7 +156,7 @@ def monitor(
     result = reviewed(
         Monitoring(settings=settings, absent_columns=absent, migration=migration, _sources=sources, **fields)
     )
-    return replace(result, findings=with_warnings(result))
+    return replace(result, data_name=name_of_data(files), findings=with_warnings(result))
 
 
 def _levels(saved: Settings, score: Any) -> dict[str, tuple[str, ...]]:

@@ -142,6 +142,9 @@ class Saved(FrozenMappings):
 class Reported(Saved):
     """The base of the results that have tables, charts and a page."""
 
+    data_name: str | None = field(default=None, compare=False, metadata={"omit_none": True})
+    """The name of the file that the rows were read from, without its folder. None for a table in memory."""
+
     def table(self, name: str, model: str | None = None) -> pl.DataFrame:
         """One table, as a data frame.
 
@@ -202,7 +205,7 @@ class Reported(Saved):
         path : path, optional
             Where to save it too. The file is written whole or not at all, and never over an input.
         title : str, optional
-            What its header says that it is about.
+            What its header says that it is about. By default, `data_name`.
 
         Returns
         -------
@@ -217,7 +220,7 @@ class Reported(Saved):
         """
         from cutline.report import page
 
-        return self._saved(page(self, title), "HTML", path)
+        return self._saved(page(self, title or self.data_name), "HTML", path)
 
     @property
     def plot(self) -> Plots:
@@ -230,4 +233,4 @@ class Reported(Saved):
         from cutline.render.html import embedded
         from cutline.report import page
 
-        return embedded(page(self, links=False))
+        return embedded(page(self, self.data_name, links=False))

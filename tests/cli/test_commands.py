@@ -261,6 +261,12 @@ def test_the_page_takes_a_title(cutline):
     assert "Cards &lt;Q3&gt;" in Path("page.html").read_text("utf-8")
 
 
+def test_after_show_the_header_names_the_data(cutline):
+    cutline(*EVALUATE, "--json", "saved.json")
+    cutline("show", "saved.json", "--html", "page.html")
+    assert "<b>cutline</b> loans.csv</span>" in Path("page.html").read_text("utf-8")
+
+
 def test_a_second_value_after_an_option_gets_a_hint(cutline):
     refused = cutline(*EVALUATE, "points")
     assert refused.returncode == 2

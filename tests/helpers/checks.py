@@ -46,7 +46,7 @@ def differences(first, second, *, only="", but="^$", tolerance=1e-9):
     """Where two results disagree, among the paths that match `only` and not `but`. The first twelve are enough."""
     only, but = re.compile(only), re.compile(but)
     first, second = leaves(first.to_dict()), leaves(second.to_dict())
-    paths = [path for path in first | second if only.search(path) and not but.search(path)]
+    paths = [path for path in first | second if path != "/data_name" and only.search(path) and not but.search(path)]
     assert paths
 
     def same(a, b):

@@ -11,6 +11,9 @@ import cutline as cl
 from cutline import demo
 
 ODD_NAMES = ["</script><b>x", "$x$ $\\bad \"q'", "_leading", "模型\x1b\x00", "v1. " + "w" * 300]
+LONG = "probability_of_default_gradient_boosting_v{}_retail_unsecured_through_the_cycle_calibrated"
+WIDE = "信用リスクモデル勾配ブースティング第{}版個人向け無担保ローン較正済みの最終版"
+LONG_NAMES = [LONG.format(1), LONG.format(3), WIDE.format(1), WIDE.format(2), LONG.format(2)]
 LENDING = {"payoff": "fn=-0.5*amount,tn=0.15*amount"}
 
 
@@ -45,6 +48,13 @@ def crowded():
     return judged(loans(2500, names), names, payoff=payoff, weight="weight", by="branch", grade_edges=[0.05, 0.2])
 
 
+def long_named():
+    branches = [f"Northern region consumer branch {letter} of the retail and unsecured division" for letter in "AB"]
+    branches += ["東京都千代田区丸の内支店第一営業部個人向け融資担当グループ", "W" * 40]
+    table = loans(1200, LONG_NAMES).with_columns(branch=pl.Series(branches * 300))
+    return judged(table, LONG_NAMES, **LENDING, by="branch", grade_edges=[0.05, 0.2])
+
+
 def running():
     table = loans().with_columns(ended=pl.when("bad").then(pl.col("day") + pl.duration(days=pl.col("points") % 170)))
     maturity = "event_date=ended,as_of=2024-12-31,horizon=4m"
@@ -68,6 +78,7 @@ CASES = {
     "one class": lambda: judged(loans().with_columns(bad=False), **LENDING),
     "constant": lambda: judged(score=["flat"], **LENDING),
     "odd names": lambda: judged(loans(600, ODD_NAMES), ODD_NAMES, payoff="fn=-50,tn=9", by="<i>$a$"),
+    "long names": long_named,
     "crowded": crowded,
     "tables": lambda: cl.matrix("tp=5,fn=5,fp=10,tn=80", "tp=1,fn=9,fp=2,tn=88", payoff="fn=-50,tn=5"),
     "bare table": lambda: cl.matrix("tp=0,fn=5,fp=0,tn=80"),

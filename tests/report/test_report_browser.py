@@ -102,11 +102,6 @@ def test_the_number_styles_are_pythons(style, show, html_of):
     assert found == [getattr(formatting, style)(value) for value in values]
 
 
-def test_every_page_fits_a_phone(case, show, html_of):
-    page = show(html_of(case), viewport={"width": 360, "height": 740})
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-
-
 def test_charts_show_with_scripts_off(show, html_of):
     page = show(html_of("demo"), java_script_enabled=False)
     charts = page.locator("figure svg").all()

@@ -1,7 +1,6 @@
 """Where a command's result goes: checked before the work, delivered after it."""
 
 import logging
-import os
 import re
 import shutil
 import sys
@@ -28,9 +27,7 @@ class Output:
         self, options: dict[str, Any], inputs: Iterable[str | None] = (), also: Iterable[str | None] = ()
     ) -> None:
         self.json, self.html = options.pop("json", None), options.pop("html", None)
-        inputs = list(inputs)
-        read = os.path.basename(inputs[0]) if inputs and inputs[0] and inputs[0] != "-" else None
-        self.title = str(options.pop("title")) if "title" in options else read
+        self.title = str(options.pop("title")) if "title" in options else None
         self.view: dict[str, Any] = {key: True for key in ("detail", "flip") if options.pop(key, False)}
         if "section" in options:
             self.view["section"] = listed(options.pop("section"))

@@ -5,16 +5,30 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from cutline.core.errors import InputError
+from cutline.core.formatting import series
 from cutline.core.output import PathLike, check_targets
-from cutline.core.parsing import quoted
+from cutline.core.parsing import printable, quoted
 from cutline.data.listing import files_in, would_list
 
 
 def paths_among(*sources: object) -> tuple[str, ...]:
     """Those of these inputs that are paths or lists of paths, named so that they hold from any working folder."""
+    return tuple("-" if path == "-" else os.path.realpath(os.path.expanduser(path)) for path in _paths(sources))
+
+
+def name_of_data(data: object) -> str | None:
+    """What a report calls the files that were read.
+
+    >>> name_of_data("books/loans.csv"), name_of_data(["jan.csv", "feb.csv", "mar.csv"]), name_of_data("-")
+    ('loans.csv', 'jan.csv and 2 more', None)
+    """
+    names = [printable(os.path.basename(os.path.abspath(path))) for path in _paths([data]) if path != "-"]
+    return series(names, most=2) or None
+
+
+def _paths(sources: Iterable[object]) -> list[PathLike]:
     given = (each for source in sources for each in (source if isinstance(source, list | tuple) else [source]))
-    paths = (path for path in given if isinstance(path, str | os.PathLike))
-    return tuple("-" if path == "-" else os.path.realpath(os.path.expanduser(path)) for path in paths)
+    return [path for path in given if isinstance(path, str | os.PathLike)]
 
 
 def check_outputs(targets: Sequence[PathLike], sources: Iterable[PathLike]) -> None:

@@ -1,5 +1,7 @@
 """Drawing a chart on Matplotlib axes of the user's."""
 
+import textwrap
+from dataclasses import replace
 from typing import Any
 
 import matplotlib as mpl
@@ -8,10 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from cutline.render.canvas import PLAIN, SIZE, Canvas, Key, Mark
-from cutline.render.palette import INK, shortened
+from cutline.render.palette import INK, LABEL, distinct
 from cutline.render.section import Chart
 from cutline.render.view import View
 
+_TITLE_LINE = 64
 _HANDLES: dict[Mark, dict[str, Any]] = {
     "line": {},
     "area": {"linestyle": "", "marker": "s", "markeredgewidth": 0, "markersize": 8, "alpha": 0.45},
@@ -31,8 +34,10 @@ def draw(chart: Chart, view: View, ax: Axes | None, **options: Any) -> Axes:
         # A chart that does not apply must not leave an empty figure open.
         chart(Canvas(Figure().add_subplot(), view), view.result, **options)
         ax = plt.subplots(figsize=(6, 4), layout="constrained")[1]
+    spelt = distinct((_in_the_fonts(view.result.name_of(name)) for name in view.labels), LABEL)
+    view = replace(view, labels={name: spelt[_in_the_fonts(view.result.name_of(name))] for name in view.labels})
     canvas = Canvas(ax, view, _in_the_fonts)
-    title = _in_the_fonts(chart(canvas, view.result, **options))
+    title = textwrap.fill(_in_the_fonts(chart(canvas, view.result, **options)), _TITLE_LINE)
     ax.set_title(title, loc="left", pad=2 * SIZE, color=INK, **PLAIN).set_fontsize(SIZE + 2)
     if canvas.row_names:  # rows fill the axes, so the legend gets room beneath them
         ax.set_ylim(bottom=ax.get_ylim()[0] + 0.1 * len(canvas.row_names) * len(canvas.keys))
@@ -50,7 +55,7 @@ def _legend(ax: Axes, keys: list[Key]) -> None:
     legend = ax.legend(handles, ["key"] * len(keys), edgecolor="none", fontsize=SIZE)
     legend.set_in_layout(False)
     for text, key in zip(legend.get_texts(), keys, strict=True):
-        text.set(text=shortened(_in_the_fonts(key.label), 48), **PLAIN)
+        text.set(text=textwrap.fill(_in_the_fonts(key.label), LABEL), **PLAIN)
 
 
 def _in_the_fonts(text: str) -> str:

@@ -1,5 +1,6 @@
 """The marks that charts are made of. It knows Matplotlib and no metric, and sets no global style."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
-from cutline.render.palette import GREY, INK, MUTED, RULE, Pen, shortened
+from cutline.render.palette import GREY, INK, MUTED, RULE, Pen, breadth, distinct
 from cutline.render.view import View
 
 SIZE = 9.0
@@ -19,6 +20,9 @@ PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": SIZE}
 Mark = Literal["line", "area", "bar", "dot", "ring", "tick"]
 TickStyle = Callable[[float], str]
 _DASHES = (0, (3, 1.5))
+_ROW_NAME = 26
+_X_NAME, _X_NAMES = 14, 50
+"""The breadth of a row's name, of one name along x, and of all of those side by side."""
 _STEPS = [1, 2, 5, 10]
 _ALL_POINTS = 3000
 """Shared among the models' curves, which keeps a crowded chart small."""
@@ -75,7 +79,14 @@ class Canvas:
         axis.set_major_formatter(lambda value, _: style(value))
 
     def x_names(self, at: Sequence[float], names: Sequence[str]) -> None:
-        self.ax.set_xticks(at, [self.spell(name) for name in names], **PLAIN)
+        """Name evenly spaced places along x: as many of them as there is room for."""
+        labels = self._fitted(names, _X_NAME)
+        stride = math.ceil(len(labels) * (1 + max(map(breadth, labels))) / _X_NAMES)
+        self.ax.set_xticks(at[::stride], labels[::stride], **PLAIN)
+
+    def _fitted(self, names: Sequence[str], most: int) -> list[str]:
+        short = distinct(map(self.spell, names), most)
+        return [short[self.spell(name)] for name in names]
 
     def x_counts(self, label: str, whole: float) -> None:
         """Mark an axis of shares in round counts of the `whole`. Call it after `x`."""
@@ -152,8 +163,8 @@ class Canvas:
 
     def rows(self, names: Sequence[str]) -> None:
         """Name the rows 0, 1, 2 and so on, from the top down."""
-        self.row_names = [shortened(name, 26) for name in names]
-        self.ax.set_yticks(range(len(names)), [self.spell(name) for name in self.row_names], color=INK, **PLAIN)
+        self.row_names = self._fitted(names, _ROW_NAME)
+        self.ax.set_yticks(range(len(names)), self.row_names, color=INK, **PLAIN)
         self.ax.set_ylim(len(names) - 0.4, -0.6)
         self.ax.margins(x=0.06)
         self.ax.grid(axis="x", color=RULE, linewidth=0.6)

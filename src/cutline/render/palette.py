@@ -29,7 +29,7 @@ LABEL = 48
 """The breadth of a model's name on a page or a chart."""
 LONGEST = 160
 """Text that may wrap is cut only where it is this broad."""
-_WORD = re.compile(r"[A-Z]?[a-z]+[\W_]*|[A-Z]+(?![a-z])[\W_]*|[0-9]+[\W_]*|.[\W_]*")
+_WORD = re.compile(r"(?:(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))[0-9]*|[0-9]+|.)[\W_]*")
 
 
 def breadth(text: str) -> float:

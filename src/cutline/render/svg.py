@@ -3,7 +3,6 @@
 import io
 import re
 import threading
-import unicodedata
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +13,7 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from cutline.render.canvas import Canvas, Key
+from cutline.render.palette import breadth
 from cutline.render.section import Drawing
 
 # In points. Margins are fixed because measuring the text, as a layout engine does, doubles the time.
@@ -50,8 +50,7 @@ def _lay_out(figure: Figure, canvas: Canvas) -> None:
     left: float = _LEFT
     height = _HEIGHT
     if names := canvas.row_names:
-        letters = max(sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in name) for name in names)
-        left = min(_WIDTH / 2, 14 + _LETTER * letters)
+        left = 14 + _LETTER * max(map(breadth, names))
         height = _TOP + _BOTTOM + max(_ROW * len(names), min(36 * len(names), _HEIGHT - _TOP - _BOTTOM))
     figure.set_size_inches(_WIDTH / 72, height / 72)
     across, up = _WIDTH - left - _RIGHT, height - _TOP - _BOTTOM

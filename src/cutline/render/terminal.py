@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from rich import box
 from rich.cells import cell_len
@@ -20,6 +20,9 @@ from cutline.render import first_screen, outline
 from cutline.render.section import Document, Grid, Section
 
 _RULED = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
+_NAME_SHARE = 1 / 3
+"""Of a line: a longer name wraps before any figure does."""
+_WIDE_LETTER = 2
 _MARKS = {"critical": ("!!", "bold red"), "warning": ("!", "bold yellow"), "info": ("-", "")}
 
 
@@ -100,19 +103,21 @@ class _Screen:
             self.say(text, gap=False)
 
     def grid(self, grid: Grid, *, split: bool = False) -> None:
-        """With `split`, a grid that is too wide comes in blocks, where otherwise its cells would wrap."""
+        """A grid comes in blocks where a figure would otherwise break and, with `split`, where a cell would wrap."""
         cells = [[f"{c.text} ({c.interval})" if c.interval else c.text for c in line.cells] for line in grid.lines]
         lines = [[printable(text) for text in line] for line in (grid.headings, *cells)]
         self.say(grid.title, "bold")
         blocks = [list(range(len(grid.headings)))]
         names = max(1, len(list(takewhile(bool, grid.worded))))
-        whole, floors, _ = _floors(lines)
+        needs = _needs(lines, grid.worded, max(_WIDE_LETTER, int(_NAME_SHARE * self.width)))
+        floors = [need.cell for need in needs]
+        names = names if 2 * _span(floors[:names]) <= self.width else 1
         if grid.sideways:
-            blocks = self._blocks(whole, 1)
-        elif split and _span(floors, 1) > self.width >= 2 * _span(floors[:names]):
+            blocks = self._blocks([min(need.whole, max(need.cell, self.width // 2)) for need in needs], 1)
+        elif _span(floors if split else [need.word for need in needs], 1) > self.width:
             blocks = self._blocks(floors, names)
         for block in blocks:
-            widths, gap = _layout([[line[place] for place in block] for line in lines], self.width)
+            widths, gap = _layout([needs[place] for place in block], self.width)
             # Each cell brings its own padding, because Rich's versions differ in what they add at a table's edge.
             table, pads = Table(box=_RULED, show_edge=False, padding=0), [gap - 1] * (len(block) - 1) + [0]
             sides: Any = ["left" if grid.worded[place] else "right" for place in block]
@@ -157,20 +162,33 @@ def _span(widths: list[int], gap: int = 2) -> int:
     return sum(widths) + gap * (len(widths) - 1)
 
 
-def _floors(lines: list[list[str]]) -> tuple[list[int], list[int], list[int]]:
-    """The width that each column needs so that nothing wraps, so that no cell does, and so that no word breaks."""
-    columns = list(zip(*lines, strict=True))
-    widths = [max(map(cell_len, column)) for column in columns]
-    words = [max(map(cell_len, " ".join(column).split()), default=0) for column in columns]
-    cells = [max(word, *map(cell_len, column[1:]), 0) for word, column in zip(words, columns, strict=True)]
-    return widths, cells, words
+class _Need(NamedTuple):
+    """The width that a column needs so that nothing wraps, so that no cell does, and so that no word breaks."""
+
+    whole: int
+    cell: int
+    word: int
 
 
-def _layout(lines: list[list[str]], most: int) -> tuple[list[int], int]:
+def _needs(lines: list[list[str]], worded: Sequence[bool], longest_name: int) -> list[_Need]:
+    def longest(texts: Iterable[str]) -> int:
+        return max(map(cell_len, texts), default=0)
+
+    found = []
+    for (heading, *cells), names in zip(zip(*lines, strict=True), worded, strict=True):
+        cell, word = longest(cells), longest(" ".join(cells).split())
+        if names:
+            cell, word = min(cell, longest_name), min(word, longest_name)
+        above = min(longest(heading.split()), longest_name)
+        found.append(_Need(longest([heading, *cells]), max(above, cell), max(above, word)))
+    return found
+
+
+def _layout(needs: list[_Need], most: int) -> tuple[list[int], int]:
     """Column widths and a gap that fit. Headings wrap first; then gaps narrow, cells wrap and words break."""
-    widths, cells, words = _floors(lines)
+    widths, cells, words = map(list, zip(*needs, strict=True))
     gap = 2 if _span(cells) <= most else 1
-    for floors in (cells, words, [1] * len(widths)):
+    for floors in (cells, words, [_WIDE_LETTER] * len(widths)):
         while _span(widths, gap) > most and (spare := [n for n, floor in enumerate(floors) if widths[n] > floor]):
             widths[max(spare, key=lambda n: widths[n] - floors[n])] -= 1
     return widths, gap

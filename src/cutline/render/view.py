@@ -11,7 +11,7 @@ from cutline.core.parsing import unknown
 from cutline.core.settings import Settings
 from cutline.core.words import Words, words_for
 from cutline.render.columns import MONEY, MONEY_GAIN, Column, common_columns
-from cutline.render.palette import PENS, Pen, shortened
+from cutline.render.palette import LABEL, PENS, Pen, distinct
 from cutline.render.section import Cell, Chart, Drawing, Grid, Line, Row, Rows, Table, foremost_places
 
 PAGE_ROWS = 50
@@ -41,7 +41,9 @@ class View:
             raise unknown("model", only, names)
         drawn = {lead, *[name for name in names if name != lead][: len(PENS) - 1]}
         order = sorted(names, key=lambda name: name not in drawn)
-        labels = {name: result.name_of(name) if roomy else shortened(result.name_of(name)) for name in names}
+        labels = {name: result.name_of(name) for name in names}
+        if not roomy:
+            labels = dict(zip(names, distinct(labels.values(), LABEL).values(), strict=True))
         pens = {name: PENS[place % len(PENS)] for place, name in enumerate(order)}
         models = (only,) if only is not None else names if roomy else tuple(order[: len(PENS)])
         lead = lead if only is None else only
@@ -74,7 +76,7 @@ class View:
     def opener(self, model: str) -> str:
         """A model's label at the start of a sentence."""
         name = self.result.name_of(model, start=True)
-        return name if self.roomy else shortened(name)
+        return self.labels[model] if name == model else name
 
     def heading(self, key: str, table: Table | None = None) -> str:
         column, currency = self._column(key, table), self.settings.currency
@@ -93,7 +95,7 @@ class View:
             return Cell("" if value is None and key != "cutoff" else style(value), value=value)
         if key in ("model", "challenger") and value in self.labels:
             return Cell(self.labels[value], pen=self.pens[value] if value in self.models else None)
-        return Cell(value if self.roomy else shortened(value), tone=_TONES.get(value, "") if key in _JUDGEMENTS else "")
+        return Cell(value, tone=_TONES.get(value, "") if key in _JUDGEMENTS else "")
 
     def _column(self, key: str, table: Table | None) -> Column:
         return table.columns[key] if table and key in table.columns else self.common[key]

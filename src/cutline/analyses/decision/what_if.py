@@ -12,6 +12,7 @@ from cutline.analyses.counts.real_counts import real_shares
 from cutline.analyses.decision.cutoff_table import follows_payoff
 from cutline.analyses.decision.payoff_inputs import inputs_of, worth_of
 from cutline.analyses.decision.window import window_of
+from cutline.analyses.options.records import Option, counterpart
 from cutline.analyses.verdict.advice import advised_policy
 from cutline.core.metric import LOSS_RATE, PROFIT, find_metric
 from cutline.core.payoff import CELLS, Payoff
@@ -38,7 +39,8 @@ def what_if(view: View, result: Evaluation) -> WhatIf:
     if window.zoomed:  # nearly every decision is then right, whatever the cutoff
         hidden += [key for key in ("accuracy", "specificity") if key not in words.rates]
         beside_profit = "bad_rate" if words.counts_passed else "recall"
-    rule = _rule(result)
+    advice = _advice(view, result)
+    rule = _rule(advice, settings)
     return WhatIf(
         inputs=inputs_of(settings.payoff or Payoff(), words),
         limits=[MoneyLimit(b.metric.name, b.sign, b.bound) for b in settings.bounds if follows_payoff(b, settings)],
@@ -53,12 +55,17 @@ def what_if(view: View, result: Evaluation) -> WhatIf:
         others=words.others,
         passing=words.passing,
         flagging=words.flagging,
-        note=_note(view, result, rule),
+        note=_note(view, result, advice, rule),
         real_shares=real_shares(result),
     )
 
 
-def _note(view: View, result: Evaluation, rule: Stops | None) -> str:
+def _advice(view: View, result: Evaluation) -> Option | None:
+    """The recommended rule or, in monitoring, the frozen one."""
+    return counterpart(result.options, "given", view.lead) if result.settings.monitored else result.chosen
+
+
+def _note(view: View, result: Evaluation, advice: Option | None, rule: Stops | None) -> str:
     words = view.words
     said = [
         "These are apparent figures for these rows, with money rounded where it would single out a case. "
@@ -74,8 +81,10 @@ def _note(view: View, result: Evaluation, rule: Stops | None) -> str:
             f"Reset shows the rule {rule.label}, which keeps its decisions under any payoff. "
             "The slider tries one cutoff in its place."
         )
-    elif result.chosen and not result.chosen.is_a_stop:
-        said.append(f"The slider moves one cutoff, which is not the advice: that is {result.chosen.name}.")
+    elif advice and not advice.is_a_stop:
+        said.append(f"The slider moves one cutoff, which is not the advice: that is {advice.name}.")
+    elif advice is None and result.settings.monitored:
+        said.append(f"No cutoff of {view.labels[view.lead]} is frozen, so the slider does not show a rule in use.")
     if result.settings.capacity:
         said.append("No capacity holds that cutoff back: it is outside the limits if it ever needs more.")
     return " ".join(said)
@@ -91,9 +100,8 @@ def _amounts(settings: Settings, counts: Mapping[str, Any], money: Any) -> dict[
     return amounts
 
 
-def _rule(result: Evaluation) -> Stops | None:
+def _rule(chosen: Option | None, settings: Settings) -> Stops | None:
     """None where a stop is the advice, or where the result does not say what each cell earns."""
-    chosen, settings = result.chosen, result.settings
     if chosen is None or chosen.is_a_stop or not chosen.policy.known or (settings.payoff and not chosen.money):
         return None
     policy = chosen.policy
@@ -169,7 +177,8 @@ def _policies(result: Evaluation, name: str) -> list[Policy]:
     """A model's stated policies, the one to start from first."""
     model, chosen = result.models[name], result.chosen
     everyone = chosen.policy if chosen and chosen.model is None and name == result.recommended else None
-    found = (everyone, advised_policy(result, name), model.policy, model.best, *model.at_cutoffs[:20])
+    advised = () if result.settings.monitored else (everyone, advised_policy(result, name))
+    found = (*advised, model.policy, model.best, *model.at_cutoffs[:20])
     return [policy for policy in found if policy]
 
 

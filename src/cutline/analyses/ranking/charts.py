@@ -13,7 +13,7 @@ from cutline.core.arrays import Floats
 from cutline.core.metric import Counts, find_metric
 from cutline.core.privacy import APART
 from cutline.core.words import the_score
-from cutline.render.palette import GREY, INK, Pen, shortened
+from cutline.render.palette import GREY, INK, Pen
 from cutline.render.section import needs
 
 if TYPE_CHECKING:
@@ -153,7 +153,7 @@ def scores(canvas: Canvas, result: Evaluation) -> str:
         (edges[0], edges[-1]),
     )
     if levels := view.settings.levels.get(view.lead):
-        canvas.x_names(range(1, len(levels) + 1), [shortened(level, 12) for level in levels])
+        canvas.x_names(range(1, len(levels) + 1), levels)
     canvas.y("share of each")
     if model.policy and model.policy.cutoff is not None and low <= model.policy.cutoff <= high:
         canvas.upright(model.policy.cutoff, f"cutoff {the_score(view.settings, view.lead, model.policy.cutoff)}")

@@ -12,9 +12,10 @@ function draw(tag, attributes, text = "") {
 }
 
 function label(text, x, y, style = "") {
-  const half = 2.6 * text.length;
-  const anchor = x < half ? "start" : x > WIDTH - half ? "end" : "middle";
-  draw("text", { x, y, "text-anchor": anchor, class: style }, text);
+  const half = 2.5 * text.length;
+  if (x < half) draw("text", { x: 0, y, class: style }, text);
+  else if (x > WIDTH - half) draw("text", { x: WIDTH, y, "text-anchor": "end", class: style }, text);
+  else draw("text", { x, y, "text-anchor": "middle", class: style }, text);
 }
 
 // Each stop stands for the stretch that is nearer to it than to its neighbours.
@@ -70,7 +71,8 @@ function chart(shown) {
   const { model, stops, rule, paid, best } = shown;
   const panels = [];
   if (paid) {
-    const told = best ? `${rule ? "one cutoff's profit" : "profit"} peaks at ${figures.money(best.profit)}` : "profit";
+    const what = `${rule ? "one cutoff's " : ""}profit${stops.every((stop) => stop.allowed) ? "" : " within the limits"}`;
+    const told = best ? `${what} peaks at ${figures.money(best.profit)}` : "profit";
     panels.push({ key: "profit", colour: model.colour, marked: best, told });
   }
   const marked = data.beside_profit.metric === "accuracy" && peak(stops, "beside");
