@@ -1,5 +1,7 @@
 """The command line."""
 
+import atexit
+import gc
 import sys
 
 from cutline.cli.ending import exit_status, unwinding_on_signals
@@ -7,6 +9,9 @@ from cutline.core.errors import InputError
 
 
 def main() -> None:
+    # Modules live as long as the process, and searching them for garbage again and again takes a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     with unwinding_on_signals(), exit_status():
         from cutline.cli.commands import app
 

@@ -220,7 +220,7 @@ def one_of(*choices: str) -> Callable[[Any, str], str]:
 
 
 def follow_up(value: Any, key: str) -> FollowUp:
-    share, amount = within(0, 1, "[]"), within(0, np.inf, "[)")
+    share, amount = within(0, 1, "[]"), within(0, 1e50, "[]")
     readers = {"cost": amount, "sensitivity": share, "specificity": share, "capacity": amount}
     if not isinstance(value, Mapping):
         value = vars(value) if isinstance(value, FollowUp) else assignments(str(value), "follow-up", readers)
