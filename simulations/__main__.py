@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from benchmarks.pages import rewrite
-from simulations import alarms, decisions, grades, holdout, limits, options, panels, scheduled, vintages
+from simulations import alarms, decisions, grades, holdout, limits, options, panels, predictions, scheduled, vintages
 from simulations.running import markdown, means
 
 STUDIES = {
@@ -26,6 +26,8 @@ STUDIES = {
     "panels": (panels.INTERVALS, 400),
     "panel-alarms": (panels.ALARMS, 250),
     "ranking": (panels.RANKING, 400),
+    "predictions": (predictions.PAIRS, 1000),
+    "trade-offs": (predictions.SIDE_BY_SIDE, 400),
 }
 
 

@@ -189,9 +189,9 @@ class Canvas:
         self.ax.grid(False)
 
     def tile(self, row: int, column: int, share: float, pen: Pen, text: str, aside: str) -> None:
-        """A rectangle that is the darker for a larger share, and never too dark for its text."""
+        """A rectangle that is the darker for a larger share, and never too dark for the two figures on it."""
         self.ax.barh(row, 0.98, 0.96, column - 0.49, color=pen.colour, alpha=0.06 + 0.44 * share, linewidth=0)
-        self.ax.text(column, row, self.spell(f"{text}\n{aside}"), ha="center", va="center", color=INK, **PLAIN)
+        self.ax.text(column, row, f"{text}\n{aside}", ha="center", va="center", color=INK, **PLAIN)
 
     def ticks(self, values: Sequence[float | None], label: str, pen: Pen) -> None:
         """A mark in each row, to hold that row's interval against."""

@@ -90,12 +90,15 @@ def _the_basis(result: Evaluation) -> str:
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
     policy = counted_policy(result, view.lead)
-    if policy is None or not leads_with_counts(view, result):
+    # A lender's or a fraud team's counts are under Scores, as are those of a cutoff that was tuned.
+    as_given = view.words is JOBS[None] and not result.settings.objective
+    wanted = leads_with_counts(view, result) or as_given or not result.has_scales
+    if policy is None or not (wanted and result.scored and result.both_classes):
         return
     note = ""
     if view.words is JOBS["screening"] and not result.settings.prevalence:
         note = "For PPV and NPV in another population, give its prevalence."
-    drawn = contenders(view.lead, result)[len(first_charts(view, result)) :]
+    drawn = contenders(view.lead, result)
     drawings = [each for name in drawn for each in view.about(name).draw(charts.confusion_matrix)]
     lead = f"{view.opener(view.lead)} {the_counts(result, policy)}."
     grids = _square(view, view.rows(confusion_matrix), _the_basis(result))

@@ -15,18 +15,29 @@ from cutline.core.source import Source
 if TYPE_CHECKING:
     from cutline.result import Evaluation, ModelResult
 
-_YES = 1.0
 _AMPLE_ROWS = 20
 _NEAR_HALF = 0.7  # some of a classifier's confidences are lower than this
 _RANKS_WELL = 0.6
 
 
+def _is_yes_or_no(name: str, source: Source, settings: Settings) -> bool:
+    rating = settings.ratings.get(name)
+    return len(rating.levels) == 2 if rating else source.tally(name).is_yes_or_no
+
+
+def _yes(name: str, settings: Settings) -> float:
+    """The higher of a prediction's two values. Levels are numbered from 1."""
+    return 2.0 if name in settings.ratings else 1.0
+
+
 def with_implied_cutoffs(source: Source, settings: Settings) -> Settings:
-    """With nothing to choose by, yes-or-no predictions are judged as they stand."""
+    """With nothing to choose by, yes-or-no predictions are judged as they stand, unless a rival has no cutoff."""
     if settings.objective or settings.monitored:
         return settings
     uncut = [name for name in settings.score if name not in settings.cutoff and name not in settings.group_cutoffs]
-    cutoffs = {name: (_YES,) for name in uncut if source.tally(name).is_yes_or_no} | dict(settings.cutoff)
+    if not all(_is_yes_or_no(name, source, settings) for name in uncut):
+        return settings
+    cutoffs = {name: (_yes(name, settings),) for name in uncut} | dict(settings.cutoff)
     return replace(settings, cutoff={name: cutoffs[name] for name in settings.score if name in cutoffs})
 
 
@@ -34,19 +45,19 @@ def only_predictions(settings: Settings, models: Mapping[str, ModelResult]) -> b
     """Whether every model is a yes-or-no prediction as it stands, with nothing but its mistakes to judge it by."""
     if settings.objective or settings.limits:
         return False
-    return all(_stands_as_predicted(model) for model in models.values())
+    return all(_stands_as_predicted(model, _yes(name, settings)) for name, model in models.items())
 
 
-def _stands_as_predicted(model: ModelResult) -> bool:
+def _stands_as_predicted(model: ModelResult, yes: float) -> bool:
     if not (model.yes_or_no and len(model.at_cutoffs) == 1):
         return False
     policy, selected = model.at_cutoffs[0], model.missing_outcomes and model.missing_outcomes.selected
     both_classes = policy.recall.value is not None and policy.specificity.value is not None
-    return both_classes and not selected and 0 < (policy.cutoff or 0) <= _YES
+    return both_classes and not selected and yes - 1 < (policy.cutoff or 0) <= yes
 
 
 def _for_model(model: Model) -> Fields:
-    return {"yes_or_no": model.tally.is_yes_or_no}
+    return {"yes_or_no": _is_yes_or_no(model.name, model.source, model.settings)}
 
 
 def may_be_confidence(result: Evaluation, name: str) -> bool:
@@ -84,7 +95,7 @@ def score_may_be_confidence(result: Evaluation) -> Messages:
 
 @finding("info", "To weigh other cutoffs, pass the model's scores, such as those of predict_proba.")
 def judged_as_decisions(result: Evaluation) -> Messages:
-    """Every score is 0 or 1."""
+    """Every score is 0 or 1, or one of two levels."""
     varied = [name for name, model in result.scored.items() if model.varies]
     if varied and not result.has_scales:
         has = "has" if len(varied) == 1 else "have"

@@ -11,6 +11,7 @@ from cutline.analyses.trade_offs import charts
 from cutline.analyses.trade_offs.compute import TradeOff
 from cutline.analyses.trade_offs.round_cutoffs import USUAL_CUTOFF, roundest
 from cutline.core import formatting
+from cutline.core.privacy import APART
 from cutline.render.columns import COUNT, TEXT, Column
 from cutline.render.section import Drawing, Grid, Presentation, Row, Rows, Section, table
 from cutline.render.view import View
@@ -19,10 +20,10 @@ if TYPE_CHECKING:
     from cutline.result import Evaluation
 
 _RATES = ("recall", "precision", "specificity", "npv", "accuracy", "flag_rate", "approval_rate", "bad_rate")
-_COST = Column(lambda cost: formatting.significant(cost, 2))
+_COST = Column(formatting.rough_count)
 _COUNTS = {"tp": "caught", "fn": "missed", "fp": "false alarms"}
 _WIDE = 0.015
-"""An interval at least this wide says all that it can in whole percents."""
+"""Intervals at least this wide say all that they can in whole percents. If all are narrower, a note will do."""
 
 
 @table(
@@ -52,7 +53,8 @@ def first_grids(view: View, result: Evaluation) -> list[Grid]:
         return []
     (grid,) = _side_by_side(view, result, view.lead)
     cutoff = f"cutoff of {view.labels[view.lead]}" if result.comparisons else "cutoff"
-    return [replace(grid, title="", headings=[cutoff, *grid.headings[1:]], note=_to_a_payoff(view, result))]
+    note = f"{_to_a_payoff(view, result)} {grid.note}".strip()
+    return [replace(grid, title="", headings=[cutoff, *grid.headings[1:]], note=note)]
 
 
 def first_charts(view: View, result: Evaluation) -> list[Drawing]:
@@ -64,8 +66,9 @@ def _side_by_side(view: View, result: Evaluation, name: str, *, folded: bool = F
     rows: list[Row] = [row | {"best_if": _the_costs(row)} for row in view.rows(trade_offs) if row["model"] == name]
     rates = [key for key in view.words.rates if key in _RATES]
     shown = [row[key] for row in rows for key in rates if row[key].value is not None]
-    is_rough = all(rate.interval[1] - rate.interval[0] >= _WIDE for rate in shown)
-    counts = [key for key in _COUNTS if key != "fn" or (is_rough and len(rates) < 3)]
+    widths = [rate.interval[1] - rate.interval[0] for rate in shown]
+    is_rough, is_sharp = min(widths) >= _WIDE, max(widths) < _WIDE
+    counts = [key for key in _COUNTS if key != "fn" or is_sharp or (is_rough and len(rates) < 3)]
     columns = {key: COUNT.headed(heading) for key, heading in _COUNTS.items()}
     columns["best_if"] = TEXT.headed("best if a miss costs")
     if is_rough:
@@ -74,7 +77,8 @@ def _side_by_side(view: View, result: Evaluation, name: str, *, folded: bool = F
         trade_offs.typed(**columns),
         ["cutoff", *counts, *rates, "best_if"],
         rows=rows,
-        intervals=rates[:2],
+        intervals=() if is_sharp else rates[:2],
+        note=f"No rate's interval is wider than {formatting.points(max(widths))}." if is_sharp else "",
         title=f"Cutoffs of {view.labels[name]}, side by side",
         folded=folded,
     )
@@ -126,10 +130,13 @@ def _at_the_usual_cutoff(view: View, result: Evaluation) -> str:
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
     names = [name for name in view.foremost(5) if result.models[name].trade_offs]
     if not names:
+        if result.rows < 2 * APART and result.both_classes and result.has_scales and not result.policies:
+            lead = "On so few rows a table of cutoffs would single out cases. For the counts at one, give cutoff."
+            yield Section("Trade-offs", lead, summary=[lead])
         return
     grids = [grid for name in names for grid in _side_by_side(view, result, name, folded=name != names[0])]
     costs = ("best_from", "best_to")
-    keys = ("cutoff", "accuracy", "specificity", "npv", *costs)
+    keys = ("cutoff", "recall", "precision", "specificity", "npv", "accuracy", *costs)
     grids += view.grid_each(trade_offs, keys, "More on the cutoffs of", intervals=keys, folded=True)
     view = view.about(names[0])
     usual = _at_the_usual_cutoff(view, result)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cutline.core.privacy import spaced
+from cutline.core.tally import Tally
 
 if TYPE_CHECKING:
     from cutline.analyses.base import Model
@@ -29,10 +30,8 @@ def round_cutoffs(model: Model) -> list[float]:
     wanted = [*usual, *(_roundest_for(model, low, high) for low, high in _RECALLS)]
     thresholds = tally.direction.threshold(wanted)
     passed = tally.at(np.append(thresholds, np.inf)).passed.headcount
-    # On an engine a bucket of scores may straddle a cutoff, whose counts are then not exact.
-    exact = tally.highest_below(thresholds) < thresholds
     taken, kept = np.array([0 * passed[-1], passed[-1]]), {}
-    for place in np.flatnonzero(exact).tolist():
+    for place in range(len(wanted)):
         repeats = (taken.sum(axis=1) == passed[place].sum()).any()
         if spaced(passed[[place]], taken)[0] and (place < len(usual) or not repeats):
             kept[thresholds[place]] = wanted[place]
@@ -44,8 +43,17 @@ def _roundest_for(model: Model, least_recall: float, most_recall: float) -> floa
     tally, steps = model.tally, model.roc.steps
     may_miss = (1 - np.array([most_recall, least_recall])) * steps.total * (1 + 1e-9)
     loosest, strictest = model.roc.risk[steps.missed.searchsorted(may_miss, "right")]
-    ends = tally.direction.score(np.array([max(tally.highest_below(loosest), tally.span[0]), strictest]))
-    return roundest(*np.sort(ends).tolist())
+    cutoff = _between(tally, max(tally.highest_below(loosest), tally.span[0]), strictest)
+    threshold = tally.direction.threshold(cutoff)
+    # On an engine a bucket of scores may straddle it. Counts are exact only at the bucket's edge.
+    if (passed := tally.highest_below(threshold)) >= threshold:
+        return _between(tally, passed, min(tally.lowest_from(threshold), tally.span[1]))
+    return cutoff
+
+
+def _between(tally: Tally, passed: float, flagged: float) -> float:
+    """The roundest cutoff that parts two risks."""
+    return roundest(*np.sort(tally.direction.score(np.array([passed, flagged]))).tolist())
 
 
 def roundest(above: float, up_to: float) -> float:
