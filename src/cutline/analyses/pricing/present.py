@@ -61,7 +61,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
         *view.grid(pricing, rates, rows=rows, intervals=["break_even_apr"], title=f"Rates by {by}"),
         *view.grid(pricing, money, rows=rows, intervals=["profit"], title=f"Money by {by}", folded=True),
     ]
-    lead = " ".join(filter(None, [losses, the_rule_there(found), the_declined(result, found)]))
+    lead = " ".join(filter(None, [losses, the_rule_there(found), the_declined(found)]))
     payoff = result.settings.payoff
     brief = [losses] if payoff and payoff.loan else []
     yield Section("Pricing", lead, view.draw(charts.pricing), grids, " ".join(_notes(result, found)), brief)
@@ -90,7 +90,8 @@ def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
     if result.pricing and settings.maturity and settings.payoff and not settings.payoff.loan:
         months = settings.maturity.in_words
         yield Remark(ASSUMED, f"The margin is taken as that of the first {months}, like the defaults.")
-    yield Remark("Profit in proportion", the_unit_profit(result), essential=bool(settings.currency))
+    asked_for = settings.currency or (settings.payoff and settings.payoff.loan)
+    yield Remark("Profit in proportion", the_unit_profit(result), essential=bool(asked_for))
 
 
 PRESENTATION = Presentation(

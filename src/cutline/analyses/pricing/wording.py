@@ -23,6 +23,7 @@ FLOOR = (
     "the better borrowers."
 )
 _MOST_NAMED = 3
+_NEARLY_ALL = 0.9
 Ends = tuple[float | None, float | None]
 
 
@@ -61,10 +62,7 @@ def the_losses(result: Evaluation, pricing: Pricing) -> str:
         return "No band has enough loans with an outcome to be priced."
     if not losing:
         if doubtful := [band for band in priced if band.profit.interval[0] <= 0]:
-            return (
-                f"No band is shown to be priced below cost, but {the_bands(result, pricing, doubtful)} is not shown "
-                "to pay either."
-            )
+            return f"No band is surely priced below cost, but {the_bands(result, pricing, doubtful)} may be."
         return "Every band with enough outcomes pays at the rates charged."
     lost, lent = -sum(float(band.profit) for band in losing), sum(band.lent or 0 for band in losing)
     return (
@@ -83,12 +81,15 @@ def the_rule_there(pricing: Pricing) -> str:
     return f"The recommended rule still approves {formatting.percent(approved)} of those loans."
 
 
-def the_declined(result: Evaluation, pricing: Pricing) -> str:
-    """From what rate the safest of the bands that the rule mostly declines would pay."""
-    declined = [band for band in pricing.bands if band.lent and (band.declined or 0) > 0.5 and not band.partial]
+def the_declined(pricing: Pricing) -> str:
+    """From what rate the safest of the bands that the rule declines would pay.
+
+    Nothing is said of one that it approves in good part, since the rest need not be like the whole.
+    """
+    declined = [band for band in pricing.bands if band.lent and (band.declined or 0) >= _NEARLY_ALL and not band.partial]
 
     def pays(band: PriceBand) -> str:
-        name, rate = the_bands(result, pricing, [band]), band.break_even_apr
+        name, rate = band.band, band.break_even_apr
         if rate.value is None:
             return f"{name} would pay at no rate up to {HIGHEST_RATE:.0%}"
         already = ", as it already does" if band.profit.interval[0] > 0 else ""
@@ -96,8 +97,8 @@ def the_declined(result: Evaluation, pricing: Pricing) -> str:
 
     if not declined:
         return ""
-    mostly = "" if all(band.declined == 1 for band in declined) else "wholly or mostly "
-    return f"Of the bands that it {mostly}declines, {'; '.join(map(pays, declined[:_MOST_NAMED]))}."
+    mostly = "" if all(band.declined == 1 for band in declined) else "all but wholly "
+    return f"Of the bands that the rule {mostly}declines, {'; '.join(map(pays, declined[:_MOST_NAMED]))}."
 
 
 def the_loan(result: Evaluation, loan: Loan) -> str:
