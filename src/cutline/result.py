@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, ClassVar
 
+from cutline.analyses import tracking
 from cutline.analyses.assurance.compute import Assurance
 from cutline.analyses.base import Analysis
 from cutline.analyses.calibration.compute import RiskLevels
@@ -333,6 +334,25 @@ class Evaluation(Reported):
                 return option
         raise unknown("option", name, [option.name for option in self.options])
 
+    def metrics(self) -> dict[str, float]:
+        """The main figures as one flat dict, for an experiment tracker such as MLflow.
+
+        Returns
+        -------
+        dict of str to float
+            `rows` and the like; `MODEL.NAME` for each model's ranking, calibration and `policy`; and `decision.NAME`
+            for the recommended rule. An interval's ends are `NAME_low` and `NAME_high`. An undefined figure is left
+            out, and in a model's name `_` stands for all but letters, digits and `-`.
+
+        Examples
+        --------
+        >>> import cutline as cl
+        >>> result = cl.evaluate(outcome=[0, 0, 1, 1], score=[0.1, 0.4, 0.35, 0.8], payoff="fn=-50,tn=5")
+        >>> result.metrics()["score.roc_auc"], result.metrics()["score.profit"]
+        (0.75, 5.0)
+        """
+        return tracking.of_evaluation(self)
+
     @property
     def chosen(self) -> Option | None:
         """The option that `decision` names."""
@@ -491,6 +511,17 @@ class Monitoring(Reported):
     methods: Mapping[str, str] = field(default_factory=dict)
     migration: Migration | None = field(default=None, metadata={"omit_none": True})
     current: Evaluation | None
+
+    def metrics(self) -> dict[str, float]:
+        """The checks on all the rows as one flat dict, for an experiment tracker such as MLflow.
+
+        Returns
+        -------
+        dict of str to float
+            `alarm` as 0 or 1, and `MODEL.CHECK` with `MODEL.CHECK_baseline` and `MODEL.CHECK_alarm`. Keys are spelt
+            as in `Evaluation.metrics`.
+        """
+        return tracking.of_monitoring(self)
 
     @property
     def lead(self) -> str:
