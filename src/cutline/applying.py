@@ -20,7 +20,7 @@ from cutline.core.deciding import (
     numbers_needed,
 )
 from cutline.core.errors import InputError
-from cutline.core.extras import Extra, Worded, added_names, cures
+from cutline.core.extras import Extra, Problem, Worded, added_names, cures
 from cutline.core.formatting import count, percent, plural, series
 from cutline.core.loan import spans_of
 from cutline.core.output import PathLike
@@ -28,6 +28,7 @@ from cutline.core.parsing import fold, quoted
 from cutline.core.rule import Rule
 from cutline.core.scale import MOST_STRAYS, Scale, Seen
 from cutline.core.settings import Settings
+from cutline.core.workspace import ArrayWorkspace
 from cutline.data import extend_file, extend_frame, frames, loading, runtime
 from cutline.data.addition import Added, Addition
 from cutline.data.column import Coded, Column, Request, Table
@@ -53,6 +54,8 @@ class Applied:
     """Decided rows in groups that have no cutoff of their own."""
     unseen: Counter[str] = field(default_factory=Counter)
     """The rows in each of the first thousand such groups."""
+    notes: tuple[str, ...] = ()
+    """What was amiss with the extra columns."""
 
     @property
     def rows(self) -> int:
@@ -75,7 +78,7 @@ class Applied:
                 f"Used the cutoff for other groups on {plural(self.unseen_rows, 'row')}, in "
                 f"{series([*groups, 'more'] if len(self.unseen) > _SHOWN else groups)}."
             )
-        return "\n".join(lines)
+        return "\n".join([*lines, *self.notes])
 
 
 class Application:
@@ -100,6 +103,7 @@ class Application:
         self.rule, self.scale, self.extras, self.checks = rule, scale, extras, not any_scale
         self.applied, self._seen = Applied(), Seen()
         self._unseen: dict[str, str] = {}  # one spelling for each
+        self._problems: Counter[Problem] = Counter()
         self._loan_spans: dict[str, tuple[float, float]] = {}
         numbers, self._by = numbers_needed(rule, scale), group_column(rule)
         capacity = capacity_of(rule)
@@ -186,6 +190,11 @@ class Application:
     def _check(self) -> None:
         if self.checks:
             self.scale.check(self._seen)
+        problems = +self._problems
+        for problem, rows in problems.items():
+            if problem.refused and self.checks:
+                raise InputError(problem.sentence(rows))
+        self.applied.notes = tuple(problem.sentence(rows) for problem, rows in problems.items() if not problem.refused)
         if self.checks and self.scale.loans:
             self.scale.loans.check(self._loan_spans)
 
@@ -230,6 +239,8 @@ class Application:
             return np.where(decision.decided & np.isfinite(values), values, np.nan)
 
         with np.errstate(all="ignore"):
+            for problem in (problem for extra in self.extras for problem in extra.problems(arrays, decision)):
+                self._problems[problem._replace(rows=None)] += int(np.count_nonzero(problem.rows))
             return [column(values) for extra in self.extras for values in extra.values(arrays, decision)]
 
     def _watch_loans(self, arrays: "_Arrays", numbers: Collection[str]) -> None:
@@ -251,21 +262,12 @@ class Application:
             seen.strays = Counter(dict(seen.strays.most_common(MOST_STRAYS)))
 
 
-class _Arrays:
+class _Arrays(ArrayWorkspace):
     def __init__(self, numbers: Mapping[str, Floats], groups: Column | None) -> None:
-        self._given, self._groups = numbers, groups
-        self._numbers = {name: values.astype(np.float64, copy=False) for name, values in numbers.items()}
+        super().__init__(numbers)
+        self._groups = groups
         self._unseen: dict[int, str] = {}
         self._codes: Ints = np.empty(0, np.intp)
-
-    def number(self, name: str) -> Floats:
-        return self._numbers[name]
-
-    def has_number(self, name: str) -> Any:
-        return np.isfinite(self._numbers[name])
-
-    def is_float32(self, name: str) -> bool:
-        return bool(self._given[name].dtype == np.float32)
 
     def by_group(self, values: Mapping[str, float], otherwise: float) -> Floats:
         if self._groups is None:  # the table has no rows
@@ -276,12 +278,6 @@ class _Arrays:
         names = list(map(spellings.name_of, coded.values))
         self._codes, self._unseen = coded.codes, {at: name for at, name in enumerate(names) if name not in values}
         return np.array([values.get(name, otherwise) for name in names]).take(coded.codes)
-
-    def where(self, condition: Any, value: Any, otherwise: Any) -> Any:
-        return np.where(condition, value, np.nan if otherwise is None else otherwise)
-
-    def kept(self, value: Any) -> Any:
-        return value
 
     def unseen(self, among: Any) -> list[tuple[str, int]]:
         """The groups without a cutoff of their own, and how many of these rows each has."""

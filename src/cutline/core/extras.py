@@ -9,8 +9,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from cutline.core.formatting import plural
+
 if TYPE_CHECKING:
-    from cutline.core.deciding import Columns, Conditions
+    from cutline.core.deciding import Conditions
+    from cutline.core.workspace import Workspace
 
 DECISION = "decision"
 
@@ -20,6 +23,19 @@ class Worded(NamedTuple):
 
     words: Sequence[str]
     positions: Any
+
+
+class Problem(NamedTuple):
+    """What is amiss on some rows."""
+
+    rows: Any
+    text: str
+    """It follows "In 3 rows, "."""
+    refused: bool = False
+    """Whether the table is refused for it, unless the checks are off. Otherwise the rows of a file are counted."""
+
+    def sentence(self, rows: int) -> str:
+        return f"In {plural(rows, 'row')}, {self.text}"
 
 
 class Extra(ABC):
@@ -41,11 +57,14 @@ class Extra(ABC):
         return self.numbers
 
     @abstractmethod
-    def values(self, columns: Columns, decision: Conditions) -> Sequence[Any]:
+    def values(self, columns: Workspace, decision: Conditions) -> Sequence[Any]:
         """For each name a `Worded`, or a number for each row, in the arithmetic of a rule.
 
         A row that is not decided is left blank, and so is a number that is not finite.
         """
+
+    def problems(self, columns: Workspace, decision: Conditions) -> Sequence[Problem]:
+        return ()
 
 
 def added_names(column: str, extras: Sequence[Extra]) -> tuple[str, ...]:

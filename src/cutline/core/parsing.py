@@ -10,6 +10,10 @@ from cutline.core.errors import InputError
 _NUMBER = re.compile(r"([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))(?:[eE]([-+]?[0-9]{1,4}))?\s*(%?)")
 
 
+FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
+"""How a cell of a CSV file starts if a spreadsheet may run it as a formula. An apostrophe before it keeps it text."""
+
+
 def fold(name: str) -> str:
     """A name without the differences that people do not mean: letter case and stray spaces."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
@@ -18,6 +22,16 @@ def fold(name: str) -> str:
 def label_key(text: str) -> str:
     """What two spellings of one label have in common."""
     return {"true": "1", "false": "0"}.get(fold(text), fold(text))
+
+
+def matching(pattern: str, names: Iterable[str]) -> list[str]:
+    """The names that fit a pattern, in which `*` stands for any text.
+
+    >>> matching("SHAP_*", ["shap_age", "age"])
+    ['shap_age']
+    """
+    shape = re.compile(".*".join(map(re.escape, re.split(r"\*+", fold(pattern)))))
+    return [name for name in names if shape.fullmatch(fold(name))]
 
 
 def keyword(name: str) -> str:

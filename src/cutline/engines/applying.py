@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import narwhals as nw
@@ -11,7 +10,8 @@ from numpy.typing import NDArray
 
 from cutline.core.capacity import Capacity
 from cutline.core.deciding import Conditions, capacity_of, conditions, group_column, loan_arguments, numbers_needed
-from cutline.core.extras import Extra, Worded, added_names, cures
+from cutline.core.errors import InputError
+from cutline.core.extras import Extra, Problem, Worded, added_names, cures
 from cutline.core.loan import Spans
 from cutline.core.rule import Rule
 from cutline.core.scale import MOST_STRAYS, Scale, Seen
@@ -25,6 +25,7 @@ from cutline.engines.capacity import floors_on
 from cutline.engines.engine import Engine, Frame
 from cutline.engines.ratings import level_positions
 from cutline.engines.summaries import MOST_VALUES, Kinds, Label
+from cutline.engines.workspace import EngineWorkspace
 
 
 def with_decisions(engine: Engine, rule: Rule, scale: Scale, extras: Sequence[Extra], name: str, *, check: bool) -> Any:
@@ -51,7 +52,7 @@ def _decided(engine: Engine, rule: Rule, scale: Scale, extras: Sequence[Extra], 
     frame = nw.from_native(engine.backend.renamed(engine.table, own))
     types = frame.select(*{own[at] for at in found.values()}).collect_schema()
     labels = {name: Label(own[at], name, f"The column {name!r}", types[own[at]]) for name, at in found.items()}
-    columns = _Columns(labels)
+    columns = _Columns(frame, labels)
     if scale.rating:
         columns.rated[scale.score] = level_positions(
             engine, frame, lambda rows: rows, labels[scale.score], scale.rating
@@ -72,11 +73,19 @@ def _decided(engine: Engine, rule: Rule, scale: Scale, extras: Sequence[Extra], 
         decision = _within(capacity, decision, engine, frame, labels[capacity.date])
     flag, review, other = map(nw.lit, ("flag", "review", "pass"))
     word = columns.where(decision.flagged, flag, columns.where(decision.reviewed, review, other))
+    if check:
+        _refuse([each for extra in extras for each in extra.problems(columns, decision)], engine, columns.frame)
     values = [each for extra in extras for each in extra.values(columns, decision)]
     added = {f"extra{at}": _extra_column(each, decision.decided) for at, each in enumerate(values)}
-    for name, value in columns.steps.items():
-        frame = frame.with_columns(value.alias(name))
-    return frame.select(*own, decision=nw.when(decision.decided).then(word), **added)
+    return columns.frame.select(*own, decision=nw.when(decision.decided).then(word), **added)
+
+
+def _refuse(problems: Sequence[Problem], engine: Engine, frame: Frame) -> None:
+    for problem in problems:
+        if problem.refused:
+            rows = engine.run(frame.filter(problem.rows).select(nw.len()), "Checking the extra columns").item()
+            if rows:
+                raise InputError(problem.sentence(rows))
 
 
 def _extra_column(values: Any, decided: nw.Expr) -> nw.Expr:
@@ -129,16 +138,16 @@ def _seen(engine: Engine, scores: Frame, scale: Scale) -> Seen:
     return Seen(rows, low, high, stray_rows, Counter(dict(engine.run(strays, "Listing stray scores").rows())))
 
 
-@dataclass
-class _Columns:
-    labels: Mapping[str, Label]
-    rated: dict[str, nw.Expr] = field(default_factory=dict)
-    """A score in words, as the positions of its levels."""
-    steps: dict[str, nw.Expr] = field(default_factory=dict)
-    """The values that are kept as columns on the way, each after those that it reads."""
-    key: nw.Expr = field(init=False)
-    cells: dict[Any, object] = field(init=False)
+class _Columns(EngineWorkspace):
+    key: nw.Expr
+    cells: dict[Any, object]
     """The value in the column of groups that each key stands for."""
+
+    def __init__(self, frame: Frame, labels: Mapping[str, Label]) -> None:
+        super().__init__(frame)
+        self.labels = labels
+        self.rated: dict[str, nw.Expr] = {}
+        """A score in words, as the positions of its levels."""
 
     def list_groups(self, engine: Engine, frame: Frame, label: Label) -> None:
         keys = engine.bytewise(frame.select(label.column)).select(key=label.key).group_by("key").agg(nw.len())
@@ -151,9 +160,6 @@ class _Columns:
     def number(self, name: str) -> nw.Expr:
         return self.rated.get(name, nw.col(self.labels[name].column).cast(nw.Float64))
 
-    def has_number(self, name: str) -> nw.Expr:
-        return self.number(name).is_finite()
-
     def is_float32(self, name: str) -> bool:
         return self.labels[name].dtype == nw.Float32
 
@@ -163,15 +169,3 @@ class _Columns:
         missing = values.get(spellings.name_of(None), otherwise)
         own = self.key.replace_strict(found, default=otherwise, return_dtype=nw.Float64) if found else otherwise
         return self.where(self.key.is_null(), missing, own)
-
-    def kept(self, value: Any) -> Any:
-        if not isinstance(value, nw.Expr):
-            return value
-        self.steps[name := f"step{len(self.steps)}"] = value
-        return nw.col(name)
-
-    def where(self, condition: Any, value: Any, otherwise: Any) -> Any:
-        if isinstance(condition, bool):
-            return value if condition else otherwise
-        chosen = nw.when(condition).then(value if isinstance(value, nw.Expr) else nw.lit(value, nw.Float64))
-        return chosen if otherwise is None else chosen.otherwise(otherwise)

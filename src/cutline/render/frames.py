@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
+from cutline.core.parsing import FORMULA_START
 from cutline.core.settings import Settings
 from cutline.data.runtime import need_threads
 from cutline.render.section import Curve, Row, Table
@@ -71,4 +72,4 @@ def csv(table: "pl.DataFrame") -> str:
     """CSV text in which nothing that came from the data can be taken by a spreadsheet for a formula."""
     import polars as pl
 
-    return table.with_columns(pl.col(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1")).write_csv()
+    return table.with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'$1")).write_csv()

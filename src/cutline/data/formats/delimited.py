@@ -13,6 +13,7 @@ import polars as pl
 
 from cutline.core.arrays import Ints, in_blocks
 from cutline.core.errors import InputError
+from cutline.core.parsing import FORMULA_START
 from cutline.data import numerals
 from cutline.data.addition import Added, Addition
 from cutline.data.column import Coded, Column, Request, Table
@@ -83,6 +84,7 @@ def _cell(text: str | None, layout: Layout, *, quote: bool = False) -> str:
     spaced = layout.separator == " "
     if text is None:
         return "NA" if spaced else ""
+    text = re.sub(FORMULA_START, r"'\1", text)
     plain = not (quote or spaced or set(text) & set(f'"\r\n{layout.separator}'))
     return text if plain else '"' + text.replace('"', '""') + '"'
 
