@@ -28,7 +28,7 @@ from cutline.core.privacy import pooled_by_outcomes
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import COUNT, REPLICATE, RISK, WEIGHT, Key, RowValues, gather
 from cutline.core.rows import Grouping, Origin, Rows
-from cutline.core.rule import Columns, GroupLookup, Queue, Rule, by_label, queues_of
+from cutline.core.rule import Columns, GroupLookup, GroupRule, Queue, Rule, by_label, queues_of
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.source import FEW, DerivedScore, DiscordantRows, Need, RuleChange
@@ -86,6 +86,11 @@ class Cases:
     """The model's inputs. `take` leaves them behind."""
     share: float = 1.0
     """In a sample of an engine's table, each row's chance of being here."""
+    census: Callable[[str, Sequence[str], Floats], tuple["Cases", Ints]] | None = None
+    """In such a sample: given a model, conditions and edges on its risk, all the table's rows that have an outcome.
+
+    They are merged by class, by range of risk and by the first condition that they meet, whose place comes with them.
+    """
     _grade_cells: dict[str, GradeCells] = field(default_factory=dict, init=False, repr=False)
     _tallies: dict[str, Tally] = field(default_factory=dict, init=False, repr=False)
     _moved: dict[RuleChange, DiscordantRows] = field(default_factory=dict, init=False, repr=False)
@@ -228,6 +233,15 @@ class Cases:
             )
         tally = Tally.of(self.event, rank, self.row_values, self.valuation)
         return tally.joined(self.unlabelled.derived(score, goal).others) if self.unlabelled else tally
+
+    def can_decide(self, rule: Rule) -> bool:
+        """Whether the rows hold all that the rule reads. An engine's sample has no groups or queues."""
+        lacks_groups = isinstance(rule, GroupRule) and self.cutoff_by is None
+        return not (lacks_groups or (queues_of(rule) and self.queues is None))
+
+    def flags(self, rule: Rule) -> Bools:
+        with np.errstate(all="ignore"):
+            return np.broadcast_to(rule.flags(*self._inputs(slice(None), rule)), self.size)
 
     def _inputs(self, rows: slice, rule: object) -> tuple[Columns, Columns, GroupLookup]:
         """What a rule reads, for some of the rows."""

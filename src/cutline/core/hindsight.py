@@ -15,7 +15,7 @@ from cutline.core.tally import Tally
 from cutline.core.valuation import Term, value
 
 _ALIKE = 1.2  # a column whose means in the two classes are within this factor is not looked into
-_SEPARATES = 0.98  # the AUC from which one column does more than any amount known beforehand
+SEPARATES = 0.98  # the AUC from which one column does more than any amount known beforehand
 _PURE = 0.02  # a class's share in some values, over the other's, below which those values mark out the other
 _TILTS = 0.75  # likewise for the ratio of loss to gain, which sound pricing lowers for riskier cases
 
@@ -87,7 +87,7 @@ def _gives_away(tally: Tally) -> bool:
     return (
         any(marks_out(share, 0.5) for share in (*shares([0.0, np.nextafter(0, 1)]), *usual))
         or any(marks_out(1 - share, 0.1) for share in usual)
-        or (sizes.min() >= 5 and abs(_auc(tally) - 0.5) >= _SEPARATES - 0.5)
+        or (sizes.min() >= 5 and abs(_auc(tally) - 0.5) >= SEPARATES - 0.5)
     )
 
 

@@ -186,7 +186,7 @@ class Picker:
 
     def sides(self, readings: Mapping[Use, Reading], operations: Operations = _ON_ARRAYS) -> Sides:
         texts = self.settings.where, self.settings.holdout_where
-        where, held = (self._truth(text, readings, operations) if text else None for text in texts)
+        where, held = (self.truth(text, readings, operations) if text else None for text in texts)
         if where is None:
             assert held is not None
             nobody = held.true & held.false
@@ -208,7 +208,7 @@ class Picker:
         if held and not (some and left_out.held_out):
             raise faults.one_sided(held, every=not some, after_where=bool(where))
 
-    def _truth(self, text: str, readings: Mapping[Use, Reading], operations: Operations) -> Truth:
+    def truth(self, text: str, readings: Mapping[Use, Reading], operations: Operations) -> Truth:
         def judge(test: Test) -> Truth:
             read = {use.column: readings[use] for use in self._uses(test)}
             values, unread, float32 = next(iter(read.values()))

@@ -1,6 +1,7 @@
 """Some of an engine's rows, with their inputs, brought into memory."""
 
 from dataclasses import replace
+from functools import partial
 
 import narwhals as nw
 import numpy as np
@@ -13,6 +14,7 @@ from cutline.core.row_values import COUNT, REPLICATE, RowValues
 from cutline.core.settings import Settings
 from cutline.core.valuation import Valuation
 from cutline.data.inputs import read_input
+from cutline.engines.census import census
 from cutline.engines.summaries import Kinds, Label
 from cutline.engines.validation import Scan
 
@@ -26,7 +28,9 @@ def sampled(scan: Scan, settings: Settings, valuation: Valuation, lines: float, 
     values = dict(scan.row_values) | ({REPLICATE: "replicate"} if scan.with_replicate else {})
     keys = {label.column: label.key for label in labels}
     plain = ["event", *scan.risks.values(), *values.values()]
-    rows = scan.engine.hashed(rows.select(*plain, **keys), [*plain, *keys])
+    # Identical rows come together. Were the outcome hashed, their events could come without their other rows.
+    hashed = [column for column in plain if column not in ("event", values.get(COUNT))]
+    rows = scan.engine.hashed(rows.select(*plain, **keys), [*hashed, *keys])
 
     share = min(1.0, most / lines)
     while True:  # identical rows come together, so a table with many of them needs a larger share
@@ -49,6 +53,7 @@ def sampled(scan: Scan, settings: Settings, valuation: Valuation, lines: float, 
         origin=scan.origin,
         inputs={label.name: input_of(label, table[label.column], Kinds(table), settings) for label in labels},
         share=share,
+        census=partial(census, scan, settings, valuation) if share < 1 else None,
     )
     return cases.with_unlabelled(event == UNLABELLED) if (event == UNLABELLED).any() else cases
 
