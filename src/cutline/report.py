@@ -69,7 +69,8 @@ def describe(result: Any, *, roomy: bool = False, flip: bool = False) -> Documen
             sections += found if subject is result else map(_without_advice, found)
             what_if = shown.what_if(seen, subject) if shown.what_if and not roomy else what_if
     (opening,) = (shown.opening(view, result) for shown in own if shown.opening)
-    remarks = [remark for shown in own for remark in shown.remarks(view, result)]
+    verdict_first = sorted(own, key=lambda shown: shown.opening is None)
+    remarks = [remark for shown in verdict_first for remark in shown.remarks(view, result)]
     if not isinstance(result, Evaluation | Monitoring):
         return Document(opening, remarks, sections)
     return Document(

@@ -8,6 +8,7 @@ from cutline.analyses.concentration.compute import CONCENTRATION
 from cutline.analyses.counts.compute import COUNTS
 from cutline.analyses.decision.compute import DECISION
 from cutline.analyses.decision_curve.compute import DECISION_CURVE
+from cutline.analyses.economy.compute import ECONOMY
 from cutline.analyses.error_bounds.compute import ERROR_BOUNDS
 from cutline.analyses.expected_value.compute import EXPECTED_VALUE
 from cutline.analyses.follow_up.compute import FOLLOW_UP
@@ -43,6 +44,7 @@ ANALYSES = (
     SENSITIVITY,
     FOLLOW_UP,
     CALIBRATION,
+    ECONOMY,
     EXPECTED_VALUE,
     DECISION_CURVE,
     GRADES,

@@ -1,9 +1,10 @@
 """What fits on the first screen. Whatever does not is in a section, so no analysis can make the screen longer."""
 
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
+from typing import Any
 
 from cutline.core.finding import Finding
 from cutline.render.outline import remark_sections
@@ -13,11 +14,10 @@ LINES, WIDTH = 30, 80
 """The size of a terminal's summary. A terminal of another width shows the same content."""
 FOOTER_LINES = 2
 MOST_FINDINGS = 3
-MOST_GRID_LINES = 11
-"""Of the opening's grid, without its headings."""
-_FEWEST_GRID_LINES = 3
+_FEWEST_GRID_LINES = 5
 _PAGE_LINES = 19
 """Of remarks with their headings, which is the room under the page's first chart."""
+_PAGE_GRID_LINES = 11
 
 Part = Finding | Remark | Grid | str
 
@@ -34,56 +34,65 @@ class Summary:
 
 
 def summary_of(document: Document, height_of: Callable[[Grid], int]) -> Summary:
-    """The opening's first grid, the assumptions and what is critical; then as much of the rest as has room."""
-    grids = [grid.cut(MOST_GRID_LINES) for grid in document.opening.grids[:1]]
-    room = LINES - _lines(document.opening.verdict) - (FOOTER_LINES + 1) - sum(height_of(grid) + 1 for grid in grids)
-    critical = [finding for finding in document.urgent if finding.severity == "critical"][:MOST_FINDINGS]
-    kept: list[Part] = [*critical, *(each for each in document.remarks if each.heading == ASSUMED and each.essential)]
-    first = [*kept, *islice(_by_priority(document, kept), 2)]
-    for grid in (each.cut(MOST_GRID_LINES) for each in document.opening.grids[1:] if not each.folded):
-        if height_of(grid) < room - _text_height(document, first):
-            grids.append(grid)
-            room -= height_of(grid) + 1
-    cut_grids = {id(part): part for section in document.sections if section.asked_for for part in section.summary}
-    for place, part in enumerate(_by_priority(document, kept)):
-        spare = room - _text_height(document, kept)
-        if isinstance(part, Grid):
-            if fitted := _fitted(part, spare - 1, height_of):
-                cut_grids[id(part)] = fitted
+    """What must be said, the opening's first grid, and then as much of the rest as there is room for."""
+    room = LINES - _lines(document.opening.verdict) - (FOOTER_LINES + 1)
+    kept = _indispensable(document)
+    grids = {id(part): part for section in document.sections if section.asked_for for part in section.summary}
+    for part in _by_priority(document):
+        if isinstance(part, Grid) and id(part) not in grids:
+            fitted = _fitted(part, room - _text_height(document, kept) - 1, height_of)
+            if fitted is None and part in document.opening.grids[:1]:
+                fitted = part.cut(_FEWEST_GRID_LINES)
+            if fitted:
+                grids[id(part)] = fitted
                 room -= height_of(fitted) + 1
-        elif place < 2 or _text_height(document, [*kept, part]) <= room:  # the first finding and remark always stay
+        elif not isinstance(part, Grid) and part not in kept and _text_height(document, [*kept, part]) <= room:
             kept.append(part)
-    offered = (part for section in document.sections for part in section.summary)
-    extracts = (cut_grids.get(id(part)) if isinstance(part, Grid) else part if part in kept else "" for part in offered)
+
+    def shown(parts: Iterable[Any]) -> list[Any]:
+        return [grids.get(id(part), part) for part in parts if id(part) in grids or part in kept]
+
     return Summary(
-        remarks=[remark for remark in document.remarks if remark in kept],
-        grids=grids,
-        extracts=[part for part in extracts if part],
-        findings=[finding for finding in (*document.urgent, *document.other_findings) if finding in kept],
+        remarks=shown(document.remarks),
+        grids=shown(document.opening.grids),
+        extracts=shown(part for section in document.sections for part in section.summary),
+        findings=shown([*document.urgent, *document.other_findings]),
     )
 
 
-def _by_priority(document: Document, kept: Sequence[Part]) -> Iterator[Part | None]:
-    """Findings and remarks take turns, so that neither crowds the other out. Then come tables, and last sentences."""
-    urgent = [finding for finding in document.urgent[:MOST_FINDINGS] if finding not in kept]
-    remarks = [remark for remark in document.remarks if remark.text and remark.essential and remark not in kept]
-    yield from chain.from_iterable(zip_longest(urgent or [None], remarks))
-    offered = [part for section in document.sections if not section.asked_for for part in section.summary if part]
+def _indispensable(document: Document) -> list[Part]:
+    """The assumptions, the first other remark, and the findings that are critical or else the first."""
+    remarks = [remark for remark in document.remarks if remark.text and remark.essential]
+    assumed = [remark for remark in remarks if remark.heading == ASSUMED]
+    others = [remark for remark in remarks if remark.heading != ASSUMED]
+    critical = [finding for finding in document.urgent if finding.severity == "critical"]
+    return [*assumed, *others[:1], *(critical[:MOST_FINDINGS] or document.urgent[:1])]
+
+
+def _by_priority(document: Document) -> Iterator[Part]:
+    """Findings and remarks take turns, so that neither crowds the other out. Of the sections, tables come first."""
+    opening = document.opening
+    sections = [section for section in document.sections if not section.asked_for]
+    yield from opening.grids[:1]
+    yield from (part for section in sections if section.is_the_subject for part in section.summary[:1])
+    yield from (grid for grid in opening.grids[1:] if not grid.folded)
+    remarks = [remark for remark in document.remarks if remark.text and remark.essential and remark.heading != ASSUMED]
+    yield from filter(None, chain.from_iterable(zip_longest(document.urgent[:MOST_FINDINGS], remarks)))
+    offered = [part for section in sections for part in section.summary if part]
     yield from sorted(offered, key=lambda part: isinstance(part, str))
-    if not document.opening.terse:
+    if not opening.terse:
         yield from document.other_findings[:MOST_FINDINGS]
 
 
 def _fitted(grid: Grid, room: int, height_of: Callable[[Grid], int]) -> Grid | None:
-    """The whole grid if it fits. One with a concern is worth showing in part."""
-    excess = height_of(grid.cut(LINES)) - room
-    if excess <= 0:
-        return grid
-    most = min(len(grid.lines), LINES) - excess - 1  # the note on the cut takes a line
-    return grid.cut(most) if grid.concerns and most >= _FEWEST_GRID_LINES else None
+    """The whole grid if it fits. One with a chosen line or a concern is worth showing in part."""
+    is_marked = grid.concerns or any(line.tone == "chosen" for line in grid.lines)
+    sizes = range(min(len(grid.lines), room), _FEWEST_GRID_LINES - 1, -1) if is_marked and not grid.sideways else ()
+    tries = chain([grid] if len(grid.lines) < room else [], map(grid.cut, sizes))
+    return next((each for each in tries if height_of(each) <= room), None)
 
 
-def _text_height(document: Document, parts: Sequence[Part | None]) -> int:
+def _text_height(document: Document, parts: Sequence[Part]) -> int:
     """The lines that these remarks, sentences and findings take, with the gaps between their blocks."""
     paragraphs = replace(document, remarks=[remark for remark in document.remarks if remark in parts]).paragraphs()
     blocks = [_lines(text) for text in (*paragraphs.values(), *(part for part in parts if isinstance(part, str)))]
@@ -105,7 +114,7 @@ def for_page(document: Document) -> Document:
         if needed or _text_height(document, [*kept, remark]) <= _PAGE_LINES:
             kept.append(remark)
     whole = replace(document, remarks=[remark for remark in document.remarks if remark.text and remark not in kept])
-    grids = [grid.cut(MOST_GRID_LINES) for grid in opening.grids]
+    grids = [grid.cut(_PAGE_GRID_LINES) for grid in opening.grids]
     sections = [*remark_sections(whole), *document.sections]
     if grids != list(opening.grids):
         sections.insert(0, opening.as_section())

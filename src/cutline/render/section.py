@@ -153,6 +153,8 @@ class Section:
     note: str = ""
     summary: Sequence[str | Grid] = ()
     """What it offers to the one-screen summary, which takes as much as it has room for."""
+    is_the_subject: bool = False
+    """Whether the run was made for its sake, so that the first of that comes before all but the opening's grid."""
     asked_for: bool = False
     """Whether the reader asked the summary for its grids, which then come on top of the one screen."""
 

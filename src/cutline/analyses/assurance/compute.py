@@ -100,7 +100,7 @@ def _rows_needed(plain: CutoffSearch, goal: Goal) -> int | None:
 
 def the_cost(result: Evaluation, found: Assurance) -> str:
     objective = result.settings.objective or PROFIT
-    cost = formatting.with_span(found.cost, formatting.style_of(objective))
+    cost = formatting.with_span(found.cost, formatting.difference(formatting.style_of(objective)))
     return f"{cost} in {words_for(result.settings).label(objective)}"
 
 

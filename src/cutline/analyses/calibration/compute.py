@@ -15,12 +15,13 @@ from cutline.analyses.calibration.diagnosis import Diagnosis, despite_selection,
 from cutline.analyses.calibration.reliability import Reliability
 from cutline.analyses.calibration.scoring_rules import brier_parts, losses_and_skills
 from cutline.analyses.predictions.compute import may_be_confidence
+from cutline.analyses.verdict.advice import advised_policy
 from cutline.core import formatting
 from cutline.core.arrays import Floats
 from cutline.core.binomial import jeffreys_tails
 from cutline.core.coverage import selected_otherwise
 from cutline.core.estimate import Estimate, proportion, tidy
-from cutline.core.finding import Findings, Messages
+from cutline.core.finding import Claim, Findings, Messages
 from cutline.core.logistic import CalibrationLines, Fit, lines_of_each
 from cutline.core.losses import log_loss, squared_error
 from cutline.core.privacy import APART
@@ -179,7 +180,17 @@ def miscalibrated(result: Evaluation) -> Messages:
     """The probabilities are too high, too low, too extreme or too timid, by more than 5% in the odds."""
     for name, model in result.models.items():
         if model.risk_levels and model.risk_levels.conclusion.miscalibrated and not may_be_confidence(result, name):
-            yield f"{name}: {model.risk_levels.conclusion.message}"
+            found = model.risk_levels.conclusion
+            yield Claim(f"{name}: {found.message}", name, _touches_the_cutoff(result, name, found))
+
+
+def _touches_the_cutoff(result: Evaluation, name: str, found: Diagnosis) -> bool:
+    """An error in one range of risks changes no decision that is made elsewhere on the scale."""
+    policy = advised_policy(result, name)
+    if not (found.local and found.where and policy and policy.cutoff is not None):
+        return True
+    risk = 1 - policy.cutoff if name in result.settings.higher_is_safer else policy.cutoff
+    return found.where[0] <= risk <= found.where[1]
 
 
 @finding("warning", "Keep probabilities off 0 and 1, for instance by recalibrating.")
@@ -190,10 +201,8 @@ def impossible_outcome(result: Evaluation) -> Messages:
         for number, noun, given in zip(counts, ("event", "non-event"), (0, 1), strict=True):
             if number:
                 has = "has" if number == 1 else "have"
-                yield (
-                    f"In {name}, {formatting.plural(number, noun)} {has} probability exactly "
-                    f"{given}, so log loss is infinite."
-                )
+                cases = f"{formatting.plural(number, noun)} {has} probability exactly {given}"
+                yield Claim(f"In {name}, {cases}, so log loss is infinite.", name, result.chosen is None)
 
 
 @finding("info", "If so, divide it by 100 to have its calibration judged.")
@@ -214,10 +223,11 @@ def score_strays_from_probability(result: Evaluation) -> Messages:
     for name, model in result.models.items():
         low, high = model.score_range or (0, 0)
         if (low < 0 or high > 1) and all(0 < (decile.to_score or 0) < 1 for decile in model.deciles[:-1]):
-            yield (
+            message = (
                 f"{name} looks like a probability but runs from {formatting.significant(low)} to "
                 f"{formatting.significant(high, 6)}, so its calibration is not judged."
             )
+            yield Claim(message, name)
 
 
 def _methods(result: Evaluation) -> dict[str, str]:
@@ -226,7 +236,8 @@ def _methods(result: Evaluation) -> dict[str, str]:
     return {
         "calibration": "The conclusion tests the level, the slope and each bin, in both directions, and ignores "
         "errors under 5% in the odds. The reliability curve is isotonic; its band is where a right model's curve "
-        "would lie."
+        "would lie. With a correlation, or five years or more, a fault must also outlast the grades' allowance for "
+        "the economy."
     }
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ HIGH, LOW, EXTREME, TIMID = "too high", "too low", "too extreme", "too timid"
 SELECTION = "selection"
 _LEVEL, _SPREAD, _SHAPE = 0.5, 0.25, 0.25  # each test's share of the allowance
 _RULED_OUT = math.log(1.5)  # "right" needs the data to rule out an error of this size
+_NEAR = 0.25  # in the log-odds: how closely the figures must pin an error to what a cause would give
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Diagnosis:
     where: tuple[float, float] | None = None
     """The range of probabilities in which the error is clearest."""
     cause: str | None = None
+    """A mistake that would give just this error, where the figures test for it."""
     local: bool = False
     """Whether the level and the slope are sound, so that the error lies in that range alone."""
 
@@ -46,14 +49,13 @@ def diagnose(
     predicted, observed = float(predicted_rate(tally, tally.whole)), float(tally.whole.rate)
     overall = f"{formatting.percent(predicted)} predicted, {formatting.percent(observed)} observed"
     tails = _bin_tests(tally, edges)
-    off, where, sign = _worst_range(tally, edges, bins, tails, alpha * _SHAPE)
     too_low, too_high = (p_values < alpha * _SHAPE / (2 * len(bins)) for p_values in tails)
-    everywhere = where == (bins[0].low, bins[-1].high)
+    whole_range = bins[0].low, bins[-1].high
     level, tilt = float(intercept), float(slope) - 1
     ends = log_odds(np.clip([bins[0].predicted, bins[-1].predicted], 1e-9, 1 - 1e-9))
     swing = abs(tilt) * max(0.5, (ends[1] - ends[0]) / 2)  # the error that the slope alone makes at the ends
     level_shows, tilt_shows = _shows(intercept, alpha * _LEVEL), _shows(slope, alpha * _SPREAD)
-    level_off = level_shows and abs(level) > TRIVIAL
+    level_off = level_shows and abs(level) > TRIVIAL and level * (observed - predicted) > 0
     enough = min(tally.whole.events.rows, tally.whole.others.rows) >= 10
 
     if tilt_shows and enough and swing > TRIVIAL and not (level_off and abs(level) > swing):
@@ -69,19 +71,20 @@ def diagnose(
         lead = (
             f"{overall}, a factor of {formatting.significant(math.exp(abs(level)), 3 - (abs(level) > 0.4))} in the odds"
         )
-    elif off:
-        verdict = LOW if sign > 0 else HIGH
-        return Diagnosis(
-            verdict, f"The probabilities are {verdict} {off}. Overall: {overall}.", where, local=not everywhere
-        )
+    elif (worst := _worst_range(tally, edges, bins, tails, alpha * _SHAPE)).where:
+        verdict = LOW if worst.too_low else HIGH
+        message = f"The probabilities are {verdict} {worst.words}. Overall: {overall}."
+        return Diagnosis(verdict, message, worst.where, local=worst.where != whole_range)
     else:
         return _no_fault(
             overall, intercept, slope, level_shows or (tilt_shows and enough), tally.span[0] == tally.span[1]
         )
-    cause = _cause(verdict, predicted, observed, level, float(slope))
-    detail = " at every level of risk." if everywhere else f". The gap is clearest {off}." if off else "."
-    message = f"The probabilities are {verdict} ({lead}){detail}" + (f" Likely cause: {cause}." if cause else "")
-    return Diagnosis(verdict, message, where, cause)
+    worst = _worst_range(tally, edges, bins, _pointing(verdict, tails, bins, observed), alpha * _SHAPE)
+    cause = _cause(bins, predicted, observed, intercept, slope)
+    detail = f". The gap is clearest {worst.words}." if worst.where else "."
+    detail = " at every level of risk." if worst.where == whole_range else detail
+    message = f"The probabilities are {verdict} ({lead}){detail}" + (f" That fits {cause}." if cause else "")
+    return Diagnosis(verdict, message, worst.where, cause)
 
 
 def despite_selection(found: Diagnosis, tally: Tally) -> Diagnosis:
@@ -123,16 +126,29 @@ def _bin_tests(tally: Tally, edges: Floats) -> tuple[Floats, Floats]:
     return tails_beyond_trivial(sums.effective_rows(rate), sums.rate, rate)
 
 
+def _pointing(verdict: str, tails: tuple[Floats, Floats], bins: tuple[Bin, ...], rate: float) -> tuple[Floats, Floats]:
+    """The bins' p-values, with 1 for each error that would contradict the verdict."""
+    upper = np.array([each.predicted > rate for each in bins])
+    may_be_low = {LOW: np.ones_like(upper), HIGH: np.zeros_like(upper), TIMID: upper, EXTREME: ~upper}[verdict]
+    return np.where(may_be_low, tails[0], 1.0), np.where(may_be_low, 1.0, tails[1])
+
+
+class _Range(NamedTuple):
+    words: str = ""
+    where: tuple[float, float] | None = None
+    too_low: bool = False
+
+
 def _worst_range(
     tally: Tally, edges: Floats, bins: tuple[Bin, ...], tails: tuple[Floats, Floats], alpha: float
-) -> tuple[str, tuple[float, float] | None, int]:
-    """The run of bins that is most surely off by more than a trivial amount: in words, its ends, its direction."""
+) -> _Range:
+    """The run of bins that is most surely off by more than a trivial amount, if any is."""
     too_low, too_high = tails
     first = last = int(np.minimum(too_low, too_high).argmin())
-    sign = 1 if too_low[first] < too_high[first] else -1
-    p_values = too_low if sign > 0 else too_high
+    is_low = bool(too_low[first] < too_high[first])
+    p_values = too_low if is_low else too_high
     if p_values[first] >= alpha / (2 * len(bins)):
-        return "", None, 0
+        return _Range()
     while first > 0 and p_values[first - 1] < 0.05:
         first -= 1
     while last < len(bins) - 1 and p_values[last + 1] < 0.05:
@@ -142,28 +158,34 @@ def _worst_range(
         formatting.percent, (bins[first].low, bins[last].high, predicted_rate(tally, run), run.rate)
     )
     place = f"at a risk of {low}" if low == high else f"for risks of {low} to {high}"
-    return (
-        f"{place}, where {predicted} was predicted and {observed} observed",
-        (bins[first].low, bins[last].high),
-        sign,
-    )
+    words = f"{place}, where {predicted} was predicted and {observed} observed"
+    return _Range(words, (bins[first].low, bins[last].high), is_low)
 
 
-def _cause(verdict: str, predicted: float, observed: float, level: float, slope: float) -> str | None:
-    if slope < 0:
-        return "the score is the probability of the other outcome"
-    if 50 * observed < predicted < 200 * observed:
-        return "the scores are percentages, not fractions"
-    if 50 * predicted < observed < 200 * predicted:
-        return "fractions were divided by 100 as if they were percentages"
-    if verdict in (EXTREME, TIMID):
-        return "overfitting" if verdict == EXTREME else "strong regularisation or averaging"
-    if abs(level) < math.log(1.5) or not 0.7 < slope < 1.4:
+def _cause(
+    bins: tuple[Bin, ...], predicted: float, observed: float, intercept: Estimate, slope: Estimate
+) -> str | None:
+    """A mistake is named only if undoing it would leave the probabilities about right."""
+    if _fits(slope, -1) and _falls(bins):
+        return "a score that is the probability of the other outcome"
+    if not (predicted and 0 < observed < 1):
         return None
-    if abs(level - log_odds(observed)) < 0.25:
+    if abs(math.log(predicted / observed / 100)) < _NEAR and _fits(slope, 1):
+        return "scores in percent"
+    if abs(math.log(observed / predicted / 100)) < _NEAR:
+        return "fractions that were divided by 100, as if they were percentages"
+    balanced = float(log_odds(observed))
+    if abs(balanced) > 2 * _NEAR and _fits(intercept, balanced) and _fits(slope, 1):
         return "training with balanced class weights, or on a 50/50 sample"
-    if verdict == HIGH:
-        return "training with class weights or undersampled non-events, or on a riskier population"
-    return (
-        "a riskier population than the model was trained on, or a table with undersampled non-events (set prevalence)"
-    )
+    return None
+
+
+def _fits(found: Estimate, value: float) -> bool:
+    """Whether an estimate is near a value, and sure enough for that to be no coincidence."""
+    low, high = found.interval
+    return abs(float(found) - value) < _NEAR and high - low < 4 * _NEAR
+
+
+def _falls(bins: tuple[Bin, ...]) -> bool:
+    """Whether the highest scores surely have fewer events than the lowest. A slope leaves out those of 0 and 1."""
+    return bins[-1].observed.interval[1] < bins[0].observed.interval[0]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.calibration import charts
 from cutline.analyses.counts.real_counts import with_real_counts
 from cutline.render.columns import DECIMAL, FINE_DECIMAL, NUMBER, PERCENT, TEXT
-from cutline.render.section import Presentation, Rows, Section, table
+from cutline.render.section import Concern, Presentation, Row, Rows, Section, table
 from cutline.render.view import View
 
 if TYPE_CHECKING:
@@ -47,6 +47,14 @@ def reliability(result: Evaluation) -> Rows:
             yield {"model": name, "from_probability": row.pop("low"), "to_probability": row.pop("high"), **row}
 
 
+def _concern(result: Evaluation, row: Row) -> Concern | None:
+    """For the bins in which the error is clearest."""
+    levels = result.models[row["model"]].risk_levels
+    if levels and (where := levels.conclusion.where) and where[0] <= row["from_probability"] <= where[1]:
+        return Concern(levels.conclusion.message)
+    return None
+
+
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
     levels = {name: found for name in (view.lead, *view.models) if (found := result.models[name].risk_levels)}
     if not levels:
@@ -57,7 +65,8 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     rest = [key for key in calibration.columns if key not in ("probabilities", *sure)]
     grids += view.sideways(calibration, view.by_model(calibration), rest, "Scoring rules and tests")
     bins = [*reliability.columns, "rows", "events", "predicted", "observed"]
-    grids += view.grid_each(reliability, bins, "Reliability of", intervals=sure, folded=True)
+    rows = [row | {"concern": _concern(result, row)} for row in view.rows(reliability)]
+    grids += view.grid_each(reliability, bins, "Reliability of", rows=rows, intervals=sure, folded=True)
     each = "; ".join(f"{row['model']} {row['probabilities']}" for row in view.rows(calibration))
     yield Section(
         "Risk levels",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cutline.core import formatting
-from cutline.core.finding import Findings, Messages
+from cutline.core.finding import Claim, Findings, Messages
 from cutline.core.source import FEW
 from cutline.core.words import words_for
 
@@ -22,12 +22,15 @@ def few_cases_carry_gain(result: Evaluation) -> Messages:
     for c in result.comparisons:
         if c.largest_cases_share and float(c.profit_gain) ** 2 > c.profit_gain.variance:
             share = "all" if c.largest_cases_share >= 1 else formatting.percent(c.largest_cases_share)
-            yield f"The {FEW} largest cases carry {share} of the profit gap between {c.challenger} and {c.champion}."
+            message = (
+                f"The {FEW} largest cases carry {share} of the profit gap between {c.challenger} and {c.champion}."
+            )
+            yield Claim(message, c.challenger)
 
 
 @finding("info", "Approve a small random share of the swap-ins to learn their bad rate before relying on the gain.")
 def swap_ins_may_be_unobserved(result: Evaluation) -> Messages:
-    """A challenger passes cases that the champion flags, whose outcomes are seldom known in practice."""
+    """A challenger that gains passes cases that the champion flags, whose outcomes are seldom known in practice."""
     words, payoff = words_for(result.settings), result.settings.payoff
     if payoff and payoff.preset in ("fraud", "screening"):  # there a flag leads to a test, which reveals the outcome
         return
@@ -37,6 +40,7 @@ def swap_ins_may_be_unobserved(result: Evaluation) -> Messages:
             swaps
             and swaps.swap_in.rows
             and min(swaps.gain or 0, float(c.profit_gain)) > 0
+            and (c.profit_gain.interval[0] > 0 or c.challenger == result.recommended)
             and swaps.tipping_bad_rate is not None
         ):
             tipping = (

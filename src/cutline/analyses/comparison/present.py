@@ -11,7 +11,7 @@ from cutline.analyses.counts.real_counts import with_real_counts
 from cutline.analyses.decision.charts import ticks_of
 from cutline.analyses.predictions.compute import only_predictions
 from cutline.analyses.verdict.advice import closest_comparison, compared_as_advised
-from cutline.analyses.verdict.challengers import the_gain
+from cutline.analyses.verdict.challengers import the_gain, what_is_ruled_out
 from cutline.core import formatting
 from cutline.core.metric import find_metric
 from cutline.render.columns import COUNT, DECIMAL_GAIN, MONEY_GAIN, NUMBER, P_VALUE, PERCENT, PERCENT_GAIN, TEXT, Column
@@ -61,9 +61,10 @@ def comparisons(result: Evaluation) -> Rows:
     unlabelled=COUNT.headed("and with no outcome"),
     bad_rate_by_stake=PERCENT,
     tipping_bad_rate=PERCENT,
+    profit_change=MONEY_GAIN.headed("change in profit"),
 )
 def swap_sets(result: Evaluation) -> Rows:
-    """Who comes in and who goes out, at the chosen cutoffs and at equal approval rate."""
+    """Who comes in and who goes out, at the chosen cutoffs and at equal approval rate, and what that changes."""
     for comparison in result.comparisons:
         for swaps in comparison.swap_sets:
             for side, rows, tipping in (("in", swaps.swap_in, swaps.tipping_bad_rate), ("out", swaps.swap_out, None)):
@@ -74,6 +75,7 @@ def swap_sets(result: Evaluation) -> Rows:
                     "swap": side,
                     **{key: value for key, value in vars(rows).items() if key != "cases"},
                     "tipping_bad_rate": reachable,
+                    "profit_change": rows.profit if side == "in" or not rows.profit else -rows.profit,
                 }
                 yield with_real_counts(result, row)
 
@@ -102,7 +104,7 @@ def _who_changes(view: View, comparison: Comparison) -> str:
     new, old = view.labels[comparison.challenger], view.labels[comparison.champion]
     sides = (swaps.swap_in, words.passing, words.flagging), (swaps.swap_out, words.flagging, words.passing)
     said: list[str] = []
-    for side, verb, other in sides:
+    for side, verb, other in sides if words.counts_passed else sides[::-1]:
         rate = "" if side.events is None else f" ({formatting.percent(side.bad_rate.value)} of them {words.events})"
         if side.rows:
             real = with_real_counts(view.result, vars(side))
@@ -133,10 +135,17 @@ def _lead(view: View, result: Evaluation) -> str:
     return f"{'; '.join(said)}."
 
 
+def _at_most(view: View, result: Evaluation, rival: Comparison) -> str:
+    ruled_out = what_is_ruled_out(result, rival) if rival.verdict == CANNOT_TELL else ""
+    if ruled_out and len(result.comparisons) > 1:
+        return f"For {view.labels[rival.challenger]}, {ruled_out[0].lower()}{ruled_out[1:]}"
+    return ruled_out
+
+
 def _the_basis(result: Evaluation) -> str:
     if compared_as_advised(result):
         return ""
-    return " That is at one cutoff each, the given one if there is one. The advice also weighs the other options."
+    return "That is at one cutoff each, the given one if there is one. The advice also weighs the other options."
 
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
@@ -149,7 +158,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     style = formatting.signed(view.common[rival.measure].style)
     judged = comparisons.typed(gain=Column(style, _heading(view, rival)))
     ranking = ["roc_auc_gain"] if result.scored and rival.measure != "roc_auc" else []
-    grids = view.grid(judged, ["challenger", "verdict", "gain", *ranking, "rows_needed"], intervals=("gain", *ranking))
+    grids = view.grid(judged, ["challenger", "verdict", "gain", *ranking], intervals=("gain", *ranking))
     rest = (
         ["profit_gain"] if result.settings.payoff and any(c.profit_gain != c.gain for c in result.comparisons) else []
     )
@@ -159,7 +168,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     said = [f"{c.challenger} against {c.champion}: {c.verdict}, at {the_gain(result, c)}." for c in result.comparisons]
     yield Section(
         "Challengers",
-        _lead(view, result) + _the_basis(result),
+        " ".join(filter(None, [_lead(view, result), _at_most(view, result, rival), _the_basis(result)])),
         view.draw(challengers),
         grids + _swap_grids(view.about(rival.challenger)),
         result.methods["comparison"],
@@ -175,7 +184,9 @@ def _swap_grids(view: View) -> list[Grid]:
     words = view.words
     sides = {"in": f"newly {words.passing.done}", "out": f"newly {words.flagging.done}"}
     rows = [row | {"swap": sides[row["swap"]], "event_rate": row["bad_rate"]} for row in view.rows(swap_sets)]
-    note = f"Profit is what {words.passing.doing} those rows earns over {words.flagging.doing} them."
+    if not words.counts_passed:  # those who review or refer look first at whom they would newly flag
+        rows.sort(key=lambda row: (row["basis"], row["swap"] != sides["out"]))
+    note = "The two changes add up to the gain on these rows."
     rate = "bad_rate" if words.counts_passed else "event_rate"
     name = view.heading(rate)
     note += f" The swap gains while the {name} of the {sides['in']}, by stake, stays under the tipping rate."
@@ -185,7 +196,16 @@ def _swap_grids(view: View) -> list[Grid]:
     }
     return view.grid_each(
         swap_sets.typed(**stakes),
-        ["basis", "swap", "rows", *["unlabelled"] * bool(view.result.unlabelled), rate, "exposure", "profit", *stakes],
+        [
+            "basis",
+            "swap",
+            "rows",
+            *["unlabelled"] * bool(view.result.unlabelled),
+            rate,
+            "exposure",
+            "profit_change",
+            *stakes,
+        ],
         "Swap sets of",
         rows=(row for row in rows if row["rows"] or row["unlabelled"]),
         intervals=(rate,),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cutline.analyses.decision.findings import per_case, sizes_differ
 from cutline.analyses.decision.window import window_of
 from cutline.analyses.verdict.advice import advised_policy
 from cutline.core import formatting
@@ -110,16 +111,19 @@ def earnings(canvas: Canvas, result: Evaluation) -> str:
     """What each model should earn, beside giving everyone the same decision."""
     needs(result.settings.payoff, "a payoff")
     view, words = canvas.view, canvas.view.words
-    rows = [(view.labels[name], result.policies[name].expected_profit, view.pens[name]) for name in view.models]
-    rows += [(f"{words.baseline(name).do} all", policy.profit, Pen(MUTED)) for name, policy in result.baselines.items()]
+    policies = [(view.labels[name], result.policies[name], view.pens[name]) for name in view.models]
+    policies += [(f"{words.baseline(name).do} all", policy, Pen(MUTED)) for name, policy in result.baselines.items()]
+    uneven = sizes_differ(result)
+    rows = [(label, per_case(policy) if uneven else policy.expected_profit, pen) for label, policy, pen in policies]
+    measure = "profit per case" if uneven else "profit"
     rows = needs([row for row in rows if row[1].value is not None], "a policy whose profit can be known")
     canvas.rows([label for label, _, _ in rows])
-    canvas.x("profit", formatting.tick)
+    canvas.x(measure, formatting.tick)
     for row, (_, found, pen) in enumerate(rows):
         canvas.intervals({row: found}, pen)
     for row, (_, found, _) in enumerate(rows):
         canvas.note(formatting.money(found.value), (float(found), row), (0, 4), colour=INK)
-    return f"Profit, with its {result.settings.level} interval"
+    return f"{measure.capitalize()}, with its {result.settings.level} interval"
 
 
 def rates(canvas: Canvas, result: Evaluation) -> str:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cutline.core import formatting
-from cutline.core.finding import Findings, Messages
+from cutline.core.estimate import Estimate
+from cutline.core.finding import Claim, Findings, Messages
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Best
+from cutline.core.policy import Policy
 from cutline.core.words import amount, gain, lacks_only_assurance, standing, the_rule, the_score, words_for
 
 if TYPE_CHECKING:
@@ -24,12 +26,13 @@ def limits_unreachable(result: Evaluation) -> Messages:
         if model.nearest and not any(option.feasible for option in result.options if option.model == name):
             unknown = f"Whether {name} can meet the limits cannot be known, for want of outcomes"
             cannot = f"{name} cannot {'be assured of' if model.assurance else 'meet'} the limits"
-            yield (
+            message = (
                 f"{unknown if model.limits_unknowable else cannot}. "
                 "Its nearest policy is to "
                 f"{the_rule(result.settings, name, model.nearest.cutoff, model.cutoff_digits)}, "
                 f"with {standing(result.settings, model.nearest.limits)}."
             )
+            yield Claim(message, name)
 
 
 @finding("warning", "Move the cutoff, or relax the limit.")
@@ -41,10 +44,18 @@ def limit_broken(result: Evaluation) -> Messages:
                 where = "" if policy.cutoff is None else f" at {the_score(result.settings, name, policy.cutoff)}"
                 found = standing(result.settings, policy.limits)
                 does = "has" if lacks_only_assurance(result.settings, policy.limits) else "breaks a limit, with"
-                yield f"{result.name_of(name, start=True)}{where} {does} {found}."
+                yield Claim(
+                    f"{result.name_of(name, start=True)}{where} {does} {found}.", name, _is_advised(result, policy)
+                )
     for option in result.options:
         if option.kind == "given" and option.groups and not option.feasible and option.policy.known:
-            yield f"{option.name} breaks a limit, with {standing(result.settings, option.policy.limits)}."
+            message = f"{option.name} breaks a limit, with {standing(result.settings, option.policy.limits)}."
+            yield Claim(message, option.model, _is_advised(result, option.policy))
+
+
+def _is_advised(result: Evaluation, policy: Policy) -> bool:
+    """Whether the decision is this policy, or there is none to replace it."""
+    return result.chosen is None or result.chosen.policy.cells == policy.cells
 
 
 @finding("warning", "Check its scale. To give each model its own, write SCORE=NUMBER or pass a dict.")
@@ -88,11 +99,12 @@ def catches_no_event(result: Evaluation) -> Messages:
                 )
                 missed = formatting.count(policy.real_counts.fn)
                 same = "" if policy.fp else f" It {words.passing.does} everyone, so it separates nobody."
-                yield (
+                message = (
                     f"{result.name_of(name, start=True)}{where} catches none of the {missed} "
                     f"{words.events}, whatever its accuracy of {formatting.percent(policy.accuracy.value)} "
                     f"suggests.{same}"
                 )
+                yield Claim(message, name if result.scored else None, _is_advised(result, policy))
 
 
 @finding("info", "Accuracy rewards ignoring the rare class. Judge by profit, recall and precision.")
@@ -125,7 +137,7 @@ def most_accurate_not_most_profitable(result: Evaluation) -> Messages:
         if accurate != rich and (sure or not result.scored):
             first, second = (
                 f"{result.name_of(name)} has accuracy {formatting.percent(policies[name].accuracy.value)} "
-                f"and earns {formatting.money(policies[name].expected_profit.value)}"
+                f"and earns {the_earnings(result, policies[name])}"
                 for name in (rich, accurate)
             )
             yield f"The less accurate model earns more: {first}, while {second}."
@@ -145,23 +157,44 @@ def no_better_than_baseline(result: Evaluation) -> Messages:
         over = policy.baseline_gains[baseline]
         doubtful = over.value is not None and over.interval[0] <= 0 and bool(result.scored)
         if policy.feasible and result.baselines[baseline].feasible and (float(over) <= 0 or doubtful):
-            does = "earns less" if float(over) < 0 else "is not shown to earn more" if over.value else "earns no more"
-            yield f"{result.name_of(name, start=True)} {does} than {doing} everyone: the gain is {gain(over)}."
+            does = "is not shown to earn more" if over.value else "earns no more"
+            does = "earns less" if over.interval[1] < 0 else does
+            yield Claim(
+                f"{result.name_of(name, start=True)} {does} than {doing} everyone: the gain is {gain(over)}.", name
+            )
 
 
 @finding("warning", "Weigh the limits against what they cost.")
 def limits_cost_more_than_baseline(result: Evaluation) -> Messages:
-    """Within the limits, the best policy earns less than a simple policy that they rule out."""
+    """Within the limits, the best policy surely earns less than a simple policy that they rule out."""
     chosen = result.chosen
     policy = result._advised_policy
     for baseline, over in policy.baseline_gains.items() if policy and policy.feasible else ():
-        if policy and float(over) < 0 and not result.baselines[baseline].feasible:
+        if policy and over.interval[1] < 0 and not result.baselines[baseline].feasible:
             yield (
                 f"Within the limits {result.name_of(result.recommended or '')} should earn "
                 f"{amount(chosen.honest_profit if chosen else policy.expected_profit)}, less than the "
                 f"{formatting.money(result.baselines[baseline].profit.value)} of "
                 f"{words_for(result.settings).baseline(baseline).doing} everyone."
             )
+
+
+def sizes_differ(result: Evaluation) -> bool:
+    """Whether these are confusion matrices whose totals cannot be compared."""
+    return not result.scored and len({round(policy.total, 9) for policy in result.policies.values()}) > 1
+
+
+def per_case(policy: Policy) -> Estimate:
+    found = policy.expected_profit
+    value, low, high = (None if end is None else end / policy.total for end in (found.value, found.low, found.high))
+    return Estimate(value, low, high, reason=found.reason)
+
+
+def the_earnings(result: Evaluation, policy: Policy) -> str:
+    """A policy's profit or, among tables of different sizes, that per case."""
+    if sizes_differ(result):
+        return f"{formatting.money(per_case(policy).value)} a case"
+    return formatting.money(policy.expected_profit.value)
 
 
 def best_baseline(result: Evaluation) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.counts.present import leads_with_counts
 from cutline.analyses.counts.real_counts import cell_columns
 from cutline.analyses.decision import charts
+from cutline.analyses.decision.findings import per_case, sizes_differ
 from cutline.analyses.decision.strategy import strategy, strategy_section
 from cutline.analyses.decision.what_if import what_if
 from cutline.analyses.ranking.charts import scores
@@ -30,7 +31,7 @@ def policy_row(policy: Policy) -> Row:
     return {"cutoff": policy.cutoff, **cell_columns(policy), **policy.metrics}
 
 
-@table(probabilities=TEXT, honest_value=NUMBER)
+@table(probabilities=TEXT, honest_value=NUMBER, profit_per_case=MONEY)
 def models(result: Evaluation) -> Rows:
     """Each model at its policy. At a chosen cutoff, profit is honest, as is `honest_value` of a metric to maximize."""
     for name, model in result.models.items():
@@ -38,6 +39,8 @@ def models(result: Evaluation) -> Rows:
         if policy := model.policy:
             row |= policy_row(policy) | {"profit": policy.expected_profit}
             row["allowed"] = policy.feasible if result.settings.limits else None
+            if result.settings.payoff and sizes_differ(result):
+                row["profit_per_case"] = per_case(policy)
             if isinstance(policy, Best) and result.settings.objective is not PROFIT:
                 row["honest_value"] = policy.honest_value
         yield row | {"probabilities": model.risk_levels and model.risk_levels.conclusion.brief}
@@ -96,7 +99,13 @@ def _at_each_policy(view: View, result: Evaluation) -> Iterator[Section]:
     rows = [row for row in view.rows(policies) if row["model"]]
     several = len({row["policy"] for row in rows}) > 1
     which = ["model", *(["policy"] if several else []), *(["cutoff"] if result.scored else [])]
-    every = [*which[1:], "cutoff_low", "cutoff_high", *CELLS, *(metric.name for metric in catalogue())]
+    every = [
+        *which[1:],
+        "cutoff_low",
+        "cutoff_high",
+        *CELLS,
+        *view.words.in_order(metric.name for metric in catalogue()),
+    ]
     every += [metric.name for metric in BY_AMOUNT if any(row[metric.name].value is not None for row in rows)]
     every += ["profit", "honest_profit"] if result.settings.payoff else []
     named = [(view.labels[row["model"]], row) for row in rows]

@@ -135,13 +135,14 @@ def strategy_section(view: View, result: Evaluation) -> Iterator[Section]:
     amounts = ("bad_rate_by_amount", "exposure") if view.words.counts_passed else ("value_recall",)
     asked = (metric.name for metric in result.settings.amount_metrics)
     along = "approval_rate" if view.words.counts_passed else "flagged"
+    loss = "loss" if view.words.counts_passed else f"cost of missed {view.words.events}"
     keys = ("cutoff", along, view.axis.name, *view.words.rates, *amounts, *asked, "loss", "profit", "allowed")
     notes = ["These are apparent figures, for these rows."]
     if result.settings.capacity:
         notes.append("Each is for a cutoff alone, with no capacity to hold it back.")
     if window.zoomed or any(row["allowed"] is False for row in every):
         notes.append('The table "strategy" also has the cutoffs far from these.')
-    grids = view.grid_each(strategy, keys, "Cutoffs of", rows=rows, note=" ".join(notes))
+    grids = view.grid_each(strategy.typed(loss=MONEY.headed(loss)), keys, "Cutoffs of", rows=rows, note=" ".join(notes))
     choice = _the_choice(result)
     advised = result.chosen is None or result.chosen.one_cutoff
     yield Section("Strategy", lead, grids=grids, note=choice, summary=[choice] if advised else [])

@@ -41,10 +41,12 @@ def _lead(view: View, result: Evaluation) -> str:
     runs = [list(run) for ahead, run in groupby(points, lambda p: p[1] > max(0, p[2]) + 1e-12) if ahead]
     both = f"both {words.flagging.doing} and {words.passing.doing} everyone"
     if not runs:
-        return f"Taken at its word, {view.labels[name]} beats {both} at no threshold."
+        return f"On these rows, taken at its word, {view.labels[name]} beats {both} at no threshold."
     longest = max(runs, key=len)
     ends = dict.fromkeys(f"{100 * point[0]:.4g}%" for point in (longest[0], longest[-1]))
-    said = f"Taken at its word, {view.labels[name]} beats {both} at a risk threshold of {' to '.join(ends)}"
+    said = (
+        f"On these rows, taken at its word, {view.labels[name]} beats {both} at a risk threshold of {' to '.join(ends)}"
+    )
     said += ", where the chart ends." if longest[-1][0] == curve.threshold[-1] < 0.99 else "."
     if result.break_even is None:
         return said
@@ -56,6 +58,8 @@ def _lead(view: View, result: Evaluation) -> str:
 
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
+    if "net_benefit" in view.words.unused:
+        return
     if not (result.both_classes and any(result.models[name].decision_curve for name in view.models)):
         return
     cells = view.words.cells

@@ -11,7 +11,7 @@ from cutline.analyses.base import Analysis, Fields, Model, Run
 from cutline.analyses.decision.privacy import grains_of
 from cutline.core import formatting
 from cutline.core.estimate import Estimate, finite, tidy
-from cutline.core.finding import Findings, Messages
+from cutline.core.finding import Claim, Findings, Messages
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.paired_gain import paired_gain
@@ -168,12 +168,13 @@ def miscalibration_costs_money(result: Evaluation) -> Messages:
     for name, model in result.models.items():
         if model.face_value and name not in sound:
             peers = [other for other, auc in sound.items() if abs(auc - float(model.ranking.roc_auc)) < _ALIKE]
-            ranks = f" ranks as well as {peers[0]} but" if peers else ""
-            yield (
+            ranks = f" has about the AUC of {peers[0]} but" if peers else ""
+            message = (
                 f"{name}{ranks} earns {formatting.money(model.face_value.profit.value)} when taken at its word, "
                 f"against {formatting.money(model.face_value.recalibrated_profit.value)} once recalibrated"
                 + (", both without the limits." if result.settings.limits else ".")
             )
+            yield Claim(message, name)
 
 
 def _costly(model: ModelResult) -> bool:

@@ -37,7 +37,7 @@ def _lead(result: Evaluation) -> str:
     if found is None:
         return ""
     if not found.reviewed:
-        return f"The follow-up test does not pay for itself at any score of {name}."
+        return f"On these rows the follow-up test does not pay for itself at any score of {name}."
     low, high = sorted((found.review_cutoff, found.flag_cutoff), key=lambda c: math.inf if c is None else c)
     digits = result.models[name].cutoff_digits
     start, end = (the_score(result.settings, name, cutoff, digits) for cutoff in (low, high))

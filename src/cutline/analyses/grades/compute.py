@@ -13,7 +13,7 @@ from cutline.analyses.calibration.reliability import ENOUGH_EXPECTED
 from cutline.analyses.grades.findings import finding
 from cutline.analyses.grades.records import ENOUGH_PERIODS, FEW_EVENTS, Grade
 from cutline.analyses.grades.scale import cells_of, scale_of, thresholds
-from cutline.analyses.grades.several_periods import convolved_tails, normal_test, ratio_test
+from cutline.analyses.grades.several_periods import convolved_tails, draws_of, normal_test, ratio_test
 from cutline.analyses.grades.wording import the_methods
 from cutline.core.arrays import Floats, ratio
 from cutline.core.binomial import TRIVIAL, binomial_tails, correlated_tails, jeffreys_tails, log_odds, upper_bound
@@ -102,10 +102,7 @@ def _inversion_p(rates: Floats, rows: Floats) -> float | None:
 
 
 def _draws(model: Model, bins: ClassSums) -> Floats:
-    """The weight, the events and the expected events, by draw of the economy and by grade.
-
-    A draw is a calendar year unless `period` is set, since the outcomes of neighbouring months share their economy.
-    """
+    """The weight, the events and the expected events, by draw of the economy and by grade."""
     settings, tally = model.settings, model.tally
     if not settings.date:
         return np.array([bins.weight, bins.events.weight, bins.total(*tally.probability)])[:, None]
@@ -113,8 +110,7 @@ def _draws(model: Model, bins: ClassSums) -> Floats:
     classes = np.array([tally.valuation.class_weight(event) for event in (False, True)])[:, None, None]
     weight, risk = classes * cells.weight[:2], classes * cells.risk[:2]
     sums = np.array([weight.sum(0), weight[1], (risk + tally.direction.offset * weight).sum(0)])
-    draws = np.array([period if settings.period else period[:4] for period in cells.periods])
-    return np.stack([sums[:, draws == draw].sum(1) for draw in np.unique(draws)], 1)
+    return draws_of(sums, cells.periods, settings)
 
 
 def back_test(rows: float, draws: Floats, settings: Settings) -> dict[str, Any]:

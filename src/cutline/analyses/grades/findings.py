@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.grades.records import CAUTIOUS, UNDERSTATES
 from cutline.analyses.grades.wording import inverted, tested_models, the_allowance, the_rates
 from cutline.core import formatting
-from cutline.core.finding import Findings, Messages
+from cutline.core.finding import Claim, Findings, Messages
 from cutline.core.words import words_for
 
 if TYPE_CHECKING:
@@ -24,12 +24,18 @@ def one_grade(result: Evaluation) -> Messages:
             yield f"Every score of {name} falls in one grade: {model.grades[0].grade}."
 
 
+def _subject(result: Evaluation, name: str) -> str | None:
+    """Where no rule is chosen, a column of grades is itself what is being judged, whichever model ranks best."""
+    return None if result.settings.grade and not result.chosen else name
+
+
 def _red(result: Evaluation, direction: str, verb: str) -> Messages:
     for name in tested_models(result):
         if red := [g for g in result.models[name].grades if (g.light, g.direction) == ("red", direction)]:
             listed = formatting.series((f"{grade.grade} ({the_rates(grade)})" for grade in red), 4)
             allowances = {the_allowance(result, grade) for grade in red}
-            yield f"{name} {verb}{f', {min(allowances)},' * (len(allowances) == 1)} in grade {listed}."
+            allowing = f", {min(allowances)}," if len(allowances) == 1 else ""
+            yield Claim(f"{name} {verb}{allowing} in grade {listed}.", _subject(result, name))
 
 
 @finding("warning", "Raise those grades' probabilities. If events are correlated, state that with correlation.")
@@ -49,7 +55,8 @@ def grades_out_of_order(result: Evaluation) -> Messages:
     """A riskier grade has a surely lower event rate than the next safer one."""
     for name in tested_models(result):
         if found := inverted(result, name):
-            yield (
+            message = (
                 f"Under {name}, grade {formatting.series(found)} has a lower rate of "
                 f"{words_for(result.settings).events} than the next safer grade."
             )
+            yield Claim(message, _subject(result, name))

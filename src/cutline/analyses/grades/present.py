@@ -10,15 +10,15 @@ from cutline.analyses.grades import charts
 from cutline.analyses.grades.records import CAUTIOUS
 from cutline.analyses.grades.wording import (
     INDEPENDENT,
+    back_test_sentences,
     inverted,
     tested_models,
     the_allowance,
-    the_back_test,
     the_order,
 )
 from cutline.analyses.verdict.advice import contenders
 from cutline.render.columns import COUNT, DECIMAL, P_VALUE, PERCENT, TEXT
-from cutline.render.section import ASSUMED, Grid, Presentation, Remark, Row, Rows, Section, table
+from cutline.render.section import ASSUMED, Concern, Grid, Presentation, Remark, Row, Rows, Section, table
 from cutline.render.view import View
 
 if TYPE_CHECKING:
@@ -72,6 +72,12 @@ def _shown(row: Row) -> Row:
     return row | {"light": "cautious"} if row["direction"] == CAUTIOUS else row
 
 
+def _with_concern(row: Row, lead: str) -> Row:
+    """The section's lead names these grades already."""
+    gravity = {"red": 3, "yellow": 1}.get(row["light"], 0) + 2 * bool(row.get("order"))
+    return row | {"concern": Concern(lead, gravity)} if gravity else row
+
+
 def _bounds(view: View, rows: list[Row]) -> list[Grid]:
     few = [row for row in rows if row["upper_bound"] is not None]
     note = (
@@ -94,18 +100,23 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
         return
     view = view if view.lead in tested else view.about(tested[0])
     name, whole = view.lead, result.models[view.lead].portfolio
-    rows = [_shown(row) for each in (grades, portfolio) for row in each.rows(result) if row["model"] in tested]
+    said = [sentence.text for sentence in back_test_sentences(result, name, view.labels[name])]
+    lead = " ".join([*said, the_order(result, name)]).strip()
+    every = (row for each in (grades, portfolio) for row in each.rows(result) if row["model"] in tested)
+    rows = [_with_concern(_shown(row), lead) for row in every]
     keys = ("grade", "rows", "events", "predicted", "observed", "light", "break_even_margin", "order")
     grids = view.grid_each(grades, keys, "Grades of", rows=rows, intervals=("observed",), most=3)
     short = [key for key in keys if key != "events"]
-    brief = view.grid_each(grades, short, "Grades of", rows=rows, intervals=("observed",))[:1]
+    allowance = the_allowance(result, whole) if whole else INDEPENDENT
+    basis = "" if allowance == INDEPENDENT else f"The lights are set {allowance}."
+    brief = view.grid_each(grades, short, "Grades of", rows=rows, intervals=("observed",), note=basis)[:1]
     tests = view.grid_each(grades, ["grade", *_TESTS], "Tests of the grades of", rows=rows, folded=True, most=3)
     bounds = _bounds(view, rows)
     grey = any(grade.light == "grey" and grade.predicted is not None for grade in result.models[name].grades)
     names = [each for each in contenders(name, result) if each == name or result.models[each].portfolio]
     names = names if result.chosen or not result.settings.grade else []  # the first screen has it
     drawings = [drawing for each in names for drawing in view.about(each).draw(charts.grades)]
-    notes = [f"The lights are set {the_allowance(result, whole)}."] if whole else []
+    notes = [f"The lights are set {allowance}."] if whole else []
     if any(row["direction"] for row in rows):
         notes.append("Yellow and red mark a predicted rate that is too low, and cautious one that is too high.")
     if len(tested) < len(result.models):
@@ -113,15 +124,14 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
             f"The grades are taken to be those of {view.labels[name]}, and no other model is tested within them. "
             "To grade each model by its own score, give grade_edges."
         )
-    lead = f"{the_back_test(result, name, view.labels[name])} {the_order(result, name)}".strip()
-    yield Section("Grades", lead, drawings, grids + bounds + tests, " ".join(notes), brief + bounds[:grey])
+    summary, validating = brief + bounds[:grey], result.chosen is None
+    yield Section("Grades", lead, drawings, grids + bounds + tests, " ".join(notes), summary, is_the_subject=validating)
 
 
 def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
     whole = next((model.portfolio for model in result.models.values() if model.portfolio), None)
     if whole and (allowance := the_allowance(result, whole)) != INDEPENDENT:
-        others = "The ranges and the overall test of the probabilities do not allow for the economy."
-        yield Remark(ASSUMED, f"The grades' lights are set {allowance}. {others}")
+        yield Remark(ASSUMED, f"Unlike the ranges, the grades' lights are set {allowance}.", essential=False)
 
 
 PRESENTATION = Presentation(sections=(_section,), remarks=_remarks, tables=(grades, portfolio), charts=(charts.grades,))

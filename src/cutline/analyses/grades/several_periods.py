@@ -1,17 +1,28 @@
 """Tests of the events of several periods, each of which has its own draw of the economy."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from cutline.core.arrays import Floats
 from cutline.core.binomial import CHANCES, rates_by_state
+from cutline.core.settings import Settings
 
 _EXACT = 500
 """Up to so many events, every count is worked out."""
 _LATTICE = 2048
 _NOISE = np.linspace(-6, 6, 49)
 _NOISE_CHANCES = np.exp(-(_NOISE**2) / 2) / np.exp(-(_NOISE**2) / 2).sum()
+
+
+def draws_of(sums: Floats, periods: Sequence[str], settings: Settings) -> Floats:
+    """Sums whose second axis is by period, by draw of the economy.
+
+    A draw is a calendar year unless `period` is set, since the outcomes of neighbouring months share their economy.
+    """
+    draws = np.array([period if settings.period else period[:4] for period in periods])
+    return np.stack([sums[:, draws == draw].sum(1) for draw in np.unique(draws)], 1)
 
 
 def convolved_tails(rows: Floats, rates: Floats, events: float, correlation: float) -> tuple[float, float]:
@@ -67,6 +78,43 @@ def ratio_test(events: Floats, expected: Floats) -> float:
     ratio = total / expected.sum()
     scatter = math.sqrt(periods / (periods - 1) * ((events - ratio * expected) ** 2).sum()) / total
     return float(stdtr(periods - 1, -math.log(ratio) / max(scatter, 1 / math.sqrt(total))))
+
+
+def contrast_test(first: Floats, second: Floats) -> float:
+    """The p-value of more events for each one expected in the first range than in the second, period after period.
+
+    Each holds the events and the expected events by period.
+
+    >>> contrast_test(np.array([[20, 40, 60], [10, 10, 10]]), np.array([[20, 40, 60], [10, 10, 10]]))
+    0.5
+    """
+    from scipy.special import stdtr
+
+    periods, gap, influence, chance = first.shape[1], 0.0, np.zeros(first.shape[1]), 0.0
+    for (events, expected), sign in ((first, 1), (second, -1)):
+        if not expected.sum():
+            return 1.0
+        total = max(float(events.sum()), 0.5)
+        gap += sign * math.log(total / expected.sum())
+        influence += sign * (events - events.sum() / expected.sum() * expected) / total
+        chance += 1 / total
+    scatter = periods / (periods - 1) * float((influence**2).sum())
+    return float(stdtr(periods - 1, -gap / math.sqrt(max(scatter, chance))))
+
+
+def implied_correlation(rows: Floats, observed: Floats, predicted: Floats, p_value: float) -> float:
+    """The asset correlation that the scatter of these periods' rates implies, beyond their binomial noise.
+
+    It is raised for being an estimate, so that a test at this `p_value` is Student's.
+    """
+    from scipy.special import ndtri, stdtrit
+
+    half = 0.5 / rows
+    seen, due = (ndtri(np.clip(rates, half, 1 - half)) for rates in (observed, predicted))
+    noise = predicted * (1 - predicted) / rows * 2 * math.pi * np.exp(due**2)
+    excess = max(0.0, float(np.var(seen - due, ddof=1) - noise.mean()))
+    excess *= (1 + 1 / rows.size) * float(stdtrit(rows.size - 1, p_value / 2) / ndtri(p_value / 2)) ** 2
+    return excess / (1 + excess)
 
 
 def normal_test(errors: Floats) -> float | None:

@@ -9,6 +9,8 @@ from cutline.analyses.grades.records import CAUTIOUS, ENOUGH_PERIODS, FEW_EVENTS
 from cutline.core import formatting
 from cutline.core.parsing import quoted
 from cutline.core.rows import MISSING_GROUP
+from cutline.core.sentences import Rank, Sentence
+from cutline.core.settings import Settings
 from cutline.core.words import words_for
 
 if TYPE_CHECKING:
@@ -38,25 +40,30 @@ def _named(labels: Sequence[str]) -> str:
     return f"grade{'s' * (len(labels) > 1)} {formatting.series(map(quoted, labels), 4)}"
 
 
-def the_back_test(result: Evaluation, name: str, label: str) -> str:
+def back_test_sentences(result: Evaluation, name: str, label: str) -> list[Sentence]:
     """Its conclusion, the worst first."""
-    grades = result.models[name].grades
+    grades, whole = result.models[name].grades, result.models[name].portfolio
     off = {fault: [g.grade for g in grades if (g.light, g.direction) == key] for key, fault in _FAULTS.items()}
     faults = [f"{fault} in {_named(labels)}" for fault, labels in off.items() if labels]
     green, grey = (sum(grade.light == light for grade in grades) for light in ("green", "grey"))
+    counts = []
     if grades[0].predicted is None:
-        said = f"{label} is no probability, so its grades have no predicted rate to back-test."
+        lead = f"{label} is no probability, so its grades have no predicted rate to back-test."
     elif grey == len(grades):
-        said = f"There is not enough evidence to back-test any grade of {label}."
+        lead = f"There is not enough evidence to back-test any grade of {label}."
     else:
-        said = f"In the back-test, {label} {', and '.join(faults) or 'is not shown to be off in any grade'}."
-        counts = [f"{green} {'is' if green == 1 else 'are'} green"] * bool(green)
-        counts += [f"{grey} {'has' if grey == 1 else 'have'} too little data to test"] * bool(grey)
-        said += f" Of {formatting.plural(len(grades), 'grade')}, {' and '.join(counts)}." * bool(counts)
-    whole = result.models[name].portfolio
+        lead = f"In the back-test, {label} {', and '.join(faults) or 'is not shown to be off in any grade'}."
+        counts += [f"{green} {'is' if green == 1 else 'are'} green"] if green else []
+        counts += [f"{grey} {'has' if grey == 1 else 'have'} too little data to test"] if grey else []
+    said = [Sentence(lead, Rank.ACTION)]
+    if found := inverted(result, name):
+        said.append(Sentence(f"Risk is out of order at {_named(found)}.", Rank.PROOF))
     if whole and whole.direction:
-        said += f" Over all grades together it {_FAULTS[whole.light, whole.direction]} ({the_rates(whole)})."
-    return said + (f" Risk is out of order at {_named(found)}." if (found := inverted(result, name)) else "")
+        fault = f"{_FAULTS[whole.light, whole.direction]} ({the_rates(whole)})"
+        said.append(Sentence(f"Over all grades together {label} {fault}.", Rank.PROOF))
+    if counts:
+        said.append(Sentence(f"Of {formatting.plural(len(grades), 'grade')}, {' and '.join(counts)}.", Rank.CAVEAT))
+    return said
 
 
 def the_rates(grade: Grade) -> str:
@@ -82,8 +89,11 @@ def the_order(result: Evaluation, name: str) -> str:
 
 def the_allowance(result: Evaluation, grade: Grade) -> str:
     """What a light allows for of the economy."""
-    correlation, periods = result.settings.correlation, grade.periods or 1
-    unit = result.settings.period or "year"
+    return allowance_for(result.settings, grade.periods or 1)
+
+
+def allowance_for(settings: Settings, periods: int) -> str:
+    correlation, unit = settings.correlation, settings.period or "year"
     if correlation:
         draws = f", with one draw of the economy for each of {periods} {unit}s" * (periods > 1)
         return f"at a correlation of {formatting.percent(correlation)}{draws}"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.counts.real_counts import cell_columns
 from cutline.analyses.holdout.records import Holdout, Promise
-from cutline.analyses.holdout.wording import label_of, style_of, the_confirmation
+from cutline.analyses.holdout.wording import label_of, style_of, the_confirmation, the_grounds
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
 from cutline.core.parsing import printable
@@ -60,9 +60,8 @@ def _promises(view: View, result: Evaluation, found: Holdout) -> list[Grid]:
         span = formatting.span(delivered, style) if delivered.low != delivered.high else ""
         standing = promise.standing or ("short" if promise.short else "")
         cells = Cell(style(promise.promised.value)), Cell(style(delivered.value), span)
-        return Line(
-            [Cell(label_of(result, promise)), *cells, Cell(standing, tone=_TONES.get(standing, "wary" * promise.short))]
-        )
+        judgement = Cell(standing, tone=_TONES.get(standing, "wary" if promise.short else ""))
+        return Line([Cell(label_of(result, promise)), *cells, judgement])
 
     lines = [line(promise) for promise in found.promises if _is_shown(view, promise)]
     totals = view.settings.payoff or any(limit.metric.total for limit in view.settings.bounds)
@@ -99,7 +98,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
         note = "The holdout is restated for the same prevalence, so a change in the event rate cannot show."
         yield Section(
             "Holdout",
-            the_confirmation(result),
+            f"{the_confirmation(result)} {the_grounds(result)}".strip(),
             grids=[*promises, *_options(view, result)],
             note=note if result.settings.prevalence else "",
             summary=promises,
@@ -115,6 +114,7 @@ def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
             ASSUMED,
             f"The holdout{which} has {formatting.plural(found.rows, 'more row')} with {formatting.count(found.events)} "
             f"{view.words.events}{blank}. Nothing is tuned on it, and no other figure counts it.",
+            essential=False,
         )
 
 

@@ -92,10 +92,19 @@ def the_obstacle(result: Evaluation, holdout: Holdout) -> str:
     return f"a test takes {FEWEST_EVENTS} {noun}, and the holdout has {formatting.count(fewest)}"
 
 
-def the_reasons(result: Evaluation, holdout: Holdout) -> str:
+def the_grounds(result: Evaluation) -> str:
+    """What the holdout showed, unless it could show nothing."""
+    holdout = result.holdout
+    if holdout is None or (holdout.obstacle and result.confirmed == "cannot tell"):
+        return ""
     promises = holdout.promises
-    if holdout.obstacle and result.confirmed != "no":
-        said = [the_obstacle(result, holdout)]
+    if result.confirmed is None:
+        ranked = [each for each in promises if each.delivered.value and each.promised.value]
+        said = [
+            f"{result.lead} has an AUC of {formatting.with_span(auc.delivered, formatting.decimal)}, against "
+            f"{formatting.decimal(auc.promised.value)} on the other rows"
+            for auc in ranked
+        ]
     elif result.confirmed == "yes":
         value = next(each for each in promises if each.role == "value")
         gains = [each for each in promises if each.standing == "held" and each.over and each.promised.value][:1]
@@ -106,22 +115,21 @@ def the_reasons(result: Evaluation, holdout: Holdout) -> str:
         found = sorted((each for each in promises if each.standing == standing), key=lambda each: not each.limit)
         limits = [each for each in found if each.limit]
         said = [_on(result, each) for each in (*limits, *found[len(limits) :][:1])]
-    text = "; and ".join(filter(None, said)) or "the decision promised no gain that could be tested"
-    return f"{text[0].upper()}{text[1:]}."
+    if text := "; and ".join(filter(None, said)):
+        return f"On the holdout {text}."
+    return "The decision promised no gain that could be tested." if result.confirmed else ""
 
 
 def the_confirmation(result: Evaluation) -> str:
-    """For the verdict, and to open the section."""
+    """One sentence, for the verdict and to open the section."""
     if (holdout := result.holdout) is None:
         return ""
-    rows = f"the holdout of {formatting.plural(holdout.rows + holdout.unlabelled, 'row')}"
+    rows = f"holdout of {formatting.plural(holdout.rows + holdout.unlabelled, 'row')}"
     if result.confirmed is None:
-        said = f"There is no decision to confirm on {rows}."
-        for auc in (each for each in holdout.promises if each.delivered.value and each.promised.value):
-            there, here = (
-                formatting.with_span(auc.delivered, formatting.decimal),
-                formatting.decimal(auc.promised.value),
-            )
-            said += f" There {result.lead} has an AUC of {there}, against {here} on the other rows."
-        return said
-    return f"Whether the decision held on {rows}: {result.confirmed}. {the_reasons(result, holdout)}"
+        return f"There is no decision to confirm on the {rows}."
+    if result.confirmed == "yes":
+        return f"The decision held on the {rows}."
+    if result.confirmed == "no":
+        return f"The decision did not hold on the {rows}."
+    why = f": {the_obstacle(result, holdout)}" if holdout.obstacle else ""
+    return f"The {rows} cannot tell whether the decision held{why}."

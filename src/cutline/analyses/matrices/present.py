@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cutline.analyses.counts.charts import confusion_matrix
 from cutline.analyses.decision import charts
+from cutline.analyses.decision.findings import sizes_differ
 from cutline.analyses.decision.present import KEY_RATES, models
-from cutline.analyses.verdict.present import the_size
+from cutline.analyses.matrices.verdict import sentences
+from cutline.analyses.verdict.present import grounds, the_size
 from cutline.core.payoff import CELLS
 from cutline.core.words import JOBS
-from cutline.render.section import Opening, Presentation
+from cutline.render.section import Opening, Presentation, Remark
 from cutline.render.view import View
 
 if TYPE_CHECKING:
@@ -18,11 +21,12 @@ if TYPE_CHECKING:
 
 
 def _opening(view: View, result: Evaluation) -> Opening:
+    money = ["profit", "profit_per_case"] if sizes_differ(result) else ["profit"]
     keys = [
-        *CELLS,
+        *(() if view.roomy and result.comparisons else CELLS),  # a terminal still shows them as they were typed
         *KEY_RATES,
         *(["npv"] if view.words is JOBS["screening"] else []),
-        *(["profit"] if result.settings.payoff else []),
+        *(money if result.settings.payoff else []),
         "allowed",
     ]
     return Opening(
@@ -32,7 +36,12 @@ def _opening(view: View, result: Evaluation) -> Opening:
         alarming=not result.feasible,
         charts=view.draw(charts.earnings, charts.rates if result.comparisons else confusion_matrix, charts.rates),
         grids=view.sideways(models, view.by_model(models), keys, folded=False),
+        grids_title="Tables",
     )
 
 
-PRESENTATION = Presentation(opening=_opening)
+def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
+    return grounds(result, sentences(result))
+
+
+PRESENTATION = Presentation(opening=_opening, remarks=_remarks)

@@ -17,7 +17,7 @@ from cutline.analyses.monitoring.next_steps import next_steps
 from cutline.analyses.monitoring.records import Check, Drift
 from cutline.analyses.monitoring.two_sample_tests import Test
 from cutline.analyses.options.wording import the_instruction
-from cutline.analyses.stability.compute import Stability, distribution, measure_stability
+from cutline.analyses.stability.compute import ENOUGH_SCORES, Stability, distribution, measure_stability
 from cutline.analyses.stability.tail import tails
 from cutline.core.estimate import Estimate, tidy
 from cutline.core.parsing import printable
@@ -27,8 +27,6 @@ from cutline.core.source import Group, Source
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation, Monitoring
-
-_ENOUGH_ROWS = 100  # for a period's stability to be a check
 
 
 def run_checks(
@@ -130,7 +128,7 @@ def _of_periods(drift: Drift, periods: Mapping[str, Group], name: str) -> Iterat
         "period_tail": drift.period_tails,
     }
     for label in periods if len(periods) > 1 else ():
-        if label != OTHER_GROUP and drift.periods[label].distribution.effective_rows >= _ENOUGH_ROWS:
+        if label != OTHER_GROUP and drift.periods[label].distribution.effective_rows >= ENOUGH_SCORES:
             found = (two_sample_tests.distribution(kind, own[label]) for kind, own in kinds.items() if label in own)
             yield from (replace(test, group=label) for test in found)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cutline.analyses.calibration.compute import Calibration
@@ -9,10 +11,11 @@ from cutline.analyses.monitoring.records import Check
 from cutline.analyses.monitoring.two_sample_tests import Test
 from cutline.analyses.sample.compute import ENOUGH_EVENTS, one_class, rows_dropped
 from cutline.core import formatting
-from cutline.core.finding import SEVERITIES, Finding, Findings, Messages
+from cutline.core.finding import SEVERITIES, Claim, Finding, Findings, Messages
 from cutline.core.limit import Limit
 from cutline.core.metric import UNSEEN
 from cutline.core.parsing import quoted
+from cutline.core.sentences import Rank, Sentence, verdict_of
 from cutline.core.settings import Settings
 from cutline.core.words import amount, the_limit, the_rule, the_score, words_for
 
@@ -24,6 +27,8 @@ finding = Findings([one_class, rows_dropped])
 NO_OUTCOME = "(none)"
 """The name of the outcome column, where the user says that there is none."""
 UNLIKE = "the baseline and the new rows have outcomes for unlike cases"
+_ON_A_NEW_CHOICE = {"limit_within_noise", "limits_cost_more_than_baseline", "limit_kept_by_count_only"}
+"""Findings on the rule that the new rows would choose, which is not the one that is monitored."""
 COMMON_RANGE = (
     "Approval rate and stability count every scored row. Where a range of scores has too few outcomes on either side, "
     "the event rate, ranking and calibration are compared on the scores that both sides have outcomes for."
@@ -93,19 +98,13 @@ def _of_part(test: Test, model: str | None, settings: Settings) -> str:
 
 def verdict(checks: tuple[Check, ...], in_use: str, unknown: Settings | None) -> str:
     """`unknown` holds the settings, if the outcome column is absent or empty."""
-    alarms, scope = [check for check in checks if check.alarm], ""
-    opening = "Alarm" if alarms else "No alarm"
-    if unknown:
-        opening += " on the scores alone"
-        where = "" if unknown.outcome == NO_OUTCOME else f" in a column {quoted(unknown.outcome)}"
-        scope = f" There are no outcomes yet{where}, so risk, ranking and profit were not checked."
-    if untested := sum(check.current.reason in (UNLIKE, UNSEEN) for check in checks):
-        scope += f" For want of outcomes, {formatting.plural(untested, 'check')} could not be made."
-    if undecided := sum(check.undecided for check in checks):
-        scope += f" Cases still open leave {formatting.plural(undecided, 'check')} undecided."
+    alarms = [check for check in checks if check.alarm]
+    opening = ("Alarm" if alarms else "No alarm") + (" on the scores alone" if unknown else "")
+    scope = [Sentence(text, Rank.PROOF) for text in _not_checked(checks, unknown)]
     if not alarms:
-        beyond = "what noise and open cases could explain" if undecided else "the noise of both samples"
-        return f"{opening}: nothing is worse than the baseline beyond {beyond}.{scope}"
+        noise = "noise and open cases" if any(check.undecided for check in checks) else "noise"
+        calm = f"{opening}: nothing is worse than the baseline by enough to matter and by more than {noise}."
+        return verdict_of([Sentence(calm, Rank.ACTION), *scope])
     alarms.sort(key=lambda check: check.model not in (None, in_use))
     models = list(dict.fromkeys(check.model for check in alarms if check.model))
     own = {check.check: check for check in alarms[::-1] if check.model in (None, *models[:1])}
@@ -119,16 +118,23 @@ def verdict(checks: tuple[Check, ...], in_use: str, unknown: Settings | None) ->
     ]
     lead = [own[name] for name in dict.fromkeys([*order, *reversed(own)]) if name in own and name != "profit"][:2]
     said = [check.message for check in lead]
-    for check in checks:
-        lost = float(check.baseline) - float(check.current)
-        if check.check == "profit" and (not models or check.model == models[0]) and lost > 0 and not check.undecided:
-            sure = "" if check.alarm else ", which could still be noise"
-            said.append(
-                f"{check.model} earned {formatting.money(lost)} less than the baseline would on as many rows{sure}."
-            )
-            break
-    more = f" There are alarms for {formatting.series(models[1:])} too." if models[1:] else ""
-    return f"{opening}: {' '.join(said)}{more}{scope}"
+    if profit := own.get("profit"):
+        lost = formatting.money(float(profit.baseline) - float(profit.current))
+        said.insert(1, f"{profit.model} earned {lost} less than the baseline would on as many rows.")
+    first, *rest = said
+    more = f"There are alarms for {formatting.series(models[1:])} too." if models[1:] else ""
+    effects = [Sentence(text, Rank.EFFECT) for text in rest]
+    return verdict_of([Sentence(f"{opening}: {first}", Rank.ACTION), *effects, Sentence(more, Rank.PROOF), *scope])
+
+
+def _not_checked(checks: tuple[Check, ...], unknown: Settings | None) -> Iterator[str]:
+    if unknown:
+        where = "" if unknown.outcome == NO_OUTCOME else f" in a column {quoted(unknown.outcome)}"
+        yield f"There are no outcomes yet{where}, so risk, ranking and profit were not checked."
+    if untested := sum(check.current.reason in (UNLIKE, UNSEEN) for check in checks):
+        yield f"For want of outcomes, {formatting.plural(untested, 'check')} could not be made."
+    if undecided := sum(check.undecided for check in checks):
+        yield f"Cases still open leave {formatting.plural(undecided, 'check')} undecided."
 
 
 @finding("info", "Find out why those scores appeared or vanished.")
@@ -162,10 +168,11 @@ def limit_not_met(result: Monitoring) -> Messages:
             found = formatting.with_span(check.current, formatting.style_of(limit.metric))
             rows = f"{formatting.count(result.rows)} rows against {formatting.count(result.baseline_rows)}"
             scaled = f" once the size of the file is allowed for: {rows}" * limit.metric.total
-            yield (
+            message = (
                 f"{check.model} misses the limit ({the_limit(result.settings, limit)}) at {found}, without being "
                 f"surely worse than the baseline{scaled}."
             )
+            yield Claim(message, check.model)
 
 
 @finding("warning", "Recalibrate: see cutline recalibrate.")
@@ -178,7 +185,7 @@ def miscalibrated_as_before(result: Monitoring) -> Messages:
     }
     for name, model in result.current.models.items() if result.current else ():
         if name not in alarmed and model.risk_levels and model.risk_levels.conclusion.miscalibrated:
-            yield f"{name}, not surely worse than in the baseline: {model.risk_levels.conclusion.message}"
+            yield Claim(f"{name}, not surely worse than in the baseline: {model.risk_levels.conclusion.message}", name)
 
 
 @finding("info", "Evaluate the new rows and consider moving the cutoff.")
@@ -243,9 +250,11 @@ def with_warnings(result: Monitoring) -> tuple[Finding, ...]:
     """The run's findings, and every warning about the new rows that it has not put in its own words."""
     own = {each.code for each in result.findings}
     said = own | {"miscalibrated", "limit_broken"} | ({"too_few_events"} if "too_few_to_monitor" in own else set())
+    said |= _ON_A_NEW_CHOICE
     others = (
         [f for f in result.current.findings if f.severity != "info" and f.code not in said] if result.current else []
     )
+    others = [replace(each, bears_on_decision=each.model in (None, result.lead)) for each in others]
     return tuple(sorted([*result.findings, *others], key=lambda each: SEVERITIES.index(each.severity)))
 
 

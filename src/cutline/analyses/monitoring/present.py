@@ -11,6 +11,7 @@ from cutline.analyses.monitoring import charts
 from cutline.analyses.monitoring.findings import UNLIKE
 from cutline.analyses.monitoring.records import Check
 from cutline.analyses.sample.present import findings, the_files, the_ids, the_picking, the_reading
+from cutline.analyses.stability.compute import ENOUGH_SCORES
 from cutline.analyses.vintages.present import the_vintages
 from cutline.core import formatting
 from cutline.core.limit import Limit
@@ -18,7 +19,20 @@ from cutline.core.metric import UNSEEN
 from cutline.core.parsing import quoted
 from cutline.core.words import amount, the_limit, the_rule, words_for
 from cutline.render.columns import DECIMAL, MONEY_GAIN, NUMBER, P_VALUE, PERCENT, TEXT
-from cutline.render.section import BLIND_SPOTS, Cell, Grid, Line, Opening, Presentation, Remark, Rows, Section, table
+from cutline.render.section import (
+    BLIND_SPOTS,
+    Cell,
+    Concern,
+    Grid,
+    Line,
+    Opening,
+    Presentation,
+    Remark,
+    Row,
+    Rows,
+    Section,
+    table,
+)
 from cutline.render.view import View
 
 if TYPE_CHECKING:
@@ -116,7 +130,8 @@ def period_stability(result: Monitoring) -> Rows:
     for name, drift in result.drift.items():
         for period, found in drift.periods.items():
             tail = drift.period_tails.get(period)
-            shifted = found.shifted or bool(tail and tail.shifted)
+            tested = found.distribution.effective_rows >= ENOUGH_SCORES
+            shifted = (found.shifted or bool(tail and tail.shifted)) if tested else None
             yield {"model": name, "period": period, "psi": found.psi, "tail_psi": tail and tail.psi, "shifted": shifted}
 
 
@@ -165,7 +180,8 @@ def _line(view: View, check: Check) -> Line:
             Cell("") if key in _SHIFTS else view.cell(key, check.baseline, figure),
             view.cell(key, check.current, figure, interval=True),
             Cell("ALARM", tone="bad") if check.alarm else Cell(status),
-        ]
+        ],
+        concern=Concern(check.message, gravity=0 if check.group else 1) if check.alarm else None,
     )
 
 
@@ -213,6 +229,7 @@ def _opening(view: View, result: Monitoring) -> Opening:
         alarming=result.alarm,
         charts=replace(view, result=result.current).draw(calibration) if off else view.draw(charts.stability),
         grids=[_checks(view, result, name) for name in view.foremost(len(view.models))],
+        grids_title="Checks",
     )
 
 
@@ -237,6 +254,13 @@ def _remarks(view: View, result: Monitoring) -> Iterator[Remark]:
     yield Remark(BLIND_SPOTS, f"{unseen} Ranges are {result.settings.level} intervals.", essential=False)
 
 
+def _shift_in(view: View, period: Row) -> Concern | None:
+    if not period["shifted"]:
+        return None
+    psi = max(period["psi"], period["tail_psi"] or 0)
+    return Concern(f"The scores of {view.labels[period['model']]} shifted in {period['period']} (PSI {psi:.2f}).", psi)
+
+
 def _section(view: View, result: Monitoring) -> Iterator[Section]:
     found, name = result.drift[view.lead].stability, view.labels[view.lead]
     lead = (
@@ -252,7 +276,9 @@ def _section(view: View, result: Monitoring) -> Iterator[Section]:
     drawings = [drawing for other in undrawn for drawing in view.about(other).draw(charts.stability)]
     grids = view.grid_each(stability, list(stability.columns), "Score bins of", folded=True)
     grids += view.grid_each(tail, list(tail.columns), "Within the riskiest bin of", folded=True)
-    grids += view.grid_each(period_stability, list(period_stability.columns), "Periods against the baseline, for")
+    periods = [row | {"concern": _shift_in(view, row)} for row in view.rows(period_stability)]
+    keys = list(period_stability.columns)
+    grids += view.grid_each(period_stability, keys, "Periods against the baseline, for", rows=periods)
     yield Section("Stability", lead, drawings, grids)
 
 

@@ -74,7 +74,7 @@ def _lead(result: Evaluation) -> str:
             f"The nearest rival is {rival.name}, at {the_gain(result, rival.gain_over_decision)} over it."
         )
     within = " within the limits" * bool(result.settings.limits)
-    return f"Of {weighed}, the advice is {decision.name}: no other does better{within}."
+    return f"Of {weighed}, the advice is {decision.name}: no other does better{within} on these rows."
 
 
 def _formula(view: View, rule: ExpectedValueRule) -> str:

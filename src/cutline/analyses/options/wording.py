@@ -97,7 +97,7 @@ def _with_follow_up(result: Evaluation, rule: FollowUpRule) -> str:
     return f"test when {rule.score} is from {low} to under {high}, {upper.do} from there up, and {lower.do} the rest"
 
 
-def one_cutoff_is_enough(result: Evaluation, decision: Option, *, brief: bool = False) -> str:
+def one_cutoff_is_enough(result: Evaluation, decision: Option) -> str:
     """Where richer rules of the decision's model were weighed, and not shown to gain."""
     richer = [o for o in result.options if o.kind in RICHER and o.model == decision.model and o.gain_over_cutoff]
     if not (decision.one_cutoff and decision.feasible and richer):
@@ -107,9 +107,7 @@ def one_cutoff_is_enough(result: Evaluation, decision: Option, *, brief: bool = 
     if top.feasible and found and is_sure(result, found) and advantage(result, found) > 0:
         return f"{way[0].upper()}{way[1:]} may do better, by {the_gain(result, found)}, but that could be luck."
     if not top.feasible or found is None or found.value is None:
-        return "" if brief else f"{way[0].upper()}{way[1:]} was weighed, and misses the limits."
-    if brief:
-        return "One cutoff is enough."
+        return f"{way[0].upper()}{way[1:]} was weighed, and misses the limits."
     if is_sure(result, found):
         return f"One cutoff is enough: {way} does worse, at {the_gain(result, found)}."
     if found.low == found.high:

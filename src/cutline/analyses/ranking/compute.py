@@ -15,7 +15,7 @@ from cutline.analyses.ranking.intervals import on_log_odds, with_intervals
 from cutline.core import formatting
 from cutline.core.delong import auc_variance
 from cutline.core.estimate import Estimate
-from cutline.core.finding import Findings, Messages
+from cutline.core.finding import Claim, Findings, Messages
 from cutline.core.privacy import APART
 from cutline.core.roc import RocCurve, roc_auc
 from cutline.core.settings import Settings
@@ -102,11 +102,12 @@ def score_runs_wrong_way(result: Evaluation) -> Messages:
     for name, model in result.scored.items():
         if float(auc := model.ranking.roc_auc) < 0.5 and not may_be_confidence(result, name):
             side = "higher" if name in result.settings.higher_is_safer else "lower"
-            claim = "runs the wrong way" if auc.interval[1] < 0.5 else "may run the wrong way"
-            yield (
-                f"{name} {claim}: its AUC of {formatting.decimal(auc.value)} is below 0.5, so events tend to "
-                f"score {side}."
-            )
+            if auc.interval[1] < 0.5 or auc.low is None:
+                below = f"its AUC of {formatting.decimal(auc.value)} is below 0.5, so events tend to score {side}"
+                yield f"{name} runs the wrong way: {below}."
+            else:
+                found = formatting.with_span(auc, formatting.decimal)
+                yield f"{name} may run the wrong way, or not rank at all: its AUC is {found}."
 
 
 @finding("warning", "Check for an input that leaks the outcome, and for scores made on the training rows.")
@@ -122,7 +123,7 @@ def score_has_few_values(result: Evaluation) -> Messages:
     """A score is constant, or has two values where other models have more or the values are not 0 and 1."""
     for name, model in result.scored.items():
         if not model.varies:
-            yield f"{name} is the same on every row, so it separates nobody."
+            yield Claim(f"{name} is the same on every row, so it separates nobody.", name)
         elif (
             result.has_scales and model.tally and model.tally.labelled.spread(8).size == 3
         ):  # two scores, and the threshold above both

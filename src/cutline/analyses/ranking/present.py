@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 from cutline.analyses.counts.real_counts import real_shares, with_real_counts
 from cutline.analyses.decision.curves import CURVES, curve
 from cutline.analyses.ranking import charts
+from cutline.analyses.ranking.wording import the_ranking
 from cutline.core import formatting
+from cutline.core.holm import holm
 from cutline.render.columns import COUNT, DECIMAL, FINE_DECIMAL, NUMBER, PERCENT, SCORE
-from cutline.render.section import Curve, Presentation, Rows, Section, table
+from cutline.render.section import Concern, Curve, Presentation, Row, Rows, Section, table
 from cutline.render.view import View
 
 if TYPE_CHECKING:
@@ -38,27 +40,51 @@ def deciles(result: Evaluation) -> Rows:
 
 
 def _lead(view: View, result: Evaluation) -> str:
-    best = max(view.models, key=lambda name: float(result.models[name].ranking.roc_auc))
-    model, words = result.models[best], view.words
-    auc = f"AUC, {formatting.with_span(model.ranking.roc_auc, formatting.decimal)}"
-    has = f"the highest {auc}" if len(view.models) > 1 else f"an {auc.replace(',', ' of', 1)}"
+    """About the leading model, and any that is shown to rank otherwise than the first."""
+    model, words = result.models[view.lead], view.words
     caught = formatting.percent(model.deciles[0].cumulative_capture)
-    said = f"{view.labels[best]} has {has}. Its riskiest tenth of the rows holds {caught} of the {words.events}."
+    said = [f"{view.labels[view.lead]} has {the_ranking(result.settings, model.ranking)}."]
+    said.append(f"Its riskiest tenth of the rows holds {caught} of the {words.events}.")
     if result.selected:
-        return f"{said} Only rows with an outcome count here, which understates any score that selected them."
-    return said
+        said.append("Only rows with an outcome count here, which understates any score that selected them.")
+    elif result.comparisons:
+        said.append(_against_the_champion(view, result))
+    return " ".join(said)
+
+
+def _against_the_champion(view: View, result: Evaluation) -> str:
+    champion = view.labels[result.comparisons[0].champion]
+    gains = {c.challenger: c.roc_auc_gain for c in result.comparisons if c.roc_auc_gain.p_value is not None}
+    adjusted = holm({name: gain.p_value or 0.0 for name, gain in gains.items()})
+    sure = [name for name in gains if adjusted[name] < 1 - result.settings.confidence]
+    said = []
+    for side, sign in (("better", 1), ("worse", -1)):
+        if names := [view.labels[name] for name in sure if sign * float(gains[name]) > 0]:
+            ranks = "ranks" if len(names) == 1 else "rank"
+            said.append(f"{formatting.series(names, 3)} surely {ranks} {side} than {champion}.")
+    return " ".join(said) or f"No other model is shown to rank otherwise than {champion}."
+
+
+def _concern(view: View, row: Row) -> Concern | None:
+    auc, name = row["roc_auc"], view.labels[row["model"]]
+    if auc.value is None or auc.interval[0] > 0.5 or auc.low is None:
+        return None
+    fault = "runs the wrong way" if auc.interval[1] < 0.5 else "is not shown to rank better than chance"
+    return Concern(f"{name} {fault}, with an AUC of {formatting.with_span(auc, formatting.decimal)}.", -float(auc))
 
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
     if not (result.both_classes and result.has_scales and any(model.varies for model in result.models.values())):
         return
-    measures = ("model", "roc_auc", "gini", "ks", "average_precision", "partial_auc", "h_measure", "emp")
+    measures = ["model", *view.words.in_order(["roc_auc", *ranking.columns])]
+    rows = [row | {"concern": _concern(view, row)} for row in view.rows(ranking)]
     tenths = ("decile", "to_score", "rows", "events", "event_rate", "lift", "cumulative_capture")
     yield Section(
         "Ranking",
         _lead(view, result),
         view.draw(charts.roc, charts.precision_recall, charts.gains, charts.ks),
-        view.grid(ranking, measures, intervals=measures) + view.grid_each(deciles, tenths, "Deciles of", folded=True),
+        view.grid(ranking, measures, rows=rows, intervals=measures)
+        + view.grid_each(deciles, tenths, "Deciles of", folded=True),
     )
 
 

@@ -18,13 +18,17 @@ if TYPE_CHECKING:
     from cutline.recalibration import Recalibration
 
 
+_NOTABLE = 0.01  # of the Brier score
+
+
 def _worth(result: Recalibration) -> str:
     gain = result.changes[0].improvement if result.changes else None
     if gain is None or gain.value is None:
         return ""
     if gain.interval[0] > 0:
         return f"Recalibration improves {result.score}."
-    if gain.interval[1] < 0:
+    # Fitting any map costs a little, and the interval leaves out the noise of that fit.
+    if gain.interval[1] < -_NOTABLE * float(result.changes[0].before):
         return f"Recalibration makes {result.score} worse."
     return f"Recalibration is not shown to improve {result.score}."
 

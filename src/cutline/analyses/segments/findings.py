@@ -1,152 +1,68 @@
-"""Findings on groups and periods.
-
-Each sets a group against the whole table, and all share one allowance for false alarms, so that any number of
-alike groups raises a finding about one time in twenty. A group with few events raises only the one
-that has an exact test.
-"""
+"""Findings on groups and periods."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from cutline.analyses.calibration.compute import Calibration
-from cutline.analyses.segments.records import GroupModel, Segment
-from cutline.analyses.verdict.advice import advised_option
+from cutline.analyses.segments import faults
+from cutline.analyses.segments.faults import TESTS, Fault, bar_of
 from cutline.core import formatting
-from cutline.core.binomial import TRIVIAL, binomial_tails, correlated_tails
-from cutline.core.coverage import MATERIAL
-from cutline.core.estimate import Estimate, critical, two_sided
-from cutline.core.finding import Findings, Messages
+from cutline.core.binomial import binomial_tails
+from cutline.core.estimate import Estimate
+from cutline.core.finding import Claim, Findings, Messages
 from cutline.core.privacy import OTHER_GROUP
 from cutline.core.rows import MISSING_GROUP
-from cutline.core.words import amount, words_for
+from cutline.core.words import words_for
 
 if TYPE_CHECKING:
-    from cutline.result import Evaluation, ModelResult
+    from cutline.result import Evaluation
 
 
-TESTS = 6  # for each group and model; the two-sided test of calibration counts twice
-_WEAKER = 0.02  # in AUC
 _FOUR_FIFTHS = 0.8
+CLAIMS: dict[Callable[[Evaluation, str], Iterable[Fault]], str] = {
+    faults.losing_money: "loses money in",
+    faults.ranking_worse: "ranks worse in",
+    faults.misjudged: "misjudges the risk in",
+}
+"""What is said of a model for each kind of fault."""
 
 finding = Findings()
 
 
-def _groups(result: Evaluation) -> Iterator[tuple[str, Segment, str, GroupModel, ModelResult]]:
-    """Every ample group, by the name that a message gives it, with each model in it and overall."""
-    for column, groups in result.segments.items():
-        for group in groups:
-            for name, model in group.models.items() if len(groups) > 1 and group.ample else ():
-                yield f"{column} = {group.group}", group, name, model, result.models[name]
+def _gravest_first(found: Iterable[Fault]) -> list[Fault]:
+    return sorted(found, key=lambda fault: -fault.gravity)
 
 
-def _bar(result: Evaluation) -> float:
-    """How many standard errors one test needs."""
-    tests = TESTS * len(result.models) * sum(map(len, result.segments.values()))
-    return critical(1 - 2 * (1 - result.settings.confidence) / max(TESTS, tests))
-
-
-def _gap(own: Estimate, overall: Estimate, share: float, bar: float, scale: float = 1) -> float:
-    """The group's figure less the whole's, or 0 if chance could explain it.
-
-    A group's own variance is noisy, and smallest just when it is lucky, so the whole's is used if larger.
-    """
-    spread = max(own.variance * scale**2, overall.variance / share) * max(0.0, 1 - share)
-    gap = float(own) * scale - float(overall)
-    return gap if abs(gap) > bar * math.sqrt(spread) else 0.0
-
-
-def _partly_hidden(result: Evaluation, group: Segment) -> bool:
-    """Whether selection hid so many of a group's outcomes that the rest may rank worse, or look safer, for that."""
-    return bool(result.selected) and group.unlabelled > MATERIAL * group.events
-
-
-def _listed(found: dict[str, list[str]], claim: str) -> Messages:
-    for name, groups in found.items():
-        yield f"{name} {claim} {formatting.series(groups, 4)}."
+def _listed(result: Evaluation, kind: Callable[[Evaluation, str], Iterable[Fault]]) -> Messages:
+    for name in result.models:
+        if found := _gravest_first(kind(result, name)):
+            yield Claim(f"{name} {CLAIMS[kind]} {formatting.series(map(str, found), 4)}.", name)
 
 
 @finding("warning", "Consider a stricter cutoff or another price for that group.")
 def segment_loses_money(result: Evaluation) -> Messages:
     """The policy surely loses money in a group, while it earns over the whole table."""
-    found: dict[str, list[str]] = {}
-    bar = _bar(result)
-    for label, group, name, model, whole in _groups(result):
-        overall = option.policy if (option := advised_option(result, name)) else whole.policy
-        if model.policy and overall and float(overall.profit) > 0 > model.policy.profit.interval[1]:
-            share = group.weight / result.weight
-            if _gap(model.policy.profit, overall.profit, share, bar, 1 / share) < 0:
-                found.setdefault(name, []).append(f"{label}, at {amount(model.policy.profit)}")
-    yield from _listed(found, "loses money in")
+    return _listed(result, faults.losing_money)
 
 
-@finding("warning", "Look for inputs that the model lacks for that group.")
+@finding("warning", "Look for inputs that the model lacks there.")
 def segment_ranks_worse(result: Evaluation) -> Messages:
     """A group's AUC is surely below the mean within its column's other groups, by 0.02 or more."""
-    found: dict[str, list[str]] = {}
-    bar = _bar(result)
-    # The whole table's AUC also counts pairs from different groups, so it is no fair yardstick.
-    for column, groups in result.segments.items():
-        large = [group for group in groups if group.ample and not _partly_hidden(result, group)]
-        events = sum(group.events for group in large)
-        for name in result.models if len(large) > 1 else ():
-            aucs = [(group, group.events / events, group.models[name].ranking.roc_auc) for group in large]
-            mean = sum(share * float(auc) for _, share, auc in aucs)
-            typical = Estimate(mean, se=math.sqrt(sum(share**2 * auc.variance for _, share, auc in aucs)))
-            for group, share, auc in aucs:
-                behind = _gap(auc, typical, share, bar) / (1 - share)
-                if behind < -_WEAKER:
-                    against = (
-                        f"{formatting.decimal(auc.value)} against {formatting.decimal(float(auc) - behind)} in the rest"
-                    )
-                    found.setdefault(name, []).append(f"{column} = {group.group} (AUC {against})")
-    yield from _listed(found, "ranks worse in")
+    return _listed(result, faults.ranking_worse)
 
 
-@finding("warning", "Look for what the model misses about that group.")
+@finding("warning", "Look for what the model misses there.")
 def segment_miscalibrated(result: Evaluation) -> Messages:
-    """A group's probabilities are surely off by over 5% in the odds, and not as they are in the whole table."""
-    found: dict[str, list[str]] = {}
-    bar = _bar(result)
-    for column, groups in result.segments.items():
-        for group in groups if len(groups) > 1 else ():
-            for name, model in group.models.items():
-                own, whole, share = (
-                    model.calibration,
-                    result.models[name].calibration,
-                    group.events / (result.events or 1),
-                )
-                if _partly_hidden(result, group):
-                    continue
-                if own and column == result.settings.date and _within_the_cycle(result, group, own, bar):
-                    continue
-                if own and whole and (model.misjudged or (group.ample and _off(own, whole, share, bar))):
-                    predicted, observed = (formatting.percent(rate.value) for rate in (own.predicted, own.observed))
-                    told = f"{column} = {group.group} ({predicted} predicted, {observed} observed)"
-                    found.setdefault(name, []).append(told)
-    yield from _listed(found, "misjudges the risk in")
-
-
-def _within_the_cycle(result: Evaluation, period: Segment, own: Calibration, bar: float) -> bool:
-    """Whether the stated correlation allows for a period's rate."""
-    if not (correlation := result.settings.correlation):
-        return False
-    tails = correlated_tails(period.rows, period.rows * float(own.observed), float(own.predicted), correlation)
-    return 2 * min(tails) > two_sided(bar)
-
-
-def _off(own: Calibration, whole: Calibration, share: float, bar: float) -> bool:
-    gap = _gap(own.intercept, whole.intercept, share, bar)
-    surely = max(own.intercept.interval[0], -own.intercept.interval[1]) > TRIVIAL
-    return surely and abs(gap) > TRIVIAL and gap * float(own.intercept) > 0
+    """A group's probabilities are surely off by over 5% in the odds, unlike the table's, and beyond the economy."""
+    return _listed(result, faults.misjudged)
 
 
 @finding("info", "Find out what drives the gap. This is a measurement, not a legal verdict.")
 def approval_disparity(result: Evaluation) -> Messages:
     """A group's approval rate is surely below the reference group's, and under four fifths of it."""
-    words, bar = words_for(result.settings), _bar(result)
+    words, bar = words_for(result.settings), bar_of(result)
     for column in result.settings.by:
         reference = next(group for group in result.segments[column] if group.reference)
         for name in result.models:
@@ -159,10 +75,11 @@ def approval_disparity(result: Evaluation) -> Messages:
                 and _below(model.policy.approval_rate, base.approval_rate, bar)
             ]
             if low:
-                yield (
+                message = (
                     f"Under {name}, the {words.pass_rate} as a ratio to {column} = {reference.group} "
                     f"is low for {formatting.series(low, 4)}."
                 )
+                yield Claim(message, name)
 
 
 def _below(own: Estimate, other: Estimate, bar: float) -> bool:
@@ -171,17 +88,12 @@ def _below(own: Estimate, other: Estimate, bar: float) -> bool:
 
 @finding("warning", "Find out whether the population or the model's inputs changed.")
 def scores_shifted(result: Evaluation) -> Messages:
-    """A period's stability index is above both 0.1 and its critical value."""
+    """The stability index of a period with 100 rows or more is above both 0.1 and its critical value."""
     for name in result.models:
-        shifted = [
-            (p.group, found.psi)
-            for p in result.periods
-            if p.ample_scores and (found := p.models[name].stability) and found.shifted
-        ]
-        if shifted:
+        if shifted := _gravest_first(faults.shifted(result, name)):
             reference = next(period.group for period in result.periods if period.reference)
-            listed = formatting.series((f"{period} (PSI {psi:.2f})" for period, psi in shifted), 4)
-            yield f"The scores of {name} have shifted since {reference} in {listed}."
+            listed = formatting.series((f"{fault.group} ({fault.figures})" for fault in shifted), 4)
+            yield Claim(f"The scores of {name} differ from those of {reference} in {listed}.", name)
 
 
 @finding(

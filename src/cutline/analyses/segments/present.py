@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from cutline.analyses.counts.real_counts import cell_columns
 from cutline.analyses.decision.present import policy_row
-from cutline.analyses.segments import charts
+from cutline.analyses.segments import charts, faults
+from cutline.analyses.segments.findings import CLAIMS
 from cutline.analyses.segments.records import Segment
+from cutline.analyses.stability.compute import ENOUGH_SCORES
 from cutline.analyses.verdict.advice import advised_option
 from cutline.core import formatting
 from cutline.core.words import the_score
 from cutline.render.columns import COUNT, DECIMAL, FINE_DECIMAL, MONEY_GAIN, NUMBER, PERCENT_GAIN, TEXT
 from cutline.render.palette import shortened
-from cutline.render.section import Grid, Presentation, Row, Rows, Section, Table, table
+from cutline.render.section import Concern, Grid, Presentation, Row, Rows, Section, Table, table
 from cutline.render.view import PAGE_ROWS, View
 
 if TYPE_CHECKING:
@@ -82,6 +84,7 @@ def _rows(column: str, groups: tuple[Segment, ...]) -> Rows:
                 row |= {"approval_ratio": model.approval_ratio, "profit_gain": model.profit_gain}
             if model.stability:
                 row |= {key: getattr(model.stability, key) for key in ("psi", "critical_value", "shifted")}
+                row["shifted"] = row["shifted"] if group.enough_for_stability else None
                 row["approval_change"] = model.approval_change
             yield row
 
@@ -105,10 +108,37 @@ def _the_groups(view: View, groups: Sequence[Segment]) -> str:
 def _the_periods(view: View, periods: Sequence[Segment]) -> str:
     reference, name = next(period.group for period in periods if period.reference), view.labels[view.lead]
     reference = "the baseline" if view.settings.monitored else reference
-    shifted = [p.group for p in periods if (found := p.models[view.lead].stability) and found.shifted]
-    if shifted:
+    if shifted := [fault.group for fault in faults.shifted(view.result, view.lead)]:
         return f"Against {reference}, the scores of {name} shifted in {formatting.series(shifted)}."
-    return f"Against {reference}, no period shows a shift in the scores of {name} beyond its noise."
+    if sum(period.enough_for_stability for period in periods) < 2:
+        return f"Too few periods have the {ENOUGH_SCORES} rows that it takes to test the scores for a shift."
+    return f"Against {reference}, no period shows a notable shift in the scores of {name}."
+
+
+def _concerns(view: View, name: str, column: str) -> dict[str, Concern]:
+    """The gravest fault of each group that has one."""
+    result, label = view.result, view.labels[name]
+    found = [(fault, f"{label} {claim} {fault}.") for kind, claim in CLAIMS.items() for fault in kind(result, name)]
+    for fault in faults.misjudged(result, name, by_the_economy=True):
+        said = f"The risk was not as {label} predicted in {fault}, but the economy could explain that."
+        found.append((fault._replace(gravity=fault.gravity / 10), said))
+    found += [(fault, f"The scores of {label} shifted in {fault}.") for fault in faults.shifted(result, name)]
+    own = sorted((each for each in found if each[0].column == column), key=lambda each: each[0].gravity)
+    return {fault.group: Concern(said, fault.gravity) for fault, said in own}
+
+
+def _kept(view: View, column: str, preferred: Sequence[Segment]) -> list[Segment]:
+    """As many groups as there is room for: those with a concern, and then the preferred ones."""
+    concerns = _concerns(view, view.lead, column)
+    worst = [group for group in view.result.segments[column] if group.group in concerns]
+    worst.sort(key=lambda group: -concerns[group.group].gravity)
+    return [*worst, *(group for group in preferred if group.group not in concerns)][: view.room(PAGE_ROWS)]
+
+
+def _marked(row: Row, concerns: Mapping[str, Concern]) -> Row:
+    concern = concerns.get(row["group"])
+    small = {"group": f"{row['group']} ~", "tone": "" if concern else "aside"} if row["small"] else {}
+    return row | small | {"concern": concern}
 
 
 def _under(view: View, name: str) -> str:
@@ -126,15 +156,17 @@ def _grids(view: View, of: Table, column: str, shown: Sequence[Segment], last: S
     """The main grid of each model, the leading one first, and then each model's groups against the reference."""
     labels, every = {group.group for group in shown}, view.result.segments[column]
     rows = [row for row in view.rows(of) if row["column"] == column and row["group"] in labels]
-    rows = [row | {"group": f"{row['group']} ~", "tone": "aside"} if row["small"] else row for row in rows]
-    note += " A ~ marks too few events or non-events to judge." if any(group.small for group in shown) else ""
+    note += " A ~ marks too few outcomes to judge by." if any(group.small for group in shown) else ""
     most = max(1, 3 // len(view.result.segments))
     keys = ["group", "rows", "unlabelled", "roc_auc", "predicted", "observed", "approval_rate", *last]
     grids: list[Grid] = []
     for name in view.foremost(most):
         at = _under(view, name)
-        own, title = [row for row in rows if row["model"] == name], f"{view.labels[name]}{at} by {shortened(column)}"
-        grids += view.grid(of, keys, rows=own, title=title, note=note.strip(), folded=bool(grids))
+        concerns, title = _concerns(view, name, column), f"{view.labels[name]}{at} by {shortened(column)}"
+        own = [_marked(row, concerns) for row in rows if row["model"] == name]
+        marks = f"{note} A ! marks one that stands out beyond noise." if concerns else note
+        grids += view.grid(of, keys, rows=own, title=title, note=marks.strip(), folded=bool(grids))
+    rows = [_marked(row, {}) for row in rows]
     reference = shortened(next(group.group for group in every if group.reference))
     sure = ("approval_ratio", "observed_over_expected")
     more = [
@@ -154,10 +186,9 @@ def _groups(view: View, result: Evaluation) -> Iterator[Section]:
     left_out = [shortened(name) for name in result.settings.by[len(columns) :]]
     for column in columns:
         groups = result.segments[column]
-        shown = charts.largest(groups, view.room(PAGE_ROWS))
-        note = (
-            f"The {len(shown)} largest of {formatting.count(len(groups))} groups." if len(shown) < len(groups) else ""
-        )
+        shown = _kept(view, column, sorted(groups, key=lambda group: -group.weight))
+        note = f"{len(shown)} of {formatting.count(len(groups))} groups: the largest, and any at fault."
+        note = note if len(shown) < len(groups) else ""
         grids = _grids(view, segments, column, shown, ["bad_rate", "profit"], note)
         last = left_out and column == columns[-1]
         yield Section(
@@ -172,8 +203,8 @@ def _groups(view: View, result: Evaluation) -> Iterator[Section]:
 
 def _periods(view: View, result: Evaluation) -> Iterator[Section]:
     if column := result.settings.date:
-        shown = result.periods[::-1][: view.room(PAGE_ROWS)]
-        note = f"The latest {len(shown)} periods." if len(shown) < len(result.periods) else ""
+        shown = _kept(view, column, result.periods[::-1])
+        note = f"{len(shown)} periods: the latest, and any at fault." if len(shown) < len(result.periods) else ""
         grids = _grids(view, periods, column, shown, ["psi", "shifted", "profit"], note)
         lead = _the_periods(view, result.periods) if len(shown) > 1 else "All the rows fall in one period."
         yield Section("Over time", lead, view.draw(charts.periods, charts.period_stability), grids, summary=grids[:1])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from cutline.analyses.measured import Measured
-from cutline.analyses.stability.compute import Stability
+from cutline.analyses.stability.compute import ENOUGH_SCORES, Stability
 from cutline.core.estimate import Estimate
 from cutline.core.frozen import FrozenMappings
 from cutline.core.policy import Policy
@@ -71,6 +71,11 @@ class Segment(FrozenMappings):
     def ample(self) -> bool:
         """Whether it has enough events and non-events for the tests that take figures as normal."""
         return min(self.events, self.rows - self.events) >= AMPLE
+
+    @property
+    def enough_for_stability(self) -> bool:
+        """Whether it has enough scores to fill the bins of the stability index."""
+        return self.rows + self.unlabelled >= ENOUGH_SCORES
 
     @property
     def ample_scores(self) -> bool:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -11,9 +12,11 @@ import numpy as np
 
 from cutline.analyses.base import Analysis, Fields, Run
 from cutline.analyses.options.records import RICHER, Kind, counterpart
+from cutline.analyses.sensitivity.sure_lead import sure_rival
 from cutline.core import formatting
 from cutline.core.arrays import ratio
 from cutline.core.confusion_matrix import ConfusionMatrix
+from cutline.core.estimate import Estimate
 from cutline.core.finding import Findings, Messages
 from cutline.core.frozen import FrozenMappings
 from cutline.core.metric import PROFIT
@@ -22,6 +25,7 @@ from cutline.core.rule import EveryoneRule
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.sums import ClassSums
+from cutline.core.words import gain
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -43,8 +47,11 @@ class Outcome:
 class Scenario(FrozenMappings):
     ratio: float
     winner: str | None
-    """None in a tie."""
+    """The model that earns most on these rows, by however little. None in a tie."""
     models: Mapping[str, Outcome]
+    rival: str | None = field(default=None, metadata={"omit_none": True})
+    """A model that surely earns more than the recommended one."""
+    rival_gain: Estimate | None = field(default=None, metadata={"omit_none": True})
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,13 @@ class Sensitivity:
     """The loss on a missed event over the loss on a false alarm, as the payoff has it."""
     scenarios: tuple[Scenario, ...]
     switches: tuple[Switch, ...]
-    """The ratios at which the winner changes."""
+    """The ratios at which the winner on these rows changes. Only a scenario's `rival` is tested."""
+
+    @property
+    def nearest_rival(self) -> Scenario | None:
+        """Of the scenarios with a rival, the one that the smallest factor on the payoff's ratio would reach."""
+        found = [scenario for scenario in self.scenarios if scenario.rival]
+        return min(found, key=lambda scenario: abs(math.log(scenario.ratio / (self.ratio or 1))), default=None)
 
     @property
     def nearest_switch(self) -> Switch | None:
@@ -73,22 +86,11 @@ def loss_to_gain(whole: ClassSums, settings: Settings) -> float | None:
     """The payoff's ratio or, where rows differ in theirs, that of the mean stakes."""
     if settings.payoff is None:
         return None
-    loss, gain = settings.payoff.stakes or (
+    loss, margin = settings.payoff.stakes or (
         sign * ratio(sums.total(*sums.valuation.saved(sums.event)), sums.weight)
         for sums, sign in ((whole.events, 1), (whole.others, -1))
     )
-    return float(loss / gain) if loss > 0 and gain > 0 else None
-
-
-def measure_sensitivity(assumed: float, outcomes: Callable[[float], Mapping[str, Outcome]]) -> Sensitivity:
-    """Try multiples of the `assumed` ratio; `outcomes` gives each feasible model's policy at one multiple.
-
-    Between two of them profits are taken as straight lines, which is exact for fixed cutoffs.
-    """
-    found = {assumed * factor: outcomes(factor) for factor in FACTORS}
-    profits = {at: {name: outcome.profit for name, outcome in models.items()} for at, models in found.items()}
-    scenarios = tuple(Scenario(ratio=at, winner=_winner(profits[at]), models=models) for at, models in found.items())
-    return Sensitivity(ratio=assumed, scenarios=scenarios, switches=_switches(profits))
+    return float(loss / margin) if loss > 0 and margin > 0 else None
 
 
 def fixed_switches(tables: Mapping[str, ConfusionMatrix], assumed: float) -> tuple[Switch, ...]:
@@ -109,7 +111,7 @@ def _winner(profits: Mapping[str, float]) -> str | None:
 
 
 def _switches(profits: Mapping[float, Mapping[str, float]]) -> tuple[Switch, ...]:
-    """Where the top line changes, given each model's profit at some ascending ratios."""
+    """Where the top line changes, given each model's profit at some ascending ratios and straight lines between."""
     ratios = np.array(list(profits))
     names = [name for name in profits[ratios[0]] if all(name in at for at in profits.values())]
     lines = {name: np.array([at[name] for at in profits.values()]) for name in names}
@@ -154,26 +156,60 @@ def _for_table(run: Run) -> Fields:
     if assumed is None or not choices:
         return {}
 
-    def outcome(name: str, choice: Choice, factor: float) -> Outcome:
-        model, advised = run.models[name], run.advised.get(name)
-        valuation, cutoff = model.tally.valuation.with_losses(factor), _cutoff(run, name, choice)
-        if choice is model.chosen and settings.objective is PROFIT and factor != 1:
-            assert model.search is not None
-            goal = Goal(PROFIT, settings.bounds, valuation, model.search.goal.rationed)
-            search = CutoffSearch(model.search.tally, goal, blocks=400)
-            choice = search.choice(settings.seed, draws=50)
-            cutoff = model.rule_at(choice.threshold).cutoff
-        table = choice.table.valued(valuation)
-        profit = table.counts.profit - choice.optimism_in(PROFIT) - (advised.cost if advised else 0)
-        return Outcome(
-            cutoff=cutoff, approval_rate=float(table.counts.passed / table.counts.scored), profit=float(profit)
-        )
-
-    found = measure_sensitivity(assumed, lambda factor: {name: outcome(name, c, factor) for name, c in choices.items()})
+    scenarios = tuple(_scenario(run, choices, assumed, factor) for factor in FACTORS)
+    profits = {each.ratio: {name: own.profit for name, own in each.models.items()} for each in scenarios}
+    found = Sensitivity(ratio=assumed, scenarios=scenarios, switches=_switches(profits))
     if not any(choice.optimism for choice in choices.values()):
         tables = {name: choice.table for name, choice in choices.items()}
         found = replace(found, switches=fixed_switches(tables, assumed))
     return {"sensitivity": found}
+
+
+def _scenario(run: Run, followed: Mapping[str, Choice], assumed: float, factor: float) -> Scenario:
+    choices, outcomes = {}, {}
+    for name, own in followed.items():
+        choices[name], cutoff = _at_other_losses(run, name, own, factor)
+        counts, advised = choices[name].table.counts, run.advised.get(name)
+        profit = choices[name].honest(PROFIT) - (advised.cost if advised else 0)
+        outcomes[name] = Outcome(cutoff, float(counts.passed / counts.scored), float(profit))
+    found = Scenario(assumed * factor, _winner({name: each.profit for name, each in outcomes.items()}), outcomes)
+    decision = next((option for option in run.options if option.name == run.decision), None)
+    # A richer rule is not tuned again, so a lead over it tells little. At the payoff itself the options were weighed.
+    if factor == 1 or decision is None or decision.kind in RICHER or decision.model not in choices:
+        return found
+    sure = sure_rival(decision.model, choices, run.champion.settings.confidence, payoffs=len(FACTORS) - 1)
+    return replace(found, rival=sure[0], rival_gain=sure[1]) if sure else found
+
+
+def _at_other_losses(run: Run, name: str, choice: Choice, factor: float) -> tuple[Choice, float | None]:
+    """A model's policy and its cutoff, which is chosen again if it was chosen for profit."""
+    model, settings, cutoff = run.models[name], run.settings, _cutoff(run, name, choice)
+    # A confusion matrix carries the weights that restate it for the size of the first.
+    valuation = replace(model.tally.valuation.with_losses(factor), class_weights=choice.table.valuation.class_weights)
+    if choice is model.chosen and model.search and settings.objective is PROFIT and factor != 1:
+        goal = Goal(PROFIT, settings.bounds, valuation, model.search.goal.rationed)
+        choice = CutoffSearch(model.search.tally, goal, blocks=400).choice(settings.seed, draws=50)
+        cutoff = model.rule_at(choice.threshold).cutoff
+    return replace(choice, table=choice.table.valued(valuation)), cutoff
+
+
+def the_rival(result: Evaluation, scenario: Scenario) -> str:
+    if not (scenario.rival and scenario.rival_gain):
+        return ""
+    return (
+        f"At a loss-to-gain ratio of {formatting.significant(scenario.ratio)}, {result.name_of(scenario.rival)} "
+        f"surely earns more than {result.name_of(result.lead)}, by {gain(scenario.rival_gain)}."
+    )
+
+
+def the_switch(result: Evaluation) -> str:
+    """Between confusion matrices that is plain arithmetic on the counts that were given."""
+    if result.scored or not (result.sensitivity and (switch := result.sensitivity.nearest_switch)):
+        return ""
+    return (
+        f"On these counts {result.name_of(switch.below)} earns more below a loss-to-gain ratio of "
+        f"{formatting.significant(switch.ratio)}, and {result.name_of(switch.above)} above it."
+    )
 
 
 finding = Findings()
@@ -181,19 +217,12 @@ finding = Findings()
 
 @finding("info", "Check the payoff's loss-to-gain ratio against that one.")
 def winner_depends_on_payoff(result: Evaluation) -> Messages:
-    """Another model would earn most at another ratio of loss to gain."""
-    found = result.sensitivity
-    if found is None or (switch := found.nearest_switch) is None:
-        return
-    if result.chosen and result.chosen.kind in RICHER:  # such rules are not tuned again, so the lead tells little
-        return
-    others = [formatting.significant(other.ratio) for other in found.switches if other is not switch]
-    again = f" It also changes at {formatting.series(others)}." if others else ""
-    assumed = f" The payoff's ratio is {formatting.significant(found.ratio)}." if found.ratio else ""
-    yield (
-        f"The winner changes at a loss-to-gain ratio of {formatting.significant(switch.ratio)}: "
-        f"{result.name_of(switch.below)} earns more below it, and {result.name_of(switch.above)} above.{again}{assumed}"
-    )
+    """Another model surely earns more at another ratio of loss to gain, or another matrix does on its counts."""
+    if found := result.sensitivity:
+        said = the_rival(result, scenario) if (scenario := found.nearest_rival) else the_switch(result)
+        assumed = f" The payoff's ratio is {formatting.significant(found.ratio)}." if found.ratio else ""
+        if said:
+            yield said + assumed
 
 
 SENSITIVITY = Analysis("sensitivity", for_table=_for_table, findings=finding)

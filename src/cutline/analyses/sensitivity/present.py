@@ -2,26 +2,38 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from cutline.analyses.decision.findings import sizes_differ
+from cutline.analyses.options.records import RICHER
 from cutline.analyses.sensitivity import charts
+from cutline.analyses.sensitivity.compute import the_rival, the_switch
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
-from cutline.render.columns import NUMBER, TEXT
-from cutline.render.section import Presentation, Rows, Section, table
+from cutline.render.columns import MONEY_GAIN, NUMBER, TEXT
+from cutline.render.section import Concern, Presentation, Row, Rows, Section, table
 from cutline.render.view import View
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
 
 
-@table("a payoff under which both kinds of mistake cost", ratio=NUMBER.headed("loss-to-gain ratio"), winner=TEXT)
+@table(
+    "a payoff under which both kinds of mistake cost",
+    ratio=NUMBER.headed("loss-to-gain ratio"),
+    winner=TEXT,
+    rival=TEXT.headed("surely better"),
+    rival_gain=MONEY_GAIN.headed("by"),
+)
 def sensitivity(result: Evaluation) -> Rows:
-    """Each model's cutoff and profit, and the winner, at other ratios of loss to gain."""
+    """Each model's cutoff and profit at other ratios of loss to gain, who leads on these rows, and any sure rival."""
     for scenario in result.sensitivity.scenarios if result.sensitivity else ():
         for name, outcome in scenario.models.items():
-            yield {"ratio": scenario.ratio, "model": name, **vars(outcome), "winner": scenario.winner == name}
+            row: Row = {"ratio": scenario.ratio, "model": name, **vars(outcome), "winner": scenario.winner == name}
+            beaten = scenario.rival and name == result.lead
+            yield row | ({"rival": scenario.rival, "rival_gain": scenario.rival_gain} if beaten else {})
 
 
 def _lead(view: View, result: Evaluation) -> str:
@@ -31,16 +43,38 @@ def _lead(view: View, result: Evaluation) -> str:
     ratio, (first, *_, last) = found.ratio, found.scenarios
     assumed = f"The payoff puts the loss on a miss at {formatting.significant(ratio)} times that on a false alarm."
     between = f"from {formatting.significant(first.ratio, 2)} to {formatting.significant(last.ratio, 2)}"
-    if near := found.nearest_switch:
-        below, above = view.labels[near.below], view.labels[near.above]
-        return f"{assumed} The lead passes from {below} to {above} at a ratio of {formatting.significant(near.ratio)}."
-    if len(first.models) > 1:
+    if not result.scored and len(first.models) > 1:
         winner = next((scenario.winner for scenario in found.scenarios if scenario.winner), None)
-        holds = f"No model overtakes {view.labels[winner]}" if winner else "The models tie"
-        return f"{assumed} {holds} at ratios {between}."
-    profits = [formatting.money(outcome.profit) for scenario in (first, last) for outcome in scenario.models.values()]
-    whose = f"the profit of {view.labels[next(iter(first.models))]}" if len(result.models) > 1 else "profit"
-    return f"{assumed} As that goes {between}, {whose} goes from {' to '.join(profits)}."
+        holds = f"On these counts no table overtakes {view.labels[winner]}" if winner else "The tables tie"
+        return f"{assumed} {the_switch(result) or f'{holds} at ratios {between}.'}"
+    name = _followed(view, result)
+    profits = " to ".join(formatting.money(scenario.models[name].profit) for scenario in (first, last))
+    whose = f"the profit of {view.labels[name]}" if len(result.models) > 1 else "profit"
+    said = f"{assumed} As that goes {between}, {whose} goes from {profits}."
+    chosen = result.chosen
+    tested = len(first.models) > 1 and chosen and chosen.model and chosen.kind not in RICHER
+    return (
+        f"{said} At none of them is another model shown to earn more." if tested and not found.nearest_rival else said
+    )
+
+
+def _followed(view: View, result: Evaluation) -> str:
+    """The recommended model, unless its profit could not be worked out."""
+    names = list(result.sensitivity.scenarios[0].models) if result.sensitivity else []
+    return view.lead if view.lead in names else names[0]
+
+
+def _rows(view: View, result: Evaluation) -> list[Row]:
+    """One model's line at each ratio or, among confusion matrices, the leader's."""
+    found, name, rows = result.sensitivity, _followed(view, result), []
+    scenarios = {scenario.ratio: scenario for scenario in found.scenarios} if found else {}
+    for row in sensitivity.rows(result):
+        if row["model"] == name if result.scored else row["winner"]:
+            factor = row["ratio"] / ((found and found.ratio) or 1)
+            if said := the_rival(result, scenarios[row["ratio"]]):
+                row["concern"] = Concern(said, gravity=-abs(math.log(factor)))
+            rows.append(row | {"tone": "chosen" if factor == 1 else ""})
+    return rows
 
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
@@ -48,8 +82,6 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     if not (found and found.scenarios and result.both_classes):
         return
     several = len(found.scenarios[0].models) > 1
-    leaders = [row for row in sensitivity.rows(result) if row["winner"]]
-    rows = [row | {"tone": "chosen" if row["ratio"] == found.ratio else ""} for row in leaders]
     chosen = result.chosen
     richer = bool(chosen and chosen.model and not chosen.one_cutoff)
     keys = [
@@ -58,15 +90,22 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
         *["cutoff"] * (bool(result.scored) and not richer),
         "approval_rate",
         "profit",
+        "rival",
+        "rival_gain",
     ]
     fixed = richer or (settings.cutoff and not (chosen and chosen.kind == "cutoff")) or settings.objective is not PROFIT
     title = (
-        f"The leader at each ratio, with {'rules' if richer else 'cutoffs'} as they stand"
+        f"At each ratio, with {'rules' if richer else 'cutoffs'} as they stand"
         if fixed
         else "The best policy at each ratio"
     )
-    note = "A lead here is not tested: it may be smaller than the noise." if several else ""
-    grids = view.grid(sensitivity, keys, rows=rows, title=title)
+    note = "The gaps in the chart may be smaller than the noise." if several else ""
+    note += (
+        f" Profits are for {formatting.count(result.weight)} rows, as in the first table."
+        if sizes_differ(result)
+        else ""
+    )
+    grids = view.grid(sensitivity, keys, rows=_rows(view, result), intervals=["rival_gain"], title=title)
     yield Section("Other payoffs", _lead(view, result), view.draw(charts.sensitivity), grids, note)
 
 

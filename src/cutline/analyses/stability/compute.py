@@ -15,6 +15,8 @@ from cutline.core.tally import Tally
 from cutline.core.valuation import ONE
 
 NOTABLE_PSI = 0.1
+ENOUGH_SCORES = 100
+"""For a period to be tested. With fewer, empty bins make the index far noisier than its critical value allows."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.calibration.diagnosis import SELECTION
 from cutline.analyses.unlabelled.wording import passed_by
 from cutline.core import formatting
-from cutline.core.finding import Findings, Messages
+from cutline.core.finding import Claim, Findings, Messages
 from cutline.core.words import the_limit, the_score, words_for
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def calibration_under_selection(result: Evaluation) -> Messages:
     """Probabilities look wrong on rows that were selected by something else as well, which can itself cause that."""
     for name, model in result.models.items():
         if model.risk_levels and model.risk_levels.conclusion.cause == SELECTION:
-            yield f"{name}: {model.risk_levels.conclusion.message}"
+            yield Claim(f"{name}: {model.risk_levels.conclusion.message}", name)
 
 
 @finding("warning", "Leave room under the limit, or learn the outcomes of a random share of those rows.")

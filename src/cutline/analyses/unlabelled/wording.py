@@ -24,6 +24,11 @@ def the_range(result: Evaluation, name: str, unseen: UnseenRange) -> str:
 
 
 def what_is_unseen(result: Evaluation, name: str) -> str:
+    return " ".join(unseen_ranges(result, name))
+
+
+def unseen_ranges(result: Evaluation, name: str) -> list[str]:
+    """A sentence for each."""
     found, words, said = result.models[name].missing_outcomes, words_for(result.settings), []
     for unseen in found.unseen if found else ():
         few = f"only {formatting.count(unseen.labelled)}" if unseen.labelled else "none"
@@ -37,7 +42,7 @@ def what_is_unseen(result: Evaluation, name: str) -> str:
             f"Of the {formatting.plural(unseen.rows, 'row')} {the_range(result, name, unseen)}, {few} "
             f"{'have' if unseen.labelled > 1 else 'has'} an outcome, so {unknown}."
         )
-    return " ".join(said)
+    return said
 
 
 def passed_by(result: Evaluation, name: str, policy: Policy | None) -> PassedUnlabelled | None:

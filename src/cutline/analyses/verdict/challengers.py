@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,11 +10,14 @@ from cutline.analyses.comparison.compute import Comparison
 from cutline.analyses.comparison.verdicts import CANNOT_TELL, INFEASIBLE, WORSE
 from cutline.analyses.options import wording
 from cutline.analyses.options.records import RICHER
+from cutline.analyses.ranking.wording import the_ranking_gain
 from cutline.analyses.unlabelled.comparison import Selection
 from cutline.analyses.verdict.advice import closest_comparison
 from cutline.core import formatting
-from cutline.core.metric import find_metric
-from cutline.core.words import gain, the_score, words_for
+from cutline.core.estimate import Estimate
+from cutline.core.metric import PROFIT, find_metric
+from cutline.core.sentences import Rank, Sentence
+from cutline.core.words import the_score, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -22,7 +26,7 @@ if TYPE_CHECKING:
 def the_gain(result: Evaluation, comparison: Comparison) -> str:
     """The challenger's gain, with its measure named unless that is money."""
     if comparison.measure == "roc_auc":
-        return f"{gain(comparison.gain, formatting.decimal)} in AUC"
+        return the_ranking_gain(result.settings, comparison.gain)
     return wording.the_gain(result, comparison.gain)
 
 
@@ -31,32 +35,40 @@ def ranks_better(comparison: Comparison) -> bool:
     return comparison.roc_auc_gain.interval[0] > 0 and not narrowed
 
 
-def on_the_challengers(result: Evaluation, *, opening: bool = True) -> str:
+def on_the_challengers(result: Evaluation, *, opening: bool = True) -> list[Sentence]:
     """Why the champion stays, as the `opening` of the verdict or as an aside. With no objective, also why it goes."""
     if not result.comparisons:
-        return ""
+        return []
     champion = result.comparisons[0].champion
     if result.recommended != champion:
-        won = next(c for c in result.comparisons if c.challenger == result.recommended)
-        if result.settings.objective:
-            return ""
-        if (policy := result.models[champion].policy) and not policy.feasible:
-            at = the_score(result.settings, champion, policy.cutoff)
-            return f"Switch to {won.challenger}: it meets the limits, and {champion} at {at} does not."
-        return f"Switch to {won.challenger}. Its gain over {champion} is {the_gain(result, won)}."
+        return [] if result.settings.objective else [Sentence(_the_switch(result, champion), Rank.ACTION)]
     standings = [_against_the_decision(result, c) for c in result.comparisons]
     rival = closest_comparison(replace(result, comparisons=tuple(standings)))
     if rival and rival.verdict == CANNOT_TELL:
-        return f"Keep {champion} for now. " * opening + _undecided(result, rival, "it" if opening else champion)
+        who = f"{rival.challenger} is not" if len(standings) == 1 else "no challenger is"
+        better = {"profit": "earn more", "roc_auc": "rank better"}.get(rival.measure, "do better")
+        keep = f"Keep {champion} for now: {who} shown to {better}." if opening else ""
+        return [Sentence(keep, Rank.ACTION), Sentence(_undecided(result, rival, champion), Rank.GROUNDS)]
     worse = [f"{c.challenger} does worse, at {the_gain(result, c)}" for c in standings if c.verdict == WORSE]
     barred = [
         f"{c.challenger} {'is not shown to' if result.selected else 'does not'} meet the limits"
         for c in standings
         if c.verdict == INFEASIBLE
     ]
-    if len(standings) > 2:
-        return f"Keep {champion}: no challenger does as well." if opening else "No challenger does as well."
-    return f"Keep {champion}: " * opening + f"{'; '.join(worse + barred)}."
+    reasons = "; ".join(worse + barred)
+    if not opening:
+        return [Sentence("No challenger does as well." if len(standings) > 2 else f"{reasons}.", Rank.GROUNDS)]
+    return [
+        Sentence(f"Keep {champion}: {'no challenger does as well' if len(standings) > 1 else reasons}.", Rank.ACTION)
+    ]
+
+
+def _the_switch(result: Evaluation, champion: str) -> str:
+    won = next(c for c in result.comparisons if c.challenger == result.recommended)
+    if (policy := result.models[champion].policy) and not policy.feasible:
+        at = the_score(result.settings, champion, policy.cutoff)
+        return f"Switch to {won.challenger}: it meets the limits, and {champion} at {at} does not."
+    return f"Switch to {won.challenger}: its gain over {champion} is {the_gain(result, won)}."
 
 
 def _against_the_decision(result: Evaluation, c: Comparison) -> Comparison:
@@ -85,15 +97,15 @@ def _undecided(result: Evaluation, c: Comparison, champion: str) -> str:
         return richer
     lead = f"The data cannot tell {champion} from {c.challenger}, whose gain is"
     if c.measure == "profit" and ranks_better(c):
-        better = formatting.signed(formatting.decimal)(c.roc_auc_gain.value)
-        lead = f"{c.challenger} ranks better (AUC {better}), but that is not shown to be worth any money: its gain is"
+        better = the_ranking_gain(result.settings, Estimate(c.roc_auc_gain.value))
+        lead = f"{c.challenger} ranks better ({better}), but its gain in money is"
     allowance = ""
     if c.gain.p_value < 1 - result.settings.confidence:
         many = (
             f"{len(result.options)} options" if result.settings.objective else f"{len(result.comparisons)} challengers"
         )
         allowance = f", which could be luck among {many}"
-    return f"{lead} {the_gain(result, c)}{allowance}.{_settling(c, result.rows)}"
+    return f"{lead} {the_gain(result, c)}{allowance}. {what_is_ruled_out(result, c)}".strip()
 
 
 def _under_a_richer_rule(result: Evaluation, c: Comparison) -> str:
@@ -123,9 +135,17 @@ def _withheld(result: Evaluation, c: Comparison, selection: Selection) -> str:
     return f"{lead} the rows with none that the two decide differently could reverse that."
 
 
-def _settling(comparison: Comparison, rows: float) -> str:
-    if comparison.rows_needed is None:
+def what_is_ruled_out(result: Evaluation, c: Comparison) -> str:
+    """How much a challenger that cannot be told from the champion could still be better."""
+    objective = result.settings.objective
+    lower_wins = c.measure != "roc_auc" and objective is not None and objective.higher_is_better is False
+    most = -c.gain.interval[0] if lower_wins else c.gain.interval[1]
+    if c.selection or not 0 < most < math.inf:  # rows whose outcomes selection hid could hold any gain
         return ""
-    if comparison.rows_needed > 1000 * rows:
-        return " Not even a thousand times the rows would settle a gap this small."
-    return f" About {formatting.rough_count(comparison.rows_needed)} rows could settle it."
+    if c.measure == "roc_auc" or objective is None:
+        size = the_ranking_gain(result.settings, Estimate(most)).removeprefix("+")
+    else:
+        size = formatting.difference(formatting.style_of(objective))(most)
+    profit = float(result.chosen.honest_profit) if result.chosen and objective is PROFIT else 0
+    share = f", or {formatting.percent(most / profit)} of the profit" if most < profit else ""
+    return f"These rows rule out a gain of more than {size}{share}."

@@ -1,13 +1,12 @@
-"""The conclusion, in a few sentences: what to change, the rule, and what that should earn."""
+"""The conclusion, in three sentences: what to change, the rule, and what that should earn. Then its grounds."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis
-from cutline.analyses.grades.wording import tested_models, the_back_test
-from cutline.analyses.holdout.wording import the_confirmation
+from cutline.analyses.grades.wording import back_test_sentences, tested_models
+from cutline.analyses.holdout.wording import the_confirmation, the_grounds
 from cutline.analyses.options.records import BASELINES, Option, counterpart
 from cutline.analyses.options.wording import (
     advantage,
@@ -19,14 +18,15 @@ from cutline.analyses.options.wording import (
 )
 from cutline.analyses.predictions.compute import only_predictions
 from cutline.analyses.predictions.wording import on_predictions
-from cutline.analyses.unlabelled.wording import passed_by, what_is_passed, what_is_unseen
+from cutline.analyses.ranking.wording import the_ranking
+from cutline.analyses.unlabelled.wording import passed_by, unseen_ranges, what_is_passed
 from cutline.analyses.verdict.advice import closest_policy, nearest_model, stated_gain
-from cutline.analyses.verdict.challengers import on_the_challengers, ranks_better
-from cutline.analyses.verdict.effect import the_effect, the_rationing, the_worth
+from cutline.analyses.verdict.challengers import on_the_challengers
+from cutline.analyses.verdict.effect import the_effect, the_margin, the_rationing, the_worth
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
-from cutline.core.parsing import printable
 from cutline.core.rule import GroupRule
+from cutline.core.sentences import Rank, Sentence, verdict_of
 from cutline.core.words import lacks_only_assurance, standing, the_catch, the_limits, the_rule, the_score, words_for
 
 if TYPE_CHECKING:
@@ -46,45 +46,70 @@ _UNDERMINING = (
 
 
 def verdict(result: Evaluation) -> str:
+    return verdict_of(sentences(result))
+
+
+def sentences(result: Evaluation) -> list[Sentence]:
+    """All that there is to say in conclusion."""
     name, chosen = result.recommended, result.chosen
     if not result.both_classes:
         words = words_for(result.settings)
-        parts = [f"No model can be judged: these rows hold no {words.others if result.events else words.events}."]
-    elif name is None:
-        parts = [_infeasible(result)]
+        absent = words.others if result.events else words.events
+        said = [Sentence(f"No model can be judged: these rows hold no {absent}.", Rank.ACTION)]
     elif only_predictions(result.settings, result.models):
-        parts = on_predictions(result)
+        said = [Sentence(text, Rank.ACTION) for text in on_predictions(result)]
+    elif name is None:
+        said = _infeasible(result)
     elif chosen is None:
-        parts = [
-            the_back_test(result, each, each) for each in tested_models(result) if result.settings.grade or each == name
-        ]
-        parts += [on_the_challengers(result), _ranking(result, name), _without_outcomes(result, name)]
+        said = [*_back_tests(result, name), *on_the_challengers(result), *_ranking(result, name)]
+        said += _without_outcomes(result, name)
     elif not chosen.feasible:
-        parts = [_within_luck(result, chosen)]
+        said = _within_luck(result, chosen)
     else:
-        parts = [*_advice(result, chosen), _without_outcomes(result, name)]
-    confirmation = the_confirmation(result)
-    if result.confirmed == "no":
-        return after_doubts(result, [confirmation, "On the other rows the advice was this.", *parts])
-    return after_doubts(result, [*parts, confirmation])
+        said = [*_advice(result, chosen), *_without_outcomes(result, name)]
+    return [*doubts(result), *_with_the_holdout(result, said)]
 
 
-def after_doubts(result: Evaluation, sentences: Iterable[str]) -> str:
-    """The sentences, after the first finding that undermines them."""
-    doubts = [f"Check the set-up first. {f.message}" for f in result.findings if f.code in _UNDERMINING]
-    return printable(" ".join(filter(None, [*doubts[:1], *sentences])))
+def doubts(result: Evaluation) -> list[Sentence]:
+    """The first finding that undermines all the rest."""
+    found = [finding.message for finding in result.findings if finding.code in _UNDERMINING]
+    return [Sentence("Check the set-up first.", Rank.DOUBT), Sentence(found[0], Rank.DOUBT)] if found else []
 
 
-def _advice(result: Evaluation, chosen: Option) -> list[str]:
-    instruction = the_instruction(result, chosen)
+def _with_the_holdout(result: Evaluation, advice: list[Sentence]) -> list[Sentence]:
+    confirmation, grounds = the_confirmation(result), the_grounds(result)
+    if result.confirmed != "no":
+        rank = Rank.PROOF if result.confirmed else Rank.CAVEAT
+        return [Sentence(grounds, Rank.GROUNDS), *advice, Sentence(confirmation, rank)]
+    failed = " ".join(each.text for each in advice if each.text and each.rank <= Rank.EFFECT)
+    return [
+        Sentence(confirmation, Rank.ACTION),
+        Sentence(grounds, Rank.ACTION),
+        Sentence(f"On the other rows the advice was this. {failed}", Rank.GROUNDS),
+    ]
+
+
+def _back_tests(result: Evaluation, name: str) -> list[Sentence]:
+    tested = [each for each in tested_models(result) if result.settings.grade or each == name]
+    return [sentence for each in tested for sentence in back_test_sentences(result, each, each)]
+
+
+def _advice(result: Evaluation, chosen: Option) -> list[Sentence]:
+    instruction, effect = the_instruction(result, chosen), the_effect(result, chosen)
     rule = f"As given, {instruction}." if chosen.kind == "given" else f"{_capital(instruction)}."
-    effect = f"That {the_effect(result, chosen)}. {the_rationing(result, chosen)}".strip()
     change = _the_change(result, chosen)
-    change += _why_not_stay(result, chosen) * bool(change)
-    rivals = on_the_challengers(result, opening=not change) or _without_switching(result)
-    beside = _beside(result, chosen)
-    enough = one_cutoff_is_enough(result, chosen, brief=bool(change or beside or rivals))
-    return [change, rule, effect, beside, rivals, enough] if change else [rivals, rule, effect, beside, enough]
+    return [
+        Sentence(change, Rank.ACTION),
+        Sentence(_why_not_stay(result, chosen) if change else "", Rank.GROUNDS),
+        *on_the_challengers(result, opening=not change),
+        Sentence(rule, Rank.ACTION),
+        Sentence(f"That {effect}.", Rank.EFFECT, apart=f"The rule {effect}."),
+        Sentence(the_rationing(result, chosen), Rank.CAVEAT),
+        Sentence(_beside(result, chosen), Rank.CAVEAT if not change else Rank.GROUNDS),
+        Sentence(_without_switching(result), Rank.GROUNDS),
+        Sentence(one_cutoff_is_enough(result, chosen), Rank.GROUNDS),
+        Sentence(the_margin(result, chosen), Rank.DETAIL),
+    ]
 
 
 def _capital(text: str) -> str:
@@ -122,8 +147,8 @@ def _why_not_stay(result: Evaluation, chosen: Option) -> str:
     if top is None or advantage(result, top.gain) <= 0:
         return ""
     return (
-        f" That alone could be luck, but {top.name} surely gains {the_gain(result, top.gain)}, and this is the least "
-        "change that nothing surely beats."
+        f"That gain alone could be luck, but {top.name} surely gains {the_gain(result, top.gain)}, and this is the "
+        "least change that nothing surely beats."
     )
 
 
@@ -152,22 +177,12 @@ def _fault(result: Evaluation, today: Option, subject: str = "it") -> str:
 def _switch(result: Evaluation, chosen: Option, today: Option) -> str:
     champion, name = today.model or "", chosen.model or ""
     if result.models[champion].limits_unknowable:
-        return (
-            f"Only {name} meets the limits where enough outcomes are known. "
-            f"That does not show it to be better than {champion}."
-        )
+        return f"Only {name} meets the limits where outcomes are known, which does not show it to beat {champion}."
     lead = f"Switch to {name}" + ("" if chosen.one_cutoff else f", with {the_way(result, chosen, noun=True)}")
     if fault := _fault(result, today, champion):
         return f"{lead}: {fault}."
-    comparison = next(c for c in result.comparisons if c.challenger == name)
-    gain = stated_gain(result, chosen)
-    plain = chosen.kind == today.kind == "cutoff" and is_sure(result, gain)
-    worth = ": it ranks better and that is worth money" * (
-        plain and result.settings.objective is PROFIT and ranks_better(comparison)
-    )
-    return (
-        f"{lead}{worth}. Its gain over {champion}{' as given' * (today.kind == 'given')} is {the_gain(result, gain)}."
-    )
+    over = f"{champion} as given" if today.kind == "given" else champion
+    return f"{lead}: its gain over {over} is {the_gain(result, stated_gain(result, chosen))}."
 
 
 def _without_switching(result: Evaluation) -> str:
@@ -204,7 +219,7 @@ def _beside(result: Evaluation, chosen: Option) -> str:
     found = single.gain_over_decision
     if chosen.kind in BASELINES:
         doing = words_for(result.settings).baseline(chosen.kind).doing
-        return f"No cutoff of {name} should beat {doing} everyone" + (
+        return f"No cutoff of {name} is shown to beat {doing} everyone" + (
             f": the best found, {_cutoff(result, single)}, should {the_worth(result, single)}."
             if 0 < float(single.policy.approval_rate) < 1
             else "."
@@ -225,56 +240,64 @@ def _beside(result: Evaluation, chosen: Option) -> str:
     return f"{best} is not shown to do better, at {the_gain(result, found)}."
 
 
-def _ranking(result: Evaluation, name: str) -> str:
-    auc = result.models[name].ranking.roc_auc
-    ranks = (
-        f"has an AUC of {formatting.with_span(auc, formatting.decimal)}"
-        if auc.value is not None
-        else f"has no AUC, as {auc.reason}"
-    )
-    ranks += " on the rows with an outcome" * bool(result.unlabelled)
-    asked = " To choose a cutoff, give a payoff or a metric to maximize." * (not result.models[name].grades)
-    return f"{name} {ranks}.{asked}"
+def _ranking(result: Evaluation, name: str) -> list[Sentence]:
+    ranking = result.models[name].ranking
+    if ranking.roc_auc.value is None:
+        ranks = f"has no AUC, as {ranking.roc_auc.reason}"
+    else:
+        ranks = f"has {the_ranking(result.settings, ranking)}"
+    among = " on the rows with an outcome" if result.unlabelled else ""
+    asked = "" if result.models[name].grades else "To choose a cutoff, give a payoff or a metric to maximize."
+    return [Sentence(f"{name} {ranks}{among}.", Rank.EFFECT), Sentence(asked, Rank.CAVEAT)]
 
 
-def _without_outcomes(result: Evaluation, name: str) -> str:
+def _without_outcomes(result: Evaluation, name: str) -> list[Sentence]:
     """What selection leaves unknown. Outcomes that are missing all over the scale bias nothing."""
     if not result.selected:
-        return ""
+        return []
     chosen = result.chosen
     policy = chosen.policy if chosen and chosen.one_cutoff else None
     passed = what_is_passed(result, passed_by(result, name, policy), "The cutoff")
-    return f"{what_is_unseen(result, name)} {passed}".strip()
+    return [*_unseen(result, name), Sentence(passed, Rank.CAVEAT)]
 
 
-def _within_luck(result: Evaluation, chosen: Option) -> str:
+def _unseen(result: Evaluation, name: str) -> list[Sentence]:
+    return [Sentence(text, Rank.EFFECT) for text in unseen_ranges(result, name)]
+
+
+def _within_luck(result: Evaluation, chosen: Option) -> list[Sentence]:
     """The champion just misses the limits, and whatever meets them is not shown to be any better."""
     settings = result.settings
     lucky = [option.name for option in result.options if option.feasible]
-    return (
-        f"Keep {chosen.model} for now, though it just misses the limits ({the_limits(settings)}). "
-        f"{formatting.series(lucky, 3)} {'meet' if len(lucky) > 1 else 'meets'} them on these rows, but by so little "
-        f"that it could be luck. The nearest policy is to {the_instruction(result, chosen)}, with "
-        f"{standing(settings, chosen.policy.limits)}. Relax a limit, or judge on more rows."
-    )
+    meet = f"{formatting.series(lucky, 3)} {'meet' if len(lucky) > 1 else 'meets'}"
+    nearest = f"{the_instruction(result, chosen)}, with {standing(settings, chosen.policy.limits)}"
+    return [
+        Sentence(
+            f"Keep {chosen.model} for now, though it just misses the limits ({the_limits(settings)}).", Rank.ACTION
+        ),
+        Sentence(f"{meet} the limits on these rows, but by so little that it could be luck.", Rank.EFFECT),
+        Sentence(f"The nearest policy is to {nearest}.", Rank.ACTION),
+        Sentence("Relax a limit, or judge on more rows.", Rank.CAVEAT),
+    ]
 
 
-def _infeasible(result: Evaluation) -> str:
+def _infeasible(result: Evaluation) -> list[Sentence]:
     settings, name = result.settings, nearest_model(result)
     if name not in result.policies:  # only cutoffs by group were given
         today = next(option for option in result.options if option.kind == "given")
         found = standing(settings, today.policy.limits)
-        return f"As given, {today.model} breaks the limits ({the_limits(settings)}), with {found}."
+        return [
+            Sentence(f"As given, {today.model} breaks the limits ({the_limits(settings)}), with {found}.", Rank.ACTION)
+        ]
     given = closest_policy(result, name)
     if (
         not given.known
         and given is not result.models[name].nearest
         and all(c.met or c.unknowable for c in given.limits)
     ):
-        return (
-            f"Whether {name} meets the limits ({the_limits(settings)}) at {the_score(settings, name, given.cutoff)} "
-            f"cannot be known. {what_is_unseen(result, name)}"
-        ).strip()
+        at = the_score(settings, name, given.cutoff)
+        whether = f"Whether {name} meets the limits ({the_limits(settings)}) at {at} cannot be known."
+        return [Sentence(whether, Rank.ACTION), *_unseen(result, name)]
     unseen = [model for model in (name, *result.models) if result.models[model].limits_unknowable]
     name = unseen[0] if unseen else name
     policy = closest_policy(result, name)
@@ -283,12 +306,14 @@ def _infeasible(result: Evaluation) -> str:
         f"with {standing(settings, policy.limits)}."
     )
     if unseen:
-        return (
-            f"Whether the limits ({the_limits(settings)}) can be met at an acceptable risk cannot be known. "
-            f"{what_is_unseen(result, name)} The nearest policy that can be judged {nearest}"
-        ).replace("  ", " ")
+        whether = f"Whether the limits ({the_limits(settings)}) can be met at an acceptable risk cannot be known."
+        judged = f"The nearest policy that can be judged {nearest}"
+        return [Sentence(whether, Rank.ACTION), *_unseen(result, name), Sentence(judged, Rank.ACTION)]
     who = "No model can" if len(result.models) > 1 else f"{name} cannot"
-    return f"{who} meet the limits ({the_limits(settings)}). The nearest policy {nearest}"
+    return [
+        Sentence(f"{who} meet the limits ({the_limits(settings)}).", Rank.ACTION),
+        Sentence(f"The nearest policy {nearest}", Rank.ACTION),
+    ]
 
 
 VERDICT = Analysis("verdict")

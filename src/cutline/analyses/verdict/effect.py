@@ -9,7 +9,7 @@ from cutline.analyses.decision.findings import best_baseline
 from cutline.analyses.options.records import Option
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
-from cutline.core.words import JOBS, amount, the_catch, words_for
+from cutline.core.words import JOBS, amount, gain, the_catch, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -36,17 +36,20 @@ def the_effect(result: Evaluation, option: Option) -> str:
     if not settings.payoff:
         partly = objective.needs_outcomes if aim and objective else words.counts_passed
         return does + aim + ", going by the rows with an outcome" * bool(result.unlabelled and partly)
-    baseline = best_baseline(result)
-    over = policy.baseline_gains[baseline].value or 0.0
-    against = ""
-    if over and result.baselines[baseline].profit.value and 0 < float(policy.approval_rate) < 1:
-        more = "more" if over > 0 else "less"
-        against = f", {formatting.money(abs(over))} {more} than {words.baseline(baseline).doing} everyone"
     like = "like those with an outcome" if result.unlabelled else "like these"
-    return (
-        f"{does}, and should earn {amount(option.honest_profit)} on "
-        f"{formatting.count(result.weight)} {words.rows} {like}{against}{aim}"
-    )
+    rows = f"{formatting.count(result.weight)} {words.rows}"
+    return f"{does}, and should earn {amount(option.honest_profit)} on {rows} {like}{aim}"
+
+
+def the_margin(result: Evaluation, option: Option) -> str:
+    """The gain over treating everyone alike, where that is not just the profit again."""
+    baseline, policy = best_baseline(result), option.policy
+    if not (result.settings.payoff and policy.known and 0 < float(policy.approval_rate) < 1):
+        return ""
+    if not (policy.baseline_gains[baseline].value and result.baselines[baseline].profit.value):
+        return ""
+    doing = words_for(result.settings).baseline(baseline).doing
+    return f"The rule's gain over {doing} everyone is {gain(policy.baseline_gains[baseline])}."
 
 
 def _the_decisions(result: Evaluation, option: Option) -> str:
@@ -60,7 +63,10 @@ def _the_decisions(result: Evaluation, option: Option) -> str:
     elif words is JOBS["screening"] and policy.known:
         does += the_counts(result, policy)
     else:
-        does += f"{words.flagging.does} {formatting.percent(policy.flag_rate.value)} of {words.rows}"
+        share = f"{formatting.percent(policy.flag_rate.value)} of {words.rows}"
+        if words.counts_value:
+            share = f"{formatting.count(policy.flagged.value)} ({share})"
+        does += f"{words.flagging.does} {share}"
         if policy.recall.value is not None:
             events = f"the known {words.events}" if result.unlabelled else words.events
             does += f" and catches {the_catch(result.settings, policy, events)}"

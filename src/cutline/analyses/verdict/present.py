@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cutline.analyses.counts import present as counts
@@ -13,15 +14,18 @@ from cutline.analyses.grades.wording import tested_models
 from cutline.analyses.options.records import RICHER, Option, counterpart
 from cutline.analyses.predictions.compute import only_predictions
 from cutline.analyses.ranking.charts import scores
+from cutline.analyses.ranking.present import ranking
 from cutline.analyses.trade_offs import present as trade_offs
 from cutline.analyses.verdict.advice import stated_gain
+from cutline.analyses.verdict.compute import sentences
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.metric import PROFIT
 from cutline.core.rule import GroupRule
+from cutline.core.sentences import Rank, Sentence, left_out_of
 from cutline.core.words import the_score, value_caught, words_for
 from cutline.render.palette import shortened
-from cutline.render.section import Drawing, Grid, KeyFigure, Opening, Presentation, Row
+from cutline.render.section import Drawing, Grid, KeyFigure, Opening, Presentation, Remark, Row
 from cutline.render.view import View
 
 if TYPE_CHECKING:
@@ -29,6 +33,7 @@ if TYPE_CHECKING:
 
 
 _MOST_METRICS = 3
+_STANDINGS = models.typed(**ranking.columns)
 
 
 def _opening(view: View, result: Evaluation) -> Opening:
@@ -54,6 +59,16 @@ def _grids(view: View, result: Evaluation) -> list[Grid]:
         return [*_standings(view, result), *trade_offs.first_grids(view, result)]
     says_more = not only_predictions(result.settings, result.models)
     return [*counts.first_grids(view, result), *(_standings(view, result) if says_more else ())]
+
+
+def grounds(result: Evaluation, said: list[Sentence]) -> Iterator[Remark]:
+    """What the verdict had no room for."""
+    for sentence in left_out_of(result.verdict, said):
+        yield Remark("Why", sentence.text, essential=sentence.rank < Rank.DETAIL)
+
+
+def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
+    return grounds(result, sentences(result))
 
 
 def _back_test(view: View, result: Evaluation) -> list[Drawing]:
@@ -160,6 +175,7 @@ def _standings(view: View, result: Evaluation) -> list[Grid]:
     if len(rows) == 1 or result.chosen is None:
         marked = result.recommended if len(rows) > 1 and _advises(result) else None
         rows = [row | {"tone": "chosen" if row["model"] == marked else ""} for row in rows]
+    rows = [vars(result.models[row["model"]].ranking) | row for row in rows]
     tuned = {}
     if settings.objective and any("honest_value" in row for row in rows):
         key = settings.objective.name
@@ -168,7 +184,8 @@ def _standings(view: View, result: Evaluation) -> list[Grid]:
     shown = len(view.models)
     note = f"{shown} of {len(result.models)} models are shown on this page." if shown < len(result.models) else ""
     if not (result.policies or settings.group_cutoffs):
-        return view.grid(models, ["model", "roc_auc", "probabilities"], rows=rows, intervals=["roc_auc"], note=note)
+        measures = view.words.ranking
+        return view.grid(_STANDINGS, ["model", *measures, "probabilities"], rows=rows, intervals=measures, note=note)
     limited = ["allowed"] if any(row.get("allowed") is False for row in rows) else []
     for name, baseline in result.baselines.items() if settings.payoff else ():
         if not baseline.known:
@@ -180,12 +197,18 @@ def _standings(view: View, result: Evaluation) -> list[Grid]:
         m.name for m in (settings.objective, *(limit.metric for limit in settings.bounds)) if m and m is not PROFIT
     ]
     kept = list(dict.fromkeys([*asked, *view.words.rates]))[: max(_MOST_METRICS, len(set(asked)))]
-    keys = ["model", "roc_auc", "cutoff", *(key for key in (*view.words.rates, *asked) if key in kept), "profit"]
+    keys = [
+        "model",
+        view.words.ranking[0],
+        "cutoff",
+        *(key for key in (*view.words.rates, *asked) if key in kept),
+        "profit",
+    ]
     if "recall" in keys and any(value_caught(settings, policy) is not None for policy in result.policies.values()):
         spare = {"precision", *["flagged"] * ("flag_rate" in keys)} - set(asked)
         keys = [key for key in keys if key not in (*spare, "value_recall")]
         keys.insert(keys.index("recall") + 1, "value_recall")
-    return view.grid(models.typed(**tuned), keys + limited, rows=rows, intervals=["profit"], note=note)
+    return view.grid(_STANDINGS.typed(**tuned), keys + limited, rows=rows, intervals=["profit"], note=note)
 
 
-PRESENTATION = Presentation(opening=_opening)
+PRESENTATION = Presentation(opening=_opening, remarks=_remarks)

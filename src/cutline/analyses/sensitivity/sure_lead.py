@@ -1,0 +1,49 @@
+"""Whether one model surely earns more than another at some payoff, without a pass over the rows to pair them."""
+
+from collections.abc import Mapping
+from itertools import product
+
+from cutline.core.confusion_matrix import ConfusionMatrix
+from cutline.core.estimate import Estimate
+from cutline.core.metric import PROFIT
+from cutline.core.optimism import Choice
+from cutline.core.paired_gain import honest_gain
+from cutline.core.sums import Part, variance
+from cutline.core.valuation import minus
+
+
+def sure_rival(
+    reference: str, choices: Mapping[str, Choice], confidence: float, payoffs: int
+) -> tuple[str, Estimate] | None:
+    """The model that surely earns most over the reference, and its gain. The test allows for so many `payoffs`."""
+    old, tests = choices[reference], payoffs * (len(choices) - 1)
+    gains = {
+        name: _gain(old, new, confidence) for name, new in choices.items() if new.honest(PROFIT) > old.honest(PROFIT)
+    }
+    sure = [
+        (name, gain)
+        for name, gain in gains.items()
+        if gain.p_value is not None and gain.p_value / 2 < (1 - confidence) / tests
+    ]
+    return max(sure, key=lambda found: float(found[1]), default=None)
+
+
+def _gain(old: Choice, new: Choice, confidence: float) -> Estimate:
+    """Its interval is too wide, if anything: it takes the two models to share none of the rows that are counted.
+
+    Within a class the gain can be counted over the flagged rows or over the passed ones, so the surest count is used.
+    """
+    spread = min(
+        float(_variance(old.table, sides) + _variance(new.table, sides)) for sides in product((True, False), repeat=2)
+    )
+    spread += old.limit_noise.variance + new.limit_noise.variance
+    return honest_gain(PROFIT, new.honest(PROFIT) - old.honest(PROFIT), spread, (old, new), confidence, rivals=True)
+
+
+def _variance(table: ConfusionMatrix, over_flagged: tuple[bool, ...]) -> float:
+    """Of the profit over that of treating a whole class alike. `over_flagged` is for the events and the others."""
+    parts: list[Part] = []
+    for flagged, passed, counts_flagged in zip((table.tp, table.fp), (table.fn, table.tn), over_flagged, strict=True):
+        saved = flagged.valuation.saved(flagged.event)
+        parts += [(flagged, saved), (passed, [])] if counts_flagged else [(flagged, []), (passed, minus([], saved))]
+    return float(variance(parts))
