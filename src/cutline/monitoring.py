@@ -6,6 +6,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from cutline.analyses.input_drift.compute import check_inputs, measure_drift
+from cutline.analyses.input_drift.wording import with_causes
 from cutline.analyses.migration.compute import measure_migration
 from cutline.analyses.monitoring.ambiguity import named_like_outcome, refuse_sampled
 from cutline.analyses.monitoring.compute import run_checks
@@ -141,6 +143,8 @@ def monitor(
     settings = _on_scale(_under_rules(settings, base, lead, frozen), base)
     files, sources = tuple(path for path in paths_of(data) if path != "-"), paths_among(data, baseline)
     data, settings, header = filled_from_header(data, settings, arrays)
+    check_inputs(base, settings)
+    inputs_asked = settings.inputs
     settings, absent = _carried_over(settings, given, [*header, *arrays])
     settings.check_capacity()
     needed: Outcome = "required" if given.keys() & {"outcome", "event_count"} else "optional"
@@ -153,10 +157,11 @@ def monitor(
         current = replace(run_evaluation(source, settings), _sources=sources) if source.origin.event else None
         fields = run_checks(source, base, current, settings, frozen, lead, files)
         migration = current.migration if current else measure_migration(source, settings)
+        fields = {**fields, "inputs": measure_drift(source, base, settings, inputs_asked)}
     result = reviewed(
         Monitoring(settings=settings, absent_columns=absent, migration=migration, _sources=sources, **fields)
     )
-    return replace(result, data_name=name_of_data(files), findings=with_warnings(result))
+    return with_causes(replace(result, data_name=name_of_data(files), findings=with_warnings(result)))
 
 
 def _levels(saved: Settings, score: Any) -> dict[str, tuple[str, ...]]:
@@ -219,15 +224,15 @@ def _on_scale(settings: Settings, base: Evaluation) -> Settings:
 
 
 def _carried_over(settings: Settings, given: Mapping[str, Any], header: list[str]) -> tuple[Settings, tuple[str, ...]]:
-    """Without the baseline's groups, inputs, grades and dates that the new rows lack; and the names of those."""
+    """Without the baseline's groups, inputs, grades and dates that the new rows lack; and which, inputs aside."""
     held, needs_date = set(map(fold, header)), settings.capacity or (settings.maturity and settings.maturity.as_of)
     columns = {"by": settings.by, "grade": [settings.grade], "date": [] if needs_date else [settings.date]}
-    columns["inputs"] = settings.inputs
     absent = [
         name for key, names in columns.items() if key not in given for name in names if name and fold(name) not in held
     ]
     kept = replace(settings, by=tuple(name for name in settings.by if name not in absent))
-    kept = replace(kept, inputs=tuple(name for name in settings.inputs if name not in absent))
+    if "inputs" not in given:
+        kept = replace(kept, inputs=tuple(name for name in settings.inputs if fold(name) in held))
     if settings.grade in absent:
         kept = replace(kept, grade=None)
     if settings.date in absent:

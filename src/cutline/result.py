@@ -18,6 +18,9 @@ from cutline.analyses.follow_up.compute import Triage
 from cutline.analyses.grades.records import Grade
 from cutline.analyses.grades.scale import GradeScale
 from cutline.analyses.holdout.records import Confirmed, Holdout
+from cutline.analyses.input_drift.compute import INPUT_DRIFT
+from cutline.analyses.input_drift.records import InputDrift
+from cutline.analyses.input_profile.records import InputProfile
 from cutline.analyses.limits.compute import LimitCost
 from cutline.analyses.matrices.compute import MATRICES
 from cutline.analyses.measured import Measured
@@ -225,6 +228,8 @@ class Evaluation(Reported):
         Across the grades: of all the rows, and then of each period.
     migration : Migration or None
         With `id`, grades and `date`, how ids move between grades from one period to the next.
+    input_profile : InputProfile or None
+        With `inputs`, their bins and each bin's effect on each score, for `monitor`.
     segments : mapping of str to tuple of Segment
         The groups of each `by` column, and the periods of the date column.
     findings : tuple of Finding
@@ -275,6 +280,7 @@ class Evaluation(Reported):
     grade_scale: GradeScale | None = field(default=None, metadata={"omit_none": True})
     concentration: tuple[Concentration, ...] = ()
     migration: Migration | None = field(default=None, metadata={"omit_none": True})
+    input_profile: InputProfile | None = field(default=None, metadata={"omit_none": True})
     segments: Mapping[str, tuple[Segment, ...]] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     methods: Mapping[str, str] = field(default_factory=dict)
@@ -477,13 +483,15 @@ class Monitoring(Reported):
         Each figure that was compared.
     drift : mapping of str to Drift
         Each model's frozen rule, and its scores in the baseline's bins.
+    inputs : InputDrift or None
+        If the baseline has inputs: which of them changed, and each one's part in the shift of each score.
     migration : Migration or None
         As in `Evaluation`, between the periods of the new rows. It needs no outcomes.
     current : Evaluation or None
         The full evaluation of the new rows at the frozen cutoffs, once they have outcomes.
     """
 
-    analyses: ClassVar[tuple[Analysis, ...]] = (MONITORING, MIGRATION)
+    analyses: ClassVar[tuple[Analysis, ...]] = (MONITORING, INPUT_DRIFT, MIGRATION)
 
     kind: str = "monitoring"
     verdict: str
@@ -507,6 +515,7 @@ class Monitoring(Reported):
     settings: Settings
     checks: tuple[Check, ...]
     drift: Mapping[str, Drift]
+    inputs: InputDrift | None = field(default=None, metadata={"omit_none": True})
     findings: tuple[Finding, ...] = ()
     methods: Mapping[str, str] = field(default_factory=dict)
     migration: Migration | None = field(default=None, metadata={"omit_none": True})

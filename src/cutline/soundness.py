@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from cutline.analyses.input_profile.records import InputProfile
 from cutline.analyses.stability.compute import Distribution
 from cutline.core.errors import InputError
 from cutline.core.metric import AMOUNTS, PROFIT, catalogue
@@ -27,6 +28,13 @@ def _monitoring(result: Monitoring) -> Claims:
     yield tuple(result.drift) == result.settings.score, "models"
     for drift in result.drift.values():
         yield from _distributions(drift.baseline, drift.stability.distribution)
+    if (inputs := result.inputs) and inputs.changes:
+        yield tuple(inputs.shifts) == result.settings.score, "inputs"
+        for shift in inputs.shifts.values():
+            yield {*shift.parts, *shift.movers, *shift.suspects} <= inputs.changes.keys(), "inputs"
+            yield set(shift.likely) <= shift.parts.keys(), "inputs"
+        for change in inputs.changes.values():
+            yield len(change.bins) == len(change.shares) == len(change.baseline_shares) > 1, "inputs"
     if result.current:
         yield from _result(result.current)
 
@@ -54,6 +62,8 @@ def _result(result: Evaluation) -> Claims:
     names = saved | {metric.name for metric in asked}
     yield bool(saved), "policies"
     yield from _policies(everywhere, names, len(settings.bounds))
+    if result.input_profile:
+        yield from _input_profile(result.input_profile, settings)
     for model in result.models.values():
         yield from _model(model, settings, saved | {PROFIT.name})
     for groups in result.segments.values():
@@ -87,6 +97,15 @@ def _policies(policies: list[Policy], names: set[str], limits: int) -> Claims:
     yield all(names <= policy.metrics.keys() and len(policy.limits) == limits for policy in policies), "policies"
     yield all(min(policy.cells) >= 0 for policy in policies), "policies"
     yield all(0 < policy.sampling.confidence < 1 for policy in policies if policy.sampling), "policies"
+
+
+def _input_profile(profile: InputProfile, settings: Settings) -> Claims:
+    yield (tuple(profile.bins), tuple(profile.fits)) == (settings.inputs, settings.score), "inputs"
+    for name, bins in profile.bins.items():
+        fitted = [fit.effects.get(name, ()) for fit in profile.fits.values() if fit.r_squared is not None]
+        lists = [bins.shares, *fitted, bins.effect_errors] if fitted else [bins.shares]
+        yield all(len(each) == bins.size for each in lists), "inputs"
+        yield min(bins.shares) >= 0 and sum(bins.shares) > 0 and bins.effective_rows > 0, "inputs"
 
 
 def _distributions(*found: Distribution) -> Claims:

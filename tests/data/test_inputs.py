@@ -125,4 +125,4 @@ def test_what_cannot_be_an_input_is_refused(table, given, message):
 def test_monitor_inherits_the_inputs_that_the_new_rows_have(table):
     result = cl.monitor(table.drop("x_use"), baseline=cl.evaluate(table, outcome="bad", score="pd", inputs="x_*"))
     assert result.settings.inputs == ("x_income", "x_trade", "x_owner")
-    assert result.absent_columns == ("x_use",)
+    assert result.inputs.absent == ("x_use",)

@@ -57,3 +57,5 @@ class Plots:
         """How events build up with age in each band of the first score."""
     def stability(self, ax: Axes | None = None, model: str | None = None) -> Axes:
         """The share of rows in each of the baseline's score bins, then and now."""
+    def inputs(self, ax: Axes | None = None, model: str | None = None) -> Axes:
+        """How much of the change in the mean score each input accounts for, beside its stability index."""

@@ -1,0 +1,1 @@
+"""Which input moved since the baseline, and which moved the score."""

@@ -1,0 +1,123 @@
+"""The sentences about inputs, and their place in a monitoring run's verdict and next steps."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from cutline.analyses.input_drift.records import InputChange, ScoreShift
+from cutline.analyses.input_profile.records import MISSING, OTHER
+from cutline.analyses.monitoring.records import NextStep
+from cutline.core import formatting
+from cutline.core.parsing import printable, quoted
+
+if TYPE_CHECKING:
+    from cutline.result import Monitoring
+
+_OF_SCORES = ("distribution", "tail", "approval_rate")
+_OF_PERIODS = ("period_distribution", "period_tail")
+_POOR_FIT = 0.5
+
+
+def style_of(shift: ScoreShift) -> formatting.Style:
+    """With as many places for every part as the largest figure needs."""
+    largest = max(abs(shift.total), abs(shift.unexplained), *(abs(float(part)) for part in shift.parts.values()))
+    if shift.log_odds or 0.1 <= largest < 1:
+        return formatting.signed(formatting.decimal)
+    places = 2 - int(f"{largest:e}".partition("e")[2])
+    return formatting.signed(lambda value: formatting.significant(value and round(value, places)))
+
+
+def the_mean(shift: ScoreShift) -> str:
+    return "mean log-odds" if shift.log_odds else "mean"
+
+
+def the_gaps(name: str, change: InputChange) -> str:
+    before, after = (formatting.percent(shares[MISSING]) for shares in (change.baseline_shares, change.shares))
+    return f"{name} is missing in {after} of the rows, against {before} in the baseline"
+
+
+def the_labels(name: str, change: InputChange) -> str:
+    shares = change.new_labels
+    listed = [f"{quoted(label)} ({formatting.percent(share)} of the rows)" for label, share in shares.items()]
+    kind = "a label that" if len(listed) == 1 else "labels that"
+    had = "had rarely or never" if change.baseline_shares[OTHER] else "never had"
+    return f"{name} has {kind} the baseline {had}: {formatting.series(listed)}"
+
+
+def the_unit(name: str, change: InputChange) -> str:
+    assert change.new_unit is not None
+    factor = change.new_unit.factor
+    size = f"{formatting.significant(factor)} times" if factor > 1 else f"1/{formatting.significant(1 / factor)} of"
+    return f"{name} is about {size} what it was and otherwise alike, as after a change of unit"
+
+
+def the_fault(name: str, change: InputChange) -> str:
+    tell = the_unit if change.new_unit else the_gaps if change.missing_rose else the_labels
+    return tell(name, change)
+
+
+def kind_of(change: InputChange) -> str:
+    """For a cell of a table."""
+    kinds = {"new unit": change.new_unit, "more missing": change.missing_rose, "new label": change.new_labels}
+    return ", ".join(kind for kind, seen in kinds.items() if seen) or ("shifted" if change.shifted else "")
+
+
+def the_cause(result: Monitoring, model: str) -> str:
+    """Which inputs account for the change in a model's scores."""
+    assert result.inputs is not None
+    shift, absent = result.inputs.shifts[model], result.inputs.absent
+    if shift.r_squared is None:
+        return f"The baseline has too few rows, or too even a score, to tell which inputs move {model}."
+    style, several = style_of(shift), len(shift.likely) > 1
+    if not shift.likely:
+        said = f"No input is shown to have moved {model}."
+        if shift.mean_moved:
+            moved = f"The {the_mean(shift)} of {model} moved by {style(shift.total)}"
+            said = f"{moved}, and no input is shown to account for it."
+    elif shift.mean_moved:
+        parts = formatting.series(f"{name} accounts for {style(shift.parts[name].value)}" for name in shift.likely)
+        said = f"Of the change of {style(shift.total)} in the {the_mean(shift)} of {model}, {parts}."
+    else:
+        inputs = f"{'inputs are' if several else 'input is'} {formatting.series(shift.likely)}"
+        said = f"The likely {inputs}, though the {the_mean(shift)} of {model} has hardly moved."
+    if shift.suspects:
+        rest = f"The {style(shift.unexplained)} that is unexplained" if shift.likely else "It"
+        return f"{said} {rest} may come from the fault in {formatting.series(shift.suspects, 3)}."
+    if not shift.mean_moved or abs(shift.unexplained) < abs(shift.total) / 2:
+        return said
+    said += f" That leaves {style(shift.unexplained)} unexplained." if shift.likely else ""
+    if absent:
+        return f"{said} The new rows lack {formatting.series(absent, 3)}, which could."
+    if shift.r_squared < _POOR_FIT:
+        return f"{said} These inputs explain only {formatting.percent(shift.r_squared)} of its variance."
+    return f"{said} Look for another input, values beyond the baseline's range, or a new version of the model."
+
+
+def scores_alarm(result: Monitoring, model: str) -> bool:
+    """Whether there is an alarm on the model's scores that the inputs of all the new rows can speak to."""
+    alarms = {check.check for check in result.checks if check.alarm and check.model == model}
+    has_likely = bool(result.inputs and model in result.inputs.shifts and result.inputs.shifts[model].likely)
+    return bool(alarms.intersection(_OF_SCORES) or (alarms.intersection(_OF_PERIODS) and has_likely))
+
+
+def with_causes(result: Monitoring) -> Monitoring:
+    """The verdict names the inputs behind an alarm on the scores, and a faulty one is mended before all else."""
+    model = result.lead
+    if not (result.alarm and result.inputs and model in result.inputs.shifts):
+        return result
+    shift, changes, steps = result.inputs.shifts[model], result.inputs.changes, list(result.next_steps)
+    if scores_alarm(result, model):
+        result = replace(result, verdict=f"{result.verdict} {printable(the_cause(result, model))}")
+    faulty = [name for name in dict.fromkeys([*shift.movers, *shift.suspects]) if changes[name].faulty]
+    feed = next((at for at, step in enumerate(steps) if (step.model, step.action) == (model, "mend_feed")), None)
+    if faulty:
+        faults = printable("; ".join(the_fault(name, changes[name]) for name in faulty[:3]))
+        if feed is None:
+            steps.insert(0, NextStep(model, "mend_feed", f"Check the data feed first: {faults}."))
+        else:
+            steps[feed] = replace(steps[feed], message=f"{steps[feed].message} Start here: {faults}.")
+    elif feed is not None and shift.likely:
+        start = printable(formatting.series(shift.likely))
+        steps[feed] = replace(steps[feed], message=f"{steps[feed].message} Start with {start}.")
+    return replace(result, next_steps=tuple(steps))

@@ -1,0 +1,1 @@
+"""What a baseline keeps of the model's inputs, for monitoring."""

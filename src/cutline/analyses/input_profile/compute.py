@@ -1,0 +1,153 @@
+"""The baseline's profile of the inputs: their bins, and each bin's effect on each score."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cutline.analyses.base import Analysis, Fields, Run
+from cutline.analyses.input_profile.fit import Design, Slopes, variance_of
+from cutline.analyses.input_profile.precision import effective_rows
+from cutline.analyses.input_profile.records import InputBins, InputFit, InputProfile
+from cutline.analyses.input_profile.sample import Sample
+from cutline.core import formatting
+from cutline.core.arrays import Bools, Floats, parallel
+from cutline.core.input_sums import BinSums, Edges
+from cutline.core.inputs import round_edges
+from cutline.core.parsing import label_key
+from cutline.core.privacy import APART, cases_in
+from cutline.core.progress import doing
+from cutline.core.rows import MISSING_GROUP, Grouping
+from cutline.core.source import Source
+
+if TYPE_CHECKING:
+    from cutline.result import Evaluation
+
+BINS, MOST_KEPT_LABELS = 10, 60
+_MOST_EFFECTS = 2_400
+_ROWS_PER_EFFECT = 10
+"""What the bins are sized for. With under half as many, nothing is fitted."""
+
+
+def profile_inputs(source: Source, log_odds: Mapping[str, bool]) -> InputProfile:
+    """`log_odds` says which scores are probabilities."""
+    doing("Binning the inputs")
+    sample = Sample.of(source, log_odds)
+    room = int(min(sample.effective_rows / _ROWS_PER_EFFECT, _MOST_EFFECTS) / len(sample.inputs))
+
+    def edges_of(name: str) -> Edges:
+        column, weight = sample.inputs[name], None if sample.even else sample.weight
+        return None if isinstance(column, Grouping) else round_edges(column, min(max(room, 2), BINS), weight)
+
+    names = list(sample.inputs)
+    edges = dict(zip(names, parallel(edges_of, names, size=sample.weight.size * len(names)), strict=True))
+    sums = source.input_sums(edges)
+    bins = {name: _bins(sums[name], edges[name], min(max(room, BINS), MOST_KEPT_LABELS)) for name in names}
+    bins, fits = _fitted(bins, sample, log_odds, source.mean_scores(log_odds))
+    return InputProfile(bins, fits, None if sample.whole else sample.weight.size)
+
+
+def _bins(sums: BinSums, edges: Edges, most_labels: int) -> InputBins:
+    """No edge and no label is kept that would set under `APART` cases apart."""
+    if sums.labels is None:
+        kept = _spaced(sums.rows[:-1])
+        bins = InputBins(edges=tuple((edges or ())[at] for at in kept))
+        sums = sums.merged(np.r_[np.searchsorted(kept, np.arange(len(sums.rows) - 1)), bins.size - 1], bins.size)
+    else:
+        named = [at for at, label in enumerate(sums.labels) if label != MISSING_GROUP]
+        shares, cases, labels = sums.shares, cases_in(sums.rows), sums.labels
+        by_size = sorted(named, key=lambda at: (-round(shares[at], 12), label_key(labels[at])))
+        kept = sorted([at for at in by_size if cases[at] >= APART][:most_labels])
+        pooled = np.delete(shares[: len(named)], kept)
+        bins = InputBins(labels=tuple(labels[at] for at in kept), largest_pooled=float(pooled.max(initial=0)))
+        sums = bins.summed(sums)
+    return replace(bins, shares=tuple(sums.shares.tolist()), effective_rows=effective_rows(sums))
+
+
+def _spaced(headcounts: Floats) -> list[int]:
+    """Which of the edges between these bins leave enough cases on both sides."""
+    kept: list[int] = []
+    for edge in range(len(headcounts) - 1):
+        below, above = headcounts[kept[-1] + 1 if kept else 0 : edge + 1], headcounts[edge + 1 :]
+        if min(cases_in(below.sum(axis=0)), cases_in(above.sum(axis=0))) >= APART:
+            kept.append(edge)
+    return kept
+
+
+def _fitted(
+    bins: dict[str, InputBins], sample: Sample, log_odds: Mapping[str, bool], means: Mapping[str, float]
+) -> tuple[dict[str, InputBins], dict[str, InputFit]]:
+    """The bins with the errors of their effects, and the fits."""
+    spreads = {model: math.sqrt(variance_of(score, sample.weight)) for model, score in sample.scores.items()}
+    fits = {model: InputFit(log_odds[model], means[model], _brief(spreads[model]), None, 0.0, {}) for model in means}
+    rows, free = sample.effective_rows, sum(int(np.count_nonzero(own.shares)) - 1 for own in bins.values())
+    if rows < max(free * _ROWS_PER_EFFECT / 2, 2 * APART):
+        return bins, fits
+
+    codes = [own.codes(sample.inputs[name]) for name, own in bins.items()]
+    known = [sample.cases(own, each.size) >= APART for own, each in zip(codes, bins.values(), strict=True)]
+    centring = [_centring(own, ok) for own, ok in zip(bins.values(), known, strict=True)]
+    design = Design.of(codes, [own.size for own in bins.values()], sample)
+    numeric = [
+        (column, own, bins[name].edges or ())
+        for (name, column), own in zip(sample.inputs.items(), codes, strict=True)
+        if not isinstance(column, Grouping)
+    ]
+    slopes = Slopes.of(numeric, sample.weight) if 0 < len(numeric) * _ROWS_PER_EFFECT <= rows else None
+    free += len(slopes.columns) if slopes else 0
+    for model, score in sample.scores.items():
+        if score.min() == score.max():
+            continue
+        raw, left = design.effects(score, slopes)
+        residual = math.sqrt(left * (rows - 1) / (rows - 1 - free))
+        places = 5 - math.floor(math.log10(spreads[model]))
+        effects = {
+            name: tuple(np.where(known[at], (centring[at] @ raw[at]).round(places) + 0.0, np.array(None)))
+            for at, name in enumerate(bins)
+        }
+        r_squared = round(max(0.0, 1 - (residual / spreads[model]) ** 2), 6)
+        fits[model] = replace(fits[model], r_squared=r_squared, residual=_brief(residual), effects=effects)
+    errors = (_errors(lines @ design.covariance(at) @ lines.T) for at, lines in enumerate(centring))
+    return {name: replace(bins[name], effect_errors=own) for name, own in zip(bins, errors, strict=True)}, fits
+
+
+def _centring(bins: InputBins, known: Bools) -> Floats:
+    """The matrix that makes the known effects average 0 over the baseline's rows, and the others 0."""
+    shares = np.where(known, bins.shares, 0.0)
+    return (np.eye(bins.size) - shares / (shares.sum() or 1)) * known[:, None]
+
+
+def _errors(covariance: Floats) -> tuple[float, ...]:
+    """Standard errors, widened until they hold for any sum of effects that takes them for independent."""
+    errors = np.sqrt(covariance.diagonal().clip(0))
+    scale = np.where(errors > 0, errors, 1)
+    widening = math.sqrt(max(0.0, np.linalg.eigvalsh(covariance / np.outer(scale, scale))[-1]))
+    return tuple(_brief(error * widening, 3) for error in errors)
+
+
+def _brief(value: float, digits: int = 6) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+def _for_table(run: Run) -> Fields:
+    if not run.settings.inputs:
+        return {}
+    log_odds = {name: bool(model.tally.is_probability) for name, model in run.models.items()}
+    return {"input_profile": profile_inputs(run.source, log_odds)}
+
+
+def _methods(result: Evaluation) -> dict[str, str]:
+    if (profile := result.input_profile) is None or result.settings.monitored:
+        return {}
+    sampled = f" The edges and effects come from {formatting.count(profile.sampled)} rows." if profile.sampled else ""
+    return {
+        "input_profile": f"For monitoring, each input is kept as up to {BINS} bins between round numbers, or as its "
+        f"common labels, with each bin's effect on the score from one least-squares fit on them all.{sampled}"
+    }
+
+
+INPUT_PROFILE = Analysis("input_profile", for_table=_for_table, methods=_methods)
