@@ -25,6 +25,10 @@ def watched(settings=None, old=TABLE, new=NEW):
     return cl.monitor(new, baseline=judge(old, **{"payoff": LENDING} | (settings or {})))
 
 
+def drifted(**new):
+    return watched({"inputs": ["amount", "region"], "payoff": None}, new=NEW.with_columns(**new))
+
+
 def held(holdout, table=TABLE, **settings):
     return judge(table, holdout=holdout, **{"payoff": LENDING} | settings)
 
@@ -136,6 +140,11 @@ CASES = {
     "prevalence_not_carried": (lambda: watched({"prevalence": 0.1}, new=loans(4000, 1, 0.4)), "10.0%"),
     "outcomes_still_open": (lambda: watched(new=hidden(NEW, (NEW["y"] == 0) & pl.Series(NOISE < 0.5))), "still open"),
     "column_not_carried": (lambda: watched(BY, new=NEW.drop("region")), "lack 'region'"),
+    "input_unit_changed": (lambda: drifted(amount=pl.col("amount") * 100), "amount is about 100 times"),
+    "input_missing_rose": (lambda: drifted(amount=pl.when(pl.Series(NOISE > 0.2)).then("amount")), "is missing in"),
+    "input_label_new": (lambda: drifted(region=pl.col("region").replace("east", "orient")), "'orient'"),
+    "input_shifted": (lambda: drifted(amount=pl.col("amount") * 2), "amount (stability index"),
+    "inputs_absent": (lambda: watched({"inputs": "region"}, new=NEW.drop("region")), "lack the input 'region'"),
 }
 
 

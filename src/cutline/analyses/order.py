@@ -14,6 +14,7 @@ from cutline.analyses.expected_value.compute import EXPECTED_VALUE
 from cutline.analyses.follow_up.compute import FOLLOW_UP
 from cutline.analyses.grades.compute import GRADES
 from cutline.analyses.holdout.compute import HOLDOUT
+from cutline.analyses.input_profile.compute import INPUT_PROFILE
 from cutline.analyses.limits.compute import LIMITS
 from cutline.analyses.migration.compute import MIGRATION
 from cutline.analyses.options.compute import OPTIONS
@@ -51,6 +52,7 @@ ANALYSES = (
     CONCENTRATION,
     MIGRATION,
     STABILITY,
+    INPUT_PROFILE,
     SEGMENTS,
     VINTAGES,
     ERROR_BOUNDS,
