@@ -20,7 +20,7 @@ from cutline.render.palette import shortened
 from cutline.render.section import Chart, Curve, Document, Grid, Presentation, Section, Table, needs
 from cutline.render.view import View
 from cutline.result import Evaluation, MatrixEvaluation, ModelResult, Monitoring
-from cutline.result_base import Saved
+from cutline.result_base import Reported, Saved
 
 if TYPE_CHECKING:
     import polars as pl
@@ -57,7 +57,8 @@ def _anonymised(result: Any) -> Any:
     return result._anonymised() if isinstance(result, Evaluation) else result
 
 
-def describe(result: Any, *, roomy: bool = False, flip: bool = False) -> Document:
+def describe(result: Any, *, roomy: bool = False, flip: bool = False, live: bool = True) -> Document:
+    """Without `live` there is no what-if, for a medium in which nothing can be changed."""
     result = _anonymised(result)
     view, own = View.of(result, roomy=roomy, flip=flip), presentations(type(result))
     sections: list[Section] = []
@@ -67,7 +68,7 @@ def describe(result: Any, *, roomy: bool = False, flip: bool = False) -> Documen
         for shown in presentations(type(subject)):
             found = [section.worst_first() for describe in shown.sections for section in describe(seen, subject)]
             sections += found if subject is result else map(_without_advice, found)
-            what_if = shown.what_if(seen, subject) if shown.what_if and not roomy else what_if
+            what_if = shown.what_if(seen, subject) if shown.what_if and live else what_if
     (opening,) = (shown.opening(view, result) for shown in own if shown.opening)
     verdict_first = sorted(own, key=lambda shown: shown.opening is None)
     remarks = [remark for shown in verdict_first for remark in shown.remarks(view, result)]
@@ -88,7 +89,7 @@ def summary(result: Saved, *, detail: bool, sections: Sequence[str], flip: bool,
 
     if detail and sections:
         raise InputError("detail shows every section, so section has no effect. Leave one out.")
-    document = describe(result, roomy=True, flip=flip)
+    document = describe(result, roomy=True, flip=flip, live=False)
     return terminal.render(document, detail=detail, sections=sections, width=width, colour=colour)
 
 
@@ -97,6 +98,14 @@ def page(result: Any, title: str | None = None, *, links: bool = True) -> str:
     from cutline.render import html
 
     return html.render(describe(result), result.settings.score, title, links=links)
+
+
+def workbook(result: Saved, title: str | None = None) -> bytes:
+    import_module("cutline.render.backend")
+    from cutline.render.workbook import render
+
+    data_name = result.data_name if isinstance(result, Reported) else None
+    return render(describe(result, roomy=True), title or data_name)
 
 
 def table(result: Any, name: str, model: str | None) -> "pl.DataFrame":

@@ -127,6 +127,22 @@ class Saved(FrozenMappings):
         """
         return self._saved(codec.dumps(self), "JSON", path)
 
+    def to_excel(self, path: PathLike, *, title: str | None = None) -> None:
+        """Write the result as a workbook: the verdict, a strategy with live formulas, and a sheet for each section.
+
+        Parameters
+        ----------
+        path : path
+            A name that ends in `.xlsx`. The file is written whole or not at all, and never over an input.
+        title : str, optional
+            What the workbook says that it is about. By default, the name of the data's file.
+        """
+        from cutline.report import workbook
+
+        check_outputs([path], self._sources)
+        check_ending(path, "a workbook")
+        write_whole(path, workbook(self, title))
+
     def _saved(self, text: str, kind: str, path: PathLike | None) -> str:
         if path is not None:
             check_outputs([path], self._sources)

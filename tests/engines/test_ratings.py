@@ -166,6 +166,7 @@ def test_holdout_and_monitoring_take_the_same_levels(result):
     assert held.option(held.decision).holdout.policy.flagged.value == flagged
     assert cl.monitor(later, baseline=result).current["risk"].at_cutoffs[0].flagged.value == flagged
     assert not cl.monitor(baseline=result, score=np.append(later["risk"].to_numpy(), "NR")).alarm
+    assert cl.monitor(later.filter(risk="Low"), baseline=result).current["risk"].calibration is None
     assert cl.monitor(later.filter(pl.col("risk") != "Low"), baseline=result).alarm
 
 

@@ -30,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-REPORTED = ("detail", "section", "json", "html", "title", "csv")
+REPORTED = ("detail", "section", "json", "html", "xlsx", "title", "csv")
 Files = Annotated[
     list[str] | None,
     typer.Argument(
@@ -142,7 +142,7 @@ def evaluate(data: Files = None, **options: Any) -> None:
 
 
 @app.command()
-@with_options(*keywords_of(cl.recalibrate), "json", "config")
+@with_options(*keywords_of(cl.recalibrate), "json", "xlsx", "config")
 def recalibrate(
     data: Annotated[
         str | None, typer.Argument(metavar="FILE", help="The rows to fit on or, with --map, to apply it to.")
@@ -238,7 +238,7 @@ def _option_of(result: cl.Evaluation, name: str | None) -> Option:
 
 
 @app.command()
-@with_options("detail", "section", "html", "title", "csv")
+@with_options("detail", "section", "html", "xlsx", "title", "csv")
 def show(
     saved: Annotated[str, typer.Argument(metavar="FILE", help="A file saved with --json.")],
     sql: Annotated[bool, typer.Option("--sql", help="Print the rule as one SQL expression, and nothing else.")] = False,
@@ -248,7 +248,7 @@ def show(
     ] = None,
     **options: Any,
 ) -> None:
-    """Show a saved result again, or write its report, its tables or its rule as SQL."""
+    """Show a saved result again, or write its report, its workbook, its tables or its rule as SQL."""
     if sql:
         if options:
             raise InputError(f"--sql prints the rule alone, so {flag(min(options))} has no effect. Leave one out.")

@@ -25,6 +25,7 @@ _NOT_SETTINGS = {
     "flip": Option("Output", "", "Also show each confusion matrix from the other class's side."),
     "json": Option("Output", "FILE", "Save the result as JSON; - prints it alone."),
     "html": Option("Output", "FILE", "Write the report as one offline page."),
+    "xlsx": Option("Output", "FILE", "Write the result as an Excel workbook."),
     "title": Option("Output", "TEXT", "What the report's header says it is about. Default: the file's name."),
     "csv": Option("Output", "TABLE=FILE...", "Save a table, as in strategy=strategy.csv; TABLE alone prints it."),
 }
@@ -32,7 +33,7 @@ _NOT_SETTINGS = {
 _PANELS = ("Columns", "Decision", "Holdout", "Grades", "Groups", "Map", "Baseline", "Reading", "Figures", "Output")
 _ALL = {name: declared.option for name, declared in DECLARATIONS.items()} | _NOT_SETTINGS
 OPTIONS = dict(sorted(_ALL.items(), key=lambda item: _PANELS.index(item[1].panel)))
-_PATHS = ("data", "holdout", "baseline", "map", "rule", "json", "html", "output")
+_PATHS = ("data", "holdout", "baseline", "map", "rule", "json", "html", "xlsx", "output")
 
 
 def flag(name: str) -> str:

@@ -27,6 +27,9 @@ class Output:
         self, options: dict[str, Any], inputs: Iterable[str | None] = (), also: Iterable[str | None] = ()
     ) -> None:
         self.json, self.html = options.pop("json", None), options.pop("html", None)
+        self.xlsx = options.pop("xlsx", None)
+        if self.xlsx == "-":
+            raise InputError("A workbook cannot go to standard output. Give --xlsx a file name.")
         self.title = str(options.pop("title")) if "title" in options else None
         self.view: dict[str, Any] = {key: True for key in ("detail", "flip") if options.pop(key, False)}
         if "section" in options:
@@ -34,7 +37,8 @@ class Output:
         if self.view.keys() >= {"detail", "section"}:
             raise InputError("--detail shows every section, so --section has no effect. Leave one out.")
         self.tables = [_table(text) for text in listed(options.pop("csv", []))]
-        named = [(self.json, "JSON"), (self.html, "HTML"), *((path, "CSV") for _, path in self.tables)]
+        named = [(self.json, "JSON"), (self.html, "HTML"), (self.xlsx, "a workbook")]
+        named += [(path, "CSV") for _, path in self.tables]
         targets = [path for path, _ in named if path is not None]
         if targets.count("-") > 1:
             raise InputError("Only one output can go to standard output. Give the others a file name.")
@@ -49,6 +53,11 @@ class Output:
         if self.html:
             with progress("Drawing the report"):
                 contents.append((self.html, result.to_html(title=self.title)))
+        if self.xlsx:
+            from cutline.report import workbook
+
+            with progress("Filling the workbook"):
+                contents.append((self.xlsx, workbook(result, self.title)))
         contents += [(path, result.to_csv(name)) for name, path in self.tables]
         for path, text in sorted(contents, key=lambda content: content[0] == "-"):
             say(text, content=True) if path == "-" else write_whole(path, text)

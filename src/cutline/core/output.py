@@ -18,7 +18,8 @@ _ENDINGS = {
     "HTML": ".html .htm",
     "tab-separated text": ".tsv .tab",
     "JSON Lines": ".jsonl .ndjson",
-    "a workbook": ".xlsx .xlsm .xlsb .xls .ods",
+    "a workbook": ".xlsx",
+    "another kind of workbook": ".xlsm .xlsb .xls .ods",
     "Parquet": ".parquet .pq",
     "Arrow": ".arrow .arrows .feather .ipc",
     "an archive": ".gz .zip .bz2 .xz .zst .7z .tar .tgz",
@@ -29,7 +30,7 @@ _ENDINGS = {
 
 
 def check_ending(target: PathLike, kind: str) -> None:
-    """Refuse a name for CSV, JSON or HTML that would make another program take the file for something else."""
+    """Refuse a name that would make another program take the file for something else."""
     ending = Path(target).suffix.lower()
     for other, endings in _ENDINGS.items():
         if other != kind and ending in endings.split():

@@ -186,7 +186,8 @@ class Tally:
 
     @property
     def is_probability(self) -> bool:
-        return self.span[0] + self.direction.offset >= 0 and self.span[1] + self.direction.offset <= 1
+        offset = self.direction.offset
+        return self.span[0] + offset >= 0 and self.span[1] + offset <= 1 and not self.direction.rated
 
     @property
     def is_yes_or_no(self) -> bool:

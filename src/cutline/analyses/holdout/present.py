@@ -59,7 +59,8 @@ def _promises(view: View, result: Evaluation, found: Holdout) -> list[Grid]:
         style, delivered = style_of(result, promise), promise.delivered
         span = formatting.span(delivered, style) if delivered.low != delivered.high else ""
         standing = promise.standing or ("short" if promise.short else "")
-        cells = Cell(style(promise.promised.value)), Cell(style(delivered.value), span)
+        promised = promise.promised.value
+        cells = Cell(style(promised), value=promised), Cell(style(delivered.value), span, value=delivered)
         judgement = Cell(standing, tone=_TONES.get(standing, "wary" if promise.short else ""))
         return Line([Cell(label_of(result, promise)), *cells, judgement])
 

@@ -86,7 +86,9 @@ def the_declined(pricing: Pricing) -> str:
 
     Nothing is said of one that it approves in good part, since the rest need not be like the whole.
     """
-    declined = [band for band in pricing.bands if band.lent and (band.declined or 0) >= _NEARLY_ALL and not band.partial]
+    declined = [
+        band for band in pricing.bands if band.lent and (band.declined or 0) >= _NEARLY_ALL and not band.partial
+    ]
 
     def pays(band: PriceBand) -> str:
         name, rate = band.band, band.break_even_apr

@@ -194,7 +194,8 @@ class Sheet:
             last -= 1
         heights = {}
         for row, entry in self._prose.items():
-            self.worksheet.merge_range(row, 0, row, last, "", self.book.format(entry.looks))
+            if last:
+                self.worksheet.merge_range(row, 0, row, last, "", self.book.format(entry.looks))
             self._write(row, 0, entry)
             size = max(_LOOKS[look].get("font_size", FONT["font_size"]) for look in entry.looks) / FONT["font_size"]
             heights[row] = size * _LINE * _lines(str(entry.value), sum(widths[: last + 1]) / size) + 3
