@@ -74,8 +74,8 @@ def test_the_calibration_chart_has_the_bins_of_the_json(result_of, tmp_path):
 def test_text_from_the_data_stays_text(tmp_path):
     labels = ["=1+1", "{=1+1}", "+1", "007", "1e5", "https://example.com", "<r><t>x</t></r>", "_x0041_", "a!B2", "@a"]
     names, by = ["=Verdict!A1", "<r>&</r>"], ["[a]:b/'c'" + "x" * 40, "[a]:b/'c'" + "x" * 41]
-    table = loans(1000).select("y", pl.col("pd").alias(names[0]), (pl.col("pd") ** 2).alias(names[1]))
-    table = table.with_columns(pl.Series(name, labels * 100) for name in by)
+    table = loans(3000).select("y", pl.col("pd").alias(names[0]), (pl.col("pd") ** 2).alias(names[1]))
+    table = table.with_columns(pl.Series(name, labels * 300) for name in by)
     result = cl.evaluate(table, outcome="y", score=names, by=by, payoff="fn=-5,tn=1")
     result.to_excel(path := tmp_path / "pack.xlsx", title="=R&D")
     book = openpyxl.load_workbook(path)
