@@ -9,7 +9,8 @@ from cutline.render.section import Grid, Section
 
 _LONG = 18
 """Broader text gets a box of its own to wrap in."""
-_PADDING = 2
+_PADDING, _HALF_PAGE = 2, 85
+"""In letters."""
 
 
 def is_long(text: str) -> bool:
@@ -22,20 +23,28 @@ def is_narrow(grid: Grid) -> bool:
     return len(grid.headings) <= 5 and all(breadth(cell.text + cell.interval) < 14 for cell in cells)
 
 
-def beside(grid: Grid) -> tuple[int | None, int]:
-    """If just one column has intervals, they fit beside its values: its place, and their length."""
+def beside(grid: Grid) -> tuple[list[int], int]:
+    """The columns whose intervals fit beside their values, as a lone one's always do, and the longest's length."""
     columns = zip(*(line.cells for line in grid.lines), strict=True)
     lengths = [max(len(cell.interval) for cell in column) for column in columns]
-    found = [(place, length) for place, length in enumerate(lengths) if length]
-    return found[0] if len(found) == 1 else (None, 0)
+    places, longest = [place for place, length in enumerate(lengths) if length], max(lengths, default=0)
+    fits = len(places) == 1 or _across(grid, len(places) * longest) <= _HALF_PAGE
+    return (places, longest) if fits else ([], 0)
 
 
 def letters_across(grid: Grid) -> int:
     """How broad it is once all has wrapped that can. Paper does not scroll, so there its type shrinks to fit."""
-    across = float(beside(grid)[1])
+    places, longest = beside(grid)
+    return _across(grid, len(places) * longest)
+
+
+def _across(grid: Grid, beside_values: int) -> int:
+    """Given the room that intervals take beside the values, which is none if they stand beneath them."""
+    across = float(beside_values)
     for place, heading in enumerate(grid.headings):
         cells = [line.cells[place] for line in grid.lines]
-        texts = [*heading.split(), *(text for cell in cells for text in (cell.text, cell.interval))]
+        texts = [*heading.split(), *(cell.text for cell in cells)]
+        texts += [] if beside_values else [cell.interval for cell in cells]
         across += _PADDING + min(_LONG, max(map(breadth, texts), default=0))
     return round(across)
 

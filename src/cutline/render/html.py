@@ -18,6 +18,7 @@ from cutline.core.parsing import printable
 from cutline.render import fitting
 from cutline.render.first_screen import MOST_FINDINGS, for_page
 from cutline.render.palette import LABEL, distinct, shortened
+from cutline.render.screen_layout import sides_for
 from cutline.render.section import Document, Drawing, Grid, NothingToDraw, Section
 from cutline.render.svg import Picture, picture
 
@@ -41,10 +42,17 @@ def render(document: Document, names: Sequence[str], title: str | None = None, *
     script = _asset("formulas.js") + _asset("whatif_chart.js") + _asset("whatif.js")
     headline, standfirst = _split(opening.verdict, names)
     labels = {name: label for name, label in distinct(names, LABEL).items() if label != name}
+    sides = sides_for(
+        opening,
+        (_labelled(headline, labels), _labelled(standfirst, labels)),
+        [_labelled(f"{finding.message} {finding.advice}", labels) for finding in urgent[:shown]],
+        [_labelled(f"{heading}. {text}", labels) for heading, text in document.paragraphs().items()],
+    )
     drawn = [list(pictures(section.charts)) for section in document.sections]
     fill = partial(
         _environment().get_template("page.html").render,
         labels=labels,
+        sides=sides,
         document=document,
         opening=opening,
         subject=title or opening.subject,
@@ -110,11 +118,14 @@ def _split(verdict: str, names: Iterable[str]) -> tuple[str, str]:
     return verdict[:end].strip(), verdict[end:]
 
 
+def _labelled(text: str, labels: Mapping[str, str]) -> str:
+    for name in sorted(labels, key=len, reverse=True):
+        text = text.replace(name, labels[name])
+    return text
+
+
 @pass_context
 def _prose(context: Context, text: str) -> Markup:
     """Text that may hold names from the data: escaped, with each model under its label, and free to wrap."""
-    labels = context["labels"]
-    for name in sorted(labels, key=len, reverse=True):
-        text = text.replace(name, labels[name])
-    cut = re.sub(r"\S{80,}", lambda word: shortened(word[0]), printable(text))
+    cut = re.sub(r"\S{80,}", lambda word: shortened(word[0]), printable(_labelled(text, context["labels"])))
     return Markup(re.sub(r"[\w…]{24,}", lambda word: word[0].replace("_", "_<wbr>"), str(escape(cut))))

@@ -69,9 +69,10 @@ class View:
         """A bound for a slice: none, if there is room for everything."""
         return None if self.roomy else most
 
-    def foremost(self, most: int) -> list[str]:
-        """So many models, the leading one first."""
-        return sorted(self.models, key=lambda name: name != self.lead)[: self.room(most)]
+    @property
+    def foremost(self) -> list[str]:
+        """The models, the leading one first."""
+        return sorted(self.models, key=lambda name: name != self.lead)
 
     def opener(self, model: str) -> str:
         """A model's label at the start of a sentence."""
@@ -132,11 +133,11 @@ class View:
         return [Grid(title, [self.heading(key, table) for key in keys], worded, lines, note, folded)]
 
     def grid_each(
-        self, table: Table, columns: Sequence[str], title: str, *, rows: Rows | None = None, most: int = 5, **how: Any
+        self, table: Table, columns: Sequence[str], title: str, *, rows: Rows | None = None, **how: Any
     ) -> list[Grid]:
-        """A grid for each of the foremost models, whose name ends its title. All but the first are folded."""
+        """A grid for each model, whose name ends its title. All but the first are folded."""
         every, grids = self.rows(table) if rows is None else list(rows), list[Grid]()
-        for name in self.foremost(most):
+        for name in self.foremost:
             own = [row for row in every if (row.get("model") or row.get("challenger")) == name]
             options = {"folded": bool(grids), **how}
             grids += self.grid(table, columns, rows=own, title=f"{title} {self.labels[name]}", **options)

@@ -210,7 +210,6 @@ def _swap_grids(view: View) -> list[Grid]:
         rows=(row for row in rows if row["rows"] or row["unlabelled"]),
         intervals=(rate,),
         note=note if view.settings.payoff else "",
-        most=6,
     )
 
 

@@ -13,7 +13,7 @@ from cutline.core import formatting
 from cutline.core.metric import PROFIT, Metric, find_metric
 from cutline.core.policy import Policy
 from cutline.core.words import the_score
-from cutline.render.palette import INK, MUTED, Pen, shortened
+from cutline.render.palette import INK, MUTED, Pen
 from cutline.render.section import needs
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
     canvas.y(view.heading(metric.name), ticks_of(metric), (low - 0.03 * pad * (low < 0), high + 0.14 * pad))
     lead = result.models[view.lead]
     differ = result.feasible and len(view.models) > 1 and any(b.metric.needs_outcomes for b in result.settings.bounds)
-    whose = f" for {shortened(view.labels[view.lead], 30)}" * differ
+    whose = f" for {view.labels[view.lead]}" * differ
     whose = " without the capacity" if result.settings.capacity else whose
     along, known = axis(lead.stops.counts), np.array(lead.stops.known or True)
     barred = ~np.array(lead.stops.allowed) & known
@@ -76,7 +76,7 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
         )
     if chosen and richer:
         canvas.dots(*place(richer), Pen(INK), 8)
-        canvas.key(shortened(chosen.name, 40), Pen(INK), "dot")
+        canvas.key(chosen.name.replace(view.lead, view.labels[view.lead], 1), Pen(INK), "dot")
     if advised := advised_policy(result, view.lead):
         at = place(advised)[0]
         role = "nearest cutoff" if advised is lead.nearest else "cutoff" if advised is lead.best else "given"

@@ -76,6 +76,8 @@ def _note(view: View, result: Evaluation, advice: Option | None, rule: Stops | N
             f"Rows with no outcome count only in the share {words.passing.done} or {words.flagging.done}, "
             "and the slider stops where too few outcomes are known."
         )
+    if real_shares(result):
+        said.append("The four counts are the real ones, while money and rates are restated for the prevalence.")
     if rule:
         said.append(
             f"Reset shows the rule {rule.label}, which keeps its decisions under any payoff. "

@@ -92,7 +92,7 @@ def _bounds(view: View, rows: list[Row]) -> list[Grid]:
     if own != sorted(own, reverse=bool(scale and scale.riskiest_first)):
         note += " Its bounds do not rise along this scale, so do not use them as the grades' probabilities."
     keys = ["grade", "rows", "events", "predicted", *_BOUNDS]
-    return view.grid_each(grades, keys, f"Grades with few {view.words.events}, of", rows=few, most=3, note=note)
+    return view.grid_each(grades, keys, f"Grades with few {view.words.events}, of", rows=few, note=note)
 
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
@@ -105,12 +105,12 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     every = (row for each in (grades, portfolio) for row in each.rows(result) if row["model"] in tested)
     rows = [_with_concern(_shown(row), lead) for row in every]
     keys = ("grade", "rows", "events", "predicted", "observed", "light", "break_even_margin", "order")
-    grids = view.grid_each(grades, keys, "Grades of", rows=rows, intervals=("observed",), most=3)
+    grids = view.grid_each(grades, keys, "Grades of", rows=rows, intervals=("observed",))
     short = [key for key in keys if key != "events"]
     allowance = the_allowance(result, whole) if whole else INDEPENDENT
     basis = "" if allowance == INDEPENDENT else f"The lights are set {allowance}."
     brief = view.grid_each(grades, short, "Grades of", rows=rows, intervals=("observed",), note=basis)[:1]
-    tests = view.grid_each(grades, ["grade", *_TESTS], "Tests of the grades of", rows=rows, folded=True, most=3)
+    tests = view.grid_each(grades, ["grade", *_TESTS], "Tests of the grades of", rows=rows, folded=True)
     bounds = _bounds(view, rows)
     grey = any(grade.light == "grey" and grade.predicted is not None for grade in result.models[name].grades)
     names = [each for each in contenders(name, result) if each == name or result.models[each].portfolio]

@@ -228,7 +228,7 @@ def _opening(view: View, result: Monitoring) -> Opening:
         about=formatting.plural(result.rows + result.unlabelled, "new row"),
         alarming=result.alarm,
         charts=replace(view, result=result.current).draw(calibration) if off else view.draw(charts.stability),
-        grids=[_checks(view, result, name) for name in view.foremost(len(view.models))],
+        grids=[_checks(view, result, name) for name in view.foremost],
         grids_title="Checks",
     )
 
@@ -272,7 +272,7 @@ def _section(view: View, result: Monitoring) -> Iterator[Section]:
             f"The riskiest scores of {name} have shifted: within their bin the stability index is "
             f"{formatting.decimal(riskiest.psi)}. Over all the bins it is {formatting.decimal(found.psi)}."
         )
-    undrawn = view.foremost(3)[0 if _risk_is_off(view, result) else 1 :][:2]
+    undrawn = view.foremost[0 if _risk_is_off(view, result) else 1 :][:2]
     drawings = [drawing for other in undrawn for drawing in view.about(other).draw(charts.stability)]
     grids = view.grid_each(stability, list(stability.columns), "Score bins of", folded=True)
     grids += view.grid_each(tail, list(tail.columns), "Within the riskiest bin of", folded=True)

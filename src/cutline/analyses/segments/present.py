@@ -157,10 +157,9 @@ def _grids(view: View, of: Table, column: str, shown: Sequence[Segment], last: S
     labels, every = {group.group for group in shown}, view.result.segments[column]
     rows = [row for row in view.rows(of) if row["column"] == column and row["group"] in labels]
     note += " A ~ marks too few outcomes to judge by." if any(group.small for group in shown) else ""
-    most = max(1, 3 // len(view.result.segments))
     keys = ["group", "rows", "unlabelled", "roc_auc", "predicted", "observed", "approval_rate", *last]
     grids: list[Grid] = []
-    for name in view.foremost(most):
+    for name in view.foremost:
         at = _under(view, name)
         concerns, title = _concerns(view, name, column), f"{view.labels[name]}{at} by {shortened(column)}"
         own = [_marked(row, concerns) for row in rows if row["model"] == name]
@@ -178,7 +177,7 @@ def _grids(view: View, of: Table, column: str, shown: Sequence[Segment], last: S
         "profit_gain",
     ]
     title = f"Against {reference}, under"
-    return grids + view.grid_each(of, more, title, rows=rows, intervals=sure, folded=True, most=most)
+    return grids + view.grid_each(of, more, title, rows=rows, intervals=sure, folded=True)
 
 
 def _groups(view: View, result: Evaluation) -> Iterator[Section]:

@@ -128,7 +128,7 @@ def _at_the_usual_cutoff(view: View, result: Evaluation) -> str:
 
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
-    names = [name for name in view.foremost(5) if result.models[name].trade_offs]
+    names = [name for name in view.foremost if result.models[name].trade_offs]
     if not names:
         if result.rows < 2 * APART and result.both_classes and result.has_scales and not result.policies:
             lead = "On so few rows a table of cutoffs would single out cases. For the counts at one, give cutoff."
