@@ -63,6 +63,8 @@ def evaluate(
     by: ColumnOrArray | Sequence[str] | Mapping[str, ArrayLike] | None = None,
     reference: str | Sequence[str] | Mapping[str, str] | None = None,
     inputs: Any = None,
+    contributions: Any = None,
+    reasons: str | Sequence[str] | Mapping[str, str | Sequence[str]] | None = None,
     date: ColumnOrArray | None = None,
     period: Period | None = None,
     date_order: DateOrder | None = None,
@@ -169,6 +171,12 @@ def evaluate(
     inputs : str, list of names, table, matrix or mapping of name to array, optional
         Up to 200 of the model's input columns, for weak slices and for drift. They hold numbers or labels, and may
         have missing values. A `*` in a name stands for any text, as in `"x_*"`.
+    contributions : name, pattern, list of those, table or matrix, optional
+        Up to 200 columns that add up to one of the scores but for a constant, on its own scale or in log-odds, such as
+        scorecard points or SHAP values. `"shap_*"` names many. That model's rules then give each flagged case reasons.
+    reasons : mapping of wording to columns, optional
+        Your own wording, as in `{"Late payments": ["shap_late", "shap_arrears"]}`. A wording's columns count as one
+        reason, and may also be the payoff's, `cutoff_by` or a capacity's `date`. By default, each column's name.
     date : column, optional
         Dates, by which each period is judged.
     period : {"month", "quarter", "year"}, optional

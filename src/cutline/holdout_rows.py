@@ -88,6 +88,7 @@ def _check_table(data: object, holdout: object, settings: Settings, arrays: Mapp
 def _settings_of_holdout(settings: Settings, origin: Origin, holdout: object) -> Settings:
     """Only what judging a frozen rule takes, so that the holdout may lack the other columns."""
     own = replace(settings, by=(), inputs=(), reference=(), grade=None, grade_edges=(), assurance=None)
+    own = replace(own, contributions=(), reasons={})
     if not (settings.maturity or settings.capacity):
         own = replace(own, date=None, period=None)
     if origin.clusters and origin.clusters.column:

@@ -32,6 +32,7 @@ from cutline.analyses.order import ANALYSES
 from cutline.analyses.pricing.records import Pricing, UnitProfit
 from cutline.analyses.pricing.risk_curve import RiskCurve
 from cutline.analyses.ranking.deciles import Decile
+from cutline.analyses.reasons.records import Reasons
 from cutline.analyses.segments.records import Segment
 from cutline.analyses.sensitivity.compute import Sensitivity
 from cutline.analyses.stability.compute import Distribution
@@ -230,6 +231,8 @@ class Evaluation(Reported):
         With `id`, grades and `date`, how ids move between grades from one period to the next.
     input_profile : InputProfile or None
         With `inputs`, their bins and each bin's effect on each score, for `monitor`.
+    reasons : Reasons or None
+        With `contributions`, their reference values, and how often each reason is given.
     segments : mapping of str to tuple of Segment
         The groups of each `by` column, and the periods of the date column.
     findings : tuple of Finding
@@ -281,6 +284,7 @@ class Evaluation(Reported):
     concentration: tuple[Concentration, ...] = ()
     migration: Migration | None = field(default=None, metadata={"omit_none": True})
     input_profile: InputProfile | None = field(default=None, metadata={"omit_none": True})
+    reasons: Reasons | None = field(default=None, metadata={"omit_none": True})
     segments: Mapping[str, tuple[Segment, ...]] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     methods: Mapping[str, str] = field(default_factory=dict)

@@ -51,6 +51,13 @@ def _result(result: Evaluation) -> Claims:
         all({option.model, *option.rule.columns[:1]} <= {None, *result.models} for option in result.options),
         "options",
     )
+    if reasons := result.reasons:
+        listed = {tuple(reasons.reference), tuple(reasons.safest or reasons.reference)}
+        yield (
+            reasons.model in result.models and bool(reasons.reference) and listed == {settings.contributions},
+            "reasons",
+        )
+        yield bool(reasons.counts) or not reasons.flagged, "reasons"
     yield set(result.segments) == {*settings.by, *filter(None, [settings.date])}, "segments"
     # A metric that the whole file lacks was added since it was saved. One that only some policies lack was lost.
     asked = [PROFIT, *(limit.metric for limit in settings.bounds), settings.objective or PROFIT]

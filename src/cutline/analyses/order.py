@@ -20,6 +20,7 @@ from cutline.analyses.migration.compute import MIGRATION
 from cutline.analyses.options.compute import OPTIONS
 from cutline.analyses.predictions.compute import PREDICTIONS
 from cutline.analyses.ranking.compute import RANKING
+from cutline.analyses.reasons.compute import REASONS
 from cutline.analyses.sample.compute import SAMPLE
 from cutline.analyses.segments.compute import SEGMENTS
 from cutline.analyses.sensitivity.compute import SENSITIVITY
@@ -51,6 +52,7 @@ ANALYSES = (
     GRADES,
     CONCENTRATION,
     MIGRATION,
+    REASONS,
     STABILITY,
     INPUT_PROFILE,
     SEGMENTS,

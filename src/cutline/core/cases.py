@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core import input_rows
+from cutline.core import input_rows, row_work
 from cutline.core.arrays import Bools, Floats, Ints, in_blocks
 from cutline.core.capacity import floors_of
 from cutline.core.clusters import Ids, copied, deal, mixed
@@ -35,6 +35,7 @@ from cutline.core.source import FEW, DerivedScore, DiscordantRows, Need, RuleCha
 from cutline.core.sums import ClassSums, Sums
 from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation
+from cutline.core.workspace import Named, Placing, Summarising
 
 
 class Queues:
@@ -84,6 +85,8 @@ class Cases:
     """As in `Rows`. Like the grades, it does not follow `take`."""
     inputs: Mapping[str, InputColumn] = field(default_factory=dict)
     """The model's inputs. `take` leaves them behind."""
+    numbers: Mapping[str, Floats] = field(default_factory=dict)
+    """As in `Rows`. `take` leaves them behind too."""
     share: float = 1.0
     """In a sample of an engine's table, each row's chance of being here."""
     census: Callable[[str, Sequence[str], Floats], tuple["Cases", Ints]] | None = None
@@ -116,6 +119,7 @@ class Cases:
             date=settings.date,
             cutoff_by=rows.cutoff_by,
             inputs=rows.inputs,
+            numbers=rows.numbers,
         )
         if rows.queued:
             cases = replace(cases, queues=Queues(cases.risks, rows.money, rows.queued), period=rows.queued.codes)
@@ -166,9 +170,15 @@ class Cases:
 
         groupings = {column: of_rows(grouping) for column, grouping in self.groupings.items()}
         inputs = {name: taken(column, rows) for name, column in self.inputs.items()}
+        numbers = {name: column[rows] for name, column in self.numbers.items()}
         loan = {name: values[rows] for name, values in self.loan.items()}
         return replace(
-            self.take(rows), loan=loan, groupings=groupings, grade=self.grade and of_rows(self.grade), inputs=inputs
+            self.take(rows),
+            loan=loan,
+            groupings=groupings,
+            grade=self.grade and of_rows(self.grade),
+            inputs=inputs,
+            numbers=numbers,
         )
 
     @property
@@ -213,11 +223,17 @@ class Cases:
         groups = self.cutoff_by and replace(self.cutoff_by, codes=self.cutoff_by.codes[rows])
         some = replace(self, event=self.event[rows], risks=risks, row_values=values, cutoff_by=groups)
         period = None if self.period is None else self.period[rows]
-        return replace(some, paired=False, unlabelled=None, period=period, inputs={})
+        return replace(some, paired=False, unlabelled=None, period=period, inputs={}, numbers={})
 
     def floors(self, queue: Queue) -> Floats:
         assert self.queues is not None
         return self.queues.floors(queue)
+
+    def summarised(self, work: Summarising, task: str) -> tuple[Named, Named]:
+        return row_work.summarised(self, work)
+
+    def placed(self, work: Placing, size: int, rule: Rule, task: str) -> Floats:
+        return row_work.placed(self, work, size)
 
     def derived(self, score: DerivedScore, goal: Goal | None = None) -> Tally:
         rank = np.empty(self.size)

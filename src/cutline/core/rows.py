@@ -99,6 +99,8 @@ class Rows:
     by: Mapping[str, Grouping] = field(default_factory=dict)
     inputs: Mapping[str, Floats | Grouping] = field(default_factory=dict)
     """Unlike the other columns, their numbers may be NaN or infinite."""
+    numbers: Mapping[str, Floats] = field(default_factory=dict)
+    """Any contributions and, with them, the payoff's own columns, which a row without an outcome may lack."""
     cutoff_by: Grouping | None = None
     queued: Grouping | None = None
     """The days or weeks of a capacity."""

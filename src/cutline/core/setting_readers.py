@@ -13,13 +13,14 @@ from cutline.core.capacity import Capacity
 from cutline.core.errors import InputError
 from cutline.core.limit import Limit
 from cutline.core.metric import find_metric
-from cutline.core.parsing import assignments, choice, fold, number, quoted, split, unknown
+from cutline.core.parsing import assignments, choice, fold, number, printable, quoted, split, unknown
 from cutline.core.payoff import Payoff
 from cutline.core.rating import Rating
 from cutline.core.rows import MISSING_GROUP
 
 MAX_LISTED = 500  # cutoffs or levels for a model, limits, grade edges and `by` columns
 Levels = Mapping[str, tuple[str, ...]]
+_LONGEST_REASON = 300
 
 
 @dataclass(frozen=True)
@@ -303,6 +304,23 @@ def references(value: Any, key: str) -> tuple[str, ...]:
     if isinstance(value, Mapping):
         return tuple(f"{column}={group}" for column, group in value.items())
     return tuple(map(str, _listed(value, key)))
+
+
+def reasons(value: Any, key: str) -> dict[str, tuple[str, ...]]:
+    """The columns under each wording, from a mapping or from text such as `Late payments=late,arrears`."""
+    if isinstance(value, Mapping):
+        pairs = list(value.items())
+    else:
+        pairs = [str(item).rpartition("=")[::2] for item in _listed(value, key)]
+    found: dict[str, tuple[str, ...]] = {}
+    for wording, given in pairs:
+        words, names = str(wording).strip(), _listed(given, key)
+        if not (words and names and all(isinstance(name, str) for name in names)):
+            raise InputError(f'{key} takes each wording with the names of its columns, as in "Late payments=late".')
+        if printable(words) != words or len(words) > _LONGEST_REASON:
+            raise InputError(f"The reason {quoted(words)} must be one line of at most {_LONGEST_REASON} characters.")
+        found[words] = (*found.get(words, ()), *names)
+    return found
 
 
 def some_models(value: Any, key: str, models: tuple[str, ...], levels: Levels) -> tuple[str, ...]:

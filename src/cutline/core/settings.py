@@ -26,6 +26,7 @@ from cutline.core.setting_readers import FollowUp
 from cutline.core.valuation import Valuation
 
 MAX_MODELS = 100
+MOST_CONTRIBUTIONS = 200
 MOST_POLICIES = 10_000
 """Over all the models, or all their groups. Each takes about 2 ms and from 3 to 10 kB."""
 Inheritance = Literal["default", "fixed"]
@@ -285,6 +286,25 @@ class Settings(FrozenMappings):
         patterns=True,
         inherited="default",
     )
+    contributions: tuple[str, ...] = _setting(
+        (),
+        Option(
+            "Decision",
+            "COLUMN...",
+            "Columns that add up to a score, such as points or SHAP values, for reasons: names, a list with commas, "
+            "or a pattern such as shap_* (in quotes).",
+        ),
+        patterns=True,
+    )
+    reasons: Mapping[str, tuple[str, ...]] = _setting(
+        {},
+        Option(
+            "Decision",
+            "TEXT...",
+            "Your own wording for some of those, as in Late payments=shap_late,shap_arrears (in quotes).",
+        ),
+        read=readers.reasons,
+    )
     date: str | None = _setting(None, Option("Groups", "COLUMN", "Judge each period."))
     period: str | None = _setting(
         None,
@@ -459,6 +479,7 @@ class Settings(FrozenMappings):
             self._check_maturity(self.maturity)
         self.check_capacity()
         self.check_inputs()
+        self.check_contributions()
         if self.assurance:
             self._check_assurance()
         if self.cutoff_by or self.group_cutoffs:
@@ -474,6 +495,20 @@ class Settings(FrozenMappings):
         for name in self.inputs:
             if fold(name) in roles:
                 raise InputError(f"{quoted(name)} is {roles[fold(name)]}, so it cannot be among the inputs too.")
+
+    def check_contributions(self) -> None:
+        if len(self.contributions) > MOST_CONTRIBUTIONS:
+            raise InputError(
+                f"contributions takes at most {MOST_CONTRIBUTIONS} columns, not {len(self.contributions):,}. Add up "
+                "those that share a reason."
+            )
+        if self.reasons and not self.contributions:
+            raise InputError("reasons gives the wording for contributions, so it needs those columns too.")
+        others = (self.outcome, *self.score, self.count, self.weight, self.id_column, self.date, self.cutoff_by)
+        taken = set(map(fold, filter(None, others)))
+        for name in self.contributions:
+            if fold(name) in taken:
+                raise InputError(f"{quoted(name)} serves another setting, so it cannot be among the contributions too.")
 
     def check_capacity(self) -> None:
         if self.capacity is None:
@@ -583,6 +618,11 @@ class Settings(FrozenMappings):
     def money_columns(self) -> tuple[str, ...]:
         """Those of the payoff, and the exposure."""
         return tuple(dict.fromkeys([*(self.payoff.columns if self.payoff else ()), *filter(None, [self.exposure])]))
+
+    @property
+    def reason_numbers(self) -> tuple[str, ...]:
+        """The columns of numbers that reasons are worked out from, beside the scores."""
+        return (*self.contributions, *self.money_columns) if self.contributions else ()
 
     @property
     def amount_metrics(self) -> list[Metric]:

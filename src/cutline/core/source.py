@@ -22,6 +22,7 @@ from cutline.core.tally import Tally
 
 if TYPE_CHECKING:
     from cutline.core.cases import Cases
+    from cutline.core.workspace import Named, Placing, Summarising
 
 FEW = 5
 
@@ -139,6 +140,12 @@ class Source(Group, Protocol):
 
     def derived(self, score: DerivedScore, goal: Goal | None = None) -> Tally:
         """The tally of a derived score, exact where it decides the goal. With none, it need only count rows."""
+
+    def summarised(self, work: "Summarising", task: str) -> tuple["Named", "Named"]:
+        """The weighted sums, and the maxima, of values that are worked out from each row."""
+
+    def placed(self, work: "Placing", size: int, rule: Rule, task: str) -> Floats:
+        """For each column that the work gives, the weight at each of `size` positions. It may decide by the rule."""
 
     def floors(self, queue: Queue) -> Floats:
         """Under a capacity, for each period the highest priority that finds no room."""

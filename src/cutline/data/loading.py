@@ -101,6 +101,7 @@ def load(
             else read_input(columns[name], keep, mark)
             for name in settings.inputs
         },
+        numbers={name: _kept(checked.numbers[name], keep) for name in settings.reason_numbers},
         queued=read_queues(columns[capacity.date], keep, capacity) if (capacity := settings.capacity) else None,
         cutoff_by=read_groups(columns[settings.cutoff_by], keep, mark) if settings.cutoff_by else None,
         grade=read_groups(columns[settings.grade], keep, mark) if settings.grade else None,

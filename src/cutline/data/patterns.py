@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from cutline.core.errors import InputError
-from cutline.core.parsing import fold, quoted, split
+from cutline.core.parsing import fold, matching, quoted, split
 from cutline.core.settings import DECLARATIONS, Settings
 from cutline.data.header import paths_of, with_header
 from cutline.data.names import plain_ids
 from cutline.data.partitions import files_of
 from cutline.data.roles import Roles
 
-_KEYS = [key for key, declared in DECLARATIONS.items() if declared.patterns]
+_KEYS = sorted(key for key, declared in DECLARATIONS.items() if declared.patterns)  # contributions before inputs
 _NEVER_MATCHED = ("outcome", "event_count", "score", "count", "weight", "id", "date")
 
 
@@ -45,7 +45,8 @@ def filled_from_header(data: Any, settings: Settings, arrays: Collection[str]) -
 def fill_patterns(settings: Settings, header: Sequence[str]) -> Settings:
     """A `*` stands for any text, and commas part a list, unless a column has that very name.
 
-    A pattern passes over the outcome, the scores, counts, weights, ids and the date.
+    A pattern passes over the outcome, the scores, counts, weights, ids and the date, and one for inputs passes over
+    the contributions.
     """
     roles = Roles(settings)
     columns = {fold(cell): cell.strip() for cell in header if cell.strip()}
@@ -54,8 +55,7 @@ def fill_patterns(settings: Settings, header: Sequence[str]) -> Settings:
     def matches(key: str, pattern: str) -> list[str]:
         if "*" not in pattern or fold(pattern) in columns:
             return [pattern]
-        shape = re.compile(".*".join(map(re.escape, re.split(r"\*+", fold(pattern)))))
-        found = [name for folded, name in columns.items() if shape.fullmatch(folded) and folded not in passed_over]
+        found = [name for name in matching(pattern, columns.values()) if fold(name) not in passed_over]
         if not found:
             raise InputError(
                 f"{quoted(pattern)} in {key} matches no column. A * stands for any text, and passes over the "
@@ -70,5 +70,7 @@ def fill_patterns(settings: Settings, header: Sequence[str]) -> Settings:
             named.setdefault(fold(name), name)
         filled: Any = {key: tuple(named.values())}
         settings = replace(settings, **filled)
+        passed_over |= named.keys()
     settings.check_inputs()
+    settings.check_contributions()
     return settings

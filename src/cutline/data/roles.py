@@ -7,7 +7,7 @@ from cutline.core.settings import Settings
 from cutline.data.column import Request
 from cutline.data.picking import Picker, Use
 
-NUMERIC = ("score", "count", "weight", "payoff")
+NUMERIC = ("score", "count", "weight", "payoff", "contribution")
 
 
 class Roles(dict[str, tuple[str, ...]]):
@@ -21,7 +21,7 @@ class Roles(dict[str, tuple[str, ...]]):
         self["event_count"] = ()
         if settings.event_count:
             self.update(outcome=(), event_count=(settings.event_count,))
-        self["input"] = settings.inputs
+        self["input"], self["contribution"] = settings.inputs, settings.contributions
         self.settings = settings
         self.picker = Picker(settings, self.numbers) if settings.where or settings.holdout_where else None
         self["where"] = tuple(dict.fromkeys(use.column for use in self.uses))

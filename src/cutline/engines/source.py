@@ -26,14 +26,15 @@ from cutline.core.parsing import quoted
 from cutline.core.privacy import pooled_by_outcomes
 from cutline.core.replicates import GROUPS
 from cutline.core.roc import RocCurve
-from cutline.core.rule import CutoffRule, Queue, Rule, queues_of
+from cutline.core.rule import CutoffRule, GroupRule, Queue, Rule, queues_of
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.source import DerivedScore, DiscordantRows, EngineRun, Need, RuleChange
 from cutline.core.sums import ClassSums
 from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation
-from cutline.engines import grading, groupings, passes
+from cutline.core.workspace import Named, Placing, Summarising
+from cutline.engines import grading, groupings, passes, row_work
 from cutline.engines.capacity import floors_on
 from cutline.engines.cohorts import cohorts_of
 from cutline.engines.engine import Frame
@@ -187,6 +188,13 @@ class Streamed:
             return scan.engine.look_up(self._periods.added(scan.engine, rows), lookups).select(*kept, *lookups)
 
         return replace(scan, shape=shape, floors=names)
+
+    def summarised(self, work: Summarising, task: str) -> tuple[Named, Named]:
+        return row_work.summarised(self.scan, self.valuation, work, task)
+
+    def placed(self, work: Placing, size: int, rule: Rule, task: str) -> Floats:
+        groups = self._cutoff_by if isinstance(rule, GroupRule) else None
+        return row_work.placed(self._with_floors(rule), self.valuation, groups, work, size, task)
 
     def derived(self, score: DerivedScore, goal: Goal | None = None) -> Tally:
         base, direction, name = self._with_floors(score), ScoreDirection(), "derived"
