@@ -35,6 +35,7 @@ from cutline.analyses.ranking.deciles import Decile
 from cutline.analyses.reasons.records import Reasons
 from cutline.analyses.segments.records import Segment
 from cutline.analyses.sensitivity.compute import Sensitivity
+from cutline.analyses.slices.records import Slice, SliceSearch
 from cutline.analyses.stability.compute import Distribution
 from cutline.analyses.trade_offs.compute import TradeOff
 from cutline.analyses.unlabelled.records import MissingOutcomes
@@ -235,6 +236,10 @@ class Evaluation(Reported):
         With `contributions`, their reference values, and how often each reason is given.
     segments : mapping of str to tuple of Segment
         The groups of each `by` column, and the periods of the date column.
+    slices : tuple of Slice
+        With `inputs`, the rows whose risk each model gets wrong beyond its overall error, the most at stake first.
+    slice_search : SliceSearch or None
+        How large a slice would have been seen, and which inputs give away the outcome.
     findings : tuple of Finding
         The gravest come first.
     methods : mapping of str to str
@@ -286,6 +291,8 @@ class Evaluation(Reported):
     input_profile: InputProfile | None = field(default=None, metadata={"omit_none": True})
     reasons: Reasons | None = field(default=None, metadata={"omit_none": True})
     segments: Mapping[str, tuple[Segment, ...]] = field(default_factory=dict)
+    slices: tuple[Slice, ...] = ()
+    slice_search: SliceSearch | None = field(default=None, metadata={"omit_none": True})
     findings: tuple[Finding, ...] = ()
     methods: Mapping[str, str] = field(default_factory=dict)
 

@@ -24,6 +24,7 @@ from cutline.analyses.reasons.compute import REASONS
 from cutline.analyses.sample.compute import SAMPLE
 from cutline.analyses.segments.compute import SEGMENTS
 from cutline.analyses.sensitivity.compute import SENSITIVITY
+from cutline.analyses.slices.compute import SLICES
 from cutline.analyses.stability.compute import STABILITY
 from cutline.analyses.trade_offs.compute import TRADE_OFFS
 from cutline.analyses.unlabelled.compute import UNLABELLED
@@ -56,6 +57,7 @@ ANALYSES = (
     STABILITY,
     INPUT_PROFILE,
     SEGMENTS,
+    SLICES,
     VINTAGES,
     ERROR_BOUNDS,
 )

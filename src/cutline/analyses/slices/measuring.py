@@ -1,0 +1,121 @@
+"""A found slice's figures: its excess events, the money on them, and what it does to a rule's decisions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cutline.analyses.base import Model
+from cutline.analyses.slices.conditions import describe, rows_of, write, write_exactly
+from cutline.analyses.slices.expectation import RankedRows, Strata, deviance_z
+from cutline.analyses.slices.records import Slice
+from cutline.analyses.slices.search import Found
+from cutline.core import expression
+from cutline.core.arrays import Bools, Floats, dot, ratio
+from cutline.core.cases import Cases
+from cutline.core.estimate import tidy
+from cutline.core.hindsight import reveals_outcome
+from cutline.core.privacy import FEWEST
+from cutline.core.rule import FollowUpRule, Rule
+from cutline.core.valuation import Terms, less, value
+
+_SHRINKAGE = 0.3
+"""The share of its excess that a slice owes to luck, by simulation, if it only just passes the critical value."""
+_CENSUS_EDGES = 2048
+
+
+def measured(
+    found: Sequence[Found], model: Model, cases: Cases, rows: RankedRows, rule: Rule | None
+) -> Iterator[Slice]:
+    """On all the rows of the table, even if the `cases` that were searched are a sample."""
+    stakes, searched = _stakes(model), [rows_of(each.conditions) for each in found]
+    whole, every, picked = cases, rows, searched
+    if cases.census:
+        risks = np.unique(cases.risks[model.name])
+        edges = risks[:: 1 + risks.size // _CENSUS_EDGES]
+        whole, parts = cases.census(model.name, [write(each.conditions) for each in found], edges)
+        every, picked = RankedRows.of(whole, model.name), [parts == at for at in range(len(found))]
+    left, sampled_left = np.ones(whole.size, np.bool_), np.ones(cases.size, np.bool_)
+    for at, each in enumerate(found):
+        own, inside, sampled = every.take(left), picked[at][left], searched[at] & sampled_left
+        left, sampled_left = left & ~picked[at], sampled_left & ~sampled
+        size, events, expected = own.unweighted.strata.totals(inside)
+        z = each.scale * float(deviance_z(size, events, expected)) * np.sign(each.z)
+        if z <= each.critical * (1 - 1e-9):  # only the sample's luck made it stand out
+            continue
+        z = min(z, abs(each.z)) if cases.valuation.clustered else z  # more rows of the same ids may tell no more
+        kept = 1 - _SHRINKAGE * float(np.exp(each.critical - z))
+        gap = events - expected
+        rate, expected_rate, money = _weighted(own.strata, inside, whole, stakes)
+        shift = _log_odds((expected + kept * gap) / size) - _log_odds(expected / size)
+        earlier = [other.conditions for other in found[:at]]
+        yield Slice(
+            model=model.name,
+            description=describe(each.conditions),
+            overlaps=bool((searched[at] != sampled).any()),
+            condition=write_exactly(each.conditions, earlier, model.settings.where, every_row_seen=not cases.census),
+            rows=tidy(size),
+            events=tidy(events),
+            expected=expected,
+            excess=kept * gap,
+            excess_low=gap - abs(gap) * each.critical / z,
+            excess_high=gap + abs(gap) * each.critical / z,
+            money=None if money is None else float(f"{kept * money:.3g}"),
+            event_rate=rate,
+            expected_rate=expected_rate,
+            decisions_changed=_decisions_changed(cases, rows.strata, model.name, sampled, shift, rule),
+        )
+
+
+def _stakes(model: Model) -> Terms:
+    """What rides on a row's event: its exposure, or else what the event costs if the row is passed."""
+    valuation, whole = model.tally.valuation, model.tally.whole
+    terms = (valuation.amount,) if valuation.amount else less(valuation.tn, valuation.fn)
+    for column in filter(None, (term.column for term in terms)):
+        named = expression.columns_in(valuation.columns[column])
+        if set(named) & set(model.hindsight) or reveals_outcome(model.source, whole, column):
+            return ()
+    return tuple(term for term in terms if term.scale)
+
+
+def _weighted(strata: Strata, inside: Bools, cases: Cases, stakes: Terms) -> tuple[float, float, float | None]:
+    """The event rate, the expected rate and the money on the difference, under any weights and prevalence.
+
+    Amounts are averaged by each row's chance and not by its outcome, so that no large event decides the sum.
+    """
+    own, chance = strata.rows.take(inside), strata.chance[inside]
+    on_others, on_events = cases.valuation.class_weights
+    weight = np.where(own.event, on_events, on_others) * (1.0 if own.size is None else own.size)
+    expected = weight * on_events * chance / (on_events * chance + on_others * (1 - chance))
+    size, events = float(weight.sum()), float(weight[own.event].sum())
+    money = None
+    if stakes:
+        columns = {name: column[own.positions] for name, column in cases.row_values.columns.items()}
+        money = float((events - expected.sum()) * ratio((expected * value(stakes, columns)).sum(), expected.sum()))
+    return events / size, float(expected.sum()) / size, money
+
+
+def _decisions_changed(
+    cases: Cases, strata: Strata, model: str, inside: Bools, shift: float, rule: Rule | None
+) -> float | None:
+    """How many of the rows would be decided otherwise, at the scores that go with their log-odds once shifted."""
+    if rule is None or not cases.can_decide(rule):
+        return None
+    risk, size = cases.risks[model], strata.rows.size
+    middles = np.bincount(strata.codes, risk if size is None else risk * size) / strata.sizes
+    log_odds = _log_odds(strata.rates)
+    own = cases.take(np.flatnonzero(inside))
+    moved = np.interp(np.interp(risk[inside], middles, log_odds) + shift, log_odds, middles)
+    moved = np.maximum(moved, risk[inside]) if shift > 0 else np.minimum(moved, risk[inside])
+    mended = replace(own, risks={**own.risks, model: moved})
+    changed = np.zeros(own.size, np.bool_)
+    for step in rule.ends if isinstance(rule, FollowUpRule) else [rule]:
+        changed |= own.flags(step) != mended.flags(step)
+    count = strata.rows.count
+    rows = dot(changed.astype(np.float64), None if count is None else count[inside])
+    return 0 if rows < FEWEST else tidy(float(f"{rows / cases.share:.2g}"))
+
+
+def _log_odds(chance: Floats | float) -> Floats:
+    within = np.clip(chance, 1e-6, 1 - 1e-6)
+    return np.log(within / (1 - within))
