@@ -14,7 +14,7 @@ import traceback
 from benchmarks.budgets import BUDGETS
 from benchmarks.pages import rewrite
 from benchmarks.races import RACES, Standing
-from benchmarks.report import markdown
+from benchmarks.report import markdown, misses
 
 JOBS = {job.name: job for job in (*RACES, *BUDGETS)}
 
@@ -48,7 +48,7 @@ def main() -> None:
         if isinstance(result, Standing) and result.differing:
             failed.append(name)
     text = markdown(results)
-    print(text)
+    print(text, *(f"MISSED {line}" for line in misses(results)), sep="\n")
     if failed:
         sys.exit(f"FAILED: {', '.join(failed)}." + (" Nothing was written." if given.write else ""))
     if given.write:

@@ -1,5 +1,7 @@
 """What cutline may cost where no peer sets the pace. To add a budget, add a record to `BUDGETS`."""
 
+import subprocess
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -9,23 +11,23 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
+from sklearn.metrics import roc_auc_score
 
 import cutline as cl
 from benchmarks import memory, ours, timing
 from benchmarks.data import sample
 from benchmarks.timing import warm_times
-from cutline.core.settings import Settings
-from cutline.data import load
 
-Costs = tuple[float, float | None]  # ours, and the base that it is compared with, if any
+Costs = tuple[float, float]  # ours, and the base that it is compared with
 
 
 @dataclass(frozen=True)
 class Budget:
     name: str
     title: str
+    against: str
     measure: Callable[[], Costs]
-    limit: float  # times the base, or in `unit` where there is no base
+    limit: float  # times the base
     unit: Literal["seconds", "bytes"] = "seconds"
 
     def run(self) -> "Spending":
@@ -36,29 +38,54 @@ class Budget:
 class Spending:
     budget: Budget
     cost: float
-    base: float | None
+    base: float
 
 
-def read_csv(decimal_comma: bool) -> Costs:
-    """Both dialects are compared with Polars on the clean file, all of whose columns are used."""
-    data = sample(5_000_000)
-    table = pl.DataFrame({"default": data.outcome.astype(np.int8), "pd": data.score, "balance": data.amount})
-    given = {"outcome": "default", "score": "pd", "payoff": "fn=-0.5*balance,tn=0.15*balance"}
+def _loans(rows: int) -> pl.DataFrame:
+    data = sample(rows)
+    columns = {"default": data.outcome.astype(np.int8), "pd": data.score, "new": data.challenger}
+    return pl.DataFrame({**columns, "balance": data.amount})
+
+
+def _judge(table: object, score: str | tuple[str, ...] = ("pd", "new")) -> cl.Evaluation:
+    return cl.evaluate(table, outcome="default", score=score, payoff="lending(balance,0.15,0.5)")
+
+
+def from_csv() -> Costs:
     with TemporaryDirectory() as folder:
-        clean = path = Path(folder, "clean.csv")
-        table.write_csv(clean)
-        if decimal_comma:
-            path = Path(folder, "commas.csv")
-            table.write_csv(path, separator=";", decimal_comma=True)
-        cost, base = warm_times(lambda: load(path, *Settings.read(given)), lambda: pl.read_csv(clean))
+        path = Path(folder, "loans.csv")
+        _loans(10_000_000).write_csv(path)
+        cost, base = warm_times(lambda: _judge(path), lambda: _judge(pl.read_csv(path)))
+    return cost, base
+
+
+def streamed() -> Costs:
+    risk = pl.col("pd")
+    bucket = ((risk / (1 - risk)).log() * 4096).floor()
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "loans.parquet")
+        _loans(50_000_000).drop("new").write_parquet(path)
+        table = pl.scan_parquet(path)
+        one_pass = table.group_by(bucket, "default").agg(pl.len(), pl.sum("balance"))
+        cost, base = warm_times(lambda: _judge(table, "pd"), lambda: one_pass.collect(engine="streaming"))
+    return cost, base
+
+
+def small_table() -> Costs:
+    data = sample(1_000)
+    cost, base = warm_times(ours.evaluate(data).call, lambda: roc_auc_score(data.outcome, data.score))
+    return cost, base
+
+
+def every_cutoff() -> Costs:
+    evaluate = ours.evaluate(sample(10_000_000)).call
+    cost, base = warm_times(partial(evaluate().table, "cutoffs", "old"), evaluate)
     return cost, base
 
 
 def copy_csv(recalibrate: bool) -> Costs:
     """A copy with one more column, against Polars reading the file and writing it."""
-    data = sample(10_000_000)
-    table = pl.DataFrame({"default": data.outcome.astype(np.int8), "pd": data.score, "balance": data.amount})
-    given = {"outcome": "default", "score": "pd"}
+    table, given = _loans(10_000_000).drop("new"), {"outcome": "default", "score": "pd"}
     rows = table.head(100_000)
     adder = cl.recalibrate(rows, **given) if recalibrate else cl.evaluate(rows, **given, payoff="fn=-10,tn=1").rule
     with TemporaryDirectory() as folder:
@@ -70,17 +97,12 @@ def copy_csv(recalibrate: bool) -> Costs:
     return cost, base
 
 
-def groups() -> Costs:
-    data = sample(1_000_000)
-    by = np.random.default_rng(1).integers(50, size=len(data.outcome))
-    cost, base = warm_times(ours.evaluate(data, by=by).call, ours.evaluate(data).call)
-    return cost, base
-
-
-def ids() -> Costs:
-    data = sample(1_000_000)
-    borrowers = np.random.default_rng(1).integers(100_000, size=len(data.outcome))
-    cost, base = warm_times(ours.evaluate(data, id=borrowers).call, ours.evaluate(data).call)
+def with_column(setting: str, values: int, rows: int) -> Costs:
+    """With a column of so many distinct values for the setting, against none."""
+    data = sample(rows)
+    column = np.random.default_rng(1).integers(values, size=rows)
+    column = column.astype(str) if setting == "by" else column  # many numbers would be put in bands
+    cost, base = warm_times(ours.evaluate(data, **{setting: column}).call, ours.evaluate(data).call)
     return cost, base
 
 
@@ -90,33 +112,34 @@ def scaling() -> Costs:
 
 
 def command(arguments: str) -> Costs:
-    """The wall time of the installed command, from start to exit."""
+    """The wall time of the installed command, from start to exit, against that of importing NumPy and Polars."""
+    imports = partial(subprocess.run, [sys.executable, "-c", "import numpy, polars"], check=True)
     with TemporaryDirectory() as folder:
-        (cost,) = warm_times(timing.command(*arguments.split(), folder=folder))
-    return cost, None
+        cost, base = warm_times(timing.command(*arguments.split(), folder=folder), imports)
+    return cost, base
 
-
-_MATRIX = "matrix tp=5,fn=5,fp=10,tn=80 tp=1,fn=9,fp=2,tn=88 --payoff fn=-50,tn=5"
 
 BUDGETS = (
-    Budget("csv", "Clean CSV, 5M rows, against `polars.read_csv`", partial(read_csv, False), 2),
-    Budget("csv-commas", "The same rows with decimal commas, against the same", partial(read_csv, True), 4),
-    Budget("apply", "`apply`, CSV of 10M rows, against Polars reading and writing it", partial(copy_csv, False), 3),
+    Budget("csv", "`evaluate` on a CSV of 10M rows", "`polars.read_csv`, then `evaluate`", from_csv, 1.2),
+    Budget("groups", "`evaluate` by 500 groups, 200k rows", "ungrouped", partial(with_column, "by", 500, 200_000), 4),
+    Budget("small", "`evaluate` on 1,000 rows", "one `roc_auc_score`", small_table, 12),
+    Budget("streamed", "Streamed Parquet, 50M rows, one model", "one streaming `group_by`", streamed, 3),
+    Budget("demo", "`cutline demo`", "importing NumPy and Polars", partial(command, "demo"), 2),
+    Budget("demo-html", "`cutline demo --html`", "the same", partial(command, "demo --html report.html"), 4),
+    Budget("apply", "`apply`, CSV of 10M rows", "Polars reading and writing it", partial(copy_csv, False), 3),
+    Budget("recalibrate", "The copy that `recalibrate --output` writes", "the same", partial(copy_csv, True), 3),
+    Budget("cutoffs", "The table of every cutoff, 10M rows", "`evaluate`", every_cutoff, 1),
+    Budget("ids", "`evaluate` with 100k ids, 1M rows", "without", partial(with_column, "id", 100_000, 1_000_000), 2),
     Budget(
-        "recalibrate", "The copy of `recalibrate --output`, fit not timed, against the same", partial(copy_csv, True), 3
+        "cutoff-by", "`cutoff_by` 10 groups, 1M rows", "without", partial(with_column, "cutoff_by", 10, 1_000_000), 3
     ),
-    Budget("groups", "`evaluate` by 50 groups, 1M rows, against ungrouped", groups, 3),
-    Budget("ids", "`evaluate` with 100k ids on 1M rows, against independent rows", ids, 2),
-    Budget("scaling", "`evaluate` on 10M rows, against 1M", scaling, 12),
+    Budget("scaling", "`evaluate` on 10M rows", "on 1M", scaling, 12),
     Budget(
         "memory",
-        "Peak extra memory of `evaluate`, 10M rows, against the columns used",
+        "Peak extra memory of `evaluate`, 10M rows",
+        "the columns used",
         partial(memory.extra_and_input_bytes, 10_000_000),
-        6,
+        4,
         "bytes",
     ),
-    Budget("help", "`cutline --help`", partial(command, "--help"), 0.5),
-    Budget("matrix", "`cutline matrix`, two tables", partial(command, _MATRIX), 0.5),
-    Budget("demo", "`cutline demo`", partial(command, "demo"), 1),
-    Budget("demo-html", "`cutline demo --html`", partial(command, "demo --html report.html"), 3),
 )

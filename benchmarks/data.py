@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+CUTOFF = 0.1
 THRESHOLDS = np.arange(1, 100) / 100  # of the decision curve
 
 

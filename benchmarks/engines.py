@@ -24,9 +24,11 @@ from benchmarks import pages
 from benchmarks.data import sample
 from benchmarks.memory import peak_bytes
 
-FILE_ROWS = 10_000_000
+FILE_ROWS, CARDS = 10_000_000, 1_000_000
 RANKING = {"outcome": "default", "score": "pd"}
-PRICED = RANKING | {"payoff": "fn=-0.5*balance,tn=0.15*balance"}
+PRICED = RANKING | {"payoff": "fn=-0.5*balance,tn=0.15*balance", "id": "none"}
+BY_VALUE = RANKING | {"payoff": "fraud(balance,200)", "id": "card"}
+"""Rows share ids, and the best rule weighs each case's amount."""
 HEADINGS = ("Job", "Time", "Passes", "Peak memory", "AUC within", "Notes")
 
 Row = dict[str, str]
@@ -44,11 +46,11 @@ def _row(job: str, result: cl.Evaluation, seconds: float, memory: str = "", note
     )
 
 
-def _listed(title: str, copies: int, table: Callable[[list[str]], Any], path: str) -> list[Row]:
+def _listed(title: str, copies: int, table: Callable[[list[str]], Any], settings: dict, path: str) -> list[Row]:
     """The same file many times over has the best cutoff of that file, and so many times its profit."""
-    result, seconds = _timed(lambda: cl.evaluate(table([path] * copies), **PRICED))
+    result, seconds = _timed(lambda: cl.evaluate(table([path] * copies), **settings))
     memory = f"{peak_bytes() / 1e6:,.0f} MB"
-    found, once = result["pd"], cl.evaluate(pl.read_parquet(path), **PRICED)["pd"]
+    found, once = result["pd"], cl.evaluate(pl.read_parquet(path), **settings)["pd"]
     error = abs(found.ranking.roc_auc.value - once.ranking.roc_auc.value)
     assert error <= found.error_bounds.roc_auc
     assert found.best.cutoff == once.best.cutoff
@@ -79,10 +81,11 @@ def _on_spark(path: str) -> list[Row]:
         before = shuffled()
         return *_timed(call), f"shuffles {(shuffled() - before) / 1e6:.1f} MB"
 
-    ranked, whole = (measured(partial(cl.evaluate, table, **settings)) for settings in (RANKING, PRICED))
+    jobs = {"no payoff": RANKING, "per-row payoff": PRICED, "`id` and a rule by expected value": BY_VALUE}
+    runs = {title: measured(partial(cl.evaluate, table, **settings)) for title, settings in jobs.items()}
     evaluator = BinaryClassificationEvaluator(rawPredictionCol="pd", labelCol="default")
     auc, theirs, note = measured(lambda: evaluator.evaluate(table))
-    assert abs(auc - ranked[0]["pd"].ranking.roc_auc.value) < 1e-4
+    assert abs(auc - runs["no payoff"][0]["pd"].ranking.roc_auc.value) < 1e-4
     tasks = table.rdd.getNumPartitions()
     spark.stop()
     rows = [
@@ -92,16 +95,17 @@ def _on_spark(path: str) -> list[Row]:
             seconds,
             notes=f"{theirs / seconds:.1f}x MLlib; {note} from {tasks} tasks",
         )
-        for title, (result, seconds, note) in (("no payoff", ranked), ("per-row payoff", whole))
+        for title, (result, seconds, note) in runs.items()
     ]
     peer = {"Job": "Spark, 10M rows, MLlib's AUC alone", "Time": f"{theirs:.1f} s", "Notes": note}
     return [*rows, dict.fromkeys(HEADINGS, "") | peer]
 
 
 JOBS: dict[str, Callable[[str], list[Row]]] = {
-    "100m": partial(_listed, "Parquet files, 100M rows", 10, pl.scan_parquet),
-    "1b": partial(_listed, "Parquet files, 1,000M rows", 100, pl.scan_parquet),
-    "duckdb": partial(_listed, "DuckDB, 100M rows", 10, _in_duckdb),
+    "100m": partial(_listed, "Parquet files, 100M rows", 10, pl.scan_parquet, PRICED),
+    "1b": partial(_listed, "Parquet files, 1,000M rows", 100, pl.scan_parquet, PRICED),
+    "1b-ids": partial(_listed, "The same with `id` and a rule by expected value", 100, pl.scan_parquet, BY_VALUE),
+    "duckdb": partial(_listed, "DuckDB, 100M rows", 10, _in_duckdb, PRICED),
     "spark": _on_spark,
 }
 
@@ -111,9 +115,8 @@ def run(names: list[str], write: bool) -> None:
     data, rows = sample(FILE_ROWS), []
     with TemporaryDirectory() as folder:
         path = str(Path(folder, "loans.parquet"))
-        pl.DataFrame({"default": data.outcome.astype("i1"), "pd": data.score, "balance": data.amount}).write_parquet(
-            path
-        )
+        table = pl.DataFrame({"default": data.outcome.astype("i1"), "pd": data.score, "balance": data.amount})
+        table.with_columns(card=pl.int_range(FILE_ROWS) % CARDS).write_parquet(path)
         for name in names or JOBS:
             print(f"Timing {name}", file=sys.stderr)
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
@@ -122,9 +125,9 @@ def run(names: list[str], write: bool) -> None:
     if write:
         lines = re.findall(r"^\|(.*)\|$", pages.parts("engines.md", "engines")[1], re.MULTILINE)[2:]
         kept = [dict(zip(HEADINGS, map(str.strip, line.split("|")), strict=True)) for line in lines]
-        table = pages.table(list({row["Job"]: row for row in (*kept, *rows)}.values()))
+        merged = pages.table(list({row["Job"]: row for row in (*kept, *rows)}.values()))
         engines = f"DuckDB {version('duckdb')}, PySpark {version('pyspark')}."
-        pages.rewrite("engines.md", "engines", f"{table}\n\n{pages.machine()} {engines}")
+        pages.rewrite("engines.md", "engines", f"{merged}\n\n{pages.machine()} {engines}")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from typing import Any
 
 import cutline as cl
-from benchmarks.data import THRESHOLDS, Sample
+from benchmarks.data import CUTOFF, THRESHOLDS, Sample
 from benchmarks.timing import Entry
 
 
@@ -56,6 +56,16 @@ def best_profit(data: Sample, amounts: bool = False) -> Entry:
 
 def net_benefit(data: Sample) -> Entry:
     return Entry("cutline", lambda: cl.metrics.net_benefit(data.outcome, data.score, thresholds=THRESHOLDS))
+
+
+def forecast(data: Sample) -> Entry:
+    """The baseline is judged inside the timed call. The challenger's scores stand in for the new rows'."""
+
+    def call() -> Any:
+        baseline = cl.evaluate(outcome=data.outcome, score=data.score, cutoff=CUTOFF)
+        return cl.monitor({"score": data.challenger}, baseline=baseline)
+
+    return Entry("cutline", call, lambda found: found.forecast.bad_rate.value)
 
 
 def evaluate(data: Sample, **settings: Any) -> Entry:

@@ -4,6 +4,7 @@ Left out: fastroc (approximates the AUC on a grid), fastmetrics (hard labels onl
 (0.1.1 fails on NumPy 2.4).
 """
 
+import os
 from typing import Any
 
 import dcurves
@@ -18,7 +19,7 @@ import scors
 import sklearn.metrics
 from model_diagnostics.scoring import SquaredError, decompose
 
-from benchmarks.data import THRESHOLDS, Sample
+from benchmarks.data import CUTOFF, THRESHOLDS, Sample
 from benchmarks.timing import Entry
 
 RESAMPLING_NOISE = 3e-3  # between the ends of two intervals from 1,000 resamples each
@@ -127,6 +128,26 @@ def net_benefit(data: Sample) -> list[Entry]:
             lambda found: found.loc[found["model"] == "s", "net_benefit"],
         )
     ]
+
+
+def forecast(data: Sample) -> list[Entry]:
+    os.environ["NML_DISABLE_USAGE_LOGGING"] = "1"  # or it would report each call to its makers
+    import nannyml
+
+    new = pd.DataFrame({"score": data.challenger, "flag": (data.challenger >= CUTOFF).astype(int)})
+    baseline = pd.DataFrame({"score": data.score, "flag": (data.score >= CUTOFF).astype(int), "bad": data.outcome * 1})
+    columns = {"y_pred_proba": "score", "y_pred": "flag", "y_true": "bad"}
+
+    def call() -> Any:
+        estimator = nannyml.CBPE(["confusion_matrix"], problem_type="classification_binary", chunk_number=1, **columns)
+        return estimator.fit(baseline).estimate(new)
+
+    def bad_rate(found: Any) -> float:
+        table = found.filter(period="analysis").to_df()
+        missed, cleared = (table[cell, "value"].sum() for cell in ("false_negative", "true_negative"))
+        return missed / (missed + cleared)
+
+    return [Entry("nannyml", call, bad_rate, tolerance=0.02)]
 
 
 def _polars_ds_frame(data: Sample) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """The results as Markdown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
 from benchmarks.budgets import Spending
@@ -17,21 +17,30 @@ METHOD = (
 
 
 def markdown(results: Sequence[Standing | Spending]) -> str:
-    races = [_race_row(result) for result in results if isinstance(result, Standing)]
     budgets = [_budget_row(result) for result in results if isinstance(result, Spending)]
-    return "\n\n".join([*(table(rows) for rows in (races, budgets) if rows), machine(), METHOD])
+    races = [_race_row(result) for result in results if isinstance(result, Standing)]
+    return "\n\n".join([*(table(rows) for rows in (budgets, races) if rows), machine(), METHOD])
+
+
+def misses(results: Sequence[Standing | Spending]) -> Iterator[str]:
+    """A line for each job that is short of its target, or whose answer is not a peer's."""
+    for result in results:
+        if isinstance(result, Spending):
+            if result.cost > result.budget.limit * result.base:
+                yield f"{result.budget.name}: {_times(result.cost / result.base)}, over {result.budget.limit:g}x"
+        elif result.differing:
+            yield f"{result.race.name}: the answer DIFFERS from that of {', '.join(result.differing)}"
+        elif result.speed_up < result.race.target:
+            yield f"{result.race.name}: {_times(result.speed_up)}, under {result.race.target:g}x"
 
 
 def _race_row(standing: Standing) -> dict[str, str]:
     fastest, *others = (f"{name} {version(name)}: {duration(time)}" for name, time in standing.peers.items())
-    verdict = _verdict(standing.speed_up >= standing.race.target)
     return {
         "Job": standing.race.title,
         "cutline": duration(standing.seconds),
         "Fastest peer": fastest,
         "Speed-up": _times(standing.speed_up),
-        "Target": f"{standing.race.target:g}x",
-        "Result": f"**DIFFERS** from {', '.join(standing.differing)}" if standing.differing else verdict,
         "Sorts": _times(standing.seconds / standing.floor),
         "Other peers": "; ".join(others),
     }
@@ -43,15 +52,9 @@ def _budget_row(spending: Spending) -> dict[str, str]:
     return {
         "Job": budget.title,
         "cutline": show(cost),
-        "Against": show(base) if base else "",
-        "Ratio": _times(cost / base) if base else "",
-        "At most": f"{budget.limit:g}x" if base else show(budget.limit),
-        "Result": _verdict(cost <= budget.limit * (base or 1)),
+        "Against": f"{budget.against}: {show(base)}",
+        "Ratio": _times(cost / base),
     }
-
-
-def _verdict(met: bool) -> str:
-    return "met" if met else "**MISSED**"
 
 
 def _size(size: float) -> str:
