@@ -348,9 +348,7 @@ class Cases:
         return self.sums(np.where(flagged, self._grade_codes(model, edges), grades), grades + 1).weight[:-1]
 
     def loan_pools(self, model: str, edges: Floats, loan: Loan) -> LoanPools:
-        weight = self.row_values.terms((WEIGHT,) * self.valuation.weighted)
-        bands = self._grade_codes(model, edges)
-        return LoanPools.of(loan, self.loan, bands, self.event, 1.0 if weight is None else weight)
+        return LoanPools.of(loan, self.loan, self._grade_codes(model, edges), self.event, self.row_values)
 
     def moves(self, edges: Floats, ranks: Ints, size: int) -> Ints:
         assert self.panel is not None

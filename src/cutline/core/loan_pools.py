@@ -9,6 +9,7 @@ import numpy as np
 from cutline.core.arrays import Bools, Floats, Ints
 from cutline.core.instalments import ON_ARRAYS, RANGES, Instalments, floor
 from cutline.core.loan import Loan
+from cutline.core.row_values import COUNT, WEIGHT, RowValues
 
 _STEPS = {"term": 1.0, "prepayment": 0.01, "funding": 0.0025}
 """How far apart two loans of one pool may lie. Each pool is valued at its mean, so little of that is felt."""
@@ -24,7 +25,7 @@ class LoanPools:
     """As `summed` names them."""
 
     @classmethod
-    def of(cls, loan: Loan, values: Mapping[str, Floats], band: Ints, event: Bools, weight: Any) -> "LoanPools":
+    def of(cls, loan: Loan, values: Mapping[str, Floats], band: Ints, event: Bools, rows: RowValues) -> "LoanPools":
         """From rows in memory."""
         parts = [band, event, *(key.astype(np.intp) for key in pool_keys(loan, values, ON_ARRAYS))]
         shape = [int(part.max()) + 1 for part in parts]
@@ -34,7 +35,8 @@ class LoanPools:
         else:
             kinds = np.arange(places.max() + 1)
         held = np.flatnonzero(np.bincount(places))
-        terms = {name: np.broadcast_to(own, event.shape) for name, own in summed(loan, values, weight).items()}
+        added = summed(loan, values, rows.columns.get(COUNT, 1.0), rows.columns.get(WEIGHT, 1.0))
+        terms = {name: np.broadcast_to(own, event.shape) for name, own in added.items()}
         bands, events, *_ = np.unravel_index(kinds[held], shape)
         return cls(bands, events == 1, {name: np.bincount(places, own)[held] for name, own in terms.items()})
 
@@ -54,9 +56,11 @@ def pool_keys(loan: Loan, values: Mapping[str, Any], formulas: Instalments) -> l
     return keys
 
 
-def summed(loan: Loan, values: Mapping[str, Any], weight: Any) -> dict[str, Any]:
-    """What each row adds to its pool: its weight, its amount and cost, and its amount times each other value."""
+def summed(loan: Loan, values: Mapping[str, Any], count: Any, weight: Any) -> dict[str, Any]:
+    """What each row adds to its pool: its amount and cost, their products, and its amount times each other value."""
     every = {**loan.fixed, **values}
-    lent = weight * every["amount"]
+    amount, cost = weight * every["amount"], weight * every["cost"]
+    lent, paid = count * amount, count * cost
+    products = {"amount_squared": lent * amount, "amount_cost": lent * cost, "cost_squared": paid * cost}
     shares = {name: lent * own for name, own in values.items() if name in RANGES}
-    return {"loans": weight, "amount": lent, "cost": weight * every["cost"], **shares}
+    return {"amount": lent, "cost": paid, **products, **shares}

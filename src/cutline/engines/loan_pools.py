@@ -13,7 +13,7 @@ from cutline.engines.validation import INSTALMENTS, Scan
 
 def pooled_loans(scan: Scan, loan: Loan, bands: Coding) -> LoanPools:
     keys = {f"pool{n}": key for n, key in enumerate(pool_keys(loan, scan.loan, INSTALMENTS))}
-    sums = summed(loan, scan.loan, scan.multiplier(COUNT) * scan.multiplier(WEIGHT))
+    sums = summed(loan, scan.loan, scan.multiplier(COUNT), scan.multiplier(WEIGHT))
     rows = bands.added(scan.engine, scan.rows.filter(nw.col("event") != UNLABELLED)).with_columns(**keys, **sums)
     by = ["group", "event", *keys]
     found = scan.engine.run(rows.group_by(by).agg(nw.col(*sums).sum()), "Pooling like loans").sort(by)

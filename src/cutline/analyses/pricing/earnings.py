@@ -13,6 +13,7 @@ from cutline.core.loan import Loan
 from cutline.core.valuation import Valuation
 
 _HALVINGS = 40
+_STEP = 0.001
 
 
 class Earned(NamedTuple):
@@ -37,6 +38,8 @@ class Earnings:
     as_charged: Earned
     at: Callable[[Floats], Earned]
     """Given one rate for each band."""
+    mix_variance: Callable[[Floats, Floats], Floats] = lambda rates, share_lost: np.zeros(rates.size)
+    """Of each band's profit at a rate that breaks even, from the luck of which amounts and terms it holds."""
     shortest_term: float | None = None
 
     @classmethod
@@ -64,14 +67,21 @@ class Earnings:
         def total(values: Floats) -> Floats:
             return np.bincount(band + size * pools.event, values, 2 * size).reshape(2, size)
 
-        def at(rates: Floats) -> Earned:
+        def per_unit(rates: Floats) -> list[Floats]:
             given = means | {"apr": rates[band]}
-            formulas = ON_ARRAYS.functions
-            per_unit = {cell: formulas[cell](*map(given.get, names)) for cell, names in PARAMETERS.items()}
-            return Earned(**{cell: total(amount * earned - cost) for cell, earned in per_unit.items()})
+            return [ON_ARRAYS.functions[cell](*map(given.get, PARAMETERS[cell])) for cell in Earned._fields]
+
+        def at(rates: Floats) -> Earned:
+            return Earned(*(total(amount * earned - cost) for earned in per_unit(rates)))
+
+        def mix_variance(rates: Floats, share_lost: Floats) -> Floats:
+            (repaid, defaulted), sums = per_unit(rates), pools.sums
+            expected = repaid + share_lost[band] * (defaulted - repaid)
+            squares = expected**2 * sums["amount_squared"] - 2 * expected * sums["amount_cost"] + sums["cost_squared"]
+            return total(weight**2 * squares).sum(axis=0)
 
         rate = ratio(total(amount * means["apr"]).sum(axis=0), lent)
-        return cls(lent, rate, charged, at, float(np.min(means["term"])))
+        return cls(lent, rate, charged, at, mix_variance, float(np.min(means["term"])))
 
     @property
     def share_lost(self) -> Floats:
@@ -83,6 +93,11 @@ class Earnings:
         seen = self.share_lost
         stakes = np.where(seen > 0, ratio(earned.stakes[1], seen), earned.stakes.sum(axis=0))
         return earned.profit - np.where(share_lost == seen, 0, (share_lost - seen) * stakes)
+
+    def slope(self, rates: Floats) -> Floats:
+        """What each band gains for a unit of the rate."""
+        below = rates.clip(0, HIGHEST_RATE - _STEP)
+        return (self.at(below + _STEP).profit - self.at(below).profit) / _STEP
 
     def break_even(self, share_lost: Floats) -> Floats:
         """By bisection. Infinite where even the highest rate loses, and NaN where there is nothing to solve."""

@@ -12,7 +12,7 @@ from cutline.analyses.pricing.records import PriceBand
 from cutline.core.amounts import root_mean_square
 from cutline.core.arrays import Floats, ratio
 from cutline.core.binomial import binomial_tails
-from cutline.core.estimate import Estimate, finite, proportion, tidy, wilson
+from cutline.core.estimate import Estimate, critical, finite, proportion, tidy, wilson
 from cutline.core.instalments import HIGHEST_RATE
 from cutline.core.privacy import APART, grain_for, rounded, rounded_estimate
 from cutline.core.rule import Rule
@@ -25,18 +25,15 @@ NO_RATE = f"no rate up to {HIGHEST_RATE:.0%} would cover its losses"
 NOTHING_LENT = "nothing was lent in it"
 
 
+@np.errstate(all="ignore")  # a band may have no loans, or no rate
 def price_bands(bands: Bands, earnings: Earnings, rule: Rule | None, stops: CutoffTable) -> tuple[PriceBand, ...]:
     sums, confidence = bands.sums, bands.cells.model.settings.confidence
     unlabelled, unseen, partial = bands.total(bands.cells.unlabelled), bands.unseen, bands.partial
     priced = ~unseen & (sums.cases > APART - 1e-6)
     effective, counted = _effective_loans(sums, earnings.share_lost), sums.effective_rows(sums.rate)
-    seen = earnings.share_lost
-    shares = seen, *wilson(seen, effective, confidence)
-    rates = np.array([earnings.break_even(share) for share in shares])
-    profits = np.array([earnings.profit(earnings.as_charged, shares[end]) for end in (0, 2, 1)])
-    below_cost = (_chance_of_losses(earnings, effective) < (1 - confidence) / max(2, priced.sum())) & (
-        (earnings.charged_rate < rates[1]) & (profits[2] < 0)
-    )
+    rates, profits = _with_ends(bands, earnings, effective)
+    unlikely = _chance_of_losses(earnings, effective) < (1 - confidence) / max(2, priced.sum())
+    below_cost = unlikely & (earnings.charged_rate < rates[1]) & (profits[2] < 0)
     declined = ratio(bands.total(bands.cells.flagged(rule)), sums.weight) if rule else np.full(priced.size, np.nan)
     telling = bands.telling(stops)
 
@@ -65,6 +62,30 @@ def price_bands(bands: Bands, earnings: Earnings, rule: Rule | None, stops: Cuto
         _rounded(each, *grains) if tells and each.lent else each
         for each, tells, grains in zip(found, telling, _grains(bands, earnings), strict=True)
     )
+
+
+def _with_ends(bands: Bands, earnings: Earnings, effective: Floats) -> tuple[Floats, Floats]:
+    """The break-even rates and the profits, each as a row of values, one of low ends and one of high ends.
+
+    The luck of which loans default sets the ends. That of which loans were made then widens them.
+    """
+    settings, seen, charged = bands.cells.model.settings, earnings.share_lost, earnings.as_charged
+    fewer, more = wilson(seen, effective, settings.confidence)
+    rates = np.array([earnings.break_even(share) for share in (seen, fewer, more)])
+    profits = np.array([earnings.profit(charged, share) for share in (seen, more, fewer)])
+    terms, classes = Valuation.of(settings.payoff), (bands.sums.events, bands.sums.others)
+    assert terms.amount is not None
+    surplus = terms.tn.times(1 - seen), terms.fn.times(seen), terms.amount.times(-ratio(profits[0], earnings.lent))
+    of_profit = sum(each.product(surplus, surplus) for each in classes)
+    of_rate = ratio(earnings.mix_variance(rates[0], seen), earnings.slope(rates[0]) ** 2)
+    reach = critical(settings.confidence) ** 2 * (bands.sums.events.valuation.rows_per_id or 1)
+    return _widened(rates, reach * of_rate).clip(0), _widened(profits, reach * of_profit)
+
+
+def _widened(found: Floats, squared_margin: Floats) -> Floats:
+    value, low, high = found
+    more = np.sqrt(np.fmax(squared_margin, 0))
+    return np.array([value, value - np.hypot(value - low, more), value + np.hypot(high - value, more)])
 
 
 def _effective_loans(sums: ClassSums, share: Floats) -> Floats:
@@ -108,11 +129,8 @@ def _grains(bands: Bands, earnings: Earnings) -> list[tuple[float, float, float]
         max(root_mean_square(sums, term) for sums in classes for term in own)
         for own in ([terms.amount], [terms.fn, terms.tn])
     )
-    step = 0.01
-    at_nothing, at_step = (earnings.at(np.full(earnings.lent.size, rate)).profit for rate in (0.0, step))
-    return [
-        (grain_for(amount), grain_for(money), grain_for(rate)) for rate in ratio(money * step, at_step - at_nothing)
-    ]
+    rates = ratio(money, earnings.slope(np.zeros(earnings.lent.size)))
+    return [(grain_for(amount), grain_for(money), grain_for(rate)) for rate in rates]
 
 
 def _rounded(band: PriceBand, amount: float, money: float, rate: float) -> PriceBand:
