@@ -24,7 +24,7 @@ from cutline.core.source import Source
 if TYPE_CHECKING:
     from cutline.result import Evaluation, Monitoring
 
-_TESTS = 3  # of each input: its stability, its missing values and its labels
+_TESTS = 4  # of each input: its stability, its missing values, its labels and its part in the shift
 
 
 def check_inputs(baseline: Evaluation, settings: Settings) -> None:
@@ -61,7 +61,7 @@ def measure_drift(
     found |= _in_new_units(source, bins, found, sample)
     summed = {name: own.summed(sums[name]) for name, own in bins.items()}
     confidence = source.tally(settings.score[0]).confidence(settings.confidence)
-    attribution = Attribution(bins, summed, found, sample, confidence)
+    attribution = Attribution(bins, summed, found, sample, confidence, allowance)
     means = source.mean_scores(log_odds)
     return InputDrift(found, {model: attribution.of(model, fit, means[model]) for model, fit in fits.items()}, absent)
 

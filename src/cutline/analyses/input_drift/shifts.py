@@ -50,6 +50,8 @@ class Attribution:
     changes: Mapping[str, InputChange]
     sample: Callable[[], Sample]
     confidence: float
+    allowance: float
+    """The chance of a false finding that each input may take."""
 
     def of(self, model: str, fit: InputFit, mean: float) -> ScoreShift:
         total = mean - fit.mean
@@ -93,10 +95,10 @@ class Attribution:
             of_fit += after[at] ** 2 * variance
         of_shares = dot(effects**2, before) / bins.effective_rows + variance_of_mean(sums, now)
         shift = Estimate.normal(dot(now, after) - dot(effects, before), of_fit + of_shares, self.confidence, against=0)
-        distance, allowance = _distance(effects, before, now, after), (1 - self.confidence) / len(self.changes)
+        distance = _distance(effects, before, now, after)
         moved = change.psi > change.critical_value or change.faulty
-        in_spread = moved and (of_fit == 0 or two_sided(distance / math.sqrt(of_fit)) < allowance)
-        return _Part(shift, distance, in_spread or (shift.p_value is not None and shift.p_value < allowance))
+        in_spread = moved and (of_fit == 0 or two_sided(distance / math.sqrt(of_fit)) < self.allowance)
+        return _Part(shift, distance, in_spread or (shift.p_value is not None and shift.p_value < self.allowance))
 
     @cached_property
     def _codes(self) -> dict[str, Ints]:

@@ -10,7 +10,7 @@ from cutline.analyses.input_profile.sample import Sample
 from cutline.core.arrays import Floats, Ints, dot, parallel
 
 _ROUNDS = 2  # of fitting the slopes and the bins in turn, which hardly overlap
-_FAR, _SLOPE_PENALTY = 1e15, 1e-4
+_FAR, _ROUNDING = 1e15, 1e-16
 
 
 @dataclass(frozen=True)
@@ -78,33 +78,38 @@ class Slopes:
     it for going together with one that it did. These slopes take that part up. They are not kept.
     """
 
-    columns: Floats
-    """Each times the `root` of the rows' weights."""
-    root: Floats
-    inverse: Floats
+    columns: Sequence[Floats]
+    """Each has a weighted mean of 0 in every bin of its input, and a weighted sum of squares of 1."""
+    weight: Floats
 
     @classmethod
     def of(cls, inputs: Sequence[tuple[Floats, Ints, Sequence[float]]], weight: Floats) -> "Slopes":
         """From the numbers, the bins and the edges of each input."""
-        columns, root = np.empty((2 * len(inputs), weight.size)), np.sqrt(weight)
 
-        def fill(at: int) -> None:
-            numbers, codes, edges = inputs[at]
+        def of_input(given: tuple[Floats, Ints, Sequence[float]]) -> list[Floats]:
+            numbers, codes, edges = given
             unit, held = min((abs(edge) for edge in edges if edge), default=1.0), np.bincount(codes, weight)
             with np.errstate(over="ignore"):
-                plain = np.nan_to_num(numbers.astype(np.float64) / unit, copy=False).clip(-_FAR, _FAR)
-            for column, values in zip(columns[2 * at :], (plain, np.arcsinh(plain)), strict=False):
-                size = math.sqrt(dot(values * values, weight) / weight.sum()) or 1.0
-                means = np.bincount(codes, values * weight) / np.where(held > 0, held, 1)
-                np.multiply(values - means.take(codes), root / size, out=column)
+                plain = np.divide(numbers, unit, dtype=np.float64).clip(-_FAR, _FAR)
+            plain[np.isnan(plain)] = 0
+            found: list[Floats] = []
+            for values in (np.arcsinh(plain), plain):
+                weighted = values * weight
+                column = values - (np.bincount(codes, weighted) / np.where(held > 0, held, 1)).take(codes)
+                column -= cls(found, weight).fitted(column)
+                if (squares := dot(column * column, weight)) > _ROUNDING * dot(values, weighted):
+                    found.append(column / math.sqrt(squares))
+            return found
 
-        parallel(fill, range(len(inputs)), size=columns.size)
-        products = columns @ columns.T
-        penalty = _SLOPE_PENALTY * products.diagonal() + _SLOPE_PENALTY**2
-        return cls(columns, root, np.linalg.inv(products + np.diag(penalty)))
+        columns = parallel(of_input, inputs, size=len(inputs) * weight.size)
+        return cls([column for own in columns for column in own], weight)
 
-    def fitted(self, rest: Floats) -> Floats:
-        return self.inverse @ (self.columns @ (rest * self.root)) @ self.columns / self.root
+    def fitted(self, values: Floats) -> Floats:
+        """By each column in turn. Those of different inputs hardly overlap."""
+        rest = values.copy()
+        for column in self.columns:
+            rest -= np.einsum("i,i,i", column, rest, self.weight) * column
+        return values - rest
 
 
 def variance_of(values: Floats, weight: Floats) -> float:
