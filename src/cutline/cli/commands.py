@@ -220,12 +220,15 @@ def apply(
     if data == "-" or others or not rule or not output or output == "-":
         raise InputError("Name one file to read, a saved result with --rule, and another file for --output.")
     Output(options, [data, rule], also=[output])
-    chosen = _option_of(read(rule, {"evaluation": cl.Evaluation}), option)
+    result = read(rule, {"evaluation": cl.Evaluation})
+    chosen = _option_of(result, option)
     with progress():
         applied = chosen.rule.add_to_file(
             data, output, column=str(column or "decision"), decision_only=decision_only, any_scale=any_scale, **options
         )
     caveat = "" if chosen.feasible else ", which breaks the result's limits"
+    if result.reasons and chosen.model not in (None, result.reasons.model) and not decision_only:
+        caveat += f". It gives no reasons, since the contributions add up to {quoted(result.reasons.model)}"
     say(f"Applied the rule {quoted(chosen.name)}{caveat}.\n{applied}\n\nWrote {printable(output)}\n")
 
 

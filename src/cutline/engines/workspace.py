@@ -34,13 +34,13 @@ class EngineWorkspace:
 
     def leading(self, values: Iterable[nw.Expr], count: int, above: float, among: Any) -> list[nw.Expr]:
         among, *left = self._keep(among, *values)
-        found = []
+        found: list[nw.Expr] = []
         for _ in range(count):
+            if found:
+                left = self._keep(*(self.where(found[-1] == at, above, value) for at, value in enumerate(left)))
             (largest,) = self._keep(nw.max_horizontal(*left))
             first = nw.coalesce(*(self.where(value == largest, float(at), None) for at, value in enumerate(left)))
-            (position,) = self._keep(self.where(among & (largest > above), first, None))
-            found.append(position)
-            left = self._keep(*(self.where(position == at, above, value) for at, value in enumerate(left)))
+            found += self._keep(self.where(among & (largest > above), first, None))
         return found
 
     def _keep(self, *values: nw.Expr) -> list[nw.Expr]:
