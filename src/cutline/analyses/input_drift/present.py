@@ -100,7 +100,7 @@ def _section(view: View, result: Monitoring) -> Iterator[Section]:
     drift = result.inputs
     if drift is None or not drift.changes:
         return
-    rows = {model: [row for row in inputs.rows(result) if row["model"] == model] for model in view.foremost(3)}
+    rows = {model: [row for row in inputs.rows(result) if row["model"] == model] for model in view.foremost}
     movers, own = drift.shifts[view.lead].movers, rows[view.lead]
     changed = [row["input"] for row in own if row["change"] and row["input"] in drift.changes]
     grids = [grid for model, each in rows.items() for grid in _ranking(view, drift, model, each)]
