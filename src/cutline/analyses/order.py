@@ -19,6 +19,7 @@ from cutline.analyses.limits.compute import LIMITS
 from cutline.analyses.migration.compute import MIGRATION
 from cutline.analyses.options.compute import OPTIONS
 from cutline.analyses.predictions.compute import PREDICTIONS
+from cutline.analyses.pricing.compute import PRICING
 from cutline.analyses.ranking.compute import RANKING
 from cutline.analyses.reasons.compute import REASONS
 from cutline.analyses.sample.compute import SAMPLE
@@ -51,6 +52,7 @@ ANALYSES = (
     EXPECTED_VALUE,
     DECISION_CURVE,
     GRADES,
+    PRICING,
     CONCENTRATION,
     MIGRATION,
     REASONS,

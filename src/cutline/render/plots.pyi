@@ -43,6 +43,8 @@ class Plots:
         """Net benefit at each threshold probability, against flagging everyone and flagging nobody."""
     def grades(self, ax: Axes | None = None, model: str | None = None) -> Axes:
         """The observed rate in each of one model's rating grades, against the predicted rate."""
+    def pricing(self, ax: Axes | None = None, model: str | None = None) -> Axes:
+        """The break-even rate of each grade or band of scores, against the rate charged."""
     def segments(self, ax: Axes | None = None, model: str | None = None, *, by: str | None = None) -> Axes:
         """The observed rate in each group of a `by` column, against what one model predicted."""
     def segment_auc(self, ax: Axes | None = None, model: str | None = None, *, by: str | None = None) -> Axes:

@@ -76,12 +76,13 @@ def _methods(result: Evaluation) -> dict[str, str]:
     said = [
         "A band's break-even rate is the one rate at which its loans, with their own amounts and outcomes, would have "
         "earned nothing. Its interval, and that of the profit, carry over Wilson's interval for the share of the "
-        "stakes that was lost, on as many equal loans as would tell as much. A band is called below cost by a "
-        "one-sided binomial test of that share, with Bonferroni's allowance for the number of bands."
+        "stakes that was lost, on as many equal loans as would tell as much, and are widened for the luck of "
+        "which loans were made. A band is called below cost by a one-sided binomial test of that share, with "
+        "Bonferroni's allowance for the number of bands."
     ]
     if any(model.risk_curve for model in result.models.values()):
         said.append(
-            "A new case's rate rests on a logistic recalibration of its score, with up to four bends where the rows "
+            "A new case's rate rests on a logistic recalibration of its score, with up to six bends where the rows "
             "bear them out."
         )
     return {"pricing": " ".join(said)}

@@ -21,7 +21,7 @@ from cutline.core.valuation import Term
 
 _SURE = 1e-6  # a probability nearer than this to 0 or 1 is taken to be this near
 _BINS = 500
-_MOST_PIECES = 5
+_MOST_PIECES = 7
 _EVENTS_PER_PIECE = 40
 _PRICE_OF_A_BEND = 2.0  # in log-likelihood
 
@@ -76,7 +76,8 @@ def fit_risk_curve(tally: Tally) -> RiskCurve | None:
     best, points = -np.inf, ((0.0, level), (1.0, level))  # where risk does not rise with the score, all share one
     rarer = min(events, others, key=np.sum)
     for pieces in range(1, int(np.clip(rarer.sum() // _EVENTS_PER_PIECE, 1, _MOST_PIECES)) + 1):
-        inner = np.interp(np.arange(1, pieces) / pieces * rarer.sum(), rarer.cumsum(), positions)
+        shares = np.sin(np.arange(1, pieces) / pieces * np.pi / 2) ** 2  # closer at the ends, where scores bend most
+        inner = np.interp(shares * rarer.sum(), rarer.cumsum(), positions)
         knots = np.unique([float(f"{knot:.9g}") for knot in (positions[0], *inner, positions[-1])])
         if knots.size > 1 and (fit := _fit(positions, events, others, knots, level)):
             heights, likelihood = fit

@@ -85,7 +85,8 @@ def _with_ends(bands: Bands, earnings: Earnings, effective: Floats) -> tuple[Flo
 def _widened(found: Floats, squared_margin: Floats) -> Floats:
     value, low, high = found
     more = np.sqrt(np.fmax(squared_margin, 0))
-    return np.array([value, value - np.hypot(value - low, more), value + np.hypot(high - value, more)])
+    widened = np.array([value, value - np.hypot(value - low, more), value + np.hypot(high - value, more)])
+    return np.where(np.isfinite(value), widened, found)
 
 
 def _effective_loans(sums: ClassSums, share: Floats) -> Floats:
