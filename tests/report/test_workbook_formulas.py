@@ -76,7 +76,7 @@ def test_the_stored_values_are_those_that_the_formulas_give(name, made):
             [cell for row in contents(book)[sheet] for cell in row if cell not in (None, "")]
             for book in (written, again)
         )
-        assert worked == pytest.approx(stored, rel=1e-9, abs=1e-6)
+        assert worked == [cell if isinstance(cell, str) else pytest.approx(cell, abs=1e-6) for cell in stored]
     assert "the assumptions that were evaluated" in said(again)
 
 

@@ -41,6 +41,7 @@ class Stroke(NamedTuple):
     dot: int = 0
     """The size of the dots."""
     hollow: bool = False
+    """Such dots become diamonds, since LibreOffice draws no ring."""
 
 
 class Series(NamedTuple):
@@ -55,8 +56,8 @@ def scatter(workbook: Any, title: Cells | str, x: Axis, y: Axis, series: Sequenc
     chart = workbook.add_chart({"type": "scatter", "subtype": "straight"})
     for name, across, up, stroke in series:
         line = {"color": stroke.colour, "width": stroke.width, "dash_type": "dash" if stroke.dashed else "solid"}
-        fill = {"color": "white" if stroke.hollow else stroke.colour}
-        dot = {"type": "circle", "size": stroke.dot, "fill": fill, "border": {"color": stroke.colour}}
+        colour, shape = {"color": stroke.colour}, "diamond" if stroke.hollow else "circle"
+        dot = {"type": shape, "size": stroke.dot, "fill": colour, "border": colour}
         marks = {"line": line if stroke.width else {"none": True}, "marker": dot if stroke.dot else {"type": "none"}}
         chart.add_series({"name": name and list(name), "categories": list(across), "values": list(up), **marks})
     font = {"size": 12, "bold": False, "color": INK}
@@ -182,7 +183,7 @@ def write_chart(sheet: Sheet, chart: Traced, data: Sheet) -> None:
     data.gap()
     title = [data.name, data.row, 0]
     data.paragraph(chart.title, "strong")
-    shown = [NumberFormat(2, "%") if axis.percent else None for axis in (chart.x, chart.y)]
+    shown = [NumberFormat(2, "%") if axis.percent else NumberFormat(3) for axis in (chart.x, chart.y)]
     lines = [
         [Entry(shortened(curve.name, 2 * LABEL)), Entry(finite(x), shown[0]), Entry(finite(y), shown[1])]
         for curve in chart.curves

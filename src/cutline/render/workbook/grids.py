@@ -27,7 +27,7 @@ def write_grid(sheet: Sheet, grid: Grid) -> None:
     if grid.concerns:
         headings.append("concern")
         worded.append(True)
-        columns.append([Entry(line.concern and line.concern.sentence, looks=("note",)) for line in grid.lines])
+        columns.append([Entry("!" if line.concern else None, looks=("bad",)) for line in grid.lines])
     sheet.gap()
     sheet.paragraph(grid.title, "strong")
     sheet.table(headings, list(zip(*columns, strict=True)), worded)

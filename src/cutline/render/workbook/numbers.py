@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from statistics import median_high
 from typing import NamedTuple
 
 from cutline.core.estimate import Estimate, finite
@@ -22,10 +23,13 @@ class NumberFormat(NamedTuple):
     scientific: bool = False
     floor: str = ""
     """What stands for anything smaller, as <0.001 does."""
+    in_full: bool = False
 
     @property
     def code(self) -> str:
         """As a spreadsheet spells it."""
+        if self.in_full:
+            return "General"
         if self.scientific:
             return "0.00E+00"
         digits = f"#,##0.{'0' * self.decimals}".removesuffix(".") + _UNITS[self.unit]
@@ -35,7 +39,12 @@ class NumberFormat(NamedTuple):
 
     def sample(self, value: float) -> str:
         """About as long as what a spreadsheet will show."""
+        if self.in_full or self.scientific:
+            return f"{value:.9g}"
         return f"{100 * value if self.unit else value:+,.{self.decimals}f}{self.unit}"
+
+
+IN_FULL = NumberFormat(in_full=True)
 
 
 def number_in(cell: Cell) -> float | None:
@@ -44,34 +53,40 @@ def number_in(cell: Cell) -> float | None:
 
 
 def formats_of(cells: Sequence[Cell]) -> list[NumberFormat | None]:
-    """For figures of one kind, which get the same decimals. None for a cell that must stay text.
+    """For figures of one kind, which get at least their usual decimals. None for a cell that must stay text.
 
-    >>> [each.code for each in formats_of([Cell("5%", value=0.05), Cell("+0.25%", value=0.0025)])]
-    ['+#,##0.00%;-#,##0.00%;#,##0.00%', '+#,##0.00%;-#,##0.00%;#,##0.00%']
-    >>> [each and each.code for each in formats_of([Cell("92.7M", value=92.7e6), Cell("n/a")])]
-    ['#,##0', None]
+    >>> cells = [Cell("100%", value=1), Cell("5.1%", value=0.051), Cell("92.7M", value=92.7e6), Cell("n/a")]
+    >>> [each and each.code for each in formats_of(cells)]
+    ['#,##0.0%', '#,##0.0%', '#,##0', None]
     """
     own = [_format_of(cell) for cell in cells]
-    decimals: dict[str, int] = {}
-    for each in filter(None, own):
-        decimals[each.unit] = max(decimals.get(each.unit, 0), each.decimals)
-    signed = {each.unit for each in own if each and each.signed}
+    numeric = [each for each in own if each]
+    if any(each.in_full for each in numeric):
+        return [each and IN_FULL for each in own]
+    usual = {
+        unit: median_high(each.decimals for each in numeric if each.unit == unit)
+        for unit in {each.unit for each in numeric}
+    }
 
     def aligned(cell: Cell, found: NumberFormat) -> NumberFormat:
         small = abs(number_in(cell) or 0) < _LARGE
-        return found._replace(decimals=decimals[found.unit] if small else found.decimals, signed=found.unit in signed)
+        return found._replace(decimals=max(found.decimals, usual[found.unit])) if small else found
 
     return [found and aligned(cell, found) for cell, found in zip(cells, own, strict=True)]
 
 
 def _format_of(cell: Cell) -> NumberFormat | None:
-    written = _WRITTEN.fullmatch(cell.text)
-    if number_in(cell) is None or written is None or written["unit"] not in (*_UNITS, *_ABBREVIATIONS):
+    value, written = number_in(cell), _WRITTEN.fullmatch(cell.text)
+    if value is None or written is None or written["unit"] not in (*_UNITS, *_ABBREVIATIONS):
         return None
-    signed = written["lead"] == "+"
-    if written["unit"] in _ABBREVIATIONS:
+    unit, signed, decimals = written["unit"], written["lead"] == "+", len(written["decimals"] or "")
+    if unit in _ABBREVIATIONS:
         return NumberFormat(signed=signed)
     if written["power"]:
         return NumberFormat(scientific=True)
-    floor = cell.text if written["lead"] == "<" and not written["unit"] else ""
-    return NumberFormat(len(written["decimals"] or ""), written["unit"], signed, floor=floor)
+    if written["lead"] == "<" and not unit:
+        return NumberFormat(decimals, floor=cell.text)
+    # A cutoff is written rounded down. A spreadsheet could round it up, to one that leaves out its own rows.
+    if decimals and not unit and round(value, decimals) > float(cell.text.replace(",", "")):
+        return IN_FULL
+    return NumberFormat(decimals, unit, signed)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from cutline.core.parsing import printable
 from cutline.render.palette import GREY, INK, MUTED, RULE, breadth, shortened
-from cutline.render.workbook.numbers import NumberFormat
+from cutline.render.workbook.numbers import IN_FULL, NumberFormat
 
 _LOOKS: Mapping[str, Mapping[str, Any]] = {
     "title": {"font_size": 14, "bold": True},
@@ -19,7 +19,7 @@ _LOOKS: Mapping[str, Mapping[str, Any]] = {
     "input": {"font_color": "#0000c0", "bg_color": "#fff6cc", "border": 1, "border_color": GREY},
     "wrapped": {"text_wrap": True},
     "words": {"align": "left", "indent": 1},
-    "figure": {"align": "right", "indent": 1},
+    "figure": {"align": "right"},
     "chosen": {"bold": True},
     "aside": {"font_color": MUTED},
     "good": {"font_color": "#1a7242"},
@@ -30,6 +30,7 @@ _LOOKS: Mapping[str, Mapping[str, Any]] = {
 FONT: Mapping[str, Any] = {"font_name": "Arial", "font_size": 10}
 _LINE, _TALLEST_ROW = 14, 405
 _NARROWEST, _WIDEST, _PADDING = 9, 56, 3
+_SHORT_HEADING = 14
 _PROSE, _WIDEST_PROSE = 104, 130
 _POINTS_PER_CHARACTER = 5.6
 _PAPER = (523, 740)  # what is left of an upright A4 or Letter sheet within its margins
@@ -67,7 +68,7 @@ class Book:
         return sheet
 
     def format(self, looks: Sequence[str], shown: NumberFormat | None = None) -> Any:
-        key = (shown.code if shown else "General", *looks)
+        key = ((shown or IN_FULL).code, *looks)
         if key not in self._formats:
             properties = {"font_color": INK, "valign": "top", "num_format": key[0]}
             for look in filter(None, looks):
@@ -147,7 +148,7 @@ class Sheet:
                 entry, looks = entry._replace(value=text), (*looks, "wrapped")
                 self._wrapping.setdefault(self.row, {})[column] = text
             elif entry.value is not None:
-                needed = len((entry.shown or NumberFormat(6)).sample(entry.value))
+                needed = len((entry.shown or IN_FULL).sample(entry.value))
                 needed += 2 if entry.formula else 0  # it may grow
             self._widths[column] = min(max(self._widths.get(column, _NARROWEST), needed + _PADDING), _WIDEST)
             self._write(self.row, column, entry._replace(looks=looks))
@@ -246,8 +247,10 @@ class Sheet:
 
 
 def _heading_breadth(text: str) -> float:
-    """A heading may take a few lines, but no word of it is split."""
-    return max(breadth(text) / 2.5, *map(breadth, text.split() or [""])) * 1.1
+    """A long heading may take a few lines, but no word of it is split."""
+    if breadth(text) <= _SHORT_HEADING:
+        return breadth(text)
+    return max(breadth(text) / 2, *map(breadth, text.split() or [""]))
 
 
 def _lines(text: str, width: float) -> int:

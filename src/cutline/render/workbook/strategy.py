@@ -23,7 +23,7 @@ _AS_EVALUATED = "as_evaluated"
 """The name of the condition that no assumption has been changed."""
 _STATES = (
     "These are the assumptions that were evaluated.",
-    "An assumption has been changed. Only this sheet and All cutoffs follow it: the verdict does not.",
+    "An assumption has been changed. The verdict and the sections do not follow it.",
     "An assumption is not a number, so the profits are wrong. Fill it in.",
 )
 
@@ -62,6 +62,8 @@ class _Pricing:
         cells = {"tp": f"{events} {flagged}", "fp": f"{others} {flagged}"}
         cells |= {"fn": f"{events} {passed}", "tn": f"{others} {passed}"}
         columns = {"model": "model", "cutoff": "cutoff", "profit": "profit"}
+        if not found.models[0].cutoffs:
+            del columns["cutoff"]
         if self.limited:
             columns["allowed"] = "meets limits"
         columns |= {reading.metric: reading.label for reading in self.readings} | cells
@@ -164,9 +166,9 @@ def write_strategy(book: Book, sheet: Sheet, what_if: WhatIf) -> None:
     _write_inputs(sheet, pricing)
     stated = [line for stops in what_if.models for line in pricing.lines(stops, [stops.start])]
     stated += pricing.lines(what_if.rule, [0]) if what_if.rule else []
-    choosing = [stops for stops in what_if.models if len(stops.allowed) > 1]
+    choosing = [stops for stops in what_if.models if stops.cutoffs]
     sheet.gap()
-    sheet.paragraph("Held at the same decisions", "strong")
+    sheet.paragraph("At the decisions that were evaluated", "strong")
     pricing.write(sheet, stated)
     if choosing:
         every = book.add_sheet("All cutoffs")
@@ -179,12 +181,16 @@ def write_strategy(book: Book, sheet: Sheet, what_if: WhatIf) -> None:
 
 
 def _caveats(what_if: WhatIf) -> str:
-    said = [
-        "These are apparent figures for these rows, with money rounded where it would single out a case. A cutoff "
-        "picked by looking at them should do a little worse on new rows."
-    ]
+    said = []
+    if what_if.models[0].cutoffs:
+        said.append(
+            "These are apparent figures for these rows, with money rounded where it would single out a case. A cutoff "
+            "picked by looking at them should do a little worse on new rows."
+        )
     if what_if.models[0].unlabelled_passed:
         said.append("Rows with no outcome earn nothing here, and cutoffs with too few outcomes are left out.")
+    if what_if.real_shares:
+        said.append("Counts and money are restated for the prevalence.")
     if what_if.rule:
         said.append(f"The advice is {what_if.rule.label}; every other line is one cutoff alone.")
     return " ".join(said)
