@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 
 import cutline as cl
 from cutline import report
@@ -229,3 +230,23 @@ def test_for_a_rare_event_the_strategy_table_keeps_the_lines_round_the_limit(sho
     assert [line[-1] for line in lines] == ["yes" if count <= 400 else "no" for count in reviews]
     assert sum(count > 400 for count in reviews) <= 5
     assert re.search(r"reviewing \d+ in place of \d+ takes the share of frauds caught", section.inner_text())
+
+
+def test_for_a_rare_event_the_curves_show_the_stretch_that_the_rule_is_on():
+    result = made("rare")
+    policy = result["pd"].policy
+    for chart, at in (("roc", policy.false_positive_rate), ("gains", policy.flag_rate), ("profit", policy.flagged)):
+        start, end = getattr(result.plot, chart)(Figure().add_subplot()).get_xlim()
+        assert 0.2 < (at.value - start) / (end - start) < 0.5
+
+
+def test_rates_near_all_can_be_told_apart():
+    rates = made("rare").table("strategy").filter(pl.col("flagged").is_between(100, 1200))["approval_rate"]
+    assert len({formatting.percent(rate) for rate in rates}) >= 12
+
+
+def test_a_lender_with_few_defaults_sees_the_top_of_the_approval_rates(show):
+    result = judged(book(200_000, -8.3, 2.1), payoff="lending(amount,2%,50%)")
+    page = show(page_of(result))
+    low, high = (float(page.get_attribute("#cutoff", end)) for end in ("min", "max"))
+    assert 0.95 < low < result.chosen.policy.approval_rate.value < high == 1

@@ -105,16 +105,17 @@ def _lines(text: str, indent: int = 0) -> int:
     return len(textwrap.wrap(text, WIDTH - indent, break_on_hyphens=False))
 
 
-def for_page(document: Document) -> Document:
+def for_page(document: Document, *, essential_only: bool = False, grid_lines: int = _PAGE_GRID_LINES) -> Document:
     """With only the remarks and lines that fit on a page's first screen, and with sections for the rest."""
     opening = document.opening
     kept: list[Remark] = []
     for remark in sorted(document.remarks, key=lambda each: (not each.essential, each.heading != ASSUMED)):
         needed = remark.essential and remark.heading == ASSUMED
-        if needed or _text_height(document, [*kept, remark]) <= _PAGE_LINES:
+        wanted = remark.essential or not essential_only
+        if needed or (wanted and _text_height(document, [*kept, remark]) <= _PAGE_LINES):
             kept.append(remark)
     whole = replace(document, remarks=[remark for remark in document.remarks if remark.text and remark not in kept])
-    grids = [grid.cut(_PAGE_GRID_LINES) for grid in opening.grids]
+    grids = [grid.cut(grid_lines) for grid in opening.grids]
     sections = [*remark_sections(whole), *document.sections]
     if grids != list(opening.grids):
         sections.insert(0, opening.as_section())

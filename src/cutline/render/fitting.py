@@ -63,7 +63,8 @@ def lightened(sections: Sequence[Section], excess: int, weight: Callable[[Grid],
 def _without(section: Section, places: set[int]) -> Section:
     if not places:
         return section
-    titles = [f"“{section.grids[place].title or section.title}”" for place in sorted(places)]
-    told = f"This page has no room for {formatting.series(titles, 4)}. They are in --detail and in the tables."
+    first = f"“{section.grids[min(places)].title or section.title}”"
+    which = f"{first} and {formatting.plural(len(places) - 1, 'more table')}" if len(places) > 1 else first
+    told = f"This page has no room for {which}: see --detail, or the workbook."
     grids = [grid for place, grid in enumerate(section.grids) if place not in places]
     return replace(section, grids=grids, note=f"{section.note} {told}".lstrip())

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from importlib.resources import files
-from itertools import count, islice
+from itertools import count
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
@@ -16,9 +16,8 @@ from markupsafe import Markup, escape
 
 from cutline.core.parsing import printable
 from cutline.render import fitting
-from cutline.render.first_screen import MOST_FINDINGS, for_page
 from cutline.render.palette import LABEL, distinct, shortened
-from cutline.render.screen_layout import sides_for
+from cutline.render.screen_layout import layout_of
 from cutline.render.section import Document, Drawing, Grid, NothingToDraw, Section
 from cutline.render.svg import Picture, picture
 
@@ -31,37 +30,31 @@ def render(document: Document, names: Sequence[str], title: str | None = None, *
     """`names` are those of the models. Without `links` there is no table of contents."""
     serials = count()
 
-    def pictures(drawings: Iterable[Drawing]) -> Iterator[Picture]:
+    def pictures(drawings: Iterable[Drawing], *, low: bool = False) -> Iterator[Picture]:
         for drawing in drawings:
             with suppress(NothingToDraw):
-                yield picture(drawing, str(next(serials)))
+                yield picture(drawing, str(next(serials)), low=low)
 
-    document = for_page(document)
-    opening, urgent = document.opening, document.urgent
-    shown = min(len(urgent), MOST_FINDINGS)
-    script = _asset("formulas.js") + _asset("whatif_chart.js") + _asset("whatif.js")
-    headline, standfirst = _split(opening.verdict, names)
     labels = {name: label for name, label in distinct(names, LABEL).items() if label != name}
-    sides = sides_for(
-        opening,
-        (_labelled(headline, labels), _labelled(standfirst, labels)),
-        [_labelled(f"{finding.message} {finding.advice}", labels) for finding in urgent[:shown]],
-        [_labelled(f"{heading}. {text}", labels) for heading, text in document.paragraphs().items()],
-    )
+    headline, standfirst = _split(document.opening.verdict, names)
+    first_picture = next(pictures(document.opening.charts, low=True), None)
+    layout = layout_of(document, (headline, standfirst), first_picture, partial(_labelled, labels=labels))
+    document, more_urgent = layout.document, document.urgent[len(layout.findings) :]
+    script = _asset("formulas.js") + _asset("whatif_chart.js") + _asset("whatif.js")
     drawn = [list(pictures(section.charts)) for section in document.sections]
     fill = partial(
         _environment().get_template("page.html").render,
         labels=labels,
-        sides=sides,
+        layout=layout,
         document=document,
-        opening=opening,
-        subject=title or opening.subject,
+        opening=document.opening,
+        subject=title or document.opening.subject,
         headline=headline,
         standfirst=standfirst,
-        first_pictures=list(islice(pictures(opening.charts), 1)),
-        urgent=urgent[:shown],
-        more_urgent=len(urgent) - shown,
-        findings=[*urgent[shown:], *document.other_findings][:_MOST_LISTED],
+        first_picture=first_picture,
+        urgent=layout.findings,
+        more_urgent=len(more_urgent),
+        findings=[*more_urgent, *document.other_findings][:_MOST_LISTED],
         what_if=document.what_if,
         links=links,
         style=_asset("page.css"),

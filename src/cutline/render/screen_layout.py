@@ -1,41 +1,74 @@
-"""Which column of the page's first screen takes the findings, and which the remarks, so that it stays one screen.
+"""How much the page's first screen carries, and in which column, so that it stays one screen.
 
-Heights are estimates in pixels, for a window 1,280 wide, and follow templates/page.css.
+Heights are estimates in pixels, for a window of 1,280 by 800, and follow templates/page.css.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
 
+from cutline.core.finding import Finding
 from cutline.render import fitting
+from cutline.render.first_screen import MOST_FINDINGS, for_page
 from cutline.render.palette import breadth
-from cutline.render.section import Grid, Opening
+from cutline.render.section import Document, Grid
+from cutline.render.svg import Picture
 
 LEFT, RIGHT = "left", "right"
-_ROOM = 700
-_SMALL_LINE, _SMALL_LETTERS = 19, {LEFT: 104, RIGHT: 73}
-_CHART, _KEY_FIGURES, _HEADING = 365, 88, 36
+_ROOM = 705
+_FEW_GRID_LINES = 7
+_SMALL_LINE, _SMALL_LETTERS = 19, {LEFT: 108, RIGHT: 76}
+_KEY_FIGURES, _HEADING = 88, 36
+_PIXELS_PER_POINT = 1.34
 
 
-class Sides(NamedTuple):
-    findings: str
-    remarks: str
+@dataclass(frozen=True)
+class Layout:
+    document: Document
+    """With what the first screen has no room for moved to sections."""
+    findings: list[Finding]
+    findings_side: str
+    remarks_side: str
 
 
-def sides_for(opening: Opening, verdict: tuple[str, str], findings: list[str], remarks: list[str]) -> Sides:
-    """The findings under the verdict and the remarks under the chart or, if that is too tall, the lowest layout."""
-    headline, standfirst = verdict
-    top = 36 * _lines(headline, 47) + 26 * _lines(standfirst, 82) + sum(map(_grid_height, opening.grids))
-    top += _KEY_FIGURES if opening.figures else 0
+def layout_of(
+    document: Document, verdict: tuple[str, str], chart: Picture | None, shown_as: Callable[[str], str]
+) -> Layout:
+    """The fullest that fits, or else the lowest. `verdict` is the headline and the rest."""
+    headline, standfirst = map(shown_as, verdict)
 
-    def height(sides: Sides) -> float:
-        columns = {LEFT: top, RIGHT: _CHART if opening.charts else 0}
-        columns[sides.findings] += _HEADING + _small_print(findings, sides.findings) if findings else 0
-        columns[sides.remarks] += _small_print(remarks, sides.remarks)
+    def height(layout: Layout) -> float:
+        opening, findings, side = layout.document.opening, layout.findings, layout.findings_side
+        left = 36 * _lines(headline, 47) + 26 * _lines(standfirst, 84) + sum(map(_grid_height, opening.grids))
+        columns = {LEFT: left + (_KEY_FIGURES if opening.figures else 0), RIGHT: _chart_height(chart)}
+        told = [f"{finding.message} {finding.advice}" for finding in findings]
+        told += ["And more."] if len(findings) < len(document.urgent) else []
+        columns[side] += _HEADING + _small_print(map(shown_as, told), side) if findings else 0
+        remarks = (shown_as(f"{heading}. {text}") for heading, text in layout.document.paragraphs().items())
+        columns[layout.remarks_side] += _small_print(remarks, layout.remarks_side)
         return max(_ROOM, *columns.values())
 
-    return min((Sides(*each) for each in product((LEFT, RIGHT), (RIGHT, LEFT))), key=height)
+    return min(_layouts(document), key=height)
+
+
+def _layouts(document: Document) -> Iterator[Layout]:
+    """The preferred first. Remarks that are not essential give way, then lines, and last findings that are not critical."""
+    urgent = document.urgent[:MOST_FINDINGS]
+    fewest = max(1, sum(finding.severity == "critical" for finding in urgent))
+    brief = for_page(document, essential_only=True)
+    briefest = for_page(document, essential_only=True, grid_lines=_FEW_GRID_LINES)
+    contents = [(shown, urgent) for shown in (for_page(document), brief, briefest)]
+    contents += [(briefest, urgent[:kept]) for kept in reversed(range(fewest, len(urgent)))]
+    for (shown, findings), findings_side, remarks_side in product(contents, (LEFT, RIGHT), (RIGHT, LEFT)):
+        yield Layout(shown, findings, findings_side, remarks_side)
+
+
+def _chart_height(chart: Picture | None) -> float:
+    if chart is None:
+        return 0
+    legend = math.ceil(sum(breadth(key.label) + 5 for key in chart.keys) / _SMALL_LETTERS[RIGHT])
+    return 36 + 20 * legend + _PIXELS_PER_POINT * chart.height
 
 
 def _lines(text: str, letters: int) -> int:
@@ -51,6 +84,7 @@ def _grid_height(grid: Grid) -> int:
         return 30
     inline = fitting.beside(grid)[0]
     stacked = sum(any(cell.interval for cell in line.cells) for line in grid.lines) if not inline else 0
-    wrapped = sum(_lines(line.cells[0].text, 30) > 1 for line in grid.lines)
+    name_letters = max(20, _SMALL_LETTERS[LEFT] - fitting.letters_across(grid))
+    wrapped = sum(max(0, _lines(line.cells[0].text, name_letters) - 1) for line in grid.lines)
     words = _small_print(filter(None, (grid.title, grid.note)), LEFT)
-    return 50 + 26 * len(grid.lines) + 14 * stacked + _SMALL_LINE * wrapped + words
+    return 42 + 26 * len(grid.lines) + 14 * stacked + _SMALL_LINE * wrapped + words

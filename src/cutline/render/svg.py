@@ -17,7 +17,7 @@ from cutline.render.palette import breadth
 from cutline.render.section import Drawing
 
 # In points. Margins are fixed because measuring the text, as a layout engine does, doubles the time.
-_WIDTH, _HEIGHT, _ROW, _LETTER = 340, 232, 17, 5.6
+_WIDTH, _HEIGHT, _LOW, _ROW, _LETTER = 340, 232, 196, 17, 5.6
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 14, 17, 34
 _SETTINGS: Any = {"svg.fonttype": "none", "path.simplify_threshold": 0.25}
 _DRAWING = threading.Lock()
@@ -31,32 +31,35 @@ class Picture:
     title: str
     keys: list[Key]
     svg: str
+    height: float
+    """In points."""
 
 
-def picture(drawing: Drawing, salt: str) -> Picture:
-    """`salt` sets this picture's ids apart from those of the others on the page."""
+def picture(drawing: Drawing, salt: str, *, low: bool = False) -> Picture:
+    """`salt` sets this picture's ids apart from those of the others on the page. A `low` one suits the first screen."""
     with _DRAWING, matplotlib.style.context(["default", _SETTINGS | {"svg.hashsalt": salt}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")  # browsers do
         figure = Figure(frameon=False)
         canvas = Canvas(figure.add_axes((0, 0, 1, 1), facecolor="none"), drawing.view)
         title = drawing.chart(canvas, drawing.view.result, **drawing.options)
-        _lay_out(figure, canvas)
+        height = _lay_out(figure, canvas, _LOW if low else _HEIGHT)
         file = io.StringIO()
         FigureCanvasSVG(figure).print_svg(file)  # type: ignore[no-untyped-call]
-    return Picture(title, canvas.keys, _inline(file.getvalue(), title))
+    return Picture(title, canvas.keys, _inline(file.getvalue(), title), height)
 
 
-def _lay_out(figure: Figure, canvas: Canvas) -> None:
+def _lay_out(figure: Figure, canvas: Canvas, height: int) -> int:
+    """Gives the height, which for a chart of rows follows their number."""
     left: float = _LEFT
-    height = _HEIGHT
     if names := canvas.row_names:
         left = 14 + _LETTER * max(map(breadth, names))
-        height = _TOP + _BOTTOM + max(_ROW * len(names), min(36 * len(names), _HEIGHT - _TOP - _BOTTOM))
+        height = _TOP + _BOTTOM + max(_ROW * len(names), min(36 * len(names), height - _TOP - _BOTTOM))
     figure.set_size_inches(_WIDTH / 72, height / 72)
     across, up = _WIDTH - left - _RIGHT, height - _TOP - _BOTTOM
     canvas.ax.set_position((left / _WIDTH, _BOTTOM / height, across / _WIDTH, up / height))
     canvas.ax.xaxis.set_label_coords(0.5, -21 / up)
     canvas.ax.yaxis.set_label_coords(-(left - 12) / across, 0.5)
+    return height
 
 
 def _inline(document: str, title: str) -> str:
