@@ -132,13 +132,20 @@ def test_inputs_that_cancel_out_are_both_said_to_move_the_score(baseline):
 def test_an_input_that_only_narrows_the_scores_is_named(baseline):
     result = monitor(scored(book(1).with_columns(debt=0.0)), baseline)
     assert result.alarm
-    assert "The likely input is debt" in result.verdict
+    assert "were moved most by debt" in result.verdict
 
 
 def test_a_new_model_is_not_blamed_on_an_input(baseline):
     result = monitor(book(1, age=10).with_columns(pl.col("pd") ** 0.6), baseline)
     assert result.alarm
     assert "no input is shown to account for it" in result.verdict
+
+
+def test_an_input_that_the_scores_did_not_follow_is_not_blamed(baseline):
+    result = monitor(book(1).with_columns(pl.col("income") / 12), baseline)
+    shift = result.inputs.shifts["pd"]
+    assert (shift.movers, shift.unfollowed) == ((), ("income",))
+    assert "but it did not follow" in result.summary(detail=True).replace("\n", " ")
 
 
 def some(share):
@@ -251,6 +258,11 @@ def test_the_baseline_keeps_no_rare_label_and_no_extreme():
     assert profile.bins["bonus"].edges == ()
     assert profile.fits["pd"].effects["channel"][-2] is profile.fits["pd"].effects["debt"][-1] is None
     assert not set(profile.bins["income"].edges) & set(old["income"])
+
+
+def test_a_common_value_leaves_its_spare_bins_to_the_others():
+    late = np.random.default_rng(0).choice(4, 6000, p=[0.88, 0.06, 0.04, 0.02])
+    assert baseline_of(book(0).with_columns(late=late), inputs="late").input_profile.bins["late"].edges == (1, 2, 3)
 
 
 def test_the_label_of_one_borrower_is_not_kept():

@@ -23,6 +23,7 @@ _UNITS = (2.2046, 2.54, 3.2808, 7, 12, 24, 30, 52, 60, 365, *(10.0**power for po
 _NEAR = math.log(1.2)
 _FAR_FACTOR, _LEAST_FACTOR, _APART_PSI = 5, 2, 4
 """Cases do change by a factor of 2 to 5, so that counts only where old and new values hardly overlap."""
+_LEFT = 1 / 8  # of the index, once a change of unit is undone
 _NUDGE = 1e-6  # so that 3 * 0.1 does not lie above the 0.3 in a file
 
 
@@ -32,19 +33,33 @@ def compare(bins: InputBins, sums: BinSums, baseline_ids: float, allowance: floa
 
     now = bins.summed(sums)
     rows = effective_rows(now)
-    psi, degrees, _ = stability_index(np.array(bins.shares) * bins.effective_rows, now.shares * rows)
-    critical_value = float((1 / bins.effective_rows + 1 / rows) * chdtri(degrees, allowance))
+    counts = np.array([np.multiply(bins.shares, bins.effective_rows), now.shares * rows])
+    psi, degrees, _ = stability_index(*counts)
+    bar = float(chdtri(degrees, allowance))
+    critical_value = (1 / bins.effective_rows + 1 / rows) * bar
+    sure = psi > critical_value and _likelihood_ratio(counts) > bar
     then = min(bins.effective_rows, baseline_ids)  # all the rows of an id may lack a value together
     return InputChange(
         psi,
         critical_value,
-        psi > max(critical_value, NOTABLE_PSI),
+        sure,
+        sure and psi > NOTABLE_PSI,
         bins.names,
         bins.shares,
         tuple(now.shares.tolist()),
         missing_rose=_rose(now, now.shares.size + MISSING, bins.shares[MISSING], then, rows, allowance),
         new_labels=_new_labels(bins, sums, then, rows, allowance),
     )
+
+
+def _likelihood_ratio(counts: Floats) -> float:
+    """G, with Williams' correction. Where bins are thin it keeps to the chi-squared curve, and the index does not."""
+    from scipy.special import xlogy
+
+    counts = counts[:, counts.any(axis=0)]
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    correction = 1 + np.mean(1 / expected.min(axis=0).clip(1)) / 6
+    return float(2 * xlogy(counts, counts / expected).sum() / correction)
 
 
 def _rose(sums: BinSums, at: int, before: float, rows_then: float, rows_now: float, allowance: float) -> bool:
@@ -108,8 +123,8 @@ def rescaled(bins: InputBins, factor: float) -> Sequence[float]:
 
 
 def with_unit(change: InputChange, bins: InputBins, factor: float, sums: BinSums) -> InputChange:
-    """Given all the rows between the `rescaled` edges. The factor counts if it leaves the numbers no notable shift."""
+    """Given all the rows between the `rescaled` edges. The factor counts if it leaves little of the shift."""
     before, after = np.array(bins.shares[:OTHER]), bins.summed(sums)
     psi = stability_index(before * bins.effective_rows, after.shares[:OTHER] * effective_rows(after))[0]
-    fits = psi < max(NOTABLE_PSI, change.critical_value) and psi < change.psi / 5
+    fits = psi < min(max(LARGE_PSI, change.critical_value), _LEFT * change.psi)
     return replace(change, new_unit=NewUnit(factor, psi)) if fits else change

@@ -72,7 +72,7 @@ def _in_new_units(
     """A sample suggests each factor, and all the rows test it."""
     factors = {}
     for name, change in found.items():
-        if change.psi > max(changes.LARGE_PSI, change.critical_value) and bins[name].edges:
+        if change.sure and change.psi > changes.LARGE_PSI and bins[name].edges:
             column = sample().inputs[name]
             if not isinstance(column, Grouping):
                 factors[name] = changes.likely_factor(bins[name], column, sample().weight, change.psi)

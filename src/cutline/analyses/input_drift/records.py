@@ -31,8 +31,10 @@ class InputChange(FrozenMappings):
     ----------
     psi, critical_value : float
         Its stability index, and what noise alone would reach, allowing for the number of inputs.
+    sure : bool
+        Whether the index is above that, and a likelihood-ratio test agrees.
     shifted : bool
-        Whether the index is above both that and 0.1.
+        Whether it is also above 0.1.
     bins : tuple of str
         Their names. The last two are `(other)` and `(missing)`.
     baseline_shares, shares : tuple of float
@@ -47,6 +49,7 @@ class InputChange(FrozenMappings):
 
     psi: float
     critical_value: float
+    sure: bool
     shifted: bool
     bins: tuple[str, ...]
     baseline_shares: tuple[float, ...]
@@ -81,6 +84,8 @@ class ScoreShift(FrozenMappings):
         The few of those to look at first.
     suspects : tuple of str
         If much is unexplained, the faulty inputs whose part the baseline's bins cannot measure.
+    unfollowed : tuple of str
+        The inputs whose change should have moved the mean, which did not follow.
     mean_moved : bool
         Whether `total` is a tenth of the score's standard deviation or more.
     """
@@ -93,6 +98,7 @@ class ScoreShift(FrozenMappings):
     movers: tuple[str, ...] = ()
     likely: tuple[str, ...] = ()
     suspects: tuple[str, ...] = ()
+    unfollowed: tuple[str, ...] = ()
     mean_moved: bool = False
 
 

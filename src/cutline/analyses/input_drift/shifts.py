@@ -25,6 +25,7 @@ _OF_RESIDUAL = 0.1
 _OF_TOTAL = 0.1
 _MOST_LIKELY, _BESIDE_THE_FIRST = 3, 0.2
 _Found = dict[tuple[str, int], tuple[float, float]]
+"""By input and bin: an effect that the new rows show, and its variance."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,13 @@ class _Part:
     """How far the input's effect on a row has moved on average, whichever way. It is at least the shift."""
     sure: bool
 
+    def opposes(self, change: float) -> bool:
+        """Whether it mostly moved the scores the other way."""
+        return float(self.shift) * change < 0 and abs(float(self.shift)) > self.distance / 2
+
     def helps(self, total: float, change: InputChange) -> bool:
         """Whether it is a fair part of this change in the mean. Bins can understate a faulty input's."""
-        opposes = float(self.shift) * total < 0 and abs(float(self.shift)) > self.distance / 2
-        return not opposes and (change.faulty or self.distance >= _OF_TOTAL * abs(total))
+        return not self.opposes(total) and (change.faulty or self.distance >= _OF_TOTAL * abs(total))
 
 
 @dataclass(frozen=True)
@@ -62,26 +66,32 @@ class Attribution:
         parts = dict(sorted(parts.items(), key=lambda item: -abs(float(item[1].shift))))
         unexplained = total - sum(float(part.shift) for part in parts.values())
         mean_moved = abs(total) >= _MEAN_MOVED * fit.spread
+        much_left = abs(unexplained) >= max(abs(total) / 3, _MEAN_MOVED * fit.spread)
 
         least = max(_NOTABLE * fit.spread, _OF_RESIDUAL * fit.residual)
-        movers = [name for name, part in parts.items() if part.sure and part.distance >= least]
-        movers.sort(key=lambda name: -parts[name].distance)
+        moving = {name: part for name, part in parts.items() if part.sure and part.distance >= least}
+        unfollowed = _cancelled(moving, unexplained) if much_left else ()
+        movers = sorted((name for name in moving if name not in unfollowed), key=lambda name: -parts[name].distance)
         likely = [name for name in movers if not mean_moved or parts[name].helps(total, self.changes[name])]
         likely = [name for name in likely if parts[name].distance >= _BESIDE_THE_FIRST * parts[likely[0]].distance]
-        suspects = []
-        if abs(unexplained) >= max(abs(total) / 3, _MEAN_MOVED * fit.spread):
-            measured = {name for name, _ in found}
-            suspects = [n for n, own in self.changes.items() if own.new_unit or (own.faulty and n not in measured)]
         return ScoreShift(
             fit.log_odds,
             total,
             unexplained,
             fit.r_squared,
             {name: part.shift for name, part in parts.items()},
-            tuple(movers),
-            tuple(likely[:_MOST_LIKELY]),
-            tuple(suspects),
-            mean_moved,
+            movers=tuple(movers),
+            likely=tuple(likely[:_MOST_LIKELY]),
+            suspects=self._unmeasured(found) if much_left and not unfollowed else (),
+            unfollowed=unfollowed,
+            mean_moved=mean_moved,
+        )
+
+    def _unmeasured(self, found: _Found) -> tuple[str, ...]:
+        """The faulty inputs whose effect is unknown: one in a new unit may lie far beyond its outermost edge."""
+        measured = {name for name, _ in found}
+        return tuple(
+            name for name, own in self.changes.items() if own.new_unit or (own.faulty and name not in measured)
         )
 
     def _part(self, name: str, fit: InputFit, found: _Found) -> _Part:
@@ -96,7 +106,7 @@ class Attribution:
         of_shares = dot(effects**2, before) / bins.effective_rows + variance_of_mean(sums, now)
         shift = Estimate.normal(dot(now, after) - dot(effects, before), of_fit + of_shares, self.confidence, against=0)
         distance = _distance(effects, before, now, after)
-        moved = change.psi > change.critical_value or change.faulty
+        moved = change.sure or change.faulty
         in_spread = moved and (of_fit == 0 or two_sided(distance / math.sqrt(of_fit)) < self.allowance)
         return _Part(shift, distance, in_spread or (shift.p_value is not None and shift.p_value < self.allowance))
 
@@ -129,6 +139,12 @@ class Attribution:
             fault: (dot(step, effects[at]), left * float(step @ design.covariance(at) @ step))
             for at, fault in enumerate(marks)
         }
+
+
+def _cancelled(parts: Mapping[str, _Part], unexplained: float) -> tuple[str, ...]:
+    """The inputs whose shifts the unexplained rest about undoes, so that the scores cannot be said to follow them."""
+    opposed = {name: abs(float(part.shift)) for name, part in parts.items() if part.opposes(unexplained)}
+    return tuple(opposed) if abs(unexplained) / 2 <= sum(opposed.values()) <= abs(unexplained) * 2 else ()
 
 
 def _known(fit: InputFit, name: str) -> Floats:

@@ -22,10 +22,9 @@ _POOR_FIT = 0.5
 def style_of(shift: ScoreShift) -> formatting.Style:
     """With as many places for every part as the largest figure needs."""
     largest = max(abs(shift.total), abs(shift.unexplained), *(abs(float(part)) for part in shift.parts.values()))
-    if shift.log_odds or 0.1 <= largest < 1:
-        return formatting.signed(formatting.decimal)
-    places = 2 - int(f"{largest:e}".partition("e")[2])
-    return formatting.signed(lambda value: formatting.significant(value and round(value, places)))
+    places = 3 if shift.log_odds else 2 - int(f"{largest:e}".partition("e")[2])
+    plain = formatting.signed(formatting.decimal if places == 3 else formatting.significant)
+    return lambda value: plain(value and round(value, places))
 
 
 def the_mean(shift: ScoreShift) -> str:
@@ -49,7 +48,7 @@ def the_unit(name: str, change: InputChange) -> str:
     assert change.new_unit is not None
     factor = change.new_unit.factor
     size = f"{formatting.significant(factor)} times" if factor > 1 else f"1/{formatting.significant(1 / factor)} of"
-    return f"{name} is about {size} what it was and otherwise alike, as after a change of unit"
+    return f"{name} is about {size} what it was and otherwise much alike, as after a change of unit"
 
 
 def the_fault(name: str, change: InputChange) -> str:
@@ -64,34 +63,44 @@ def kind_of(change: InputChange) -> str:
 
 
 def the_cause(result: Monitoring, model: str) -> str:
-    """Which inputs account for the change in a model's scores."""
+    """Which inputs account for the change in a model's scores, and what may account for the rest."""
     assert result.inputs is not None
-    shift, absent = result.inputs.shifts[model], result.inputs.absent
+    shift = result.inputs.shifts[model]
     if shift.r_squared is None:
         return f"The baseline has too few rows, or too even a score, to tell which inputs move {model}."
-    style, several = style_of(shift), len(shift.likely) > 1
-    if not shift.likely:
-        said = f"No input is shown to have moved {model}."
-        if shift.mean_moved:
-            moved = f"The {the_mean(shift)} of {model} moved by {style(shift.total)}"
-            said = f"{moved}, and no input is shown to account for it."
-    elif shift.mean_moved:
+    return f"{_the_likely(shift, model)} {_the_rest(shift, shift.r_squared, result.inputs.absent)}".strip()
+
+
+def _the_likely(shift: ScoreShift, model: str) -> str:
+    style, mean = style_of(shift), the_mean(shift)
+    if shift.mean_moved:
+        moved = f"The {mean} of {model} moved by {style(shift.total)}"
         parts = formatting.series(f"{name} accounts for {style(shift.parts[name].value)}" for name in shift.likely)
-        said = f"Of the change of {style(shift.total)} in the {the_mean(shift)} of {model}, {parts}."
-    else:
-        inputs = f"{'inputs are' if several else 'input is'} {formatting.series(shift.likely)}"
-        said = f"The likely {inputs}, though the {the_mean(shift)} of {model} has hardly moved."
+        return f"{moved}, of which {parts}." if parts else f"{moved}, and no input is shown to account for it."
+    if shift.likely:
+        likely = formatting.series(shift.likely)
+        return f"The scores of {model} were moved most by {likely}, though their {mean} hardly changed."
+    return f"No input is shown to have moved the scores of {model}."
+
+
+def _the_rest(shift: ScoreShift, r_squared: float, absent: tuple[str, ...]) -> str:
+    style = style_of(shift)
+    if shift.unfollowed:
+        expected = style(sum(float(shift.parts[name]) for name in shift.unfollowed))
+        return (
+            f"The change in {formatting.series(shift.unfollowed, 3)} should have moved the {the_mean(shift)} by "
+            f"{expected}, but it did not follow: the model may have seen other values."
+        )
     if shift.suspects:
-        rest = f"The {style(shift.unexplained)} that is unexplained" if shift.likely else "It"
-        return f"{said} {rest} may come from the fault in {formatting.series(shift.suspects, 3)}."
+        faults = formatting.series(shift.suspects, 3)
+        return f"The {style(shift.unexplained)} that is unexplained may come from the fault in {faults}."
     if not shift.mean_moved or abs(shift.unexplained) < abs(shift.total) / 2:
-        return said
-    said += f" That leaves {style(shift.unexplained)} unexplained." if shift.likely else ""
+        return ""
     if absent:
-        return f"{said} The new rows lack {formatting.series(absent, 3)}, which could."
-    if shift.r_squared < _POOR_FIT:
-        return f"{said} These inputs explain only {formatting.percent(shift.r_squared)} of its variance."
-    return f"{said} Look for another input, values beyond the baseline's range, or a new version of the model."
+        return f"The new rows lack {formatting.series(absent, 3)}, which may explain the rest."
+    if r_squared < _POOR_FIT:
+        return f"These inputs explain only {formatting.percent(r_squared)} of its variance."
+    return "For the rest, look to another input, values beyond the baseline's range, or a new version of the model."
 
 
 def scores_alarm(result: Monitoring, model: str) -> bool:
@@ -109,14 +118,17 @@ def with_causes(result: Monitoring) -> Monitoring:
     shift, changes, steps = result.inputs.shifts[model], result.inputs.changes, list(result.next_steps)
     if scores_alarm(result, model):
         result = replace(result, verdict=f"{result.verdict} {printable(the_cause(result, model))}")
-    faulty = [name for name in dict.fromkeys([*shift.movers, *shift.suspects]) if changes[name].faulty]
+    faulty = [
+        name for name in dict.fromkeys([*shift.movers, *shift.suspects, *shift.unfollowed]) if changes[name].faulty
+    ]
     feed = next((at for at, step in enumerate(steps) if (step.model, step.action) == (model, "mend_feed")), None)
     if faulty:
-        faults = printable("; ".join(the_fault(name, changes[name]) for name in faulty[:3]))
+        others = f" Then look at {formatting.series(faulty[1:], 3)}." if faulty[1:] else ""
+        faults = printable(f"{the_fault(faulty[0], changes[faulty[0]])}.{others}")
         if feed is None:
-            steps.insert(0, NextStep(model, "mend_feed", f"Check the data feed first: {faults}."))
+            steps.insert(0, NextStep(model, "mend_feed", f"Check the data feed first: {faults}"))
         else:
-            steps[feed] = replace(steps[feed], message=f"{steps[feed].message} Start here: {faults}.")
+            steps[feed] = replace(steps[feed], message=f"{steps[feed].message} Start here: {faults}")
     elif feed is not None and shift.likely:
         start = printable(formatting.series(shift.likely))
         steps[feed] = replace(steps[feed], message=f"{steps[feed].message} Start with {start}.")

@@ -16,7 +16,7 @@ from cutline.analyses.input_profile.records import InputBins, InputFit, InputPro
 from cutline.analyses.input_profile.sample import Sample
 from cutline.core import formatting
 from cutline.core.arrays import Bools, Floats, parallel
-from cutline.core.input_sums import BinSums, Edges
+from cutline.core.input_sums import BinSums, Edges, bin_codes
 from cutline.core.inputs import round_edges
 from cutline.core.parsing import label_key
 from cutline.core.privacy import APART, cases_in
@@ -41,7 +41,7 @@ def profile_inputs(source: Source, log_odds: Mapping[str, bool]) -> InputProfile
 
     def edges_of(name: str) -> Edges:
         column, weight = sample.inputs[name], None if sample.even else sample.weight
-        return None if isinstance(column, Grouping) else round_edges(column, min(max(room, 2), BINS), weight)
+        return None if isinstance(column, Grouping) else _edges(column, min(max(room, 2), BINS), weight)
 
     names = list(sample.inputs)
     edges = dict(zip(names, parallel(edges_of, names, size=sample.weight.size * len(names)), strict=True))
@@ -49,6 +49,19 @@ def profile_inputs(source: Source, log_odds: Mapping[str, bool]) -> InputProfile
     bins = {name: _bins(sums[name], edges[name], min(max(room, BINS), MOST_KEPT_LABELS)) for name in names}
     bins, fits = _fitted(bins, sample, log_odds, source.mean_scores(log_odds))
     return InputProfile(bins, fits, None if sample.whole else sample.weight.size)
+
+
+def _edges(numbers: Floats, bins: int, weight: Floats | None) -> list[float]:
+    """A value that most rows share, such as 0 months late, leaves the bins that it does not need to the others."""
+    edges = round_edges(numbers, bins, weight)
+    if not 0 < len(edges) < bins - 2:
+        return edges
+    values, places = np.unique(np.where(np.isfinite(numbers), numbers, np.nan), return_inverse=True)
+    common = values[np.where(np.isnan(values), 0, np.bincount(places, weight)).argmax()]
+    past = int(bin_codes(np.array([common]), edges)[0])
+    rest = numbers != common
+    others = round_edges(numbers[rest], bins - 1, None if weight is None else weight[rest])
+    return sorted({*edges[max(past - 1, 0) : past + 1], *others})
 
 
 def _bins(sums: BinSums, edges: Edges, most_labels: int) -> InputBins:
