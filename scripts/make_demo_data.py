@@ -29,7 +29,7 @@ WHEEL = "validmind==2.15.0"
 MEMBER = "validmind/datasets/classification/datasets/taiwan_credit.csv"
 SHA256 = "7ded7d55f577d258bbaddc9d9d7a5ba82dfbd8909d7ff1ef0dcde632558d6d71"
 TARGET = Path(__file__).resolve().parents[1] / "src" / "cutline" / "demo" / "cards.parquet"
-MAX_BYTES = 590_000
+MAX_BYTES = 1_000_000
 PLACES = 5
 SEED = 0
 
@@ -91,6 +91,8 @@ def cards(source: pl.DataFrame) -> pl.DataFrame:
         balance=pl.col("BILL_AMT1").clip(lower_bound=0),
         education=pl.col("EDUCATION").replace_strict(EDUCATION, default="other"),
         age="AGE",
+        credit_limit="LIMIT_BAL",
+        months_late=pl.col("PAY_0").clip(lower_bound=0),
     )
 
 

@@ -8,6 +8,7 @@ SETTINGS: dict[str, Any] = {
     "outcome": "default",
     "score": ["pd_logit", "pd_gbm", "pd_balanced"],
     "payoff": "lending(exposure=balance,margin=15%,lgd=50%)",
+    "inputs": "credit_limit,months_late,balance,education",
 }
 ABOUT = (
     "30,000 card holders in Taiwan (I-Cheng Yeh, UCI Machine Learning Repository, CC BY 4.0), scored out of fold "

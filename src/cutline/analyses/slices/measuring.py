@@ -47,7 +47,7 @@ def measured(
         kept = 1 - _SHRINKAGE * float(np.exp(each.critical - z))
         gap = events - expected
         rate, expected_rate, money = _weighted(own.strata, inside, whole, stakes)
-        shift = _log_odds((expected + kept * gap) / size) - _log_odds(expected / size)
+        shift = _shift(own.unweighted.strata, inside, expected + kept * gap)
         earlier = [other.conditions for other in found[:at]]
         yield Slice(
             model=model.name,
@@ -60,7 +60,7 @@ def measured(
             excess=kept * gap,
             excess_low=gap - abs(gap) * each.critical / z,
             excess_high=gap + abs(gap) * each.critical / z,
-            money=None if money is None else float(f"{kept * money:.3g}"),
+            money=None if money is None else float(f"{kept * money:.3g}") + 0.0,
             event_rate=rate,
             expected_rate=expected_rate,
             decisions_changed=_decisions_changed(cases, rows.strata, model.name, sampled, shift, rule),
@@ -95,6 +95,16 @@ def _weighted(strata: Strata, inside: Bools, cases: Cases, stakes: Terms) -> tup
     return events / size, float(expected.sum()) / size, money
 
 
+def _shift(strata: Strata, inside: Bools, events: float) -> float:
+    """What must be added to the log-odds of the rows for so many events to be expected."""
+    from scipy.special import expit
+
+    shifts, size = np.linspace(-10, 10, 401), strata.rows.size
+    sizes = np.bincount(strata.codes[inside], None if size is None else size[inside], strata.sizes.size)
+    expected = np.einsum("sk,k->s", expit(shifts[:, None] + _log_odds(strata.rates)), sizes)
+    return float(np.interp(events, expected, shifts))
+
+
 def _decisions_changed(
     cases: Cases, strata: Strata, model: str, inside: Bools, shift: float, rule: Rule | None
 ) -> float | None:
@@ -116,6 +126,6 @@ def _decisions_changed(
     return 0 if rows < FEWEST else tidy(float(f"{rows / cases.share:.2g}"))
 
 
-def _log_odds(chance: Floats | float) -> Floats:
+def _log_odds(chance: Floats) -> Floats:
     within = np.clip(chance, 1e-6, 1 - 1e-6)
     return np.log(within / (1 - within))

@@ -67,7 +67,7 @@ def _nothing_found(view: View, result: Evaluation, search: SliceSearch) -> str:
     model, rows = view.labels[view.lead], view.words.rows
     if not search.candidates:
         return f"There is not enough evidence to search for weak slices: none would hold enough {view.words.events}."
-    none = f"No weak slice of {model} was found among {formatting.count(search.candidates)}"
+    none = f"No weak slice of {model} was found among {formatting.plural(search.candidates, 'candidate')}"
     if (least := search.detectable_rows.get(view.lead)) is None:
         return f"{none}, but there is not enough evidence: even twice the odds in half of the {rows} could be missed."
     share = formatting.percent(least / result.rows)

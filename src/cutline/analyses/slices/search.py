@@ -23,6 +23,7 @@ _LEAST_EXPECTED = 5
 _ELABORATION = 6.0
 """What a second condition, or a fine edge, must add to z². The best of many useless ones adds nearly as much."""
 _MOST_TRIED = 30
+_MISFIT = 1.5  # in standard errors
 _INTACT = 2 / 3
 """The share of the rows that meet a slice's conditions which must lie in no earlier slice."""
 _LOOKED_INTO = 4
@@ -97,8 +98,9 @@ class Search:
             if number:
                 rows = every.take(left)
                 proposals = self.first_proposals(rows)
-            found = next(_confirmed(islice(self._presentable(proposals, every, left), 1), rows, left), None)
-            if found is None and proposals.strongest:  # the smooth curve may fit ill, or the weights tell otherwise
+            strongest = islice(self._presentable(proposals, every, left), 1)
+            found = next(_confirmed((each for each in strongest if _curve_fits(each, rows, left)), rows, left), None)
+            if found is None and proposals.strongest:  # try again without the smooth curve, and with the weights
                 others = self._presentable(self._propose(rows, rows.strata.chance), every, left)
                 found = next(_confirmed(others, rows, left), None)
             if found is None:
@@ -142,6 +144,13 @@ def _strongest(
     z = deviance_z(size[pairs], events[pairs], expected[pairs])
     best = (-_merit(z, first != second, fine)).argsort(kind="stable")[:_MOST_TRIED]
     return z.size, [(tuple(dict.fromkeys([every[first[at]], every[second[at]]])), float(z[at])) for at in best]
+
+
+def _curve_fits(candidate: Candidate, rows: RankedRows, left: Bools) -> bool:
+    """Whether the smooth curve expects of it what the strata do. It cannot follow a jump in the risk."""
+    inside, counted = rows_of(candidate.conditions)[left], rows.unweighted
+    size, _, expected = counted.strata.totals(inside)
+    return bool(abs(deviance_z(size, expected, counted.total(counted.smooth * inside))) < _MISFIT)
 
 
 def _confirmed(candidates: Iterable[Candidate], rows: RankedRows, left: Bools) -> Iterator[Found]:

@@ -33,7 +33,7 @@ def the_slice(result: Evaluation, found: Slice) -> str:
     else:
         seen = f"{formatting.count(found.events)} {words.events} where {whole(found.expected)} were expected"
     money = f", with {formatting.money(abs(found.money))} at stake" if found.money else ""
-    rows = f"{formatting.count(found.rows)} {words.rows}{' in no other slice' if found.overlaps else ''}"
+    rows = f"{formatting.count(found.rows)} {words.rows}{', other slices aside' if found.overlaps else ''}"
     model = result.name_of(found.model, start=True)
     said = f"{model} {wrongs} the risk where {found.description} ({rows}): {seen}{money}."
     if found.decisions_changed:
