@@ -140,6 +140,8 @@ CASES = {
     "prevalence_not_carried": (lambda: watched({"prevalence": 0.1}, new=loans(4000, 1, 0.4)), "10.0%"),
     "outcomes_still_open": (lambda: watched(new=hidden(NEW, (NEW["y"] == 0) & pl.Series(NOISE < 0.5))), "still open"),
     "column_not_carried": (lambda: watched(BY, new=NEW.drop("region")), "lack 'region'"),
+    "weak_slice": (lambda: changed({"inputs": "region"}, pd=np.where(EAST, PD / 4, PD)), "region is 'east'"),
+    "input_leaks_outcome": (lambda: changed({"inputs": "lost"}, lost=Y * AMOUNT), "'lost' looks like a leak"),
     "input_unit_changed": (lambda: drifted(amount=pl.col("amount") * 100), "amount is about 100 times"),
     "input_missing_rose": (lambda: drifted(amount=pl.when(pl.Series(NOISE > 0.2)).then("amount")), "is missing in"),
     "input_label_new": (lambda: drifted(region=pl.col("region").replace("east", "orient")), "'orient'"),

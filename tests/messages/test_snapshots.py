@@ -10,6 +10,7 @@ from cutline import demo
 
 FOLDER = Path(__file__).parent / "snapshots"
 ONE_MODEL = demo.SETTINGS | {"score": "pd_logit"}
+TO_RECALIBRATE = {"outcome": "default", "score": "pd_balanced", "payoff": demo.SETTINGS["payoff"]}
 
 
 def monitoring():
@@ -24,7 +25,7 @@ SUMMARIES = {
     "evaluation_detail": lambda: cl.evaluate(demo.DATA, **ONE_MODEL, grade_edges=[0.1, 0.3]).summary(detail=True),
     "matrix": lambda: cl.matrix("tp=5,fn=5,fp=10,tn=80", "tp=1,fn=9,fp=2,tn=88", payoff="fn=-50,tn=5").summary(),
     "monitoring": lambda: monitoring().summary(),
-    "recalibration": lambda: cl.recalibrate(demo.DATA, **demo.SETTINGS | {"score": "pd_balanced"}).summary(),
+    "recalibration": lambda: cl.recalibrate(demo.DATA, **TO_RECALIBRATE).summary(),
 }
 
 
