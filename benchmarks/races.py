@@ -7,7 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
-from benchmarks import ours, peers
+from benchmarks import drift, ours, peers
 from benchmarks.data import Sample, sample
 from benchmarks.timing import Entry, best_times
 
@@ -91,6 +91,14 @@ RACES = (
         partial(ours.best_profit, amounts=True),
         partial(peers.best_profit, amounts=True),
         10,
+    ),
+    Race(
+        "drift",
+        "Drift of 25 inputs, 1M + 1M rows: the baseline's bins and fit, and all of `monitor`",
+        drift.tables,
+        drift.ours,
+        drift.peers,
+        3,
     ),
     Race(
         "evaluate",

@@ -5,7 +5,19 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from benchmarks.pages import rewrite
-from simulations import alarms, decisions, grades, holdout, limits, options, panels, predictions, scheduled, vintages
+from simulations import (
+    alarms,
+    decisions,
+    grades,
+    holdout,
+    inputs,
+    limits,
+    options,
+    panels,
+    predictions,
+    scheduled,
+    vintages,
+)
 from simulations.running import markdown, means
 
 STUDIES = {
@@ -18,6 +30,8 @@ STUDIES = {
     "monitoring": (alarms.MONITORING, 600),
     "scheduled": ([*scheduled.UNCHANGED, *scheduled.ONE_GROUP], 180),
     "forecast": (scheduled.FORECASTS, 220),
+    "inputs-unchanged": (inputs.UNCHANGED, 200),
+    "inputs-changed": (inputs.CHANGED, 100),
     "grades": (grades.CASES, 500),
     "groups": (alarms.GROUPS, 200),
     "holdout": (holdout.UNCHANGED, 200),

@@ -9,6 +9,7 @@ from scipy.stats import binom
 from simulations.alarms import Calibration, Groups, Monitoring
 from simulations.decisions import Decisions
 from simulations.holdout import Holdout
+from simulations.inputs import Inputs
 from simulations.limits import Assured, Attainable
 from simulations.population import Population
 from simulations.running import means
@@ -98,6 +99,11 @@ def test_too_few_events_are_pointed_out():
 )
 def test_false_alarms_are_rare(case, figure, runs):
     assert means(case, runs)[figure] <= most_misses(runs) < 0.09
+
+
+def test_the_input_that_moved_the_score_comes_first_and_noise_is_not_named():
+    assert 1 - means(Inputs(2000, 2000, "moved"), runs=20)["Ranked first"] <= most_misses(20)
+    assert means(Inputs(2000, 400, design="ids"), runs=20)["Any input named"] <= most_misses(20)
 
 
 def test_the_estimate_before_outcomes_covers():

@@ -19,7 +19,7 @@ def too_many_labels(title: str, count: int, more: bool = False) -> InputError:
     amount = f"over {count:,}" if more else f"{count:,}"
     return InputError(
         f"{title} has {amount} different labels, and the limit is {MOST_LABELS:,}. If it is a name, a key or a date, "
-        "leave it out of inputs."
+        "leave it out of inputs. If it holds numbers, give it a numeric type and no text."
     )
 
 

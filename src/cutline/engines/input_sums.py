@@ -33,8 +33,7 @@ def input_sums(scan: Scan, settings: Settings, valuation: Valuation, edges: Mapp
         found[name] = sums_by_code(table["value"].to_numpy(), len(own) + 2, _sizes(table))
 
     for label in listed:
-        if edges[label.name] is None:
-            label.peek(scan.engine, scan.frame, label.key, too_many_labels)
+        label.peek(scan.engine, scan.frame, label.key, too_many_labels)
     texts = [label.key.cast(nw.String).fill_null("") for label in listed]  # DuckDB leaves out nulls as it stacks
     for label, table in zip(listed, _totals(scan, valuation, texts, "Listing the inputs' labels"), strict=True):
         keys = table["value"].replace("", None)

@@ -71,6 +71,8 @@ class Attribution:
         least = max(_NOTABLE * fit.spread, _OF_RESIDUAL * fit.residual)
         moving = {name: part for name, part in parts.items() if part.sure and part.distance >= least}
         unfollowed = _cancelled(moving, unexplained) if much_left else ()
+        if unfollowed:  # then no fault is known to have reached the model
+            moving = {name: part for name, part in moving.items() if not self.changes[name].faulty}
         movers = sorted((name for name in moving if name not in unfollowed), key=lambda name: -parts[name].distance)
         likely = [name for name in movers if not mean_moved or parts[name].helps(total, self.changes[name])]
         likely = [name for name in likely if parts[name].distance >= _BESIDE_THE_FIRST * parts[likely[0]].distance]
