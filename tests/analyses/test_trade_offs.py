@@ -107,3 +107,18 @@ def test_they_give_way_to_a_cutoff_or_a_payoff_and_say_when_rows_are_too_few():
 def test_the_roundest_number_lies_in_its_range(first, second):
     low, high = sorted((first, second))
     assert low < roundest(low, high) <= high or low == high
+
+
+@pytest.mark.parametrize(
+    ("score", "words"),
+    [
+        (P, "The probabilities of score hold."),
+        (P**0.5, "The probabilities of score are too high."),
+        (np.resize(np.linspace(0.1, 0.2, 7), P.size), "which could be chance."),
+    ],
+    ids=["right", "too-high", "noise"],
+)
+def test_the_verdict_says_whether_it_ranks_and_whether_the_probabilities_hold(score, words):
+    result = cl.evaluate(Y, score)
+    assert words in result.verdict
+    assert "miss costs" in prose(result.summary())

@@ -128,6 +128,8 @@ class View:
             return []
         if len(every) > len(kept):
             note = f"{len(kept)} of {formatting.count(len(every))} rows. {note}"
+        if any(f"counted_{key}" in row for row in kept for key in {"rows", "events"} & set(keys)):
+            note = f"{note} Counts are those of the rows, and rates are restated for the prevalence.".strip()
         worded = [any(isinstance(row.get(key), str | bool) for row in kept) for key in keys]
         lines = [_line([self._of_row(row, key, table, key in intervals) for key in keys], row) for row in kept]
         return [Grid(title, [self.heading(key, table) for key in keys], worded, lines, note, folded)]

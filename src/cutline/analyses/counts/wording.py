@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cutline.core import formatting
 from cutline.core.metric import find_metric
 from cutline.core.policy import Policy
-from cutline.core.words import words_for
+from cutline.core.words import JOBS, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -37,6 +37,13 @@ def the_predictive_values(result: Evaluation, policy: Policy) -> str:
         if policy.metrics[name].value is not None
     )
     return f"{at_the_prevalence(result)}, {values}."
+
+
+def for_the_population(result: Evaluation, policy: Policy) -> str:
+    """The predictive values, for a study of one test that names its prevalence. With more, the verdict has no room."""
+    is_study = words_for(result.settings) is JOBS["screening"]
+    alone = not (result.comparisons or result.holdout)
+    return the_predictive_values(result, policy) if is_study and alone and policy.counted and policy.known else ""
 
 
 def at_the_prevalence(result: Evaluation) -> str:

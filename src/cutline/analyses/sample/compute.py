@@ -162,8 +162,8 @@ def _methods(result: Evaluation) -> dict[str, str]:
         )
     if settings.prevalence:
         methods["prevalence"] = (
-            f"Every figure is restated for an event rate of {formatting.percent(settings.prevalence)}, taken as known, "
-            "in a population as large as the table."
+            f"Rates and money are restated for an event rate of {formatting.percent(settings.prevalence)}, taken as "
+            "known, in a population as large as the table. Counts of cases are those of the rows."
         )
     return methods
 

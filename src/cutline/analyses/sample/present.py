@@ -51,7 +51,7 @@ def _the_events(result: Evaluation) -> str:
     text = f"The event (positive) is {result.event_in_words}: {events} of {rows} rows"
     rate, settings = formatting.percent(result.event_rate.value), result.settings
     if settings.prevalence:
-        return f"{text}, restated for a prevalence of {rate}."
+        return f"{text}. Rates and money are restated for a prevalence of {rate}."
     return f"{text}, or {rate} weighted by {settings.weight}." if settings.weight else f"{text} ({rate})."
 
 

@@ -53,7 +53,8 @@ def first_grids(view: View, result: Evaluation) -> list[Grid]:
         return []
     (grid,) = _side_by_side(view, result, view.lead)
     cutoff = f"cutoff of {view.labels[view.lead]}" if result.comparisons else "cutoff"
-    note = f"{_to_a_payoff(view, result)} {grid.note}".strip()
+    restated = "Rates and costs are for the population." if result.settings.prevalence else ""
+    note = " ".join(filter(None, [_to_a_payoff(view, result), restated, grid.note]))
     return [replace(grid, title="", headings=[cutoff, *grid.headings[1:]], note=note)]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis
+from cutline.analyses.counts.wording import for_the_population
 from cutline.analyses.grades.wording import back_test_sentences, tested_models
 from cutline.analyses.holdout.wording import the_confirmation, the_grounds
 from cutline.analyses.options.records import BASELINES, Option, counterpart
@@ -19,6 +20,7 @@ from cutline.analyses.options.wording import (
 from cutline.analyses.predictions.compute import only_predictions
 from cutline.analyses.predictions.wording import on_predictions
 from cutline.analyses.ranking.wording import the_ranking
+from cutline.analyses.trade_offs.wording import the_probabilities
 from cutline.analyses.unlabelled.wording import passed_by, unseen_ranges, what_is_passed
 from cutline.analyses.verdict.advice import closest_policy, nearest_model, stated_gain
 from cutline.analyses.verdict.challengers import on_the_challengers
@@ -105,6 +107,7 @@ def _advice(result: Evaluation, chosen: Option) -> list[Sentence]:
         Sentence(rule, Rank.ACTION),
         Sentence(f"That {effect}.", Rank.EFFECT, apart=f"The rule {effect}."),
         Sentence(the_rationing(result, chosen), Rank.CAVEAT),
+        Sentence("" if change else for_the_population(result, chosen.policy), Rank.CAVEAT),
         Sentence(_beside(result, chosen), Rank.CAVEAT if not change else Rank.GROUNDS),
         Sentence(_without_switching(result), Rank.GROUNDS),
         Sentence(one_cutoff_is_enough(result, chosen), Rank.GROUNDS),
@@ -248,7 +251,16 @@ def _ranking(result: Evaluation, name: str) -> list[Sentence]:
         ranks = f"has {the_ranking(result.settings, ranking)}"
     among = " on the rows with an outcome" if result.unlabelled else ""
     asked = "" if result.models[name].grades else "To choose a cutoff, give a payoff or a metric to maximize."
-    return [Sentence(f"{name} {ranks}{among}.", Rank.EFFECT), Sentence(asked, Rank.CAVEAT)]
+    low, high = ranking.roc_auc.interval
+    luck = ", which could be chance" if ranking.roc_auc.low is not None and low <= 0.5 <= high else ""
+    probabilities = the_probabilities(result, name)
+    # A table of cutoffs ends with the way to a payoff, so the summary need not make room to say it twice.
+    crowded = probabilities and (result.comparisons or result.holdout)
+    return [
+        Sentence(f"{name} {ranks}{among}{luck}.", Rank.EFFECT),
+        Sentence(probabilities, Rank.EFFECT),
+        Sentence(asked, Rank.DETAIL if crowded else Rank.CAVEAT),
+    ]
 
 
 def _without_outcomes(result: Evaluation, name: str) -> list[Sentence]:

@@ -56,7 +56,9 @@ def _opening(view: View, result: Evaluation) -> Opening:
 
 def _grids(view: View, result: Evaluation) -> list[Grid]:
     if not counts.leads_with_counts(view, result):
-        return [*_standings(view, result), *trade_offs.first_grids(view, result)]
+        side_by_side = trade_offs.first_grids(view, result)
+        # The verdict says all that the standings of one model would.
+        return side_by_side if side_by_side and not result.comparisons else [*_standings(view, result), *side_by_side]
     says_more = not only_predictions(result.settings, result.models)
     return [*counts.first_grids(view, result), *(_standings(view, result) if says_more else ())]
 
