@@ -277,7 +277,7 @@ def recalibrate(
         raise InputError("In recalibrate, date is the start of each case for maturity. Give both, or neither.")
     if outcome is not None or settings.maturity or settings.event_count:
         cases = in_memory(data, settings, arrays)
-        fitted = run_recalibration(cases, settings, chosen, trained) | {"files": cases.origin.files}
+        fitted = {**run_recalibration(cases, settings, chosen, trained), "files": cases.origin.files}
         return Recalibration(
             score=settings.score[0], method=chosen, no_score=codes, rating=rating, _sources=paths_among(data), **fitted
         )

@@ -179,3 +179,13 @@ def test_recalibration_gives_each_level_its_rate(tmp_path):
         None,
     ]
     assert "takes Low to 2.0%" in found.summary()
+
+
+@pytest.mark.xdist_group("spark")
+def test_on_spark(spark):
+    table = BOOK[:300].with_columns(BOOK["risk"][:300].scatter(0, None))
+    rows = spark.createDataFrame(table.to_arrow())
+    found = cl.evaluate(rows, outcome="bad", score="risk", levels=LEVELS, cutoff="High", missing="drop")
+    assert found["risk"].ranking.roc_auc.value == pytest.approx(roc_auc_score(table["bad"][1:], table["position"][1:]))
+    decided = [row[0] for row in rows.selectExpr(found.rule.to_sql()).collect()]
+    assert decided == [None, *np.where(table["position"][1:] >= 3, "flag", "pass")]

@@ -171,9 +171,9 @@ def column_of(values: Any, name: str) -> Column:
 
 
 def declared_order(column: Any) -> list[Any]:
-    """The labels of an ordered categorical, given it or an engine's type for it. Nothing for any other column."""
+    """The labels of an ordered categorical, given it or Polars' type for it. Nothing for any other column."""
     dtype = getattr(column, "type", None) if library(column) == "pyarrow" else getattr(column, "dtype", column)
-    if type(dtype).__name__ == "Enum":  # in Polars and in Narwhals
+    if type(dtype).__name__ == "Enum":
         return list(getattr(dtype, "categories", ()))
     cells = column_of(column, "").cells if getattr(dtype, "ordered", False) else None
     return cells.values if isinstance(cells, Coded) else []

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -79,7 +78,8 @@ def joined(
     (id_name,) = roles["id"]
     tables = [_read_side(side, roles, request, read) for side in sides]
     keys = [_keys(table.columns[id_name]) for table in tables]
-    every = reduce(np.union1d, keys)
+    every = np.sort(np.concatenate(keys))
+    every = every[np.r_[True, every[1:] != every[:-1]]]  # several times as quick as `np.unique`
     rows = [_rows_of(own, every) for own in keys]
     by_first = np.argsort(np.where(rows[0] == _ABSENT, len(every), rows[0]), kind="stable")  # so as to name first rows
     rows = [own[by_first] for own in rows]

@@ -16,7 +16,6 @@ from cutline.data import frames
 from cutline.data.column import Column, Request
 from cutline.data.distinct import distinct, label
 from cutline.data.header import paths_of
-from cutline.data.names import locate
 from cutline.data.numbers import tally
 from cutline.data.spellings import Spellings
 
@@ -70,10 +69,15 @@ def _typed_columns(data: object, names: list[str]) -> dict[str, Any]:
         first = os.path.expanduser(files_of(paths)[0].path)
         data = files.columnar_types(first, names) if os.path.isfile(first) else {}
     elif engine := frames.engine_of(data):
-        from cutline.engines.backends import BACKENDS
-        from cutline.engines.engine import Engine
-
-        found = locate(names, BACKENDS[engine].header(data))
-        types = Engine(BACKENDS[engine], data).pick({f"c{at}": at for at in found.values()}) if found else None
-        return {name: types.collect_schema()[f"c{at}"] for name, at in found.items() if types is not None}
+        data = _enums(engine, data)
     return frames.pick({} if data is None else data, Request(tuple(names)))[1]
+
+
+def _enums(engine: str, table: Any) -> dict[str, Any]:
+    """Polars' type for each ordered categorical of an engine's table. Spark has none."""
+    import polars as pl
+
+    if engine == "DuckDB":
+        types = zip(table.columns, table.types, strict=True)
+        return {name: pl.Enum(dict(own.children)["values"]) for name, own in types if own.id == "enum"}
+    return dict(table.collect_schema()) if engine == "Polars" else {}

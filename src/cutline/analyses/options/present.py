@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cutline.analyses.counts.real_counts import cell_columns
@@ -141,9 +142,7 @@ def _by_group(view: View, result: Evaluation) -> Iterator[Grid]:
     for option in result.options:
         if option.model == view.lead and option.groups:
             digits = result.models[view.lead].cutoff_digits
-            typed = group_cutoffs.typed(
-                cutoff=Column(lambda at, digits=digits: formatting.score(at, digits), is_score=True)
-            )  # type: ignore[misc]
+            typed = group_cutoffs.typed(cutoff=Column(partial(formatting.score, digits=digits), is_score=True))
             keys = ("group", "cutoff", "rows", "approval_rate", "bad_rate")
             title, folded = f"Cutoffs of {option.name}", option.name != result.decision
             yield from view.grid(typed, keys, rows=map(vars, option.groups), title=title, folded=folded)

@@ -112,7 +112,7 @@ class DataSet(NamedTuple):
                 stack.callback(file.detach)
             how |= {"output_format": "dict", "disable_datetime_conversion": True, "encoding": request.encoding}
             try:
-                return getattr(pyreadstat, self.reader)(file, **how)  # type: ignore[no-any-return]
+                return getattr(pyreadstat, self.reader)(file, **how)
             except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeDecodeError) as error:
                 if isinstance(error, UnicodeDecodeError) or re.search("encoding|character set", str(error)):
                     cause = printable(str(error)[:200])

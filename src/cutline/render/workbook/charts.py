@@ -19,7 +19,7 @@ from cutline.render.section import Drawing, NothingToDraw
 from cutline.render.workbook.numbers import NumberFormat
 from cutline.render.workbook.sheet import Entry, Sheet
 
-Cells = Sequence[str | int]
+Cells = Sequence[object]
 """As XlsxWriter takes them: a sheet's name, a row and a column and, for a range, its last row and column."""
 _MOST_POINTS = 300
 _SHADE = 6.0

@@ -23,7 +23,7 @@ def write_grid(sheet: Sheet, grid: Grid) -> None:
         if any(map(_interval_of, cells)):
             headings += [f"{heading} low".strip(), f"{heading} high".strip()]
             worded += [False, False]
-            columns += zip(*map(_ends, cells, shown), strict=True)
+            columns += map(list, zip(*map(_ends, cells, shown), strict=True))
     if grid.concerns:
         headings.append("concern")
         worded.append(True)

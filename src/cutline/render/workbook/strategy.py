@@ -16,7 +16,7 @@ from cutline.render.palette import INK, PENS
 from cutline.render.section import Cell
 from cutline.render.what_if import Input, MoneyLimit, Reading, Stops, WhatIf
 from cutline.render.workbook.charts import Axis, Series, Stroke, scatter
-from cutline.render.workbook.numbers import NumberFormat, formats_of
+from cutline.render.workbook.numbers import NumberFormat, formats_of, number_in
 from cutline.render.workbook.sheet import Book, Entry, Sheet
 
 _AS_EVALUATED = "as_evaluated"
@@ -120,11 +120,9 @@ class _Pricing:
         def picked(values: Sequence[float] | None) -> np.ndarray:
             return np.array(values, float)[list(which)] if values else np.zeros(len(which))
 
-        counts = Counts(
-            *(picked(stops.counts[cell]) for cell in CELLS),
-            unlabelled_flagged=picked(stops.unlabelled_flagged),
-            unlabelled_passed=picked(stops.unlabelled_passed),
-        )
+        cells = {cell: picked(stops.counts[cell]) for cell in CELLS}
+        flagged, passed = picked(stops.unlabelled_flagged), picked(stops.unlabelled_passed)
+        counts = Counts(**cells, unlabelled_flagged=flagged, unlabelled_passed=passed)
         formula = f"={self.money(CELLS)}" + (f"-{stops.cost!r}" if stops.cost else "")
         columns = {
             "model": [Entry(stops.label)] * len(which),
@@ -136,7 +134,7 @@ class _Pricing:
         for metric in (find_metric(reading.metric) for reading in self.readings):
             columns[metric.name] = _figures(metric(counts), formatting.percent if metric.percent else formatting.count)
         for cell in CELLS:
-            columns[cell] = _figures(getattr(counts, cell), formatting.count)
+            columns[cell] = _figures(cells[cell], formatting.count)
             columns[f"{cell} amount"] = _figures(picked(stops.amounts.get(cell)), formatting.money)
         return [list(line) for line in zip(*(columns[key] for key in self.columns), strict=True)]
 
@@ -147,9 +145,8 @@ class _Pricing:
 
 def _figures(values: np.ndarray, style: formatting.Style) -> list[Entry]:
     cells = [Cell(style(value), value=value) for value in values.tolist()]
-    return [
-        Entry(cell.value if shown else cell.text, shown) for cell, shown in zip(cells, formats_of(cells), strict=True)
-    ]  # type: ignore[arg-type]
+    formats = zip(cells, formats_of(cells), strict=True)
+    return [Entry(number_in(cell), shown) if shown else Entry(cell.text) for cell, shown in formats]
 
 
 def _cutoff(stops: Stops, stop: int) -> Entry:
@@ -220,7 +217,8 @@ def _write_inputs(sheet: Sheet, pricing: _Pricing) -> None:
 
 def _write_every_stop(sheet: Sheet, pricing: _Pricing, models: Sequence[Stops]) -> list[int]:
     """Returns each model's first row. Under limits, a last column has the profits among which the best is sought."""
-    lines, starts = [], []
+    lines: list[list[Entry]] = []
+    starts = []
     for stops in models:
         starts.append(len(lines))
         lines += pricing.lines(stops, range(len(stops.allowed)))
