@@ -170,6 +170,19 @@ def test_holdout_and_monitoring_take_the_same_levels(result):
     assert cl.monitor(later.filter(pl.col("risk") != "Low"), baseline=result).alarm
 
 
+def test_bins_of_scores_are_named_by_their_levels(result):
+    bins = cl.monitor(book(2), baseline=result).table("stability")
+    assert set(LEVELS) <= {value for row in bins.rows() for value in row}
+    priced = cl.evaluate(
+        BOOK,
+        outcome="bad",
+        score="risk",
+        levels=LEVELS,
+        payoff="instalment(amount=amount,apr=0.2,term=36,lgd=0.5,prepayment=0.1,default_at=0.4)",
+    )
+    assert set(LEVELS) <= set(priced.table("pricing")["band"])
+
+
 def test_recalibration_gives_each_level_its_rate(tmp_path):
     cl.recalibrate(BOOK, outcome="bad", score="risk", levels=LEVELS, method="isotonic").to_json(tmp_path / "map.json")
     found, rates = cl.load(tmp_path / "map.json"), [BOOK.filter(risk=level)["bad"].mean() for level in LEVELS]

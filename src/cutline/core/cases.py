@@ -101,7 +101,7 @@ class Cases:
     @classmethod
     def of(cls, rows: Rows, settings: Settings) -> "Cases":
         directions = {
-            m: ScoreDirection(m in settings.higher_is_safer, s.dtype == np.float32, m in settings.levels)
+            m: ScoreDirection(m in settings.higher_is_safer, s.dtype == np.float32, settings.levels.get(m, ()))
             for m, s in rows.scores.items()
         }
         extra = {COUNT: rows.count, WEIGHT: rows.weight}

@@ -20,8 +20,8 @@ class ScoreDirection:
     """Whether a higher score means a safer case."""
     float32: bool = False
     """Whether the scores are float32, in which 0.7 is not the 0.7 that a user types."""
-    rated: bool = field(default=False, compare=False, metadata={"saved": False})
-    """Whether they are the positions of a rating's levels, and so no probabilities even if every one is 1."""
+    levels: tuple[str, ...] = field(default=(), compare=False, metadata={"saved": False})
+    """If the scores are the positions of these, and so no probabilities even if every one is 1."""
 
     def risk(self, score: Floats) -> Floats:
         return np.negative(score, dtype=np.float64) if self.safer else score.astype(np.float64, copy=False)

@@ -156,12 +156,18 @@ def series(words: Iterable[str], most: int = 6) -> str:
     return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 2 else items)
 
 
-def ranges(edges: Sequence[float]) -> list[str]:
-    """The names of the bins that ascending edges make.
+def ranges(edges: Sequence[float], levels: Sequence[str] | None = None) -> list[str]:
+    """The names of the bins that ascending edges make, among numbers or among the positions of a rating's levels.
 
     >>> ranges([0.05, 0.2])
     ['under 0.05', '0.05 to under 0.2', '0.2 and over']
+    >>> ranges([3], ["Low", "Medium", "High"])
+    ['Low to Medium', 'High']
     """
+    if levels:
+        starts = [0, *(math.ceil(max(edge, 1)) - 1 for edge in edges), len(levels)]
+        held = [levels[start:stop] for start, stop in pairwise(starts)]
+        return [" to ".join(dict.fromkeys([own[0], own[-1]])) if own else "no level" for own in held]
     ends = [significant(edge, 6) for edge in edges]
     inner = [f"{low} to under {high}" for low, high in pairwise(ends)]
     return [f"under {ends[0]}", *inner, f"{ends[-1]} and over"] if ends else ["all"]

@@ -187,7 +187,7 @@ class Tally:
     @property
     def is_probability(self) -> bool:
         offset = self.direction.offset
-        return self.span[0] + offset >= 0 and self.span[1] + offset <= 1 and not self.direction.rated
+        return self.span[0] + offset >= 0 and self.span[1] + offset <= 1 and not self.direction.levels
 
     @property
     def is_yes_or_no(self) -> bool:

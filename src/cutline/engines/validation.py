@@ -185,7 +185,7 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         sound = [ok if name in (*sizes, *settings.score) else ok | blank for name, ok in zip(used, sound, strict=True)]
     keep = reduce(and_, [*sound, outcome_among(kept)] if known else sound)
     directions = {
-        m: ScoreDirection(m in settings.higher_is_safer, types[m] == nw.Float32, m in settings.levels)
+        m: ScoreDirection(m in settings.higher_is_safer, types[m] == nw.Float32, settings.levels.get(m, ()))
         for m in settings.score
     }
     risks = {model: f"r{n}" for n, model in enumerate(settings.score)}

@@ -158,7 +158,7 @@ class Bands:
         if labels := self.cells.labels:
             return " + ".join(labels[cell] for cell in self.members[place])
         every = [self.scores(each) for each in range(len(self.members))]
-        return range_name(*every[place], every, self.cells.model.settings)
+        return range_name(*every[place], every, self.cells.model.settings, self.cells.model.name)
 
     def scores(self, place: int) -> tuple[float | None, float | None]:
         """Where a range of scores starts, and where the next one does."""

@@ -27,7 +27,7 @@ _NEARLY_ALL = 0.9
 Ends = tuple[float | None, float | None]
 
 
-def range_name(low: float | None, high: float | None, every: Sequence[Ends], settings: Settings) -> str:
+def range_name(low: float | None, high: float | None, every: Sequence[Ends], settings: Settings, model: str) -> str:
     """Edges that the user did not give keep as few digits as leave `every` range's ends well apart."""
     edges = np.unique([end for ends in every for end in ends if end is not None])
     closest = np.diff(edges).min(initial=np.inf)
@@ -37,7 +37,7 @@ def range_name(low: float | None, high: float | None, every: Sequence[Ends], set
 
     digits = 6 if settings.grade_edges else next(filter(suffice, range(3, 6)), 6)
     shown = [float(f"{end:.{digits}g}") for end in (low, high) if end is not None]
-    return formatting.ranges(shown)[low is not None]
+    return formatting.ranges(shown, settings.levels.get(model))[low is not None]
 
 
 def the_bands(result: Evaluation, pricing: Pricing, some: Sequence[PriceBand]) -> str:
@@ -50,7 +50,7 @@ def the_bands(result: Evaluation, pricing: Pricing, some: Sequence[PriceBand]) -
         return f"{settings.grade or result.name_of(pricing.model)} {formatting.series(band.band for band in some)}"
     ascending = pricing.bands[:: -1 if pricing.model in settings.higher_is_safer else 1]
     runs = [list(run) for among, run in groupby(ascending, key=lambda band: band in some) if among]
-    names = [range_name(run[0].from_score, run[-1].to_score, every, settings) for run in runs]
+    names = [range_name(run[0].from_score, run[-1].to_score, every, settings, pricing.model) for run in runs]
     return "the whole book" if names == ["all"] else f"{result.name_of(pricing.model)} {', or '.join(names)}"
 
 

@@ -1,7 +1,7 @@
 """The population stability index, on bins frozen from a reference."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 
 import numpy as np
@@ -26,10 +26,12 @@ class Distribution:
     counts: tuple[float, ...]
     """The weight in each bin, and last that of the rows without a score."""
     effective_rows: float
+    levels: tuple[str, ...] | None = field(default=None, metadata={"omit_none": True})
+    """Those of a rating, whose positions the edges are."""
 
     @property
     def labels(self) -> list[str]:
-        return [*formatting.ranges(self.edges), "missing"]
+        return [*formatting.ranges(self.edges, self.levels), "missing"]
 
     def share_near(self, low: float, high: float) -> float:
         """The share of the scores in the bins that reach into this range."""
@@ -61,7 +63,8 @@ def distribution(tally: Tally, unscored: float = 0, edges: tuple[float, ...] | N
         bins = (passed.between().replicate_totals(ONE) for passed in (table.fn, table.tn, *table.unlabelled[1:]))
         effective = min(effective, clustered_rows(reduce(np.add, bins)))
     counts = (*np.diff(table.passed_weight)[:: -1 if tally.direction.safer else 1], unscored * weight / rows)
-    return Distribution(edges, tuple(map(tidy, counts)), float(effective * (1 + unscored / rows)))
+    levels = tally.direction.levels or None
+    return Distribution(edges, tuple(map(tidy, counts)), float(effective * (1 + unscored / rows)), levels)
 
 
 def clustered_rows(totals: Floats) -> float:

@@ -33,14 +33,15 @@ def saved_tail(
     edges, shares = cutoffs[places].tolist(), -np.diff([*beyond[places], 0])
     # Where many rows share the riskiest score, only a bin beyond it can see them move on.
     last = inner[-1] + direction.safer
-    if cutoffs[last] == span[not direction.safer] and beyond[inner[-1]] * rows >= 2 * APART:
+    has_room = not deciles.levels or cutoffs[last] < len(deciles.levels)
+    if has_room and cutoffs[last] == span[not direction.safer] and beyond[inner[-1]] * rows >= 2 * APART:
         edges.append(float(f"{1.5 * cutoffs[last] - 0.5 * cutoffs[last - 1]:.12g}"))
         shares = np.append(shares, 0)
     if len(set(edges)) < max(2, len(edges)):
         return None
     order = -1 if direction.safer else 1
     counts = [0.0, *(shares * scored).tolist()][::order]
-    return Distribution(tuple(edges[::order]), (*counts, 0), float(rows * shares.sum()))
+    return Distribution(tuple(edges[::order]), (*counts, 0), float(rows * shares.sum()), deciles.levels)
 
 
 def tails(saved: Distribution, tally: Tally) -> tuple[Distribution, Distribution] | None:
@@ -61,4 +62,4 @@ def tails(saved: Distribution, tally: Tally) -> tuple[Distribution, Distribution
         return None
     old, new = ((*[0, *counts][::order], 0) for counts in (before, after))
     kept = tuple(edges[::order])
-    return Distribution(kept, old, saved.effective_rows), Distribution(kept, new, rows)
+    return Distribution(kept, old, saved.effective_rows, saved.levels), Distribution(kept, new, rows, saved.levels)

@@ -67,7 +67,8 @@ def _for_table(run: Run) -> Fields:
     tally = run.champion.tally
     edges = np.unique(tally.quantile_edges(QUINTILES))
     cohorts = run.source.cohorts(run.champion.name, edges)
-    bands = formatting.ranges(np.sort(tally.cutoff(edges)).tolist())[:: -1 if tally.direction.safer else 1]
+    bands = formatting.ranges(np.sort(tally.cutoff(edges)).tolist(), tally.direction.levels)
+    bands = bands[:: -1 if tally.direction.safer else 1]
     old = cohorts.seen >= maturity.steps
     clustered = bool((clusters := run.source.origin.clusters) and clusters.repeat)
     tested = run.source.cohorts(run.champion.name, edges[:0], by_replicate=True) if clustered else cohorts
