@@ -12,8 +12,11 @@ if TYPE_CHECKING:
 
 
 def counted_policy(result: Evaluation, name: str) -> Policy | None:
-    """The decision's for the recommended model, and any other's own. None where the outcomes cannot tell."""
-    policy = result.chosen.policy if result.chosen and name == result.recommended else result.models[name].policy
+    """The decision's for the recommended model, and any other's own. None where the rows cannot count it."""
+    chosen = result.chosen if name == result.recommended else None
+    if chosen and chosen.kind == "follow_up":  # its counts rest on the stated accuracy of the second test
+        return None
+    policy = chosen.policy if chosen else result.models[name].policy
     return policy if policy and policy.known else None
 
 

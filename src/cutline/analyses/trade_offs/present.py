@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _RATES = ("recall", "precision", "specificity", "npv", "accuracy", "flag_rate", "approval_rate", "bad_rate")
 _COST = Column(formatting.rough_count)
 _COUNTS = {"tp": "caught", "fn": "missed", "fp": "false alarms"}
-_WIDE = 0.015
+_WIDE = 0.01
 """Intervals at least this wide say all that they can in whole percents. If all are narrower, a note will do."""
 
 
@@ -63,31 +63,38 @@ def first_charts(view: View, result: Evaluation) -> list[Drawing]:
 
 
 def _side_by_side(view: View, result: Evaluation, name: str, *, folded: bool = False) -> list[Grid]:
-    """It keeps within 80 characters: where the rates need more room, the count of misses gives way."""
+    """It keeps within 80 characters: where the rates need more room, the misses give way, then an interval."""
     rows: list[Row] = [row | {"best_if": _the_costs(row)} for row in view.rows(trade_offs) if row["model"] == name]
     rates = [key for key in view.words.rates if key in _RATES]
-    shown = [row[key] for row in rows for key in rates if row[key].value is not None]
+    shown = [row[key] for row in rows for key in rates[:2] if row[key].value is not None]
     widths = [rate.interval[1] - rate.interval[0] for rate in shown]
-    is_rough, is_sharp = min(widths) >= _WIDE, max(widths) < _WIDE
+    is_sharp = max(widths) < _WIDE
+    is_rough = all(width >= _WIDE for rate, width in zip(shown, widths, strict=True) if _is_middling(rate.value))
     counts = [key for key in _COUNTS if key != "fn" or is_sharp or (is_rough and len(rates) < 3)]
     columns = {key: COUNT.headed(heading) for key, heading in _COUNTS.items()}
     columns["best_if"] = TEXT.headed("best if a miss costs")
-    if is_rough:
-        columns |= {key: replace(view.common[key], style=_whole_percent) for key in rates}
+    if is_rough and not is_sharp:
+        columns |= {key: replace(view.common[key], style=_whole_percent) for key in rates[:2]}
+    names = " or ".join(map(view.heading, rates[:2]))
+    with_intervals = rates[:2] if is_rough or len(rates) < 3 else rates[:1]
     return view.grid(
         trade_offs.typed(**columns),
         ["cutoff", *counts, *rates, "best_if"],
         rows=rows,
-        intervals=() if is_sharp else rates[:2],
-        note=f"No rate's interval is wider than {formatting.points(max(widths))}." if is_sharp else "",
+        intervals=() if is_sharp else with_intervals,
+        note=f"No interval of {names} is wider than {formatting.points(max(widths))}." if is_sharp else "",
         title=f"Cutoffs of {view.labels[name]}, side by side",
         folded=folded,
     )
 
 
+def _is_middling(share: float) -> bool:
+    return 0.01 <= share <= 0.99
+
+
 def _whole_percent(share: float | None) -> str:
     """Or finer, where that would show a share as none or all."""
-    return f"{100 * share:.0f}%" if share is not None and 0.01 <= share <= 0.99 else formatting.percent(share)
+    return f"{100 * share:.0f}%" if share is not None and _is_middling(share) else formatting.percent(share)
 
 
 def _the_costs(row: Row) -> str:

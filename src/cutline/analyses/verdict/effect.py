@@ -60,7 +60,7 @@ def _the_decisions(result: Evaluation, option: Option) -> str:
         does += f"approves {formatting.percent(policy.approval_rate.value)}"
         if policy.bad_rate.value is not None:
             does += f" at a bad rate of {formatting.percent(policy.bad_rate.value)}"
-    elif words is JOBS["screening"] and policy.known:
+    elif words is JOBS["screening"] and policy.known and not triage:
         does += the_counts(result, policy)
     else:
         share = f"{formatting.percent(policy.flag_rate.value)} of {words.rows}"
