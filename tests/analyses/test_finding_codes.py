@@ -93,7 +93,10 @@ CASES = {
     "accuracy_no_better_than_constant": (lambda: cl.matrix(TEXTBOOK[0]), "90.0%"),
     "most_accurate_not_most_profitable": (lambda: cl.matrix(*TEXTBOOK, payoff="fn=-50,tn=5"), "earns 150"),
     "no_better_than_baseline": (lambda: changed(pd=NOISE), "everyone"),
-    "limits_cost_more_than_baseline": (lambda: changed({"limits": "recall>=99.5%"}), "approving everyone"),
+    "limits_cost_more_than_baseline": (
+        lambda: changed({"limits": "recall>=99.5%", "payoff": "fn=-amount,tn=amount"}),
+        "approving everyone",
+    ),
     "few_cases_carry_gain": (few_large_cases, "5 largest"),
     "swap_ins_may_be_unobserved": (lambda: changed({"score": ["weak", "pd"]}), "would vanish"),
     "winner_depends_on_payoff": (lambda: cl.matrix(*TEXTBOOK), "ratio of 2"),
@@ -166,7 +169,7 @@ def test_raised(code):
 def test_healthy_cases_raise_nothing():
     settings = {"payoff": "fn=-1.4*amount,tn=amount", "limits": "approval_rate>=50%", "grade": "grade", **BY, **DATED}
     result = judge(NEW, ["pd", "points"], higher_is_safer="points", **settings)
-    assert codes(result) <= {"winner_depends_on_payoff"}
+    assert not codes(result)
     assert not codes(judge(NEW, **settings))
     assert not codes(cl.monitor(TABLE, baseline=result))
     assert not codes(cl.matrix("tp=80,fn=20,fp=30,tn=870", "tp=70,fn=30,fp=40,tn=860", payoff="fn=-50,tn=5"))

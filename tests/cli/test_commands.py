@@ -206,7 +206,7 @@ def test_the_demo_prints_the_command_that_reproduces_it(cutline, options):
     again = cutline(*arguments)
     assert (program, again.returncode) == ("cutline", 0)
     assert again.stdout.strip() in demo
-    for words in ("30,000", "CC BY 4.0", "assumptions", "pd_gbm ranks better", "worth any money"):
+    for words in ("30,000", "CC BY 4.0", "assumptions", "pd_gbm ranks better", "not shown to earn more"):
         assert words in prose(demo)
 
 
@@ -232,14 +232,24 @@ def test_monitor_exits_1_on_an_alarm(cutline, odds, kept, status):
     assert (done.returncode, done.stdout.startswith("Alarm")) == (status, bool(status))
 
 
+def test_one_section_from_each_command(cutline):
+    first = cutline(*EVALUATE, "--section", "ranking", "--section", "methods", "--json", "out.json").stdout
+    assert first.startswith(cl.load("out.json").summary(section=["ranking", "methods"]))
+    assert cutline("show", "out.json", "--section", "ranking").stdout.startswith("Ranking\n")
+    assert cutline("demo", "--section", "challengers").stdout.startswith("Challengers\n")
+    assert cutline("monitor", "loans.csv", "--baseline", "out.json", "--section", "checks").stdout.startswith("Checks")
+    refused = cutline("show", "out.json", "--section", "holdout")
+    assert (refused.returncode, "Choose from" in prose(refused.stderr)) == (2, True)
+
+
 def test_what_balanced_class_weights_cost_on_real_cards(cutline):
     cards = shared.folder("reference") / "taiwan_credit.csv"
-    scores = ["--score", "pd_logit", "--score", "pd_balanced"]
+    scores = ["--score", "pd_logit", "--score", "pd_balanced", "--section", "findings"]
     said = prose(
         cutline("evaluate", cards, "--outcome", "default", *scores, "--payoff", "lending(balance,15%,50%)").stdout
     )
     found = re.search(
-        r"pd_balanced ranks as well as pd_logit but earns (\S+)M .* word, against (\S+)M once recal", said
+        r"pd_balanced has about the AUC of pd_logit but earns (\S+)M .* word, against (\S+)M once recal", said
     )
     assert [float(millions) for millions in found.groups()] == pytest.approx([30, 92], abs=1)
 

@@ -93,5 +93,5 @@ def test_repeated_rows_give_the_verdict_of_one_copy(run):
         saved(run, f"evaluate {name} --outcome obs --score a --score b")
         for name in ("one_repeat.csv", "repeated_rows.csv")
     )
-    assert "cannot tell" in once["verdict"]
-    assert "cannot tell" in repeated["verdict"]
+    assert "not shown to rank better" in once["verdict"]
+    assert "not shown to rank better" in repeated["verdict"]

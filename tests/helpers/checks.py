@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from cutline.report import tables_of
+from cutline.report import describe, tables_of
 
 
 def near(expected, tolerance=1e-9):
@@ -27,6 +27,11 @@ def codes(result):
 
 def said(result, code):
     return " ".join(f"{f.message} {f.advice}" for f in result.findings if f.code == code)
+
+
+def advice(result):
+    """The verdict, and the grounds that it had no room for."""
+    return " ".join([result.verdict, describe(result, roomy=True).paragraphs().get("Why", "")])
 
 
 def prose(text):

@@ -127,7 +127,7 @@ def test_a_cutoff_that_breaks_the_limits_is_not_the_one_marked(result_of, html_o
 def test_what_does_not_fit_is_counted(html_of):
     text = Read(html_of("crowded")).text
     assert "12 of 13 models" in text
-    assert "The 50 largest of 60 groups" in text
+    assert "50 of 60 groups" in text
 
 
 def test_names_stay_text(result_of, html_of):

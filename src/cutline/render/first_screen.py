@@ -14,7 +14,8 @@ LINES, WIDTH = 30, 80
 """The size of a terminal's summary. A terminal of another width shows the same content."""
 FOOTER_LINES = 2
 MOST_FINDINGS = 3
-_FEWEST_GRID_LINES = 5
+_FEWEST_GRID_LINES, _MOST_GRID_LINES = 5, 10
+"""Of a grid that is cut short."""
 _PAGE_LINES = 19
 """Of remarks with their headings, which is the room under the page's first chart."""
 _PAGE_GRID_LINES = 11
@@ -70,16 +71,18 @@ def _indispensable(document: Document) -> list[Part]:
 
 
 def _by_priority(document: Document) -> Iterator[Part]:
-    """Findings and remarks take turns, so that neither crowds the other out. Of the sections, tables come first."""
+    """Findings and the first remarks take turns, so that neither crowds the other out. Then tables beat prose."""
     opening = document.opening
     sections = [section for section in document.sections if not section.asked_for]
     yield from opening.grids[:1]
     yield from (part for section in sections if section.is_the_subject for part in section.summary[:1])
     yield from (grid for grid in opening.grids[1:] if not grid.folded)
     remarks = [remark for remark in document.remarks if remark.text and remark.essential and remark.heading != ASSUMED]
-    yield from filter(None, chain.from_iterable(zip_longest(document.urgent[:MOST_FINDINGS], remarks)))
+    yield from filter(None, chain.from_iterable(zip_longest(document.urgent[:MOST_FINDINGS], remarks[:2])))
     offered = [part for section in sections for part in section.summary if part]
-    yield from sorted(offered, key=lambda part: isinstance(part, str))
+    yield from (part for part in offered if isinstance(part, Grid))
+    yield from remarks[2:]
+    yield from (part for part in offered if isinstance(part, str))
     if not opening.terse:
         yield from document.other_findings[:MOST_FINDINGS]
 
@@ -87,9 +90,10 @@ def _by_priority(document: Document) -> Iterator[Part]:
 def _fitted(grid: Grid, room: int, height_of: Callable[[Grid], int]) -> Grid | None:
     """The whole grid if it fits. One with a chosen line or a concern is worth showing in part."""
     is_marked = grid.concerns or any(line.tone == "chosen" for line in grid.lines)
-    sizes = range(min(len(grid.lines), room), _FEWEST_GRID_LINES - 1, -1) if is_marked and not grid.sideways else ()
-    tries = chain([grid] if len(grid.lines) < room else [], map(grid.cut, sizes))
-    return next((each for each in tries if height_of(each) <= room), None)
+    if is_marked and len(grid.lines) > _FEWEST_GRID_LINES and not grid.sideways:
+        sizes = range(min(len(grid.lines), room, _MOST_GRID_LINES), _FEWEST_GRID_LINES - 1, -1)
+        return next((each for each in map(grid.cut, sizes) if height_of(each) <= room), None)
+    return grid if len(grid.lines) < room and height_of(grid) <= room else None
 
 
 def _text_height(document: Document, parts: Sequence[Part]) -> int:

@@ -46,7 +46,10 @@ def render(document: Document, *, detail: bool, sections: Sequence[str] = (), wi
     if document.sections:
         unlisted = len(document.findings) - len(summary.findings)
         more = f" and {formatting.plural(unlisted, 'more finding')}" if unlisted else ""
-        screen.say(f"For every figure{more}: --detail, or .summary(detail=True).", "dim")
+        if urgent := sum(finding not in summary.findings for finding in document.urgent):
+            more += f" ({urgent} urgent)"
+        in_python = ", or detail=True" if urgent else ", or .summary(detail=True)"
+        screen.say(f"For every figure{more}: --detail{in_python}.", "dim")
         screen.say(_some_sections(document, summary), "dim", gap=False)
     return str(screen)
 

@@ -112,7 +112,7 @@ def test_the_finding_gives_the_cutoff_and_the_cost_that_assurance_does():
     lost = plain["pd"].best.honest_value.value - assured["pd"].best.honest_value.value
     assert plain["pd"].assurance == assured["pd"].assurance
     assert (plain["pd"].assurance.cutoff, plain["pd"].assurance.cost.value) == (assured["pd"].best.cutoff, near(lost))
-    assert f"That costs {lost:.1%}" in said(plain, "limit_within_noise")
+    assert f"That costs {100 * lost:.1f} points" in said(plain, "limit_within_noise")
     assert "limit_within_noise" not in codes(assured)
 
 

@@ -4,6 +4,7 @@ import duckdb
 import numpy as np
 import polars as pl
 import pytest
+from helpers.checks import advice
 from helpers.databases import in_sql
 from helpers.samples import hidden, judge, loans
 from hypothesis import given, settings
@@ -96,7 +97,7 @@ def test_every_option_keeps_the_cap_and_applying_it_gives_its_counts(place, scor
         assert key.filter(decisions == "flag").value_counts()["count"].max() <= most
     used = result.chosen.policy.capacity
     assert f"up to {most} a {period}" in result.verdict
-    assert f"The cap binds on {used.binding} of {used.periods} {period}s." in result.verdict
+    assert f"The cap binds on {used.binding} of {used.periods} {period}s." in advice(result)
 
 
 @pytest.mark.parametrize("safer", [False, True])

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import slow
-from helpers.checks import counts, near
+from helpers.checks import advice, counts, near
 from helpers.samples import LENDING, columns, judge, loans
 
 import cutline as cl
@@ -32,7 +32,7 @@ def test_under_a_capacity_the_largest_expected_gains_are_reviewed():
     assert result.decision == "pd by expected value"
     assert result.chosen.policy.profit.value == near(best.max())
     assert np.array_equal(np.flatnonzero(flags(result)), np.sort(order[: best.argmax() + 1]))
-    assert "The best single cutoff" in result.verdict
+    assert "The best single cutoff" in advice(result)
     assert result.rule.columns == ("pd", "amount")
 
 
@@ -188,4 +188,4 @@ def test_one_cutoff_is_not_called_enough_where_no_richer_rule_was_found_within_t
     least = Y[np.argsort(-PD)[:195]].sum() / Y.sum()
     result = judge(TABLE, payoff="fraud(amount,100)", limits=["flagged<=200", f"recall>={least}"])
     assert (result.chosen.kind, result.option("pd by expected value").feasible) == ("cutoff", False)
-    assert "is enough" not in result.verdict
+    assert "is enough" not in advice(result)

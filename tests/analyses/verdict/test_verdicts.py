@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers.checks import counts
+from helpers.checks import advice, counts
 from helpers.samples import LENDING, columns, judge, loans
 
 import cutline as cl
-from cutline.analyses.verdict.compute import verdict
+from cutline.analyses.verdict.compute import sentences
 
 TABLE = loans(4000)
 Y, PD = columns(TABLE, "y pd")
@@ -30,20 +30,20 @@ def test_the_printed_cutoff_splits_the_rows_as_the_best_one_does(score, safer):
 def test_the_groups_follow_the_cutoff_that_replaces_a_given_one():
     result = judge(TABLE, payoff=LENDING, cutoff=0.05, limits="approval_rate>=70%", by="region")
     assert result.verdict.startswith("Move the cutoff: at 0.05 it breaks the limits.")
-    (cutoff,) = re.findall(r"pd at (\S+) by region", result.summary())
+    (cutoff,) = re.findall(r"pd at (\S+) by region", result.summary(section="by-region"))
     assert f"when pd is {cutoff} or more" in result.verdict
     assert result.table("segments")["tp"].sum() == result["pd"].best.tp
 
 
 def test_a_switch_says_what_moving_the_champions_cutoff_would_do():
     result = judge(TABLE, ["weak", "pd"], payoff=LENDING, cutoff={"weak": 0.05}, limits="approval_rate>=70%")
-    (cutoff,) = re.findall(r"Just moving the cutoff of weak to (\S+) should earn", result.verdict)
+    (cutoff,) = re.findall(r"Just moving the cutoff of weak to (\S+) should earn", advice(result))
     assert float(cutoff) == pytest.approx(result["weak"].best.cutoff, rel=1e-5)
 
 
 def test_a_gain_says_when_less_is_better():
     result = judge(TABLE, ["weak", "pd"], maximize="bad_rate", limits="approval_rate>=60%")
-    assert re.search(r"Switch to pd\. .* is -.* where less is better", result.verdict)
+    assert re.search(r"Switch to pd: .* is -.* where less is better", result.verdict)
 
 
 @pytest.mark.parametrize(
@@ -86,14 +86,14 @@ def twin_books():
 def test_a_rival_under_a_richer_rule_is_named_by_the_option_whose_gain_is_given():
     result = judge(twin_books(), ["pd", "twin"], payoff="fraud(amount,100)", limits="flagged<=150")
     assert result.decision == "pd by expected value"
-    assert "twin by expected value is not shown to do better, at " in result.verdict
+    assert "twin by expected value is not shown to do better, at " in advice(result)
 
 
 def test_after_a_switch_the_single_cutoff_says_whose_it_is():
     table = twin_books().with_columns(noise=np.random.default_rng(4).random(PD.size))
     result = judge(table, ["noise", "pd"], payoff="fraud(amount,100)", limits="flagged<=150")
     assert result.decision == "pd by expected value"
-    assert "The best single cutoff of pd, " in result.verdict
+    assert "The best single cutoff of pd, " in advice(result)
 
 
 def test_the_page_starts_its_trial_at_the_advice_or_says_that_it_cannot():
@@ -117,7 +117,6 @@ def test_a_change_that_is_no_sure_gain_itself_names_the_option_that_rules_out_st
     table = TABLE.with_columns(amount=rng.lognormal(7, 1.2, PD.size).round(), other=PD * 0.999)
     result = judge(table, ["pd", "other"], payoff="fraud(amount,100)", limits="flagged<=150")
     switched = replace(result, recommended="other", decision="other best cutoff")  # as where that one is unbeaten
-    said = verdict(switched)
-    assert "worth money" not in said
-    assert re.search(r"That alone could be luck, but \w+ by expected value surely gains \+", said)
-    assert "That alone" not in result.verdict
+    said = " ".join(sentence.text for sentence in sentences(switched))
+    assert re.search(r"That gain alone could be luck, but \w+ by expected value surely gains \+", said)
+    assert "gain alone" not in advice(result)

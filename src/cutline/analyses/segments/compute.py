@@ -13,7 +13,7 @@ from cutline.analyses.segments.findings import finding
 from cutline.analyses.segments.measuring import followed_rules, is_plain, measure_segments, near_cutoff
 from cutline.analyses.segments.privacy import anonymised
 from cutline.analyses.segments.records import GroupModel, Segment
-from cutline.analyses.stability.compute import ENOUGH_SCORES, distribution, measure_stability
+from cutline.analyses.stability.compute import distribution, period_stability
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
 from cutline.core.judging import changes_between, changes_to
@@ -124,9 +124,7 @@ def _with_stability(
     def stable(name: str, model: GroupModel) -> GroupModel:
         before = distribution(groups[reference].tally(name))
         now = distribution(groups[period.group].tally(name), edges=before.edges)
-        found = measure_stability(before, now, alpha)
-        enough = period.enough_for_stability and groups[reference].tally(name).total("rows") >= ENOUGH_SCORES
-        return replace(model, stability=found if enough else replace(found, shifted=False))
+        return replace(model, stability=period_stability(before, now, alpha))
 
     return replace(period, models={name: stable(name, model) for name, model in period.models.items()})
 

@@ -1,7 +1,7 @@
 """The population stability index, on bins frozen from a reference."""
 
 from bisect import bisect_right
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
@@ -16,7 +16,7 @@ from cutline.core.valuation import ONE
 
 NOTABLE_PSI = 0.1
 ENOUGH_SCORES = 100
-"""For a period to be tested. With fewer, empty bins make the index far noisier than its critical value allows."""
+"""For a period to be tested. With fewer, noise alone takes the index past what counts as notable."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,23 @@ def measure_stability(reference: Distribution, current: Distribution, alpha: flo
     empty = tuple(label for label, one_sided in zip(reference.labels, lopsided, strict=True) if one_sided)
     shifted = psi > max(critical_value, NOTABLE_PSI)
     return Stability(psi, critical_value, float(chdtrc(degrees, psi / noise)), shifted, empty, current)
+
+
+def period_stability(reference: Distribution, period: Distribution, alpha: float) -> Stability:
+    """Periods are often small, and thin bins inflate the index. So a shift must also pass Pearson's test."""
+    from scipy.special import chdtrc
+
+    found, sizes = (
+        measure_stability(reference, period, alpha),
+        np.array([reference.effective_rows, period.effective_rows]),
+    )
+    if not found.shifted or sizes.min() < ENOUGH_SCORES:
+        return replace(found, shifted=False)
+    shares = np.array([_shares(np.array(side.counts)) for side in (reference, period)])
+    before, after = shares[:, shares.any(axis=0)]
+    pooled = np.average([before, after], axis=0, weights=sizes)
+    statistic = ((after - before) ** 2 / pooled).sum() / (1 / sizes).sum()
+    return replace(found, shifted=bool(chdtrc(max(1, pooled.size - 1), statistic) < alpha))
 
 
 def stability_index(reference: Floats, current: Floats) -> tuple[float, int, Bools]:

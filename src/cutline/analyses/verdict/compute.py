@@ -108,9 +108,9 @@ def _advice(result: Evaluation, chosen: Option) -> list[Sentence]:
         Sentence(f"That {effect}.", Rank.EFFECT, apart=f"The rule {effect}."),
         Sentence(the_rationing(result, chosen), Rank.CAVEAT),
         Sentence("" if change else for_the_population(result, chosen.policy), Rank.CAVEAT),
-        Sentence(_beside(result, chosen), Rank.CAVEAT if not change else Rank.GROUNDS),
+        Sentence(_beside(result, chosen), Rank.CAVEAT),
         Sentence(_without_switching(result), Rank.GROUNDS),
-        Sentence(one_cutoff_is_enough(result, chosen), Rank.GROUNDS),
+        Sentence(one_cutoff_is_enough(result, chosen), Rank.CAVEAT),
         Sentence(the_margin(result, chosen), Rank.DETAIL),
     ]
 
