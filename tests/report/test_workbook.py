@@ -65,7 +65,7 @@ def test_the_first_sheet_equals_the_json_in_proper_formats(result_of, tmp_path):
 def test_a_cutoff_is_never_shown_rounded_up(tmp_path):
     result = cl.evaluate(loans(300), outcome="y", score="pd", cutoff=0.2345679)
     line = tables(opened(result, tmp_path / "pack.xlsx")["Verdict"], cells=True)[0][0]
-    assert (line["cutoff"].value, line["cutoff"].number_format) == (0.2345679, "General")
+    assert (line["cutoff"].value, line["cutoff"].number_format) == (0.2345679, "#,##0.0000000")
 
 
 def test_the_calibration_chart_has_the_bins_of_the_json(result_of, tmp_path):

@@ -32,6 +32,12 @@ class Axis(NamedTuple):
     span: tuple[float, float] | None = None
     logarithmic: bool = False
 
+    @property
+    def format_of_points(self) -> NumberFormat:
+        if self.percent:
+            return NumberFormat(2, "%")
+        return NumberFormat(0 if self.span and self.span[1] - self.span[0] >= 1000 else 4)
+
 
 class Stroke(NamedTuple):
     colour: str
@@ -183,7 +189,7 @@ def write_chart(sheet: Sheet, chart: Traced, data: Sheet) -> None:
     data.gap()
     title = [data.name, data.row, 0]
     data.paragraph(chart.title, "strong")
-    shown = [NumberFormat(2, "%") if axis.percent else NumberFormat(3) for axis in (chart.x, chart.y)]
+    shown = [chart.x.format_of_points, chart.y.format_of_points]
     lines = [
         [Entry(shortened(curve.name, 2 * LABEL)), Entry(finite(x), shown[0]), Entry(finite(y), shown[1])]
         for curve in chart.curves

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cutline.core.estimate import Estimate, finite
+from cutline.core.estimate import Estimate
 from cutline.render.section import Cell, Grid, Line
 from cutline.render.workbook.numbers import NumberFormat, formats_of, number_in
 from cutline.render.workbook.sheet import Entry, Sheet
@@ -52,7 +52,10 @@ def _entry(cell: Cell, shown: NumberFormat | None, line: Line) -> Entry:
     return Entry(f"{cell.text} ({cell.interval})" if unsplit else cell.text, looks=looks)
 
 
-def _ends(cell: Cell, shown: NumberFormat | None) -> tuple[Entry, ...]:
-    interval = _interval_of(cell)
-    ends = (interval.low, interval.high) if interval else (None, None)
-    return tuple(Entry(None if end is None else finite(end), shown, ("note",)) for end in ends)
+def _ends(cell: Cell, shown: NumberFormat | None) -> list[Entry]:
+    """They may need more decimals than their value, as 99.9% to 100% does."""
+    if (interval := _interval_of(cell)) is None:
+        return [Entry(None), Entry(None)]
+    low, _, high = cell.interval.removesuffix(" or more").partition(" to ")
+    ends = [Cell(low, value=interval.low), Cell(high, value=interval.high)]
+    return [Entry(number_in(end), own or shown, ("note",)) for end, own in zip(ends, formats_of(ends), strict=True)]

@@ -11,6 +11,7 @@ from cutline.render.section import Cell
 _WRITTEN = re.compile(r"(?P<lead>[-+<]?)[0-9,]+(\.(?P<decimals>[0-9]+))?(?P<power>e[-+][0-9]+)?(?P<unit>.*)")
 _ABBREVIATIONS = ("k", "M", "B", "T")
 _UNITS = {"": "", "%": "%", " points": '%" points"'}
+_MOST_DECIMALS = 18
 _LARGE = 100
 """From this size, a number needs no decimals to line up with those of smaller ones."""
 
@@ -23,13 +24,10 @@ class NumberFormat(NamedTuple):
     scientific: bool = False
     floor: str = ""
     """What stands for anything smaller, as <0.001 does."""
-    in_full: bool = False
 
     @property
     def code(self) -> str:
         """As a spreadsheet spells it."""
-        if self.in_full:
-            return "General"
         if self.scientific:
             return "0.00E+00"
         digits = f"#,##0.{'0' * self.decimals}".removesuffix(".") + _UNITS[self.unit]
@@ -39,12 +37,9 @@ class NumberFormat(NamedTuple):
 
     def sample(self, value: float) -> str:
         """About as long as what a spreadsheet will show."""
-        if self.in_full or self.scientific:
-            return f"{value:.9g}"
+        if self.scientific:
+            return f"{value:.2E}"
         return f"{100 * value if self.unit else value:+,.{self.decimals}f}{self.unit}"
-
-
-IN_FULL = NumberFormat(in_full=True)
 
 
 def number_in(cell: Cell) -> float | None:
@@ -60,33 +55,34 @@ def formats_of(cells: Sequence[Cell]) -> list[NumberFormat | None]:
     ['#,##0.0%', '#,##0.0%', '#,##0', None]
     """
     own = [_format_of(cell) for cell in cells]
-    numeric = [each for each in own if each]
-    if any(each.in_full for each in numeric):
-        return [each and IN_FULL for each in own]
-    usual = {
-        unit: median_high(each.decimals for each in numeric if each.unit == unit)
-        for unit in {each.unit for each in numeric}
-    }
+    numeric = [(cell, found) for cell, found in zip(cells, own, strict=True) if found]
+    units = {found.unit for _, found in numeric}
+    usual = {unit: median_high(found.decimals for _, found in numeric if found.unit == unit) for unit in units}
+    are_cutoffs = any(_is_rounded_down(cell, found) for cell, found in numeric)
 
-    def aligned(cell: Cell, found: NumberFormat) -> NumberFormat:
-        small = abs(number_in(cell) or 0) < _LARGE
-        return found._replace(decimals=max(found.decimals, usual[found.unit])) if small else found
+    def aligned(value: float, found: NumberFormat) -> NumberFormat:
+        decimals = found.decimals
+        if are_cutoffs:  # one that was shown rounded up would leave out its own rows when typed back
+            decimals = next((more for more in range(decimals, _MOST_DECIMALS) if round(value, more) <= value), decimals)
+        elif abs(value) < _LARGE:
+            decimals = max(decimals, usual[found.unit])
+        return found._replace(decimals=decimals)
 
-    return [found and aligned(cell, found) for cell, found in zip(cells, own, strict=True)]
+    return [found and aligned(number_in(cell) or 0, found) for cell, found in zip(cells, own, strict=True)]
+
+
+def _is_rounded_down(cell: Cell, found: NumberFormat) -> bool:
+    plain = found == NumberFormat(found.decimals) and found.decimals > 0
+    return plain and round(number_in(cell) or 0, found.decimals) > float(cell.text.replace(",", ""))
 
 
 def _format_of(cell: Cell) -> NumberFormat | None:
-    value, written = number_in(cell), _WRITTEN.fullmatch(cell.text)
-    if value is None or written is None or written["unit"] not in (*_UNITS, *_ABBREVIATIONS):
+    written = _WRITTEN.fullmatch(cell.text)
+    if number_in(cell) is None or written is None or written["unit"] not in (*_UNITS, *_ABBREVIATIONS):
         return None
     unit, signed, decimals = written["unit"], written["lead"] == "+", len(written["decimals"] or "")
     if unit in _ABBREVIATIONS:
         return NumberFormat(signed=signed)
     if written["power"]:
         return NumberFormat(scientific=True)
-    if written["lead"] == "<" and not unit:
-        return NumberFormat(decimals, floor=cell.text)
-    # A cutoff is written rounded down. A spreadsheet could round it up, to one that leaves out its own rows.
-    if decimals and not unit and round(value, decimals) > float(cell.text.replace(",", "")):
-        return IN_FULL
-    return NumberFormat(decimals, unit, signed)
+    return NumberFormat(decimals, unit, signed, floor=cell.text if written["lead"] == "<" and not unit else "")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from cutline.core.parsing import printable
 from cutline.render.palette import GREY, INK, MUTED, RULE, breadth, shortened
-from cutline.render.workbook.numbers import IN_FULL, NumberFormat
+from cutline.render.workbook.numbers import NumberFormat
 
 _LOOKS: Mapping[str, Mapping[str, Any]] = {
     "title": {"font_size": 14, "bold": True},
@@ -68,7 +68,7 @@ class Book:
         return sheet
 
     def format(self, looks: Sequence[str], shown: NumberFormat | None = None) -> Any:
-        key = ((shown or IN_FULL).code, *looks)
+        key = (shown.code if shown else "General", *looks)
         if key not in self._formats:
             properties = {"font_color": INK, "valign": "top", "num_format": key[0]}
             for look in filter(None, looks):
@@ -148,7 +148,7 @@ class Sheet:
                 entry, looks = entry._replace(value=text), (*looks, "wrapped")
                 self._wrapping.setdefault(self.row, {})[column] = text
             elif entry.value is not None:
-                needed = len((entry.shown or IN_FULL).sample(entry.value))
+                needed = len(entry.shown.sample(entry.value) if entry.shown else f"{entry.value:.9g}")
                 needed += 2 if entry.formula else 0  # it may grow
             self._widths[column] = min(max(self._widths.get(column, _NARROWEST), needed + _PADDING), _WIDEST)
             self._write(self.row, column, entry._replace(looks=looks))
@@ -171,7 +171,7 @@ class Sheet:
 
     def finish(self) -> None:
         """Once all is written, the widths are known, and with them the heights and the pages."""
-        widths = [self._widths[column] for column in sorted(self._widths)]
+        widths = [self._widths[column] for column in sorted(self._widths)] or [_WIDEST]
         if sum(widths) < _PROSE:
             widths.append(_PROSE - sum(widths))
         for column, width in enumerate(widths):
@@ -195,8 +195,7 @@ class Sheet:
             last -= 1
         heights = {}
         for row, entry in self._prose.items():
-            if last:
-                self.worksheet.merge_range(row, 0, row, last, "", self.book.format(entry.looks))
+            self.worksheet.merge_range(row, 0, row, last, "", self.book.format(entry.looks))
             self._write(row, 0, entry)
             size = max(_LOOKS[look].get("font_size", FONT["font_size"]) for look in entry.looks) / FONT["font_size"]
             heights[row] = size * _LINE * _lines(str(entry.value), sum(widths[: last + 1]) / size) + 3

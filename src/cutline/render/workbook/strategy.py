@@ -68,7 +68,7 @@ class _Pricing:
             columns["allowed"] = "meets limits"
         columns |= {reading.metric: reading.label for reading in self.readings} | cells
         for each in found.inputs:
-            columns |= {f"{cell} amount": f"{each.of} of {cells[cell]}" for cell in each.cells if each.of}
+            columns |= {f"{cell} amount": f"{cells[cell]}: {each.of}" for cell in each.cells if each.of}
         if found.models[0].exposure:
             columns["exposure"] = f"exposure {passed}"
         return columns
