@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import cutline as cl
+from cutline.analyses.input_profile import sample as sampling
 
 INPUTS = ["income", "use", "rating", "region", "owner"]
 
@@ -51,3 +52,13 @@ def test_an_engine_allows_for_ids_and_a_prevalence(tables, lazy):
     assert found.bins["income"].effective_rows == pytest.approx(expected.bins["income"].effective_rows, rel=0.2)
     assert found.bins["income"].effective_rows < new.height / 2.5
     assert found.fits["new"].mean == pytest.approx(expected.fits["new"].mean)
+
+
+@pytest.mark.parametrize("engine", ["Polars", "DuckDB"])
+def test_an_engine_fits_a_large_table_on_the_same_rows(loans, lazy):
+    how = {"outcome": "y", "score": "new", "inputs": ["old", "region"]}
+    assert loans.height > sampling.FIT_ROWS
+    found, expected = (cl.evaluate(table, **how).input_profile for table in (lazy(loans), loans))
+    assert found.sampled == expected.sampled
+    assert found.bins["old"].edges == expected.bins["old"].edges
+    assert found.fits["new"].effects["old"] == pytest.approx(expected.fits["new"].effects["old"], abs=1e-5)

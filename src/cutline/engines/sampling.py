@@ -10,19 +10,22 @@ import polars as pl
 from cutline.core.buckets import UNLABELLED
 from cutline.core.cases import Cases
 from cutline.core.inputs import InputColumn
+from cutline.core.lots import is_fair, lots
 from cutline.core.row_values import COUNT, REPLICATE, RowValues
 from cutline.core.settings import Settings
 from cutline.core.valuation import Valuation
 from cutline.data.inputs import read_input
 from cutline.engines.census import census
+from cutline.engines.engine import Frame
 from cutline.engines.summaries import Kinds, Label
 from cutline.engines.validation import Scan
 
 _HASHES = 2**52
+_TASK = "Sampling the inputs"
 
 
 def sampled(scan: Scan, settings: Settings, valuation: Valuation, lines: float, most: int) -> Cases:
-    """About `most` of the table's `lines`, picked by a hash of their values, or all if there are no more."""
+    """About `most` of the table's `lines`, picked by their values, or all if there are no more."""
     labels = [scan.labels[name] for name in settings.inputs]
     rows = scan.with_replicate(scan.rows) if scan.with_replicate else scan.rows
     values = dict(scan.row_values) | ({REPLICATE: "replicate"} if scan.with_replicate else {})
@@ -32,13 +35,14 @@ def sampled(scan: Scan, settings: Settings, valuation: Valuation, lines: float, 
     hashed = [column for column in plain if column not in ("event", values.get(COUNT))]
     rows = scan.engine.hashed(rows.select(*plain, **keys), [*hashed, *keys])
 
-    share = min(1.0, most / lines)
-    while True:  # identical rows come together, so a table with many of them needs a larger share
-        picked = rows.filter(nw.col("hash") < int(share * _HASHES)).group_by("hash", *plain, *keys).agg(nw.len())
-        table = scan.engine.run(picked, "Sampling the inputs").sort("hash", *plain, *keys)
-        if share == 1 or table.height > most / 2:
-            break
-        share = min(1.0, share * most / max(table.height, 1))
+    share, model = min(1.0, most / lines), settings.score[0]
+    table = None
+    if share < 1 and COUNT not in values:
+        drawn = rows.filter(lots(nw.col(scan.risks[model]), scan.spans[model]) < share).head(2 * most)
+        table = scan.engine.run(drawn, _TASK).with_columns(len=1)
+    if table is None or not is_fair(table[scan.risks[model]].to_numpy(), most):
+        table, share = _by_hash(scan, rows, share, most)
+    table = table.sort("hash", *plain, *keys)
 
     columns = {key: table[column].cast(pl.Float64).to_numpy() for key, column in values.items()}
     if (repeats := table["len"].to_numpy().astype(np.float64)).max() > 1:
@@ -56,6 +60,16 @@ def sampled(scan: Scan, settings: Settings, valuation: Valuation, lines: float, 
         census=partial(census, scan, settings, valuation) if share < 1 else None,
     )
     return cases.with_unlabelled(event == UNLABELLED) if (event == UNLABELLED).any() else cases
+
+
+def _by_hash(scan: Scan, rows: Frame, share: float, most: int) -> tuple[pl.DataFrame, float]:
+    """Each distinct row that is picked, with its `len`; and the share, which many identical rows make larger."""
+    while True:
+        picked = rows.filter(nw.col("hash") < int(share * _HASHES)).group_by(rows.collect_schema().names())
+        table = scan.engine.run(picked.agg(nw.len()), _TASK)
+        if share == 1 or table.height > most / 2:
+            return table, share
+        share = min(1.0, share * most / max(table.height, 1))
 
 
 def input_of(label: Label, keys: pl.Series, kinds: Kinds, settings: Settings) -> InputColumn:

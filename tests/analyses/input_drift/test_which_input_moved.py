@@ -301,7 +301,7 @@ def test_a_sampled_fit_does_not_depend_on_the_order_of_the_rows(monkeypatch, pla
     monkeypatch.setattr(sampling, "FIT_ROWS", 2000)
     old = book(0).with_columns(pl.col("pd").round(places).clip(0.02, 0.98))
     first, second = (baseline_of(table).input_profile for table in (old, old.reverse()))
-    assert first.sampled == 2000
+    assert first.sampled == pytest.approx(2000, rel=0.03)
     assert (first.bins, first.fits["pd"].effects) == (second.bins, second.fits["pd"].effects)
     assert first.bins["channel"].shares[0] == (old["channel"] == "branch").mean()
 

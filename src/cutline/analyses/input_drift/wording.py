@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cutline.analyses.input_drift.records import InputChange, ScoreShift
+from cutline.analyses.input_drift.records import InputChange, InputDrift, ScoreShift
 from cutline.analyses.input_profile.records import MISSING, OTHER
 from cutline.analyses.monitoring.records import NextStep
 from cutline.core import formatting
@@ -111,25 +111,32 @@ def scores_alarm(result: Monitoring, model: str) -> bool:
 
 
 def with_causes(result: Monitoring) -> Monitoring:
-    """The verdict names the inputs behind an alarm on the scores, and a faulty one is mended before all else."""
-    model = result.lead
-    if not (result.alarm and result.inputs and model in result.inputs.shifts):
+    """The verdict names the inputs behind an alarm on the scores, and each model's steps say where to start."""
+    drift, steps = result.inputs, list(result.next_steps)
+    if not (result.alarm and drift and drift.changes):
         return result
-    shift, changes, steps = result.inputs.shifts[model], result.inputs.changes, list(result.next_steps)
-    if scores_alarm(result, model):
-        result = replace(result, verdict=f"{result.verdict} {printable(the_cause(result, model))}")
-    faulty = [
-        name for name in dict.fromkeys([*shift.movers, *shift.suspects, *shift.unfollowed]) if changes[name].faulty
-    ]
-    feed = next((at for at, step in enumerate(steps) if (step.model, step.action) == (model, "mend_feed")), None)
+    for model in dict.fromkeys(step.model for step in result.next_steps):
+        steps = _with_start(steps, model, drift)
+    cause = f" {printable(the_cause(result, result.lead))}" if scores_alarm(result, result.lead) else ""
+    return replace(result, verdict=result.verdict + cause, next_steps=tuple(steps))
+
+
+def _with_start(steps: list[NextStep], model: str, drift: InputDrift) -> list[NextStep]:
+    """A faulty input that matters to the model is looked at before all else."""
+    shift = drift.shifts[model]
+    mattering = dict.fromkeys([*shift.movers, *shift.suspects, *shift.unfollowed])
+    faulty = [name for name in mattering if drift.changes[name].faulty]
+    own = [step for step in steps if step.model == model]
+    feed = next((step for step in own if step.action == "mend_feed"), None)
     if faulty:
         others = f" Then look at {formatting.series(faulty[1:], 3)}." if faulty[1:] else ""
-        faults = printable(f"{the_fault(faulty[0], changes[faulty[0]])}.{others}")
+        faults = printable(f"{the_fault(faulty[0], drift.changes[faulty[0]])}.{others}")
         if feed is None:
-            steps.insert(0, NextStep(model, "mend_feed", f"Check the data feed first: {faults}"))
-        else:
-            steps[feed] = replace(steps[feed], message=f"{steps[feed].message} Start here: {faults}")
-    elif feed is not None and shift.likely:
-        start = printable(formatting.series(shift.likely))
-        steps[feed] = replace(steps[feed], message=f"{steps[feed].message} Start with {start}.")
-    return replace(result, next_steps=tuple(steps))
+            at = steps.index(own[0])
+            return [*steps[:at], NextStep(model, "mend_feed", f"Check the data feed first: {faults}"), *steps[at:]]
+        start = f"Start here: {faults}"
+    elif shift.likely:
+        start = printable(f"Start with {formatting.series(shift.likely)}.")
+    else:
+        return steps
+    return [replace(step, message=f"{step.message} {start}") if step is feed else step for step in steps]

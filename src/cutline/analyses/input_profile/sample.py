@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Ints, in_blocks, parallel
+from cutline.core.arrays import Floats, Ints, parallel
 from cutline.core.cases import Cases
 from cutline.core.clusters import mixed
 from cutline.core.input_rows import on_scale, parts_of, sizes_of
 from cutline.core.input_sums import Sizes, sums_by_code
 from cutline.core.inputs import InputColumn, taken
+from cutline.core.lots import is_fair, lots
 from cutline.core.privacy import cases_in
 from cutline.core.rows import Grouping
 from cutline.core.source import Source
 
 FIT_ROWS = 50_000
-_MOSTLY_DISTINCT = 0.99
 
 
 @dataclass(frozen=True)
@@ -36,20 +37,18 @@ class Sample:
         cases = source.sample(FIT_ROWS)
         parts = parts_of(cases)
         lines = sum(part.size for part in parts)
-        share = FIT_ROWS / lines if source.engine is None else 1
-        picks = [_picked(part, share) for part in parts]
+        thinned = source.engine is None and lines > FIT_ROWS
+        picks = _picked(parts, FIT_ROWS / lines) if thinned else [np.arange(part.size) for part in parts]
         some = [part.take(rows) for part, rows in zip(parts, picks, strict=True)]
 
         def of_input(name: str) -> InputColumn:
             return _joined([taken(part.inputs[name], rows) for part, rows in zip(parts, picks, strict=True)])
 
         sizes = [sizes_of(part, cases.valuation.class_weights) for part in some]
-        count = np.concatenate([_or(own.rows, np.ones(part.size)) for own, part in zip(sizes, some, strict=True)])
-        weight, squares = count, count
-        if sizes[0].weight is not None:
-            weight = np.concatenate([own.weight for own in sizes])
-            squares = np.concatenate([own.squared_weight for own in sizes])
-        replicate = None if sizes[0].replicate is None else np.concatenate([own.replicate for own in sizes])
+        count = _end_to_end([own.rows for own in sizes], np.ones(sum(part.size for part in some)))
+        weight = _end_to_end([own.weight for own in sizes], count)
+        squares = _end_to_end([own.squared_weight for own in sizes], count)
+        replicate = _end_to_end([own.replicate for own in sizes], None)
         effective = min(float(weight.sum() ** 2 / squares.sum()), source.origin.independent_cases)
         return cls(
             dict(zip(cases.inputs, parallel(of_input, cases.inputs, size=lines), strict=True)),
@@ -57,7 +56,7 @@ class Sample:
             weight * (effective / weight.sum()),
             effective,
             Sizes(count, replicate=replicate),
-            whole=share >= 1 and cases.share == 1,
+            whole=not thinned and cases.share == 1,
         )
 
     @property
@@ -69,8 +68,8 @@ class Sample:
         return cases_in(sums_by_code(codes, bins, self.sizes).rows)
 
 
-def _or(values: Floats | None, default: Floats) -> Floats:
-    return default if values is None else values
+def _end_to_end(parts: list[Any], default: Any) -> Any:
+    return default if parts[0] is None else np.concatenate(parts)
 
 
 def _joined(columns: list[InputColumn]) -> InputColumn:
@@ -79,15 +78,19 @@ def _joined(columns: list[InputColumn]) -> InputColumn:
     return np.concatenate([each for each in columns if not isinstance(each, Grouping)])
 
 
-def _picked(cases: Cases, share: float) -> Ints:
-    """This share of the rows, by a hash of their values."""
-    if share >= 1:
-        return np.arange(cases.size)
-    hashes = np.concatenate(in_blocks(lambda rows: mixed(cases.hashes(rows)), cases.size))
-    ranked, wanted = np.sort(hashes), max(1, round(share * cases.size))
-    if np.count_nonzero(ranked[1:] != ranked[:-1]) >= _MOSTLY_DISTINCT * cases.size:
-        return np.flatnonzero(hashes <= ranked[wanted - 1])
-    # Where scores are tied, the inputs tell rows apart. Those still alike may stand for each other.
+def _picked(parts: list[Cases], share: float) -> list[Ints]:
+    """This share of each part's rows: if the first score allows it, those that an engine would pick."""
+    risks = [next(iter(part.risks.values())) for part in parts]
+    span = min(float(risk.min()) for risk in risks), max(float(risk.max()) for risk in risks)
+    drawn = [np.flatnonzero(lots(risk, span) < share) for risk in risks]
+    if is_fair(np.concatenate([risk[rows] for risk, rows in zip(risks, drawn, strict=True)]), FIT_ROWS):
+        return drawn
+    return [_evenly_by_hash(part, max(1, round(share * part.size))) for part in parts]
+
+
+def _evenly_by_hash(cases: Cases, wanted: int) -> Ints:
+    """Rows that are alike in every value may stand for each other, so their order does not matter."""
+    hashes = cases.hashes()
     for column in cases.inputs.values():
         values = column.codes if isinstance(column, Grouping) else np.nan_to_num(column + 0.0, nan=np.pi)
         hashes = mixed(hashes ^ values.astype(np.float64).view(np.uint64))
