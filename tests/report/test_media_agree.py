@@ -12,6 +12,7 @@ from helpers.samples import LENDING, loans
 import cutline as cl
 from cutline import demo, report
 from cutline.render.columns import common_columns
+from cutline.render.palette import LABEL, distinct
 from cutline.render.section import Table
 
 FIGURE = re.compile(r"([+-]?[\d,]+)(?:\.(\d+))?(e[+-]?\d+)?([%kMBT]?)")
@@ -29,7 +30,7 @@ def grids_in(document):
 
 def passages(document, cell):
     """Every sentence, and every heading and line of a grid, with each cell as the medium writes it."""
-    yield from (document.opening.verdict, *document.paragraphs().values(), *document.methods)
+    yield from (document.opening.verdict, *(remark.text for remark in document.remarks), *document.methods)
     yield from (finding.message for finding in document.findings)
     yield from (text for section in document.sections for text in (section.title, section.lead, section.note))
     for grid in grids_in(document):
@@ -49,6 +50,8 @@ def test_the_terminal_and_the_page_show_the_whole_document(case, result_of, html
     )
     assert absent(typed, prose(result.summary(detail=True, width=5000))) == []
     drawn = passages(report.describe(result), lambda c: f"{c.text} {c.interval}")
+    for name, label in distinct(result.settings.score, LABEL).items():
+        drawn = [text.replace(name, label) for text in drawn]
     assert absent(drawn, page_text(html_of(case))) == []
 
 

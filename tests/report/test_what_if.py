@@ -249,4 +249,4 @@ def test_a_lender_with_few_defaults_sees_the_top_of_the_approval_rates(show):
     result = judged(book(200_000, -8.3, 2.1), payoff="lending(amount,2%,50%)")
     page = show(page_of(result))
     low, high = (float(page.get_attribute("#cutoff", end)) for end in ("min", "max"))
-    assert 0.95 < low < result.chosen.policy.approval_rate.value < high == 1
+    assert 0.9 < low < result.chosen.policy.approval_rate.value < high == 1

@@ -53,7 +53,7 @@ def layout_of(
 
 
 def _layouts(document: Document) -> Iterator[Layout]:
-    """The preferred first. Remarks that are not essential give way, then lines, and last findings that are not critical."""
+    """The preferred first. Inessential remarks give way, then lines, and last any findings but critical ones."""
     urgent = document.urgent[:MOST_FINDINGS]
     fewest = max(1, sum(finding.severity == "critical" for finding in urgent))
     brief = for_page(document, essential_only=True)
