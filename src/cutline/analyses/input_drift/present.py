@@ -74,7 +74,7 @@ def _ranking(view: View, drift: InputDrift, model: str, rows: list[Row], *, brie
             f"{formatting.percent(shift.r_squared)} of its variance in the baseline."
         )
     return view.grid(
-        inputs.typed(score_shift=Column(style)),
+        inputs.typed(score_shift=Column(style, "moved the mean by")),
         ["input", "psi", "score_shift", "change"],
         rows=rows,
         intervals=() if brief else ["score_shift"],
