@@ -75,7 +75,7 @@ def _by_priority(document: Document) -> Iterator[Part]:
     opening = document.opening
     sections = [section for section in document.sections if not section.asked_for]
     yield from opening.grids[:1]
-    yield from (part for section in sections if section.is_the_subject for part in section.summary[:1])
+    yield from (part for section in sections if section.is_the_subject for part in section.summary)
     yield from (grid for grid in opening.grids[1:] if not grid.folded)
     remarks = [remark for remark in document.remarks if remark.text and remark.essential and remark.heading != ASSUMED]
     yield from filter(None, chain.from_iterable(zip_longest(document.urgent[:MOST_FINDINGS], remarks[:2])))

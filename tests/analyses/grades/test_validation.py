@@ -48,7 +48,7 @@ def test_pluto_tasche_check_values(defaults, correlation, percent):
 def test_bounds_that_do_not_rise_are_pointed_out():
     found = back_test(list("ABC"), [1e-3, 2e-3, 4e-3], [100, 400, 300], [10, 0, 0], confidence=0.9)
     assert stats.binom.cdf(10, 100, found["pd"].grades[0].own_upper_bound) == pytest.approx(0.1)
-    assert "do not rise" in " ".join(found.summary().split())
+    assert "do not rise" in " ".join(found.summary(section="grades").split())
 
 
 def test_several_periods_check_values():

@@ -57,7 +57,7 @@ def test_frozen_rules_deliver_what_plain_arithmetic_gives():
     assert promise(result, "profit").promised.value == near(result.chosen.honest_profit.value * 0.75)
     assert promise(result, "gain", over="old as given").promised.value == near(result.chosen.gain.value * 0.75)
     assert promise(result, "approval_rate").promised.value == result.chosen.policy.approval_rate.value
-    assert "held on the holdout of 3,000 rows: yes." in result.verdict
+    assert "The decision held on the holdout of 3,000 rows." in result.verdict
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_the_holdout_changes_no_choice():
     other = run(EARLY, where="amount > 3", holdout=LATE, **settings)
     assert tuple(replace(option, holdout=None) for option in split.options) == plain.options
     assert (split.models, split.segments, split.fingerprint) == (plain.models, plain.segments, plain.fingerprint)
-    assert split.verdict.startswith(plain.verdict)
+    assert split.verdict.split(". ")[:2] == plain.verdict.split(". ")[:2]
     assert (split.options, split.holdout.promises) == (other.options, other.holdout.promises)
     assert split.holdout.rows == (LATE["amount"] > 3).sum()
     assert split.origin.left_out.rows == (BOTH["amount"] <= 3).sum()
@@ -94,7 +94,7 @@ def test_the_holdout_changes_no_choice():
 
 def test_a_lost_gain_is_told_no_before_anything_else():
     result = run(holdout=LATE.with_columns(pl.col("new").shuffle(0)))
-    assert result.verdict.startswith("Whether the decision held on the holdout of 3,000 rows: no. Its gain over old")
+    assert result.verdict.startswith("The decision did not hold on the holdout of 3,000 rows. On the holdout its gain")
     assert result.findings[0].code == "decision_not_confirmed"
 
 
@@ -134,7 +134,7 @@ def test_passing_everyone_holds_unless_it_loses_its_value():
 def test_a_broken_limit_is_told_no_though_the_gain_stands():
     result = run(holdout=book(3000, 3, odds=2), limits="bad_rate<=6%")
     assert (promise(result, "gain").standing, result.confirmed) == ("held", "no")
-    assert "It breaks the limit (bad rate at most 6%)" in result.verdict
+    assert "it breaks the limit (bad rate at most 6%)" in result.verdict
 
 
 def test_a_limit_on_a_total_is_restated_for_the_holdouts_size():
@@ -166,14 +166,14 @@ def test_a_capacity_is_filled_on_the_holdouts_own_days():
 def test_a_tiny_holdout_cannot_tell(rows):
     result = run(holdout=LATE.head(rows).with_columns(new=1 - pl.col("new")))
     assert result.confirmed == "cannot tell"
-    assert f"A test takes 30 bad loans, and the holdout has {LATE['y'][:rows].sum()}." in result.verdict
+    assert f"held: a test takes 30 bad loans, and the holdout has {LATE['y'][:rows].sum()}." in result.verdict
     assert (result.chosen.holdout is None) == (rows < 5)
     assert "cannot tell" in result.summary(detail=True)
 
 
 def test_one_class_cannot_tell_unless_a_limit_without_outcomes_breaks():
     late = LATE.with_columns(y=0)
-    assert "cannot tell. The holdout has no bad loans." in run(holdout=late).verdict
+    assert "cannot tell whether the decision held: the holdout has no bad loans." in run(holdout=late).verdict
     assert run(holdout=late.with_columns(new=0.99), limits="flag_rate<=30%").confirmed == "no"
 
 

@@ -124,7 +124,9 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
             f"The grades are taken to be those of {view.labels[name]}, and no other model is tested within them. "
             "To grade each model by its own score, give grade_edges."
         )
-    summary, validating = brief + bounds[:grey], result.chosen is None
+    untested = all(grade.light == "grey" for grade in result.models[name].grades)
+    summary = bounds[:1] if untested and bounds else brief + bounds[:grey]
+    validating = result.chosen is None
     yield Section("Grades", lead, drawings, grids + bounds + tests, " ".join(notes), summary, is_the_subject=validating)
 
 

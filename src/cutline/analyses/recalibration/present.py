@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 
 _NOTABLE = 0.01  # of the Brier score
+_COST_OF_FITTING = 5  # rows' worth of it, which a fitted line seldom exceeds
 
 
 def _worth(result: Recalibration) -> str:
@@ -28,7 +29,7 @@ def _worth(result: Recalibration) -> str:
     if gain.interval[0] > 0:
         return f"Recalibration improves {result.score}."
     # Fitting any map costs a little, and the interval leaves out the noise of that fit.
-    if gain.interval[1] < -_NOTABLE * float(result.changes[0].before):
+    if gain.interval[1] < -max(_NOTABLE, _COST_OF_FITTING / result.rows) * float(result.changes[0].before):
         return f"Recalibration makes {result.score} worse."
     return f"Recalibration is not shown to improve {result.score}."
 
