@@ -124,6 +124,14 @@ def test_lightgbms_own_contributions(precision, tmp_path):
     assert result.reasons.additivity.scale == "log_odds"
 
 
+def test_a_base_value_is_no_reason_however_it_is_rounded():
+    table = BOOK.with_columns(shap_base=-1.23449)
+    rule = judge(table, contributions="shap_*", cutoff=0.25).rule
+    assert reasons_in(rule.add_to(table.with_columns(shap_base=-1.234))) == reasons_in(rule.add_to(table))
+    grown = table.with_columns(pl.col("shap_base") + 3, pl.col("shap_0") - 3)
+    assert set(rule.add_to(grown)["reason_1"]) == {None, "shap_base"}
+
+
 def test_several_columns_count_as_one_reason_in_the_users_words(tmp_path):
     worded = {"Payments; 'late', or missed": ["shap_1", "SHAP_3"], "Durée du prêt": "shap_5,shap_6"}
     result = judge(BOOK, contributions=SHAP, reasons=worded, cutoff=0.25)
@@ -314,8 +322,21 @@ SMALL = BOOK.select("y", *((pl.col(name) > 0).cast(int) for name in SHAP)).with_
         (BOOK.with_columns(pl.col(SHAP).shift(1, fill_value=0)), {}),
         (BOOK.with_columns(pl.col("shap_0") + 0.5 * (pl.int_range(pl.len()) == 7)), {}),
         (SMALL, {"contributions": SHAP[:-1]}),
+        (BOOK.with_columns(pl.col("shap_0") * 1e200), {}),
     ],
-    ids=["lacking", "stray", "other", "points", "rounded", "sign", "scaled", "shifted", "one row", "few points"],
+    ids=[
+        "lacking",
+        "stray",
+        "other",
+        "points",
+        "rounded",
+        "sign",
+        "scaled",
+        "shifted",
+        "one row",
+        "few points",
+        "huge",
+    ],
 )
 def test_contributions_that_do_not_add_up_are_refused(table, more):
     with pytest.raises(cl.InputError, match="do not add up"):

@@ -36,6 +36,8 @@ def additivity(source: Source, names: Sequence[str], score: str, span: tuple[flo
         return sums, {"highest": added, "lowest": added * -1.0, **_off_steps(own)}
 
     sums, maxima = source.summarised(moments, "Adding up the contributions")
+    if not all(map(math.isfinite, sums.values())):
+        return None
     spread, noise = (_deviation(sums, name) for name in ("total", "gap"))
     score_slack, lowest = _step(maxima, span[1] - span[0]) / 2, -maxima["lowest"]
     tried = [Additivity("score", 0.0, 0.0, score_slack, spread)]
@@ -61,11 +63,16 @@ def additivity(source: Source, names: Sequence[str], score: str, span: tuple[flo
     return None
 
 
+def new_slack(found: Additivity) -> float:
+    """How far rounding may move the contributions of a new row."""
+    return 2 * found.slack + _NEW_ROWS * found.spread
+
+
 def misses(columns: Workspace, added: Any, score: str, found: Additivity) -> Any:
     """The new rows whose contributions plainly do not add up as they did."""
     least = _NEW_PROBABILITIES if found.scale == "log_odds" else 0.0
     low, high = _constants(columns, added, score, replace(found, score_slack=max(found.score_slack, least)))
-    slack = 2 * found.slack + _NEW_ROWS * found.spread
+    slack = new_slack(found)
     return (low > found.constant + slack) | (high < found.constant - slack)
 
 

@@ -45,7 +45,7 @@ def _for_table(run: Run) -> Fields:
     saved = Reasons(
         model=model.name,
         additivity=how,
-        **_reference_values(model, amounts, how.spread),
+        **_reference_values(model, amounts, how),
         floors={kind: float(f"{floor:.6g}") for kind, floor in floors.items() if math.isfinite(floor)},
         wording=wording,
     )
@@ -73,7 +73,7 @@ def _explained(run: Run) -> tuple[Model, Additivity]:
     )
 
 
-def _reference_values(model: Model, amounts: Sequence[str], spread: float) -> dict[str, Any]:
+def _reference_values(model: Model, amounts: Sequence[str], how: Additivity) -> dict[str, Any]:
     names, edge, safer = model.settings.contributions, _safest_edge(model), model.tally.direction.safer
 
     def sums(rows: EvaluatedRows) -> tuple[Named, Named]:
@@ -85,10 +85,10 @@ def _reference_values(model: Model, amounts: Sequence[str], spread: float) -> di
         for name in amounts:  # a row without an outcome may lack them
             found["amount", name] = rows.where(rows.has_number(name), rows.number(name), 0.0)
             found["priced", name] = rows.where(rows.has_number(name), 1.0, 0.0)
-        return found, {}
+        return found, {(sign, name): rows.number(name) * sign for name in names for sign in (1.0, -1.0)}
 
-    found, _ = model.source.summarised(sums, "Averaging the contributions")
-    places = 7 - math.floor(math.log10(spread or 1))  # so that the order of the rows leaves no trace
+    found, ends = model.source.summarised(sums, "Averaging the contributions")
+    places = 7 - math.floor(math.log10(how.spread or 1))  # so that the order of the rows leaves no trace
 
     def means(among: str) -> dict[str, float]:
         return {name: round(found[among, name] / found[among], places) + 0.0 for name in names}
@@ -96,6 +96,7 @@ def _reference_values(model: Model, amounts: Sequence[str], spread: float) -> di
     return {
         "reference": means("all"),
         "safest": {} if edge is None else means("safest"),
+        "constants": tuple(name for name in names if ends[1.0, name] + ends[-1.0, name] <= how.noise),
         "amounts": {name: float(f"{found['amount', name] / found['priced', name]:.6g}") for name in amounts},
     }
 

@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import Any, cast
 
-from cutline.analyses.reasons.additivity import misses, total
+from cutline.analyses.reasons.additivity import misses, new_slack, total
 from cutline.analyses.reasons.records import MOST_REASONS, Reasons
 from cutline.core.deciding import Columns, Conditions, capacity_of, conditions
 from cutline.core.extras import Extra, Problem, Worded
@@ -15,7 +15,6 @@ from cutline.core.rule import CutoffRule, ExpectedValueRule, FollowUpRule, Group
 from cutline.core.workspace import Workspace
 
 Scored = CutoffRule | ExpectedValueRule | GroupRule | FollowUpRule
-_LEAST = 1e-5  # of the spread: a smaller gap is the noise of float32
 _DECISIVE = 1e200
 
 
@@ -49,7 +48,7 @@ class ReasonColumns(Extra):
 
     def positions(self, columns: Workspace, decision: Conditions) -> list[Any]:
         """Those of each row's reasons among `columns_by_reason`."""
-        least = _LEAST * self.saved.additivity.spread
+        least = self.saved.additivity.noise
         among = decision.decided & decision.flagged & _is_finite(total(columns, self.numbers))
         first, *others = columns.leading(self._adversity(columns, decision, least), MOST_REASONS, least, among)
         if self.saved.safest:
@@ -90,6 +89,8 @@ class ReasonColumns(Extra):
         if not own:
             return columns.number(self.saved.model) * 0.0
         gap = total(columns, own) - sum(reference[name] for name in own)
+        if set(own) <= set(self.saved.constants):  # a base value that is rounded otherwise is no reason
+            gap = columns.where(gap**2 > new_slack(self.saved.additivity) ** 2, gap, 0.0)
         return gap * -1.0 if self.rule.direction.safer else gap
 
     def _would_pass(self, columns: Workspace, decision: Conditions, names: Sequence[str]) -> Iterator[Any]:

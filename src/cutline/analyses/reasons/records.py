@@ -23,6 +23,11 @@ class Additivity:
     spread: float
     """The standard deviation of their sum."""
 
+    @property
+    def noise(self) -> float:
+        """A difference that arithmetic in float32 could make."""
+        return 1e-5 * self.spread
+
 
 @dataclass(frozen=True)
 class ReasonCount:
@@ -50,6 +55,8 @@ class Reasons(FrozenMappings):
         The mean of each contribution over all the rows.
     safest : mapping of str to float
         Its mean over the safest tenth, for a flagged case that is nowhere worse than `reference`. Empty for few rows.
+    constants : tuple of str
+        The contributions that were the same on every row, as a base value is.
     amounts : mapping of str to float
         The mean of each column of the payoff that a rule reads.
     floors : mapping of str to float
@@ -68,6 +75,7 @@ class Reasons(FrozenMappings):
     additivity: Additivity
     reference: Mapping[str, float]
     safest: Mapping[str, float] = field(default_factory=dict)
+    constants: tuple[str, ...] = ()
     amounts: Mapping[str, float] = field(default_factory=dict)
     floors: Mapping[str, float] = field(default_factory=dict)
     wording: Mapping[str, str]
