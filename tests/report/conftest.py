@@ -68,6 +68,8 @@ CASES = {
     "holdout": lambda: judged(**LENDING, limits="flagged<=300", cutoff={"old": 0.4}, holdout=loans(900, seed=1)),
     "infeasible": lambda: judged(**LENDING, limits=["approval_rate>=90%", "bad_rate<=1%"]),
     "no payoff": judged,
+    "predictions": lambda: judged(loans().with_columns(pl.col("old", "new") > 0.3), weight="weight"),
+    "study": lambda: judged(cutoff=0.3, job="screening", prevalence=0.01, grade_edges=[0.1, 0.3]),
     "maximize": lambda: judged(maximize="f1"),
     "points": lambda: judged(score=["points"], higher_is_safer=True, cutoff=540.5, **LENDING),
     "bad cutoff": lambda: judged(**LENDING, cutoff={"old": 0.05}, limits="approval_rate>=80%"),

@@ -21,7 +21,7 @@ def readings(page, names):
 
 
 def agrees(page, policy, rates=("approval_rate", "bad_rate", "recall", "precision", "specificity", "accuracy")):
-    expected = {f"count-{cell}": formatting.count(getattr(policy, cell)) for cell in CELLS}
+    expected = {f"count-{cell}": formatting.count(getattr(policy.real_counts, cell)) for cell in CELLS}
     expected |= {name: formatting.percent(policy.metrics[name].value) for name in rates}
     expected["profit"] = formatting.money(policy.profit.value)
     assert readings(page, expected) == expected
@@ -108,6 +108,12 @@ def test_charts_show_with_scripts_off(show, html_of):
     assert len(charts) >= 10
     assert all(chart.bounding_box()["height"] > 100 for chart in charts)
     assert page.is_hidden("#trial")
+
+
+def test_a_studys_page_shows_real_counts_and_restated_rates(show, html_of, result_of):
+    page, result = show(html_of("study")), result_of("study")
+    assert sum(int(page.inner_text(f"#count-{cell}").replace(",", "")) for cell in ("tp", "fn")) == result.events
+    assert page.inner_text("#precision") == formatting.percent(result.chosen.policy.precision.value)
 
 
 def test_two_results_in_a_notebook_keep_to_themselves(show, result_of):
