@@ -7,7 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
-from benchmarks import drift, ours, peers
+from benchmarks import drift, ours, peers, slices
 from benchmarks.data import Sample, sample
 from benchmarks.timing import Entry, best_times
 
@@ -99,6 +99,14 @@ RACES = (
         drift.ours,
         drift.peers,
         3,
+    ),
+    Race(
+        "slices",
+        "Weak slices to depth 2, 20 inputs, 200k rows: all of `evaluate`",
+        slices.book,
+        slices.ours,
+        slices.peers,
+        10,
     ),
     Race(
         "evaluate",

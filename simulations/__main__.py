@@ -16,6 +16,7 @@ from simulations import (
     panels,
     predictions,
     scheduled,
+    slices,
     vintages,
 )
 from simulations.running import markdown, means
@@ -32,6 +33,8 @@ STUDIES = {
     "forecast": (scheduled.FORECASTS, 220),
     "inputs-unchanged": (inputs.UNCHANGED, 200),
     "inputs-changed": (inputs.CHANGED, 100),
+    "slices-none": (slices.NONE_PLANTED, 200),
+    "slices-planted": (slices.PLANTED, 150),
     "grades": (grades.CASES, 500),
     "groups": (alarms.GROUPS, 200),
     "holdout": (holdout.UNCHANGED, 200),

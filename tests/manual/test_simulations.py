@@ -14,6 +14,7 @@ from simulations.limits import Assured, Attainable
 from simulations.population import Population
 from simulations.running import means
 from simulations.scheduled import Applicants
+from simulations.slices import Book, Planted
 
 DECISIONS = (
     Decisions(2000, 0.075, skewed=True),
@@ -94,8 +95,9 @@ def test_too_few_events_are_pointed_out():
         (Calibration(500, 0.2), "Called miscalibrated", 400),
         (Monitoring(500, 0.2), "Any alarm", 150),
         (Groups(1200, 0.2, groups=5), "Any finding", 150),
+        (Book(3000, design="uneven ids"), "Any slice", 150),
     ],
-    ids=["calibration", "monitoring", "groups"],
+    ids=["calibration", "monitoring", "groups", "slices"],
 )
 def test_false_alarms_are_rare(case, figure, runs):
     assert means(case, runs)[figure] <= most_misses(runs) < 0.09
@@ -104,6 +106,12 @@ def test_false_alarms_are_rare(case, figure, runs):
 def test_the_input_that_moved_the_score_comes_first_and_noise_is_not_named():
     assert 1 - means(Inputs(2000, 2000, "moved"), runs=20)["Ranked first"] <= most_misses(20)
     assert means(Inputs(2000, 400, design="ids"), runs=20)["Any input named"] <= most_misses(20)
+
+
+def test_a_small_weak_slice_is_found_at_its_size():
+    found = means(Planted(), runs=30)
+    assert 1 - found["Found"] <= most_misses(30)
+    assert max(abs(found[f"Bias in {figure}"]) for figure in ("rows", "excess", "money")) < 0.1
 
 
 def test_the_estimate_before_outcomes_covers():

@@ -27,7 +27,7 @@ finding = Findings([one_class, rows_dropped])
 NO_OUTCOME = "(none)"
 """The name of the outcome column, where the user says that there is none."""
 UNLIKE = "the baseline and the new rows have outcomes for unlike cases"
-_ON_A_NEW_CHOICE = {"limit_within_noise", "limits_cost_more_than_baseline", "limit_kept_by_count_only"}
+_ON_A_NEW_CHOICE = {"limit_within_noise", "limits_cost_more_than_baseline", "limit_kept_by_count_only", "weak_slice"}
 """Findings on the rule that the new rows would choose, which is not the one that is monitored."""
 COMMON_RANGE = (
     "Approval rate and stability count every scored row. Where a range of scores has too few outcomes on either side, "
