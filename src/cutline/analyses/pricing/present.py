@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from cutline.analyses.counts.real_counts import with_real_counts
 from cutline.analyses.pricing import charts
 from cutline.analyses.pricing.records import Pricing
 from cutline.analyses.pricing.wording import FLOOR, the_declined, the_losses, the_rule_there, the_unit_profit
@@ -36,7 +37,9 @@ def pricing(result: Evaluation) -> Rows:
     """By grade or band of scores: the observed risk, the rate charged, the break-even rate and the profit."""
     if found := result.pricing:
         for band in found.bands:
-            yield {"model": found.model, **vars(band)}
+            events = None if band.observed.value is None else band.rows * band.observed.value
+            row = with_real_counts(result, {"model": found.model, **vars(band), "events": events})
+            yield {key: value for key, value in row.items() if key not in ("events", "counted_events")}
 
 
 @table("a payoff and a decision", per_case=MONEY, per_unit_lent=PERCENT)
