@@ -63,6 +63,7 @@ def command(suffix: str, line: str) -> Job:
 
 _ROW = pl.int_range(pl.len())
 _TEN = {f"m{n}": pl.col("old") * n / 9 + pl.col("new") * (1 - n / 9) for n in range(10)}
+_PARTS = {f"part_{n}": (pl.col("old") / (1 - pl.col("old"))).log() / 20 + (-1) ** n * (_ROW % 7) for n in range(20)}
 _EVALUATE = "evaluate --outcome y --score old --score new --payoff lending(amount,0.1,0.6)"
 
 JOBS: dict[str, Job] = {
@@ -90,6 +91,7 @@ JOBS: dict[str, Job] = {
     "8 grades with correlation": evaluate(adding(g=(pl.col("old").sqrt() * 8).floor()), grade="g", correlation=0.05),
     "500 groups": evaluate(adding(g=(_ROW % 500).cast(pl.String) + "g"), by="g"),
     "24 months": evaluate(adding(day=(_ROW % 730 + 19_723).cast(pl.Date)), date="day"),
+    "20 contributions": evaluate(adding(**_PARTS), contributions="part_*"),
     "`monitor`": afterwards(lambda result, table: cl.monitor(table, baseline=result)),
     "`summary(detail=True)`": afterwards(lambda result, table: result.summary(detail=True)),
     "`to_json`": afterwards(lambda result, table: result.to_json()),
