@@ -136,6 +136,11 @@ class Saved(FrozenMappings):
             A name that ends in `.xlsx`. The file is written whole or not at all, and never over an input.
         title : str, optional
             What the workbook says that it is about. By default, the name of the data's file.
+
+        Returns
+        -------
+        None
+            The workbook is in the file.
         """
         from cutline.report import workbook
 
