@@ -206,7 +206,7 @@ def test_the_demo_prints_the_command_that_reproduces_it(cutline, options):
     again = cutline(*arguments)
     assert (program, again.returncode) == ("cutline", 0)
     assert again.stdout.strip() in demo
-    for words in ("30,000", "CC BY 4.0", "assumptions", "pd_gbm ranks better", "not shown to earn more"):
+    for words in ("30,000", "CC BY 4.0", "assumptions", "pd_gbm ranks better", "no challenger is shown to earn more"):
         assert words in prose(demo)
 
 

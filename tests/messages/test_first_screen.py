@@ -107,7 +107,7 @@ def test_a_section_opens_with_a_region_that_does_not_rank():
     result = judge(TABLE.with_columns(pd=np.where(REGION == "east", PD[::-1], PD)), payoff=LENDING, by="region")
     said = result.summary(section="by-region")
     assert said.splitlines()[1].startswith("pd ranks worse in region = east (AUC 0.")
-    assert [line.split()[0] for line in said.splitlines() if re.match(r"\w+ ! ", line)] == ["east"]
+    assert [line.split()[0] for line in said.splitlines() if re.match(r"\w+ ! +\d", line)] == ["east"]
 
 
 def test_a_section_opens_with_a_month_at_twice_its_prediction():

@@ -42,7 +42,7 @@ def summary_of(document: Document, height_of: Callable[[Grid], int]) -> Summary:
     for part in _by_priority(document):
         if isinstance(part, Grid) and id(part) not in grids:
             fitted = _fitted(part, room - _text_height(document, kept) - 1, height_of)
-            if fitted is None and part in document.opening.grids[:1]:
+            if fitted is None and part is next(iter(document.opening.grids), None):
                 fitted = part.cut(_FEWEST_GRID_LINES)
             if fitted:
                 grids[id(part)] = fitted

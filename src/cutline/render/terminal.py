@@ -46,10 +46,10 @@ def render(document: Document, *, detail: bool, sections: Sequence[str] = (), wi
     if document.sections:
         unlisted = len(document.findings) - len(summary.findings)
         more = f" and {formatting.plural(unlisted, 'more finding')}" if unlisted else ""
+        how = "--detail, or .summary(detail=True)"
         if urgent := sum(finding not in summary.findings for finding in document.urgent):
-            more += f" ({urgent} urgent)"
-        in_python = ", or detail=True" if urgent else ", or .summary(detail=True)"
-        screen.say(f"For every figure{more}: --detail{in_python}.", "dim")
+            more, how = f"{more} ({urgent} bearing on the decision)", "--detail"
+        screen.say(f"For every figure{more}: {how}.", "dim")
         screen.say(_some_sections(document, summary), "dim", gap=False)
     return str(screen)
 

@@ -41,7 +41,7 @@ def test_any_rule_is_forecast_and_bridged(saved):
     for name in ("bad_rate", "profit"):
         found = getattr(before.forecast, name)
         assert abs(found.value - value(after, name)) < 3 * found.se < 0.6 * abs(found.value)
-    assert "If each score still carries" in before.summary(width=500)
+    assert "If each score still carries" in before.summary(section="before-outcomes", width=500)
     start = (baseline.option(option) if option else baseline.chosen).policy.profit.value
     table = after.table("bridge")
     assert (table.columns, table["part"].to_list()) == (["part", "profit"], ["volume", "size", "mix", "risk"])

@@ -11,7 +11,7 @@ import numpy as np
 
 from cutline.analyses.base import Analysis, Fields, Model
 from cutline.analyses.calibration import reliability
-from cutline.analyses.calibration.diagnosis import Diagnosis, despite_selection, diagnose
+from cutline.analyses.calibration.diagnosis import EXTREME, TIMID, Diagnosis, despite_selection, diagnose
 from cutline.analyses.calibration.reliability import Reliability
 from cutline.analyses.calibration.scoring_rules import brier_parts, losses_and_skills
 from cutline.analyses.predictions.compute import may_be_confidence
@@ -185,9 +185,10 @@ def miscalibrated(result: Evaluation) -> Messages:
 
 
 def _touches_the_cutoff(result: Evaluation, name: str, found: Diagnosis) -> bool:
-    """An error in one range of risks changes no decision that is made elsewhere on the scale."""
+    """An error that shows in one range of risks changes no decision that is made elsewhere on the scale."""
     policy = advised_policy(result, name)
-    if not (found.local and found.where and policy and policy.cutoff is not None):
+    in_one_range = found.local or found.verdict in (EXTREME, TIMID)
+    if not (in_one_range and found.where and policy and policy.cutoff is not None):
         return True
     risk = 1 - policy.cutoff if name in result.settings.higher_is_safer else policy.cutoff
     return found.where[0] <= risk <= found.where[1]

@@ -206,7 +206,8 @@ def _periods(view: View, result: Evaluation) -> Iterator[Section]:
         note = f"{len(shown)} periods: the latest, and any at fault." if len(shown) < len(result.periods) else ""
         grids = _grids(view, periods, column, shown, ["psi", "shifted", "profit"], note)
         lead = _the_periods(view, result.periods) if len(shown) > 1 else "All the rows fall in one period."
-        yield Section("Over time", lead, view.draw(charts.periods, charts.period_stability), grids, summary=grids[:1])
+        drawings = view.draw(charts.periods, charts.period_stability)
+        yield Section("Over time", lead, drawings, grids, summary=grids[:1] if len(shown) > 1 else ())
 
 
 PRESENTATION = Presentation(

@@ -144,6 +144,8 @@ def what_is_ruled_out(result: Evaluation, c: Comparison) -> str:
         return ""
     if c.measure == "roc_auc" or objective is None:
         size = the_ranking_gain(result.settings, Estimate(most)).removeprefix("+")
+    elif objective is PROFIT:
+        size = formatting.span(c.gain, formatting.money).rpartition(" to ")[2]  # rounded as the interval is
     else:
         size = formatting.difference(formatting.style_of(objective))(most)
     profit = float(result.chosen.honest_profit) if result.chosen and objective is PROFIT else 0
