@@ -45,11 +45,12 @@ def additivity(source: Source, names: Sequence[str], score: str, span: tuple[flo
         tried.append(replace(tried[0], scale="log_odds"))
 
     def ranges(rows: EvaluatedRows) -> tuple[Named, Named]:
-        added, ends = total(rows, names), {}
+        added = total(rows, names)
+        ends = _off_steps(added - lowest)
         for each in tried:
             low, high = _constants(rows, added, score, each)
             ends |= {(each.scale, "low"): low, (each.scale, "high"): high * -1.0}
-        return {}, ends | _off_steps(added - lowest)
+        return {}, ends
 
     _, ends = source.summarised(ranges, "Checking the contributions")
     rounding = len(names) * _step(ends, maxima["highest"] - lowest) / 2
