@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import cutline as cl
 from cutline import report
-from cutline.core import formatting
+from cutline.core import expression, formatting
 from cutline.core.payoff import CELLS
 from cutline.render import html
 
@@ -250,3 +250,28 @@ def test_a_lender_with_few_defaults_sees_the_top_of_the_approval_rates(show):
     page = show(page_of(result))
     low, high = (float(page.get_attribute("#cutoff", end)) for end in ("min", "max"))
     assert 0.9 < low < result.chosen.policy.approval_rate.value < high == 1
+
+
+def test_an_instalment_loans_loss_is_edited_as_its_average_rate(show):
+    page, table, result = show(written("instalment")), book(), made("instalment")
+    bad, amount = table["bad"].to_numpy(), table["amount"].to_numpy()
+    lost = -expression.apply(
+        result.settings.payoff.expression("fn"), {"amount": amount, "apr": table["apr"].to_numpy()}
+    )
+    average = 100 * lost[bad].sum() / amount[bad].sum()
+    assert float(page.input_value("#worth-fn-rate")) == pytest.approx(average, abs=0.05)
+    page.fill("#worth-fn-rate", "60")
+    missed = bad & (result.rule.apply(table) == "pass")
+    shown = amount_in(page.inner_text("#money-fn").removeprefix("worth "))
+    assert shown == pytest.approx(-60 / average * lost[missed].sum(), rel=0.01)
+
+
+def test_with_no_rule_a_rare_event_still_opens_near_the_top(show):
+    page = show(page_of(judged(book(200_000, -8.3, 2.1), job="fraud")))
+    assert amount_in(page.inner_text("#flagged")) < float(page.get_attribute("#cutoff", "max")) < 5000
+
+
+def test_a_fraud_team_sees_its_groups_by_the_share_reviewed():
+    text = judged(payoff=FRAUD, by="channel").summary(section=["channel", "payoffs"], width=200)
+    assert "the share reviewed runs from" in text
+    assert "pass rate" not in text

@@ -20,7 +20,7 @@ PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": SIZE}
 Mark = Literal["line", "area", "bar", "dot", "ring", "tick"]
 TickStyle = Callable[[float], str]
 _DASHES = (0, (3, 1.5))
-_ROW_NAME = 26
+_ROW_NAME = 28
 _X_NAME, _X_NAMES = 14, 50
 """The breadth of a row's name, of one name along x, and of all of those side by side."""
 _STEPS = [1, 2, 5, 10]

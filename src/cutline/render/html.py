@@ -121,4 +121,5 @@ def _labelled(text: str, labels: Mapping[str, str]) -> str:
 def _prose(context: Context, text: str) -> Markup:
     """Text that may hold names from the data: escaped, with each model under its label, and free to wrap."""
     cut = re.sub(r"\S{80,}", lambda word: shortened(word[0]), printable(_labelled(text, context["labels"])))
-    return Markup(re.sub(r"[\w…]{24,}", lambda word: word[0].replace("_", "_<wbr>"), str(escape(cut))))
+    wrapping = re.sub(r"[\w…]{24,}", lambda word: word[0].replace("_", "_<wbr>"), str(escape(cut)))
+    return Markup(re.sub(r"(?<= )--[a-z-]{1,20}(?= )", r'<span class="flag">\g<0></span>', wrapping))

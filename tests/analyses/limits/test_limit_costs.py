@@ -51,7 +51,7 @@ def test_the_first_screen_says_it_and_claims_no_cost_that_is_not_shown():
         for floor in (0.95, free + 0.01)
     )
     assert "The limit (approval rate at least 95%) costs " in tight
-    assert f"without it, the figure would be {free:.1%}." in tight
+    assert f"without it, the approval rate would be {free:.1%}." in tight
     assert "binds, but is not shown to cost anything" in slight
 
 

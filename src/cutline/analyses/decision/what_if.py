@@ -10,14 +10,13 @@ import numpy as np
 
 from cutline.analyses.counts.real_counts import real_shares
 from cutline.analyses.decision.cutoff_table import follows_payoff
-from cutline.analyses.decision.payoff_inputs import inputs_of, worth_of
+from cutline.analyses.decision.payoff_inputs import inputs_of, worths_of
 from cutline.analyses.decision.window import window_of
 from cutline.analyses.options.records import Option, counterpart
 from cutline.analyses.verdict.advice import advised_policy
 from cutline.core.metric import LOSS_RATE, PROFIT, find_metric
 from cutline.core.payoff import CELLS, Payoff
 from cutline.core.policy import Policy
-from cutline.core.settings import Settings
 from cutline.core.words import the_score
 from cutline.render.palette import INK
 from cutline.render.view import View
@@ -40,9 +39,9 @@ def what_if(view: View, result: Evaluation) -> WhatIf:
         hidden += [key for key in ("accuracy", "specificity") if key not in words.rates]
         beside_profit = "bad_rate" if words.counts_passed else "recall"
     advice = _advice(view, result)
-    rule = _rule(advice, settings)
+    rule = _rule(result, advice)
     return WhatIf(
-        inputs=inputs_of(settings.payoff or Payoff(), words),
+        inputs=inputs_of(settings.payoff or Payoff(), worths_of(result), words),
         limits=[MoneyLimit(b.metric.name, b.sign, b.bound) for b in settings.bounds if follows_payoff(b, settings)],
         models=[_model(view, result, name) for name in view.models],
         lead=view.models.index(view.lead),
@@ -67,9 +66,10 @@ def _advice(view: View, result: Evaluation) -> Option | None:
 
 def _note(view: View, result: Evaluation, advice: Option | None, rule: Stops | None) -> str:
     words = view.words
+    rounded = ", with money rounded where it would single out a case" if result.settings.money_columns else ""
     said = [
-        "These are apparent figures for these rows, with money rounded where it would single out a case. "
-        "A cutoff picked by looking at them should do a little worse on new rows."
+        f"These are apparent figures for these rows{rounded}.",
+        "A cutoff picked by looking at them should do a little worse on new rows.",
     ]
     if result.unlabelled:
         said.append(
@@ -92,18 +92,19 @@ def _note(view: View, result: Evaluation, advice: Option | None, rule: Stops | N
     return " ".join(said)
 
 
-def _amounts(settings: Settings, counts: Mapping[str, Any], money: Any) -> dict[str, Any]:
+def _amounts(result: Evaluation, counts: Mapping[str, Any], money: Any) -> dict[str, Any]:
     """For each cell that earns by the row, the sum that its rate multiplies."""
-    amounts = {}
+    amounts, worths = {}, worths_of(result)
     for cell, earned in zip(CELLS, money, strict=False):
-        worth = worth_of(settings.payoff or Payoff(), cell)
+        worth = worths[cell]
         if worth.amount is not None:
             amounts[cell] = (np.array(earned) - worth.fixed * np.array(counts[cell])) / worth.scale
     return amounts
 
 
-def _rule(chosen: Option | None, settings: Settings) -> Stops | None:
+def _rule(result: Evaluation, chosen: Option | None) -> Stops | None:
     """None where a stop is the advice, or where the result does not say what each cell earns."""
+    settings = result.settings
     if chosen is None or chosen.is_a_stop or not chosen.policy.known or (settings.payoff and not chosen.money):
         return None
     policy = chosen.policy
@@ -116,7 +117,7 @@ def _rule(chosen: Option | None, settings: Settings) -> Stops | None:
         label=chosen.name,
         colour=INK,
         counts=counts,
-        amounts={cell: own.tolist() for cell, own in _amounts(settings, counts, money).items()},
+        amounts={cell: own.tolist() for cell, own in _amounts(result, counts, money).items()},
         allowed=[int(policy.feasible)],
         otherwise_allowed=[int(otherwise and (policy.capacity is None or policy.capacity.met))],
         exposure=[-money[2][0] / loss_rate if money and loss_rate else 1.0],
@@ -135,7 +136,8 @@ def _model(view: View, result: Evaluation, name: str) -> Stops:
         return int(known[np.abs(counts.flagged[known] - flagged).argmin()])
 
     policies = _policies(result, name)
-    own = [stop_of(float(policy.flagged)) for policy in policies] or [int(known[known.size // 2])]
+    # With no policy it starts where as many are flagged as there are events.
+    own = [stop_of(float(policy.flagged)) for policy in policies] or [stop_of(counts.tp[0])]
     lines = [stop_of(line.flagged) for line in model.strategy]
     spread = np.linspace(0, len(stops.cutoff) - 1, _ALL_STOPS // len(view.models)).round().astype(int)
     kept = np.intersect1d([*spread, *own, *lines, *_peaks(model), known[0], known[-1]], known).tolist()
@@ -150,14 +152,14 @@ def _model(view: View, result: Evaluation, name: str) -> Stops:
         label=view.labels[name],
         colour=view.pens[name].colour,
         counts={cell: column(getattr(stops, cell)) for cell in CELLS},
-        amounts={cell: column(sums) for cell, sums in _amounts(settings, vars(stops), stops.money).items()},
+        amounts={cell: column(sums) for cell, sums in _amounts(result, vars(stops), stops.money).items()},
         allowed=[int(stops.allowed[stop]) for stop in kept],
         upward="riskier" if name in settings.levels else "more",
         safer=name in settings.higher_is_safer,
         start=kept.index(own[0]),
         lines=sorted({kept.index(stop) for stop in lines}),
     )
-    if name in result.scored:
+    if name in result.scored and not model.yes_or_no:
         cutoffs = dict(enumerate(stops.cutoff))
         for stop, policy in reversed(list(zip(own, policies, strict=False))):
             if policy.known and not policy.capacity and policy.cutoff is not None:  # it may fall between two scores

@@ -35,7 +35,9 @@ def _the_cost(view: View, result: Evaluation, found: LimitCost) -> str:
     if limit is None or found.lifted_value is None:
         return f"{name} {says}."
     value = formatting.style_of(limit.metric)(found.lifted_value)
-    return f"{name} {says}; without it, the figure would be {value}."
+    label = view.words.label(limit.metric)
+    lifted = f"{value} would be {label}" if limit.metric.name == "flagged" else f"the {label} would be {value}"
+    return f"{name} {says}; without it, {lifted}."
 
 
 def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:

@@ -50,7 +50,8 @@ def group_cutoffs(result: Evaluation) -> Rows:
     """The cutoff of each group under each rule by group, and what it does there."""
     for option in result.options:
         for line in option.groups:
-            yield {"option": option.name, "model": option.model, **vars(line)}
+            flag_rate = None if line.approval_rate is None else 1 - line.approval_rate
+            yield {"option": option.name, "model": option.model, **vars(line), "flag_rate": flag_rate}
 
 
 def judged_by(view: View) -> Table:
@@ -143,9 +144,10 @@ def _by_group(view: View, result: Evaluation) -> Iterator[Grid]:
         if option.model == view.lead and option.groups:
             digits = result.models[view.lead].cutoff_digits
             typed = group_cutoffs.typed(cutoff=Column(partial(formatting.score, digits=digits), is_score=True))
-            keys = ("group", "cutoff", "rows", "approval_rate", "bad_rate")
+            keys = ("group", "cutoff", "rows", view.axis.name, "bad_rate")
             title, folded = f"Cutoffs of {option.name}", option.name != result.decision
-            yield from view.grid(typed, keys, rows=map(vars, option.groups), title=title, folded=folded)
+            rows = [row for row in group_cutoffs.rows(result) if row["option"] == option.name]
+            yield from view.grid(typed, keys, rows=rows, title=title, folded=folded)
 
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from cutline.analyses.decision.curves import CURVES, curve
 from cutline.analyses.decision.window import window_of
+from cutline.analyses.verdict.advice import advised_policy
 from cutline.core import formatting
 from cutline.core.arrays import Floats
 from cutline.core.metric import Counts, find_metric
@@ -155,6 +156,7 @@ def scores(canvas: Canvas, result: Evaluation) -> str:
     if levels := view.settings.levels.get(view.lead):
         canvas.x_names(range(1, len(levels) + 1), levels)
     canvas.y("share of each")
-    if model.policy and model.policy.cutoff is not None and low <= model.policy.cutoff <= high:
-        canvas.upright(model.policy.cutoff, f"cutoff {the_score(view.settings, view.lead, model.policy.cutoff)}")
+    policy = model.policy if view.settings.monitored else advised_policy(result, view.lead)
+    if policy and policy.cutoff is not None and low <= policy.cutoff <= high:
+        canvas.upright(policy.cutoff, f"cutoff {the_score(view.settings, view.lead, policy.cutoff)}")
     return f"Scores of {view.labels[view.lead]}"

@@ -75,6 +75,7 @@ def _rows(column: str, groups: tuple[Segment, ...]) -> Rows:
                     for k in (
                         *cell_columns(model.policy),
                         "approval_rate",
+                        "flag_rate",
                         "bad_rate",
                         "recall",
                         "false_positive_rate",
@@ -95,7 +96,7 @@ def _the_groups(view: View, groups: Sequence[Segment]) -> str:
         return f"Too few of the {formatting.count(len(groups))} groups are large enough to compare."
     policies = {group.group: group.models[view.lead].policy for group in judged}
     if all(policies.values()):
-        key = "approval_rate"
+        key = view.axis.name
         values = {group: float(policy.metrics[key]) for group, policy in policies.items() if policy}
     else:
         key, values = "roc_auc", {group.group: float(group.models[view.lead].ranking.roc_auc) for group in judged}
@@ -157,7 +158,7 @@ def _grids(view: View, of: Table, column: str, shown: Sequence[Segment], last: S
     labels, every = {group.group for group in shown}, view.result.segments[column]
     rows = [row for row in view.rows(of) if row["column"] == column and row["group"] in labels]
     note += " A ~ marks too few outcomes to judge by." if any(group.small for group in shown) else ""
-    keys = ["group", "rows", "unlabelled", "roc_auc", "predicted", "observed", "approval_rate", *last]
+    keys = ["group", "rows", "unlabelled", "roc_auc", "predicted", "observed", view.axis.name, *last]
     grids: list[Grid] = []
     for name in view.foremost:
         at = _under(view, name)
@@ -171,9 +172,7 @@ def _grids(view: View, of: Table, column: str, shown: Sequence[Segment], last: S
     more = [
         "group",
         *sure,
-        "recall",
-        "false_positive_rate",
-        *(key for key in ["bad_rate"] if key not in last),
+        *(key for key in ("recall", "false_positive_rate", "bad_rate") if key not in last),
         "profit_gain",
     ]
     title = f"Against {reference}, under"
@@ -188,7 +187,8 @@ def _groups(view: View, result: Evaluation) -> Iterator[Section]:
         shown = _kept(view, column, sorted(groups, key=lambda group: -group.weight))
         note = f"{len(shown)} of {formatting.count(len(groups))} groups: the largest, and any at fault."
         note = note if len(shown) < len(groups) else ""
-        grids = _grids(view, segments, column, shown, ["bad_rate", "profit"], note)
+        effect = "bad_rate" if view.words.counts_passed else "recall"
+        grids = _grids(view, segments, column, shown, [effect, "profit"], note)
         last = left_out and column == columns[-1]
         yield Section(
             f"By {shortened(column)}",

@@ -32,6 +32,7 @@ def sensitivity(result: Evaluation) -> Rows:
     for scenario in result.sensitivity.scenarios if result.sensitivity else ():
         for name, outcome in scenario.models.items():
             row: Row = {"ratio": scenario.ratio, "model": name, **vars(outcome), "winner": scenario.winner == name}
+            row["flag_rate"] = 1 - outcome.approval_rate
             beaten = scenario.rival and name == result.lead
             yield row | ({"rival": scenario.rival, "rival_gain": scenario.rival_gain} if beaten else {})
 
@@ -88,7 +89,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
         "ratio",
         *["model"] * several,
         *["cutoff"] * (bool(result.scored) and not richer),
-        "approval_rate",
+        view.axis.name,
         "profit",
         "rival",
         "rival_gain",

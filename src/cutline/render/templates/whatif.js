@@ -62,10 +62,10 @@ function state() {
 
 function instruction({ model, now, rule }) {
   const { passing, flagging } = data;
-  if (now === rule) return `Follow the rule ${data.rule.label}.`;
+  if (now === rule) return `The rule ${data.rule.label}.`;
   if (flagged(now.counts) === 0) return `${capital(passing.do)} everyone.`;
   if (passed(now.counts) === 0) return `${capital(flagging.do)} everyone.`;
-  if (!model.cutoffs) return `Decide as in ${model.label}.`;
+  if (!model.cutoffs) return `Decide as ${model.label} does.`;
   const verb = model.safer ? passing : flagging;
   return `${capital(verb.do)} when ${model.label} is ${model.cutoffs[now.index]} or ${model.upward}.`;
 }
