@@ -16,7 +16,7 @@ from cutline.core.payoff import Payoff
 from cutline.core.privacy import APART
 from cutline.core.settings import Settings
 from cutline.render.frames import frame
-from cutline.render.palette import shortened
+from cutline.render.names import shortened
 from cutline.render.section import Chart, Curve, Document, Grid, Presentation, Section, Table, needs
 from cutline.render.view import View
 from cutline.result import Evaluation, MatrixEvaluation, ModelResult, Monitoring

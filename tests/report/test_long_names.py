@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from rich.cells import cell_len
 
-from cutline.render.palette import breadth, distinct
+from cutline.render.names import breadth, distinct
 
 PARTS = st.sampled_from(["scorecard_", "retail unsecured ", "v1_", "v2_", "信用リスク", "WWWW", "a" * 30, "…"])
 

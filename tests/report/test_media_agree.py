@@ -12,7 +12,7 @@ from helpers.samples import LENDING, loans
 import cutline as cl
 from cutline import demo, report
 from cutline.render.columns import common_columns
-from cutline.render.palette import LABEL, distinct
+from cutline.render.names import LABEL, distinct
 from cutline.render.section import Table
 
 FIGURE = re.compile(r"([+-]?[\d,]+)(?:\.(\d+))?(e[+-]?\d+)?([%kMBT]?)")

@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from cutline.render.canvas import PLAIN, SIZE, Canvas, Key, Mark
-from cutline.render.palette import INK, LABEL, distinct
+from cutline.render.names import LABEL, distinct
+from cutline.render.palette import INK
 from cutline.render.section import Chart
 from cutline.render.view import View
 

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
-from cutline.render.palette import GREY, INK, MUTED, RULE, Pen, breadth, distinct
+from cutline.render.names import breadth, distinct
+from cutline.render.palette import GREY, INK, MUTED, RULE, Pen
 from cutline.render.view import View
 
 SIZE = 9.0

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from cutline.core import formatting
-from cutline.render.palette import breadth
+from cutline.render.names import breadth
 from cutline.render.section import Grid, Section
 
 _LONG = 18

@@ -16,7 +16,7 @@ from markupsafe import Markup, escape
 
 from cutline.core.parsing import printable
 from cutline.render import fitting
-from cutline.render.palette import LABEL, distinct, shortened
+from cutline.render.names import LABEL, distinct, shortened
 from cutline.render.screen_layout import layout_of
 from cutline.render.section import Document, Drawing, Grid, NothingToDraw, Section
 from cutline.render.svg import Picture, picture

@@ -11,7 +11,7 @@ from itertools import product
 from cutline.core.finding import Finding
 from cutline.render import fitting
 from cutline.render.first_screen import MOST_FINDINGS, for_page
-from cutline.render.palette import breadth
+from cutline.render.names import breadth
 from cutline.render.section import Document, Grid
 from cutline.render.svg import Picture
 

@@ -13,7 +13,7 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from cutline.render.canvas import Canvas, Key
-from cutline.render.palette import breadth
+from cutline.render.names import breadth
 from cutline.render.section import Drawing
 
 # In points. Margins are fixed because measuring the text, as a layout engine does, doubles the time.

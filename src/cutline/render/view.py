@@ -11,7 +11,8 @@ from cutline.core.parsing import unknown
 from cutline.core.settings import Settings
 from cutline.core.words import Words, words_for
 from cutline.render.columns import MONEY, MONEY_GAIN, Column, common_columns
-from cutline.render.palette import LABEL, PENS, Pen, distinct
+from cutline.render.names import LABEL, distinct
+from cutline.render.palette import PENS, Pen
 from cutline.render.section import Cell, Chart, Drawing, Grid, Line, Row, Rows, Table, foremost_places
 
 PAGE_ROWS = 50

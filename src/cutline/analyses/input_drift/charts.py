@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from cutline.analyses.input_drift.wording import the_mean
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
-from cutline.render.palette import GREY, Pen, shortened
+from cutline.render.names import shortened
+from cutline.render.palette import GREY, Pen
 from cutline.render.section import needs
 
 if TYPE_CHECKING:

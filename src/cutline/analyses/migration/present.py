@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.migration.compute import Migration, overfull
 from cutline.core import formatting
 from cutline.render.columns import COUNT, DECIMAL, P_VALUE, PERCENT, TEXT
-from cutline.render.palette import shortened
+from cutline.render.names import shortened
 from cutline.render.section import Grid, Presentation, Row, Rows, Section, table
 from cutline.render.view import View
 

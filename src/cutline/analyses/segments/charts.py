@@ -10,7 +10,8 @@ from cutline.analyses.segments.records import Segment
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.parsing import unknown
-from cutline.render.palette import CHART_ROWS, INK, MUTED, Pen, shortened
+from cutline.render.names import shortened
+from cutline.render.palette import CHART_ROWS, INK, MUTED, Pen
 from cutline.render.section import needs
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from cutline.analyses.verdict.advice import advised_option
 from cutline.core import formatting
 from cutline.core.words import the_score
 from cutline.render.columns import COUNT, DECIMAL, FINE_DECIMAL, MONEY_GAIN, NUMBER, PERCENT_GAIN, TEXT
-from cutline.render.palette import shortened
+from cutline.render.names import shortened
 from cutline.render.section import Concern, Grid, Presentation, Row, Rows, Section, Table, table
 from cutline.render.view import PAGE_ROWS, View
 

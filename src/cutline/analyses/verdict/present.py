@@ -24,7 +24,7 @@ from cutline.core.metric import PROFIT
 from cutline.core.rule import GroupRule
 from cutline.core.sentences import Rank, Sentence, left_out_of
 from cutline.core.words import the_score, value_caught, words_for
-from cutline.render.palette import shortened
+from cutline.render.names import shortened
 from cutline.render.section import Drawing, Grid, KeyFigure, Opening, Presentation, Remark, Row
 from cutline.render.view import View
 

@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 from cutline.core.arrays import Floats
 from cutline.core.estimate import finite
 from cutline.render.canvas import Canvas, Mark
-from cutline.render.palette import GREY, INK, LABEL, MUTED, RULE, Pen, shortened
+from cutline.render.names import LABEL, shortened
+from cutline.render.palette import GREY, INK, MUTED, RULE, Pen
 from cutline.render.section import Drawing, NothingToDraw
 from cutline.render.workbook.numbers import NumberFormat
 from cutline.render.workbook.sheet import Entry, Sheet

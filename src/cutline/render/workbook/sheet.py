@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cutline.core.parsing import printable
-from cutline.render.palette import GREY, INK, MUTED, RULE, breadth, shortened
+from cutline.render.names import breadth, shortened
+from cutline.render.palette import GREY, INK, MUTED, RULE
 from cutline.render.workbook.numbers import NumberFormat
 
 _LOOKS: Mapping[str, Mapping[str, Any]] = {
