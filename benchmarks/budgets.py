@@ -97,6 +97,22 @@ def copy_csv(recalibrate: bool) -> Costs:
     return cost, base
 
 
+def break_even_rates(option: str) -> Costs:
+    """`apply` on a CSV of instalment loans, with the rates and without."""
+    data, rng = sample(1_000_000), np.random.default_rng(1)
+    table = pl.DataFrame({"default": data.outcome.astype(np.int8), "pd": data.score, "amount": data.amount})
+    table = table.with_columns(apr=rng.uniform(0.06, 0.3, len(table)).round(4), term=rng.choice([36, 60], len(table)))
+    payoff = cl.Payoff.instalment("amount", "apr", "term", 0.7, prepayment=0.2, default_at=0.4, funding=0.04, cost=20)
+    rule = cl.evaluate(table.head(100_000), outcome="default", score="pd", payoff=payoff).option(option).rule
+    with TemporaryDirectory() as folder:
+        source, target = Path(folder, "new.csv"), Path(folder, "copy.csv")
+        table.drop("default").write_csv(source)
+        cost, base = warm_times(
+            lambda: rule.add_to_file(source, target), lambda: rule.add_to_file(source, target, decision_only=True)
+        )
+    return cost, base
+
+
 def with_column(setting: str, values: int, rows: int) -> Costs:
     """With a column of so many distinct values for the setting, against none."""
     data = sample(rows)
@@ -128,6 +144,16 @@ BUDGETS = (
     Budget("demo-html", "`cutline demo --html`", "the same", partial(command, "demo --html report.html"), 4),
     Budget("apply", "`apply`, CSV of 10M rows", "Polars reading and writing it", partial(copy_csv, False), 3),
     Budget("recalibrate", "The copy that `recalibrate --output` writes", "the same", partial(copy_csv, True), 3),
+    Budget(
+        "rates",
+        "`apply` with break-even rates, CSV of 1M rows, one cutoff",
+        "the decision alone",
+        partial(break_even_rates, "pd best cutoff"),
+        2,
+    ),
+    Budget(
+        "rates-by-value", "The same by expected value", "the same", partial(break_even_rates, "pd by expected value"), 2
+    ),
     Budget("cutoffs", "The table of every cutoff, 10M rows", "`evaluate`", every_cutoff, 1),
     Budget("ids", "`evaluate` with 100k ids, 1M rows", "without", partial(with_column, "id", 100_000, 1_000_000), 2),
     Budget(

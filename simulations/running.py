@@ -7,7 +7,8 @@ import numpy as np
 
 from benchmarks.pages import table
 
-_FORMATS = {"Events": ",.0f", "True gain, in standard errors": ".1f"}
+_OF_AMOUNT = ("Profit on amount", "Its typical size", "On the safest band", "On the riskiest band")
+_FORMATS = {**dict.fromkeys(_OF_AMOUNT, ".2%"), "Events": ",.0f", "True gain, in standard errors": ".1f"}
 
 
 class Case(Protocol):

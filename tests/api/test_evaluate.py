@@ -76,6 +76,8 @@ def test_tables(result, name):
         result = judge(TABLE, ["pd", "weak"], maximize="recall", limits="specificity>=80%", assurance=0.9)
     if name.startswith("holdout"):
         result = judge(TABLE, ["pd", "weak"], payoff=LENDING, holdout_where="region == 'north'")
+    if name == "pricing":
+        result = judge(TABLE, "weak", payoff="lending(amount, 15%, 50%)")
     if name == "trade_offs":
         result = judge(TABLE, ["pd", "weak"])
     if name == "limit_costs":

@@ -23,7 +23,7 @@ RANGES = {
 """Outside these a loan has no value. A share beyond its range was most likely given in percent."""
 _NO_INTEREST = 1e-7  # a monthly rate below which the annuity's formula would lose its digits
 _NUDGE = 1e-9
-_SECANT_STEPS = 4
+_SECANT_STEPS = 3
 
 AtRate = Callable[[Any, Any], Any]
 """What a loan earns, given a monthly rate and the annuity of its whole term at that rate."""
@@ -66,7 +66,8 @@ class Instalments:
 
         earlier = funding / 12
         before = surplus(earlier)
-        rate = self.kept(earlier - before / (term / 2 + odds * default_at * term))  # over the months of interest
+        earning_months = (term + 1) / (2 + term * prepayment / 18) + odds * term * default_at * (1 - default_at / 2)
+        rate = self.kept(earlier - before / earning_months)  # a rough first step
         for _ in range(_SECANT_STEPS):
             found = surplus(rate)
             moved, gained = rate - earlier, found - before
@@ -106,7 +107,7 @@ class Instalments:
         """What a payment of 1 in each of so many months is worth today, at a monthly rate."""
         slight = rate < _NO_INTEREST
         usual = (1 - (1 + rate) ** (0.0 - months)) / self.where(slight, 1.0, rate)
-        return self.where(slight, months - months * (months + 1) / 2 * rate, usual)
+        return usual if _never(slight) else self.where(slight, months - months * (months + 1) / 2 * rate, usual)
 
     def if_in_range(self, value: Any, **arguments: Any) -> Any:
         inside = [(given >= RANGES[name][0]) & (given <= RANGES[name][1]) for name, given in arguments.items()]
@@ -115,12 +116,19 @@ class Instalments:
     def where(self, condition: Any, value: Any, otherwise: Any) -> Any:
         if isinstance(condition, bool | np.bool_):
             return value if condition else otherwise
+        if _never(condition) and np.ndim(otherwise):
+            return otherwise
         return self.choose(condition, value, otherwise)
 
     @property
     def functions(self) -> dict[str, Callable[..., Any]]:
         """By the names that they have in a payoff's cells."""
         return {"repaid": self.repaid, "defaulted": self.defaulted}
+
+
+def _never(condition: Any) -> bool:
+    """Whether it is already known to hold on no row, as it cannot be on an engine."""
+    return condition is False or (isinstance(condition, np.ndarray) and not condition.any())
 
 
 def floor(value: Any) -> Any:

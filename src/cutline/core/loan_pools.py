@@ -27,9 +27,9 @@ class LoanPools:
     @classmethod
     def of(cls, loan: Loan, values: Mapping[str, Floats], band: Ints, event: Bools, rows: RowValues) -> "LoanPools":
         """From rows in memory."""
-        parts = [band, event, *(key.astype(np.intp) for key in pool_keys(loan, values, ON_ARRAYS))]
+        parts: list[Any] = [band, event, *(key.astype(np.intp) for key in pool_keys(loan, values, ON_ARRAYS))]
         shape = [int(part.max()) + 1 for part in parts]
-        places = np.ravel_multi_index(parts, shape)
+        places = np.asarray(np.ravel_multi_index(parts, shape))
         if places.max() > places.size:
             kinds, places = np.unique(places, return_inverse=True)
         else:
@@ -38,7 +38,8 @@ class LoanPools:
         added = summed(loan, values, rows.columns.get(COUNT, 1.0), rows.columns.get(WEIGHT, 1.0))
         terms = {name: np.broadcast_to(own, event.shape) for name, own in added.items()}
         bands, events, *_ = np.unravel_index(kinds[held], shape)
-        return cls(bands, events == 1, {name: np.bincount(places, own)[held] for name, own in terms.items()})
+        sums = {name: np.bincount(places, own)[held].astype(np.float64) for name, own in terms.items()}
+        return cls(bands, events == 1, sums)
 
     def mean(self, loan: Loan, name: str) -> Any:
         """An argument in each pool, weighted by the amount lent."""

@@ -5,15 +5,20 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from cutline.core.arrays import Floats
+from cutline.core.arrays import Floats, in_blocks
 from cutline.core.deciding import Columns
 from cutline.core.rule import Queue
+
+_BLOCK = 1 << 14  # dozens of arrays of this length stay in a core's cache
 
 
 class Workspace(Columns, Protocol):
     """Its columns also have the methods `clip` and `round`."""
 
     def log(self, value: Any) -> Any: ...
+
+    def row_by_row(self, work: Callable[..., Any], **values: Any) -> Any:
+        """`work(**values)`, for long arithmetic in which no row looks at another. Any value may be one number."""
 
     def leading(self, values: Iterable[Any], count: int, above: float, among: Any) -> list[Any]:
         """For each row `among` some, the positions of its `count` largest values, the earlier of equal ones first.
@@ -60,6 +65,13 @@ class ArrayWorkspace:
 
     def log(self, value: Any) -> Any:
         return np.log(value)
+
+    def row_by_row(self, work: Callable[..., Any], **values: Any) -> Any:
+        @np.errstate(all="ignore")
+        def block(rows: slice) -> Floats:
+            return work(**{name: own[rows] if np.ndim(own) else own for name, own in values.items()})
+
+        return np.concatenate(in_blocks(block, np.broadcast(*values.values()).size, _BLOCK))
 
     def leading(self, values: Iterable[Any], count: int, above: float, among: Any) -> list[Any]:
         rows, found = np.flatnonzero(among), np.full((count, len(among)), np.nan)

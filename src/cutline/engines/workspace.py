@@ -1,6 +1,6 @@
 """Work that is done row by row, as an engine's expressions."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import narwhals as nw
@@ -28,6 +28,9 @@ class EngineWorkspace:
 
     def kept(self, value: Any) -> Any:
         return self._keep(value)[0] if isinstance(value, nw.Expr) else value
+
+    def row_by_row(self, work: Callable[..., nw.Expr], **values: Any) -> nw.Expr:
+        return work(**{name: self.kept(value) for name, value in values.items()})
 
     def log(self, value: nw.Expr) -> nw.Expr:
         return value.log()

@@ -102,10 +102,19 @@ def test_a_case_that_cannot_be_priced_is_left_blank():
         assert table["decision"].is_null().sum() == 1
 
 
-def test_no_price_is_set_at_scores_that_were_always_declined():
+def test_no_price_is_set_at_scores_that_were_always_declined(tmp_path):
     result = judge(hidden(book(6000), pl.col("pd") > 0.25), payoff=payoff())
     for table in (result.rule.add_to(NEW), result.rule.add_to(NEW.lazy()).collect()):
         assert table["break_even_apr"].is_null().to_list() == (NEW["pd"] > 0.25).to_list()
+    NEW.write_csv(tmp_path / "new.csv")
+    said = str(result.rule.add_to_file(tmp_path / "new.csv", tmp_path / "priced.csv"))
+    assert f"In {(NEW['pd'] > 0.25).sum()} rows, the score lies where too few outcomes were seen" in said
+
+
+@pytest.mark.parametrize("rows", [0, 20_000])
+def test_a_table_of_any_length_gets_each_row_its_own_rate(rows):
+    places = np.arange(rows) % len(NEW)
+    assert rates(evaluated().rule, NEW[places]).to_list() == rates(evaluated().rule, NEW).gather(places).to_list()
 
 
 def test_a_loss_rate_that_is_known_only_afterwards_sets_no_price():

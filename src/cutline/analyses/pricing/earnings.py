@@ -65,7 +65,7 @@ class Earnings:
         means = {name: pools.mean(loan, name) for names in PARAMETERS.values() for name in names}
 
         def total(values: Floats) -> Floats:
-            return np.bincount(band + size * pools.event, values, 2 * size).reshape(2, size)
+            return np.bincount(band + size * pools.event, values, 2 * size).astype(np.float64).reshape(2, size)
 
         def per_unit(rates: Floats) -> list[Floats]:
             given = means | {"apr": rates[band]}
@@ -81,7 +81,7 @@ class Earnings:
             return total(weight**2 * squares).sum(axis=0)
 
         rate = ratio(total(amount * means["apr"]).sum(axis=0), lent)
-        return cls(lent, rate, charged, at, mix_variance, float(np.min(means["term"])))
+        return cls(lent, rate, charged, at, mix_variance, float(np.floor(np.min(means["term"]) + 1e-9)))
 
     @property
     def share_lost(self) -> Floats:

@@ -73,7 +73,8 @@ def fit_risk_curve(tally: Tally) -> RiskCurve | None:
     events, others = (sums.weight * rows / whole.weight for sums in (bins.events, bins.others))
 
     level = float(np.log(rate / (1 - rate)))
-    best, points = -np.inf, ((0.0, level), (1.0, level))  # where risk does not rise with the score, all share one
+    points: tuple[tuple[float, float], ...] = ((0.0, level), (1.0, level))  # if risk does not rise with the score
+    best = -np.inf
     rarer = min(events, others, key=np.sum)
     for pieces in range(1, int(np.clip(rarer.sum() // _EVENTS_PER_PIECE, 1, _MOST_PIECES)) + 1):
         shares = np.sin(np.arange(1, pieces) / pieces * np.pi / 2) ** 2  # closer at the ends, where scores bend most

@@ -41,7 +41,8 @@ def price_bands(bands: Bands, earnings: Earnings, rule: Rule | None, stops: Cuto
         sizes = bands.label(place), tidy(sums.weight[place]), tidy(unlabelled[place])
         common: dict[str, Any] = dict(zip(("from_score", "to_score"), bands.scores(place), strict=True))
         if not priced[place]:
-            return PriceBand(*sizes, *[Estimate(None, reason=UNSEEN if unseen[place] else TOO_FEW)] * 4, **common)
+            unknown = Estimate(None, reason=UNSEEN if unseen[place] else TOO_FEW)
+            return PriceBand(*sizes, unknown, unknown, unknown, unknown, **common)
         lent, profit = float(earnings.lent[place]), Estimate.of(*profits[:, place], undefined=NOTHING_LENT)
         return PriceBand(
             *sizes,
@@ -82,7 +83,7 @@ def _with_ends(bands: Bands, earnings: Earnings, effective: Floats) -> tuple[Flo
     return _widened(rates, reach * of_rate).clip(0), _widened(profits, reach * of_profit)
 
 
-def _widened(found: Floats, squared_margin: Floats) -> Floats:
+def _widened(found: Floats, squared_margin: Any) -> Floats:
     value, low, high = found
     more = np.sqrt(np.fmax(squared_margin, 0))
     widened = np.array([value, value - np.hypot(value - low, more), value + np.hypot(high - value, more)])
