@@ -158,11 +158,10 @@ class Periods:
 
 
 WINNERS = [
-    Winners(2000, 0.2),
+    Winners(2000, 0.03, noise=1.5),
+    Winners(2000, 0.03, noise=1.5, skewed=True),
     Winners(2000, 0.2, models=3),
     Winners(2000, 0.2, noise=1.5),
-    Winners(2000, 0.03, noise=1.5),
-    Winners(2000, 0.2, skewed=True),
     Winners(2000, 0.2, limit="bad_rate<=10%"),
     Winners(2000, 0.2, crossing=True),
 ]

@@ -135,7 +135,7 @@ def test_a_study_sees_it_in_every_medium(tmp_path):
 
 def test_the_summary_gives_a_gain_once_and_says_that_a_follow_up_can_go_further():
     result = judge(TABLE, ["weak", "pd"], **AT_90)
-    assert result.verdict.startswith("Switch to pd. Its gain over weak is")
+    assert result.verdict.startswith("Switch to pd: its gain over weak is")
     assert "The gain in it" not in prose(result.summary())
     assert "The gain in it" in prose(result.summary(detail=True))
     tested = judge(TABLE, **AT_90, payoff=LENDING, follow_up="cost=1,sensitivity=95%,specificity=95%")

@@ -40,7 +40,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     objective = result.settings.objective or PROFIT
     typed = assurance.typed(
         cutoff=SCORE.headed("assured cutoff"),
-        cost=Column(formatting.style_of(objective), f"cost in {view.words.label(objective)}"),
+        cost=Column(formatting.difference(formatting.style_of(objective)), f"cost in {view.words.label(objective)}"),
         events_needed=COUNT.headed(f"{view.words.events} needed"),
     )
     rows = [row if row["possible"] else {k: v for k, v in row.items() if k not in ("cutoff", "cost")} for row in rows]

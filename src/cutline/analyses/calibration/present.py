@@ -47,6 +47,15 @@ def reliability(result: Evaluation) -> Rows:
             yield {"model": name, "from_probability": row.pop("low"), "to_probability": row.pop("high"), **row}
 
 
+def _fault(view: View, result: Evaluation, row: Row) -> Concern | None:
+    """For a miscalibrated model, as grave as its mean error. The section's lead tells of the leading model."""
+    name, levels = row["model"], result.models[row["model"]].risk_levels
+    if not (levels and levels.conclusion.miscalibrated):
+        return None
+    said = f"The probabilities of {view.labels[name]} are {levels.conclusion.brief}."
+    return Concern(levels.conclusion.message if name == view.lead else said, float(row["ece"]))
+
+
 def _concern(result: Evaluation, row: Row) -> Concern | None:
     """For the bins in which the error is clearest."""
     levels = result.models[row["model"]].risk_levels
@@ -61,7 +70,8 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
         return
     name, found = next(iter(levels.items()))
     sure = ("observed", "intercept", "slope")
-    grids = view.grid(calibration, ["model", "probabilities", "predicted", *sure], intervals=sure)
+    models = [row | {"concern": _fault(view, result, row)} for row in view.rows(calibration)]
+    grids = view.grid(calibration, ["model", "probabilities", "predicted", *sure], rows=models, intervals=sure)
     rest = [key for key in calibration.columns if key not in ("probabilities", *sure)]
     grids += view.sideways(calibration, view.by_model(calibration), rest, "Scoring rules and tests")
     bins = [*reliability.columns, "rows", "events", "predicted", "observed"]

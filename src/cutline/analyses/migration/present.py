@@ -108,7 +108,12 @@ def _section(view: View, result: Evaluation | Monitoring) -> Iterator[Section]:
         lead,
         *shares * (len(found.grades) <= _MOST_ON_SCREEN and not result.settings.objective),
     ]
-    yield Section("Migration", f"{lead} {tested}", grids=shares + counts + periods + tests, summary=summary)
+    yield Section(
+        "Migration",
+        f"{tested} {lead}" if cells else f"{lead} {tested}",
+        grids=shares + counts + periods + tests,
+        summary=summary,
+    )
 
 
 PRESENTATION = Presentation(sections=(_section,), tables=(migration, migration_periods, migration_tests))

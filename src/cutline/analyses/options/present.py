@@ -65,6 +65,7 @@ def judged_by(view: View) -> Table:
 
 def _lead(result: Evaluation) -> str:
     decision, weighed = result.chosen, formatting.plural(len(result.options), "option")
+    advice = "a fresh choice on these rows would be" if result.settings.monitored else "the advice is"
     if decision is None:
         return f"Of {weighed}, not one meets the limits."
     if not decision.feasible:
@@ -72,11 +73,11 @@ def _lead(result: Evaluation) -> str:
     rival = max(result.options, key=lambda option: advantage(result, option.gain_over_decision))
     if rival.gain_over_decision and advantage(result, rival.gain_over_decision) > 0:
         return (
-            f"Of {weighed}, the advice is {decision.name}: the least change that no other surely beats. "
+            f"Of {weighed}, {advice} {decision.name}: the least change that no other surely beats. "
             f"The nearest rival is {rival.name}, at {the_gain(result, rival.gain_over_decision)} over it."
         )
     within = " within the limits" * bool(result.settings.limits)
-    return f"Of {weighed}, the advice is {decision.name}: no other does better{within} on these rows."
+    return f"Of {weighed}, {advice} {decision.name}: no other does better{within} on these rows."
 
 
 def _formula(view: View, rule: ExpectedValueRule) -> str:

@@ -21,7 +21,6 @@ from cutline.core import formatting
 from cutline.core.binomial import TRIVIAL, correlated_tails, log_odds
 from cutline.core.coverage import MATERIAL
 from cutline.core.estimate import Estimate, critical, two_sided
-from cutline.core.words import amount
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -35,7 +34,7 @@ class Fault(NamedTuple):
     column: str
     group: str
     figures: str
-    """Those that show it, in brackets."""
+    """Those that show it."""
     gravity: float
     """On one scale for every kind: 1 is a loss, or 0.1 of AUC, or an event rate of about 1.6 times the predicted."""
 
@@ -80,7 +79,10 @@ def losing_money(result: Evaluation, name: str) -> Iterator[Fault]:
             continue
         if _gap(policy.profit, overall.profit, share, bar, 1 / share) < 0:
             lost = -float(policy.profit) / float(overall.profit)
-            yield Fault(column, group.group, f"a profit of {amount(policy.profit)}", 1 + lost)
+            figures = (
+                f"{formatting.money(policy.profit.value)}, from {formatting.span(policy.profit, formatting.money)}"
+            )
+            yield Fault(column, group.group, figures, 1 + lost)
 
 
 def ranking_worse(result: Evaluation, name: str) -> Iterator[Fault]:
@@ -151,4 +153,4 @@ def _scatter(periods: Sequence[Segment], name: str, bar: float) -> float:
 def shifted(result: Evaluation, name: str) -> Iterator[Fault]:
     for period in result.periods:
         if period.enough_for_stability and (found := period.models[name].stability) and found.shifted:
-            yield Fault(result.settings.date or "", period.group, f"PSI {found.psi:.2f}", min(found.psi, 1))
+            yield Fault(result.settings.date or "", period.group, f"PSI {found.psi:.2f}", found.psi / (1 + found.psi))

@@ -109,8 +109,9 @@ def _the_groups(view: View, groups: Sequence[Segment]) -> str:
 def _the_periods(view: View, periods: Sequence[Segment]) -> str:
     reference, name = next(period.group for period in periods if period.reference), view.labels[view.lead]
     reference = "the baseline" if view.settings.monitored else reference
-    if shifted := [fault.group for fault in faults.shifted(view.result, view.lead)]:
-        return f"Against {reference}, the scores of {name} shifted in {formatting.series(shifted)}."
+    if shifted := sorted(faults.shifted(view.result, view.lead), key=lambda fault: -fault.gravity):
+        listed = formatting.series((f"{fault.group} ({fault.figures})" for fault in shifted), 4)
+        return f"Against {reference}, the scores of {name} shifted in {listed}."
     if sum(period.enough_for_stability for period in periods) < 2:
         return f"Too few periods have the {ENOUGH_SCORES} rows that it takes to test the scores for a shift."
     return f"Against {reference}, no period shows a notable shift in the scores of {name}."
@@ -123,7 +124,9 @@ def _concerns(view: View, name: str, column: str) -> dict[str, Concern]:
     for fault in faults.misjudged(result, name, by_the_economy=True):
         said = f"The risk was not as {label} predicted in {fault}, but the economy could explain that."
         found.append((fault._replace(gravity=fault.gravity / 10), said))
-    found += [(fault, f"The scores of {label} shifted in {fault}.") for fault in faults.shifted(result, name)]
+    if shifted := list(faults.shifted(result, name)):
+        said = _the_periods(view.about(name), result.periods)
+        found += [(fault, said) for fault in shifted]
     own = sorted((each for each in found if each[0].column == column), key=lambda each: each[0].gravity)
     return {fault.group: Concern(said, fault.gravity) for fault, said in own}
 

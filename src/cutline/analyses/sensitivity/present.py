@@ -55,7 +55,9 @@ def _lead(view: View, result: Evaluation) -> str:
     chosen = result.chosen
     tested = len(first.models) > 1 and chosen and chosen.model and chosen.kind not in RICHER
     return (
-        f"{said} At none of them is another model shown to earn more." if tested and not found.nearest_rival else said
+        f"{said} At none of those ratios is another model shown to earn more."
+        if tested and not found.nearest_rival
+        else said
     )
 
 

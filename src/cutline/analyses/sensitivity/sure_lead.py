@@ -11,6 +11,9 @@ from cutline.core.paired_gain import honest_gain
 from cutline.core.sums import Part, variance
 from cutline.core.valuation import minus
 
+_UNSEEN_CASES = 4
+"""Of each class, added as in Agresti and Coull's interval: a cutoff that is tuned to miss no event shows no noise."""
+
 
 def sure_rival(
     reference: str, choices: Mapping[str, Choice], confidence: float, payoffs: int
@@ -36,8 +39,17 @@ def _gain(old: Choice, new: Choice, confidence: float) -> Estimate:
     spread = min(
         float(_variance(old.table, sides) + _variance(new.table, sides)) for sides in product((True, False), repeat=2)
     )
-    spread += old.limit_noise.variance + new.limit_noise.variance
+    spread += old.limit_noise.variance + new.limit_noise.variance + _UNSEEN_CASES * _one_case_each(old.table)
     return honest_gain(PROFIT, new.honest(PROFIT) - old.honest(PROFIT), spread, (old, new), confidence, rivals=True)
+
+
+def _one_case_each(table: ConfusionMatrix) -> float:
+    """The variance that a typical event and a typical non-event add."""
+    total = 0.0
+    for sums in (table.tp + table.fn, table.fp + table.tn):
+        saved = sums.valuation.saved(sums.event)
+        total += float(sums.product(saved, saved) / sums.rows) if sums.rows else 0.0
+    return total
 
 
 def _variance(table: ConfusionMatrix, over_flagged: tuple[bool, ...]) -> float:
