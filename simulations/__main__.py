@@ -7,6 +7,7 @@ from functools import partial
 from benchmarks.pages import rewrite
 from simulations import (
     alarms,
+    claims,
     decisions,
     grades,
     holdout,
@@ -36,6 +37,10 @@ STUDIES = {
     "inputs-changed": (inputs.CHANGED, 100),
     "slices-none": (slices.NONE_PLANTED, 200),
     "slices-planted": (slices.PLANTED, 150),
+    "winners": (claims.WINNERS, 150),
+    "economy": (claims.ECONOMY, 200),
+    "recalibrated": (claims.RECALIBRATED, 300),
+    "periods": (claims.PERIODS, 200),
     "grades": (grades.CASES, 500),
     "groups": (alarms.GROUPS, 200),
     "holdout": (holdout.UNCHANGED, 200),

@@ -2,7 +2,9 @@
 
 import re
 
+import duckdb
 import numpy as np
+import polars as pl
 import pytest
 from helpers import shared
 from helpers.checks import codes, near, prose, said
@@ -118,6 +120,15 @@ def test_good_and_bad_years_are_not_blamed_on_the_model(defaults, correlation, v
     result = cl.evaluate(cohorts(defaults), **named, correlation=correlation)
     assert result["pd"].risk_levels.conclusion.verdict == verdict
     assert ("segment_miscalibrated" in codes(result)) == year_at_fault
+
+
+def test_an_engine_allows_for_the_economy_too():
+    case = Economy(8, stated=False)
+    table = pl.DataFrame(case.sample(np.random.default_rng(3)))
+    in_memory, on_engine = (case.evaluate(rows) for rows in (table, duckdb.from_arrow(table.to_arrow())))
+    assert on_engine.engine
+    assert on_engine["pd"].risk_levels.conclusion == in_memory["pd"].risk_levels.conclusion
+    assert in_memory["pd"].risk_levels.conclusion.cause == "economy"
 
 
 def test_a_tilt_in_every_year_is_not_put_down_to_the_economy():

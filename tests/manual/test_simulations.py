@@ -7,6 +7,7 @@ import pytest
 from scipy.stats import binom
 
 from simulations.alarms import Calibration, Groups, Monitoring
+from simulations.claims import Economy, Periods, Winners
 from simulations.decisions import Decisions
 from simulations.holdout import Holdout
 from simulations.inputs import Inputs
@@ -95,6 +96,8 @@ def test_too_few_events_are_pointed_out():
         (Calibration(500, 0.2), "Called miscalibrated", 400),
         (Monitoring(500, 0.2), "Any alarm", 150),
         (Groups(1200, 0.2, groups=5), "Any finding", 150),
+        (Economy(5, stated=False), "Called miscalibrated", 150),
+        (Periods(100), "Called shifted", 150),
         (Book(3000, design="uneven ids"), "Any slice", 150),
     ],
     ids=["calibration", "monitoring", "groups", "slices"],
@@ -112,6 +115,11 @@ def test_a_small_weak_slice_is_found_at_its_size():
     found = means(Planted(), runs=30)
     assert 1 - found["Found"] <= most_misses(30)
     assert max(abs(found[f"Bias in {figure}"]) for figure in ("rows", "excess", "money")) < 0.1
+
+
+def test_equally_good_models_have_no_change_of_winner():
+    found = means(Winners(2000, 0.03, noise=1.5), runs=60)
+    assert 1 - found["No finding"] <= most_misses(60) < found["The lead changes in the sample"]
 
 
 def test_the_estimate_before_outcomes_covers():

@@ -118,7 +118,8 @@ def for_page(document: Document, *, essential_only: bool = False, grid_lines: in
         wanted = remark.essential or not essential_only
         if needed or (wanted and _text_height(document, [*kept, remark]) <= _PAGE_LINES):
             kept.append(remark)
-    whole = replace(document, remarks=[remark for remark in document.remarks if remark.text and remark not in kept])
+    cut = {remark.heading for remark in document.remarks if remark.text and remark not in kept}
+    whole = replace(document, remarks=[remark for remark in document.remarks if remark.heading in cut])
     grids = [grid.cut(grid_lines) for grid in opening.grids]
     sections = [*remark_sections(whole), *document.sections]
     if grids != list(opening.grids):
