@@ -94,5 +94,5 @@ def sums_by_code(codes: Ints, bins: int, sizes: Sizes, labels: tuple[str, ...] |
 def _counts(numbers: Floats, edges: Sequence[float]) -> Floats:
     """Counting the rows past each edge is several times faster than finding each row's bin."""
     missing = np.count_nonzero(np.isnan(numbers))
-    reaching = [numbers.size - missing, *(np.count_nonzero(at_least(numbers, edge)) for edge in edges), 0]
+    reaching = np.array([numbers.size - missing, *(np.count_nonzero(at_least(numbers, edge)) for edge in edges), 0])
     return np.append(-np.diff(reaching), missing).astype(np.float64)

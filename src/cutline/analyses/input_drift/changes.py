@@ -20,9 +20,10 @@ LARGE_PSI = 0.25
 _LEAST_ODDS = 1.5
 _MOST_NEW_LABELS = 5
 _UNITS = (2.2046, 2.54, 3.2808, 7, 12, 24, 30, 52, 60, 365, *(10.0**power for power in range(1, 10)))
+"""Pounds, inches and feet; spans of time; and powers of ten."""
 _NEAR = math.log(1.2)
 _FAR_FACTOR, _LEAST_FACTOR, _APART_PSI = 5, 2, 4
-"""Cases do change by a factor of 2 to 5, so that counts only where old and new values hardly overlap."""
+"""Real cases can change by a factor of 2 to 5, so one of those counts only if old and new values hardly overlap."""
 _LEFT = 1 / 8  # of the index, once a change of unit is undone
 _NUDGE = 1e-6  # so that 3 * 0.1 does not lie above the 0.3 in a file
 
@@ -108,7 +109,8 @@ def likely_factor(bins: InputBins, numbers: Floats, weight: Floats, psi: float) 
 
     def misfit(factor: float) -> float:
         codes = bin_codes(numbers[known], rescaled(bins, factor))
-        return stability_index(shares * bins.effective_rows, np.bincount(codes, weight[known], shares.size))[0]
+        rows = np.bincount(codes, weight[known], shares.size).astype(np.float64)
+        return stability_index(shares * bins.effective_rows, rows)[0]
 
     misfits = {factor: misfit(factor) for factor in factors}
     good_enough = min(misfits.values(), default=0) + NOTABLE_PSI / 2  # a known unit need not be the very best

@@ -15,7 +15,7 @@ from cutline.analyses.input_profile.precision import effective_rows
 from cutline.analyses.input_profile.records import InputBins, InputFit, InputProfile
 from cutline.analyses.input_profile.sample import Sample
 from cutline.core import formatting
-from cutline.core.arrays import Bools, Floats, parallel
+from cutline.core.arrays import Bools, Floats, Ints, parallel
 from cutline.core.input_sums import BinSums, Edges, bin_codes
 from cutline.core.inputs import round_edges
 from cutline.core.parsing import label_key
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from cutline.result import Evaluation
 
 BINS, MOST_KEPT_LABELS = 10, 60
-_MOST_EFFECTS = 2_400
+_FEWEST_BINS, _MOST_EFFECTS = 4, 2_400
 _ROWS_PER_EFFECT = 10
 """What the bins are sized for. With under half as many, nothing is fitted."""
 
@@ -37,11 +37,12 @@ def profile_inputs(source: Source, log_odds: Mapping[str, bool]) -> InputProfile
     """`log_odds` says which scores are probabilities."""
     doing("Binning the inputs")
     sample = Sample.of(source, log_odds)
+    # How many bins each input can have.
     room = int(min(sample.effective_rows / _ROWS_PER_EFFECT, _MOST_EFFECTS) / len(sample.inputs))
 
     def edges_of(name: str) -> Edges:
         column, weight = sample.inputs[name], None if sample.even else sample.weight
-        return None if isinstance(column, Grouping) else _edges(column, min(max(room, 2), BINS), weight)
+        return None if isinstance(column, Grouping) else _edges(column, min(max(room, _FEWEST_BINS), BINS), weight)
 
     names = list(sample.inputs)
     edges = dict(zip(names, parallel(edges_of, names, size=sample.weight.size * len(names)), strict=True))
@@ -73,7 +74,7 @@ def _bins(sums: BinSums, edges: Edges, most_labels: int) -> InputBins:
     else:
         named = [at for at, label in enumerate(sums.labels) if label != MISSING_GROUP]
         shares, cases, labels = sums.shares, cases_in(sums.rows), sums.labels
-        by_size = sorted(named, key=lambda at: (-round(shares[at], 12), label_key(labels[at])))
+        by_size = sorted(named, key=lambda at: (-round(float(shares[at]), 12), label_key(labels[at])))
         kept = sorted([at for at in by_size if cases[at] >= APART][:most_labels])
         pooled = np.delete(shares[: len(named)], kept)
         bins = InputBins(labels=tuple(labels[at] for at in kept), largest_pooled=float(pooled.max(initial=0)))
@@ -105,12 +106,7 @@ def _fitted(
     known = [sample.cases(own, each.size) >= APART for own, each in zip(codes, bins.values(), strict=True)]
     centring = [_centring(own, ok) for own, ok in zip(bins.values(), known, strict=True)]
     design = Design.of(codes, [own.size for own in bins.values()], sample)
-    numeric = [
-        (column, own, bins[name].edges or ())
-        for (name, column), own in zip(sample.inputs.items(), codes, strict=True)
-        if not isinstance(column, Grouping)
-    ]
-    slopes = Slopes.of(numeric, sample.weight) if 0 < len(numeric) * _ROWS_PER_EFFECT <= rows else None
+    slopes = _slopes(bins, codes, sample)
     free += len(slopes.columns) if slopes else 0
     for model, score in sample.scores.items():
         if score.min() == score.max():
@@ -126,6 +122,15 @@ def _fitted(
         fits[model] = replace(fits[model], r_squared=r_squared, residual=_brief(residual), effects=effects)
     errors = (_errors(lines @ design.covariance(at) @ lines.T) for at, lines in enumerate(centring))
     return {name: replace(bins[name], effect_errors=own) for name, own in zip(bins, errors, strict=True)}, fits
+
+
+def _slopes(bins: Mapping[str, InputBins], codes: list[Ints], sample: Sample) -> Slopes | None:
+    numeric = [
+        (column, own, bins[name].edges or ())
+        for (name, column), own in zip(sample.inputs.items(), codes, strict=True)
+        if not isinstance(column, Grouping)
+    ]
+    return Slopes.of(numeric, sample.weight) if 0 < len(numeric) * _ROWS_PER_EFFECT <= sample.effective_rows else None
 
 
 def _centring(bins: InputBins, known: Bools) -> Floats:

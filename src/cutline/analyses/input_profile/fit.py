@@ -49,10 +49,10 @@ class Design:
     def effects(self, score: Floats, slopes: "Slopes | None" = None) -> tuple[list[Floats], float]:
         """Each input's effects, but for a constant, and the mean square of what the fit leaves."""
         effects, rest = self._fitted(score)
-        within = np.zeros(score.size)
-        for _ in range(_ROUNDS) if slopes else ():
-            within += slopes.fitted(rest)
-            effects, rest = self._fitted(score - within)
+        if slopes:
+            for _ in range(_ROUNDS):
+                score = score - slopes.fitted(rest)
+                effects, rest = self._fitted(score)
         return effects, variance_of(rest, self.weight)
 
     def _fitted(self, score: Floats) -> tuple[list[Floats], Floats]:

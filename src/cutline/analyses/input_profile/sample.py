@@ -82,7 +82,7 @@ def _picked(parts: list[Cases], share: float) -> list[Ints]:
     """This share of each part's rows: if the first score allows it, those that an engine would pick."""
     risks = [next(iter(part.risks.values())) for part in parts]
     span = min(float(risk.min()) for risk in risks), max(float(risk.max()) for risk in risks)
-    drawn = [np.flatnonzero(lots(risk, span) < share) for risk in risks]
+    drawn: list[Ints] = [np.flatnonzero(lots(risk, span) < share) for risk in risks]
     if is_fair(np.concatenate([risk[rows] for risk, rows in zip(risks, drawn, strict=True)]), FIT_ROWS):
         return drawn
     return [_evenly_by_hash(part, max(1, round(share * part.size))) for part in parts]
