@@ -100,7 +100,7 @@ def test_too_few_events_are_pointed_out():
         (Periods(100), "Called shifted", 150),
         (Book(3000, design="uneven ids"), "Any slice", 150),
     ],
-    ids=["calibration", "monitoring", "groups", "slices"],
+    ids=["calibration", "monitoring", "groups", "economy", "periods", "slices"],
 )
 def test_false_alarms_are_rare(case, figure, runs):
     assert means(case, runs)[figure] <= most_misses(runs) < 0.09

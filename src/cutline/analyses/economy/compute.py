@@ -45,7 +45,7 @@ def _draws(run: Run, edges: dict[str, Floats]) -> dict[str, Floats]:
     settings = run.settings
     if not settings.date:
         return {name: _sums(run.models[name], run.models[name].tally, at)[:, None] for name, at in edges.items()}
-    thresholds = {name: edges[name].tolist() if name in edges else [] for name in run.models}
+    thresholds: dict[str, list[float]] = {name: edges[name].tolist() if name in edges else [] for name in run.models}
     periods = run.source.split(settings.date, thresholds, [])
     found = {}
     for name, at in edges.items():

@@ -26,5 +26,5 @@ def the_ranking(settings: Settings, ranking: Ranking) -> str:
 def the_ranking_gain(settings: Settings, auc_gain: Estimate) -> str:
     if words_for(settings).ranking[0] != "gini":
         return f"{gain(auc_gain, formatting.decimal)} in AUC"
-    doubled = (None if end is None else 2 * end for end in (auc_gain.value, auc_gain.low, auc_gain.high))
-    return f"{gain(Estimate(*doubled), formatting.decimal)} in Gini"
+    value, low, high = (None if end is None else 2 * end for end in (auc_gain.value, auc_gain.low, auc_gain.high))
+    return f"{gain(Estimate(value, low, high), formatting.decimal)} in Gini"
