@@ -155,11 +155,18 @@ def monitor(
         if not (settings.prevalence or whole_population):
             refuse_sampled(base, frozen[lead], source.tally(lead), outcomes=bool(source.origin.event))
         current = replace(run_evaluation(source, settings), _sources=sources) if source.origin.event else None
+        input_drift = measure_drift(source, base, settings, inputs_asked)
         fields = run_checks(source, base, current, settings, frozen, lead, files)
         migration = current.migration if current else measure_migration(source, settings)
-        fields = {**fields, "inputs": measure_drift(source, base, settings, inputs_asked)}
     result = reviewed(
-        Monitoring(settings=settings, absent_columns=absent, migration=migration, _sources=sources, **fields)
+        Monitoring(
+            settings=settings,
+            absent_columns=absent,
+            inputs=input_drift,
+            migration=migration,
+            _sources=sources,
+            **fields,
+        )
     )
     return with_causes(replace(result, data_name=name_of_data(files), findings=with_warnings(result)))
 

@@ -65,9 +65,10 @@ def _weight(scan: Scan, valuation: Valuation) -> nw.Expr:
 
 def _bin_code(label: Label, edges: Sequence[float]) -> nw.Expr:
     """As `bin_codes`."""
-    value = nw.col(label.column).cast(nw.Float64).fill_nan(None)
+    value = nw.col(label.column).cast(nw.Float64)
     reached = [(value >= edge).cast(nw.Int32) for edge in as_stored(tuple(edges), float32=label.dtype == nw.Float32)]
-    return nw.when(value.is_null()).then(len(edges) + 1).otherwise(reduce(add, reached, nw.lit(0))).cast(nw.Int32)
+    missing = value.fill_nan(None).is_null()
+    return nw.when(missing).then(len(edges) + 1).otherwise(reduce(add, reached, nw.lit(0))).cast(nw.Int32)
 
 
 def _totals(scan: Scan, valuation: Valuation, values: Sequence[nw.Expr], task: str) -> list[pl.DataFrame]:
