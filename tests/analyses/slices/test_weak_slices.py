@@ -1,7 +1,6 @@
 """Weak slices: what is found, what its figures are, and that `where` gives its very rows."""
 
 import json
-import re
 
 import numpy as np
 import polars as pl
@@ -249,25 +248,25 @@ def test_repeated_ids_are_no_evidence():
     assert known.slice_search.detectable_rows["pd"] is None
 
 
-def test_a_label_that_few_ids_hold_is_no_slice():
-    table = book(20_000).with_columns(who=pl.int_range(pl.len()) // 2)
-    few = pl.int_range(pl.len()) < 120
-    table = table.with_columns(
-        who=pl.when(few).then(pl.col("who") % 3).otherwise("who"),
-        y=pl.when(few).then(pl.int_range(pl.len()) % 5 > 0).otherwise("y"),
-        region=pl.when(few).then(pl.lit("Smith family")).otherwise("region"),
+@pytest.mark.parametrize(("members", "shown"), [(9, False), (12, True)])
+def test_a_slice_needs_ten_ids(members, shown):
+    family = pl.int_range(pl.len()) < 25 * members
+    table = book(5000).with_columns(
+        who=pl.int_range(pl.len()) // pl.when(family).then(25).otherwise(1),
+        y=pl.col("y") & ~family,
+        pd=pl.when(family).then(0.2).otherwise("pd"),
+        region=pl.when(family).then(pl.lit("Smith family")).otherwise("region"),
     )
-    assert "Smith" in judge(table, id="none").to_json()
-    assert not judge(table, id="who").slices
+    assert bool(judge(table, id="who", inputs="region").slices) == shown
 
 
-@pytest.mark.parametrize("rows", [200, 1500])
-def test_no_edge_is_one_cases_own_value(rows):
-    table = book(rows, shift=lambda _: 3 * (pl.col("amount") > 7000)).with_columns(pl.col("amount").round(2))
-    result = judge(table, inputs="amount")
-    edges = [float(text) for found in result.slices for text in re.findall(r"[\d.]+", found.condition)]
-    assert edges
-    assert all(edge == float(f"{edge:.2g}") for edge in edges)
+@pytest.mark.parametrize("rows_per_id", [1, 12])
+def test_among_few_cases_no_edge_is_ones_own_value(rows_per_id):
+    incomes = 101.0 + 5 * np.arange(100)
+    conditions = coded("income", incomes.repeat(rows_per_id), None, 0, rows_per_id).conditions
+    edges = {float(each.text.split()[-1]) for each in conditions}
+    assert len(edges) == 4
+    assert not edges & set(incomes)
 
 
 def test_two_models_slices_never_differ_by_a_few_cases():
@@ -359,6 +358,16 @@ def test_degenerate_tables_give_no_slice(change):
     assert result.summary(detail=True)
 
 
+def test_names_and_labels_are_shown_and_never_obeyed():
+    hostile = "<b>\x1b[31m[red]east"
+    table = PLANTED.with_columns(pl.col("region").replace("east", hostile)).rename({"z": "z\x1b[2J"})
+    result = judge(table, inputs=["z\x1b[2J", "region"])
+    assert_where_gives_the_rows(table, result)
+    assert "[red]east" in result.summary(detail=True)
+    assert "\x1b" not in result.summary(detail=True) + result.summary()
+    assert "<b>\\x1b" not in result.to_html()
+
+
 def test_slices_are_saved_and_tabled(tmp_path):
     result = judge(PLANTED, payoff=LENDING)
     result.to_json(path := tmp_path / "result.json")
@@ -391,7 +400,7 @@ def test_on_real_card_holders_the_known_slices_are_found():
     assert found.items() >= {
         (("pd_logit", "education is 'other'"), -1),
         (("pd_logit", "credit_limit is 60,000 or more and pay_status_sep is 2 or more"), 1),
-        (("pd_logit", "balance is under 83,000 and paid_aug is 6,000 or more"), -1),
-        (("pd_logit", "balance is under 2,000 and age is 46 or more"), 1),
+        (("pd_logit", "balance is under 83,000 and paid_aug is 6000 or more"), -1),
+        (("pd_logit", "balance is under 2000 and age is 46 or more"), 1),
     }
     assert [description for model, description in found if model == "pd_gbm"] == ["education is 'other'"]

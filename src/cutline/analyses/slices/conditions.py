@@ -183,4 +183,5 @@ def _phrase(conditions: Conditions) -> str:
 
 
 def _number(value: float) -> str:
-    return f"{value + 0.0:,}".removesuffix(".0")
+    """Four digits get no comma, since they may be a year."""
+    return format(value + 0.0, "," if abs(value) >= 1e4 else "").removesuffix(".0")

@@ -29,12 +29,7 @@ def measured(
 ) -> Iterator[Slice]:
     """On all the rows of the table, even if the `cases` that were searched are a sample."""
     stakes, searched = _stakes(model), [rows_of(each.conditions) for each in found]
-    whole, every, picked = cases, rows, searched
-    if cases.census:
-        risks = np.unique(cases.risks[model.name])
-        edges = risks[:: 1 + risks.size // _CENSUS_EDGES]
-        whole, parts = cases.census(model.name, [write(each.conditions) for each in found], edges)
-        every, picked = RankedRows.of(whole, model.name), [parts == at for at in range(len(found))]
+    whole, every, picked = _census(found, cases, model.name) if cases.census else (cases, rows, searched)
     left, sampled_left = np.ones(whole.size, np.bool_), np.ones(cases.size, np.bool_)
     for at, each in enumerate(found):
         own, inside, sampled = every.take(left), picked[at][left], searched[at] & sampled_left
@@ -65,6 +60,15 @@ def measured(
             expected_rate=expected_rate,
             decisions_changed=_decisions_changed(cases, rows.strata, model.name, sampled, shift, rule),
         )
+
+
+def _census(found: Sequence[Found], sample: Cases, model: str) -> tuple[Cases, RankedRows, list[Bools]]:
+    """All of an engine's rows, merged into few lines; those lines ranked; and the lines of each slice."""
+    assert sample.census is not None
+    risks = np.unique(sample.risks[model])
+    edges = risks[:: 1 + risks.size // _CENSUS_EDGES]
+    whole, parts = sample.census(model, [write(each.conditions) for each in found], edges)
+    return whole, RankedRows.of(whole, model), [parts == at for at in range(len(found))]
 
 
 def _stakes(model: Model) -> Terms:

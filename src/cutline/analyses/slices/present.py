@@ -66,7 +66,7 @@ def _conclusion(view: View, result: Evaluation, search: SliceSearch) -> str:
 def _nothing_found(view: View, result: Evaluation, search: SliceSearch) -> str:
     model, rows = view.labels[view.lead], view.words.rows
     if not search.candidates:
-        return f"There is not enough evidence to search for weak slices: none would hold enough {view.words.events}."
+        return f"There is not enough evidence to search for weak slices: no condition picks enough {rows} to test."
     none = f"No weak slice of {model} was found among {formatting.plural(search.candidates, 'candidate')}"
     if (least := search.detectable_rows.get(view.lead)) is None:
         return f"{none}, but there is not enough evidence: even twice the odds in half of the {rows} could be missed."
@@ -78,24 +78,26 @@ def _nothing_found(view: View, result: Evaluation, search: SliceSearch) -> str:
 
 
 def _grids(view: View, result: Evaluation) -> list[Grid]:
-    """The figures, and under them each slice's text, which is too long for a column and must not be cut."""
+    """The figures, and apart from them each slice's text, which is too long for a column and must not be cut."""
     rows = [row | {"slice": str(number)} for number, row in enumerate(view.rows(slices), 1)]
     uneven = result.settings.weight or result.settings.prevalence
-    keys = ["slice", *(["model"] if len(view.models) > 1 else []), "rows", "events", "expected", "excess"]
+    naming = ["slice", "model"] if len(view.models) > 1 else ["slice"]
+    keys = [*naming, "rows", "events", "expected", "excess"]
     keys += [*(["event_rate", "expected_rate"] if uneven else []), "money", "decisions_changed"]
     note = (
         f"Expected counts are those of all the {view.words.rows} with the same scores. The excess is shrunk for the "
         "luck of the search. A row that fits two of a model's slices counts in only one."
     )
-    figures = view.grid(slices.typed(slice=TEXT), keys, rows=rows, note=note)
+    typed = slices.typed(slice=TEXT)
+    figures = view.grid(typed, keys, rows=rows, note=note)
     if not figures:
         return []
 
-    def texts(key: str, heading: str, title: str = "") -> Grid:
-        lines = [Line([Cell(row["slice"]), Cell(row[key])]) for row in rows]
-        return Grid(title, ["slice", heading], [True, True], lines, folded=bool(title))
+    def texts(key: str, title: str = "") -> Grid:
+        lines = [Line([*(view.cell(name, row[name], typed) for name in naming), Cell(row[key])]) for row in rows]
+        return Grid(title, [*naming, key], [True] * (len(naming) + 1), lines, folded=bool(title))
 
-    return [texts("description", "description"), *figures, texts("condition", "condition", "Their rows, for where")]
+    return [texts("description"), *figures, texts("condition", "Their rows, for where")]
 
 
 def _note(view: View, result: Evaluation, search: SliceSearch) -> str:
