@@ -80,6 +80,8 @@ def test_a_table_still_comes_first():
     [
         ((Y,), "after the outcomes"),
         ((P, Y), "Swap them"),
+        ((Y, LogisticRegression()), "is a model. Pass its output"),
+        ((Y, [object() for _ in Y]), "non-numeric"),
         ((Y, P[1:]), "400 rows"),
         ((Y, [P, OTHER]), "pass a dict"),
         ((Y, np.column_stack([P, OTHER])), "do not add up to 1.*pass a dict"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,8 @@ def with_arrays_read(data: Any, given: Mapping[str, Any]) -> tuple[Any, dict[str
     event = str(given["event"]) if "event" in given else None
 
     def scores(values: Any, name: str) -> Any:
+        if callable(getattr(type(values), "predict", None)):
+            raise InputError(f"{quoted(name)} is a model. Pass its output, such as model.predict_proba(X).")
         values = _event_column(values, name, outcome, event)
         if outcome is None or "levels" in given:
             return values
@@ -154,7 +157,7 @@ def _classes(outcome: Column) -> list[Any]:
         return []
     coded = distinct(outcome)
     held = [value for value, rows in zip(coded.values, coded.counts(), strict=True) if rows and label(value)]
-    return sorted(held, key=lambda value: (isinstance(value, str), value))
+    return sorted(held, key=lambda value: (0, value) if isinstance(value, Real) else (1, str(value)))
 
 
 def _labels_as_flags(values: Any, name: str, outcome: Any, event: str | None, *, any_kind: bool) -> Any:
