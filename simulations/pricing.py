@@ -97,6 +97,7 @@ SCORES = {
     "the true risk": pl.col("pd"),
     "too high by half": (1.5 * pl.col("pd")).clip(0, 1),
     "the true risk in percent": 100 * pl.col("pd"),
+    "the risk of one year": 1 - (1 - pl.col("pd")) ** (12 / pl.col("term")),
     "points": (500 - 30 * (pl.col("pd") / (1 - pl.col("pd"))).log()).round(),
 }
 

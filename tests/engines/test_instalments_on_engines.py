@@ -10,8 +10,10 @@ from helpers.samples import judge
 
 def test_the_table_and_the_new_rates_are_those_of_memory(lazy):
     table = book(400).with_columns(apr=pl.when(pl.int_range(400) < 5).then(0.0).otherwise("apr"))
+    table = table.with_columns(y=(pl.col("y") == 1) | ((pl.col("term") == 60) & (pl.int_range(400) % 3 == 0)))
     memory, engine = (judge(each, payoff=payoff(), grade="grade") for each in (table, lazy(table)))
     assert not differences(memory, engine, only="pricing/|risk_curve|baselines/.*/profit", tolerance=1e-6)
+    assert memory["pd"].risk_curve.term_slope > 0
     new = table.select("pd", "amount", "apr", "term")[:50]
     new = pl.concat([new, new[:2].with_columns(amount=pl.Series([0, None], dtype=pl.Float64), term=pl.Series([12, 0]))])
     rule = memory.option("pd by expected value").rule

@@ -347,8 +347,11 @@ class Cases:
         grades = len(self.grade.labels) if self.grade else edges.size + 1
         return self.sums(np.where(flagged, self._grade_codes(model, edges), grades), grades + 1).weight[:-1]
 
-    def loan_pools(self, model: str, edges: Floats, loan: Loan) -> LoanPools:
-        return LoanPools.of(loan, self.loan, self._grade_codes(model, edges), self.event, self.row_values)
+    def loan_pools(self, model: str, edges: Floats | None, loan: Loan) -> LoanPools:
+        bands = (
+            self._grade_codes(model, np.empty(0)) if edges is None else edges.searchsorted(self.risks[model], "right")
+        )
+        return LoanPools.of(loan, self.loan, bands, self.event, self.row_values)
 
     def moves(self, edges: Floats, ranks: Ints, size: int) -> Ints:
         assert self.panel is not None

@@ -58,10 +58,11 @@ def pool_keys(loan: Loan, values: Mapping[str, Any], formulas: Instalments) -> l
 
 
 def summed(loan: Loan, values: Mapping[str, Any], count: Any, weight: Any) -> dict[str, Any]:
-    """What each row adds to its pool: its amount and cost, their products, and its amount times each other value."""
+    """What each row adds to its pool: its weight, term, amount and cost, and what makes variances and means."""
     every = {**loan.fixed, **values}
     amount, cost = weight * every["amount"], weight * every["cost"]
     lent, paid = count * amount, count * cost
     products = {"amount_squared": lent * amount, "amount_cost": lent * cost, "cost_squared": paid * cost}
     shares = {name: lent * own for name, own in values.items() if name in RANGES}
-    return {"amount": lent, "cost": paid, **products, **shares}
+    loans = count * weight
+    return {"loans": loans, "months": loans * every["term"], "amount": lent, "cost": paid, **products, **shares}

@@ -162,8 +162,8 @@ class Source(Group, Protocol):
     def flagged_by_grade(self, model: str, edges: Floats, rule: Rule) -> Floats:
         """The weight of the rows with an outcome that a rule of this model flags, in each grade of `grade_cells`."""
 
-    def loan_pools(self, model: str, edges: Floats, loan: Loan) -> LoanPools:
-        """The loans of an instalment payoff, with each grade of `grade_cells` as a band."""
+    def loan_pools(self, model: str, edges: Floats | None, loan: Loan) -> LoanPools:
+        """The loans of an instalment payoff, in bands between edges on the risk or, given None, by the grade column."""
 
     def moves(self, edges: Floats, ranks: Ints, size: int) -> Ints:
         """How many ids there are in each period, by their highest rank in it and in the next, where `size` is none.

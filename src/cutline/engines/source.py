@@ -250,8 +250,9 @@ class Streamed:
         change = RuleChange(flags_nobody, rule)
         return np.array([grade[change].out.weight for grade in self._moved([change], self._grading(model, edges))])
 
-    def loan_pools(self, model: str, edges: Floats, loan: Loan) -> LoanPools:
-        return pooled_loans(self.scan, loan, self._grading(model, edges))
+    def loan_pools(self, model: str, edges: Floats | None, loan: Loan) -> LoanPools:
+        bands = self._grade_column if edges is None else grading.by_edges(self.scan, model, edges)
+        return pooled_loans(self.scan, loan, bands)
 
     def moves(self, edges: Floats, ranks: Ints, size: int) -> Ints:
         assert self._date_column is not None

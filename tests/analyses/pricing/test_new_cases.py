@@ -79,6 +79,20 @@ def test_prices_follow_the_true_risk_whatever_the_score_says(score, how):
     assert (abs(errors.mean()) < 0.015, abs(errors).max() < 0.06) == (True, True)
 
 
+@pytest.mark.parametrize("how", [{}, {"grade": "grade"}, {"prevalence": 0.3}], ids=str)
+def test_a_score_for_one_year_still_prices_a_longer_loan_at_its_lifetime_risk(how):
+    def over_the_term(table):
+        return table.with_columns(yearly=pl.col("pd") / 4, pd=1 - (1 - pl.col("pd") / 4) ** (pl.col("term") / 12))
+
+    table, new = over_the_term(book(80_000)), over_the_term(NEW.filter(pl.col("pd").is_between(0.04, 0.4)))
+    table = table.with_columns(y=pl.Series(np.random.default_rng(1).random(80_000)) < pl.col("pd"))
+    if "prevalence" in how:
+        how, table = {"prevalence": table["y"].mean()}, table.filter(pl.col("y") | (pl.int_range(80_000) % 3 == 0))
+    errors = rates(judge(table, "yearly", payoff=payoff(), **how).rule, new).to_numpy() / fair_rates(new) - 1
+    assert set(new["term"]) == {12, 36, 60}
+    assert abs(errors).max() < 0.06
+
+
 def test_a_saved_rule_prices_a_file_that_has_no_rate_yet(tmp_path):
     evaluated().to_json(tmp_path / "rule.json")
     rule = cl.load(tmp_path / "rule.json").option("pd best cutoff").rule

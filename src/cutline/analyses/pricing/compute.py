@@ -35,7 +35,7 @@ def _for_model(model: Model) -> Fields:
     payoff = model.settings.payoff
     if not (payoff and payoff.loan and _lends(model.settings)) or model.hindsight:
         return {}
-    return {"risk_curve": fit_risk_curve(model.tally)}
+    return {"risk_curve": fit_risk_curve(model, payoff.loan)}
 
 
 def _for_table(run: Run) -> Fields:
@@ -82,8 +82,8 @@ def _methods(result: Evaluation) -> dict[str, str]:
     ]
     if any(model.risk_curve for model in result.models.values()):
         said.append(
-            "A new case's rate rests on a logistic recalibration of its score, with up to six bends where the rows "
-            "bear them out."
+            "A new case's rate rests on a logistic recalibration of its score, with up to six bends and an effect of "
+            "the term where the rows bear them out."
         )
     return {"pricing": " ".join(said)}
 

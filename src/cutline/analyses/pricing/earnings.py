@@ -58,7 +58,7 @@ class Earnings:
     @classmethod
     def _of_instalments(cls, bands: Bands, loan: Loan, lent: Floats, charged: Earned) -> "Earnings":
         model = bands.cells.model
-        pools = model.source.loan_pools(model.name, bands.cells.cuts, loan)
+        pools = model.source.loan_pools(model.name, None if model.settings.grade else bands.cells.cuts, loan)
         band, size = bands.places[pools.band], len(bands.members)
         weight = np.take(model.tally.valuation.class_weights, pools.event.astype(np.intp))
         amount, cost = weight * pools.sums["amount"], weight * pools.sums["cost"]

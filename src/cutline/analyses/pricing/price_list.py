@@ -46,7 +46,7 @@ class PriceList(Extra):
 
         def rate(risk: Any, cost: Any, amount: Any = 1.0, **terms: Any) -> Any:
             position = columns.kept(position_of(risk, self.direction.offset, probability=curve.probability))
-            odds = columns.kept(math.e ** curve.log_odds(position))
+            odds = columns.kept(math.e ** curve.log_odds(position, terms["term"]))
             found = formulas.break_even(odds, cost / amount, **terms).round(6)
             return formulas.where((amount > 0) & (cost >= 0), found, None)
 
