@@ -110,6 +110,13 @@ def test_an_alarm_names_the_input_that_matters_and_not_the_one_that_drifts_most(
     assert finding.message.startswith("age ")
 
 
+def test_an_alarm_on_the_risk_levels_names_an_input_that_moved_the_scores(baseline):
+    sound = book(1)
+    result = cl.monitor(scored(sound.with_columns(pl.col("debt") + 0.33)).with_columns(sound["bad"]), baseline=baseline)
+    assert {check.check for check in result.checks if check.alarm} == {"calibration"}
+    assert "debt accounts for" in result.verdict
+
+
 def test_drift_that_leaves_the_scores_alone_is_no_alarm(baseline):
     result = monitor(book(1, age=10), baseline)
     assert not result.alarm

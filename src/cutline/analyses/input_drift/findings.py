@@ -69,7 +69,7 @@ def input_shifted(result: Monitoring) -> Messages:
     if not (shifted and result.inputs):
         return
     model, shift = result.lead, result.inputs.shifts[result.lead]
-    named = shift.likely if wording.scores_alarm(result, model) else ()
+    named = shift.likely if wording.explains_alarm(result, model) else ()
 
     def listed(names: list[str]) -> str:
         each = [f"{name} (stability index {formatting.decimal(shifted[name].psi)})" for name in names]

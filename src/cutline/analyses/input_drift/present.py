@@ -86,7 +86,7 @@ def _ranking(view: View, drift: InputDrift, model: str, rows: list[Row], *, brie
 
 def _lead(result: Monitoring, drift: InputDrift, model: str, changed: list[str]) -> str:
     shift = drift.shifts[model]
-    if shift.likely or shift.unfollowed or shift.mean_moved or wording.scores_alarm(result, model):
+    if shift.likely or shift.unfollowed or shift.mean_moved or wording.explains_alarm(result, model):
         cause = f"{wording.the_cause(result, model)} "
     else:
         cause = ""

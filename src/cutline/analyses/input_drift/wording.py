@@ -103,11 +103,14 @@ def _the_rest(shift: ScoreShift, r_squared: float, absent: tuple[str, ...]) -> s
     return "For the rest, look to another input, values beyond the baseline's range, or a new version of the model."
 
 
-def scores_alarm(result: Monitoring, model: str) -> bool:
-    """Whether there is an alarm on the model's scores that the inputs of all the new rows can speak to."""
+def explains_alarm(result: Monitoring, model: str) -> bool:
+    """Whether the model has an alarm on its scores, or any other while inputs are shown to have moved them."""
+    assert result.inputs is not None
     alarms = {check.check for check in result.checks if check.alarm and check.model == model}
-    has_likely = bool(result.inputs and model in result.inputs.shifts and result.inputs.shifts[model].likely)
-    return bool(alarms.intersection(_OF_SCORES) or (alarms.intersection(_OF_PERIODS) and has_likely))
+    shift = result.inputs.shifts[model]
+    if alarms.intersection(_OF_SCORES):
+        return True
+    return bool(shift.likely and (alarms.intersection(_OF_PERIODS) or (alarms and shift.mean_moved)))
 
 
 def with_causes(result: Monitoring) -> Monitoring:
@@ -117,7 +120,7 @@ def with_causes(result: Monitoring) -> Monitoring:
         return result
     for model in dict.fromkeys(step.model for step in result.next_steps):
         steps = _with_start(steps, model, drift)
-    cause = f" {printable(the_cause(result, result.lead))}" if scores_alarm(result, result.lead) else ""
+    cause = f" {printable(the_cause(result, result.lead))}" if explains_alarm(result, result.lead) else ""
     return replace(result, verdict=result.verdict + cause, next_steps=tuple(steps))
 
 
