@@ -92,7 +92,7 @@ def evaluate(
         DuckDB or Spark.
     score : column, list of names, mapping of name to array, or data frame
         Each model's output. Higher means that the event is more likely. The first is the champion, and the others
-        challenge it. An array may also be both columns of `predict_proba`, or the labels of `predict`.
+        challenge it. An array may also be the labels of `predict`.
     outcome : column
         What happened, as one of two labels. Needed unless `data` holds the outcomes alone, or `maturity` or
         `event_count` is given.

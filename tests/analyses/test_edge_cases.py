@@ -104,11 +104,8 @@ def test_figures(case):
 
 @cases(lambda case: "refuse" in case["expect"])
 def test_refusals_reach_both_fronts(case):
-    if case["id"] == "predict-proba-two-columns":  # of which `evaluate` takes the event's
-        assert evaluated(case)["score"].ranking.roc_auc.value == 0.75
-    else:
-        with pytest.raises(cl.InputError):
-            evaluated(case)
+    with pytest.raises(cl.InputError):
+        evaluated(case)
     weight = column(case, "weight") if "weight" in case else None
     with pytest.raises(cl.InputError):
         metrics.roc_auc(column(case, "outcome"), column(case, "score"), case.get("event"), weight)

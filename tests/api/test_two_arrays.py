@@ -34,21 +34,10 @@ def test_two_arrays_give_what_the_keywords_give(kind):
 
 
 @pytest.mark.parametrize("kind", [np.array, np.ndarray.tolist, pd.DataFrame, pl.DataFrame, np.float32])
-@pytest.mark.parametrize(("other", "event"), CODINGS)
-def test_of_two_columns_the_events_is_taken(kind, other, event):
-    labels = np.where(Y, event, other)
-    both = LogisticRegression().fit(X, labels).predict_proba(X)
-    assert auc(cl.evaluate(labels, kind(both), event=event)) == pytest.approx(roc_auc_score(Y, P), abs=1e-4)
-
-
-def test_columns_that_bear_the_labels_go_by_name_and_others_are_not_guessed():
-    labels = np.where(Y, "bad", "good")
-    named = pd.DataFrame(BOTH, columns=["good", "bad"])
-    assert auc(cl.evaluate(labels, named, event="bad")) == pytest.approx(roc_auc_score(Y, P))
-    with pytest.raises(cl.InputError, match="nothing says which is the event's"):
-        cl.evaluate(Y, named)
-    with pytest.raises(cl.InputError, match="never guessed"):
-        cl.evaluate(labels, BOTH)
+def test_both_columns_of_predict_proba_are_not_two_models_and_neither_is_guessed(kind):
+    for score in (kind(BOTH), {"noise": OTHER, "logit": kind(BOTH)}):
+        with pytest.raises(cl.InputError, match=r"shape \(400, 2\).*event's column, such as \[:, 1\]"):
+            cl.evaluate(Y, score)
 
 
 @pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame, pa.table])
@@ -56,10 +45,6 @@ def test_several_models(kind):
     result = cl.evaluate(Y, kind({"noise": OTHER, "logit": P}))
     assert (list(result.models), result.recommended) == (["noise", "logit"], "logit")
     assert auc(result, "noise") == pytest.approx(roc_auc_score(Y, OTHER))
-
-
-def test_each_model_of_a_dict_may_have_two_columns():
-    assert auc(cl.evaluate(Y, {"noise": OTHER, "logit": BOTH}), "logit") == pytest.approx(roc_auc_score(Y, P))
 
 
 @pytest.mark.parametrize("kind", [np.array, np.ndarray.tolist, pd.Series, pd.Categorical, pl.Series])
@@ -84,12 +69,15 @@ def test_a_table_still_comes_first():
         ((Y, [object() for _ in Y]), "non-numeric"),
         ((Y, P[1:]), "400 rows"),
         ((Y, [P, OTHER]), "pass a dict"),
-        ((Y, np.column_stack([P, OTHER])), "do not add up to 1.*pass a dict"),
+        ((Y, np.column_stack([P, OTHER])), "must be one column.*pass a dict"),
         ((Y, np.column_stack([P / 2, P / 2, 1 - P])), "3 classes"),
         ((pd.DataFrame({"y": Y, "p": P}), P), "Name the outcome"),
         (("book.csv", "p"), "Name the outcome"),
         ((pd.Series(Y), pd.Series(Y[::-1], index=range(399, -1, -1))), "different pandas indexes"),
-        ((pd.Series(Y), pd.DataFrame(BOTH, index=range(399, -1, -1))), "different pandas indexes"),
+        (
+            (pd.Series(Y), pd.DataFrame({"logit": P, "noise": OTHER}, index=range(399, -1, -1))),
+            "different pandas indexes",
+        ),
         (([0, 1, 1, 0], [0, 1, None, 0]), "missing value"),
         (([], []), "no rows"),
     ],

@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from cutline.core.errors import InputError
-from cutline.core.parsing import label_key, quoted
+from cutline.core.parsing import quoted
 from cutline.data import faults, frames
 from cutline.data.column import Coded, Column
 from cutline.data.distinct import distinct, label
-from cutline.data.outcomes import choose_event, read_outcomes
+from cutline.data.outcomes import read_outcomes
 
 _SAMPLE = 1_000
 _ROUNDING = 0.011
@@ -41,7 +40,7 @@ def with_arrays_read(data: Any, given: Mapping[str, Any]) -> tuple[Any, dict[str
     def scores(values: Any, name: str) -> Any:
         if callable(getattr(type(values), "predict", None)):
             raise InputError(f"{quoted(name)} is a model. Pass its output, such as model.predict_proba(X).")
-        values = _event_column(values, name, outcome, event)
+        _check_one_column(values, name)
         if outcome is None or "levels" in given:
             return values
         return _labels_as_flags(values, name, outcome, event, any_kind=not named)
@@ -98,25 +97,25 @@ def _are_class_probabilities(columns: list[Any]) -> bool:
     return bool(shares.size and shares.min() >= 0 and np.abs(shares.sum(axis=0) - 1).max() <= _ROUNDING)
 
 
-def _event_column(values: Any, name: str, outcome: Any, event: str | None) -> Any:
-    """Of the two columns of `predict_proba`, that of the event. Anything else that is one column stays as it is."""
+def _check_one_column(values: Any, name: str) -> None:
+    """Which column of `predict_proba` is the event's is known only to the model, so it is never guessed."""
     if _is_frame(values):
-        names, columns = frames.all_columns(values)
+        columns = frames.all_columns(values)[1]
     elif (table := _as_table(values)) is not None:
-        names, columns = [], list(table.T)
+        columns = list(table.T)
     else:
-        return values
+        return
+    shape = f"{quoted(name)} has shape {(len(columns[0]), len(columns))}"
     if not _are_class_probabilities(columns):
-        raise InputError(
-            f"{quoted(name)} has {len(columns):,} columns that do not add up to 1, so it is not the output of "
-            f"predict_proba. {_SEVERAL_MODELS}"
-        )
+        raise InputError(f"{shape}, and must be one column. {_SEVERAL_MODELS}")
     if len(columns) > 2:
         raise InputError(
-            f"{quoted(name)} holds the probabilities of {len(columns)} classes, and cutline judges two. Judge one "
+            f"{shape}: the probabilities of {len(columns)} classes, and cutline judges two. Judge one "
             "against the rest, as in evaluate(y_true == model.classes_[0], probabilities[:, 0])."
         )
-    return columns[_place_of_event(names, name, outcome, event)]
+    raise InputError(
+        f"{shape}: the probabilities of both classes. Pass the event's column, such as [:, 1] of predict_proba."
+    )
 
 
 def _as_table(values: Any) -> Any:
@@ -128,36 +127,6 @@ def _as_table(values: Any) -> Any:
             raise InputError(f"A list of arrays gives the models no names. {_SEVERAL_MODELS}")
         values = np.asarray(values)
     return values if isinstance(values, np.ndarray) and values.ndim == 2 and values.shape[1] > 1 else None
-
-
-def _place_of_event(names: list[str], name: str, outcome: Any, event: str | None) -> int:
-    """The column that bears the event's label or, if they are only numbered, that of scikit-learn's sorted classes."""
-    classes = [] if outcome is None else _classes(frames.column_of(outcome, "outcome"))
-    labels = [label(each) or "" for each in classes]
-    if len(labels) > 2:
-        return 1  # the outcome is refused when it is read
-    wanted = label_key(choose_event("The outcome", labels, event, faults.SETTINGS))
-    keys, headings = list(map(label_key, labels)), [label_key(label(each) or "") for each in names]
-    if wanted in headings and set(keys) <= set(headings):
-        return headings.index(wanted)
-    if names in ([], ["0", "1"], ["column_0", "column_1"]):
-        if len(keys) == 2:
-            return keys.index(wanted)
-        if event is None:
-            return 1
-    raise InputError(
-        f"{quoted(name)} holds the probabilities of two classes, and nothing says which is the event's. "
-        "Pass that column alone."
-    )
-
-
-def _classes(outcome: Column) -> list[Any]:
-    """The values that occur, in the order of a classifier's `classes_`."""
-    if not len(outcome.cells):
-        return []
-    coded = distinct(outcome)
-    held = [value for value, rows in zip(coded.values, coded.counts(), strict=True) if rows and label(value)]
-    return sorted(held, key=lambda value: (0, value) if isinstance(value, Real) else (1, str(value)))
 
 
 def _labels_as_flags(values: Any, name: str, outcome: Any, event: str | None, *, any_kind: bool) -> Any:
@@ -196,7 +165,11 @@ def _first_labels(column: Column) -> set[str]:
 
 
 def _labels(column: Column) -> set[str]:
-    return {label(each) or "" for each in _classes(column)}
+    """Those that occur."""
+    if not len(column.cells):
+        return set()
+    coded = distinct(column)
+    return {name for value, rows in zip(coded.values, coded.counts(), strict=True) if rows and (name := label(value))}
 
 
 def _holds_scores(column: Column) -> bool:
