@@ -5,8 +5,10 @@ import shutil
 import subprocess
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
+import cutline as cl
 from cutline import report
 from cutline.render import html
 
@@ -42,6 +44,15 @@ def test_every_page_fits_a_phone_and_a_sheet_of_paper(case, show, html_of):
     page.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     assert page.evaluate(FIGURELESS) == []
+    assert page.evaluate(CLASHES) == []
+
+
+def test_the_long_cutoffs_of_a_rare_event_keep_apart_in_a_chart(show):
+    rng = np.random.default_rng(1)
+    risk = 1 / (1 + np.exp(8.3 - 2.1 * rng.normal(size=200_000)))
+    document = report.describe(cl.evaluate(outcome=rng.random(risk.size) < risk, score=risk))
+    page = show(html.render(replace(document, sections=()), ["score"]), viewport=PHONE)
+    assert "trades" in page.inner_text("#decision figcaption")
     assert page.evaluate(CLASHES) == []
 
 

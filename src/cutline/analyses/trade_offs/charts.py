@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from cutline.render.canvas import Canvas
     from cutline.result import Evaluation
 
-_ROOM = 0.07
-"""Of the horizontal axis, between two cutoffs that are both named."""
+_LETTER = 0.021
+"""Of the horizontal axis. A cutoff is named if its name keeps clear of the last one."""
 
 
 def trade_offs(canvas: Canvas, result: Evaluation) -> str:
@@ -29,12 +29,13 @@ def trade_offs(canvas: Canvas, result: Evaluation) -> str:
         counts = result.models[name].stops.counts
         canvas.model(name, across(counts), up(counts))
     canvas.y(view.heading(up.name), span=(0, None))
-    named = np.inf
+    named, letters = np.inf, 0
     for line in lines:
         point = float(line.policy.metrics[across.name]), float(line.policy.metrics[up.name])
         if np.isfinite(point).all():
             canvas.dots(*point, view.pens[view.lead], 6)
-            if abs(point[0] - named) >= _ROOM:
-                canvas.note(the_score(view.settings, view.lead, line.policy.cutoff), point, (0, 6), colour=INK)
-                named = point[0]
+            cutoff = the_score(view.settings, view.lead, line.policy.cutoff)
+            if abs(point[0] - named) >= _LETTER * (1 + (letters + len(cutoff)) / 2):
+                canvas.note(cutoff, point, (0, 6), colour=INK)
+                named, letters = point[0], len(cutoff)
     return f"What each cutoff of {view.labels[view.lead]} trades"
