@@ -108,7 +108,7 @@ def test_false_alarms_are_rare(case, figure, runs):
 
 def test_the_input_that_moved_the_score_comes_first_and_noise_is_not_named():
     assert 1 - means(Inputs(2000, 2000, "moved"), runs=20)["Ranked first"] <= most_misses(20)
-    assert means(Inputs(2000, 400, design="ids"), runs=20)["Any input named"] <= most_misses(20)
+    assert means(Inputs(6000, 400, design="ids"), runs=20)["Any input named"] <= most_misses(20)
 
 
 def test_a_small_weak_slice_is_found_at_its_size():

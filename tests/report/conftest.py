@@ -85,6 +85,10 @@ CASES = {
     "tables": lambda: cl.matrix("tp=5,fn=5,fp=10,tn=80", "tp=1,fn=9,fp=2,tn=88", payoff="fn=-50,tn=5"),
     "bare table": lambda: cl.matrix("tp=0,fn=5,fp=0,tn=80"),
     "alarm": lambda: cl.monitor(loans(seed=1, level=-0.8), baseline=made("limits")),
+    "drifted inputs": lambda: cl.monitor(
+        loans(seed=1).with_columns(pl.col("amount") * 100).drop("bad"),
+        baseline=cl.evaluate(loans(), outcome="bad", score="old", inputs=["amount", "new"]),
+    ),
     "no outcomes": lambda: cl.monitor(loans(seed=1).drop("bad"), baseline=made("limits")),
 }
 

@@ -33,7 +33,7 @@ def drawn(result):
 def test_every_chart_draws_and_leaves_the_style_alone(result_of):
     before = dict(mpl.rcParams)
     found = drawn(result_of("limits")) | drawn(result_of("odd names")) | drawn(result_of("no outcomes"))
-    found |= drawn(result_of("maturity"))
+    found |= drawn(result_of("maturity")) | drawn(result_of("drifted inputs"))
     assert set(found) == set(charts_of()) == set(dir(result_of("limits").plot))
     for ax in found.values():
         ax.figure.savefig(io.BytesIO(), format="png", dpi=30)

@@ -67,7 +67,7 @@ def the_cause(result: Monitoring, model: str) -> str:
     assert result.inputs is not None
     shift = result.inputs.shifts[model]
     if shift.r_squared is None:
-        return f"The baseline has too few rows, or too even a score, to tell which inputs move {model}."
+        return f"The baseline has too few separate cases, or too even a score, to tell which inputs move {model}."
     return f"{_the_likely(shift, model)} {_the_rest(shift, shift.r_squared, result.inputs.absent)}".strip()
 
 
