@@ -82,18 +82,19 @@ def test_a_real_tree_is_given_no_cause():
 
 
 @pytest.mark.parametrize(
-    ("shift", "slope", "bump"), [(0.5, 1, -1.6), (-0.5, 1, 1.6), (0.9, 1.7, 1.2), (-0.8, 0.5, -0.9)]
+    ("shift", "slope", "bump", "verdict"),
+    [(-0.4, 1, 1.2, "too high"), (0.4, 1, -1.2, "too low"), (0, 0.6, 1.2, "too extreme"), (0, 1.5, -1.2, "too timid")],
 )
-def test_the_range_that_is_cited_points_the_way_of_its_label(shift, slope, bump):
-    """The surest gap of all lies in one range, and may run against the fault of the whole."""
-    table = loans(30_000)
-    true = table["pd"].to_numpy()
-    y = np.random.default_rng(0).random(true.size) < bent(true, -bump * ((true > 0.09) & (true < 0.12)))
-    found = conclusion(y, bent(true, shift, slope))
+def test_the_range_that_is_cited_points_the_way_of_its_label(shift, slope, bump, verdict):
+    """The surest gap of all is at a risk of 60%, and runs against the fault of the whole."""
+    risk = np.linspace(0.1, 0.9, 9).round(1)
+    events = (2000 * bent(risk, shift + bump * (risk == 0.6), slope)).round()
+    rows = {"outcome": np.repeat([1, 0], 9), "score": np.tile(risk, 2), "count": np.append(events, 2000 - events)}
+    found = cl.evaluate(**rows)["score"].risk_levels.conclusion
     predicted, observed = map(float, re.search(r"where (\S+)% was predicted and (\S+)% obs", found.message).groups())
-    above = predicted > 100 * y.mean()
-    too_high = {"too high": True, "too low": False, "too extreme": above, "too timid": not above}[found.verdict]
-    assert (predicted > observed) == too_high
+    above = predicted > 100 * events.mean() / 2000
+    too_high = {"too high": True, "too low": False, "too extreme": above, "too timid": not above}[verdict]
+    assert (found.verdict, predicted > observed) == (verdict, too_high)
 
 
 def cohorts(defaults):

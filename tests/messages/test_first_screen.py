@@ -3,6 +3,7 @@
 import html
 import re
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -60,6 +61,13 @@ def test_what_a_holdout_pushes_out_of_the_verdict_follows_it():
     result = result_of("crowded")
     assert "holdout" in result.verdict
     assert f"The rule approves {result.chosen.policy.approval_rate:.1%}" in prose(result.summary())
+
+
+def test_a_saved_result_keeps_its_grounds_and_an_old_one_gets_none_twice(tmp_path):
+    result_of("crowded").to_json(tmp_path / "result.json")
+    assert cl.load(tmp_path / "result.json").summary(section="why") == result_of("crowded").summary(section="why")
+    old = cl.load(Path(__file__).parents[1] / "saved/format-1/evaluation.json")
+    assert "Why" not in report.describe(old).paragraphs()
 
 
 def test_the_demo_needs_no_decision_on_a_far_error_or_on_another_model():

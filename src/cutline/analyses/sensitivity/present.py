@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.decision.findings import sizes_differ
 from cutline.analyses.options.records import RICHER
 from cutline.analyses.sensitivity import charts
-from cutline.analyses.sensitivity.compute import the_rival, the_switch
+from cutline.analyses.sensitivity.compute import Sensitivity, the_rival, the_switch
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
 from cutline.render.columns import MONEY_GAIN, NUMBER, TEXT
@@ -48,32 +48,30 @@ def _lead(view: View, result: Evaluation) -> str:
         winner = next((scenario.winner for scenario in found.scenarios if scenario.winner), None)
         holds = f"On these counts no table overtakes {view.labels[winner]}" if winner else "The tables tie"
         return f"{assumed} {the_switch(result) or f'{holds} at ratios {between}.'}"
-    name = _followed(view, result)
+    name = _followed(view, found)
     profits = " to ".join(formatting.money(scenario.models[name].profit) for scenario in (first, last))
     whose = f"the profit of {view.labels[name]}" if len(result.models) > 1 else "profit"
     said = f"{assumed} As that goes {between}, {whose} goes from {profits}."
     chosen = result.chosen
     tested = len(first.models) > 1 and chosen and chosen.model and chosen.kind not in RICHER
-    return (
-        f"{said} At none of those ratios is another model shown to earn more."
-        if tested and not found.nearest_rival
-        else said
-    )
+    if tested and not found.nearest_rival:
+        return f"{said} At none of those ratios is another model shown to earn more."
+    return said
 
 
-def _followed(view: View, result: Evaluation) -> str:
+def _followed(view: View, found: Sensitivity) -> str:
     """The recommended model, unless its profit could not be worked out."""
-    names = list(result.sensitivity.scenarios[0].models) if result.sensitivity else []
+    names = list(found.scenarios[0].models)
     return view.lead if view.lead in names else names[0]
 
 
-def _rows(view: View, result: Evaluation) -> list[Row]:
+def _rows(view: View, result: Evaluation, found: Sensitivity) -> list[Row]:
     """One model's line at each ratio or, among confusion matrices, the leader's."""
-    found, name, rows = result.sensitivity, _followed(view, result), []
-    scenarios = {scenario.ratio: scenario for scenario in found.scenarios} if found else {}
+    name, rows = _followed(view, found), []
+    scenarios = {scenario.ratio: scenario for scenario in found.scenarios}
     for row in sensitivity.rows(result):
         if row["model"] == name if result.scored else row["winner"]:
-            factor = row["ratio"] / ((found and found.ratio) or 1)
+            factor = row["ratio"] / (found.ratio or 1)
             if said := the_rival(result, scenarios[row["ratio"]]):
                 row["concern"] = Concern(said, gravity=-abs(math.log(factor)))
             rows.append(row | {"tone": "chosen" if factor == 1 else ""})
@@ -108,7 +106,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
         if sizes_differ(result)
         else ""
     )
-    grids = view.grid(sensitivity, keys, rows=_rows(view, result), intervals=["rival_gain"], title=title)
+    grids = view.grid(sensitivity, keys, rows=_rows(view, result, found), intervals=["rival_gain"], title=title)
     yield Section("Other payoffs", _lead(view, result), view.draw(charts.sensitivity), grids, note)
 
 

@@ -88,6 +88,7 @@ def _with_the_holdout(result: Evaluation, advice: list[Sentence]) -> list[Senten
         Sentence(confirmation, Rank.ACTION),
         Sentence(grounds, Rank.ACTION),
         Sentence(f"On the other rows the advice was this. {failed}", Rank.GROUNDS),
+        *(each._replace(rank=Rank.DETAIL) for each in advice if each.rank > Rank.EFFECT),
     ]
 
 

@@ -22,7 +22,7 @@ from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.metric import PROFIT
 from cutline.core.rule import GroupRule
-from cutline.core.sentences import Rank, Sentence, left_out_of
+from cutline.core.sentences import Rank, Sentence, left_out_of, verdict_of
 from cutline.core.words import the_score, value_caught, words_for
 from cutline.render.names import shortened
 from cutline.render.section import Drawing, Grid, KeyFigure, Opening, Presentation, Remark, Row
@@ -64,7 +64,9 @@ def _grids(view: View, result: Evaluation) -> list[Grid]:
 
 
 def grounds(result: Evaluation, said: list[Sentence]) -> Iterator[Remark]:
-    """What the verdict had no room for."""
+    """What the verdict had no room for. One that an older release saved has its grounds in it."""
+    if verdict_of(said) != result.verdict:
+        return
     for sentence in left_out_of(result.verdict, said):
         yield Remark("Why", sentence.text, essential=sentence.rank < Rank.DETAIL)
 
