@@ -22,7 +22,7 @@ from cutline.render.section import Document, Drawing, Grid, NothingToDraw, Secti
 from cutline.render.svg import Picture, picture
 
 _MOST_LISTED = 60
-MOST_BYTES = 1_000_000
+_MOST_BYTES = 1_000_000
 _ROOM_FOR_NOTES = 20_000
 
 
@@ -66,7 +66,7 @@ def render(document: Document, names: Sequence[str], title: str | None = None, *
         return fill(sections=list(zip(sections, drawn, strict=True)))
 
     whole = page(document.sections)
-    if (excess := len(whole.encode()) - MOST_BYTES) < 0:
+    if (excess := len(whole.encode()) - _MOST_BYTES) < 0:
         return whole
     return page(fitting.lightened(document.sections, excess + _ROOM_FOR_NOTES, partial(_weight, labels=labels)))
 

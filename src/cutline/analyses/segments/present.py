@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.counts.real_counts import cell_columns
 from cutline.analyses.decision.present import policy_row
+from cutline.analyses.decision.window import window_of
 from cutline.analyses.segments import charts, faults
 from cutline.analyses.segments.findings import CLAIMS
 from cutline.analyses.segments.records import Segment
@@ -171,7 +172,8 @@ def _grids(view: View, of: Table, column: str, shown: Sequence[Segment], last: S
         grids += view.grid(of, keys, rows=own, title=title, note=marks.strip(), folded=bool(grids))
     rows = [_marked(row, {}) for row in rows]
     reference = shortened(next(group.group for group in every if group.reference))
-    sure = ("approval_ratio", "observed_over_expected")
+    # Where nearly everyone passes, every ratio of approval rates is 1.
+    sure = [*([] if window_of(view, view.result).zoomed else ["approval_ratio"]), "observed_over_expected"]
     more = [
         "group",
         *sure,

@@ -12,7 +12,7 @@ function draw(tag, attributes, text = "") {
 }
 
 function label(text, x, y, style = "") {
-  const half = 2.5 * text.length;
+  const half = 2 + 2.5 * text.length;
   if (x < half) draw("text", { x: 0, y, class: style }, text);
   else if (x > WIDTH - half) draw("text", { x: WIDTH, y, "text-anchor": "end", class: style }, text);
   else draw("text", { x, y, "text-anchor": "middle", class: style }, text);
