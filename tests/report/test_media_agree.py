@@ -126,7 +126,7 @@ def test_the_nearest_switch_is_one_figure():
     result = cl.matrix("tp=1,fn=9,fp=2,tn=88", "tp=5,fn=5,fp=10,tn=80", "tp=8,fn=2,fp=46,tn=44", payoff="fn=-6,tn=1")
     assert [switch.ratio for switch in result.sensitivity.switches] == pytest.approx([2, 12])
     for medium in (prose(result.summary(detail=True)), page_text(result.to_html())):
-        assert re.findall(r"at a (?:loss-to-gain )?ratio of (\d+)", medium) == ["12", "12"]
+        assert re.findall(r"a loss-to-gain ratio of (\d+)", medium) == ["12"] * 3
 
 
 @pytest.mark.parametrize("payoff", [LENDING, "tp=40,fp=-12"], ids=["gains on passing", "gains on flagging"])

@@ -5,6 +5,7 @@ import io
 import matplotlib as mpl
 import numpy as np
 import pytest
+from helpers.samples import loans
 from matplotlib import pyplot as plt
 from matplotlib.figure import Figure
 
@@ -34,6 +35,8 @@ def test_every_chart_draws_and_leaves_the_style_alone(result_of):
     before = dict(mpl.rcParams)
     found = drawn(result_of("limits")) | drawn(result_of("odd names")) | drawn(result_of("no outcomes"))
     found |= drawn(result_of("maturity")) | drawn(result_of("drifted inputs"))
+    lending = cl.evaluate(loans(), outcome="y", score="pd", payoff="lending(amount,15%,50%)")
+    found |= {"pricing": lending.plot.pricing(axes()), "trade_offs": result_of("no payoff").plot.trade_offs(axes())}
     assert set(found) == set(charts_of()) == set(dir(result_of("limits").plot))
     for ax in found.values():
         ax.figure.savefig(io.BytesIO(), format="png", dpi=30)

@@ -58,6 +58,7 @@ def common_columns(settings: Settings) -> dict[str, Column]:
         "predicted": PERCENT,
         "observed": PERCENT,
         "roc_auc": DECIMAL.headed("AUC"),
+        "gini": DECIMAL.headed("Gini"),
         "exposure": MONEY,
         "honest_profit": MONEY,
     }

@@ -35,7 +35,7 @@ def policy_row(policy: Policy) -> Row:
 def models(result: Evaluation) -> Rows:
     """Each model at its policy. At a chosen cutoff, profit is honest, as is `honest_value` of a metric to maximize."""
     for name, model in result.models.items():
-        row: Row = {"model": name, "roc_auc": model.ranking.roc_auc}
+        row: Row = {"model": name, "roc_auc": model.ranking.roc_auc, "gini": model.ranking.gini}
         if policy := model.policy:
             row |= policy_row(policy) | {"profit": policy.expected_profit}
             row["allowed"] = policy.feasible if result.settings.limits else None

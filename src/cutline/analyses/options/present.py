@@ -38,7 +38,8 @@ def options(result: Evaluation) -> Rows:
     for option in result.options:
         row: Row = {key: getattr(option, key) for key in ("name", "model", "kind", "feasible")}
         row |= {"recommended": option.name == result.decision, "cutoff": option.policy.cutoff}
-        row["roc_auc"] = result.models[option.model].ranking.roc_auc if option.model else None
+        ranking = result.models[option.model].ranking if option.model else None
+        row |= {"roc_auc": ranking and ranking.roc_auc, "gini": ranking and ranking.gini}
         row |= {"inputs": ", ".join(option.rule.columns), "honest_profit": option.honest_profit}
         row |= {"honest_value": option.honest_value} if result.settings.maximize else {}
         row |= {key: getattr(option, key) for key in _GAINS}
