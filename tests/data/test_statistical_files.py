@@ -96,6 +96,20 @@ def test_value_labels_serve_where_words_are_wanted(kind, tmp_path):
         assert found == pytest.approx(roc_auc_score(BOOK["bad"], BOOK["band"]))
 
 
+@pytest.mark.parametrize("where", ["band != 1", "band not in (1, 2)", "band == 1 or pd > 0.9"])
+def test_a_code_is_not_compared_with_the_labels_of_groups(where, tmp_path):
+    path = saved(tmp_path, "sav", variable_value_labels=LABELS)
+    with pytest.raises(cl.InputError, match=r"'band' is read by its value labels.*such as 'Low'"):
+        cl.evaluate(path, **HOW, by="band", where=where)
+    assert cl.evaluate(path, **HOW, by="band", where="band != 'Low'").rows == (BOOK["band"] != 1).sum()
+
+
+def test_a_labelled_score_keeps_its_codes_as_its_own_grade(tmp_path):
+    path = saved(tmp_path, "sav", variable_value_labels=LABELS)
+    found = cl.evaluate(path, outcome="bad", score=["band", "pd"], grade="band")["band"].ranking.roc_auc.value
+    assert found == pytest.approx(roc_auc_score(BOOK["bad"], BOOK["band"]))
+
+
 def test_numbers_with_a_stray_label_are_still_banded(tmp_path):
     path = saved(tmp_path, "sav", BOOK.assign(age=np.arange(200) // 4 + 20), variable_value_labels={"age": {69: "69+"}})
     assert len(cl.evaluate(path, **HOW, by="age").segments["age"]) == 5

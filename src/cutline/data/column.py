@@ -96,6 +96,8 @@ class Request:
     """The names of money, which often has its own number format. Empty if the user has named the decimal mark."""
     coded: frozenset[str] = frozenset()
     """The names that are wanted as their codes, in a file that also has labels for those."""
+    compared: frozenset[str] = frozenset()
+    """The names that a condition compares with a number."""
     ids: tuple[str, ...] = ()
     """The names that hold ids, or may."""
     not_ids: tuple[str, ...] | None = None

@@ -65,8 +65,11 @@ class Roles(dict[str, tuple[str, ...]]):
         settings = self.settings
         request = Request(names, frozenset(names) - labels, settings.sheet, settings.decimal, settings.encoding)
         request = replace(request, amounts=frozenset(() if settings.decimal else self["payoff"]))
+        coded = set(settings.score) - settings.levels.keys()
         if not settings.maturity and looks_numeric(settings.event or "1"):
-            request = replace(request, coded=frozenset(self["outcome"]))
+            coded.update(self["outcome"])
+        compared = frozenset(use.column for use in self.uses if use.kind == "number")
+        request = replace(request, coded=frozenset(coded), compared=compared)
         dates = {
             *self["date"],
             *self["outcome"] * bool(settings.maturity),

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cutline.core.arrays import Floats
 from cutline.core.errors import InputError
-from cutline.core.parsing import printable
+from cutline.core.parsing import printable, quoted
 from cutline.data.addition import Addition
 from cutline.data.column import Cells, Coded, Column, Request, Table
 from cutline.data.distinct import distinct, label
@@ -86,10 +86,15 @@ class DataSet(NamedTuple):
         if not found:
             return Table(header, {})
         values, about = self._parsed(file, request, usecols=list({header[at] for at in found.values()}))
-        columns = {
-            name: Column(self._cells(values[header[at]], header[at], about, _is_worded(name, request)), name)
-            for name, at in found.items()
-        }
+        columns = {}
+        for name, at in found.items():
+            cells = self._cells(values[header[at]], header[at], about, _is_worded(name, request))
+            if name in request.compared and isinstance(cells, Coded) and cells.categorical:
+                raise InputError(
+                    f"The column {quoted(name)} is read by its value labels here, so a condition cannot compare it "
+                    f"with a code. Write a label in quotes, such as {quoted(cells.values[0])}."
+                )
+            columns[name] = Column(cells, name)
         return Table(header, columns)
 
     def extend(self, file: BinaryIO, addition: Addition, copy: BinaryIO) -> None:
