@@ -110,3 +110,18 @@ def test_files_that_each_have_both_are_stacked_and_the_summary_says_so(tmp_path)
     assert "The rows of 2 files are stacked." in said(cl.evaluate(paths, **HOW))
     assert "The rows of 2 files are stacked." in said(cl.recalibrate(paths, **HOW))
     assert "stacked" not in said(cl.evaluate(paths[0], **HOW))
+
+
+@pytest.mark.parametrize(
+    ("first", "kind"), [(10**18 - 150, pl.Int64), (2**63 - 150, pl.UInt64), (-(10**18) - 150, pl.Int64)]
+)
+def test_long_ids_match_as_numbers_and_as_text(first, kind, tmp_path):
+    book = BOOK.with_columns(loan=pl.Series(list(range(first, first + 300)), dtype=kind))
+    book.select("loan", "bad").write_parquet(tmp_path / "outcomes.parquet")
+    result = cl.evaluate([tmp_path / "outcomes.parquet", *saved(tmp_path, scores=book.select("loan", "pd"))], **HOW)
+    assert auc(result) == pytest.approx(roc_auc_score(BOOK["bad"], BOOK["pd"]))
+
+
+def test_ids_match_that_were_written_out_as_floats(tmp_path):
+    result = cl.evaluate(saved(tmp_path, outcomes=OUTCOMES, scores=SCORES.cast({"loan": pl.Float64})), **HOW)
+    assert auc(result) == pytest.approx(roc_auc_score(BOOK["bad"], BOOK["pd"]))

@@ -20,7 +20,7 @@ from cutline.data.roles import Roles
 if TYPE_CHECKING:
     import polars as pl
 
-WHOLE = r"^(0|-?[1-9][0-9]{0,17})$"
+WHOLE = r"^(0|-?[1-9][0-9]{0,19})$"
 FRACTION = r"^-?[0-9]*[.,]0*[1-9][0-9]*$"
 BLANK = f"(?i)^({'|'.join(map(re.escape, (*MISSING, 'none')))})$"
 """Patterns for text: an id that is a number, an amount, and no id at all."""
@@ -100,13 +100,15 @@ def _spelt(value: object) -> str | None:
 def _of_text(text: "pl.Series") -> tuple[Any, Any]:
     import polars as pl
 
-    name, number = pl.col("id"), pl.col("id").cast(pl.Int64, strict=False)
+    name = pl.col("id")
+    signed, unsigned = (name.cast(kind, strict=False) for kind in (pl.Int64, pl.UInt64))
+    number = pl.when(name.str.contains(WHOLE)).then(signed.reinterpret(signed=False).fill_null(unsigned))
     short = name.str.len_bytes() <= max(map(len, MISSING))
     found = (
         pl.LazyFrame({"id": text})
         .select(name.str.strip_chars())
         .select(
-            key=pl.when(name.str.contains(WHOLE)).then(number.reinterpret(signed=False)).otherwise(name.hash(0)),
+            key=number.fill_null(name.hash(0)),
             blank=name.is_null() | (short & name.str.contains(BLANK)),
         )
         .collect(engine="streaming")

@@ -145,6 +145,8 @@ def _read_side(side: Side, roles: Roles, request: Request, read: Callable[[Seque
 
 def _keys(column: Column) -> Ints:
     """Those of a side's ids, which must each be there just once."""
+    if isinstance(column.cells, pl.Series):  # pandas writes 7.0 for an id that has been through a column of floats
+        column = replace(column, cells=column.cells.str.replace(r"^\s*([0-9]+)\.0\s*$", "${1}"))
     ids = ids_of(column)
     if ids.blank is not None:
         place = column.place(int(ids.blank.argmax()))
