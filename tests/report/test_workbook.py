@@ -68,6 +68,27 @@ def test_a_cutoff_is_never_shown_rounded_up(tmp_path):
     assert (line["cutoff"].value, line["cutoff"].number_format) == (0.2345679, "#,##0.0000000")
 
 
+def test_a_cutoff_a_hair_under_a_round_number_is_as_on_the_page(tmp_path):
+    result = cl.evaluate(loans(300), outcome="y", score="pd", cutoff=float(np.nextafter(0.25, 0)))
+    line = tables(opened(result, tmp_path / "pack.xlsx")["Verdict"], cells=True)[0][0]
+    assert (line["cutoff"].value, line["cutoff"].number_format) == (0.249999, "#,##0.000000")
+
+
+def test_what_an_average_rate_multiplies_is_not_called_the_amount(tmp_path):
+    random = np.random.default_rng(0)
+    risk = random.random(400) / 2
+    book = {"y": random.random(400) < risk, "pd": risk, "lent": random.integers(1, 9, 400) * 1e3, "apr": risk + 0.05}
+    result = cl.evaluate(book, outcome="y", score="pd", payoff=cl.Payoff.instalment("lent", "apr", 36, 0.9, 0.3, 0.4))
+    lines = tables(opened(result, tmp_path / "pack.xlsx", data_only=True)["All cutoffs"])[0]
+    assert "good loans approved: lent" not in lines[0]
+    assert "good loans approved: money / average rate" in lines[0]
+
+
+def test_without_a_payoff_the_strategy_asks_for_one(tmp_path):
+    sheet = opened(cl.evaluate(loans(300), outcome="y", score="pd"), tmp_path / "pack.xlsx")["Strategy"]
+    assert sheet["A2"].value.startswith("Nothing is priced yet.")
+
+
 def test_the_calibration_chart_has_the_bins_of_the_json(result_of, tmp_path):
     result = result_of("limits")
     found = tables(opened(result, tmp_path / "pack.xlsx")["Chart data"])

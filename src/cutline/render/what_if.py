@@ -26,6 +26,8 @@ class Input:
     """The amount that it multiplies, in words. Without one it is money for each case."""
     percent: bool = False
     """Whether it is a rate, so that 0.5 is written as 50%."""
+    average: bool = False
+    """Whether it is a rate of that amount only over all the rows. Its base is then the money over this rate."""
 
 
 @dataclass(frozen=True)

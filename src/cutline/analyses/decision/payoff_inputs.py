@@ -96,4 +96,4 @@ def _rate(payoff: Payoff, words: Words, cell: str, worth: Worth) -> Input:
     elif worth.amount == payoff.expression("amount"):
         label = _NAMES.get((payoff.preset or "", cell), label)
     size, sign = abs(worth.scale), -1 if worth.scale < 0 else 1
-    return Input(f"{cell}-rate", label, size, (cell,), sign, worth.of, percent=size <= MAX_SHARE)
+    return Input(f"{cell}-rate", label, size, (cell,), sign, worth.of, percent=size <= MAX_SHARE, average=worth.average)

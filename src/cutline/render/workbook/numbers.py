@@ -1,5 +1,6 @@
 """A spreadsheet's number formats, taken from the way in which the other media write each figure."""
 
+import math
 import re
 from collections.abc import Sequence
 from statistics import median_high
@@ -12,6 +13,8 @@ _WRITTEN = re.compile(r"(?P<lead>[-+<]?)[0-9,]+(\.(?P<decimals>[0-9]+))?(?P<powe
 _ABBREVIATIONS = ("k", "M", "B", "T")
 _UNITS = {"": "", "%": "%", " points": '%" points"'}
 _MOST_DECIMALS = 18
+_HAIR = 1e-14
+"""A spreadsheet keeps 15 digits."""
 _LARGE = 100
 """From this size, a number needs no decimals to line up with those of smaller ones."""
 
@@ -43,6 +46,20 @@ class NumberFormat(NamedTuple):
 
 
 def number_in(cell: Cell) -> float | None:
+    """A cutoff that is a hair under a round number is taken as written, since no format would show it unrounded."""
+    value, found = _value_of(cell), _format_of(cell)
+    if value and found and _is_rounded_down(cell, found):
+        near = float(f"{value:.10g}")
+        if value < near and math.isclose(value, near, rel_tol=_HAIR):
+            return _as_written(cell)
+    return value
+
+
+def _as_written(cell: Cell) -> float:
+    return float(cell.text.replace(",", ""))
+
+
+def _value_of(cell: Cell) -> float | None:
     value = cell.value.value if isinstance(cell.value, Estimate) else cell.value
     return None if value is None else finite(float(value))
 
@@ -73,12 +90,12 @@ def formats_of(cells: Sequence[Cell]) -> list[NumberFormat | None]:
 
 def _is_rounded_down(cell: Cell, found: NumberFormat) -> bool:
     plain = found == NumberFormat(found.decimals) and found.decimals > 0
-    return plain and round(number_in(cell) or 0, found.decimals) > float(cell.text.replace(",", ""))
+    return plain and round(_value_of(cell) or 0, found.decimals) > _as_written(cell)
 
 
 def _format_of(cell: Cell) -> NumberFormat | None:
     written = _WRITTEN.fullmatch(cell.text)
-    if number_in(cell) is None or written is None or written["unit"] not in (*_UNITS, *_ABBREVIATIONS):
+    if _value_of(cell) is None or written is None or written["unit"] not in (*_UNITS, *_ABBREVIATIONS):
         return None
     unit, signed, decimals = written["unit"], written["lead"] == "+", len(written["decimals"] or "")
     if unit in _ABBREVIATIONS:

@@ -68,7 +68,8 @@ class _Pricing:
             columns["allowed"] = "meets limits"
         columns |= {reading.metric: reading.label for reading in self.readings} | cells
         for each in found.inputs:
-            columns |= {f"{cell} amount": f"{cells[cell]}: {each.of}" for cell in each.cells if each.of}
+            base = "money / average rate" if each.average else each.of
+            columns |= {f"{cell} amount": f"{cells[cell]}: {base}" for cell in each.cells if base}
         if found.models[0].exposure:
             columns["exposure"] = f"exposure {passed}"
         return columns
@@ -158,7 +159,12 @@ def _cutoff(stops: Stops, stop: int) -> Entry:
 def write_strategy(book: Book, sheet: Sheet, what_if: WhatIf) -> None:
     """Fills this sheet and, where there are cutoffs to choose from, adds one with all of them."""
     pricing = _Pricing(what_if)
-    sheet.paragraph("Change the shaded cells, and every profit here follows.", "lead")
+    if any(each.value for each in what_if.inputs):
+        sheet.paragraph("Change the shaded cells, and every profit here follows.", "lead")
+    else:
+        sheet.paragraph(
+            "Nothing is priced yet. Put what each case earns in the shaded cells, a loss as negative.", "lead"
+        )
     sheet.paragraph(_caveats(what_if), "note")
     _write_inputs(sheet, pricing)
     stated = [line for stops in what_if.models for line in pricing.lines(stops, [stops.start])]
@@ -188,6 +194,8 @@ def _caveats(what_if: WhatIf) -> str:
         said.append("Rows with no outcome earn nothing here, and cutoffs with too few outcomes are left out.")
     if what_if.real_shares:
         said.append("Counts and money are restated for the prevalence.")
+    if any(each.average for each in what_if.inputs):
+        said.append("Each loan keeps its own terms, and its money moves in proportion to the average rate.")
     if what_if.rule:
         said.append(f"The advice is {what_if.rule.label}; every other line is one cutoff alone.")
     return " ".join(said)
