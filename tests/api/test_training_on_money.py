@@ -137,7 +137,7 @@ def test_amounts_reach_their_rows_and_the_event_its_side():
         (FIXED, {"cutoff": "best", "limits": "recal>=50%"}, "Did you mean 'recall'"),
         (FIXED, {"cutoff": "best", "limits": "flagged<=50"}, "size of fold"),
         (FIXED, {"cutoff": "best", "limits": "flagged<=50/day"}, "only evaluate"),
-        (FIXED, {"cutoff": "best", "limits": "value_recall>=50%"}, "amount at stake"),
+        (FIXED, {"cutoff": "best", "limits": "value_recall>=50%"}, "amount at stake.*payoff that names it"),
         (FIXED, {"cutoff": "best", "limits": "recall>=50%,recall<=40%"}, "meet both"),
         (FIXED, {"sample_weight": W}, "set_score_request"),
         (FIXED, {"event": 1, "pos_label": 0}, "Give one"),
@@ -196,3 +196,8 @@ def test_threads_are_capped_as_other_libraries_cap_theirs(monkeypatch, cap, thre
 def test_a_worker_of_joblib_keeps_to_its_share():
     with parallel_config("loky", inner_max_num_threads=1):
         assert Parallel(2)([delayed(arrays.idle_cores)()]) == [1]
+
+
+def test_a_column_of_another_length_is_compared_with_an_argument():
+    with pytest.raises(cl.InputError, match="'y_true' has 3 rows but 'amount' has 2"):
+        cl.metrics.best_profit([0, 1, 1], [0.1, 0.2, 0.3], payoff="fn=-amount,tn=1", amount=[5, 6])

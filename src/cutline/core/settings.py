@@ -448,7 +448,10 @@ class Settings(FrozenMappings):
             raise InputError(f"{what} needs a payoff, such as fn=-50,tn=5.")
         for metric in self.amount_metrics:
             if self.valuation().amount is None:
-                raise InputError(f"{metric.name} needs the amount at stake in each row. Name its column with exposure.")
+                raise InputError(
+                    f"{metric.name} needs the amount at stake in each row. Name its column with exposure, or use a "
+                    "payoff that names it, such as lending or fraud."
+                )
             if metric is LOSS_RATE and self.valuation().loss is None:
                 raise InputError("loss_rate needs what a passed event loses. Give lgd, or a payoff with a cell fn.")
         if self.exposure == self.outcome:

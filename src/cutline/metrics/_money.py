@@ -22,7 +22,7 @@ from cutline.data import labels, load, pair
 from cutline.data.tallies import Weights
 
 Limits = str | Sequence[str] | None
-_OUTCOME, _SCORE, _WEIGHT = "(outcome)", "(score)", "(weight)"  # no keyword is called that
+_OUTCOME, _SCORE, _WEIGHT = "y_true", "(score)", "sample_weight"  # no column's keyword can be called that
 
 
 def profit(
