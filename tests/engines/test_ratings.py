@@ -45,7 +45,12 @@ def test_levels_rank_the_labels_and_cutoffs_are_shown_as_labels(result):
     assert "when risk is High or riskier" in result.verdict
     assert "today's Medium" in result.verdict
     assert result.table("policies")["cutoff_level"].to_list()[:2] == ["Medium", "High"]
-    assert "Very high" in result.summary(detail=True)
+    assert "run from Low, the safest, to Very high, and count as 1 to 4" in " ".join(result.summary().split())
+
+
+def test_levels_the_wrong_way_round_are_to_be_reversed():
+    found = cl.evaluate(BOOK, **HOW, levels=LEVELS[::-1])
+    assert "reverse its levels" in next(each.advice for each in found.findings if each.code == "score_runs_wrong_way")
 
 
 @pytest.mark.parametrize(
@@ -151,6 +156,44 @@ def test_every_rule_decides_alike_everywhere(how, tmp_path):
         for database in (lite, duckdb):
             assert [row[0] for row in database.execute(f"SELECT {rule.to_sql()} FROM new").fetchall()] == expected
     lite.close()
+
+
+@pytest.mark.parametrize(
+    ("how", "line"),
+    [
+        ({"cutoff_by": "product", "cutoff": {"risk": {"card": "Medium", "loan": "High"}}}, "by product"),
+        ({"follow_up": "cost=0.05,sensitivity=0.9,specificity=0.9"}, "with follow-up"),
+        ({"payoff": "fn=-amount,tn=60"}, "expected value"),
+    ],
+)
+def test_a_rule_that_is_not_one_level_is_shown_in_every_medium(how, line, tmp_path):
+    found = cl.evaluate(BOOK, **HOW | how, levels=LEVELS)
+    assert line in found.summary(detail=True)
+    assert line in found.to_html()
+    found.to_excel(tmp_path / "pack.xlsx")
+
+
+def test_a_category_may_stand_for_no_rating():
+    risk = pd.Categorical(["NR", *BOOK["risk"][1:]], [*LEVELS, "NR"], ordered=True)
+    found = cl.evaluate(BOOK.to_pandas().assign(risk=risk), **HOW, no_score="nr", missing="drop")
+    assert found.settings.levels == {"risk": tuple(LEVELS)}
+    assert found["risk"].ranking.roc_auc.value == pytest.approx(roc_auc_score(BOOK["bad"][1:], BOOK["position"][1:]))
+
+
+def test_the_order_is_found_in_any_file_and_must_be_one(tmp_path):
+    frame = ordered("pandas", LEVELS, tmp_path).assign(loan=range(len(BOOK)))
+    frame[["loan", "bad"]].to_csv(tmp_path / "outcomes.csv")
+    frame[["loan", "risk"]].to_parquet(tmp_path / "ratings.parquet")
+    found = cl.evaluate([tmp_path / "outcomes.csv", tmp_path / "ratings.parquet"], **HOW, id="loan")
+    assert found["risk"].ranking.roc_auc.value == pytest.approx(AUC)
+    frame.to_parquet(tmp_path / "rising.parquet")
+    with pytest.raises(cl.InputError, match="order the categories of 'risk' differently"):
+        cl.evaluate([tmp_path / "rising.parquet", ordered("parquet", LEVELS[::-1], tmp_path)], **HOW)
+
+
+def test_levels_for_all_the_scores_point_to_levels_for_one():
+    with pytest.raises(cl.InputError, match="name each rating"):
+        cl.evaluate(BOOK, outcome="bad", score=["risk", "amount"], levels=LEVELS)
 
 
 def test_applying_refuses_a_new_label(result):

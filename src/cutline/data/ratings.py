@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cutline.core import setting_readers
 from cutline.core.arrays import Floats
 from cutline.core.errors import InputError
-from cutline.core.parsing import looks_numeric, quoted
+from cutline.core.parsing import fold, looks_numeric, quoted
 from cutline.core.rating import Rating
 from cutline.core.settings import Settings
 from cutline.data import frames
@@ -30,10 +31,13 @@ def read_rating(column: Column, rating: Rating) -> Floats:
         title, count, place = tally(column, rows)
         first = quoted(names[coded.codes[rows.argmax()]])
         others = f", the first of {count:,} rows with no known level" if count > 1 else ""
-        raise InputError(
-            f"{title} has {first} at {place}{others}. Its levels are {rating.listed}. If that is a level too, evaluate "
-            f"with it among levels (--levels). If it means that there is no rating, set no_score={first} (--no-score)."
+        cure = (
+            "If that is a level too, evaluate with it among levels (--levels). If it means that there is no rating, "
+            f"set no_score={first} (--no-score)."
         )
+        if rows.all() and looks_numeric(names[coded.codes[0]]):
+            cure = "If this score is a number, name each rating with its levels, as in --levels SCORE=Low,Medium,High."
+        raise InputError(f"{title} has {first} at {place}{others}. Its levels are {rating.listed}. {cure}")
     return np.array([known.get(name, np.nan) for name in names]).take(coded.codes)
 
 
@@ -42,35 +46,53 @@ def with_declared_levels(data: object, given: Mapping[str, Any]) -> dict[str, An
 
     Such a categorical rises with risk, unless `higher_is_safer` names it.
     """
-    settings, arrays = Settings.read({key: given[key] for key in ("score", "levels") if key in given})
+    settings, arrays = _read(given, "score", "levels")
     found = _declared(data, [name for name in settings.score if name not in settings.levels], arrays)
     if not found:
         return dict(given)
-    safer = Settings.read({key: given[key] for key in ("score", "higher_is_safer") if key in given})[0].higher_is_safer
-    levels = {name: order[::-1] if name in safer else order for name, order in found.items()}
-    still_safer = [name for name in safer if name not in found]
-    return {**given, "levels": {**settings.levels, **levels}, "higher_is_safer": still_safer}
+    safer = _read(given, "score", "higher_is_safer")[0].higher_is_safer
+    unrated = setting_readers.unrated(given.get("no_score") or (), settings.score, found)
+    levels = dict(settings.levels)
+    for name, order in found.items():
+        rated = tuple(level for level in order if fold(level) not in map(fold, unrated.get(name, ())))
+        levels[name] = rated[::-1] if name in safer else rated
+    return {**given, "levels": levels, "higher_is_safer": [name for name in safer if name not in found]}
 
 
-def _declared(data: object, names: list[str], arrays: Mapping[str, ArrayLike]) -> dict[str, list[str]]:
-    columns = {name: arrays[name] for name in names if name in arrays}
+def _read(given: Mapping[str, Any], *keys: str) -> tuple[Settings, dict[str, ArrayLike]]:
+    return Settings.read({key: given[key] for key in keys if key in given})
+
+
+def _declared(data: object, names: list[str], arrays: Mapping[str, ArrayLike]) -> dict[str, tuple[str, ...]]:
+    """Of several files, the first that orders a column gives its levels."""
+    tables: list[Mapping[str, Any]] = [{name: arrays[name] for name in names if name in arrays}]
     if absent := [name for name in names if name not in arrays]:
-        columns |= _typed_columns(data, absent)
-    orders = {name: list(filter(None, map(label, frames.declared_order(column)))) for name, column in columns.items()}
-    return {name: order for name, order in orders.items() if not all(map(looks_numeric, order))}
+        tables += (frames.pick(table, Request(tuple(absent)))[1] for table in _typed_tables(data, absent))
+    found: dict[str, tuple[str, ...]] = {}
+    for name, column in (item for table in tables for item in table.items()):
+        order = tuple(filter(None, map(label, frames.declared_order(column))))
+        if all(map(looks_numeric, order)):
+            continue
+        first = found.setdefault(name, order)
+        if [level for level in order if level in first] != [level for level in first if level in order]:
+            raise InputError(
+                f"The files order the categories of {quoted(name)} differently. List them, the safest first, with "
+                "levels (--levels)."
+            )
+    return found
 
 
-def _typed_columns(data: object, names: list[str]) -> dict[str, Any]:
-    """The named columns or, where the rows are not at hand, something that has just their type."""
+def _typed_tables(data: object, names: list[str]) -> list[Any]:
+    """The table or, where its rows are not at hand, the types of its columns. A folder's first file stands for it."""
     if paths := paths_of(data):
         from cutline.data import files
         from cutline.data.partitions import files_of
 
-        first = os.path.expanduser(files_of(paths)[0].path)
-        data = files.columnar_types(first, names) if os.path.isfile(first) else {}
-    elif engine := frames.engine_of(data):
-        data = _enums(engine, data)
-    return frames.pick({} if data is None else data, Request(tuple(names)))[1]
+        firsts = (os.path.expanduser(files_of([path])[0].path) for path in paths)
+        return [files.columnar_types(first, names) for first in firsts if os.path.isfile(first)]
+    if engine := frames.engine_of(data):
+        return [_enums(engine, data)]
+    return [] if data is None else [data]
 
 
 def _enums(engine: str, table: Any) -> dict[str, Any]:

@@ -180,7 +180,7 @@ class View:
         if key not in row:
             return Cell("")
         rating = self.settings.ratings.get(row.get("model") or row.get("challenger") or self.lead)
-        if rating and row[key] is not None and self._column(key, table).is_score:
+        if rating and isinstance(row[key], int | float) and self._column(key, table).is_score:
             return Cell(rating.level_at(row[key]))
         # Where `prevalence` has restated a count, readers see the real one.
         return self.cell(key, row.get(f"counted_{key}", row[key]), table, interval=interval)

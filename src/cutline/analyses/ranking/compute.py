@@ -95,7 +95,8 @@ finding = Findings()
 
 @finding(
     "critical",
-    "If low scores mean the event, declare the score higher_is_safer (--higher-is-safer). Check the event too.",
+    "If low scores mean the event, declare the score higher_is_safer (--higher-is-safer), or reverse its levels. "
+    "Check the event too.",
 )
 def score_runs_wrong_way(result: Evaluation) -> Messages:
     """The AUC is below 0.5."""

@@ -32,7 +32,8 @@ def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
     yield Remark(ASSUMED, the_picking(settings.where, result.origin.left_out))
     yield Remark(ASSUMED, the_reading(result.origin.encoding))
     for name, levels in settings.levels.items():
-        yield Remark(ASSUMED, f"In {name}, {levels[0]} is the safest level, 1, and {levels[-1]} is {len(levels)}.")
+        order = f"from {levels[0]}, the safest, to {levels[-1]}"
+        yield Remark(ASSUMED, f"The levels of {name} run {order}, and count as 1 to {len(levels)}.")
     yield Remark(ASSUMED, _the_payoff(result), essential=bool(settings.payoff))
     if settings.limits:
         yield Remark(ASSUMED, f"Limits: {the_limits(settings)}.")
