@@ -75,17 +75,14 @@ def coded(name: str, column: InputColumn, count: Floats | None, most_labels: int
 
 
 def _of_numbers(name: str, numbers: Floats, count: Floats | None, rows_per_id: float) -> CodedInput:
-    def rows(picked: Bools) -> float:
-        return np.count_nonzero(picked) if count is None else count[picked].sum()
-
     missing = np.isnan(numbers)
-    known = rows(~missing)
+    known = how_many(~missing, count)
     edges = round_edges(numbers, 20 if known / rows_per_id >= _CASES_FOR_FINE_EDGES else 5, count)
     codes, under = np.zeros(numbers.size, np.uint8), np.empty(len(edges))
     for at, edge in enumerate(edges):
         above = at_least(numbers, edge)
         codes += above.view(np.uint8)
-        under[at] = 1 - rows(above) / known
+        under[at] = 1 - how_many(above, count) / known
     codes[missing] = len(edges) + 1
     coarse = range(len(edges)) if len(edges) <= _FEW_EDGES else under[:-1].searchsorted(_QUINTILES - 0.01).tolist()
     found = CodedInput(name, numbers, codes, len(edges) + 2, bool(missing.any()))
@@ -125,6 +122,10 @@ def _can_be_named(labels: Sequence[str]) -> Bools:
     return np.array(
         [len(each) <= _LONGEST_LABEL and each not in refused and fold(each) not in twins for each in labels]
     )
+
+
+def how_many(picked: Bools, count: Floats | None) -> float:
+    return float(np.count_nonzero(picked) if count is None else count[picked].sum())
 
 
 def rows_of(conditions: Conditions) -> Bools:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -48,8 +48,8 @@ class RankedRows:
         return cls(np.arange(cases.size), cases.event, rank, bands[rank], count, weight, groups)
 
     def take(self, rows: Bools) -> RankedRows:
-        columns: Any = (self.positions, self.event, self.rank, self.band, self.count, self.weight, self.replicate)
-        return RankedRows(*(None if column is None else column[rows] for column in columns))
+        columns = {each.name: getattr(self, each.name) for each in fields(self)}
+        return replace(self, **{name: column[rows] for name, column in columns.items() if column is not None})
 
     @cached_property
     def unweighted(self) -> RankedRows:
@@ -83,7 +83,7 @@ class RankedRows:
         plain = dot(terms, residual)
         actual = plain if self.weight is None else dot(terms * self.weight, residual)
         if self.replicate is not None:
-            totals = np.bincount(self.replicate, terms, GROUPS)
+            totals = np.bincount(self.replicate, terms, GROUPS).astype(np.float64)
             actual = max(actual, dot(totals, totals))
         return actual / plain if plain > 0 else 1.0
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from cutline.analyses.base import Model
-from cutline.analyses.slices.conditions import describe, rows_of, write, write_exactly
+from cutline.analyses.slices.conditions import describe, how_many, rows_of, write, write_exactly
 from cutline.analyses.slices.expectation import RankedRows, Strata, deviance_z
 from cutline.analyses.slices.records import Slice
 from cutline.analyses.slices.search import Found
 from cutline.core import expression
-from cutline.core.arrays import Bools, Floats, dot, ratio
+from cutline.core.arrays import Bools, Floats, ratio
 from cutline.core.cases import Cases
 from cutline.core.estimate import tidy
 from cutline.core.hindsight import reveals_outcome
@@ -126,7 +126,7 @@ def _decisions_changed(
     for step in rule.ends if isinstance(rule, FollowUpRule) else [rule]:
         changed |= own.flags(step) != mended.flags(step)
     count = strata.rows.count
-    rows = dot(changed.astype(np.float64), None if count is None else count[inside])
+    rows = how_many(changed, None if count is None else count[inside])
     return 0 if rows < FEWEST else tidy(float(f"{rows / cases.share:.2g}"))
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from cutline.analyses.slices.conditions import CodedInput, Conditions, by_input, rows_of
+from cutline.analyses.slices.conditions import CodedInput, Conditions, by_input, how_many, rows_of
 from cutline.analyses.slices.expectation import RankedRows, deviance_z
 from cutline.analyses.slices.pair_sums import PairSums
 from cutline.analyses.slices.records import MOST_SLICES
@@ -115,7 +115,7 @@ class Search:
             described = rows_of(candidate.conditions)
             picked = described & left
             neighbours = [*self._reported, *(each.rows & left for each in candidate.conditions)]
-            intact = every.unweighted.total(picked) >= _INTACT * every.unweighted.total(described)
+            intact = how_many(picked, every.count) >= _INTACT * how_many(described, every.count)
             if intact and _gives_away_nobody(every, picked, neighbours):
                 yield candidate
 
@@ -169,8 +169,8 @@ def _gives_away_nobody(every: RankedRows, picked: Bools, neighbours: Sequence[Bo
 
     def cases(rows: Bools) -> float:
         if every.replicate is not None:
-            return np.count_nonzero(np.bincount(every.replicate[rows]))
-        return np.count_nonzero(rows) if every.count is None else every.count[rows].sum()
+            return int(np.count_nonzero(np.bincount(every.replicate[rows])))
+        return how_many(rows, every.count)
 
     return cases(picked) >= APART and not any(0 < cases(picked ^ other) < FEWEST for other in neighbours)
 
