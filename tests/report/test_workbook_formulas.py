@@ -15,7 +15,12 @@ pytestmark = pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice
 _RANDOM = np.random.default_rng(0)
 RISK = _RANDOM.integers(1, 40, 4000) / 80
 BAD, AMOUNT = _RANDOM.random(4000) < RISK, _RANDOM.integers(50, 150, 4000) * 10.0
-BOOK = {"bad": BAD, "pd": RISK, "amount": AMOUNT, "band": np.where(RISK < 0.2, "Low", "High")}
+BOOK = {
+    "bad": BAD,
+    "pd": RISK,
+    "amount": AMOUNT,
+    "band": np.where(RISK < 0.2, "Low", np.where(RISK < 0.4, "High", "Top")),
+}
 LENDING = "lending(exposure=amount,margin=0.15,lgd=0.5)"
 RICHER = {"margin": 0.25, "loss given default": 0.4}
 
@@ -33,7 +38,8 @@ CASES = {
         lambda: judged("fn=-50,tn=15", follow_up="cost=1,sensitivity=0.9,specificity=0.9"),
         {"bad loans approved": -60},
     ),
-    "rating": (lambda: judged(score="band", levels="Low,High"), {"margin": None}),
+    "rating": (lambda: judged(score="band", levels="Low,High,Top"), {"margin": None}),
+    "prevalence": (lambda: judged("fn=-50,tn=5", prevalence=0.05), {"bad loans approved": -20}),
     "no payoff": (lambda: judged(None), {"events passed": -3, "non-events passed": 1}),
     "matrix": (lambda: cl.matrix("tp=5,fn=7,fp=10,tn=80", payoff="fn=-50,tn=5"), {"bad loans approved": -20}),
 }
@@ -133,6 +139,14 @@ def test_a_payoff_can_be_filled_in_where_there_was_none(made):
     _, _, again, edited = made("no payoff")
     assert tables(again["Strategy"])[2][0]["cutoff"] == "n/a"
     assert tables(edited["Strategy"])[2][0]["profit"] == judged("fn=-3,tn=1")["pd"].best.profit.value
+
+
+def test_under_a_prevalence_the_counts_are_real_and_the_money_restated(made):
+    line = tables(made("prevalence")[-1]["Strategy"])[1][0]
+    passed = line["cutoff"] > RISK
+    missed, cleared = (BAD & passed).sum(), (~BAD & passed).sum()
+    assert (line["bad loans approved"], line["good loans approved"]) == pytest.approx((missed, cleared))
+    assert line["profit"] == pytest.approx(4000 * (-20 * 0.05 * missed / BAD.sum() + 5 * 0.95 * cleared / (~BAD).sum()))
 
 
 def test_a_matrix_and_an_emptied_assumption(made):
