@@ -173,6 +173,11 @@ def test_a_rule_that_is_not_one_level_is_shown_in_every_medium(how, line, tmp_pa
     found.to_excel(tmp_path / "pack.xlsx")
 
 
+def test_levels_without_outcomes_are_riskier_and_not_more():
+    declined = BOOK.with_columns(bad=pl.when(pl.col("risk") != "Very high").then("bad"))
+    assert "where risk is Very high or riskier" in cl.evaluate(declined, **HOW, levels=LEVELS).verdict
+
+
 def test_a_category_may_stand_for_no_rating():
     risk = pd.Categorical(["NR", *BOOK["risk"][1:]], [*LEVELS, "NR"], ordered=True)
     found = cl.evaluate(BOOK.to_pandas().assign(risk=risk), **HOW, no_score="nr", missing="drop")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.unlabelled.records import PassedUnlabelled, UnseenRange
 from cutline.core import formatting
 from cutline.core.policy import Policy
-from cutline.core.words import the_score, words_for
+from cutline.core.words import from_score_up, the_score, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -15,12 +15,14 @@ if TYPE_CHECKING:
 
 def the_range(result: Evaluation, name: str, unseen: UnseenRange) -> str:
     """As in "where points is under 530"."""
-    cutoff = the_score(result.settings, name, unseen.cutoff, result.models[name].cutoff_digits)
+    settings, digits = result.settings, result.models[name].cutoff_digits
+    cutoff = the_score(settings, name, unseen.cutoff, digits)
     if unseen.side == "middle":
-        end = the_score(result.settings, name, unseen.upper_cutoff, result.models[name].cutoff_digits)
+        end = the_score(settings, name, unseen.upper_cutoff, digits)
         return f"where {name} is from {cutoff} to under {end}"
-    upper = (unseen.side == "risky") != (name in result.settings.higher_is_safer)
-    return f"where {name} is {f'{cutoff} or more' if upper else f'under {cutoff}'}"
+    if (unseen.side == "risky") != (name in settings.higher_is_safer):
+        return f"where {name} is {from_score_up(settings, name, unseen.cutoff, digits)}"
+    return f"where {name} is under {cutoff}"
 
 
 def what_is_unseen(result: Evaluation, name: str) -> str:
