@@ -125,3 +125,22 @@ def test_long_ids_match_as_numbers_and_as_text(first, kind, tmp_path):
 def test_ids_match_that_were_written_out_as_floats(tmp_path):
     result = cl.evaluate(saved(tmp_path, outcomes=OUTCOMES, scores=SCORES.cast({"loan": pl.Float64})), **HOW)
     assert auc(result) == pytest.approx(roc_auc_score(BOOK["bad"], BOOK["pd"]))
+
+
+def test_a_shared_column_need_only_agree_where_both_sides_have_the_id(tmp_path):
+    paths = saved(tmp_path, outcomes=OUTCOMES, scores=BOOK.select("loan", "pd", "region")[20:])
+    assert cl.evaluate(paths, **HOW, by="region", missing="drop").rows == 280
+
+
+def test_long_codes_stay_apart_beside_unmatched_rows(tmp_path):
+    SCORES.with_columns(branch=2**60 + pl.col("loan") % 2)[20:].write_parquet(tmp_path / "scores.parquet")
+    paths = [*saved(tmp_path, outcomes=OUTCOMES), tmp_path / "scores.parquet"]
+    groups = cl.evaluate(paths, **HOW, by="branch", missing="drop").segments["branch"]
+    assert [group.group for group in groups] == [str(2**60), str(2**60 + 1)]
+
+
+def test_a_shared_column_may_be_text_on_one_side_and_numbers_on_the_other(tmp_path):
+    book = BOOK.with_columns(branch=pl.col("loan") % 2 + 7)
+    book.select("loan", "pd", pl.col("branch").cast(pl.String)).write_parquet(tmp_path / "scores.parquet")
+    paths = [*saved(tmp_path, outcomes=book.select("loan", "bad", "branch")), tmp_path / "scores.parquet"]
+    assert [group.group for group in cl.evaluate(paths, **HOW, by="branch").segments["branch"]] == ["7", "8"]

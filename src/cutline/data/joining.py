@@ -24,6 +24,8 @@ from cutline.data.partitions import File
 from cutline.data.roles import Roles
 
 _ABSENT = -1
+_EXACT = 2**53
+"""Beyond this, floats would merge whole numbers, so those are taken as labels."""
 
 
 @dataclass(frozen=True)
@@ -177,22 +179,29 @@ def _taken(column: Column, rows: Ints) -> Cells:
         return cells.gather(pl.Series(rows).set(pl.Series(absent), None))
     if isinstance(cells, np.ndarray) and not absent.any():
         return cells[rows]
-    if isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf" and (np.abs(cells[cells == cells]) < 2**53).all():
-        return np.where(absent, np.nan, cells[rows])
+    too_long = False
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf":
+        too_long = cells.dtype.kind != "f" and max(int(cells.max()), -int(cells.min())) > _EXACT
+        if not too_long:
+            return np.where(absent, np.nan, cells[rows])
     coded = distinct(column)
-    return replace(coded, values=[*coded.values, None], codes=np.where(absent, len(coded.values), coded.codes[rows]))
+    codes = np.where(absent, len(coded.values), coded.codes[rows])
+    return replace(coded, values=[*coded.values, None], codes=codes, categorical=coded.categorical or too_long)
 
 
 def _check_agreement(kept: Column, other: Column, both: np.ndarray) -> None:
     """Refuse a column that two sides have, unless it is the same on the rows that are in `both`."""
 
-    def values(column: Column) -> np.ndarray:
-        if (numbers := numbers_in(column, None)) is not None:
-            return np.nan_to_num(numbers.astype(np.float64), nan=np.inf)
+    def labels(column: Column) -> np.ndarray:
         coded = distinct(column)
         return np.array([fold(label(value) or "") for value in coded.values], object)[coded.codes]
 
-    if (differing := both & (values(kept) != values(other))).any():
+    first, second = numbers_in(kept, None), numbers_in(other, None)
+    if first is None or second is None:
+        differing = labels(kept) != labels(other)
+    else:
+        differing = (first != second) & ~(np.isnan(first) & np.isnan(second))
+    if (differing := differing & both).any():
         row = int(differing.argmax())
         raise InputError(
             f"{kept.title} differs between {kept.place(row)} and {other.place(row)}, which have the same id. "
