@@ -118,7 +118,8 @@ def _functions_on(columns: Columns) -> expression.Functions:
         outsized = columns.where(top != 0, top * _LARGEST_STAKE**3, None)
         return columns.where(bottom != 0, top / columns.where(bottom != 0, bottom, 1.0), outsized)
 
-    return {"min": partial(chosen, 0), "max": partial(chosen, 1), "/": divided, **Instalments(columns.where).functions}
+    loans = Instalments(columns.where, columns.kept)
+    return {"min": partial(chosen, 0), "max": partial(chosen, 1), "/": divided, **loans.functions}
 
 
 class _ByGroup(NamedTuple):

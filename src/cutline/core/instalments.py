@@ -40,13 +40,17 @@ class Instalments:
 
     def repaid(self, apr: Any, term: Any, prepayment: Any, funding: Any) -> Any:
         """The margin over funding on each month's balance, of which the share `prepayment` leaves early each year."""
-        earned = self._if_repaid(term, prepayment, funding)(apr / 12, self.annuity(apr / 12, term))
-        return self.if_in_range(earned, apr=apr, term=term, prepayment=prepayment, funding=funding)
+        earned = self._if_repaid(term, prepayment, funding)(*self._monthly(apr, term))
+        return self.kept(self.if_in_range(earned, apr=apr, term=term, prepayment=prepayment, funding=funding))
 
     def defaulted(self, apr: Any, term: Any, lgd: Any, default_at: Any, funding: Any) -> Any:
         """The payments before the default and what is recovered of the balance, less the unit that was lent."""
-        earned = self._if_defaulted(term, lgd, default_at, funding)(apr / 12, self.annuity(apr / 12, term))
-        return self.if_in_range(earned, apr=apr, term=term, lgd=lgd, default_at=default_at, funding=funding)
+        earned = self._if_defaulted(term, lgd, default_at, funding)(*self._monthly(apr, term))
+        return self.kept(self.if_in_range(earned, apr=apr, term=term, lgd=lgd, default_at=default_at, funding=funding))
+
+    def _monthly(self, apr: Any, term: Any) -> tuple[Any, Any]:
+        rate = self.kept(apr / 12)
+        return rate, self.kept(self.annuity(rate, term))
 
     def break_even(
         self, odds: Any, cost: Any, term: Any, lgd: Any, prepayment: Any, default_at: Any, funding: Any

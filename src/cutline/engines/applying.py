@@ -68,9 +68,9 @@ def _decided(engine: Engine, rule: Rule, scale: Scale, extras: Sequence[Extra], 
     if check and not scale.rating:
         scale.check(_seen(engine, frame.filter(decision.scored).select(score=columns.number(scale.score)), scale))
     if check and scale.loans and (arguments := loan_arguments(scale, [*numbers, *optional], columns)):
-        scale.loans.check(_spans(engine, frame, arguments))
+        scale.loans.check(_spans(engine, columns.frame, arguments))
     if capacity:
-        decision = _within(capacity, decision, engine, frame, labels[capacity.date])
+        decision = _within(capacity, decision, engine, columns.frame, labels[capacity.date])
     flag, review, other = map(nw.lit, ("flag", "review", "pass"))
     word = columns.where(decision.flagged, flag, columns.where(decision.reviewed, review, other))
     if check:

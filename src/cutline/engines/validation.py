@@ -98,7 +98,8 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     numbers = {name: f"n{own[name]}" for name in own if name in (*roles.numbers, *settings.levels)}
     values = {name: nw.col(column) for name, column in numbers.items()}
     arithmetic = settings.valuation().columns if set(roles["payoff"]) <= own.keys() else {}
-    terms = {text: expression.apply(each, values, _ON_ENGINES) for text, each in arithmetic.items()}
+    steps = _Steps()
+    terms = {text: expression.apply(each, values, steps.functions) for text, each in arithmetic.items()}
     money = {text: nw.when(term.is_finite()).then(term).otherwise(0.0) for text, term in terms.items()}
     outcome = None if settings.event_count else labels.get(settings.outcome)
     counted_by = (values[settings.outcome], values[settings.count or ""]) if settings.event_count in own else None
@@ -116,7 +117,7 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
 
     def typed(rows: Frame) -> Frame:
         rows = pick(rows).with_columns(**floats, **({"outcome": outcome.key} if outcome else {}))
-        return in_parts(rows, *counted_by) if counted_by else rows
+        return steps.added(in_parts(rows, *counted_by) if counted_by else rows)
 
     sizes = {settings.count, settings.weight}
     flags = [
@@ -129,7 +130,7 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     totals |= {"count": sized[settings.count].sum()} if settings.count else {}
     loan = settings.payoff.loan if settings.payoff and set(roles["payoff"]) <= own.keys() else None
     varying = loan.varying if loan else {}
-    loan_values = {name: expression.apply(each, values, _ON_ENGINES) for name, each in varying.items()}
+    loan_values = {name: expression.apply(each, values, steps.functions) for name, each in varying.items()}
     for name, value in loan_values.items():
         finite = nw.when(value.is_finite()).then(value)
         totals |= {f"min{name}": finite.min(), f"max{name}": finite.max()}
@@ -265,4 +266,27 @@ def _where(condition: nw.Expr, value: Any, otherwise: Any) -> nw.Expr:
 
 
 INSTALMENTS = Instalments(_where)
-_ON_ENGINES = {"min": _keeping_nan(nw.min_horizontal), "max": _keeping_nan(nw.max_horizontal), **INSTALMENTS.functions}
+
+
+@dataclass
+class _Steps:
+    """The working columns of a payoff. Written out at each use, a loan's formulas would take Spark minutes to plan."""
+
+    columns: dict[str, nw.Expr] = field(default_factory=dict)
+
+    @property
+    def functions(self) -> expression.Functions:
+        extremes = {"min": _keeping_nan(nw.min_horizontal), "max": _keeping_nan(nw.max_horizontal)}
+        return extremes | Instalments(_where, self._kept).functions
+
+    def _kept(self, value: Any) -> Any:
+        if not isinstance(value, nw.Expr):
+            return value
+        name = f"step{len(self.columns)}"
+        self.columns[name] = value
+        return nw.col(name)
+
+    def added(self, rows: Frame) -> Frame:
+        for name, value in self.columns.items():
+            rows = rows.with_columns(value.alias(name))
+        return rows
