@@ -6,7 +6,9 @@ Several inputs' codes are packed into one byte, so that one count over two such 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate, combinations, pairwise
+from functools import cached_property
+from itertools import accumulate, combinations_with_replacement, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +34,13 @@ class _Bundle:
     @property
     def size(self) -> int:
         return self.meets.shape[1]
+
+    @cached_property
+    def adder(self) -> Any:
+        """`meets` as a sparse matrix. A dense product would wake BLAS's threads, which cost more than all the rest."""
+        from scipy.sparse import csr_array
+
+        return csr_array(self.meets)
 
     def joined(self, other: "_Bundle") -> "_Bundle":
         meets = np.vstack([self.meets.repeat(other.size, axis=1), np.tile(other.meets, self.size)])
@@ -62,21 +71,14 @@ class PairSums:
         event_size, expected = (None, chance) if size is None else (size[events], size * chance)
         found = np.zeros((3, len(self.conditions), len(self.conditions)))
 
-        def sums(cells: Ints, length: int) -> Floats:
-            parts = (cells, size), (cells[events], event_size), (cells, expected)
-            return np.array([np.bincount(at, terms, length) for at, terms in parts], np.float64)
-
-        def within(at: int) -> None:
-            own = self._bundles[at]
-            each = sums(codes[at].astype(np.intp), own.size)
-            found[:, self._places[at], self._places[at]] = (own.meets * each[:, None, :]) @ own.meets.T
-
-        def across(pair: tuple[int, int]) -> None:
+        def add_up(pair: tuple[int, int]) -> None:
             first, second = (self._bundles[at] for at in pair)
-            cells = codes[pair[0]] * np.uint16(second.size) + codes[pair[1]]
-            each = sums(cells.astype(np.intp), first.size * second.size).reshape(3, first.size, second.size)
-            found[:, self._places[pair[0]], self._places[pair[1]]] = first.meets @ each @ second.meets.T
+            cells = (codes[pair[0]] * np.uint16(second.size) + codes[pair[1]]).astype(np.intp)
+            parts = (cells, size), (cells[events], event_size), (cells, expected)
+            tables = [np.bincount(at, terms, first.size * second.size).reshape(first.size, -1) for at, terms in parts]
+            by_first = first.adder @ np.hstack(tables, dtype=np.float64)
+            by_both = second.adder @ by_first.reshape(-1, second.size).T
+            found[:, self._places[pair[0]], self._places[pair[1]]] = by_both.reshape(len(by_both), -1, 3).T
 
-        parallel(within, range(len(codes)), size=event.size)
-        parallel(across, combinations(range(len(codes)), 2), size=event.size)
+        parallel(add_up, combinations_with_replacement(range(len(codes)), 2), size=event.size)
         return found
