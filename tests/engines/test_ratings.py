@@ -91,8 +91,9 @@ def test_an_ordered_categorical_needs_no_levels(kind, safer, tmp_path):
     assert found["risk"].ranking.roc_auc.value == pytest.approx(AUC)
 
 
-def test_an_ordered_categorical_of_numbers_stays_numbers():
-    found = cl.evaluate(outcome=[0, 1, 0, 1], score=pd.Categorical([0.1, 0.4, 0.4, 0.8], ordered=True))
+@pytest.mark.parametrize("scores", [[0.1, 0.4, 0.4, 0.8], ["0,1", "0,4", "0,4", "0,8"]])
+def test_an_ordered_categorical_of_numbers_stays_numbers(scores):
+    found = cl.evaluate(outcome=[0, 1, 0, 1], score=pd.Categorical(scores, ordered=True))
     assert found["score"].score_range == (0.1, 0.8)
 
 

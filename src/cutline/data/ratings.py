@@ -71,7 +71,7 @@ def _declared(data: object, names: list[str], arrays: Mapping[str, ArrayLike]) -
     found: dict[str, tuple[str, ...]] = {}
     for name, column in (item for table in tables for item in table.items()):
         order = tuple(filter(None, map(label, frames.declared_order(column))))
-        if all(map(looks_numeric, order)):
+        if all(looks_numeric(level.replace(",", ".")) for level in order):
             continue
         first = found.setdefault(name, order)
         if [level for level in order if level in first] != [level for level in first if level in order]:
