@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cutline.analyses.decision.cutoff_table import measure_stops
+from cutline.analyses.unmissable import unmissable
 from cutline.core.errors import InputError
 from cutline.core.finding import FindingKind
 from cutline.core.parsing import choice, unknown
@@ -75,7 +76,14 @@ def describe(result: Any, *, roomy: bool = False, flip: bool = False, live: bool
     if not isinstance(result, Evaluation | Monitoring):
         return Document(opening, remarks, sections)
     return Document(
-        opening, remarks, sections, result.findings, [*result.methods.values()], _provenance(result), what_if
+        opening,
+        remarks,
+        sections,
+        findings=result.findings,
+        unmissable=unmissable(result.findings),
+        methods=[*result.methods.values()],
+        provenance=_provenance(result),
+        what_if=what_if,
     )
 
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -12,9 +13,11 @@ from helpers.checks import prose
 from helpers.samples import LENDING, bent, columns, judge, loans
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
 import cutline as cl
 from cutline import demo, report
+from cutline.analyses import unmissable
 from cutline.render import outline, terminal
 from cutline.render.section import Cell, Concern, Document, Grid, Line, Opening, Remark, Section
 
@@ -97,6 +100,35 @@ def test_an_error_in_one_range_bears_on_a_cutoff_in_that_range(cutoff, bears):
     assert (f"{finding.message} {finding.advice}" in prose(result.summary())) == bears
 
 
+def _first_screens(result):
+    return prose(result.summary()), html.unescape(result.to_html()).split("<nav")[0]
+
+
+def test_a_leak_and_missing_rows_are_not_crowded_out_by_lesser_warnings():
+    luck = np.random.default_rng(3).random(Y.size)
+    table = TABLE.with_columns(charged_off=Y * (1 + luck), pd=bent(PD, -0.6), y=np.where(luck < 0.1, np.nan, Y))
+    table = table.with_columns(pd=pl.when(pl.Series(luck) < 0.9).then("pd"))
+    result = judge(table, payoff=LENDING, limits="bad_rate<=10%", inputs=["charged_off"], missing="drop")
+    messages = {each.code: each.message for each in result.findings}
+    assert {"limit_within_noise", "miscalibrated"} < messages.keys()
+    for screen in _first_screens(result):
+        for code in ("input_leaks_outcome", "rows_dropped", "outcomes_missing"):
+            assert messages[code] in screen
+
+
+def test_many_critical_findings_of_one_kind_do_not_hide_another():
+    many = [cl.Finding("score_runs_wrong_way", "critical", f"Score {n} runs the wrong way.", "Look.") for n in range(4)]
+    last = cl.Finding("holdout_repeats_rows", "critical", "The holdout repeats rows.", "Split them.")
+    for screen in _first_screens(replace(result_of("crowded"), findings=(*many, last))):
+        assert many[0].message in screen
+        assert last.message in screen
+
+
+def test_every_unmissable_warning_is_a_kind_of_warning():
+    kinds = report.finding_kinds()
+    assert {kinds[code].severity for code in unmissable.WARNINGS} == {"warning"}
+
+
 def test_one_section_by_any_piece_of_its_name():
     result = result_of("crowded")
     said = result.summary(section="risk-levels")
@@ -132,6 +164,9 @@ def test_a_page_keeps_the_worst_group_though_it_is_the_smallest():
     assert len(section.grids[0].lines) == 50
     assert "bad !" in [line.cells[0].text for line in section.grids[0].lines]
     assert section.lead.startswith("pd misjudges the risk in shop = bad")
+    drawn = [label.get_text() for label in result.plot.segments(Figure().subplots()).get_yticklabels()]
+    assert len(drawn) == 16
+    assert "bad !" in drawn
 
 
 @pytest.mark.parametrize(

@@ -62,12 +62,11 @@ def summary_of(document: Document, height_of: Callable[[Grid], int]) -> Summary:
 
 
 def _indispensable(document: Document) -> list[Part]:
-    """The assumptions, the first other remark, and the findings that are critical or else the first."""
+    """The assumptions, the first other remark, and the findings that are unmissable or else the first."""
     remarks = [remark for remark in document.remarks if remark.text and remark.essential]
     assumed = [remark for remark in remarks if remark.heading == ASSUMED]
     others = [remark for remark in remarks if remark.heading != ASSUMED]
-    critical = [finding for finding in document.urgent if finding.severity == "critical"]
-    return [*assumed, *others[:1], *(critical[:MOST_FINDINGS] or document.urgent[:1])]
+    return [*assumed, *others[:1], *(document.unmissable or document.urgent[:1])]
 
 
 def _by_priority(document: Document) -> Iterator[Part]:

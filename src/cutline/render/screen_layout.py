@@ -53,9 +53,9 @@ def layout_of(
 
 
 def _layouts(document: Document) -> Iterator[Layout]:
-    """The preferred first. Inessential remarks give way, then lines, and last any findings but critical ones."""
-    urgent = document.urgent[:MOST_FINDINGS]
-    fewest = max(1, sum(finding.severity == "critical" for finding in urgent))
+    """The preferred first. Inessential remarks give way, then lines, and last any findings but unmissable ones."""
+    fewest = max(1, len(document.unmissable))
+    urgent = document.urgent[: max(MOST_FINDINGS, fewest)]
     brief = for_page(document, essential_only=True)
     briefest = for_page(document, essential_only=True, grid_lines=_FEW_GRID_LINES)
     contents = [(shown, urgent) for shown in (for_page(document), brief, briefest)]

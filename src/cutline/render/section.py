@@ -234,6 +234,8 @@ class Document:
     remarks: Sequence[Remark]
     sections: Sequence[Section]
     findings: Sequence[Finding] = ()
+    unmissable: Sequence[Finding] = ()
+    """Those of the findings that the first screen shows even if it then runs over."""
     methods: Sequence[str] = ()
     provenance: Mapping[str, str] = field(default_factory=dict)
     """The settings, the fingerprints and the version."""
@@ -241,8 +243,9 @@ class Document:
 
     @property
     def urgent(self) -> list[Finding]:
-        """The findings that need a decision. A file of the first release has all of them bear on it."""
-        return [finding for finding in self.findings if finding.bears_on_decision and finding.severity != "info"]
+        """The findings that need a decision, the unmissable first. In a file of the first release all bear on it."""
+        found = [finding for finding in self.findings if finding.bears_on_decision and finding.severity != "info"]
+        return sorted(found, key=lambda finding: finding not in self.unmissable)
 
     @property
     def other_findings(self) -> list[Finding]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from cutline.analyses.segments.concerns import concerns_of, largest_first, worst_and_preferred
 from cutline.analyses.segments.records import Segment
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
@@ -22,23 +22,19 @@ if TYPE_CHECKING:
 _MOST_DATES = 4
 
 
-def largest(groups: Sequence[Segment], most: int | None) -> list[Segment]:
-    """So many of the largest groups, in their own order."""
-    kept = {group.group for group in sorted(groups, key=lambda group: -group.weight)[:most]}
-    return [group for group in groups if group.group in kept]
-
-
 def _groups(canvas: Canvas, result: Evaluation, by: str | None) -> tuple[list[Segment], str]:
     columns = needs(result.settings.by, "a by column")
     column = columns[0] if by is None else by
     if column not in columns:
         raise unknown("by column", column, columns)
-    every = result.segments[column]
-    found = largest(every, CHART_ROWS)
-    canvas.rows([group.group for group in found])
-    return found, f"by {shortened(column)}" + f", the {len(found)} largest of {len(every):,}" * (
-        len(every) > len(found)
-    )
+    every, concerns = result.segments[column], concerns_of(canvas.view, canvas.view.lead, column)
+    kept = {group.group for group in worst_and_preferred(canvas.view, column, largest_first(every), CHART_ROWS)}
+    found, title = [group for group in every if group.group in kept], f"by {shortened(column)}"
+    canvas.rows([f"{group.group} !" if group.group in concerns else group.group for group in found])
+    if len(found) == len(every):
+        return found, title
+    size = f"{len(found)} of {len(every):,}"
+    return found, f"{title}, {size}: {'those at fault and the largest' if concerns else 'the largest'}"
 
 
 def segments(canvas: Canvas, result: Evaluation, by: str | None = None) -> str:

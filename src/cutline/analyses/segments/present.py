@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 from cutline.analyses.counts.real_counts import cell_columns
 from cutline.analyses.decision.present import policy_row
 from cutline.analyses.decision.window import window_of
-from cutline.analyses.segments import charts, faults
-from cutline.analyses.segments.findings import CLAIMS
+from cutline.analyses.segments import charts
+from cutline.analyses.segments.concerns import concerns_of, largest_first, the_periods, worst_and_preferred
 from cutline.analyses.segments.records import Segment
-from cutline.analyses.stability.compute import ENOUGH_SCORES
 from cutline.analyses.verdict.advice import advised_option
 from cutline.core import formatting
 from cutline.core.words import the_score
@@ -107,39 +106,6 @@ def _the_groups(view: View, groups: Sequence[Segment]) -> str:
     return f"With {view.labels[view.lead]}, the {view.heading(key)} runs from {low} to {high}."
 
 
-def _the_periods(view: View, periods: Sequence[Segment]) -> str:
-    reference, name = next(period.group for period in periods if period.reference), view.labels[view.lead]
-    reference = "the baseline" if view.settings.monitored else reference
-    if shifted := sorted(faults.shifted(view.result, view.lead), key=lambda fault: -fault.gravity):
-        listed = formatting.series((f"{fault.group} ({fault.figures})" for fault in shifted), 4)
-        return f"Against {reference}, the scores of {name} shifted in {listed}."
-    if sum(period.enough_for_stability for period in periods) < 2:
-        return f"Too few periods have the {ENOUGH_SCORES} rows that it takes to test the scores for a shift."
-    return f"Against {reference}, no period shows a notable shift in the scores of {name}."
-
-
-def _concerns(view: View, name: str, column: str) -> dict[str, Concern]:
-    """The gravest fault of each group that has one."""
-    result, label = view.result, view.labels[name]
-    found = [(fault, f"{label} {claim} {fault}.") for kind, claim in CLAIMS.items() for fault in kind(result, name)]
-    for fault in faults.misjudged(result, name, by_the_economy=True):
-        said = f"The risk was not as {label} predicted in {fault}, but the economy could explain that."
-        found.append((fault._replace(gravity=fault.gravity / 10), said))
-    if shifted := list(faults.shifted(result, name)):
-        said = _the_periods(view.about(name), result.periods)
-        found += [(fault, said) for fault in shifted]
-    own = sorted((each for each in found if each[0].column == column), key=lambda each: each[0].gravity)
-    return {fault.group: Concern(said, fault.gravity) for fault, said in own}
-
-
-def _kept(view: View, column: str, preferred: Sequence[Segment]) -> list[Segment]:
-    """As many groups as there is room for: those with a concern, and then the preferred ones."""
-    concerns = _concerns(view, view.lead, column)
-    worst = [group for group in view.result.segments[column] if group.group in concerns]
-    worst.sort(key=lambda group: -concerns[group.group].gravity)
-    return [*worst, *(group for group in preferred if group.group not in concerns)][: view.room(PAGE_ROWS)]
-
-
 def _marked(row: Row, concerns: Mapping[str, Concern]) -> Row:
     concern = concerns.get(row["group"])
     small = {"group": f"{row['group']} ~", "tone": "" if concern else "aside"} if row["small"] else {}
@@ -166,7 +132,7 @@ def _grids(view: View, of: Table, column: str, shown: Sequence[Segment], last: S
     grids: list[Grid] = []
     for name in view.foremost:
         at = _under(view, name)
-        concerns, title = _concerns(view, name, column), f"{view.labels[name]}{at} by {shortened(column)}"
+        concerns, title = concerns_of(view, name, column), f"{view.labels[name]}{at} by {shortened(column)}"
         own = [_marked(row, concerns) for row in rows if row["model"] == name]
         marks = f"{note} A ! marks one that stands out beyond noise." if concerns else note
         grids += view.grid(of, keys, rows=own, title=title, note=marks.strip(), folded=bool(grids))
@@ -189,7 +155,7 @@ def _groups(view: View, result: Evaluation) -> Iterator[Section]:
     left_out = [shortened(name) for name in result.settings.by[len(columns) :]]
     for column in columns:
         groups = result.segments[column]
-        shown = _kept(view, column, sorted(groups, key=lambda group: -group.weight))
+        shown = worst_and_preferred(view, column, largest_first(groups), view.room(PAGE_ROWS))
         note = f"{len(shown)} of {formatting.count(len(groups))} groups: the largest, and any at fault."
         note = note if len(shown) < len(groups) else ""
         effect = "bad_rate" if view.words.counts_passed else "recall"
@@ -207,10 +173,10 @@ def _groups(view: View, result: Evaluation) -> Iterator[Section]:
 
 def _periods(view: View, result: Evaluation) -> Iterator[Section]:
     if column := result.settings.date:
-        shown = _kept(view, column, result.periods[::-1])
+        shown = worst_and_preferred(view, column, result.periods[::-1], view.room(PAGE_ROWS))
         note = f"{len(shown)} periods: the latest, and any at fault." if len(shown) < len(result.periods) else ""
         grids = _grids(view, periods, column, shown, ["psi", "shifted", "profit"], note)
-        lead = _the_periods(view, result.periods) if len(shown) > 1 else "All the rows fall in one period."
+        lead = the_periods(view, result.periods) if len(shown) > 1 else "All the rows fall in one period."
         drawings = view.draw(charts.periods, charts.period_stability)
         yield Section("Over time", lead, drawings, grids, summary=grids[:1] if len(shown) > 1 else ())
 
