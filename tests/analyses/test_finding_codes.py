@@ -149,6 +149,7 @@ CASES = {
     "input_missing_rose": (lambda: drifted(amount=pl.when(pl.Series(NOISE > 0.2)).then("amount")), "is missing in"),
     "input_label_new": (lambda: drifted(region=pl.col("region").replace("east", "orient")), "'orient'"),
     "input_shifted": (lambda: drifted(amount=pl.col("amount") * 2), "amount (stability index"),
+    "inputs_not_compared": (lambda: watched({"inputs": "region"}, new=NEW[:5].drop("y")), "under 10 cases"),
     "inputs_absent": (lambda: watched({"inputs": "region"}, new=NEW.drop("region")), "lack the input 'region'"),
 }
 

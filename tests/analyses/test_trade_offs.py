@@ -12,7 +12,7 @@ from sklearn.metrics import confusion_matrix
 from statsmodels.stats.proportion import proportion_confint
 
 import cutline as cl
-from cutline.analyses.trade_offs.round_cutoffs import roundest
+from cutline.core.round_numbers import roundest
 
 
 def sample(rows=4000, mean=-2.5, seed=0):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import reduce
 from operator import add
 from typing import TYPE_CHECKING
@@ -21,11 +22,14 @@ if TYPE_CHECKING:
 
 
 def parts_of(cases: Cases) -> list[Cases]:
-    return [cases, cases.unlabelled] if cases.unlabelled else [cases]
+    """The rows with an outcome, and any without. Those keep their own weight, whatever the prevalence."""
+    if not cases.unlabelled:
+        return [cases]
+    return [cases, replace(cases.unlabelled, valuation=replace(cases.valuation, class_weights=(1.0, 1.0)))]
 
 
-def sizes_of(cases: Cases, class_weights: tuple[float, float]) -> Sizes:
-    columns = cases.row_values.columns
+def sizes_of(cases: Cases) -> Sizes:
+    columns, class_weights = cases.row_values.columns, cases.valuation.class_weights
     count, weight = columns.get(COUNT), columns.get(WEIGHT)
     replicate = columns[REPLICATE].astype(np.intp) if REPLICATE in columns else None
     if class_weights[0] != class_weights[1]:
@@ -49,7 +53,7 @@ def on_scale(cases: Cases, model: str, *, log_odds: bool, rows: slice = slice(No
 
 def input_sums(cases: Cases, edges: Mapping[str, Edges]) -> dict[str, BinSums]:
     parts = parts_of(cases)
-    sizes = [sizes_of(part, cases.valuation.class_weights) for part in parts]
+    sizes = [sizes_of(part) for part in parts]
 
     def of_input(name: str) -> BinSums:
         columns = [part.inputs[name] for part in parts]
@@ -73,7 +77,7 @@ def labelled_alike(name: str, columns: list[InputColumn]) -> list[InputColumn]:
 
 def mean_score(cases: Cases, model: str, *, log_odds: bool) -> float:
     def totals(part: Cases) -> Floats:
-        sizes = sizes_of(part, cases.valuation.class_weights)
+        sizes = sizes_of(part)
         weight = sizes.rows if sizes.weight is None else sizes.weight
 
         def of_block(rows: slice) -> float:

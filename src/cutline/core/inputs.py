@@ -5,6 +5,8 @@ import numpy as np
 from cutline.core.arrays import Floats, Ints
 from cutline.core.condition import write_name
 from cutline.core.errors import InputError
+from cutline.core.privacy import APART
+from cutline.core.round_numbers import roundest
 from cutline.core.rows import MISSING_GROUP, Grouping
 
 MOST_INPUTS = 200
@@ -57,6 +59,9 @@ def round_edges(numbers: Floats, bins: int, count: Floats | None = None) -> list
             slack = min(_SLACK / bins, shares[at] / 2, (1 - shares[at]) / 2)
             rounded = (float(f"{ranked[at]:.{digits}g}") + 0.0 for digits in range(1, 18))
             edge = next(each for each in rounded if abs(under(each) - shares[at]) <= slack)
+            sharing = ranked.searchsorted(ranked[at], "right") - at
+            if edge == ranked[at] and sharing < APART:  # it would give a case's value away
+                edge = roundest(float(ranked[at - 1]), edge)
             edges.setdefault(under(edge), edge)
     return sorted(edges.values())
 

@@ -11,11 +11,12 @@ import polars as pl
 from cutline.core.input_rows import labelled_alike
 from cutline.core.input_sums import LEAST_PROBABILITY, BinSums, Edges, Sizes, sums_by_bin, sums_by_code
 from cutline.core.inputs import too_many_labels
-from cutline.core.row_values import COUNT, WEIGHT
+from cutline.core.row_values import COUNT
 from cutline.core.settings import Settings
 from cutline.core.valuation import Valuation
 from cutline.data.codes import as_stored
 from cutline.engines.engine import stacked
+from cutline.engines.row_work import case_weight
 from cutline.engines.sampling import input_of
 from cutline.engines.summaries import Kinds, Label
 from cutline.engines.validation import Scan
@@ -52,15 +53,10 @@ def mean_scores(scan: Scan, valuation: Valuation, log_odds: Mapping[str, bool]) 
         probability = score.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
         return (probability / (1 - probability)).log() if log_odds[model] else score
 
-    weight = scan.multiplier(COUNT) * _weight(scan, valuation)
+    weight = scan.multiplier(COUNT) * case_weight(scan, valuation)
     rows = scan.rows.select(weight=weight, **{scan.risks[model]: on_scale(model) * weight for model in log_odds})
     totals = scan.engine.run(rows.select(nw.all().sum()), "Averaging the scores").row(0, named=True)
     return {model: totals[scan.risks[model]] / totals["weight"] for model in log_odds}
-
-
-def _weight(scan: Scan, valuation: Valuation) -> nw.Expr:
-    other, event = (nw.lit(float(each), nw.Float64) for each in valuation.class_weights)
-    return scan.multiplier(WEIGHT) * nw.when(nw.col("event") == 1).then(event).otherwise(other)
 
 
 def _bin_code(label: Label, edges: Sequence[float]) -> nw.Expr:
@@ -76,7 +72,7 @@ def _totals(scan: Scan, valuation: Valuation, values: Sequence[nw.Expr], task: s
     if not values:
         return []
     rows, keys = (scan.with_replicate(scan.rows), ["replicate"]) if scan.with_replicate else (scan.rows, [])
-    count, weight = scan.multiplier(COUNT).cast(nw.Float64), _weight(scan, valuation)
+    count, weight = scan.multiplier(COUNT).cast(nw.Float64), case_weight(scan, valuation)
     rows = rows.with_columns(
         len=nw.lit(1, nw.Int64), rows=count, weight=count * weight, squared_weight=count * weight * weight
     )

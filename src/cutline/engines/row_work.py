@@ -16,12 +16,18 @@ from cutline.engines.validation import Scan
 from cutline.engines.workspace import EngineWorkspace
 
 
+def case_weight(scan: Scan, valuation: Valuation) -> nw.Expr:
+    """Of each case on a row. One without an outcome keeps its own, whatever the prevalence."""
+    of_others, of_events = (nw.lit(float(each), nw.Float64) for each in valuation.class_weights)
+    event = nw.col("event")
+    by_class = nw.when(event == 1).then(of_events).otherwise(nw.when(event == 0).then(of_others).otherwise(1.0))
+    return by_class * scan.multiplier(WEIGHT)
+
+
 class _Rows(EngineWorkspace):
     def __init__(self, scan: Scan, valuation: Valuation, groups: Coding | None = None) -> None:
         rows = groups.added(scan.engine, scan.rows) if groups else scan.rows
-        event, (of_others, of_events) = nw.col("event"), valuation.class_weights
-        by_class = self.where(event == 1, of_events, self.where(event == 0, of_others, 1.0))
-        super().__init__(rows.with_columns(weight=by_class * scan.multiplier(COUNT) * scan.multiplier(WEIGHT)))
+        super().__init__(rows.with_columns(weight=case_weight(scan, valuation) * scan.multiplier(COUNT)))
         self._scan, self._groups = scan, groups
 
     def number(self, name: str) -> nw.Expr:

@@ -139,7 +139,7 @@ def test_inputs_that_cancel_out_are_both_said_to_move_the_score(baseline):
 def test_an_input_that_only_narrows_the_scores_is_named(baseline):
     result = monitor(scored(book(1).with_columns(debt=0.0)), baseline)
     assert result.alarm
-    assert "were moved most by debt" in result.verdict
+    assert "mix of scores was moved most by debt" in result.verdict
 
 
 def test_a_new_model_is_not_blamed_on_an_input(baseline):
@@ -172,7 +172,7 @@ def test_lost_values_are_named_and_measured_though_the_baseline_had_none(baselin
 
 def test_a_column_that_is_wholly_empty_is_a_suspect(baseline):
     result = monitor(scored(book(1).with_columns(income=pl.lit(None, pl.Float64))), baseline)
-    assert "may come from the fault in income" in result.verdict
+    assert "may come from the change in income" in result.verdict
 
 
 @pytest.mark.parametrize(("rows", "share", "named"), [(6000, 0.012, True), (6000, 0.008, False), (40, 0.02, False)])
@@ -262,7 +262,7 @@ def test_the_baseline_keeps_no_rare_label_and_no_extreme():
     )
     profile = baseline_of(old, inputs=[*INPUTS, "bonus"]).input_profile
     assert profile.bins["channel"].labels == ("branch", "broker", "web")
-    assert profile.bins["bonus"].edges == ()
+    assert profile.bins["bonus"].edges == (0, 0.001)
     assert profile.fits["pd"].effects["channel"][-2] is profile.fits["pd"].effects["debt"][-1] is None
     assert not set(profile.bins["income"].edges) & set(old["income"])
 
@@ -335,7 +335,7 @@ CELLS = st.sampled_from([[0.0, 1.0], [None], [-np.inf, 1e300, 1e-300, None], [5.
 
 
 @settings(max_examples=40)
-@given(CELLS, CELLS, st.sampled_from([3, 30, 400]), st.sampled_from([1, 400]), st.booleans())
+@given(CELLS, CELLS, st.sampled_from([3, 30, 400]), st.sampled_from([10, 400]), st.booleans())
 def test_any_input_gives_shares_and_parts_that_add_up(before, after, rows, new_rows, flat):
     rng = np.random.default_rng(0)
 
@@ -350,3 +350,76 @@ def test_any_input_gives_shares_and_parts_that_add_up(before, after, rows, new_r
     assert 0 <= change.psi < np.inf
     assert shift.unexplained + sum(map(float, shift.parts.values())) == pytest.approx(shift.total)
     assert "n/a" not in str(result).partition("Which input")[2]
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_under_a_prevalence_rows_without_an_outcome_keep_their_own_weight(lazy):
+    table = book(0).with_columns(bad=pl.when(pl.col("pd") < 0.3).then("bad"))
+    rate = table["bad"].mean()
+    weights = table["bad"].replace_strict({True: 0.5 / rate, False: 0.5 / (1 - rate)}, default=1.0).to_numpy()
+    profile = baseline_of(table.lazy() if lazy else table, prevalence=0.5).input_profile
+    assert profile.fits["pd"].mean == pytest.approx(np.average(table["log_odds"], weights=weights))
+    shares = np.average(indicators(table, profile)["debt"], axis=0, weights=weights)
+    assert profile.bins["debt"].shares[:-2] == pytest.approx(shares)
+
+
+def test_a_small_batch_that_happens_to_lack_a_rare_label_blames_no_input():
+    def with_rare_label(table):
+        return scored(
+            table.with_columns(channel=pl.when(pl.col("age") > 56).then(pl.lit("mail")).otherwise(pl.lit("web")))
+        )
+
+    # One row in 18 has the label, so 20 rows lack it a third of the time.
+    new = with_rare_label(book(1, 20).with_columns(pl.col("age").clip(0, 56)))
+    shift = monitor(new, baseline_of(with_rare_label(book(0)))).inputs.shifts["pd"]
+    assert shift.parts["channel"].low < 0 < shift.parts["channel"].high
+    assert not shift.movers
+
+
+@pytest.mark.parametrize(("rows", "compared"), [(1, False), (9, False), (10, True)])
+def test_the_bins_of_a_few_new_cases_are_not_shown(baseline, rows, compared):
+    result = monitor(book(1, rows), baseline)
+    assert bool(result.inputs.changes) == compared
+    assert ("inputs_not_compared" in codes(result)) != compared
+
+
+@pytest.mark.parametrize("exceptions", [0, 3])
+@pytest.mark.parametrize(("usual", "later"), [(0, 1), (0, -0.2), (2024, 2025)])
+def test_an_input_that_hardly_varied_in_the_baseline_is_seen_to_move(exceptions, usual, later):
+    def flagged(table, rows):
+        return table.with_columns(flag=pl.when(pl.int_range(pl.len()) < rows).then(later).otherwise(usual))
+
+    base = baseline_of(flagged(book(0), exceptions), inputs=[*INPUTS, "flag"])
+    assert monitor(flagged(book(1), 1800), base).inputs.changes["flag"].shifted
+    assert not codes(monitor(flagged(book(1), exceptions), base))
+
+
+def test_values_that_the_baseline_never_had_are_not_cleared_of_moving_the_score():
+    base = baseline_of(book(0).with_columns(waived=0), inputs=[*INPUTS, "waived"])
+    new = book(1).with_columns(waived=some(0.4).cast(int))
+    result = monitor(new.with_columns(pd=pl.col("pd") ** (1 - 0.7 * pl.col("waived"))), base)
+    assert "may come from the change in waived" in result.verdict
+    assert "no notable effect" not in result.summary(detail=True)
+
+
+def test_no_edge_of_a_small_baseline_is_one_borrowers_value():
+    incomes = 20_000 + 1_000 * np.arange(24) + 999
+    table = book(0, 24).with_columns(income=incomes, bad=np.arange(24) % 2)
+    edges = baseline_of(table, inputs=["income"]).input_profile.bins["income"].edges
+    assert edges
+    assert not set(edges) & set(incomes)
+
+
+def test_a_yes_or_no_prediction_moves_by_its_share_and_has_no_log_odds():
+    old, new = (t.with_columns(yes=(pl.col("pd") > 0.3).cast(int)) for t in (book(0), book(1, debt=0.8)))
+    result = monitor(new, baseline_of(old, score="yes"))
+    assert result.inputs.shifts["yes"].total == pytest.approx(new["yes"].mean() - old["yes"].mean())
+    assert "log-odds" not in result.verdict
+
+
+def test_a_probability_given_in_percent_is_not_put_down_to_the_inputs(baseline):
+    result = monitor(book(1).with_columns(pl.col("pd") * 100), baseline)
+    assert result.alarm
+    assert "log-odds" not in result.verdict
+    assert not result.inputs.shifts["pd"].parts
+    assert "outside 0 to 1" in result.summary(section="inputs")

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis
 from cutline.analyses.input_drift import changes, findings
-from cutline.analyses.input_drift.records import InputChange, InputDrift
+from cutline.analyses.input_drift.records import InputChange, InputDrift, ScoreShift
 from cutline.analyses.input_drift.shifts import Attribution
 from cutline.analyses.input_profile.records import InputBins
 from cutline.analyses.input_profile.sample import FIT_ROWS, Sample
 from cutline.core import formatting
 from cutline.core.errors import InputError
 from cutline.core.parsing import fold, quoted
+from cutline.core.privacy import APART, cases_in
 from cutline.core.progress import doing
 from cutline.core.rows import Grouping
 from cutline.core.settings import Settings
@@ -44,6 +45,8 @@ def measure_drift(
     profile, absent = baseline.input_profile, tuple(name for name in asked if name not in settings.inputs)
     if profile is None or not settings.inputs:
         return InputDrift({}, {}, absent) if absent else None
+    if cases_in(source.tally(settings.score[0]).headcount) < APART:
+        return InputDrift({}, {}, absent, too_few=True)
     doing("Comparing the inputs")
     saved = {fold(name): name for name in profile.bins}
     bins = {name: profile.bins[saved[fold(name)]] for name in settings.inputs}
@@ -63,7 +66,14 @@ def measure_drift(
     confidence = source.tally(settings.score[0]).confidence(settings.confidence)
     attribution = Attribution(bins, summed, found, sample, confidence, allowance)
     means = source.mean_scores(log_odds)
-    return InputDrift(found, {model: attribution.of(model, fit, means[model]) for model, fit in fits.items()}, absent)
+    shifts = {}
+    for model, fit in fits.items():
+        total = means[model] - fit.mean
+        if fit.log_odds and not source.tally(model).is_probability:
+            shifts[model] = ScoreShift(fit.log_odds, total, total, None, {}, off_scale=True)
+        else:
+            shifts[model] = attribution.of(model, fit, total)
+    return InputDrift(found, shifts, absent)
 
 
 def _in_new_units(

@@ -10,6 +10,7 @@ from cutline.analyses.input_drift.records import InputChange
 from cutline.core import formatting
 from cutline.core.finding import Findings, Messages
 from cutline.core.parsing import quoted
+from cutline.core.privacy import APART
 
 if TYPE_CHECKING:
     from cutline.result import Monitoring
@@ -62,6 +63,13 @@ def inputs_absent(result: Monitoring) -> Messages:
         yield f"The new rows lack the {kind} {formatting.series(map(quoted, absent))}, so nothing checks {them}{rest}."
 
 
+@finding("info", "Monitor a longer period.")
+def inputs_not_compared(result: Monitoring) -> Messages:
+    """There are under 10 new cases."""
+    if result.inputs and result.inputs.too_few:
+        yield f"The inputs were not compared, since the bins of under {APART} cases would single them out."
+
+
 @finding("info", "Find out whether the cases changed or the feed did.")
 def input_shifted(result: Monitoring) -> Messages:
     """An input's stability index is surely over 0.1, and it is not named with an alarm on the scores."""
@@ -77,6 +85,9 @@ def input_shifted(result: Monitoring) -> Messages:
 
     if moving := [name for name in shifted if name in shift.movers and name not in named]:
         yield f"{listed(moving)}, and moved the scores of {model}."
-    if idle := sorted((name for name in shifted if name not in shift.movers), key=lambda name: -shifted[name].psi):
+    if unmeasured := [name for name in shifted if name in shift.suspects and name not in shift.movers]:
+        yield f"{listed(unmeasured)}, to values whose effect the baseline cannot measure."
+    idle = [name for name in shifted if name not in (*shift.movers, *shift.suspects)]
+    if idle := sorted(idle, key=lambda name: -shifted[name].psi):
         effect = "" if shift.r_squared is None else f", with no notable effect shown on the scores of {model}"
         yield f"{listed(idle)}{effect}."

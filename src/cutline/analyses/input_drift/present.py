@@ -39,6 +39,8 @@ def inputs(result: Monitoring) -> Rows:
         return
     for model in result.settings.score:
         shift = drift.shifts.get(model)
+        if shift and shift.off_scale:
+            shift = None
         parts = shift.parts if shift else {}
         for name in (*(parts or sorted(drift.changes, key=lambda name: -drift.changes[name].psi)), *drift.absent):
             change = drift.changes.get(name)
@@ -86,7 +88,7 @@ def _ranking(view: View, drift: InputDrift, model: str, rows: list[Row], *, brie
 
 def _lead(result: Monitoring, drift: InputDrift, model: str, changed: list[str]) -> str:
     shift = drift.shifts[model]
-    if shift.likely or shift.unfollowed or shift.mean_moved or wording.explains_alarm(result, model):
+    if shift.likely or shift.unfollowed or shift.mean_moved or shift.off_scale or wording.explains_alarm(result, model):
         cause = f"{wording.the_cause(result, model)} "
     else:
         cause = ""

@@ -83,11 +83,13 @@ class ScoreShift(FrozenMappings):
     likely : tuple of str
         The few of those to look at first.
     suspects : tuple of str
-        If much is unexplained, the faulty inputs whose part the baseline's bins cannot measure.
+        If much is unexplained, the changed inputs whose part the baseline's bins cannot measure.
     unfollowed : tuple of str
         The inputs whose change should have moved the mean, which did not follow.
     mean_moved : bool
         Whether `total` is a tenth of the score's standard deviation or more.
+    off_scale : bool
+        Whether a probability has values outside 0 to 1. Then `total` means nothing, and is not shared out.
     """
 
     log_odds: bool
@@ -100,6 +102,7 @@ class ScoreShift(FrozenMappings):
     suspects: tuple[str, ...] = ()
     unfollowed: tuple[str, ...] = ()
     mean_moved: bool = False
+    off_scale: bool = False
 
 
 @dataclass(frozen=True)
@@ -114,8 +117,11 @@ class InputDrift(FrozenMappings):
         For each model.
     absent : tuple of str
         The baseline's inputs that the new rows lack.
+    too_few : bool
+        Whether there are so few new cases that their bins would single them out, and nothing was compared.
     """
 
     changes: Mapping[str, InputChange]
     shifts: Mapping[str, ScoreShift]
     absent: tuple[str, ...] = ()
+    too_few: bool = False

@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
+from cutline.analyses.input_drift.changes import LEAST_SHARE
 from cutline.analyses.input_drift.records import InputChange, ScoreShift
 from cutline.analyses.input_profile.fit import Design
-from cutline.analyses.input_profile.precision import variance_of_mean
+from cutline.analyses.input_profile.precision import effective_rows, variance_of_mean
 from cutline.analyses.input_profile.records import MISSING, OTHER, InputBins, InputFit
 from cutline.analyses.input_profile.sample import Sample
 from cutline.core.arrays import Floats, Ints, dot
@@ -57,9 +58,9 @@ class Attribution:
     allowance: float
     """The chance of a false finding that each input may take."""
 
-    def of(self, model: str, fit: InputFit, mean: float) -> ScoreShift:
-        total = mean - fit.mean
-        if fit.r_squared is None or not self.changes:
+    def of(self, model: str, fit: InputFit, total: float) -> ScoreShift:
+        """`total` is the change in the model's mean score."""
+        if fit.r_squared is None:
             return ScoreShift(fit.log_odds, total, total, fit.r_squared, {})
         found = self._effects_of_faults(model, fit)
         parts = {name: self._part(name, fit, found) for name in self.changes}
@@ -84,17 +85,22 @@ class Attribution:
             {name: part.shift for name, part in parts.items()},
             movers=tuple(movers),
             likely=tuple(likely[:_MOST_LIKELY]),
-            suspects=self._unmeasured(found) if much_left and not unfollowed else (),
+            suspects=self._unmeasured(fit, found) if much_left and not unfollowed else (),
             unfollowed=unfollowed,
             mean_moved=mean_moved,
         )
 
-    def _unmeasured(self, found: _Found) -> tuple[str, ...]:
-        """The faulty inputs whose effect is unknown: one in a new unit may lie far beyond its outermost edge."""
-        measured = {name for name, _ in found}
-        return tuple(
-            name for name, own in self.changes.items() if own.new_unit or (own.faulty and name not in measured)
-        )
+    def _unmeasured(self, fit: InputFit, found: _Found) -> tuple[str, ...]:
+        """The changed inputs whose effect is unknown: one in a new unit may lie far beyond its outermost edge."""
+        measured, names = {name for name, _ in found}, []
+        for name, change in self.changes.items():
+            unknown = sum(
+                share for share, effect in zip(change.shares, fit.effects[name], strict=True) if effect is None
+            )
+            unseen = change.faulty or (change.shifted and unknown >= LEAST_SHARE)
+            if change.new_unit or (unseen and name not in measured):
+                names.append(name)
+        return tuple(names)
 
     def _part(self, name: str, fit: InputFit, found: _Found) -> _Part:
         bins, sums, change = self.bins[name], self.sums[name], self.changes[name]
@@ -105,7 +111,10 @@ class Attribution:
             effect, variance = found.get((name, at), (0.0, 0.0))
             now[at] += effect
             of_fit += after[at] ** 2 * variance
-        of_shares = dot(effects**2, before) / bins.effective_rows + variance_of_mean(sums, now)
+        # A small batch that happens to lack a rare bin shows less variance than it has.
+        of_one_row = dot(effects**2, before)
+        of_new_shares = max(variance_of_mean(sums, now), of_one_row / effective_rows(sums))
+        of_shares = of_one_row / bins.effective_rows + of_new_shares
         shift = Estimate.normal(dot(now, after) - dot(effects, before), of_fit + of_shares, self.confidence, against=0)
         distance = _distance(effects, before, now, after)
         moved = change.sure or change.faulty

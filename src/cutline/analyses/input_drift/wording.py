@@ -66,6 +66,8 @@ def the_cause(result: Monitoring, model: str) -> str:
     """Which inputs account for the change in a model's scores, and what may account for the rest."""
     assert result.inputs is not None
     shift = result.inputs.shifts[model]
+    if shift.off_scale:
+        return f"{model} has values outside 0 to 1, so its shift cannot be shared out among the inputs."
     if shift.r_squared is None:
         return f"The baseline has too few separate cases, or too even a score, to tell which inputs move {model}."
     return f"{_the_likely(shift, model)} {_the_rest(shift, shift.r_squared, result.inputs.absent)}".strip()
@@ -79,7 +81,7 @@ def _the_likely(shift: ScoreShift, model: str) -> str:
         return f"{moved}, of which {parts}." if parts else f"{moved}, and no input is shown to account for it."
     if shift.likely:
         likely = formatting.series(shift.likely)
-        return f"The scores of {model} were moved most by {likely}, though their {mean} hardly changed."
+        return f"The {mean} of {model} hardly changed, but its mix of scores was moved most by {likely}."
     return f"No input is shown to have moved the scores of {model}."
 
 
@@ -92,15 +94,16 @@ def _the_rest(shift: ScoreShift, r_squared: float, absent: tuple[str, ...]) -> s
             f"{expected}, but it did not follow: the model may have seen other values."
         )
     if shift.suspects:
-        faults = formatting.series(shift.suspects, 3)
-        return f"The {style(shift.unexplained)} that is unexplained may come from the fault in {faults}."
+        suspects = formatting.series(shift.suspects, 3)
+        return f"The {style(shift.unexplained)} that is unexplained may come from the change in {suspects}."
     if not shift.mean_moved or abs(shift.unexplained) < abs(shift.total) / 2:
         return ""
     if absent:
         return f"The new rows lack {formatting.series(absent, 3)}, which may explain the rest."
     if r_squared < _POOR_FIT:
         return f"These inputs explain only {formatting.percent(r_squared)} of its variance."
-    return "For the rest, look to another input, values beyond the baseline's range, or a new version of the model."
+    look = "For the rest, look" if shift.likely else "Look"
+    return f"{look} to another input, values beyond the baseline's range, or a new version of the model."
 
 
 def explains_alarm(result: Monitoring, model: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -31,6 +31,7 @@ BINS, MOST_KEPT_LABELS = 10, 60
 _FEWEST_BINS, _MOST_EFFECTS = 4, 2_400
 _ROWS_PER_EFFECT = 10
 """What the bins are sized for. With under half as many, nothing is fitted."""
+_FENCE = 0.001
 
 
 def profile_inputs(source: Source, log_odds: Mapping[str, bool]) -> InputProfile:
@@ -46,8 +47,16 @@ def profile_inputs(source: Source, log_odds: Mapping[str, bool]) -> InputProfile
 
     names = list(sample.inputs)
     edges = dict(zip(names, parallel(edges_of, names, size=sample.weight.size * len(names)), strict=True))
-    sums = source.input_sums(edges)
-    bins = {name: _bins(sums[name], edges[name], min(max(room, BINS), MOST_KEPT_LABELS)) for name in names}
+    fences = {name: fence for name in names if (fence := _fence(sample, name))}
+    sums = source.input_sums(edges | fences)
+    bins = {}
+    for name in names:
+        if name in fences:
+            bins[name] = _with_shares(InputBins(edges=fences[name]), sums[name])
+        elif sums[name].labels is None:
+            bins[name] = _between_edges(sums[name], edges[name] or ())
+        else:
+            bins[name] = _by_label(sums[name], min(max(room, BINS), MOST_KEPT_LABELS))
     bins, fits = _fitted(bins, sample, log_odds, source.mean_scores(log_odds))
     return InputProfile(bins, fits, None if sample.whole else sample.weight.size)
 
@@ -65,20 +74,39 @@ def _edges(numbers: Floats, bins: int, weight: Floats | None) -> list[float]:
     return sorted({*edges[max(past - 1, 0) : past + 1], *others})
 
 
-def _bins(sums: BinSums, edges: Edges, most_labels: int) -> InputBins:
-    """No edge and no label is kept that would set under `APART` cases apart."""
-    if sums.labels is None:
-        kept = _spaced(sums.rows[:-1])
-        bins = InputBins(edges=tuple((edges or ())[at] for at in kept))
-        sums = sums.merged(np.r_[np.searchsorted(kept, np.arange(len(sums.rows) - 1)), bins.size - 1], bins.size)
-    else:
-        named = [at for at, label in enumerate(sums.labels) if label != MISSING_GROUP]
-        shares, cases, labels = sums.shares, cases_in(sums.rows), sums.labels
-        by_size = sorted(named, key=lambda at: (-round(float(shares[at]), 12), label_key(labels[at])))
-        kept = sorted([at for at in by_size if cases[at] >= APART][:most_labels])
-        pooled = np.delete(shares[: len(named)], kept)
-        bins = InputBins(labels=tuple(labels[at] for at in kept), largest_pooled=float(pooled.max(initial=0)))
-        sums = bins.summed(sums)
+def _fence(sample: Sample, name: str) -> tuple[float, ...]:
+    """Edges on both sides of a number that all but a few cases have, or no change in that input could be seen."""
+    column = sample.inputs[name]
+    if isinstance(column, Grouping) or not (finite := np.isfinite(column)).any():
+        return ()
+    usual = np.median(column[finite])
+    sharing, others = sample.cases(np.where(finite, column != usual, 2), 3)[:2]
+    if sharing < APART or others >= APART:
+        return ()
+    start = float(str(usual))  # a float32 as it is written
+    return start, float(f"{start + _FENCE:.15g}")
+
+
+def _between_edges(sums: BinSums, edges: Sequence[float]) -> InputBins:
+    """No edge is kept that would set under `APART` cases apart."""
+    kept = _spaced(sums.rows[:-1])
+    places = np.append(np.searchsorted(kept, np.arange(len(edges) + 1)), len(kept) + 1)
+    return _with_shares(InputBins(edges=tuple(edges[at] for at in kept)), sums.merged(places, len(kept) + 2))
+
+
+def _by_label(sums: BinSums, most: int) -> InputBins:
+    """No label of under `APART` cases is kept."""
+    shares, cases, labels = sums.shares, cases_in(sums.rows), sums.labels or ()
+    named = [at for at, label in enumerate(labels) if label != MISSING_GROUP]
+    by_size = sorted(named, key=lambda at: (-round(float(shares[at]), 12), label_key(labels[at])))
+    kept = sorted([at for at in by_size if cases[at] >= APART][:most])
+    pooled = np.delete(shares[: len(named)], kept)
+    bins = InputBins(labels=tuple(labels[at] for at in kept), largest_pooled=float(pooled.max(initial=0)))
+    return _with_shares(bins, sums)
+
+
+def _with_shares(bins: InputBins, sums: BinSums) -> InputBins:
+    sums = bins.summed(sums)
     return replace(bins, shares=tuple(sums.shares.tolist()), effective_rows=effective_rows(sums))
 
 
@@ -154,7 +182,9 @@ def _brief(value: float, digits: int = 6) -> float:
 def _for_table(run: Run) -> Fields:
     if not run.settings.inputs:
         return {}
-    log_odds = {name: bool(model.tally.is_probability) for name, model in run.models.items()}
+    log_odds = {
+        name: bool(model.tally.is_probability and not model.tally.is_yes_or_no) for name, model in run.models.items()
+    }
     return {"input_profile": profile_inputs(run.source, log_odds)}
 
 

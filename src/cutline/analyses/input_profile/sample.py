@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -44,11 +43,9 @@ class Sample:
         def of_input(name: str) -> InputColumn:
             return _joined([taken(part.inputs[name], rows) for part, rows in zip(parts, picks, strict=True)])
 
-        sizes = [sizes_of(part, cases.valuation.class_weights) for part in some]
-        count = _end_to_end([own.rows for own in sizes], np.ones(sum(part.size for part in some)))
-        weight = _end_to_end([own.weight for own in sizes], count)
-        squares = _end_to_end([own.squared_weight for own in sizes], count)
-        replicate = _end_to_end([own.replicate for own in sizes], None)
+        count, weight, squares = np.concatenate([_spelt_out(part) for part in some], axis=1)
+        replicates = [own for part in some if (own := sizes_of(part).replicate) is not None]
+        replicate = np.concatenate(replicates) if replicates else None
         effective = min(float(weight.sum() ** 2 / squares.sum()), source.origin.independent_cases)
         return cls(
             dict(zip(cases.inputs, parallel(of_input, cases.inputs, size=lines), strict=True)),
@@ -68,8 +65,11 @@ class Sample:
         return cases_in(sums_by_code(codes, bins, self.sizes).rows)
 
 
-def _end_to_end(parts: list[Any], default: Any) -> Any:
-    return default if parts[0] is None else np.concatenate(parts)
+def _spelt_out(cases: Cases) -> Floats:
+    """Each line's count, weight and squared weight."""
+    sizes = sizes_of(cases)
+    count = np.ones(cases.size) if sizes.rows is None else sizes.rows
+    return np.array([count] * 3 if sizes.weight is None else [count, sizes.weight, sizes.squared_weight])
 
 
 def _joined(columns: list[InputColumn]) -> InputColumn:

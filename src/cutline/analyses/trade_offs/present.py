@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 from cutline.analyses.counts.real_counts import cell_columns
 from cutline.analyses.trade_offs import charts
 from cutline.analyses.trade_offs.compute import TradeOff
-from cutline.analyses.trade_offs.round_cutoffs import USUAL_CUTOFF, roundest
+from cutline.analyses.trade_offs.round_cutoffs import USUAL_CUTOFF
 from cutline.core import formatting
 from cutline.core.privacy import APART
+from cutline.core.round_numbers import roundest
 from cutline.render.columns import COUNT, TEXT, Column
 from cutline.render.section import Drawing, Grid, Presentation, Row, Rows, Section, table
 from cutline.render.view import View

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cutline.core.privacy import spaced
+from cutline.core.round_numbers import roundest
 from cutline.core.tally import Tally
 
 if TYPE_CHECKING:
@@ -54,22 +54,3 @@ def _roundest_for(model: Model, least_recall: float, most_recall: float) -> floa
 def _between(tally: Tally, passed: float, flagged: float) -> float:
     """The roundest cutoff that parts two risks."""
     return roundest(*np.sort(tally.direction.score(np.array([passed, flagged]))).tolist())
-
-
-def roundest(above: float, up_to: float) -> float:
-    """The number with the fewest digits in a range; of several, the nearest to its middle.
-
-    >>> roundest(0.137, 0.262), roundest(0.137, 0.162), roundest(512, 548), roundest(2, 3)
-    (0.2, 0.15, 530.0, 3.0)
-    """
-    if above >= up_to:
-        return up_to
-    middle, coarsest = above / 2 + up_to / 2, math.floor(math.log10(max(abs(above), abs(up_to))))
-    for power in range(coarsest, coarsest - 17, -1):
-        for step in (5, 1):
-            unit = float(f"{step}e{power}")
-            nearest = round(middle / unit) if unit else 0
-            for multiple in (nearest, nearest + 1):
-                if above < (number := float(f"{multiple * step}e{power}")) <= up_to:
-                    return number
-    return up_to
