@@ -11,6 +11,7 @@ from typer.models import ArgumentInfo
 import cutline as cl
 from cutline.cli import commands
 from cutline.cli.options import OPTIONS, flag
+from cutline.core.declaration import Question
 from cutline.core.finding import SEVERITIES
 from cutline.core.metric import BY_AMOUNT, PROFIT, catalogue
 from cutline.report import finding_kinds, tables_of
@@ -117,7 +118,7 @@ def command_line() -> list[str]:
         '```toml\ndata = "cards.csv"\noutcome = "default"\nscore = ["pd_logit", "pd_gbm"]\n'
         'limits = ["approval_rate >= 70%"]\n\n[payoff.lending]\nexposure = "balance"\nmargin = "15%"\nlgd = "50%"\n```',
     ]
-    for panel in dict.fromkeys(option.panel for option in OPTIONS.values()):
+    for question in Question:
         rows = (
             [
                 f"`{flag(name)} {option.value.rstrip('.')}`".replace(" `", "`"),
@@ -125,9 +126,9 @@ def command_line() -> list[str]:
                 ", ".join(c for c in takes if name in takes[c]),
             ]
             for name, option in OPTIONS.items()
-            if option.panel == panel
+            if option.question is question
         )
-        parts += [f"## {panel}", table(["Option", "Meaning", "Commands"], rows)]
+        parts += [f"## {question.value}", table(["Option", "Meaning", "Commands"], rows)]
     return parts
 
 

@@ -19,6 +19,7 @@ from cutline.core.maturity import Maturity, entries
 from cutline.core.output import PathLike
 from cutline.core.parsing import fold, quoted, unknown
 from cutline.core.rule import FollowUpRule, GroupRule
+from cutline.core.setting_conflicts import check_capacity
 from cutline.core.settings import Settings, settings_among
 from cutline.data.column import Table
 from cutline.data.groups import edges_in
@@ -146,7 +147,7 @@ def monitor(
     check_inputs(base, settings)
     inputs_asked = settings.inputs
     settings, absent = _carried_over(settings, given, [*header, *arrays])
-    settings.check_capacity()
+    check_capacity(settings)
     needed: Outcome = "required" if given.keys() & {"outcome", "event_count"} else "optional"
     if needed == "optional" and not no_outcome:
         _refuse_renamed(data, settings, arrays, header)

@@ -28,7 +28,7 @@ ADDITIONS = [
     (
         "core/settings.py",
         "    outcome: str = _setting(",
-        '    colour: str = _setting("blue", Option("Figures", "NAME", "A colour."), read=readers.text)\n',
+        '    colour: str = _setting("blue", Option(Question.FIGURES, "NAME", "A colour."), read=readers.text)\n',
     ),
     ("result.py", "    stops: CutoffTable\n", "    novelty: Estimate | None = None\n"),
 ]

@@ -8,31 +8,33 @@ from typing import Annotated, Any
 
 import typer
 
+from cutline.core.declaration import Option, Question
 from cutline.core.errors import InputError
 from cutline.core.parsing import choice, keyword, quoted
-from cutline.core.settings import DECLARATIONS, Option
+from cutline.core.settings import DECLARATIONS
 
-# fmt: off
 _NOT_SETTINGS = {
-    "method": Option("Map", "NAME", "logistic (the default), isotonic or prior_shift."),
-    "trained_rate": Option("Map", "RATE", "For a prior shift, the event rate that the model was trained on."),
-    "holdout": Option("Holdout", "FILE...", "Rows on which the decision is confirmed, and nothing is tuned."),
-    "baseline": Option("Baseline", "FILE", "A result saved by cutline evaluate --json."),
-    "option": Option("Baseline", "NAME", "Which of its options is the rule in use. Default: the recommended one."),
-    "config": Option("Output", "FILE", "A TOML file of these options, and of data. Flags override it."),
-    "detail": Option("Output", "", "Show every figure and finding."),
-    "section": Option("Output", "NAME...", "Show only this part of --detail, such as ranking or findings."),
-    "flip": Option("Output", "", "Also show each confusion matrix from the other class's side."),
-    "json": Option("Output", "FILE", "Save the result as JSON; - prints it alone."),
-    "html": Option("Output", "FILE", "Write the report as one offline page."),
-    "xlsx": Option("Output", "FILE", "Write the result as an Excel workbook."),
-    "title": Option("Output", "TEXT", "What the report's header says it is about. Default: the file's name."),
-    "csv": Option("Output", "TABLE=FILE...", "Save a table, as in strategy=strategy.csv; TABLE alone prints it."),
+    "method": Option(Question.MAP, "NAME", "logistic (the default), isotonic or prior_shift."),
+    "trained_rate": Option(Question.MAP, "RATE", "For a prior shift, the event rate that the model was trained on."),
+    "holdout": Option(Question.HOLDOUT, "FILE...", "Rows on which the decision is confirmed, and nothing is tuned."),
+    "baseline": Option(Question.BASELINE, "FILE", "A result saved by cutline evaluate --json."),
+    "option": Option(
+        Question.BASELINE, "NAME", "Which of its options is the rule in use. Default: the recommended one."
+    ),
+    "config": Option(Question.OUTPUT, "FILE", "A TOML file of these options, and of data. Flags override it."),
+    "detail": Option(Question.OUTPUT, "", "Show every figure and finding."),
+    "section": Option(Question.OUTPUT, "NAME...", "Show only this part of --detail, such as ranking or findings."),
+    "flip": Option(Question.OUTPUT, "", "Also show each confusion matrix from the other class's side."),
+    "json": Option(Question.OUTPUT, "FILE", "Save the result as JSON; - prints it alone."),
+    "html": Option(Question.OUTPUT, "FILE", "Write the report as one offline page."),
+    "xlsx": Option(Question.OUTPUT, "FILE", "Write the result as an Excel workbook."),
+    "title": Option(Question.OUTPUT, "TEXT", "What the report's header says it is about. Default: the file's name."),
+    "csv": Option(
+        Question.OUTPUT, "TABLE=FILE...", "Save a table, as in strategy=strategy.csv; TABLE alone prints it."
+    ),
 }
-# fmt: on
-_PANELS = ("Columns", "Decision", "Holdout", "Grades", "Groups", "Map", "Baseline", "Reading", "Figures", "Output")
 _ALL = {name: declared.option for name, declared in DECLARATIONS.items()} | _NOT_SETTINGS
-OPTIONS = dict(sorted(_ALL.items(), key=lambda item: _PANELS.index(item[1].panel)))
+OPTIONS = dict(sorted(_ALL.items(), key=lambda item: list(Question).index(item[1].question)))
 _PATHS = ("data", "holdout", "baseline", "map", "rule", "json", "html", "xlsx", "output")
 
 
@@ -73,7 +75,7 @@ def _parameter(name: str) -> inspect.Parameter:
         *flags,
         help=declared.full_help,
         metavar=declared.value.rstrip(".") or None,
-        rich_help_panel=declared.panel,
+        rich_help_panel=declared.question.value,
         show_default=False,
     )
     kind: Any = list[str] | None if declared.repeatable else str | None if declared.value else bool

@@ -3,66 +3,29 @@
 To add one, declare a field of `Settings`, and give a keyword of that name to the public functions that take it.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from numpy.typing import ArrayLike
 
+from cutline.core import setting_conflicts
 from cutline.core import setting_readers as readers
-from cutline.core.assurance import why_not_assurable
 from cutline.core.capacity import Capacity
+from cutline.core.declaration import Declaration, Inheritance, Option, Question
 from cutline.core.errors import InputError
 from cutline.core.frozen import FrozenMappings
-from cutline.core.inputs import MOST_INPUTS
 from cutline.core.limit import Limit
 from cutline.core.maturity import Maturity
-from cutline.core.metric import LOSS_RATE, PROFIT, Metric, find_metric
-from cutline.core.parsing import choice, fold, keyword, quoted
+from cutline.core.metric import PROFIT, Metric, find_metric
+from cutline.core.parsing import choice, keyword
 from cutline.core.payoff import PRESETS, Payoff
 from cutline.core.rating import Rating
 from cutline.core.setting_readers import FollowUp
 from cutline.core.valuation import Valuation
 
 MAX_MODELS = 100
-MOST_CONTRIBUTIONS = 200
-MOST_POLICIES = 10_000
-"""Over all the models, or all their groups. Each takes about 2 ms and from 3 to 10 kB."""
-Inheritance = Literal["default", "fixed"]
-
-
-class Option(NamedTuple):
-    """How a flag shows on the command line."""
-
-    panel: str
-    value: str
-    """What the flag takes: nothing if it is a switch, and `...` at the end if it may be repeated."""
-    help: str
-
-    @property
-    def repeatable(self) -> bool:
-        return self.value.endswith("...")
-
-    @property
-    def full_help(self) -> str:
-        return f"{self.help} Repeatable." if self.repeatable else self.help
-
-
-@dataclass(frozen=True, kw_only=True)
-class Declaration:
-    """All that is known of a setting beside its type and default."""
-
-    option: Option
-    read: Callable[..., Any] | None = None
-    """`read(value, key)` checks a user's value. A setting with no reader takes a column's name or an array, and
-    several of them if its flag is repeatable."""
-    patterns: bool = False
-    """Whether it takes many columns: names in which `*` stands for any text, or a table of its own."""
-    per_model: bool = False
-    """Whether `read` also takes the names of the models, and the levels of those that are ratings."""
-    inherited: Inheritance | None = None
-    """Whether `monitor` takes the baseline's value: as a default that a keyword may override, or fixed as saved."""
 
 
 def _setting(default: Any, option: Option, **how: Any) -> Any:
@@ -77,22 +40,22 @@ def _setting(default: Any, option: Option, **how: Any) -> Any:
 class Settings(FrozenMappings):
     """What to evaluate and how. Columns go by name, arrays included; `Settings.read` checks users' values."""
 
-    outcome: str = _setting("outcome", Option("Columns", "COLUMN", "What happened."), inherited="default")
+    outcome: str = _setting("outcome", Option(Question.COLUMNS, "COLUMN", "What happened."), inherited="default")
     score: tuple[str, ...] = _setting(
         (),
-        Option("Columns", "COLUMN...", "A model's output. The first is the champion; others challenge it."),
+        Option(Question.COLUMNS, "COLUMN...", "A model's output. The first is the champion; others challenge it."),
         inherited="default",
     )
     event: str | None = _setting(
         None,
-        Option("Columns", "LABEL", "The outcome that the score warns of. Needed unless it is 1 or true."),
+        Option(Question.COLUMNS, "LABEL", "The outcome that the score warns of. Needed unless it is 1 or true."),
         read=readers.text,
         inherited="default",
     )
     levels: Mapping[str, tuple[str, ...]] = _setting(
         {},
         Option(
-            "Columns",
+            Question.COLUMNS,
             "LIST...",
             "The labels of a score in words, the safest first, as in Low,Medium,High; SCORE=LIST for one model's.",
         ),
@@ -102,14 +65,14 @@ class Settings(FrozenMappings):
     """Such a score, and each of its cutoffs, is held as the position of its label, from 1."""
     higher_is_safer: tuple[str, ...] = _setting(
         (),
-        Option("Columns", "SCORE...", "A score, such as scorecard points, that falls with risk."),
+        Option(Question.COLUMNS, "SCORE...", "A score, such as scorecard points, that falls with risk."),
         read=readers.some_models,
         per_model=True,
     )
     maturity: Maturity | None = _setting(
         None,
         Option(
-            "Columns",
+            Question.COLUMNS,
             "TEXT",
             "In place of outcome, for cases still running: event_date=COLUMN,as_of=2024-03-31,horizon=12m, counted "
             "from date.",
@@ -120,7 +83,9 @@ class Settings(FrozenMappings):
     where: str | None = _setting(
         None,
         Option(
-            "Columns", "CONDITION", "Picks the rows, as in status != 'open' and amount > 0 (in quotes); none for all."
+            Question.ROWS,
+            "CONDITION",
+            "Picks the rows, as in status != 'open' and amount > 0 (in quotes); none for all.",
         ),
         read=readers.row_condition,
         inherited="default",
@@ -128,7 +93,7 @@ class Settings(FrozenMappings):
     holdout_where: str | None = _setting(
         None,
         Option(
-            "Holdout",
+            Question.HOLDOUT,
             "CONDITION",
             "Or the rows of the same table to confirm on, as in sample == 'later' (in quotes). The others choose.",
         ),
@@ -137,7 +102,7 @@ class Settings(FrozenMappings):
     payoff: Payoff | None = _setting(
         None,
         Option(
-            "Decision",
+            Question.DECISION,
             "TEXT",
             "What each cell is worth, as in fn=-0.5*balance,tn=0.15*balance; or lending(exposure,margin,lgd), "
             "fraud(amount,review_cost,recovery) or screening(benefit,harm,test_cost), with a number or a column "
@@ -150,7 +115,7 @@ class Settings(FrozenMappings):
     cutoff: Mapping[str, tuple[float | None, ...]] = _setting(
         {},
         Option(
-            "Decision",
+            Question.DECISION,
             "NUMBER...",
             "A cutoff to judge; SCORE=NUMBER for one model's. Given one, a model is compared at it and not at its"
             " best.",
@@ -161,7 +126,7 @@ class Settings(FrozenMappings):
     cutoff_by: str | None = _setting(
         None,
         Option(
-            "Decision",
+            Question.DECISION,
             "COLUMN",
             "A column whose groups may each have a cutoff. Give today's as --cutoff SCORE:GROUP=NUMBER.",
         ),
@@ -170,14 +135,14 @@ class Settings(FrozenMappings):
     """The part of `cutoff` that was given by group."""
     maximize: str | None = _setting(
         None,
-        Option("Decision", "METRIC", "Choose the cutoff that is best by this metric, and not by profit."),
+        Option(Question.DECISION, "METRIC", "Choose the cutoff that is best by this metric, and not by profit."),
         read=readers.metric_name,
         inherited="fixed",
     )
     limits: tuple[str, ...] = _setting(
         (),
         Option(
-            "Decision",
+            Question.DECISION,
             "LIMIT...",
             "A bound on a cutoff metric, as in approval_rate>=70% (in quotes); or a capacity, as in flagged<=50/day.",
         ),
@@ -186,13 +151,13 @@ class Settings(FrozenMappings):
     )
     assurance: float | None = _setting(
         None,
-        Option("Decision", "RATE", "The chance with which each limit must hold on the population, such as 95%."),
+        Option(Question.DECISION, "RATE", "The chance with which each limit must hold on the population, such as 95%."),
         read=readers.within(0.5, 1),
     )
     exposure: str | None = _setting(
         None,
         Option(
-            "Columns",
+            Question.DECISION,
             "COLUMN",
             "The amount at stake in a row, for value_recall, loss_rate, bad_rate_by_amount and volume. Default: the "
             "payoff's amount.",
@@ -200,19 +165,19 @@ class Settings(FrozenMappings):
         inherited="default",
     )
     count: str | None = _setting(
-        None, Option("Columns", "COLUMN", "How many identical rows each row stands for."), inherited="default"
+        None, Option(Question.ROWS, "COLUMN", "How many identical rows each row stands for."), inherited="default"
     )
     event_count: str | None = _setting(
         None,
-        Option("Columns", "COLUMN", "With count, in place of outcome: how many of a line's cases were events."),
+        Option(Question.COLUMNS, "COLUMN", "With count, in place of outcome: how many of a line's cases were events."),
         inherited="default",
     )
     """With it, `outcome` names the same column."""
-    weight: str | None = _setting(None, Option("Columns", "COLUMN", "Sampling weights."), inherited="default")
+    weight: str | None = _setting(None, Option(Question.ROWS, "COLUMN", "Sampling weights."), inherited="default")
     id: str | None = _setting(
         None,
         Option(
-            "Columns",
+            Question.ROWS,
             "COLUMN",
             "The borrower, card or patient that a row belongs to; none if rows are independent. Default: a column "
             "plainly named so, such as customer_id, if it repeats.",
@@ -221,39 +186,39 @@ class Settings(FrozenMappings):
     )
     prevalence: float | None = _setting(
         None,
-        Option("Columns", "RATE", "The true event rate, if the table was sampled by outcome."),
+        Option(Question.ROWS, "RATE", "The true event rate, if the table was sampled by outcome."),
         read=readers.within(0, 1),
     )
-    grade: str | None = _setting(None, Option("Grades", "COLUMN", "Rating grades to back-test."))
+    grade: str | None = _setting(None, Option(Question.GRADES, "COLUMN", "Rating grades to back-test."))
     graded_model: str | None = field(default=None, metadata={"omit_none": True})
     """In monitoring, the model whose grades the column holds, if that is not the first."""
     grade_order: tuple[str, ...] = _setting(
         (),
-        Option("Grades", "LIST", "Every grade of that column, the safest first. Default: as the labels run."),
+        Option(Question.GRADES, "LIST", "Every grade of that column, the safest first. Default: as the labels run."),
         read=readers.grade_order,
     )
     grade_edges: tuple[float, ...] = _setting(
         (),
-        Option("Grades", "LIST", "Or the scores at which grades start, as in 2%,5%,10%."),
+        Option(Question.GRADES, "LIST", "Or the scores at which grades start, as in 2%,5%,10%."),
         read=readers.grade_edges,
         inherited="default",
     )
     correlation: float | None = _setting(
         None,
-        Option("Grades", "RATE", "The asset correlation to allow for in the grade tests."),
+        Option(Question.GRADES, "RATE", "The asset correlation to allow for in the grade tests."),
         read=readers.within(0, 1, "[)"),
         inherited="default",
     )
     lgd: float | None = _setting(
         None,
-        Option("Grades", "RATE", "Loss given default, for break-even margins. Default: the payoff's."),
+        Option(Question.GRADES, "RATE", "Loss given default, for break-even margins. Default: the payoff's."),
         read=readers.within(0, 1, "(]"),
         inherited="default",
     )
     follow_up: FollowUp | None = _setting(
         None,
         Option(
-            "Decision",
+            Question.DECISION,
             "TEXT",
             "A second test between two cutoffs: cost=1,sensitivity=0.8,specificity=0.9 and, if limited, capacity=500.",
         ),
@@ -261,14 +226,14 @@ class Settings(FrozenMappings):
     )
     test_harm: float = _setting(
         0.0,
-        Option("Decision", "NUMBER", "For decision curves, the harm of scoring one person, in events found."),
+        Option(Question.DECISION, "NUMBER", "For decision curves, the harm of scoring one person, in events found."),
         read=readers.within(0, 1, "[)"),
     )
-    by: tuple[str, ...] = _setting((), Option("Groups", "COLUMN...", "Judge each group of this column."))
+    by: tuple[str, ...] = _setting((), Option(Question.GROUPS, "COLUMN...", "Judge each group of this column."))
     reference: tuple[str, ...] = _setting(
         (),
         Option(
-            "Groups",
+            Question.GROUPS,
             "GROUP...",
             "The group or period to compare with, as GROUP or COLUMN=GROUP. Default: the largest group, and the "
             "first period that is not small.",
@@ -278,7 +243,7 @@ class Settings(FrozenMappings):
     inputs: tuple[str, ...] = _setting(
         (),
         Option(
-            "Groups",
+            Question.WHY,
             "COLUMN...",
             "The model's input columns, for weak slices and for drift: names, a list with commas, or a pattern such "
             "as x_* (in quotes).",
@@ -289,7 +254,7 @@ class Settings(FrozenMappings):
     contributions: tuple[str, ...] = _setting(
         (),
         Option(
-            "Decision",
+            Question.WHY,
             "COLUMN...",
             "Columns that add up to a score, such as points or SHAP values, for reasons: names, a list with commas, "
             "or a pattern such as shap_* (in quotes).",
@@ -299,27 +264,27 @@ class Settings(FrozenMappings):
     reasons: Mapping[str, tuple[str, ...]] = _setting(
         {},
         Option(
-            "Decision",
+            Question.WHY,
             "TEXT...",
             "Your own wording for some of those, as in Late payments=shap_late,shap_arrears (in quotes).",
         ),
         read=readers.reasons,
     )
-    date: str | None = _setting(None, Option("Groups", "COLUMN", "Judge each period."))
+    date: str | None = _setting(None, Option(Question.GROUPS, "COLUMN", "Judge each period."))
     period: str | None = _setting(
         None,
-        Option("Groups", "UNIT", "month, quarter or year. Default: the finest that gives at most 36."),
+        Option(Question.GROUPS, "UNIT", "month, quarter or year. Default: the finest that gives at most 36."),
         read=readers.one_of("month", "quarter", "year"),
     )
     date_order: str | None = _setting(
         None,
-        Option("Reading", "ORDER", "dmy, mdy or ymd, where the dates do not settle it."),
+        Option(Question.READING, "ORDER", "dmy, mdy or ymd, where the dates do not settle it."),
         read=readers.one_of("dmy", "mdy", "ymd"),
     )
     missing: str = _setting(
         "refuse",
         Option(
-            "Reading",
+            Question.READING,
             "RULE",
             "refuse (the default) or drop rows with a missing value. Blank outcomes stay in the approval rate.",
         ),
@@ -329,7 +294,7 @@ class Settings(FrozenMappings):
     no_score: Mapping[str, tuple[float, ...]] = _setting(
         {},
         Option(
-            "Reading",
+            Question.READING,
             "NUMBER...",
             "A value that stands for a missing score, such as 9999; SCORE=NUMBER for one model's; none if every "
             "value is a score.",
@@ -341,18 +306,22 @@ class Settings(FrozenMappings):
     unrated: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The part of `no_score` that is for the models with `levels`."""
     encoding: str | None = _setting(
-        None, Option("Reading", "NAME", "The code page of a text file, such as windows-1250."), read=readers.encoding
+        None,
+        Option(Question.READING, "NAME", "The code page of a text file, such as windows-1250."),
+        read=readers.encoding,
     )
     sheet: str | None = _setting(
-        None, Option("Reading", "NAME", "The sheet of a workbook, by name or number."), read=readers.text
+        None, Option(Question.READING, "NAME", "The sheet of a workbook, by name or number."), read=readers.text
     )
     decimal: str | None = _setting(
-        None, Option("Reading", "MARK", "point or comma, where the file does not settle it."), read=readers.decimal_mark
+        None,
+        Option(Question.READING, "MARK", "point or comma, where the file does not settle it."),
+        read=readers.decimal_mark,
     )
     job: str | None = _setting(
         None,
         Option(
-            "Figures",
+            Question.FIGURES,
             "NAME",
             "Use the words of lending, fraud or screening. Default: as the payoff or the outcome's name suggests.",
         ),
@@ -361,30 +330,33 @@ class Settings(FrozenMappings):
     )
     currency: str | None = _setting(
         None,
-        Option("Figures", "LABEL", "What the money is in, such as EUR. Nothing is converted."),
+        Option(Question.FIGURES, "LABEL", "What the money is in, such as EUR. Nothing is converted."),
         read=readers.short_label,
         inherited="default",
     )
     beta: float = _setting(
         2.0,
-        Option("Figures", "NUMBER", "The beta of f_beta. Default: 2."),
+        Option(Question.FIGURES, "NUMBER", "The beta of f_beta. Default: 2."),
         read=readers.within(0, 1000),
         inherited="default",
     )
     max_fpr: float = _setting(
         0.1,
-        Option("Figures", "RATE", "Where the partial AUC ends. Default: 10%."),
+        Option(Question.FIGURES, "RATE", "Where the partial AUC ends. Default: 10%."),
         read=readers.within(0, 1, "(]"),
         inherited="default",
     )
     confidence: float = _setting(
         0.95,
-        Option("Figures", "RATE", "The level of intervals and tests. Default: 95%."),
+        Option(Question.FIGURES, "RATE", "The level of intervals and tests. Default: 95%."),
         read=readers.within(0, 1),
         inherited="default",
     )
     seed: int = _setting(
-        0, Option("Figures", "NUMBER", "Seeds the resamples. Default: 0."), read=readers.seed, inherited="default"
+        0,
+        Option(Question.FIGURES, "NUMBER", "Seeds the resamples. Default: 0."),
+        read=readers.seed,
+        inherited="default",
     )
     monitored: bool | None = field(default=None, repr=False, metadata={"omit_none": True})
     """Set by `monitor`, whose groups keep to the frozen rules and whose periods are set against the baseline."""
@@ -429,7 +401,7 @@ class Settings(FrozenMappings):
         if event_count := values.get("event_count"):
             values.setdefault("outcome", event_count)
         settings = cls(**values)
-        settings._check()
+        setting_conflicts.check(settings)
         if clash := arrays.keys() & set(_COLUMNS) & set(settings.payoff.columns if settings.payoff else ()):
             raise InputError(
                 f"The payoff uses a column called {min(clash)}, and an array was given for that setting. "
@@ -440,158 +412,6 @@ class Settings(FrozenMappings):
     def inherited(self, how: Inheritance) -> dict[str, Any]:
         """The values that `monitor` takes, in this way, from a baseline with these settings."""
         return {key: getattr(self, key) for key, declared in DECLARATIONS.items() if declared.inherited == how}
-
-    def _check(self) -> None:
-        needs_money = [m.name for m in (self.objective, *(limit.metric for limit in self.bounds)) if m is PROFIT]
-        if self.payoff is None and (needs_money or self.follow_up):
-            what = "Profit" if needs_money else "A follow-up test"
-            raise InputError(f"{what} needs a payoff, such as fn=-50,tn=5.")
-        for metric in self.amount_metrics:
-            if self.valuation().amount is None:
-                raise InputError(
-                    f"{metric.name} needs the amount at stake in each row. Name its column with exposure, or use a "
-                    "payoff that names it, such as lending or fraud."
-                )
-            if metric is LOSS_RATE and self.valuation().loss is None:
-                raise InputError("loss_rate needs what a passed event loses. Give lgd, or a payoff with a cell fn.")
-        if self.exposure == self.outcome:
-            raise InputError(f"{quoted(self.outcome)} is given as both the outcome and the exposure.")
-        if self.limits and self.objective is None and not (self.cutoff or self.group_cutoffs):
-            raise InputError("Limits need something to choose by: give a payoff, or a metric to maximize.")
-        if (cutoffs := sum(map(len, self.cutoff.values()))) > MOST_POLICIES:
-            raise InputError(f"The models have {cutoffs:,} cutoffs in all; the limit is {MOST_POLICIES:,}. Give fewer.")
-        if self.outcome in self.score:
-            raise InputError(f"{quoted(self.outcome)} is given as both the outcome and a score.")
-        if self.id_column in (self.outcome, *self.score):
-            raise InputError(f"{quoted(self.id)} cannot be the id too. Name the column of borrowers, or give none.")
-        if self.grade_order and not self.grade:
-            raise InputError("grade_order lists the labels of a column of grades, so it needs grade.")
-        if self.grade and self.grade_edges:
-            raise InputError("Give a grade column or grade edges, not both.")
-        if self.reference and not (self.by or self.date):
-            raise InputError("reference names a group or a period, so it needs by or date.")
-        if self.date in self.by:
-            raise InputError(f"{quoted(self.date)} is given for both by and date. date alone splits by period.")
-        if self.period and not self.date:
-            raise InputError("period needs a date column.")
-        for model in self.levels:
-            self._check_rating(model)
-        if self.event_count:
-            self._check_event_count()
-        if self.maturity:
-            self._check_maturity(self.maturity)
-        self.check_capacity()
-        self.check_inputs()
-        self.check_contributions()
-        if self.assurance:
-            self._check_assurance()
-        if self.cutoff_by or self.group_cutoffs:
-            self._check_cutoff_by()
-
-    def check_inputs(self) -> None:
-        if len(self.inputs) > MOST_INPUTS:
-            raise InputError(
-                f"inputs takes at most {MOST_INPUTS} columns, not {len(self.inputs):,}. Give those that the model "
-                "leans on most."
-            )
-        roles = dict.fromkeys(map(fold, self.score), "a score") | {fold(self.outcome): "the outcome"}
-        for name in self.inputs:
-            if fold(name) in roles:
-                raise InputError(f"{quoted(name)} is {roles[fold(name)]}, so it cannot be among the inputs too.")
-
-    def check_contributions(self) -> None:
-        if len(self.contributions) > MOST_CONTRIBUTIONS:
-            raise InputError(
-                f"contributions takes at most {MOST_CONTRIBUTIONS} columns, not {len(self.contributions):,}. Add up "
-                "those that share a reason."
-            )
-        if self.reasons and not self.contributions:
-            raise InputError("reasons gives the wording for contributions, so it needs those columns too.")
-        others = (self.outcome, *self.score, self.count, self.weight, self.id_column, self.date, self.cutoff_by)
-        taken = set(map(fold, filter(None, others)))
-        for name in self.contributions:
-            if fold(name) in taken:
-                raise InputError(f"{quoted(name)} serves another setting, so it cannot be among the contributions too.")
-
-    def check_capacity(self) -> None:
-        if self.capacity is None:
-            return
-        limit = f"The limit {self.capacity}"
-        if len(set(filter(None, map(Capacity.parse, self.limits)))) > 1:
-            raise InputError("Give one capacity, for each day or for each week.")
-        if not self.date:
-            raise InputError(f"{limit} needs date, the column that says when each case came in.")
-        for key in ("weight", "prevalence", "count"):
-            if getattr(self, key):
-                raise InputError(
-                    f"{limit} is filled from each {self.capacity.period}'s whole queue, a row for each case, so it "
-                    f"cannot go with {key}. Give every case, or limit a share, as in flag_rate<=2%."
-                )
-        if self.assurance:
-            raise InputError(
-                f"{limit} holds by construction, and no other limit can be assured beside it. Leave out assurance."
-            )
-        for key in ("cutoff_by", "follow_up"):
-            if getattr(self, key):
-                raise InputError(
-                    f"{limit} needs one order of priority, which a rule with {key} lacks. Leave out one of them."
-                )
-
-    def _check_rating(self, model: str) -> None:
-        if model in (self.count, self.weight, *self.money_columns):
-            raise InputError(f"{quoted(model)} is a rating in words, so it cannot be a count, a weight or an amount.")
-        if self.grade_edges:
-            raise InputError(f"{quoted(model)} is a rating in words, which has no grade_edges. Give it as grade too.")
-        if both := [name for name in self.unrated.get(model, ()) if fold(name) in map(fold, self.levels[model])]:
-            raise InputError(f"{quoted(both[0])} is among both levels and no_score. Leave it out of one.")
-
-    def _check_event_count(self) -> None:
-        if self.outcome != self.event_count or self.event or self.maturity:
-            raise InputError("event_count stands in for the outcome, so leave out outcome, event and maturity.")
-        if not self.count:
-            raise InputError("event_count needs count (--count): the column that holds all of each line's cases.")
-        if self.event_count in (self.count, self.weight, self.grade, self.date, *self.by):
-            raise InputError(f"{quoted(self.event_count)} counts the events, so it cannot serve another setting too.")
-
-    def _check_cutoff_by(self) -> None:
-        if not self.cutoff_by:
-            raise InputError("Cutoffs by group need cutoff_by, the column that holds those groups.")
-        if self.objective is None and not self.group_cutoffs:
-            raise InputError("cutoff_by needs something to choose by: give a payoff, or a metric to maximize.")
-        if self.cutoff_by in (self.outcome, *self.score):
-            raise InputError(f"{quoted(self.cutoff_by)} cannot be cutoff_by too. Name a column such as the product.")
-        if both := self.cutoff.keys() & self.group_cutoffs.keys():
-            raise InputError(
-                f"{quoted(min(both))} has both one cutoff and cutoffs by group. Give the rule in use today."
-            )
-        if self.assurance:
-            raise InputError(
-                "assurance has no sound method for cutoffs by group. Leave out one of them, or set the limits tighter."
-            )
-
-    def _check_assurance(self) -> None:
-        if not self.limits:
-            raise InputError("assurance is the chance that limits hold, so it needs one, such as recall>=90%.")
-        if self.follow_up:
-            raise InputError(
-                "assurance has no sound method for the two cutoffs of a follow-up test. Leave out one of them, "
-                "or set the limits tighter."
-            )
-        for limit in self.bounds:
-            if reason := why_not_assurable(limit):
-                raise InputError(f"{limit} cannot be assured: {reason}. Change that limit, or leave out assurance.")
-
-    def _check_maturity(self, maturity: Maturity) -> None:
-        if self.outcome != maturity.event_date or self.event:
-            raise InputError("maturity works out the outcome from the dates, so leave out outcome and event.")
-        if maturity.as_of and not self.date:
-            raise InputError("maturity needs date (--date): the column that holds the start of each case.")
-        if (self.date and fold(self.date) == fold(self.outcome)) or self.outcome in (*self.by, self.grade):
-            raise InputError(f"{quoted(self.outcome)} holds the dates of events, so it cannot be date, by or grade.")
-        if self.prevalence:
-            raise InputError(
-                "prevalence cannot restate cases that have no outcome yet. With maturity, give a sample's weight."
-            )
 
     def __getstate__(self) -> dict[str, Any]:
         """The fields alone: the metric records behind the cached properties cannot be pickled."""

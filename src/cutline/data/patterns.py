@@ -7,6 +7,7 @@ from typing import Any
 
 from cutline.core.errors import InputError
 from cutline.core.parsing import fold, matching, quoted, split
+from cutline.core.setting_conflicts import check_contributions, check_inputs
 from cutline.core.settings import DECLARATIONS, Settings
 from cutline.data.header import paths_of, with_header
 from cutline.data.names import plain_ids
@@ -71,6 +72,6 @@ def fill_patterns(settings: Settings, header: Sequence[str]) -> Settings:
         filled: Any = {key: tuple(named.values())}
         settings = replace(settings, **filled)
         passed_over |= named.keys()
-    settings.check_inputs()
-    settings.check_contributions()
+    check_inputs(settings)
+    check_contributions(settings)
     return settings

@@ -21,7 +21,8 @@ from cutline.core.parsing import fold, quoted, unknown
 from cutline.core.privacy import OTHER_GROUP, own_label
 from cutline.core.progress import doing
 from cutline.core.rows import MISSING_GROUP
-from cutline.core.settings import MOST_POLICIES, Settings
+from cutline.core.setting_conflicts import MOST_POLICIES
+from cutline.core.settings import Settings
 from cutline.core.source import Group, RuleChange
 
 if TYPE_CHECKING:
