@@ -20,7 +20,6 @@ from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice, CutoffSearch
 from cutline.core.parsing import quoted
 from cutline.core.policy import Policy
-from cutline.core.pricing import check_shares
 from cutline.core.progress import doing
 from cutline.core.rationing import rationed, rationed_tally, with_capacity
 from cutline.core.roc import RocCurve
@@ -28,6 +27,7 @@ from cutline.core.rule import CutoffRule, Rule
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.source import Need, Source
+from cutline.core.table_valuation import check_shares
 from cutline.core.tally import Tally
 
 if TYPE_CHECKING:

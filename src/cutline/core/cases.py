@@ -23,7 +23,6 @@ from cutline.core.inputs import InputColumn, taken
 from cutline.core.loan import Loan
 from cutline.core.loan_pools import LoanPools
 from cutline.core.maturity import AgedRows, Cohorts
-from cutline.core.pricing import restated, valuation_for
 from cutline.core.privacy import pooled_by_outcomes
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import COUNT, REPLICATE, RISK, WEIGHT, Key, RowValues, gather
@@ -33,6 +32,7 @@ from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.source import FEW, DerivedScore, DiscordantRows, Need, RuleChange
 from cutline.core.sums import ClassSums, Sums
+from cutline.core.table_valuation import restated, valuation_for
 from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation
 from cutline.core.workspace import Named, Placing, Summarising

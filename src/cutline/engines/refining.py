@@ -12,10 +12,10 @@ from cutline.core.direction import ScoreDirection
 from cutline.core.edges import between, in_log_odds, usable
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import CutoffSearch
-from cutline.core.pricing import restated, valuation_for
 from cutline.core.row_values import WEIGHT
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
+from cutline.core.table_valuation import restated, valuation_for
 from cutline.core.valuation import Valuation
 from cutline.engines import passes
 from cutline.engines.deciding import deciding_stretches

@@ -17,13 +17,13 @@ from cutline.core.estimate import Estimate, tidy
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.paired_gain import paired_gain
-from cutline.core.pricing import check_shares
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import COUNT, REPLICATE, RowValues
 from cutline.core.rule import ExpectedValueRule
 from cutline.core.settings import Settings
 from cutline.core.source import RuleChange
 from cutline.core.sums import variance
+from cutline.core.table_valuation import check_shares
 from cutline.core.tally import Tally
 from cutline.core.valuation import Term
 
