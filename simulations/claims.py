@@ -131,7 +131,7 @@ class Recalibrated:
         said = result.summary()
         return {
             "Interval under 0": result.changes[0].improvement.interval[1] < 0,
-            "Called worse": said.startswith("Recalibration makes"),
+            "Called worse": said.startswith("This map makes"),
             "Called better": said.startswith("Recalibration improves"),
         }
 

@@ -167,7 +167,28 @@ def test_recalibrating_a_right_score_is_not_said_to_make_it_worse():
 
 def test_a_map_that_does_harm_is_said_to():
     result = cl.recalibrate(outcome=Y, score=PD, method="prior_shift", trained_rate=0.5)
-    assert result.summary().startswith("Recalibration makes score worse.")
+    assert result.summary().startswith("This map makes score worse.")
+
+
+def test_an_isotonic_map_that_is_called_worse_is_worse_in_the_population():
+    rng, excess = np.random.default_rng(0), []
+    for _ in range(40):
+        risk = rng.choice(PD, 300)
+        result = cl.recalibrate(outcome=rng.random(300) < risk, score=risk, method="isotonic")
+        if result.summary().startswith("This map makes score worse: try the logistic map"):
+            excess.append(np.mean((result.apply(PD) - PD) ** 2) / np.mean(PD * (1 - PD)))
+    assert excess
+    assert min(excess) > 0.01
+
+
+@pytest.mark.parametrize(
+    ("cutoff", "opening"), [(0.5, "At 0.5, pd breaks the limits"), ([0.4, 0.5], "No given cutoff meets the limits")]
+)
+def test_limits_are_not_called_unreachable_where_no_cutoff_was_searched_for(cutoff, opening):
+    assert Y[PD < 0.15].mean() < 0.1 < Y[PD < 0.4].mean()
+    verdict = judge(TABLE, cutoff=cutoff, limits="bad_rate<=10%").verdict
+    assert verdict.startswith(opening)
+    assert verdict.endswith("give a payoff or a metric to maximize.")
 
 
 def test_a_lead_in_ranking_is_claimed_only_if_it_is_sure():

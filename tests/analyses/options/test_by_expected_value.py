@@ -181,7 +181,7 @@ def test_no_rule_is_built_on_an_exposure_that_gives_the_outcome_away():
 def test_a_rule_that_rations_approvals_is_worded_as_one():
     table, _, payoff = priced_by_risk()
     verdict = judge(table, payoff=payoff, limits="approval_rate<=30%").verdict
-    assert re.search(r"Approve where, going by pd, amount and rate, that is expected to gain more than \d", verdict)
+    assert re.search(r"Approve when .* from approving, going by pd, amount and rate, is more than \d", verdict)
 
 
 def test_one_cutoff_is_not_called_enough_where_no_richer_rule_was_found_within_the_limits():

@@ -69,6 +69,24 @@ def test_a_planted_slice_is_found_and_measured():
     assert 0 < found.excess_low < found.excess < found.excess_high
 
 
+def test_a_slice_that_changes_decisions_leads_a_larger_one_that_is_declined_either_way():
+    declined = pl.col("region") == "west"
+    table = book(20_000, shift=lambda _: 1.3 * IN_SLICE)
+    table = table.with_columns(
+        pd=pl.when(declined & (pl.col("z") < 30)).then(0.6 + pl.col("pd") / 10).otherwise("pd"),
+        y=pl.when(declined & (pl.col("z") < 30)).then(pl.col("x") < 1.8).otherwise("y"),
+        amount=pl.when(declined).then(50 * pl.col("amount")).otherwise("amount"),
+    )
+    table = pl.concat([table, book(4000, 1, pd=lambda rng, rows: rng.uniform(0.6, 0.7, rows))])
+    result = judge(table, payoff=LENDING)
+    assert [bool(each.decisions_changed) for each in result.slices[:2]] == [False, True]
+    lead, *lines = result.summary(section="weak-slices", width=500).splitlines()[1:]
+    (finding,) = (each for each in result.findings if each.code == "weak_slice")
+    assert lead == finding.message
+    assert "region is 'east'" in lead
+    assert [line[0] for line in lines if line[1:4] == " ! "] == ["2"]
+
+
 def test_an_excess_that_only_just_stands_out_is_shrunk():
     found = judge(book(shift=lambda _: 0.5 * IN_SLICE)).slices[0]
     assert 0.7 < found.excess / (found.events - found.expected) < 0.97

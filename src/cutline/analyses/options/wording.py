@@ -9,7 +9,7 @@ from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.metric import PROFIT
 from cutline.core.rule import CutoffRule, EveryoneRule, ExpectedValueRule, FollowUpRule, GroupRule
-from cutline.core.words import from_score_up, gain, the_rule, the_score, up_to_capacity, words_for
+from cutline.core.words import Verb, from_score_up, gain, the_rule, the_score, up_to_capacity, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -72,14 +72,16 @@ def the_instruction(result: Evaluation, option: Option) -> str:
 
 def _by_expected_value(result: Evaluation, rule: ExpectedValueRule) -> str:
     words, known = words_for(result.settings), formatting.series(rule.numbers)
+
+    def when_the_gain(verb: Verb) -> str:
+        return f"{verb.do} when the expected gain from {verb.doing}, going by {known},"
+
     if rule.rations == "neither" and rule.usage[0] == rule.usage[1] and not rule.exposure:
         if rule.cutoff < 0 and not rule.capacity:
             least = formatting.significant(-rule.cutoff, 6)
-            return f"{words.passing.do} where, going by {known}, that is expected to gain more than {least}"
-        least = f" {formatting.significant(rule.cutoff, 6)} or more" * bool(rule.cutoff)
-        return f"{words.flagging.do} where, going by {known}, that is expected to gain{least}" + up_to_capacity(
-            result.settings, "largest gains"
-        )
+            return f"{when_the_gain(words.passing)} is more than {least}"
+        least, capacity = formatting.significant(rule.cutoff, 6), up_to_capacity(result.settings, "largest gains")
+        return f"{when_the_gain(words.flagging)} is {least} or more{capacity}"
     verb = words.passing if rule.rations == "passes" or max(rule.usage) <= 0 else words.flagging
     return f"{verb.do} those that, going by {known}, should gain most for the room that they take under the limit"
 

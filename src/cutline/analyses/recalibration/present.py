@@ -30,7 +30,8 @@ def _worth(result: Recalibration) -> str:
         return f"Recalibration improves {result.score}."
     # Fitting any map costs a little, and the interval leaves out the noise of that fit.
     if gain.interval[1] < -max(_NOTABLE, _COST_OF_FITTING / result.rows) * float(result.changes[0].before):
-        return f"Recalibration makes {result.score} worse."
+        instead = ": try the logistic map, which needs fewer rows" if result.method == "isotonic" else ""
+        return f"This map makes {result.score} worse{instead}."
     return f"Recalibration is not shown to improve {result.score}."
 
 
@@ -80,13 +81,10 @@ def _remarks(view: View, result: Recalibration) -> Iterator[Remark]:
         yield Remark(ASSUMED, f"Fitted on {rows} rows with {events} events{dropped}.")
         if result.unlabelled:
             edges = formatting.series(the_score(view.settings, result.score, edge) for edge in result.unseen)
-            beyond = (
-                f" A range of scores with almost none starts or ends at {edges}; the map is untested there."
-                * bool(result.unseen)
-            )
-            yield Remark(
-                ASSUMED, f"There is no outcome for {formatting.plural(result.unlabelled, 'more row')}.{beyond}"
-            )
+            yield Remark(ASSUMED, f"There is no outcome for {formatting.plural(result.unlabelled, 'more row')}.")
+            if result.unseen:
+                untested = f"A range of scores with almost none starts or ends at {edges}; the map is untested there."
+                yield Remark(ASSUMED, untested)
         yield Remark(ASSUMED, the_files(result.files))
         yield Remark(ASSUMED, the_picking(result.where, result.left_out))
         yield Remark(ASSUMED, the_reading(result.encoding))

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cutline.analyses.slices.records import MOST_SLICES, SliceSearch
-from cutline.analyses.slices.wording import the_slice, whole
+from cutline.analyses.slices.wording import bearing_slices, the_slice, whole
 from cutline.core import formatting
 from cutline.core.parsing import quoted
 from cutline.render.columns import COUNT, MONEY_GAIN, PERCENT, TEXT, Column
-from cutline.render.section import Cell, Grid, Line, Presentation, Rows, Section, table
+from cutline.render.section import Cell, Concern, Grid, Line, Presentation, Rows, Section, table
 from cutline.render.view import View
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def _leaks(search: SliceSearch) -> str:
 
 
 def _conclusion(view: View, result: Evaluation, search: SliceSearch) -> str:
-    own = [each for each in result.slices if each.model == view.lead]
+    own = [each for each in (*bearing_slices(result), *result.slices) if each.model == view.lead]
     return the_slice(result, own[0]) if own else _nothing_found(view, result, search)
 
 
@@ -79,7 +79,11 @@ def _nothing_found(view: View, result: Evaluation, search: SliceSearch) -> str:
 
 def _grids(view: View, result: Evaluation) -> list[Grid]:
     """The figures, and apart from them each slice's text, which is too long for a column and must not be cut."""
-    rows = [row | {"slice": str(number)} for number, row in enumerate(view.rows(slices), 1)]
+    concerns = {(each.model, each.condition): Concern(the_slice(result, each)) for each in bearing_slices(result)}
+    rows = [
+        row | {"slice": str(number), "concern": concerns.get((row["model"], row["condition"]))}
+        for number, row in enumerate(view.rows(slices), 1)
+    ]
     uneven = result.settings.weight or result.settings.prevalence
     naming = ["slice", "model"] if len(view.models) > 1 else ["slice"]
     keys = [*naming, "rows", "events", "expected", "excess"]
@@ -88,6 +92,7 @@ def _grids(view: View, result: Evaluation) -> list[Grid]:
         f"Expected counts are those of all the {view.words.rows} with the same scores. The excess is shrunk for the "
         "luck of the search. A row that fits two of a model's slices counts in only one."
     )
+    note += " A ! marks one that bears on the recommended rule." if concerns else ""
     typed = slices.typed(slice=TEXT)
     figures = view.grid(typed, keys, rows=rows, note=note)
     if not figures:

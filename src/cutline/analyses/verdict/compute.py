@@ -229,13 +229,11 @@ def _beside(result: Evaluation, chosen: Option) -> str:
             else "."
         )
     best = f"The best {'' if chosen.one_cutoff else 'single '}cutoff"
-    best += f" of {name}" * (name != result.settings.score[0])
+    best += f" of {name}" if name != result.settings.score[0] else ""
     best += f", {_cutoff(result, single)}," if single.policy.cutoff is not None else ""
     if not (chosen.one_cutoff or chosen.kind == "given") or found is None or found.value is None:
-        words = words_for(result.settings)
-        catches = f"catches {the_catch(result.settings, single.policy)} and " * (
-            not words.counts_passed and result.settings.objective is PROFIT
-        )
+        is_a_queue = not words_for(result.settings).counts_passed and result.settings.objective is PROFIT
+        catches = f"catches {the_catch(result.settings, single.policy)} and " if is_a_queue else ""
         return f"{best} {catches}should {the_worth(result, single)}."
     if found.low == found.high:
         return "No other cutoff does better."
@@ -294,6 +292,17 @@ def _within_luck(result: Evaluation, chosen: Option) -> list[Sentence]:
     ]
 
 
+def _as_given(result: Evaluation, name: str, nearest: str) -> list[Sentence]:
+    """No cutoff was searched for, so nothing shows that the limits cannot be met."""
+    settings, policy = result.settings, result.policies[name]
+    search = Sentence("To search for a cutoff that meets them, give a payoff or a metric to maximize.", Rank.CAVEAT)
+    if sum(len(model.at_cutoffs) for model in result.models.values()) > 1:
+        none = f"No given cutoff meets the limits ({the_limits(settings)})."
+        return [Sentence(none, Rank.ACTION), Sentence(f"The nearest {nearest}", Rank.ACTION), search]
+    at, found = the_score(settings, name, policy.cutoff), standing(settings, policy.limits)
+    return [Sentence(f"At {at}, {name} breaks the limits ({the_limits(settings)}), with {found}.", Rank.ACTION), search]
+
+
 def _infeasible(result: Evaluation) -> list[Sentence]:
     settings, name = result.settings, nearest_model(result)
     if name not in result.policies:  # only cutoffs by group were given
@@ -322,6 +331,8 @@ def _infeasible(result: Evaluation) -> list[Sentence]:
         whether = f"Whether the limits ({the_limits(settings)}) can be met at an acceptable risk cannot be known."
         judged = f"The nearest policy that can be judged {nearest}"
         return [Sentence(whether, Rank.ACTION), *_unseen(result, name), Sentence(judged, Rank.ACTION)]
+    if result.models[name].nearest is None:
+        return _as_given(result, name, nearest)
     who = "No model can" if len(result.models) > 1 else f"{name} cannot"
     return [
         Sentence(f"{who} meet the limits ({the_limits(settings)}).", Rank.ACTION),
