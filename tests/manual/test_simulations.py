@@ -13,6 +13,7 @@ from simulations.holdout import Holdout
 from simulations.inputs import Inputs
 from simulations.limits import Assured, Attainable
 from simulations.population import Population
+from simulations.pricing import Bands, PricedBook
 from simulations.running import means
 from simulations.scheduled import Applicants
 from simulations.slices import Book, Planted
@@ -84,6 +85,13 @@ def test_attainable_figures_hold_the_truth():
 )
 def test_a_holdout_rarely_gives_the_wrong_word(case, word):
     assert means(case, runs=40)[word] <= most_misses(40)
+
+
+def test_break_even_rates_are_covered_and_earn_nothing():
+    found = means(Bands(1000), runs=40)
+    assert 1 - found["Covered, all bands"] <= most_misses(4 * 40)
+    assert found["Any called below cost"] <= most_misses(40)
+    assert abs(means(PricedBook("too high by half"), runs=5)["Profit on amount"]) < 0.0015  # one run errs by 0.1%
 
 
 def test_too_few_events_are_pointed_out():
