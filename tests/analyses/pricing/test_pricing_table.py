@@ -226,6 +226,11 @@ def test_the_summary_says_what_loans_earn_and_the_profit_in_proportion():
     assert f"{profit / 2000:,.0f} EUR for each case scored, and {profit / lent:.1%}" in text
 
 
+def test_a_matrix_says_what_its_one_kind_of_loan_earns():
+    result = cl.matrix("tp=5,fn=5,fp=10,tn=80", payoff="instalment(10000, 12%, 3y, 60%, 20%, 25%, 4%, 100)")
+    assert "good loan earns 917 on 10,000 and the average bad one loses 4,347" in prose(result.summary())
+
+
 def test_a_margin_under_maturity_is_said_to_be_that_of_the_horizon():
     table = book(600).with_columns(booked=pl.date(2015, 1, 10), on=pl.when(y=1).then(pl.date(2015, 6, 1)))
     maturity = "event_date=on,as_of=2021-01-31,horizon=12m"

@@ -118,11 +118,16 @@ def the_loan(result: Evaluation, loan: Loan) -> str:
         f"funding at {stated('funding')}" if given["funding"] else "no cost of funding",
         *([f"a cost of {stated('cost', formatting.money)} a loan"] if given["cost"] else []),
     ]
-    if (pricing := result.pricing) is None:
+    payoff = result.settings.payoff
+    if result.pricing:
+        good, bad = result.pricing.good_loan, result.pricing.bad_loan
+    elif payoff and not payoff.columns:
+        good, bad = (TypicalLoan(loan.fixed["amount"], float(cell)) for cell in (payoff.tn, payoff.fn))
+    else:
         return f"Instalment loans are valued with {formatting.series(terms)}."
     return (
-        f"Over its life the average good loan {_earns(result, pricing.good_loan)} and the average bad one "
-        f"{_earns(result, pricing.bad_loan)}, with {formatting.series(terms)}."
+        f"Over its life the average good loan {_earns(result, good)} and the average bad one {_earns(result, bad)}, "
+        f"with {formatting.series(terms)}."
     )
 
 
