@@ -195,3 +195,14 @@ def test_other_scores_above_a_half_are_not_taken_for_it():
 def test_the_fields_export_of_confidences():
     path = shared.folder("cases") / "field" / "label_confidence.csv"
     assert "confidence in the predicted" in cl.evaluate(path, "prediction_score", outcome="bought", count="n").verdict
+
+
+@pytest.mark.parametrize("rival_has_scale", [False, True])
+def test_under_a_payoff_the_gain_is_over_what_the_champion_predicts(rival_has_scale):
+    rows = rows_of(TRADE)
+    if rival_has_scale:
+        rows = rows.with_columns(new=0.1 + 0.5 * pl.col("new"))
+    result = compared(rows, payoff="fn=-6,fp=-1")  # at which flagging everyone beats the old predictions
+    old, new = -6 * (61 + 46) - (40 + 20), -6 * (13 + 46) - (40 + 92)
+    assert [result[name].policy.profit.value for name in ("old", "new")] == [old, new]
+    assert result.comparisons[0].profit_gain.value == pytest.approx(new - old, rel=0.05)

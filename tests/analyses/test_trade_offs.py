@@ -122,3 +122,9 @@ def test_the_verdict_says_whether_it_ranks_and_whether_the_probabilities_hold(sc
     result = cl.evaluate(Y, score)
     assert words in result.verdict
     assert "miss costs" in prose(result.summary())
+
+
+def test_the_verdict_does_not_judge_the_probabilities_of_a_score_that_runs_the_wrong_way():
+    said = prose(str(cl.evaluate(Y, 1 - P)))
+    assert "runs the wrong way" in said
+    assert "The probabilities of score" not in said

@@ -31,13 +31,18 @@ def _yes(name: str, settings: Settings) -> float:
 
 
 def with_implied_cutoffs(source: Source, settings: Settings) -> Settings:
-    """With nothing to choose by, yes-or-no predictions are judged as they stand, unless a rival has no cutoff."""
-    if settings.objective or settings.monitored:
+    """Yes-or-no predictions are judged as they stand, where every model then has a cutoff or they compete on profit.
+
+    At its best cutoff a prediction may flag everyone, and a gain over that is no gain over the prediction.
+    """
+    compete_on_profit = settings.payoff and len(settings.score) > 1
+    if settings.monitored or (settings.objective and not compete_on_profit):
         return settings
     uncut = [name for name in settings.score if name not in settings.cutoff and name not in settings.group_cutoffs]
-    if not all(_is_yes_or_no(name, source, settings) for name in uncut):
+    predictions = [name for name in uncut if _is_yes_or_no(name, source, settings)]
+    if predictions != uncut and not compete_on_profit:
         return settings
-    cutoffs = {name: (_yes(name, settings),) for name in uncut} | dict(settings.cutoff)
+    cutoffs = {name: (_yes(name, settings),) for name in predictions} | dict(settings.cutoff)
     return replace(settings, cutoff={name: cutoffs[name] for name in settings.score if name in cutoffs})
 
 
@@ -87,7 +92,7 @@ def score_may_be_confidence(result: Evaluation) -> Messages:
     for name in result.scored:
         if may_be_confidence(result, name):
             yield (
-                f"No score of {name} is under 0.5, though the event rate is "
+                f"{name} is never under 0.5, though the event rate is "
                 f"{formatting.percent(result.event_rate.value)}, so it may be the confidence in the predicted label "
                 "and not the probability of the event."
             )

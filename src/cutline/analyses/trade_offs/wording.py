@@ -12,9 +12,11 @@ if TYPE_CHECKING:
 
 
 def the_probabilities(result: Evaluation, name: str) -> str:
-    """Nothing for a score that is no probability, or whose grades are back-tested."""
+    """Nothing for a score that is no probability, runs the wrong way, or whose grades are back-tested."""
     model = result.models[name]
     if model.risk_levels is None or model.grades or not model.trade_offs or may_be_confidence(result, name):
+        return ""
+    if model.ranking.roc_auc.interval[1] < 0.5:
         return ""
     found = model.risk_levels.conclusion
     if found.miscalibrated:
