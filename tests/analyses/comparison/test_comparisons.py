@@ -129,3 +129,14 @@ def test_rows_needed_give_80_percent_power():
     assert found.comparisons[0].verdict == "cannot tell"
     reach = norm.ppf(0.975) + norm.ppf(0.8)
     assert found.comparisons[0].rows_needed == np.ceil((reach * gaps.std() / gaps.mean()) ** 2)
+
+
+def test_a_challenger_that_wins_by_the_limits_alone_is_not_shown_as_better():
+    cutoffs = {"pd": 0.25, "points": float(np.quantile(POINTS, 0.02))}
+    result = judge(
+        TABLE, ["pd", "points"], higher_is_safer="points", payoff=LENDING, cutoff=cutoffs, limits="flag_rate<=5%"
+    )
+    assert (result.comparisons[0].verdict, result.comparisons[0].gain.high < 0) == ("better", True)
+    shown = result.summary(section="challengers")
+    assert "meets the limits" in shown
+    assert "better" not in shown

@@ -148,6 +148,13 @@ def _the_basis(result: Evaluation) -> str:
     return "That is at one cutoff each, the given one if there is one. The advice also weighs the other options."
 
 
+def _the_verdict(result: Evaluation, comparison: Comparison) -> str:
+    """Where the champion breaks the limits, `better` says only that the challenger does not, whatever its gain."""
+    champion = result.policies.get(comparison.champion)
+    by_limits = comparison.verdict == BETTER and champion is not None and not champion.feasible
+    return "meets the limits" if by_limits else comparison.verdict
+
+
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
     rival = closest_comparison(result)
     if rival is None or rival.gain.value is None or not result.both_classes:
@@ -158,14 +165,19 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     style = formatting.signed(view.common[rival.measure].style)
     judged = comparisons.typed(gain=Column(style, _heading(view, rival)))
     ranking = ["roc_auc_gain"] if result.scored and rival.measure != "roc_auc" else []
-    grids = view.grid(judged, ["challenger", "verdict", "gain", *ranking], intervals=("gain", *ranking))
+    verdicts = {c.challenger: _the_verdict(result, c) for c in result.comparisons}
+    rows = [row | {"verdict": verdicts[row["challenger"]]} for row in view.rows(comparisons)]
+    grids = view.grid(judged, ["challenger", "verdict", "gain", *ranking], rows=rows, intervals=("gain", *ranking))
     rest = (
         ["profit_gain"] if result.settings.payoff and any(c.profit_gain != c.gain for c in result.comparisons) else []
     )
     rest += ["recall_gain", "specificity_gain", "adjusted_p", "largest_cases_share"]
     title = f"More figures against {view.labels[rival.champion]}"
     grids += view.sideways(comparisons, view.by_model(comparisons, "challenger"), rest, title)
-    said = [f"{c.challenger} against {c.champion}: {c.verdict}, at {the_gain(result, c)}." for c in result.comparisons]
+    said = [
+        f"{c.challenger} against {c.champion}: {verdicts[c.challenger]}, at {the_gain(result, c)}."
+        for c in result.comparisons
+    ]
     yield Section(
         "Challengers",
         " ".join(filter(None, [_lead(view, result), _at_most(view, result, rival), _the_basis(result)])),
