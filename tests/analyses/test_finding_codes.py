@@ -29,6 +29,10 @@ def drifted(**new):
     return watched({"inputs": ["amount", "region"], "payoff": None}, new=NEW.with_columns(**new))
 
 
+def explained(settings, score="pd"):
+    return changed({"contributions": "part"} | settings, part=pl.col(score))
+
+
 def held(holdout, table=TABLE, **settings):
     return judge(table, holdout=holdout, **{"payoff": LENDING} | settings)
 
@@ -149,6 +153,11 @@ CASES = {
     "input_missing_rose": (lambda: drifted(amount=pl.when(pl.Series(NOISE > 0.2)).then("amount")), "is missing in"),
     "input_label_new": (lambda: drifted(region=pl.col("region").replace("east", "orient")), "'orient'"),
     "input_shifted": (lambda: drifted(amount=pl.col("amount") * 2), "amount (stability index"),
+    "flags_without_reason": (
+        lambda: explained({"cutoff": np.quantile(PD, 0.02), "payoff": None}),
+        "no worse than the reference values",
+    ),
+    "reasons_for_another_model": (lambda: explained({"score": ["weak", "pd"]}, "weak"), "gives no reasons"),
     "inputs_not_compared": (lambda: watched({"inputs": "region"}, new=NEW[:5].drop("y")), "under 10 cases"),
     "inputs_absent": (lambda: watched({"inputs": "region"}, new=NEW.drop("region")), "lack the input 'region'"),
 }

@@ -36,14 +36,18 @@ class EngineWorkspace:
         return value.log()
 
     def leading(self, values: Iterable[nw.Expr], count: int, above: float, among: Any) -> list[nw.Expr]:
-        among, *left = self._keep(among, *values)
+        # Building a query costs the square of the frame's width, so each round overwrites the last one's columns.
+        columns = {f"left{at}": value for at, value in enumerate(values)}
+        (among,), left = self._keep(among), list(map(nw.col, columns))
         found: list[nw.Expr] = []
         for _ in range(count):
             if found:
-                left = self._keep(*(self.where(found[-1] == at, above, value) for at, value in enumerate(left)))
+                columns = {name: self.where(found[-1] == at, above, left[at]) for at, name in enumerate(columns)}
+            self.frame = self.frame.with_columns(**columns)
             (largest,) = self._keep(nw.max_horizontal(*left))
             first = nw.coalesce(*(self.where(value == largest, float(at), None) for at, value in enumerate(left)))
             found += self._keep(self.where(among & (largest > above), first, None))
+        self.frame = self.frame.drop(*columns)
         return found
 
     def _keep(self, *values: nw.Expr) -> list[nw.Expr]:

@@ -410,3 +410,15 @@ def test_a_damaged_file_is_refused(tmp_path):
 
 def test_a_few_rows_give_no_mean_of_the_safest():
     assert [bool(judge(BOOK[:rows], contributions=SHAP).reasons.safest) for rows in (80, 120)] == [False, True]
+
+
+def test_under_a_prevalence_shares_are_restated_and_no_restated_count_is_shown():
+    result = judge(BOOK, contributions=SHAP, cutoff=0.25, prevalence=0.02)
+    rate = BOOK["y"].mean()
+    weights = np.where(BOOK["y"], 0.02 / rate, 0.98 / (1 - rate))
+    means = {name: np.average(BOOK[name], weights=weights) for name in SHAP}
+    check_counts(result, one_by_one(BOOK, result.rule.apply(BOOK), alone(SHAP), means=means), weights)
+    shown = result.summary(section="reasons")
+    (line,) = [line for line in shown.splitlines() if line.startswith(result.reasons.counts[0].reason)]
+    assert [cell[-1] for cell in line.split()[1:]] == ["%", "%"]
+    assert "restated for the prevalence" in shown

@@ -9,7 +9,7 @@ from cutline.analyses.reasons.records import Reasons
 from cutline.core import formatting
 from cutline.core.parsing import quoted
 from cutline.render.columns import COUNT, NUMBER, PERCENT, TEXT
-from cutline.render.section import Presentation, Rows, Section, table
+from cutline.render.section import Grid, Presentation, Rows, Section, table
 from cutline.render.view import View
 
 if TYPE_CHECKING:
@@ -62,6 +62,16 @@ def _lead(view: View, saved: Reasons) -> str:
     )
 
 
+def _how_often(view: View, result: Evaluation) -> list[Grid]:
+    rows = [row for row in reasons.rows(result) if row["given"]]
+    if result.settings.prevalence:  # then the counts are not those of the rows
+        shares = reasons.typed(first_share=PERCENT.headed("comes first"), given_share=PERCENT.headed("among the four"))
+        note = "Shares are restated for the prevalence."
+        return view.grid(shares, ["reason", "first_share", "given_share"], rows=rows, note=note)
+    note = f"Counts are weighted by {result.settings.weight}." if result.settings.weight else ""
+    return view.grid(reasons, ["reason", "first", "first_share", "given", "given_share"], rows=rows, note=note)
+
+
 def _section(view: View, result: Evaluation) -> Iterator[Section]:
     if not (saved := result.reasons):
         return
@@ -70,10 +80,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     lead = _lead(view, saved)
     if result.chosen and result.chosen.model not in (None, saved.model):
         lead = f"The recommended rule is {result.chosen.model}'s, and gives no reasons. {lead}"
-    rows = [row for row in reasons.rows(result) if row["given"]]
-    keys = ["reason", "first", "first_share", "given", "given_share"]
-    grids = view.grid(reasons, keys, rows=rows)
-    if grids:
+    if grids := _how_often(view, result):
         yield Section("Reasons", f"{lead} {adding_up}", grids=grids, note=_NOTE, summary=[lead])
     else:
         yield Section("Reasons", f"{adding_up} {lead}", summary=[f"{adding_up} {lead}"])

@@ -31,7 +31,7 @@ class Additivity:
 
 @dataclass(frozen=True)
 class ReasonCount:
-    """How often one reason is given. Counts are weighted."""
+    """How often one reason is given. Counts are weighted, and restated for any prevalence."""
 
     reason: str
     columns: tuple[str, ...]
