@@ -191,6 +191,20 @@ def test_limits_are_not_called_unreachable_where_no_cutoff_was_searched_for(cuto
     assert verdict.endswith("give a payoff or a metric to maximize.")
 
 
+def test_a_limit_that_open_cases_leave_undecided_is_not_called_no_worse():
+    new = loans(12_000, 2, odds=1.6).with_columns(y=pl.when(pl.int_range(pl.len()) % 2 == 0).then("y"))
+    result = cl.monitor(new, baseline=judge(loans(12_000), payoff=LENDING, limits="bad_rate<=10%"), missing="drop")
+    (check,) = (each for each in result.checks if each.check.startswith("bad_rate<="))
+    assert check.current.low > check.baseline.high
+    assert "the cases still open could explain" in said(result, "limit_not_met")
+
+
+def test_the_usual_cutoff_names_its_model_among_several():
+    result = judge(TABLE, ["weak", "pd"], cutoff={"weak": 0.3})
+    missed = int((Y * (PD < 0.5)).sum())
+    assert re.search(rf"For pd, the usual cutoff, 0.5, .* misses {missed} of", prose(result.summary(detail=True)))
+
+
 def test_a_lead_in_ranking_is_claimed_only_if_it_is_sure():
     twin = TABLE.with_columns(twin=bent(PD, np.random.default_rng(0).normal(0, 0.01, PD.size)))
     assert "No other model is shown to rank otherwise" in prose(judge(twin, ["pd", "twin"]).summary(section="ranking"))

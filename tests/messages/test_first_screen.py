@@ -124,6 +124,14 @@ def test_many_critical_findings_of_one_kind_do_not_hide_another():
         assert last.message in screen
 
 
+def test_of_many_alarms_a_short_table_keeps_the_broken_limit():
+    new = loans(6000, 2, odds=2).with_columns(pl.col("pd") / 2)
+    result = cl.monitor(new, baseline=judge(TABLE, payoff=LENDING, limits="bad_rate<=10%"))
+    checks = report.describe(result).opening.grids[0]
+    assert len(checks.concerns) > 5
+    assert "bad rate at most 10%" in [line.cells[0].text for line in checks.cut(2).lines]
+
+
 def test_every_unmissable_warning_is_a_kind_of_warning():
     kinds = report.finding_kinds()
     assert {kinds[code].severity for code in unmissable.WARNINGS} == {"warning"}

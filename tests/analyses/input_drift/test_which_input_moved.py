@@ -106,6 +106,7 @@ def test_an_alarm_names_the_input_that_matters_and_not_the_one_that_drifts_most(
     assert result.alarm
     assert "debt accounts for +0.4" in result.verdict
     assert "age " not in result.verdict
+    assert len(result.verdict.split(". ")) <= 3
     (finding,) = (each for each in result.findings if each.code == "input_shifted")
     assert finding.message.startswith("age ")
 
@@ -170,9 +171,17 @@ def test_lost_values_are_named_and_measured_though_the_baseline_had_none(baselin
     assert "income is missing in 30.0% of the rows, against 0%" in result.next_steps[0].message
 
 
+def test_the_section_opens_with_a_fault_in_the_feed_and_marks_its_row(baseline):
+    new = book(1, debt=0.6).with_columns(age=pl.when(pl.int_range(pl.len()) % 4 > 0).then("age"))
+    lead, *lines = monitor(new, baseline).summary(section="inputs", width=500).splitlines()[1:]
+    assert lead.startswith("age is missing in 25.0% of the rows")
+    assert [line.split()[0] for line in lines if " ! " in line] == ["age"]
+
+
 def test_a_column_that_is_wholly_empty_is_a_suspect(baseline):
     result = monitor(scored(book(1).with_columns(income=pl.lit(None, pl.Float64))), baseline)
-    assert "may come from the change in income" in result.verdict
+    assert "may come from the change in income" in result.summary(section="inputs", width=500)
+    assert "income is missing in 100% of the rows" in result.summary(width=500)
 
 
 @pytest.mark.parametrize(("rows", "share", "named"), [(6000, 0.012, True), (6000, 0.008, False), (40, 0.02, False)])
@@ -243,7 +252,7 @@ def test_an_absent_input_is_named_and_its_part_is_unexplained(baseline):
     assert codes(result) == {"inputs_absent"}
     assert result.table("inputs").filter(input="debt").select("psi", "change").rows() == [(None, "absent")]
     assert result.inputs.shifts["pd"].unexplained == pytest.approx(0.48, abs=0.05)
-    assert "The new rows lack debt" in result.verdict
+    assert "The new rows lack debt" in result.summary(width=500)
     assert codes(monitor(book(1).drop(INPUTS), baseline)) == {"inputs_absent"}
 
 
@@ -398,7 +407,7 @@ def test_values_that_the_baseline_never_had_are_not_cleared_of_moving_the_score(
     base = baseline_of(book(0).with_columns(waived=0), inputs=[*INPUTS, "waived"])
     new = book(1).with_columns(waived=some(0.4).cast(int))
     result = monitor(new.with_columns(pd=pl.col("pd") ** (1 - 0.7 * pl.col("waived"))), base)
-    assert "may come from the change in waived" in result.verdict
+    assert "may come from the change in waived" in result.summary(width=500)
     assert "no notable effect" not in result.summary(detail=True)
 
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from cutline.analyses.input_drift import charts, wording
 from cutline.analyses.input_drift.records import InputDrift
 from cutline.core import formatting
+from cutline.core.sentences import left_out_of
 from cutline.render.columns import DECIMAL, NUMBER, PERCENT, TEXT, Column
-from cutline.render.section import Grid, Presentation, Row, Rows, Section, table
+from cutline.render.section import Concern, Grid, Presentation, Remark, Row, Rows, Section, table
 from cutline.render.view import View
 
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ def _ranking(view: View, drift: InputDrift, model: str, rows: list[Row], *, brie
 def _lead(result: Monitoring, drift: InputDrift, model: str, changed: list[str]) -> str:
     shift = drift.shifts[model]
     if shift.likely or shift.unfollowed or shift.mean_moved or shift.off_scale or wording.explains_alarm(result, model):
-        cause = f"{wording.the_cause(result, model)} "
+        cause = "".join(f"{sentence.text} " for sentence in wording.causes(result, model))
     else:
         cause = ""
     compared = formatting.plural(len(drift.changes), "input")
@@ -98,11 +99,18 @@ def _lead(result: Monitoring, drift: InputDrift, model: str, changed: list[str])
     return f"{cause}Of the {compared} compared, {formatting.series(changed)} changed notably."
 
 
+def _concern(drift: InputDrift, name: str) -> Concern | None:
+    """A fault in the feed. All count alike, so the input that moved the score most leads."""
+    change = drift.changes.get(name)
+    return Concern(f"{wording.the_fault(name, change)}.") if change and change.faulty else None
+
+
 def _section(view: View, result: Monitoring) -> Iterator[Section]:
     drift = result.inputs
     if drift is None or not drift.changes:
         return
-    rows = {model: [row for row in inputs.rows(result) if row["model"] == model] for model in view.foremost}
+    every = [row | {"concern": _concern(drift, row["input"])} for row in inputs.rows(result)]
+    rows = {model: [row for row in every if row["model"] == model] for model in view.foremost}
     movers, own = drift.shifts[view.lead].movers, rows[view.lead]
     changed = [row["input"] for row in own if row["change"] and row["input"] in drift.changes]
     grids = [grid for model, each in rows.items() for grid in _ranking(view, drift, model, each)]
@@ -110,10 +118,19 @@ def _section(view: View, result: Monitoring) -> Iterator[Section]:
     for name in list(dict.fromkeys([*movers, *changed]))[: view.room(_MOST_BINNED)]:
         shares = [row for row in binned if row["input"] == name]
         grids += view.grid(input_bins, list(input_bins.columns)[1:], rows=shares, title=f"Bins of {name}", folded=True)
-    notable = [row for row in own if row["input"] in (*movers, *changed)][:_ON_SCREEN]
+    notable = [row for row in own if row["input"] in (*movers, *changed)]
     lead = _lead(result, drift, view.lead, changed)
-    summary: list[str | Grid] = [*_ranking(view, drift, view.lead, notable, brief=True)] or [lead]
-    yield Section("Inputs", lead, view.draw(charts.inputs), grids, summary=summary)
+    brief = _ranking(view, drift, view.lead, notable, brief=True)
+    summary: list[str | Grid] = [grid.cut(_ON_SCREEN) for grid in brief]
+    yield Section("Inputs", lead, view.draw(charts.inputs), grids, summary=summary or [lead])
 
 
-PRESENTATION = Presentation(sections=(_section,), tables=(inputs, input_bins), charts=(charts.inputs,))
+def _remarks(view: View, result: Monitoring) -> Iterator[Remark]:
+    """What the verdict had no room for."""
+    for sentence in left_out_of(result.verdict, wording.causes_of_the_alarm(result)):
+        yield Remark("Inputs", sentence.text)
+
+
+PRESENTATION = Presentation(
+    sections=(_section,), tables=(inputs, input_bins), charts=(charts.inputs,), remarks=_remarks
+)

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.input_drift.records import InputChange, InputDrift, ScoreShift
 from cutline.analyses.input_profile.records import MISSING, OTHER
+from cutline.analyses.monitoring.findings import verdict
 from cutline.analyses.monitoring.records import NextStep
 from cutline.core import formatting
 from cutline.core.parsing import printable, quoted
+from cutline.core.sentences import Rank, Sentence
 
 if TYPE_CHECKING:
     from cutline.result import Monitoring
@@ -62,15 +64,24 @@ def kind_of(change: InputChange) -> str:
     return ", ".join(kind for kind, seen in kinds.items() if seen) or ("shifted" if change.shifted else "")
 
 
-def the_cause(result: Monitoring, model: str) -> str:
+def causes(result: Monitoring, model: str) -> list[Sentence]:
     """Which inputs account for the change in a model's scores, and what may account for the rest."""
     assert result.inputs is not None
     shift = result.inputs.shifts[model]
     if shift.off_scale:
-        return f"{model} has values outside 0 to 1, so its shift cannot be shared out among the inputs."
+        said = f"{model} has values outside 0 to 1, so its shift cannot be shared out among the inputs."
+        return [Sentence(said, Rank.CAVEAT)]
     if shift.r_squared is None:
-        return f"The baseline has too few separate cases, or too even a score, to tell which inputs move {model}."
-    return f"{_the_likely(shift, model)} {_the_rest(shift, shift.r_squared, result.inputs.absent)}".strip()
+        said = f"The baseline has too few separate cases, or too even a score, to tell which inputs move {model}."
+        return [Sentence(said, Rank.CAVEAT)]
+    rest = _the_rest(shift, shift.r_squared, result.inputs.absent)
+    likely = Sentence(_the_likely(shift, model), Rank.PROOF if shift.likely else Rank.EFFECT)
+    return [likely, Sentence(rest, Rank.CAVEAT)] if rest else [likely]
+
+
+def causes_of_the_alarm(result: Monitoring) -> list[Sentence]:
+    explained = result.inputs and result.inputs.changes and explains_alarm(result, result.lead)
+    return causes(result, result.lead) if explained else []
 
 
 def _the_likely(shift: ScoreShift, model: str) -> str:
@@ -123,8 +134,9 @@ def with_causes(result: Monitoring) -> Monitoring:
         return result
     for model in dict.fromkeys(step.model for step in result.next_steps):
         steps = _with_start(steps, model, drift)
-    cause = f" {printable(the_cause(result, result.lead))}" if explains_alarm(result, result.lead) else ""
-    return replace(result, verdict=result.verdict + cause, next_steps=tuple(steps))
+    unknown = None if result.current else result.settings
+    said = verdict(result.checks, result.lead, unknown, causes_of_the_alarm(result))
+    return replace(result, verdict=said, next_steps=tuple(steps))
 
 
 def _with_start(steps: list[NextStep], model: str, drift: InputDrift) -> list[NextStep]:

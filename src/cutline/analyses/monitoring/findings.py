@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -96,8 +96,8 @@ def _of_part(test: Test, model: str | None, settings: Settings) -> str:
     return f"In {test.group}, {scores} of {model} have a stability index of {index} against the baseline."
 
 
-def verdict(checks: tuple[Check, ...], in_use: str, unknown: Settings | None) -> str:
-    """`unknown` holds the settings, if the outcome column is absent or empty."""
+def verdict(checks: tuple[Check, ...], in_use: str, unknown: Settings | None, causes: Sequence[Sentence] = ()) -> str:
+    """`unknown` holds the settings, if the outcome column is absent or empty. `causes` explain an alarm."""
     alarms = [check for check in checks if check.alarm]
     opening = ("Alarm" if alarms else "No alarm") + (" on the scores alone" if unknown else "")
     scope = [Sentence(text, Rank.PROOF) for text in _not_checked(checks, unknown)]
@@ -124,7 +124,8 @@ def verdict(checks: tuple[Check, ...], in_use: str, unknown: Settings | None) ->
     first, *rest = said
     more = f"There are alarms for {formatting.series(models[1:])} too." if models[1:] else ""
     effects = [Sentence(text, Rank.EFFECT) for text in rest]
-    return verdict_of([Sentence(f"{opening}: {first}", Rank.ACTION), *effects, Sentence(more, Rank.PROOF), *scope])
+    alarm = Sentence(f"{opening}: {first}", Rank.ACTION)
+    return verdict_of([alarm, *effects, Sentence(more, Rank.PROOF), *scope, *causes])
 
 
 def _not_checked(checks: tuple[Check, ...], unknown: Settings | None) -> Iterator[str]:
@@ -160,18 +161,18 @@ def too_few_to_monitor(result: Monitoring) -> Messages:
 
 @finding("warning", "Move the cutoff, or revisit the limit.")
 def limit_not_met(result: Monitoring) -> Messages:
-    """The frozen cutoff misses a limit, though by no more than the baseline did or than noise explains."""
+    """The frozen cutoff misses a limit, though by no more than the baseline did, or noise or open cases explain."""
     limits = {str(limit): limit for limit in result.settings.bounds}
     for check in result.checks:
         limit = limits.get(check.check)
         if limit and not check.alarm and check.current.value is not None and not limit.allows(check.current.value):
             found = formatting.with_span(check.current, formatting.style_of(limit.metric))
             rows = f"{formatting.count(result.rows)} rows against {formatting.count(result.baseline_rows)}"
-            scaled = f" once the size of the file is allowed for: {rows}" * limit.metric.total
-            message = (
-                f"{check.model} misses the limit ({the_limit(result.settings, limit)}) at {found}, without being "
-                f"surely worse than the baseline{scaled}."
-            )
+            scaled = f" once the size of the file is allowed for: {rows}" if limit.metric.total else ""
+            why = f"without being surely worse than the baseline{scaled}"
+            if check.undecided:
+                why = "though the cases still open could explain its change from the baseline"
+            message = f"{check.model} misses the limit ({the_limit(result.settings, limit)}) at {found}, {why}."
             yield Claim(message, check.model)
 
 

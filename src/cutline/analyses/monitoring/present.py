@@ -174,6 +174,7 @@ def _line(view: View, check: Check) -> Line:
     else:
         name, key, total = view.heading(check.check, figure), check.check, check.check == "profit"
     name = f"{name} in {check.group}" if check.group else name
+    gravity = 0 if check.group else 2 if check.check in (*settings.limits, "profit") else 1
     return Line(
         [
             Cell(f"{name}, on as many rows" if total else name),
@@ -181,7 +182,7 @@ def _line(view: View, check: Check) -> Line:
             view.cell(key, check.current, figure, interval=True),
             Cell("ALARM", tone="bad") if check.alarm else Cell(status),
         ],
-        concern=Concern(check.message, gravity=0 if check.group else 1) if check.alarm else None,
+        concern=Concern(check.message, gravity) if check.alarm else None,
     )
 
 

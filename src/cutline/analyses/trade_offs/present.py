@@ -129,8 +129,9 @@ def _at_the_usual_cutoff(view: View, result: Evaluation) -> str:
     if not (policy and model.calibration and float(policy.recall) < 0.5 and float(result.event_rate) < 0.5):
         return ""
     counts, constant = policy.real_counts, result.baselines["pass_everyone"].accuracy
+    opening = f"For {view.labels[view.lead]}, the" if len(result.models) > 1 else "The"
     return (
-        f"The usual cutoff, 0.5, is {formatting.percent(policy.accuracy.value)} accurate but misses "
+        f"{opening} usual cutoff, 0.5, is {formatting.percent(policy.accuracy.value)} accurate but misses "
         f"{formatting.count(counts.fn)} of {formatting.count(counts.tp + counts.fn)} {view.words.events}. "
         f"{view.words.passing.doing.capitalize()} everyone is {formatting.percent(constant.value)} accurate."
     )
