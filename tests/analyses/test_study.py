@@ -70,3 +70,9 @@ def test_the_published_study():
     result = cl.evaluate(path, "s100b", outcome="outcome", event="Poor", cutoff=0.205, job="screening", prevalence=0.05)
     assert "26 of 41 cases" in result.verdict
     assert "58 of 72 non-cases" in result.verdict
+
+
+def test_the_confusion_matrix_on_the_screen_has_the_real_counts():
+    shown = prose(str(cl.evaluate(STUDY, "marker", cutoff=5, **SETTINGS)))
+    assert "cases 26 15 sensitivity" in shown
+    assert "non-cases 14 58 specificity" in shown

@@ -432,3 +432,23 @@ def test_a_probability_given_in_percent_is_not_put_down_to_the_inputs(baseline):
     assert "log-odds" not in result.verdict
     assert not result.inputs.shifts["pd"].parts
     assert "outside 0 to 1" in result.summary(section="inputs")
+
+
+def test_thin_bins_that_inflate_the_index_make_no_shift(baseline):
+    change = monitor(book(42, 60), baseline).inputs.changes["debt"]  # drawn as the baseline was
+    assert change.psi > max(change.critical_value, 0.1)
+    assert not change.shifted
+
+
+@pytest.mark.parametrize(("cases", "named"), [(9, False), (10, True)])
+def test_a_new_label_of_a_few_cases_is_not_spelt_out(baseline, cases, named):
+    channel = pl.when(pl.int_range(pl.len()) < cases).then(pl.lit("the minister")).otherwise("channel")
+    result = monitor(book(1, 200).with_columns(channel=channel), baseline)
+    assert ("the minister" in result.summary(detail=True)) == named
+
+
+def test_the_edges_of_a_small_baseline_are_ten_cases_apart():
+    table = book(0, 30).with_columns(bad=np.arange(30) % 2)
+    edges = baseline_of(table, inputs="income").input_profile.bins["income"].edges
+    assert edges
+    assert np.bincount(np.digitize(table["income"], edges)).min() >= 10
