@@ -106,7 +106,6 @@ def test_an_alarm_names_the_input_that_matters_and_not_the_one_that_drifts_most(
     assert result.alarm
     assert "debt accounts for +0.4" in result.verdict
     assert "age " not in result.verdict
-    assert len(result.verdict.split(". ")) <= 3
     (finding,) = (each for each in result.findings if each.code == "input_shifted")
     assert finding.message.startswith("age ")
 
@@ -182,6 +181,7 @@ def test_a_column_that_is_wholly_empty_is_a_suspect(baseline):
     result = monitor(scored(book(1).with_columns(income=pl.lit(None, pl.Float64))), baseline)
     assert "may come from the change in income" in result.summary(section="inputs", width=500)
     assert "income is missing in 100% of the rows" in result.summary(width=500)
+    assert len(result.verdict.split(". ")) == 3
 
 
 @pytest.mark.parametrize(("rows", "share", "named"), [(6000, 0.012, True), (6000, 0.008, False), (40, 0.02, False)])

@@ -281,6 +281,13 @@ def test_a_recommended_model_without_contributions_borrows_none():
     assert "The recommended rule is pd's, and gives no reasons." in " ".join(result.summary(detail=True).split())
 
 
+def test_flags_without_a_reason_bear_only_on_their_own_model():
+    table = BOOK.with_columns(part=(pl.col("weak") / (1 - pl.col("weak"))).log())
+    result = judge(table, ["weak", "pd"], contributions="part", cutoff={"weak": table["weak"].min(), "pd": 0.2})
+    (finding,) = (each for each in result.findings if each.code == "flags_without_reason")
+    assert (finding.model, finding.bears_on_decision) == ("weak", result.recommended == "weak")
+
+
 def rounded_apart(places):
     """Each part is rounded, and so is the score, from the parts before rounding."""
     exact = [(60 - 29 * pl.col(name)) for name in SHAP]

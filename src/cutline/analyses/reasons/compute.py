@@ -19,7 +19,7 @@ from cutline.core import formatting
 from cutline.core.deciding import conditions
 from cutline.core.errors import InputError
 from cutline.core.estimate import tidy
-from cutline.core.finding import Findings, Messages
+from cutline.core.finding import Claim, Findings, Messages
 from cutline.core.parsing import quoted
 from cutline.core.privacy import APART, cases_in
 from cutline.core.rule import ExpectedValueRule, Rule, queues_of
@@ -161,10 +161,11 @@ def reasons_for_another_model(result: Evaluation) -> Messages:
 def flags_without_reason(result: Evaluation) -> Messages:
     """Some flagged cases are no worse than the reference values on any contribution."""
     if result.reasons and (cases := result.reasons.unexplained):
-        yield (
+        said = (
             f"Of the cases that {result.reasons.option} flags, {formatting.percent(cases / result.reasons.flagged)} "
             "are no worse than the reference values on any contribution."
         )
+        yield Claim(said, result.reasons.model)
 
 
 def _methods(result: Evaluation) -> dict[str, str]:
