@@ -346,3 +346,12 @@ def test_the_books():
     settings = {"outcome": "fraud", "score": "gbm", "payoff": "fraud(amount,1500,0.3)", "limits": "flag_rate<=3%"}
     fraud = cl.evaluate(books / "sales_fraud.parquet", holdout_where=LATER, **settings)
     assert (fraud.decision, fraud.confirmed) == ("gbm by expected value", "yes")
+
+
+def test_a_decision_that_held_by_less_than_promised_is_said_to():
+    result = run(
+        holdout=LATE.with_columns(pl.col("amount") / 2), payoff="lending(amount,15%,60%)", cutoff={"old": 0.05}
+    )
+    assert result.confirmed == "yes"
+    assert "holdout of 3,000 rows, but delivered less than it promised." in result.verdict
+    assert "delivers less than it promised" in said(result, "holdout_falls_short")

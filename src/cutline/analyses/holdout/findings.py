@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cutline.analyses.holdout.promises import surely_broken
-from cutline.analyses.holdout.wording import against_the_promise, the_obstacle
+from cutline.analyses.holdout.wording import against_the_promise, the_obstacle, the_shortfall
 from cutline.core import formatting
 from cutline.core.finding import Findings, Messages
 from cutline.core.limit import Limit
@@ -58,10 +58,9 @@ def holdout_breaks_limit(result: Evaluation) -> Messages:
 @finding("warning", "Plan on what the holdout delivered, and find what changed, with monitor.")
 def holdout_falls_short(result: Evaluation) -> Messages:
     """The decision's value or gain on the holdout is surely worse than promised, though it was not overturned."""
-    for promise in result.holdout.promises if result.holdout and result.confirmed != "no" else ():
-        if promise.short and (promise.role == "value" or (promise.role == "gain" and promise.standing)):
-            yield f"On the holdout the decision falls short by more than noise: {against_the_promise(result, promise)}."
-            return
+    if result.holdout and result.confirmed != "no" and (promise := the_shortfall(result.holdout)):
+        figures = against_the_promise(result, promise)
+        yield f"On the holdout the decision delivers less than it promised, beyond noise: {figures}."
 
 
 @finding("warning", "Check that the rows left out are not special, such as recent or declined cases.")

@@ -120,6 +120,12 @@ def the_grounds(result: Evaluation) -> str:
     return "The decision promised no gain that could be tested." if result.confirmed else ""
 
 
+def the_shortfall(holdout: Holdout) -> Promise | None:
+    """The decision's value, or a gain that it rests on, if that is surely worse than promised."""
+    weighed = (each for each in holdout.promises if each.role == "value" or (each.role == "gain" and each.standing))
+    return next((each for each in weighed if each.short), None)
+
+
 def the_confirmation(result: Evaluation) -> str:
     """One sentence, for the verdict and to open the section."""
     if (holdout := result.holdout) is None:
@@ -128,7 +134,8 @@ def the_confirmation(result: Evaluation) -> str:
     if result.confirmed is None:
         return f"There is no decision to confirm on the {rows}."
     if result.confirmed == "yes":
-        return f"The decision held on the {rows}."
+        less = ", but delivered less than it promised" if the_shortfall(holdout) else ""
+        return f"The decision held on the {rows}{less}."
     if result.confirmed == "no":
         return f"The decision did not hold on the {rows}."
     why = f": {the_obstacle(result, holdout)}" if holdout.obstacle else ""
