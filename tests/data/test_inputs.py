@@ -114,6 +114,8 @@ def test_where_picks_exactly_the_rows_of_an_edge_or_a_label(table):
         ("x_incme", "x_income"),
         (np.ones((ROWS, 201)), "at most 200"),
         ({"day": np.arange(ROWS).astype("datetime64[D]")}, "holds dates"),
+        ({"day": np.arange(ROWS).astype("datetime64[D]").astype(str)}, "holds dates"),
+        ({"day": [f"{1 + row % 28}/{1 + row % 11}/2024 9:30" for row in range(ROWS)]}, "holds dates"),
         ({"age": ["unknown", *map(str, range(1, ROWS))]}, "'unknown'"),
     ],
 )
