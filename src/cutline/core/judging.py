@@ -14,7 +14,7 @@ from cutline.core.estimate import Estimate
 from cutline.core.measuring import Asked, measure_policies
 from cutline.core.metric import PROFIT, Metric
 from cutline.core.optimism import Choice, corrected
-from cutline.core.paired_gain import honest_gain, paired_gain
+from cutline.core.paired_gain import Pairing, honest_gain, paired_gain
 from cutline.core.policy import Policy
 from cutline.core.rule import CutoffRule, EveryoneRule, FollowUpRule, Rule
 from cutline.core.setting_readers import FollowUp
@@ -198,10 +198,10 @@ def gain_over(
     rows: Group, old: Judged, new: Judged, metric: Metric, confidence: float, *, of_models: bool = False
 ) -> Estimate:
     """The honest, paired gain of `new`, as `paired_gain` gives it, for rules of any kind."""
-    rivals = type(old.rule) is type(new.rule) and old.rule.columns != new.rule.columns
+    pairing = _pairing(old, new)
     if not (old.ends or new.ends):
         moved = moved_rows(rows, old, new)
-        return paired_gain(metric, old.choice, new.choice, moved, confidence, of_models=of_models, rivals=rivals)
+        return paired_gain(metric, old.choice, new.choice, moved, confidence, of_models=of_models, pairing=pairing)
     pairs = (moved_rows(rows, a, b) for a, b in product(old.steps, new.steps))
     alike = old.rule == new.rule or not any(moved.out.rows or moved.into.rows for moved in pairs)
     if alike or not (old.table.known and new.table.known):
@@ -214,8 +214,15 @@ def gain_over(
     if of_models and (luck := old.choice.limit_noise.variance + new.choice.limit_noise.variance):
         found = max(found, spread(at_limits=True) + luck)
     gain = new.honest(metric) - old.honest(metric)
-    # The optimism of a follow-up comes from resamples of its own, whose noise the wider interval of rivals allows for.
-    return honest_gain(metric, gain, found, (old.choice, new.choice), confidence, rivals=True)
+    return honest_gain(metric, gain, found, (old.choice, new.choice), confidence, pairing)
+
+
+def _pairing(old: Judged, new: Judged) -> Pairing:
+    if isinstance(old.rule, EveryoneRule) or isinstance(new.rule, EveryoneRule):
+        return "baseline"
+    if old.ends or new.ends:  # a follow-up's optimism has resamples of its own, whose noise needs the wider interval
+        return "rivals"
+    return "rivals" if type(old.rule) is type(new.rule) and old.rule.columns != new.rule.columns else "unlike"
 
 
 def _differences(

@@ -1,6 +1,7 @@
 """What one policy gains over another on the same rows."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -16,6 +17,9 @@ _WIDENING = 0.05  # of each squared optimism; set by simulation
 _UNLIKE = 0.2  # of the squared gap between the optimisms of rules that are not rivals; likewise
 _LUMPS = 0.1  # of the noise in meeting the limits; likewise
 
+Pairing = Literal["rivals", "unlike", "baseline"]
+"""One kind of rule on two scores; two rules on one score, or of different kinds; or any rule and a baseline."""
+
 
 def paired_gain(
     metric: Metric,
@@ -25,13 +29,12 @@ def paired_gain(
     confidence: float,
     *,
     of_models: bool = False,
-    rivals: bool = True,
+    pairing: Pairing = "rivals",
 ) -> Estimate:
     """The honest gain in a metric. Without `moved` the two tables are taken as independent.
 
     The interval is for the two cutoffs as they stand. With `of_models` it also allows for either having been
-    lucky against a limit, which makes it fit to say which model is better. `rivals` are one kind of rule
-    on two scores, as opposed to two rules on one score, or of different kinds.
+    lucky against a limit, which makes it fit to say which model is better.
     """
     gain = new.honest(metric) - old.honest(metric)
     if metric.needs_outcomes and not (old.table.known and new.table.known):
@@ -57,16 +60,18 @@ def paired_gain(
                 spread = max(spread, limited + old.limit_noise.variance + new.limit_noise.variance)
             elif old.table.valuation.clustered:  # a limit tends to stop a cutoff just short of an id with many rows
                 spread += _LUMPS * (old.limit_noise.variance + new.limit_noise.variance)
-    return honest_gain(metric, gain, spread, (old, new), confidence, rivals=rivals)
+    return honest_gain(metric, gain, spread, (old, new), confidence, pairing)
 
 
 def honest_gain(
-    metric: Metric, gain: float, spread: float, choices: tuple[Choice, Choice], confidence: float, *, rivals: bool
+    metric: Metric, gain: float, spread: float, choices: tuple[Choice, Choice], confidence: float, pairing: Pairing
 ) -> Estimate:
     """A gain with its sampling variance, widened for the corrections that made it honest."""
     corrections = [choice.optimism_in(metric) for choice in choices]
     gap = abs(corrections[1] - corrections[0])
-    if rivals:
+    if pairing == "baseline":  # as for honest profit, and so as in a policy's `baseline_gains`
+        se = np.sqrt(spread + gap**2)
+    elif pairing == "rivals":
         # An unlucky model gets the larger correction, which adds to its bad luck; so the interval is widened until
         # it also holds that of the uncorrected gain.
         se = np.sqrt(spread + _WIDENING * np.square(corrections).sum()) + gap / critical(confidence)

@@ -160,3 +160,12 @@ def test_a_file_of_the_first_release_has_the_rule_of_its_verdict():
 def test_a_metric_to_maximize_has_a_rule_too():
     result = judge(TABLE, maximize="f1")
     assert counts(result.chosen.policy) == slow.cells(Y, result.rule.cutoff <= PD)
+
+
+@pytest.mark.parametrize("settings", [{"payoff": LENDING}, {"payoff": "fn=-2,tn=1"}, SCREENING | {"limits": None}])
+def test_a_gain_over_a_baseline_has_one_interval_everywhere(settings):
+    result = judge(TABLE, "weak", **settings)
+    best = result.option("weak best cutoff")
+    for baseline in ("pass_everyone", "flag_everyone"):
+        low, high = best.policy.baseline_gains[baseline].interval
+        assert result.option(baseline.replace("_", " ")).gain.interval == near((-high, -low))

@@ -40,7 +40,7 @@ def _gain(old: Choice, new: Choice, confidence: float) -> Estimate:
         float(_variance(old.table, sides) + _variance(new.table, sides)) for sides in product((True, False), repeat=2)
     )
     spread += old.limit_noise.variance + new.limit_noise.variance + _UNSEEN_CASES * _one_case_each(old.table)
-    return honest_gain(PROFIT, new.honest(PROFIT) - old.honest(PROFIT), spread, (old, new), confidence, rivals=True)
+    return honest_gain(PROFIT, new.honest(PROFIT) - old.honest(PROFIT), spread, (old, new), confidence, "rivals")
 
 
 def _one_case_each(table: ConfusionMatrix) -> float:
