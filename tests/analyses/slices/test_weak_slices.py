@@ -15,6 +15,7 @@ from sklearn.isotonic import IsotonicRegression
 import cutline as cl
 from cutline.analyses.slices.conditions import coded
 from cutline.analyses.slices.pair_sums import PairSums
+from cutline.core.formatting import money
 from cutline.core.rows import Grouping
 
 INPUTS = ["x", "z", "region"]
@@ -96,6 +97,34 @@ def test_without_an_exposure_money_is_what_the_excess_events_cost():
     (found,) = judge(PLANTED, payoff="fn=-50,tn=5").slices
     assert found.money == pytest.approx(55 * found.excess, rel=0.005)
     assert judge(PLANTED).slices[0].money is None
+
+
+@pytest.mark.parametrize(
+    ("settings", "meaning"),
+    [
+        ({"payoff": LENDING}, "in exposure (not in profit)"),
+        ({"payoff": "fn=-50,tn=5", "exposure": "amount"}, "in exposure (not in profit)"),
+        ({"payoff": "fn=-50,tn=5"}, "in profit from approving them all"),
+    ],
+)
+def test_the_words_say_which_money_it_is(settings, meaning):
+    result = judge(PLANTED, **settings)
+    said = " ".join(result.summary(detail=True).split())
+    assert f"at such scores. The difference is about {money(result.slices[0].money)} {meaning}." in said
+    assert f"At stake is what the excess comes to {meaning}." in said
+
+
+def test_stronger_slices_do_not_crowd_out_the_one_with_the_most_money():
+    branch = pl.col("branch")
+    table = book(
+        20_000,
+        shift=lambda _: 2.0 * branch.is_in(list("abcdef")) + 1.2 * (branch == "g"),
+        branch=lambda rng, rows: rng.choice(list("abcdefgh"), rows, p=[0.02] * 7 + [0.86]),
+    )
+    table = table.with_columns(amount=pl.when(branch == "g").then(1000).otherwise(10))
+    result = judge(table, inputs="branch", exposure="amount")
+    assert [each.description for each in result.slices[:1]] == ["branch is 'g'"]
+    assert len(result.slices) == 7
 
 
 def test_amounts_that_reveal_the_outcome_give_no_money():

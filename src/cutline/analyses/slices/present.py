@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cutline.analyses.slices.records import MOST_SLICES, SliceSearch
-from cutline.analyses.slices.wording import bearing_slices, the_slice, whole
+from cutline.analyses.slices.wording import bearing_slices, money_is, the_slice, whole
 from cutline.core import formatting
 from cutline.core.parsing import quoted
 from cutline.render.columns import COUNT, MONEY_GAIN, PERCENT, TEXT, Column
@@ -92,6 +92,8 @@ def _grids(view: View, result: Evaluation) -> list[Grid]:
         f"Expected counts are those of all the {view.words.rows} with the same scores. The excess is shrunk for the "
         "luck of the search. A row that fits two of a model's slices counts in only one."
     )
+    if any(row["money"] for row in rows):
+        note += f" At stake is what the excess comes to {money_is(result.settings)}."
     note += " A ! marks one that bears on the recommended rule." if concerns else ""
     typed = slices.typed(slice=TEXT)
     figures = view.grid(typed, keys, rows=rows, note=note)

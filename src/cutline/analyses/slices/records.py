@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from cutline.core.frozen import FrozenMappings
 
-MOST_SLICES = 5
-"""For each model."""
+MOST_SLICES = 10
+"""For each model. They are found in order of evidence, so a low limit would crowd out those with the most money."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +38,7 @@ class Slice:
         They follow any weights and prevalence.
     decisions_changed : float or None
         About how many rows the model's advised rule would decide otherwise, if their scores were put right.
+        It is 0 if they are under 5.
     """
 
     model: str

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.slices.records import Slice
 from cutline.core import formatting
+from cutline.core.settings import Settings
 from cutline.core.words import words_for
 
 if TYPE_CHECKING:
@@ -32,13 +33,21 @@ def the_slice(result: Evaluation, found: Slice) -> str:
         seen = f"{rate} {words.were_events} where {expected} were expected"
     else:
         seen = f"{formatting.count(found.events)} {words.events} where {whole(found.expected)} were expected"
-    money = f", with {formatting.money(abs(found.money))} at stake" if found.money else ""
-    rows = f"{formatting.count(found.rows)} {words.rows}{', other slices aside' if found.overlaps else ''}"
+    rows = f"{formatting.count(found.rows)} {words.rows}{' that are in no other slice' if found.overlaps else ''}"
     model = result.name_of(found.model, start=True)
-    said = f"{model} {wrongs} the risk where {found.description} ({rows}): {seen}{money}."
+    said = f"{model} {wrongs} the risk where {found.description} ({rows}): {seen} at such scores."
+    if found.money:
+        said += f" The difference is about {formatting.money(abs(found.money))} {money_is(settings)}."
     if found.decisions_changed:
         said += f" Putting that right would change about {formatting.count(found.decisions_changed)} decisions."
     return said
+
+
+def money_is(settings: Settings) -> str:
+    """What a slice's money measures, to follow an amount."""
+    if settings.valuation().amount:
+        return "in exposure (not in profit)"
+    return f"in profit from {words_for(settings).passing.doing} them all"
 
 
 def whole(count: float | None) -> str:
