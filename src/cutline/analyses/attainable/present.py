@@ -39,7 +39,7 @@ def _lead(view: View, result: Evaluation, *, beside_verdict: bool = False) -> st
         return (
             f"The {label} attainable with {limits} is withheld: {TOO_FEW}." if best.attainable.reason == TOO_FEW else ""
         )
-    alone = " with one cutoff" * bool(result.chosen and result.chosen.kind in RICHER)
+    alone = " with one cutoff" if result.chosen and result.chosen.kind in RICHER else ""
     said = (
         f"With {limits} in the population, the attainable {label} of {view.labels[view.lead]}{alone} is "
         f"{formatting.with_span(best.attainable, style)}. That range allows for having to find the threshold."

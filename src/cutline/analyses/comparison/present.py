@@ -116,10 +116,9 @@ def _who_changes(view: View, comparison: Comparison) -> str:
         for side, verb in ((swaps.swap_in, words.passing), (swaps.swap_out, words.flagging))
         if side.unlabelled
     ]
-    more = f" Of the rows with no outcome, {new} would newly {' and '.join(blank)}." * bool(blank)
-    return (
-        f"{new} would {', and '.join(said)}." * bool(said) + more
-    ).strip() or f"{new} and {old} decide every case alike."
+    more = f" Of the rows with no outcome, {new} would newly {' and '.join(blank)}." if blank else ""
+    known = f"{new} would {', and '.join(said)}." if said else ""
+    return (known + more).strip() or f"{new} and {old} decide every case alike."
 
 
 def _lead(view: View, result: Evaluation) -> str:

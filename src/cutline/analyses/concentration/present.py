@@ -46,7 +46,8 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
         rose = last.variation_p is not None and last.variation_p < 1 - result.settings.confidence
         lead += (
             f" It is {formatting.decimal(first.herfindahl)} in {first.period} and "
-            f"{formatting.decimal(last.herfindahl)} in {last.period}{', which is surely more concentrated' * rose}."
+            f"{formatting.decimal(last.herfindahl)} in {last.period}"
+            f"{', which is surely more concentrated' if rose else ''}."
         )
         note = f"The tests are against {first.period}."
     rows = [row | {"period": row["period"] or "(all)"} for row in concentration.rows(result)]

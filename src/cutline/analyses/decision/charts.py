@@ -53,12 +53,13 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
     canvas.y(view.heading(metric.name), ticks_of(metric), (low - 0.03 * pad * (low < 0), high + 0.14 * pad))
     lead = result.models[view.lead]
     differ = result.feasible and len(view.models) > 1 and any(b.metric.needs_outcomes for b in result.settings.bounds)
-    whose = f" for {view.labels[view.lead]}" * differ
+    whose = f" for {view.labels[view.lead]}" if differ else ""
     whose = " without the capacity" if result.settings.capacity else whose
     along, known = axis(lead.stops.counts), np.array(lead.stops.known or True)
     barred = ~np.array(lead.stops.allowed) & known
-    outside = f"{'one cutoff ' * bool(richer)}outside the limits{whose}"
-    why = [outside] * bool(barred.any()) + ["too few outcomes"] * (not known.all())
+    outside = f"{'one cutoff ' if richer else ''}outside the limits{whose}"
+    why = [outside] if barred.any() else []
+    why += [] if known.all() else ["too few outcomes"]
     canvas.shade(along, barred | ~known, ", or ".join(why))
 
     def place(policy: Policy) -> tuple[float, float]:
@@ -86,7 +87,7 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
         counted = view.words.passing if view.words.counts_passed else view.words.flagging
         canvas.upright(at, f"{told}{view.cell(axis.name, at).text} {counted.done}")
     label = view.heading(metric.name)
-    alone = "; the lines leave out the capacity" * bool(result.settings.capacity)
+    alone = "; the lines leave out the capacity" if result.settings.capacity else ""
     which = "the cutoffs that matter" if window.zoomed else "every cutoff"
     return f"{label[0].upper()}{label[1:]} at {which}, on these rows{alone}"
 

@@ -82,10 +82,10 @@ def _at_the_cutoff(view: View, result: Evaluation) -> str:
     shares = formatting.series(
         f"{formatting.percent(rate.value)} of the {who}" for rate, who in sides if rate.value is not None
     )
-    shares += " among the rows with an outcome" * bool(result.unlabelled)
+    shares += " among the rows with an outcome" if result.unlabelled else ""
     if policy.cutoff is None:
         return f"{view.opener(view.lead)} {words.flagging.does} {shares}."
-    shares += ", within the capacity" * bool(policy.capacity)
+    shares += ", within the capacity" if policy.capacity else ""
     cutoff = the_score(view.settings, view.lead, policy.cutoff, model.cutoff_digits)
     return f"At {cutoff}, {name} {words.flagging.does} {shares}."
 
@@ -134,7 +134,7 @@ def _the_rates(view: View, result: Evaluation) -> str:
     if policy is None or not policy.known or not keys or not result.scored or leads_with_counts(view, result):
         return ""
     said = (f"{view.heading(key)} {formatting.with_span(policy.metrics[key], formatting.percent)}" for key in keys)
-    among = ", among the rows with an outcome" * bool(result.unlabelled)
+    among = ", among the rows with an outcome" if result.unlabelled else ""
     who = f"The rule {chosen.name}" if chosen and not chosen.one_cutoff else f"At its cutoff {result.recommended}"
     return f"{who} has {formatting.series(said)}{among}."
 

@@ -91,10 +91,9 @@ def _the_choice(result: Evaluation) -> str:
     best, (low, high) = model.best, model.best.cutoff_range
     start, top = (the_score(result.settings, result.recommended, cutoff, model.cutoff_digits) for cutoff in (low, high))
     top = "any higher one" if high is None else top
-    beyond = ", though some miss a limit on these rows" * (
-        not best.capacity and _range_breaks_limit(model.stops, low, high)
-    )
-    text = f"Cutoffs from {start} to {top} cannot be told from the best{beyond}." * (low != high)
+    breaks_limit = not best.capacity and _range_breaks_limit(model.stops, low, high)
+    beyond = ", though some miss a limit on these rows" if breaks_limit else ""
+    text = f"Cutoffs from {start} to {top} cannot be told from the best{beyond}." if low != high else ""
     apparent, honest = formatting.money(best.profit.value), formatting.money(best.honest_profit.value)
     if apparent != honest:
         text += (

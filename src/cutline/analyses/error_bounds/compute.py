@@ -114,7 +114,9 @@ def auc_errors(result: Evaluation) -> str:
 
     groups = (model for each in result.segments.values() for group in each for model in group.models.values())
     whole, parts = within(result.models.values()), within(groups)
-    return f"AUC is {whole or 'exact'}" + f" (in groups, {parts})" * bool(parts) if whole or parts else ""
+    if parts:
+        return f"AUC is {whole or 'exact'} (in groups, {parts})"
+    return f"AUC is {whole}" if whole else ""
 
 
 def the_unproven(engine: EngineRun) -> str:

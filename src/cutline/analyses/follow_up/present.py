@@ -52,7 +52,7 @@ def _lead(result: Evaluation) -> str:
         f"{formatting.percent(found.recall)} of {words.events}, at "
         f"{formatting.significant(found.tests_per_case_found)} "
         f"tests per case found, and should earn {amount(found.honest_profit)}"
-        f"{' on the rows with an outcome' * bool(result.unlabelled)}."
+        f"{' on the rows with an outcome' if result.unlabelled else ''}."
     )
 
 

@@ -24,4 +24,5 @@ def grades(canvas: Canvas, result: Evaluation) -> str:
     if any(grade.predicted is not None for grade in found):
         canvas.ticks([grade.predicted for grade in found], "predicted", view.pens[view.lead])
     canvas.x(f"share of {view.words.events}")
-    return f"Grades of {view.labels[view.lead]}" + f", one in every {step}" * (step > 1)
+    title = f"Grades of {view.labels[view.lead]}"
+    return f"{title}, one in every {step}" if step > 1 else title

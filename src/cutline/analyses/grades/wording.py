@@ -37,7 +37,7 @@ def inverted(result: Evaluation, name: str) -> list[str]:
 
 
 def _named(labels: Sequence[str]) -> str:
-    return f"grade{'s' * (len(labels) > 1)} {formatting.series(map(quoted, labels), 4)}"
+    return f"grade{'s' if len(labels) > 1 else ''} {formatting.series(map(quoted, labels), 4)}"
 
 
 def back_test_sentences(result: Evaluation, name: str, label: str) -> list[Sentence]:
@@ -95,7 +95,7 @@ def the_allowance(result: Evaluation, grade: Grade) -> str:
 def allowance_for(settings: Settings, periods: int) -> str:
     correlation, unit = settings.correlation, settings.period or "year"
     if correlation:
-        draws = f", with one draw of the economy for each of {periods} {unit}s" * (periods > 1)
+        draws = f", with one draw of the economy for each of {periods} {unit}s" if periods > 1 else ""
         return f"at a correlation of {formatting.percent(correlation)}{draws}"
     if correlation is None and periods >= ENOUGH_PERIODS:
         return f"allowing for the scatter between {periods} {unit}s"

@@ -110,7 +110,7 @@ def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
     if found := result.holdout:
         condition = result.settings.holdout_where
         which = f", where {printable(' '.join(condition.split()))}," if condition else ""
-        blank = f", and {formatting.count(found.unlabelled)} with no outcome" * bool(found.unlabelled)
+        blank = f", and {formatting.count(found.unlabelled)} with no outcome" if found.unlabelled else ""
         yield Remark(
             ASSUMED,
             f"The holdout{which} has {formatting.plural(found.rows, 'more row')} with {formatting.count(found.events)} "

@@ -41,7 +41,7 @@ def label_of(result: Evaluation, promise: Promise) -> str:
         return words.label(metric)
     kind = result.option(promise.over).kind
     over = f"{words.baseline(kind).doing} everyone" if kind in BASELINES else promise.over
-    return f"gain{f' in {words.label(metric)}' * (metric is not PROFIT)} over {over}"
+    return f"gain over {over}" if metric is PROFIT else f"gain in {words.label(metric)} over {over}"
 
 
 def against_the_promise(result: Evaluation, promise: Promise) -> str:
@@ -58,7 +58,7 @@ def _on_the_limit(result: Evaluation, promise: Promise) -> str:
     limit = Limit.parse(promise.limit, result.settings.beta)
     if promise.delivered.value is None:
         return f"whether it meets the limit ({label_of(result, promise)}) is unknown, as {promise.delivered.reason}"
-    where = f"the limit ({label_of(result, promise)}{' for a table of this size' * limit.metric.total})"
+    where = f"the limit ({label_of(result, promise)}{' for a table of this size' if limit.metric.total else ''})"
     at = f"at {formatting.with_span(promise.delivered, style_of(result, promise))}"
     if promise.standing == "failed":
         return f"it breaks {where}, {at}"

@@ -30,7 +30,7 @@ def _the_cost(view: View, result: Evaluation, found: LimitCost) -> str:
     if not found.binds:
         return f"{name} does not bind."
     cost = formatting.with_span(found.cost, formatting.difference(formatting.style_of(objective)))
-    cost += f" in {view.words.label(objective)}" * (objective is not PROFIT)
+    cost += f" in {view.words.label(objective)}" if objective is not PROFIT else ""
     says = f"costs {cost}" if found.cost.interval[0] > 0 else f"binds, but is not shown to cost anything, at {cost}"
     if limit is None or found.lifted_value is None:
         return f"{name} {says}."

@@ -81,7 +81,7 @@ def _section(view: View, result: Evaluation | Monitoring) -> Iterator[Section]:
         formatting.percent(n / total.followed) for n in (total.stayed, total.upgraded, total.downgraded)
     )
     lead = (
-        f"From {'one period to the next, between ' * (steps > 1)}{total.start} {'and' if steps > 1 else 'to'} "
+        f"From {'one period to the next, between ' if steps > 1 else ''}{total.start} {'and' if steps > 1 else 'to'} "
         f"{total.end}, {down} of the ids graded in both were downgraded, {up} were upgraded and {stayed} kept their "
         f"grade. Besides, {formatting.count(total.entered)} entered and {formatting.count(total.left)} left."
     )

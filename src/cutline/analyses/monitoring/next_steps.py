@@ -172,7 +172,7 @@ class _Pattern:
             return self._broken(where)
         if collapsed := [group for group in self._alarms("group_ranking") if _collapsed([group])]:
             return self._broken(f" in {_the_groups(collapsed)}")
-        rule_out = " and a narrower mix of cases is ruled out" * bool(self._alarms("distribution"))
+        rule_out = " and a narrower mix of cases is ruled out" if self._alarms("distribution") else ""
         return self._step(
             "rebuild",
             f"Rebuild {name}, once its inputs are known to be sound{rule_out}: it ranks worse{where}, which no "

@@ -78,7 +78,7 @@ def _the_bridge(result: Monitoring) -> str:
         if profit
     )
     start, end = formatting.money(found.start), formatting.money(found.end)
-    return f"The rule earned {start} on the baseline's rows and {end} on these{': ' * bool(listed)}{listed}."
+    return f"The rule earned {start} on the baseline's rows and {end} on these{': ' if listed else ''}{listed}."
 
 
 def _the_forecast(result: Monitoring) -> str:
@@ -87,7 +87,7 @@ def _the_forecast(result: Monitoring) -> str:
     words = words_for(result.settings)
     if found.bad_rate.value is None:
         return f"The {words.bad_rate} cannot be estimated before outcomes, as {found.bad_rate.reason}."
-    rows = f"{formatting.count(found.passed)} {words.passing.done}{' and still too young' * bool(result.current)}"
+    rows = f"{formatting.count(found.passed)} {words.passing.done}{' and still too young' if result.current else ''}"
     said = (
         f"If each score still carries the risk that it did in the baseline, the {words.bad_rate} of the {rows} "
         f"should be {formatting.with_span(found.bad_rate, formatting.percent)}"
@@ -111,7 +111,7 @@ def _the_rows(result: Monitoring) -> str:
             f" with {formatting.count(result.events)} {words_for(result.settings).events} "
             f"({result.settings.outcome_in_words(result.origin.event)})"
         )
-    events += f", and {formatting.count(result.unlabelled)} with no outcome" * bool(result.unlabelled)
+    events += f", and {formatting.count(result.unlabelled)} with no outcome" if result.unlabelled else ""
     return (
         f"{formatting.count(result.rows)} new rows{events}, against a baseline of "
         f"{formatting.count(result.baseline_rows)}."
@@ -193,7 +193,7 @@ def _checks(view: View, result: Monitoring, model: str) -> Grid:
     worse = sorted((check for check in parts if check.alarm), key=lambda check: check.p_value or 0)
     note = _the_rule(view, result, model)
     if parts:
-        hidden = f" The table checks has the other {len(worse) - _MOST_PARTS}." * (len(worse) > _MOST_PARTS)
+        hidden = f" The table checks has the other {len(worse) - _MOST_PARTS}." if len(worse) > _MOST_PARTS else ""
         note += (
             f" Groups, grades and periods: {formatting.plural(len(worse), 'alarm') if worse else 'no alarm'} in "
             f"{formatting.plural(len(parts), 'check')}.{hidden}"

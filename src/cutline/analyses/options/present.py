@@ -77,7 +77,7 @@ def _lead(result: Evaluation) -> str:
             f"Of {weighed}, {advice} {decision.name}: the least change that no other surely beats. "
             f"The nearest rival is {rival.name}, at {the_gain(result, rival.gain_over_decision)} over it."
         )
-    within = " within the limits" * bool(result.settings.limits)
+    within = " within the limits" if result.settings.limits else ""
     return f"Of {weighed}, {advice} {decision.name}: no other does better{within} on these rows."
 
 

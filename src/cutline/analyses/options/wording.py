@@ -35,7 +35,7 @@ def the_gain(result: Evaluation, estimate: Estimate) -> str:
     if objective is None or objective is PROFIT:
         return gain(estimate)
     label = words_for(result.settings).label(objective)
-    less = ", where less is better" * (objective.higher_is_better is False)
+    less = ", where less is better" if objective.higher_is_better is False else ""
     return f"{gain(estimate, formatting.style_of(objective))} in {label}{less}"
 
 

@@ -85,7 +85,8 @@ def the_ids(found: Clusters | None) -> str:
         return "Rows are taken as independent."
     if not found.repeat:
         return f"Rows are taken as independent: no {found.column} repeats."
-    ids, off = formatting.count(found.ids), "; set id to none if rows are independent" * found.unasked
+    ids = formatting.count(found.ids)
+    off = "; set id to none if rows are independent" if found.unasked else ""
     if found.column is None:
         return f"Every row occurs {found.copies} times, so the evidence is that of {ids} rows{off}."
     blank = f", each of {formatting.plural(found.blank, 'blank')} counting as one" if found.blank else ""

@@ -35,7 +35,7 @@ def the_effect(result: Evaluation, option: Option) -> str:
         aim = f"; its {words.label(objective)} on new cases should be {value}"
     if not settings.payoff:
         partly = objective.needs_outcomes if aim and objective else words.counts_passed
-        return does + aim + ", going by the rows with an outcome" * bool(result.unlabelled and partly)
+        return does + aim + (", going by the rows with an outcome" if result.unlabelled and partly else "")
     like = "like those with an outcome" if result.unlabelled else "like these"
     rows = f"{formatting.count(result.weight)} {words.rows}"
     return f"{does}, and should earn {amount(option.honest_profit)} on {rows} {like}{aim}"

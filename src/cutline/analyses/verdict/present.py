@@ -82,7 +82,7 @@ def _back_test(view: View, result: Evaluation) -> list[Drawing]:
 
 
 def the_size(result: Evaluation) -> str:
-    blank = f", and {formatting.plural(result.unlabelled, 'row')} with no outcome" * bool(result.unlabelled)
+    blank = f", and {formatting.plural(result.unlabelled, 'row')} with no outcome" if result.unlabelled else ""
     return (
         f"{formatting.plural(result.rows, 'row')}, {formatting.count(result.events)} "
         f"{words_for(result.settings).events}{blank}"
@@ -132,7 +132,7 @@ def _rule(view: View, result: Evaluation, chosen: Option) -> KeyFigure:
     return KeyFigure(
         "cutoff",
         the_score(view.settings, view.lead, policy.cutoff, digits),
-        f"{upper.do} from this score up{', within the cap' * bool(policy.capacity)}",
+        f"{upper.do} from this score up{', within the cap' if policy.capacity else ''}",
     )
 
 
@@ -209,7 +209,7 @@ def _standings(view: View, result: Evaluation) -> list[Grid]:
         "profit",
     ]
     if "recall" in keys and any(value_caught(settings, policy) is not None for policy in result.policies.values()):
-        spare = {"precision", *["flagged"] * ("flag_rate" in keys)} - set(asked)
+        spare = ({"precision", "flagged"} if "flag_rate" in keys else {"precision"}) - set(asked)
         keys = [key for key in keys if key not in (*spare, "value_recall")]
         keys.insert(keys.index("recall") + 1, "value_recall")
     return view.grid(_STANDINGS.typed(**tuned), keys + limited, rows=rows, intervals=["profit"], note=note)

@@ -131,7 +131,7 @@ def _rate(part: Floats, whole: Floats) -> Floats:
 
 
 def young_against_old(result: Evaluation, young: YoungCases) -> str:
-    weighted = ", by weight" * bool(result.settings.weight)
+    weighted = ", by weight" if result.settings.weight else ""
     return (
         f"their {words_for(result.settings).events} so far number {formatting.count(round(young.events))}{weighted}, "
         f"where the older ones' rates would give {formatting.count(round(young.expected))}"

@@ -74,7 +74,7 @@ def _triangle(view: View, maturity: Maturity, by: str, heading: str, title: str)
     every = [row for row in view.rows(vintage_triangle) if row["by"] == by]
     shown = every if view.roomy else every[-PAGE_ROWS:]
     headed = replace(vintage_triangle, columns={"group": TEXT.headed(heading), **columns})
-    note = f"The last {len(shown)} of {len(every):,}." * (len(shown) < len(every))
+    note = f"The last {len(shown)} of {len(every):,}." if len(shown) < len(every) else ""
     return view.grid(headed, ["group", "rows", *columns], rows=shown, title=title, note=note)
 
 
