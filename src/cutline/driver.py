@@ -10,6 +10,7 @@ from cutline.analyses.decision.cutoff_table import telling_digits
 from cutline.analyses.holdout.compute import confirmed
 from cutline.analyses.order import ANALYSES
 from cutline.analyses.predictions.compute import with_implied_cutoffs
+from cutline.analyses.pricing.compute import with_risk_curve
 from cutline.analyses.verdict.advice import recommended
 from cutline.analyses.verdict.compute import verdict
 from cutline.core.arrays import parallel
@@ -27,7 +28,8 @@ def run_evaluation(source: Source, settings: Settings, held: HeldOut | None = No
     settings = with_implied_cutoffs(source, settings)
     models = parallel(lambda name: Model.of(name, source, settings), settings.score, size=source.size * 10)
     hindsight = revealing_columns(source, models[0].tally.whole, settings)
-    result = Evaluation(**run_analyses(ANALYSES, [replace(model, hindsight=hindsight) for model in models]))
+    models = [with_risk_curve(replace(model, hindsight=hindsight)) for model in models]
+    result = Evaluation(**run_analyses(ANALYSES, models))
     return concluded(confirmed(recommended(result), models[0], held) if held else result, verdict)
 
 

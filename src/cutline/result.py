@@ -30,7 +30,6 @@ from cutline.analyses.monitoring.records import Bridge, Check, Drift, Forecast, 
 from cutline.analyses.options.records import Option
 from cutline.analyses.order import ANALYSES
 from cutline.analyses.pricing.records import Pricing, UnitProfit
-from cutline.analyses.pricing.risk_curve import RiskCurve
 from cutline.analyses.ranking.deciles import Decile
 from cutline.analyses.reasons.records import Reasons
 from cutline.analyses.segments.records import Segment
@@ -48,6 +47,7 @@ from cutline.core.loan import LoanScale
 from cutline.core.optimism import Best
 from cutline.core.parsing import fold, unknown
 from cutline.core.policy import Policy
+from cutline.core.risk_curve import RiskCurve
 from cutline.core.rows import Origin
 from cutline.core.rule import Rule
 from cutline.core.scale import Scale

@@ -22,6 +22,7 @@ from cutline.core.parsing import quoted
 from cutline.core.policy import Policy
 from cutline.core.progress import doing
 from cutline.core.rationing import rationed, rationed_tally, with_capacity
+from cutline.core.risk_curve import RiskCurve
 from cutline.core.roc import RocCurve
 from cutline.core.rule import CutoffRule, Rule
 from cutline.core.search import Goal
@@ -69,6 +70,8 @@ class Model:
     """None unless the score is a probability, which a yes-or-no prediction is not."""
     hindsight: tuple[str, ...] = ()
     """The payoff's columns that reveal the outcome. They are the same for every model."""
+    risk_curve: RiskCurve | None = None
+    """Under an instalment payoff, if there are loans enough."""
 
     @classmethod
     def of(cls, name: str, source: Source, settings: Settings) -> Model:

@@ -1,7 +1,7 @@
 """Rules: saved values that turn a row into a decision.
 
-Whatever takes a rule takes any of them. Each is written once, with `+ - * / **`, comparisons, `&` and `|`, so the same
-code serves arrays, an engine's expressions and anything else that has those operators. Its inputs are:
+Whatever takes a rule takes any of them. Each is written once, with `+ - * / **`, comparisons, `&`, `|`, `clip` and
+`log`, so the same code serves arrays, an engine's expressions and anything else that has those. Its inputs are:
 
 - `risks`: for each model its score, negated if higher is safer (`ScoreDirection.risk`);
 - `money`: a value for each key of `Valuation.of(payoff).columns`, for any `exposure` and, under a capacity, the
@@ -22,7 +22,8 @@ from cutline.core.capacity import Capacity
 from cutline.core.direction import ScoreDirection
 from cutline.core.parsing import fold
 from cutline.core.payoff import Payoff
-from cutline.core.valuation import Valuation, value
+from cutline.core.risk_curve import RiskCurve, position_of
+from cutline.core.valuation import Valuation, loan_term, value
 
 Columns = Mapping[Any, Any]
 GroupLookup = Callable[[Mapping[str, float], float], Any]
@@ -106,6 +107,8 @@ class ExpectedValueRule(BaseRule):
     """With one, only the highest priorities in each period are flagged. It goes with no `rations` or `guard`."""
     exposure: str | None = field(default=None, metadata={"omit_none": True})
     """Under a limit by amount: the column, or arithmetic on columns, for each unit of which the `usage` is."""
+    curve: RiskCurve | None = field(default=None, metadata={"omit_none": True})
+    """For instalment loans: the calibration that prices them, in place of the line."""
 
     @property
     def queue(self) -> "ExpectedValueRule":
@@ -131,11 +134,18 @@ class ExpectedValueRule(BaseRule):
         stakes = Valuation.of(self.payoff)
         saved = (term for event in (True, False) for term in stakes.saved(event))
         found = {term.column: stakes.columns[term.column] for term in saved if term.column and term.scale}
+        if self.curve and self.curve.terms:
+            found |= loan_term(self.payoff)
         return found | ({self.exposure: expression.parse(self.exposure)} if self.exposure else {})
 
-    def chances(self, risks: Columns) -> tuple[Any, Any]:
+    def chances(self, risks: Columns, money: Columns) -> tuple[Any, Any]:
         """The probability of the event, and that of no event."""
         risk, offset = risks[self.score], self.direction.offset
+        if self.curve:
+            position = position_of(risk + 0.0, offset, probability=self.curve.probability)
+            term = next((money.get(key) for key in loan_term(self.payoff)), None)
+            event = 1 / (1 + math.e ** (0.0 - self.curve.log_odds(position, term)))
+            return event, 1 - event
         if not self.probability:
             event = 1 / (1 + math.e ** (-self.intercept - self.slope * risk))
             return event, 1 - event
@@ -170,7 +180,7 @@ class ExpectedValueRule(BaseRule):
 
     def _parts(self, risks: Columns, money: Columns) -> tuple[Any, Any, Any]:
         """The priority, the rows that are always flagged, and the only rows that can be. None is no condition."""
-        (event, other), stakes = self.chances(risks), Valuation.of(self.payoff)
+        (event, other), stakes = self.chances(risks, money), Valuation.of(self.payoff)
         gain = event * value(stakes.saved(True), money) + other * value(stakes.saved(False), money)
         if self.exposure:
             event, other = event * money[self.exposure], other * money[self.exposure]

@@ -78,6 +78,13 @@ class Sql:
     def floor(self) -> "Sql":
         return call("FLOOR", self)
 
+    def log(self) -> "Sql":
+        return call("LN", self)
+
+    def clip(self, low: float, high: float | None) -> "Sql":
+        above = "" if high is None else f" WHEN {(self > high).text} THEN {number(high)}"
+        return Sql(f"CASE WHEN {(self < low).text} THEN {number(low)}{above} ELSE {self.text} END")
+
 
 def sql(value: Sql | float | None) -> Sql:
     if isinstance(value, Sql):

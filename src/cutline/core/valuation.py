@@ -44,6 +44,12 @@ def less(first: Term, second: Term) -> tuple[Term, ...]:
     return tuple(term for term in (first, second.times(-1)) if term.scale)
 
 
+def loan_term(payoff: Payoff) -> dict[str, Expression]:
+    """The column of the loans' terms in months, if they differ. A rule's risk may turn on it."""
+    term = payoff.loan.varying.get("term") if payoff.loan else None
+    return {} if term is None else {expression.write(term): term}
+
+
 @dataclass(frozen=True)
 class Valuation:
     """How rows are valued and weighed."""
@@ -55,7 +61,7 @@ class Valuation:
     amount: Term | None = None
     """The exposure."""
     columns: Mapping[str, Expression] = field(default_factory=dict)
-    """The arithmetic on the user's columns behind each column that a term names."""
+    """The arithmetic on the user's columns behind each column that a term names, and behind any `loan_term`."""
     weighted: bool = False
     class_weights: tuple[float, float] = (1.0, 1.0)
     """Factors on the weights of non-events and of events."""
@@ -81,7 +87,7 @@ class Valuation:
             terms[cell] = Term(scale, None if rest is None else expression.write(rest))
             if rest is not None:
                 columns[expression.write(rest)] = rest
-        return cls(**terms, columns=columns, weighted=weighted)
+        return cls(**terms, columns=columns | loan_term(payoff), weighted=weighted)
 
     def exposed(self, column: str) -> "Valuation":
         """With this column as the amount."""

@@ -11,7 +11,9 @@ from helpers.instalments import ASSUMED, book, cash, payoff
 from helpers.samples import hidden, judge
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.interpolate import make_interp_spline
 from scipy.optimize import brentq
+from scipy.special import expit, logit
 
 import cutline as cl
 from cutline.core.instalments import ON_ARRAYS
@@ -159,12 +161,33 @@ def test_a_short_loan_is_no_surprise_to_a_rule_that_saw_such():
 def test_the_rule_by_expected_value_approves_what_is_expected_to_pay_and_sql_agrees():
     rule, new = evaluated().option("pd by expected value").rule, book(300, 4)
     new = pl.concat([new, new[:3].with_columns(apr=pl.Series([0.0, 0.04, 0.2]), term=pl.Series([12, 36, 0]))])
-    assert (rule.intercept, rule.slope) == (0, 1)
-    loans = new[:-1].select("pd", "amount", "apr", "term").rows()
-    gains = [np.dot([1 - risk, risk], cash(*loan, **ASSUMED)) for risk, *loan in loans]
+    positions, log_odds = np.transpose(evaluated()["pd"].risk_curve.points)
+    risks = expit(make_interp_spline(positions, log_odds, k=1)(logit(new["pd"].to_numpy()[:-1])))
+    loans = zip(risks, new[:-1].select("amount", "apr", "term").rows(), strict=True)
+    gains = [np.dot([1 - risk, risk], cash(*loan, **ASSUMED)) for risk, loan in loans]
     expected = [*("pass" if gain > 0 else "flag" for gain in gains), None]
     assert rule.apply(new).tolist() == expected
     assert all(found == expected for found in in_sql(rule, new).values())
+
+
+@pytest.mark.parametrize(
+    ("score", "term", "how"),
+    [("yearly", "term", {}), ("points", "12*years", {"higher_is_safer": True}), ("yearly", "term", {"weight": "w"})],
+)
+def test_by_expected_value_a_loan_is_approved_just_if_its_rate_is_above_its_break_even(score, term, how, tmp_path):
+    table = book(6000).with_columns(yearly=pl.col("pd") / 3, years=pl.col("term") / 12, apr=0.7 * pl.col("apr"))
+    risk = 1 - (1 - table["yearly"]) ** table["years"]
+    table = table.with_columns(y=pl.Series(np.random.default_rng(1).random(6000)) < risk)
+    judge(table, score, payoff=payoff(term=term), **how).to_json(tmp_path / "rule.json")
+    result = cl.load(tmp_path / "rule.json")
+    option = result.option(f"{score} by expected value")
+    decided = option.rule.add_to(table)
+    pays = decided["apr"] > decided["break_even_apr"]
+    assert 0.05 < pays.mean() < 0.95
+    assert (decided["decision"] == "pass").to_list() == pays.to_list()
+    assert option.policy.approval_rate.value == near(np.average(pays, weights=table["w"] if "weight" in how else None))
+    assert all(found == decided["decision"][:300].to_list() for found in in_sql(option.rule, table[:300]).values())
+    assert result[score].risk_curve.term_slope > 0
 
 
 def test_monitoring_keeps_the_payoff():

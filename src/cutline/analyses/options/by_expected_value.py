@@ -48,10 +48,15 @@ def eased_by_passing(limit: Limit, tally: Tally) -> bool:
 
 
 def unlimited_rule(model: Model) -> ExpectedValueRule | None:
-    """Flag wherever that is expected to gain. Probabilities stand as they are unless the rows show them to be off."""
+    """Flag wherever that is expected to gain. Probabilities stand as they are unless the rows show them to be off.
+
+    Instalment loans take the risk that they are priced by, so that a decision agrees with the break-even rate.
+    """
     assert model.settings.payoff is not None
     tally, lines = model.tally.labelled, model.lines
     rule = ExpectedValueRule(model.name, tally.direction, model.settings.payoff)
+    if model.risk_curve:
+        return replace(rule, curve=model.risk_curve) if model.risk_curve.rises else None
     with np.errstate(all="ignore"):  # raw scores can be of any size
         line = lines.free if lines else fit_logistic(tally, inputs_of(tally, log_odds=False), free_slope=True)
     if lines and lines.level and line:

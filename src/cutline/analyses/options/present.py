@@ -85,7 +85,10 @@ def _formula(view: View, rule: ExpectedValueRule) -> str:
     """The whole rule, for whoever has to check it."""
     words, number = view.words, formatting.significant
     chance = f"1 - {rule.score}" if rule.direction.safer else rule.score
-    if not rule.probability:
+    if rule.curve:
+        known = f"{rule.score} and the term" if rule.curve.terms else rule.score
+        chance = f"the risk that the break-even rates rest on, calibrated from {known}"
+    elif not rule.probability:
         slope = -rule.slope if rule.direction.safer else rule.slope
         chance = (
             f"the risk whose log-odds are {rule.intercept:g} {'-' if slope < 0 else '+'} {abs(slope):g} x {rule.score}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis, Fields, Model, Run
@@ -31,11 +32,16 @@ def _lends(settings: Settings) -> bool:
     return bool(payoff.amount) and not (payoff.tp or payoff.fp or payoff.is_realised)
 
 
-def _for_model(model: Model) -> Fields:
+def with_risk_curve(model: Model) -> Model:
+    """Fitted before any analysis runs, since the rule by expected value rests on it too."""
     payoff = model.settings.payoff
     if not (payoff and payoff.loan and _lends(model.settings)) or model.hindsight:
-        return {}
-    return {"risk_curve": fit_risk_curve(model, payoff.loan)}
+        return model
+    return replace(model, risk_curve=fit_risk_curve(model, payoff.loan))
+
+
+def _for_model(model: Model) -> Fields:
+    return {"risk_curve": model.risk_curve}
 
 
 def _for_table(run: Run) -> Fields:

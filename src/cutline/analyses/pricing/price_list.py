@@ -7,13 +7,13 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from cutline.analyses.pricing.risk_curve import RiskCurve, position_of
 from cutline.core import expression
 from cutline.core.deciding import Conditions, Risk, worked_out
 from cutline.core.direction import ScoreDirection
 from cutline.core.extras import Extra, Problem
 from cutline.core.instalments import Instalments
 from cutline.core.loan import Loan
+from cutline.core.risk_curve import RiskCurve, position_of
 from cutline.core.scale import Scale
 from cutline.core.workspace import Workspace
 

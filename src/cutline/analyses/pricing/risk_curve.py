@@ -1,76 +1,27 @@
-"""The calibration that prices rest on: the log-odds of default, as a rising broken line in the score.
-
-One straight line does not mend a probability that is too high by half, nor fit a score in percent or in ranks. An
-isotonic fit would, but its steps give neighbours different prices for no reason, and the safest cases no risk at all.
-The term may shift the line, since at one score a longer loan has longer in which to default.
-"""
+"""Fitting the risk curve of instalment loans."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import pairwise, product
-from typing import Any, NamedTuple
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from cutline.analyses.base import Model
 from cutline.analyses.pricing.bands import unseen_ranges
 from cutline.core.arrays import Floats, ratio
-from cutline.core.errors import InputError
 from cutline.core.estimate import finite
 from cutline.core.loan import Loan
 from cutline.core.privacy import APART
+from cutline.core.risk_curve import RiskCurve, length_of, position_of
 from cutline.core.row_values import RISK
 from cutline.core.valuation import Term
 
-_SURE = 1e-6  # a probability nearer than this to 0 or 1 is taken to be this near
 _BINS = 500
 _MOST_PIECES = 7
 _EVENTS_PER_PIECE = 40
 _TERM_STEPS = 8  # bins for each factor of e
 _PRICE_OF_A_PARAMETER = 2.0  # in log-likelihood
-
-
-@dataclass(frozen=True)
-class RiskCurve:
-    points: tuple[tuple[float, float], ...]
-    """Ascending pairs of a position and the log-odds there. Straight lines join them, and go on past both ends."""
-    probability: bool
-    """Whether a position is the log-odds of the score's own probability of the event, and not the risk itself."""
-    unseen: tuple[tuple[float | None, float | None], ...] = ()
-    """The ranges of risk in which too few outcomes were seen to set a price. None is an open end."""
-    terms: tuple[float, float] | None = None
-    """If the term counts: the shortest that was seen, which the points are for, and the longest."""
-    term_slope: float = 0.0
-    """What the log-odds gain for each unit of the term's logarithm, between those two."""
-
-    def __post_init__(self) -> None:
-        if len(self.points) < 2 or any(first[0] >= second[0] for first, second in pairwise(self.points)):
-            raise InputError("the risk curve's points do not ascend.")
-        if self.terms and not 0 < self.terms[0] <= self.terms[1]:
-            raise InputError("the risk curve's terms do not ascend.")
-
-    def log_odds(self, position: Any, term: Any) -> Any:
-        """For arrays, or an engine's expression."""
-        slopes = [(high - low) / (end - start) for (start, low), (end, high) in pairwise(self.points)]
-        found = self.points[0][1] + slopes[0] * (position - self.points[0][0])
-        for (bend, _), (before, after) in zip(self.points[1:], pairwise(slopes), strict=False):
-            found = found + (after - before) * (position - bend).clip(0.0, None)
-        return found + self.term_slope * _length(term, self.terms) if self.terms else found
-
-
-def _length(term: Any, seen: tuple[float, float]) -> Any:
-    return _log(term.clip(*seen) / seen[0])
-
-
-def position_of(risk: Any, offset: float, *, probability: bool) -> Any:
-    if not probability:
-        return risk
-    event = (risk + offset).clip(_SURE, 1 - _SURE)
-    return _log(event / (1 - event))
-
-
-def _log(value: Any) -> Any:
-    return value.log() if hasattr(value, "log") else np.log(value)
 
 
 class _Bins(NamedTuple):
@@ -90,12 +41,12 @@ def fit_risk_curve(model: Model, loan: Loan) -> RiskCurve | None:
     level = float(np.log(bins.events.sum() / bins.others.sum()))
     curve = RiskCurve(((0.0, level), (1.0, level)), model.tally.is_probability, unseen)  # should no rising one fit
     best = -np.inf
-    spans = (
-        [None] if bins.terms is None else [None, (round(bins.terms.min().item(), 1), round(bins.terms.max().item(), 1))]
-    )
+    spans: list[tuple[float, float] | None] = [None]
+    if bins.terms is not None:
+        spans.append((round(bins.terms.min().item(), 1), round(bins.terms.max().item(), 1)))
     for knots, span in product(_knots(bins), spans):
         design = [np.interp(bins.positions, knots, unit) for unit in np.eye(knots.size)]
-        design += [_length(bins.terms, span)] if span else []
+        design += [length_of(bins.terms, span)] if span else []
         if fit := _fit(np.transpose(design), bins, np.where(np.arange(len(design)) < knots.size, level, 0.0)):
             heights, worth = fit[0][: knots.size].round(6), fit[1] - _PRICE_OF_A_PARAMETER * len(design)
             if (np.diff(heights) >= 0).all() and worth > best:
