@@ -84,7 +84,9 @@ def monitor(
         rest, and `date`, are the baseline's.
     outcome, event, where, exposure, count, event_count, weight, id, missing, no_score, confidence
         As in `evaluate`. By default, the baseline's. `outcome="none"` says that there are no outcomes yet.
-    grade, grade_order, by, inputs, date, period, date_order
+    inputs
+        As in `evaluate`. By default, the baseline's, and any that the new rows lack is named. `""` turns them off.
+    grade, grade_order, by, date, period, date_order
         As in `evaluate`. By default the baseline's, if the new rows have those columns. `""` turns a column off.
     prevalence, encoding, sheet, decimal
         As in `evaluate`. They describe the new rows, and are not taken from the baseline. `prevalence="none"` says

@@ -86,6 +86,10 @@ def test_tables(result, name):
         result = judge(TABLE, ["pd", "weak"], payoff=LENDING, cutoff_by="region")
     if name == "portfolio" or name.startswith("migration"):
         result = judge(TABLE, ["pd", "weak"], grade_edges=[0.2], id=np.arange(600) % 100, date="day", period="quarter")
+    if name == "reasons":
+        result = judge(TABLE.with_columns(part="weak"), ["pd", "weak"], contributions="part", cutoff=0.2)
+    if name == "slices":
+        result = judge(loans(4000).with_columns(risk="pd"), "weak", inputs="risk")
     table, own = result.table(name), result.table(name, "weak")
     assert pl.read_csv(io.StringIO(result.to_csv(name)), infer_schema=False).shape == table.shape
     assert table.height >= own.height > 0

@@ -112,7 +112,7 @@ def _section(view: View, result: Monitoring) -> Iterator[Section]:
     every = [row | {"concern": _concern(drift, row["input"])} for row in inputs.rows(result)]
     rows = {model: [row for row in every if row["model"] == model] for model in view.foremost}
     movers, own = drift.shifts[view.lead].movers, rows[view.lead]
-    changed = [row["input"] for row in own if row["change"] and row["input"] in drift.changes]
+    changed = [str(row["input"]) for row in own if row["change"] and row["input"] in drift.changes]
     grids = [grid for model, each in rows.items() for grid in _ranking(view, drift, model, each)]
     binned = list(input_bins.rows(result))
     for name in list(dict.fromkeys([*movers, *changed]))[: view.room(_MOST_BINNED)]:
