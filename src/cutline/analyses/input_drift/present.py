@@ -109,7 +109,7 @@ def _section(view: View, result: Monitoring) -> Iterator[Section]:
     drift = result.inputs
     if drift is None or not drift.changes:
         return
-    every = [row | {"concern": _concern(drift, row["input"])} for row in inputs.rows(result)]
+    every: list[Row] = [row | {"concern": _concern(drift, row["input"])} for row in inputs.rows(result)]
     rows = {model: [row for row in every if row["model"] == model] for model in view.foremost}
     movers, own = drift.shifts[view.lead].movers, rows[view.lead]
     changed = [str(row["input"]) for row in own if row["change"] and row["input"] in drift.changes]

@@ -10,7 +10,7 @@ from cutline.analyses.slices.wording import bearing_slices, money_is, the_slice,
 from cutline.core import formatting
 from cutline.core.parsing import quoted
 from cutline.render.columns import COUNT, MONEY_GAIN, PERCENT, TEXT, Column
-from cutline.render.section import Cell, Concern, Grid, Line, Presentation, Rows, Section, table
+from cutline.render.section import Cell, Concern, Grid, Line, Presentation, Row, Rows, Section, table
 from cutline.render.view import View
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def _nothing_found(view: View, result: Evaluation, search: SliceSearch) -> str:
 def _grids(view: View, result: Evaluation) -> list[Grid]:
     """The figures, and apart from them each slice's text, which is too long for a column and must not be cut."""
     concerns = {(each.model, each.condition): Concern(the_slice(result, each)) for each in bearing_slices(result)}
-    rows = [
+    rows: list[Row] = [
         row | {"slice": str(number), "concern": concerns.get((row["model"], row["condition"]))}
         for number, row in enumerate(view.rows(slices), 1)
     ]
