@@ -46,6 +46,19 @@ def test_slices_from_a_sample_are_measured_on_every_row(table, lazy, monkeypatch
         assert (found.excess, found.money) == pytest.approx((whole.excess, whole.money), rel=0.08)
 
 
+@pytest.mark.parametrize("engine", ["Polars"])
+def test_what_the_sample_lacks_is_allowed_for(table, lazy, monkeypatch):
+    """One row in the second slice has a gap in the first one's input, and the sample does not hold it."""
+    second = pl.col("x") >= 90
+    table = table.with_columns(rate=pl.when(~second.fill_null(False) | (second.cum_sum() != 1)).then("rate"))
+    plain = cl.evaluate(table, **SETTINGS, cutoff=0.2)
+    monkeypatch.setattr(weak_slices, "SAMPLED_LINES", 6000)
+    for found, whole in zip(cl.evaluate(lazy(table), **SETTINGS, cutoff=0.2).slices, plain.slices, strict=True):
+        assert "rate is missing" in found.condition or not found.overlaps
+        assert cl.evaluate(table, outcome="y", score="pd", where=found.condition).rows == found.rows
+        assert found.decisions_changed == pytest.approx(whole.decisions_changed, rel=0.4)
+
+
 @pytest.mark.parametrize("engine", ["Polars", "DuckDB"])
 def test_the_sample_ignores_row_order_and_partitions(table, lazy, monkeypatch):
     monkeypatch.setattr(weak_slices, "SAMPLED_LINES", 6000)

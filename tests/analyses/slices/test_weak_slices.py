@@ -372,6 +372,31 @@ def test_decisions_changed_are_those_whose_true_risk_crosses_the_cutoff():
     assert found.decisions_changed == pytest.approx(len(crossing), rel=0.25)
 
 
+@pytest.mark.parametrize(("near_the_cutoff", "stated"), [(4, 0), (5, 5)])
+def test_under_five_changed_decisions_are_not_counted_out(near_the_cutoff, stated):
+    below = IN_SLICE & (pl.col("pd") < 0.3)
+    table = PLANTED.filter(~below | (below.cum_sum() <= near_the_cutoff))
+    (found,) = judge(table.with_columns(pd=pl.when(below).then(0.299).otherwise("pd")), cutoff=0.3).slices[:1]
+    assert found.decisions_changed == stated
+
+
+def test_models_share_the_chance_of_a_false_slice():
+    twins = judge(PLANTED.with_columns(twin=pl.col("pd") ** 2), score=["pd", "twin"]).slices[0]
+    assert twins.excess_low == pytest.approx(judge(PLANTED, confidence=0.975).slices[0].excess_low)
+    assert twins.excess_low < judge(PLANTED).slices[0].excess_low
+
+
+def test_a_slice_holds_most_of_the_rows_that_its_words_describe():
+    """Nine in ten of the branch's rows are in the east, so what is left of it is not "branch is 'main'"."""
+    east, main = pl.col("region") == "east", pl.col("branch") == "main"
+    in_main = (east & (pl.col("z") < 60)) | (pl.col("z") < 2)
+    table = book(20_000, branch=lambda *_: pl.when(in_main).then(pl.lit("main")).otherwise(pl.lit("other")))
+    table = table.with_columns(y=pl.when(east).then(pl.col("x") > -1).when(main).then(pl.col("x") > 0).otherwise("y"))
+    result = judge(table, inputs=["region", "branch"])
+    assert result.slices[0].description == "region is 'east'"
+    assert "branch is 'main'" not in [each.description for each in result.slices]
+
+
 def test_only_a_slice_that_bears_on_the_rule_is_on_the_first_screen():
     near = judge(PLANTED, payoff=LENDING)
     assert "weak_slice" in codes(near)
