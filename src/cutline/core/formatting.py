@@ -139,9 +139,10 @@ def span(estimate: Estimate, style: Style) -> str:
     )
 
 
-def with_span(estimate: Estimate, style: Style) -> str:
+def with_span(estimate: Estimate, style: Style, unit: str | None = None) -> str:
     ends = span(estimate, style) if estimate.low != estimate.high else ""
-    return f"{style(estimate.value)} ({ends})" if ends else style(estimate.value)
+    value = f"{style(estimate.value)} {unit}" if unit and estimate.value is not None else style(estimate.value)
+    return f"{value} ({ends})" if ends else value
 
 
 def series(words: Iterable[str], most: int = 6) -> str:

@@ -17,6 +17,7 @@ from cutline.core.valuation import Term, value
 _ALIKE = 1.2  # a column whose means in the two classes are within this factor is not looked into
 SEPARATES = 0.98  # the AUC from which one column does more than any amount known beforehand
 _PURE = 0.02  # a class's share in some values, over the other's, below which those values mark out the other
+_FEWEST = 5  # with fewer rows in a class, any AUC could be luck
 _TILTS = 0.75  # likewise for the ratio of loss to gain, which sound pricing lowers for riskier cases
 
 
@@ -51,7 +52,8 @@ def revealing_columns(source: Source, whole: ClassSums, settings: Settings) -> t
     if not payoff.is_realised:
         suspect = [name for name in found if 0 < whole.rate < 1 and _differs(whole, name)]
         found = [name for name in suspect if _gives_away(source.derived(_Column(name)))]
-        if suspect and not found and on_event and on_other and on_event != on_other:
+        enough = min(whole.events.rows, whole.others.rows) >= _FEWEST
+        if suspect and enough and not found and on_event and on_other and on_event != on_other:
             found = suspect if _auc(source.derived(_Tilt(*saved))) >= _TILTS else []
     return tuple(dict.fromkeys(name for term in found for name in expression.columns_in(valuation.columns[term])))
 
@@ -84,10 +86,11 @@ def _gives_away(tally: Tally) -> bool:
     thresholds, table = tally.grid
     medians = [thresholds[passed.rows.searchsorted(passed.rows[-1] / 2) - 1] for passed in (table.fn, table.tn)]
     usual = [shares([value, np.nextafter(value, np.inf)])[1] for value in medians]
+    shared = [share for share in usual if share @ sizes > 1.5]  # a value that one row has marks out nothing
     return (
-        any(marks_out(share, 0.5) for share in (*shares([0.0, np.nextafter(0, 1)]), *usual))
+        any(marks_out(share, 0.5) for share in (*shares([0.0, np.nextafter(0, 1)]), *shared))
         or any(marks_out(1 - share, 0.1) for share in usual)
-        or (sizes.min() >= 5 and abs(_auc(tally) - 0.5) >= SEPARATES - 0.5)
+        or (sizes.min() >= _FEWEST and abs(_auc(tally) - 0.5) >= SEPARATES - 0.5)
     )
 
 

@@ -214,12 +214,12 @@ def value_caught(settings: Settings, policy: Policy) -> float | None:
     return policy.value_recall.value if words_for(settings).counts_value and settings.money_columns else None
 
 
-def amount(estimate: Estimate) -> str:
-    return formatting.with_span(estimate, formatting.money)
+def amount(estimate: Estimate, currency: str | None = None) -> str:
+    return formatting.with_span(estimate, formatting.money, currency)
 
 
-def gain(estimate: Estimate, style: formatting.Style = formatting.money) -> str:
-    return formatting.with_span(estimate, formatting.signed(style))
+def gain(estimate: Estimate, style: formatting.Style = formatting.money, *, currency: str | None = None) -> str:
+    return formatting.with_span(estimate, formatting.signed(style), currency)
 
 
 def formula(cell: str) -> str:

@@ -81,9 +81,13 @@ class View:
         return self.labels[model] if name == model else name
 
     def heading(self, key: str, table: Table | None = None) -> str:
-        column, currency = self._column(key, table), self.settings.currency
+        column = self._column(key, table)
         heading = key.replace("_", " ") if column.heading is None else column.heading
-        return f"{heading} ({currency})" if currency and column.style in (MONEY.style, MONEY_GAIN.style) else heading
+        return self.of_money(heading) if column.style in (MONEY.style, MONEY_GAIN.style) else heading
+
+    def of_money(self, heading: str) -> str:
+        """With the currency, if there is one."""
+        return f"{heading} ({self.settings.currency})" if self.settings.currency else heading
 
     def cell(self, key: str, value: Any, table: Table | None = None, *, interval: bool = False) -> Cell:
         style = self._column(key, table).style

@@ -1,5 +1,7 @@
 """The pricing table, against each loan's cash followed month by month."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -224,6 +226,46 @@ def test_the_summary_says_what_loans_earn_and_the_profit_in_proportion():
     assert result.unit_profit.per_case.value == near(profit / 2000)
     assert result.unit_profit.per_unit_lent.value == pytest.approx(profit / lent, rel=2e-3)
     assert f"{profit / 2000:,.0f} EUR for each case scored, and {profit / lent:.1%}" in text
+
+
+def test_the_verdict_and_the_key_figures_name_the_currency(tmp_path):
+    result = judge(book(2000), payoff=payoff(), cutoff=0.05, currency="EUR")
+    assert re.search(r"gain over today's 0.05 is \+[\d.,kM]+ EUR \(", result.verdict)
+    assert re.search(r"should earn [\d.,kM]+ EUR \(", result.verdict)
+    result.to_html(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8").lower()
+    assert "expected profit (eur)" in page
+    assert re.search(r"gain over today\S+ rule \(eur\)", page)
+
+
+def test_profit_is_in_proportion_to_what_is_lent_whatever_the_exposure():
+    table = book(2000).with_columns(limit=3 * pl.col("amount"))
+    result = judge(table, payoff=payoff(), exposure="limit")
+    lent = table["amount"].filter(result.rule.apply(table) == "pass").sum()
+    assert result.unit_profit.per_unit_lent.value == pytest.approx(result.chosen.honest_profit.value / lent, rel=2e-3)
+
+
+@pytest.mark.parametrize("defaults", [1, 2])
+def test_a_few_large_defaults_are_not_taken_for_hindsight(defaults):
+    table = book(60).sort("amount").with_columns(y=pl.int_range(60) >= 60 - defaults)
+    result = judge(table, payoff=payoff())
+    assert not result.hindsight
+    assert "too few good or bad loans to calibrate" in section(result)
+    assert "lost" in judge(table.with_columns(lost=0.7 * pl.col("y")), payoff=payoff(lgd="lost", cost=0)).hindsight
+
+
+def test_bands_that_may_not_pay_are_counted_and_only_grades_are_listed():
+    table = pl.DataFrame({"y": [1, 0] * 3, "grade": list("AABBCC"), "n": [50, 950, 14, 86, 15, 85]})
+    table = table.with_columns(pd=pl.Series([0.05, 0.14, 0.15]).gather([0, 0, 1, 1, 2, 2]))
+    said = "No band is surely priced below cost, but 2 of the 3 are not shown to pay"
+    assert f"{said}: grade B and C." in section(judge(table, count="n", grade="grade", payoff="lending(100, 10%, 60%)"))
+    assert f"{said}." in section(judge(table, count="n", grade_edges=[0.1, 0.145], payoff="lending(100, 10%, 60%)"))
+
+
+def test_with_a_holdout_it_is_said_which_rows_set_the_rates_and_whose_gain_held():
+    result = judge(book(6000), payoff=payoff(), cutoff=0.05, holdout_where="region == 'north'")
+    assert "The holdout plays no part in these figures" in section(result)
+    assert "On the holdout the decision's gain over" in prose(result.summary(detail=True))
 
 
 def test_a_matrix_says_what_its_one_kind_of_loan_earns():

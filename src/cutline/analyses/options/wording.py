@@ -33,7 +33,7 @@ def the_gain(result: Evaluation, estimate: Estimate) -> str:
     """With its measure named, unless that is money."""
     objective = result.settings.objective
     if objective is None or objective is PROFIT:
-        return gain(estimate)
+        return gain(estimate, currency=result.settings.currency)
     label = words_for(result.settings).label(objective)
     less = ", where less is better" if objective.higher_is_better is False else ""
     return f"{gain(estimate, formatting.style_of(objective))} in {label}{less}"

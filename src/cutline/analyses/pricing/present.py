@@ -78,6 +78,8 @@ def _notes(result: Evaluation, found: Pricing) -> Iterator[str]:
         yield f"New cases get no rate, since the outcome shows in {formatting.series(result.hindsight)}."
     elif result.models[found.model].risk_curve is None:
         yield "New cases get no rate, since there are too few good or bad loans to calibrate the score."
+    if result.holdout:
+        yield "The holdout plays no part in these figures. If its loans are the later ones, evaluate them too."
     if any(band.unlabelled and not band.lent for band in found.bands):
         yield "A band without figures has too few outcomes: these rows cannot say at what rate it would pay."
     if any(band.partial for band in found.bands):

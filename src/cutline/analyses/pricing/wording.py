@@ -40,11 +40,15 @@ def range_name(low: float | None, high: float | None, every: Sequence[Ends], set
     return formatting.ranges(shown, settings.levels.get(model))[low is not None]
 
 
+def _are_ranges(pricing: Pricing) -> bool:
+    return any(band.from_score is not None or band.to_score is not None for band in pricing.bands)
+
+
 def the_bands(result: Evaluation, pricing: Pricing, some: Sequence[PriceBand]) -> str:
     """Grades by name, and neighbouring ranges of scores as one."""
     settings = result.settings
     every = [(band.from_score, band.to_score) for band in pricing.bands]
-    if not any(end is not None for ends in every for end in ends):
+    if not _are_ranges(pricing):
         if some[0].band == "all":
             return "the whole book"
         return f"{settings.grade or result.name_of(pricing.model)} {formatting.series(band.band for band in some)}"
@@ -61,14 +65,24 @@ def the_losses(result: Evaluation, pricing: Pricing) -> str:
     if not priced:
         return "No band has enough loans with an outcome to be priced."
     if not losing:
-        if doubtful := [band for band in priced if band.profit.interval[0] <= 0]:
-            return f"No band is surely priced below cost, but {the_bands(result, pricing, doubtful)} may be."
-        return "Every band with enough outcomes pays at the rates charged."
+        return _without_losses(result, pricing, priced)
     lost, lent = -sum(float(band.profit) for band in losing), sum(band.lent or 0 for band in losing)
     return (
         f"Surely priced below cost: {the_bands(result, pricing, losing)}, where {_money(result, lent)} was lent at a "
         f"loss of {_money(result, lost)}."
     )
+
+
+def _without_losses(result: Evaluation, pricing: Pricing, priced: Sequence[PriceBand]) -> str:
+    """Ranges of scores go unnamed, since noise scatters those that are in doubt."""
+    doubtful = [band for band in priced if band.profit.interval[0] <= 0]
+    if not doubtful:
+        return "Every band with enough outcomes pays at the rates charged."
+    said = "No band is surely priced below cost, but"
+    if len(doubtful) == len(priced):
+        return f"{said} none is shown to pay either."
+    said += f" {len(doubtful)} of the {len(priced)} {'is' if len(doubtful) == 1 else 'are'} not shown to pay"
+    return f"{said}." if _are_ranges(pricing) else f"{said}: {the_bands(result, pricing, doubtful)}."
 
 
 def the_rule_there(pricing: Pricing) -> str:
@@ -100,7 +114,9 @@ def the_declined(pricing: Pricing) -> str:
     if not declined:
         return ""
     mostly = "" if all(band.declined == 1 for band in declined) else "all but wholly "
-    return f"Of the bands that the rule {mostly}declines, {'; '.join(map(pays, declined[:_MOST_NAMED]))}."
+    named = "; ".join(map(pays, declined[:_MOST_NAMED]))
+    rest = "; the table has the rest" if len(declined) > _MOST_NAMED else ""
+    return f"Of the bands that the rule {mostly}declines, {named}{rest}."
 
 
 def the_loan(result: Evaluation, loan: Loan) -> str:

@@ -43,7 +43,7 @@ def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
     yield Remark(BLIND_SPOTS, f"Intervals cover sampling noise, not a change in the population{payoff}.", False)
     if view.words.counts_passed and result.scored and not result.selected:
         yield Remark(
-            BLIND_SPOTS, "Nor can the rows speak for applicants who were declined, and so have no outcome.", False
+            BLIND_SPOTS, "The rows cannot speak for applicants who were declined, and so have no outcome.", False
         )
 
 

@@ -82,7 +82,8 @@ def _with_the_holdout(result: Evaluation, advice: list[Sentence]) -> list[Senten
     confirmation, grounds = the_confirmation(result), the_grounds(result)
     if result.confirmed != "no":
         rank = Rank.PROOF if result.confirmed else Rank.CAVEAT
-        return [Sentence(grounds, Rank.GROUNDS), *advice, Sentence(confirmation, rank)]
+        apart = grounds.replace("On the holdout its ", "On the holdout the decision's ")  # other rules may precede it
+        return [Sentence(grounds, Rank.GROUNDS, apart), *advice, Sentence(confirmation, rank)]
     failed = " ".join(each.text for each in advice if each.text and each.rank <= Rank.EFFECT)
     return [
         Sentence(confirmation, Rank.ACTION),

@@ -19,7 +19,7 @@ def the_worth(result: Evaluation, option: Option) -> str:
     """What follows "should", in the measure that options are chosen by."""
     objective = result.settings.objective
     if objective is None or objective is PROFIT:
-        return f"earn {amount(option.honest_profit)}"
+        return f"earn {amount(option.honest_profit, result.settings.currency)}"
     value = formatting.with_span(option.honest_value, formatting.style_of(objective))
     return f"bring {words_for(result.settings).label(objective)} to {value}"
 
@@ -38,7 +38,7 @@ def the_effect(result: Evaluation, option: Option) -> str:
         return does + aim + (", going by the rows with an outcome" if result.unlabelled and partly else "")
     like = "like those with an outcome" if result.unlabelled else "like these"
     rows = f"{formatting.count(result.weight)} {words.rows}"
-    return f"{does}, and should earn {amount(option.honest_profit)} on {rows} {like}{aim}"
+    return f"{does}, and should earn {amount(option.honest_profit, settings.currency)} on {rows} {like}{aim}"
 
 
 def the_margin(result: Evaluation, option: Option) -> str:
@@ -49,7 +49,8 @@ def the_margin(result: Evaluation, option: Option) -> str:
     if not (policy.baseline_gains[baseline].value and result.baselines[baseline].profit.value):
         return ""
     doing = words_for(result.settings).baseline(baseline).doing
-    return f"The rule's gain over {doing} everyone is {gain(policy.baseline_gains[baseline])}."
+    margin = gain(policy.baseline_gains[baseline], currency=result.settings.currency)
+    return f"The rule's gain over {doing} everyone is {margin}."
 
 
 def _the_decisions(result: Evaluation, option: Option) -> str:

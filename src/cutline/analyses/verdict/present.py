@@ -108,7 +108,8 @@ def _key_figures(view: View, result: Evaluation) -> list[KeyFigure]:
         label = f"expected {view.heading(settings.objective.name)}"
         found.append(_estimated(label, chosen.honest_value, formatting.style_of(settings.objective)))
     if settings.payoff:
-        found += [_estimated("expected profit", chosen.honest_profit, formatting.money), _gain(view, result, chosen)]
+        money = _estimated("expected profit", chosen.honest_profit, formatting.money), _gain(view, result, chosen)
+        found += [figure._replace(label=view.of_money(figure.label)) for figure in money]
     found += [_estimated(view.heading(key), chosen.policy.metrics[key], formatting.percent) for key in rates]
     return [figure for figure in found if figure.value != formatting.UNDEFINED][:3]
 
