@@ -14,6 +14,8 @@ def test_the_table_and_the_new_rates_are_those_of_memory(lazy):
     memory, engine = (judge(each, payoff=payoff(), grade="grade") for each in (table, lazy(table)))
     assert not differences(memory, engine, only="pricing/|risk_curve|baselines/.*/profit", tolerance=1e-6)
     assert memory["pd"].risk_curve.term_slope > 0
+    approved = [each.option("pd by expected value").policy.approval_rate.value for each in (memory, engine)]
+    assert 0 < approved[0] == pytest.approx(approved[1])
     new = table.select("pd", "amount", "apr", "term")[:50]
     new = pl.concat([new, new[:2].with_columns(amount=pl.Series([0, None], dtype=pl.Float64), term=pl.Series([12, 0]))])
     rule = memory.option("pd by expected value").rule

@@ -112,6 +112,17 @@ def test_the_lead_names_the_losses_and_from_what_rate_they_would_pay():
     assert "lent (EUR)" in text
 
 
+@pytest.mark.parametrize(("bands", "sure"), [(2, True), (10, False)])
+def test_a_loss_is_sure_only_beyond_what_so_many_bands_could_show_by_luck(bands, sure):
+    assert 0.05 / 10 < binomtest(170, 1000, 10 / 70, alternative="greater").pvalue < 0.05 / 2
+    lines = [(1, grade, 50) for grade in range(1, bands)] + [(0, grade, 950) for grade in range(1, bands)]
+    table = pl.DataFrame([*lines, (1, bands, 170), (0, bands, 830)], ["y", "grade", "n"], orient="row")
+    table = table.with_columns(pd=pl.col("grade") / 50)
+    last = judge(table, count="n", grade="grade", payoff="lending(100, 10%, 60%)").pricing.bands[-1]
+    assert last.profit.high < 0
+    assert last.below_cost == sure
+
+
 def test_a_band_that_no_rate_can_save():
     table = pl.DataFrame({"y": [1, 0, 1, 0], "pd": [0.05, 0.05, 0.9, 0.9], "n": [50, 950, 90, 10]})
     result = judge(table, count="n", payoff="lending(100, 10%, 60%)")
