@@ -39,8 +39,11 @@ class Backend(ABC):
     def look_up(self, table: Any, lookups: Lookups) -> Any:
         """The table with more columns, each read from an array in constant time."""
 
-    def join_values(self, table: Any, name: str, values: pl.Series, at: str) -> Any:
-        """As `look_up` for one long array and positions that all lie in it. The rows may come in any order."""
+    def join_values(self, table: Any, name: str, values: pl.Series, at: str, plain: Any) -> Any:
+        """As `look_up` for one long array and positions that all lie in it. The rows may come in any order.
+
+        `plain` is the table before any such step.
+        """
         return self.look_up(table, {name: (values, at)})
 
     @abstractmethod
@@ -105,13 +108,13 @@ class DuckDB(Backend):
         )
         return table.select(StarExpression(), *added)
 
-    def join_values(self, table: Any, name: str, values: pl.Series, at: str) -> Any:
+    def join_values(self, table: Any, name: str, values: pl.Series, at: str, plain: Any) -> Any:
         """`list_extract` takes time in proportion to the list's length for every 2,048 rows."""
         from duckdb import ConstantExpression, FunctionExpression
 
         positions = FunctionExpression("range", ConstantExpression(len(values)))
         columns = {name: self._array(values), "position": positions}
-        one_row = table.limit(0).aggregate("count(*)")  # on the same connection
+        one_row = plain.limit(0).aggregate("count(*)")  # on the same connection; `table` would double the query
         listed = one_row.select(*(FunctionExpression("unnest", each).alias(key) for key, each in columns.items()))
         joined = table.set_alias("rows").join(listed.set_alias("listed"), f'{at} = "position"')
         return joined.project('* EXCLUDE ("position")')

@@ -101,7 +101,7 @@ class Engine:
         return frame, width
 
     def _joined(self, frame: Frame, name: str, values: NDArray[Any], at: str) -> Frame:
-        return nw.from_native(self.backend.join_values(frame.to_native(), name, pl.Series(values), at))
+        return nw.from_native(self.backend.join_values(frame.to_native(), name, pl.Series(values), at, self.table))
 
     def stepped(
         self, frame: Frame, steps: Mapping[str, Steps], side: nw.Expr | None = None, *, scores: bool = False
