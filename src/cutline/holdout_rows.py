@@ -56,7 +56,7 @@ def both_sides(
             _check_labels(source.origin, held, own)
             _check_scales(source, held, own)
         except InputError as error:
-            named = " Each array stands for a column of that name." * bool(arrays and holdout is not None)
+            named = " Each array stands for a column of that name." if arrays and holdout is not None else ""
             raise InputError(f"In the holdout: {error}{named}") from None
         certain = ids[0] if holdout is None else filter(None, [own.id_column])
         shared = shared_ids(ids[0], ids[1], list(certain))

@@ -25,9 +25,10 @@ FUNCTIONS = [name for name in dir(metrics) if not inspect.isclass(getattr(metric
 OPTIONS = {
     "net_benefit": {"thresholds": [0.1, 0.3]},
     "profit": {"payoff": "fn=-5,tn=1"},
+    "best_profit": {"payoff": "fn=-5,tn=1"},
     "recall_at": {"specificity": 0.87},
 }
-TOTALS = {"flagged", "profit", "confusion", "counts_at_cutoffs"}
+TOTALS = {"flagged", "profit", "best_profit", "confusion", "counts_at_cutoffs"}
 RANKING = ["roc_auc", "gini", "ks", "average_precision", "partial_auc", "h_measure", "emp", "roc_auc_gain"]
 
 
@@ -130,6 +131,7 @@ def test_rescaled_weights_alter_no_rate_and_no_interval(factor):
     scaled = evaluated("weighted", TABLE.with_columns(w=W * factor))
     totals = "profit|honest_value|gain|flagged|/(tp|fp|fn|tn|rows|events|weight|passed|reviewed|exposure)$|/volume"
     others = "loss$|realised|cost|stops/(..|money)/|counts/|fingerprint|message|^/verdict"
+    others += "|options/./money/"
     kept = "roc_auc_gain|recall_gain|specificity_gain|p_value"
     assert not differences(original("weighted"), scaled, but=f"{totals}|{others}")
     assert not differences(original("weighted"), scaled, only=kept)

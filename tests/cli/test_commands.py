@@ -66,6 +66,7 @@ def test_every_keyword_is_a_flag(cutline, function):
 def test_flags_keywords_and_toml_agree(cutline):
     settings = {"higher_is_safer": "points", "payoff": LENDING, "weight": "w", "by": "region", "confidence": "90%"}
     expected = judge(TABLE, ["pd", "points"], limits="approval_rate>=70%", **settings).to_dict()
+    expected["data_name"] = "loans.csv"
     flags = [part for key, value in settings.items() for part in (f"--{key.replace('_', '-')}", value)]
     typed = cutline(*EVALUATE, "--score", "points", "--limit", "approval_rate>=70%", *flags, "--json", "-")
     assert json.loads(typed.stdout) == expected

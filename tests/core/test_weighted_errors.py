@@ -66,7 +66,9 @@ def test_prevalence_gives_the_values_of_explicit_weights():
     weighted = judge(TABLE.with_columns(w=restated(np.ones(Y.size), 0.05)), weight="w", **settings)
     assert (stated.event_rate.value, stated.weight) == near((0.05, Y.size))
     resampled = "honest|baseline_gains|options/./gain|face_value/(cost|recalibrated)|risk_levels"
-    assert not differences(stated, weighted, only="/(value|cutoff|tp|fn)$|deciles|strategy|stops", but=resampled)
+    restated_figures = "/(value|cutoff|tp|fn)$|deciles|strategy|stops"
+    assert not differences(stated, weighted, only=restated_figures, but=f"{resampled}|counted")
+    assert stated["pd"].policy.counted == judge(TABLE, prevalence=0.4, **settings)["pd"].policy.counted
 
 
 def test_prevalence_restates_a_matrix_by_bayes_rule():

@@ -48,7 +48,7 @@ def saved(request, tmp_path, monkeypatch):
 
 def assert_as_in_pandas(data, table, **given):
     found, wanted = cl.evaluate(data, **GIVEN, **given), cl.evaluate(table, **GIVEN, **given)
-    assert differences(found, wanted, but="engine|fingerprint", tolerance=1e-6) == []
+    assert differences(found, wanted, but="engine|fingerprint|origin/files", tolerance=1e-6) == []
 
 
 def labels(data, **given):

@@ -109,7 +109,7 @@ def _parquet(listed: Sequence[File], request: Request, roles: Roles) -> Parts | 
     paths = [Path(file.path).absolute() for file in listed]
 
     def place(part: int, row: int) -> str:
-        return row_number(row) + f" of {files.shown(listed[part].path)}" * (len(listed) > 1)
+        return f"{row_number(row)} of {files.shown(listed[part].path)}" if len(listed) > 1 else row_number(row)
 
     scan = columnar.PARQUET.typed(_scan(paths, added), request.names, paths)
     unused = listed[0].added(listed[0].partition, scan.collect_schema())  # to suggest for a misspelt name

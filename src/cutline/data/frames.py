@@ -164,7 +164,7 @@ def column_of(values: Any, name: str) -> Column:
     except (TypeError, ValueError) as error:
         raise faults.not_a_column(name) from error
     if isinstance(cells, np.ndarray) and cells.ndim != 1:
-        hint = " Pass the event's column, such as [:, 1] of predict_proba." * (cells.shape[1:] == (2,))
+        hint = " Pass the event's column, such as [:, 1] of predict_proba." if cells.shape[1:] == (2,) else ""
         found = f"has shape {cells.shape}" if cells.ndim else f"is a single {type(values).__name__}"
         raise InputError(f"{name!r} must be one column of values, but {found}.{hint}")
     return Column(cells, name)

@@ -84,7 +84,7 @@ def spill(
         if piece.left_out:
             left_out += piece.left_out
         millions = sum(sizes) // 10_000_000 * 10
-        doing(f"Reading {files.shown(path)}" + f", past {millions:,} million rows" * bool(millions))
+        doing(f"Reading {files.shown(path)}" + (f", past {millions:,} million rows" if millions else ""))
         try:
             numbers, _ = read_numbers(numeric(piece), mark, piece.point_is_usual, currencies)
         except InputError as error:
@@ -177,7 +177,7 @@ def _pieces(
                     absent = {name: replace(piece.blank, name=name) for name in request.names}
                     piece = replace(piece, columns={**absent, **piece.columns})
                 require(piece.header, piece.columns, needed)
-                columns = {name: titled(name, c, f" of {file}" * several) for name, c in piece.columns.items()}
+                columns = {name: titled(name, c, f" of {file}" if several else "") for name, c in piece.columns.items()}
                 yield path, replace(piece, columns=columns)
         except InputError as error:
             raise InputError(f"In {file}: {error}") if several and file not in str(error) else error from None

@@ -46,6 +46,9 @@ from cutline.engines.sharpening import sharpen
 from cutline.engines.validation import Scan
 
 GROUP_BUCKETS = 2**20  # for all the groups of a column and all the models together
+Thresholds = Mapping[str, Sequence[float]]
+GroupTallies = dict[int, dict[str, Tally]]
+"""By a group's code, and by model."""
 _MOST_EDGES = 2**14
 _REPLICATE_CELLS = 2**13  # likewise
 
@@ -77,6 +80,7 @@ class Streamed:
             for model, held in buckets.items()
         }
         self._discordant: dict[RuleChange, DiscordantRows] = {}
+        self._splits: dict[str, tuple[Thresholds, tuple[Coding, GroupTallies]]] = {}
         self._samples: dict[int, Cases] = {}
         self._floors: dict[Queue, Floats] = {}
         self._grade_cells: dict[str, GradeCells] = {}
@@ -228,9 +232,9 @@ class Streamed:
         column = self.settings.cutoff_by
         return groupings.by_group(self.scan, column, band=False) if column else None
 
-    def cutoff_groups(self, thresholds: Mapping[str, Sequence[float]]) -> dict[str, "StreamedGroup"]:
+    def cutoff_groups(self, thresholds: Thresholds) -> dict[str, "StreamedGroup"]:
         assert self._cutoff_by is not None
-        return self._parted(str(self.settings.cutoff_by), self._cutoff_by, thresholds, (), pool=False)
+        return self._groups(*self._parted(str(self.settings.cutoff_by), self._cutoff_by, thresholds, pool=False), ())
 
     def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
         labels, found = self._grades
@@ -281,20 +285,22 @@ class Streamed:
             sums[at] |= by_id.whole()
         return coding.labels, sums
 
-    def split(
-        self, column: str, thresholds: Mapping[str, Sequence[float]], changes: Sequence[RuleChange]
+    def split(self, column: str, thresholds: Thresholds, changes: Sequence[RuleChange]) -> dict[str, "StreamedGroup"]:
+        asked, parted = self._splits.get(column, ({}, None))
+        if parted is None or not all(set(own) <= set(asked[model]) for model, own in thresholds.items()):
+            parted = self._parted(column, self._coding(column), thresholds, pool=True)
+            self._splits[column] = thresholds, parted
+        return self._groups(*parted, changes)
+
+    def _groups(
+        self, coding: Coding, tallies: GroupTallies, changes: Sequence[RuleChange]
     ) -> dict[str, "StreamedGroup"]:
-        return self._parted(column, self._coding(column), thresholds, changes, pool=True)
+        moved = self._moved(changes, coding)
+        return {coding.labels[code]: StreamedGroup(tallies[code], moved[code]) for code in sorted(tallies)}
 
     def _parted(
-        self,
-        column: str,
-        coding: Coding,
-        thresholds: Mapping[str, Sequence[float]],
-        changes: Sequence[RuleChange],
-        *,
-        pool: bool,
-    ) -> dict[str, "StreamedGroup"]:
+        self, column: str, coding: Coding, thresholds: Thresholds, *, pool: bool
+    ) -> tuple[Coding, GroupTallies]:
         most = min(2 * _MOST_EDGES, GROUP_BUCKETS // len(coding.labels) // len(self.buckets))
 
         def edges_of(model: str, held: Buckets) -> Floats:
@@ -304,10 +310,10 @@ class Streamed:
 
         edges = {model: edges_of(model, held) for model, held in self.buckets.items()}
 
-        def tallied(coding: Coding) -> dict[int, dict[str, Tally]]:
+        def tallied(coding: Coding) -> GroupTallies:
             found = passes.tally(self.scan, edges, f"Splitting by {quoted(column)}", coding=coding)
             by_id = self._replicates(thresholds, coding, edges)
-            tallies: dict[int, dict[str, Tally]] = {}
+            tallies: GroupTallies = {}
             for (model, code), own in found.items():
                 held = own.widened(edges[model], self.buckets[model])
                 tallies.setdefault(code, {})[model] = held.tally(
@@ -324,8 +330,7 @@ class Streamed:
             labels, places = pooled_by_outcomes(coding.labels, every, labelled)
             if labels != coding.labels:
                 tallies = tallied(coding := coding.merged(labels, places))
-        moved = self._moved(changes, coding)
-        return {coding.labels[code]: StreamedGroup(tallies[code], moved[code]) for code in sorted(tallies)}
+        return coding, tallies
 
     def _coding(self, column: str) -> Coding:
         if column == self.settings.date and (periods := self._date_column) and periods.sizes is not None:

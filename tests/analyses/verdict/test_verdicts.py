@@ -1,6 +1,5 @@
 """What the verdict tells people to do is what was measured."""
 
-import json
 import re
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ from helpers.samples import LENDING, columns, judge, loans
 
 import cutline as cl
 from cutline.analyses.verdict.compute import sentences
+from cutline.report import describe
 
 TABLE = loans(4000)
 Y, PD = columns(TABLE, "y pd")
@@ -96,15 +96,14 @@ def test_after_a_switch_the_single_cutoff_says_whose_it_is():
     assert "The best single cutoff of pd, " in advice(result)
 
 
-def test_the_page_starts_its_trial_at_the_advice_or_says_that_it_cannot():
+def test_the_page_starts_its_trial_at_the_advice():
     moved = judge(TABLE, payoff=LENDING, cutoff=0.02)
-    page = moved.to_html()
-    (start,) = re.findall(r'"safer": ?false, ?"start": ?(\d+)', page)
-    cutoffs = json.loads(re.findall(r'"cutoff": ?(\["[^\]]*\])', page)[0])
-    assert float(cutoffs[int(start)]) == pytest.approx(moved["pd"].best.cutoff, rel=1e-4)
-    assert "not the advice" not in page
+    trial = describe(moved).what_if
+    (stops,) = trial.models
+    assert moved["pd"].stops.cutoff[stops.start] == moved["pd"].best.cutoff
+    assert trial.rule is None
     richer = judge(twin_books(), payoff="fraud(amount,100)", limits="flagged<=150")
-    assert "The slider moves one cutoff, which is not the advice" in richer.to_html()
+    assert describe(richer).what_if.rule.label == richer.decision == "pd by expected value"
 
 
 def test_arithmetic_in_the_payoff_is_spaced_once():

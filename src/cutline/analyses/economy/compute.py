@@ -45,7 +45,8 @@ def _draws(run: Run, edges: dict[str, Floats]) -> dict[str, Floats]:
     settings = run.settings
     if not settings.date:
         return {name: _sums(run.models[name], run.models[name].tally, at)[:, None] for name, at in edges.items()}
-    thresholds: dict[str, list[float]] = {name: edges[name].tolist() if name in edges else [] for name in run.models}
+    # With the models' own thresholds among them, an engine's one split also serves the periods' figures.
+    thresholds = {name: [*edges.get(name, ()), *model.thresholds] for name, model in run.models.items()}
     periods = run.source.split(settings.date, thresholds, [])
     found = {}
     for name, at in edges.items():

@@ -140,7 +140,7 @@ def _check_widths(layout: Layout) -> None:
     cure = "Complete the row, or remove it if it is a note or was cut off."
     if widths[row] > expected:
         cure = f"Put quotes round any cell that contains {layout.separator!r}, or remove the extra cells."
-    others = f" (the first of {len(ragged):,} rows that differ)" * (len(ragged) > 1)
+    others = f" (the first of {len(ragged):,} rows that differ)" if len(ragged) > 1 else ""
     raise InputError(f"The header has {expected} cells, but {layout.line(row)} has {widths[row]}{others}. {cure}")
 
 
