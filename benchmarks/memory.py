@@ -1,5 +1,6 @@
 """The peak memory of `evaluate`, measured in a fresh process."""
 
+import gc
 import multiprocessing
 import re
 import sys
@@ -33,6 +34,15 @@ def _extra_bytes(paths: dict[str, Path]) -> int:
     before = peak_bytes()
     ours.evaluate(data).call()
     return peak_bytes() - before
+
+
+def forget_peak() -> int | None:
+    """Start the peak afresh from the memory now in use, and give that. Only Linux can."""
+    if sys.platform != "linux":
+        return None
+    gc.collect()
+    Path("/proc/self/clear_refs").write_text("5")
+    return peak_bytes()
 
 
 def peak_bytes() -> int:

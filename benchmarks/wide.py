@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 import cutline as cl
-from benchmarks import pages, timing
+from benchmarks import memory, pages, timing
 from benchmarks.data import sample
 
 SIZES = (1_000, 100_000, 10_000_000)
@@ -64,6 +64,9 @@ def command(suffix: str, line: str) -> Job:
 _ROW = pl.int_range(pl.len())
 _TEN = {f"m{n}": pl.col("old") * n / 9 + pl.col("new") * (1 - n / 9) for n in range(10)}
 _PARTS = {f"part_{n}": (pl.col("old") / (1 - pl.col("old"))).log() / 20 + (-1) ** n * (_ROW % 7) for n in range(20)}
+_INPUTS = {f"x_{n}": (_ROW.hash(n) % 10_000).cast(pl.Float32) for n in range(100)}
+_TERMS = {"apr": 0.06 + _ROW % 2_000 / 10_000, "term": 36 + _ROW % 3 * 12}
+_INSTALMENT = "instalment(amount, apr, term, 0.7, prepayment=0.2, default_at=0.4, funding=0.04)"
 _EVALUATE = "evaluate --outcome y --score old --score new --payoff lending(amount,0.1,0.6)"
 
 JOBS: dict[str, Job] = {
@@ -92,10 +95,22 @@ JOBS: dict[str, Job] = {
     "500 groups": evaluate(adding(g=(_ROW % 500).cast(pl.String) + "g"), by="g"),
     "24 months": evaluate(adding(day=(_ROW % 730 + 19_723).cast(pl.Date)), date="day"),
     "20 contributions": evaluate(adding(**_PARTS), contributions="part_*"),
+    "a capacity for each of 365 days": evaluate(
+        adding(day=(_ROW % 365 + 19_723).cast(pl.Date)),
+        date="day",
+        payoff="fraud(amount, 200)",
+        limits="flagged<=50/day",
+    ),
+    "an id for every 3 rows": evaluate(adding(who=_ROW // 3), id="who"),
+    "`cutoff_by`, 10 groups": evaluate(adding(g=_ROW % 10), cutoff_by="g"),
+    "a holdout of a third": evaluate(adding(part=_ROW % 3), holdout_where="part == 0"),
+    "instalment loans, with pricing": evaluate(adding(**_TERMS), payoff=_INSTALMENT),
+    "100 inputs": evaluate(adding(**_INPUTS), inputs="x_*"),
     "`monitor`": afterwards(lambda result, table: cl.monitor(table, baseline=result)),
     "`summary(detail=True)`": afterwards(lambda result, table: result.summary(detail=True)),
     "`to_json`": afterwards(lambda result, table: result.to_json()),
     "`to_html`": afterwards(lambda result, table: result.to_html()),
+    "`rule.add_to`": afterwards(lambda result, table: result.rule.add_to(table)),
     "the table of every cutoff": afterwards(lambda result, table: result.table("cutoffs", "old")),
     "`recalibrate`, logistic": on_arrays(lambda y, p: cl.recalibrate(outcome=y, score=p)),
     "`recalibrate`, isotonic": on_arrays(lambda y, p: cl.recalibrate(outcome=y, score=p, method="isotonic")),
@@ -106,6 +121,7 @@ JOBS: dict[str, Job] = {
     "`cutline evaluate`, Parquet": command("parquet", _EVALUATE),
     "`cutline evaluate`, CSV": command("csv", _EVALUATE),
     "`cutline evaluate`, Excel": command("xlsx", _EVALUATE),
+    "`cutline evaluate --html --xlsx`, Parquet": command("parquet", f"{_EVALUATE} --html page.html --xlsx pack.xlsx"),
     "`cutline recalibrate --output`, CSV": command("csv", "recalibrate --outcome y --score old --output out.csv"),
 }
 
@@ -120,12 +136,24 @@ def timed(call: Call | None) -> str:
     return pages.duration(min(times)) if times else ""
 
 
+def measured(title: str) -> dict[str, str]:
+    """The times, and what the largest run adds to this process's memory at its peak."""
+    line = {"Job": title} | {f"{rows:,} rows": timed(JOBS[title](rows)) for rows in SIZES[:-1]}
+    call = JOBS[title](SIZES[-1])
+    before = memory.forget_peak()
+    line[f"{SIZES[-1]:,} rows"] = timed(call)
+    is_command = title.startswith("`cutline")
+    return line | {
+        "Extra memory": "" if before is None or is_command else f"{(memory.peak_bytes() - before) / 1e6:,.0f} MB"
+    }
+
+
 def main() -> None:
     words = [word for word in sys.argv[1:] if word != "--write"]
     lines = []
-    for title, job in JOBS.items():
+    for title in JOBS:
         if not words or any(word in title for word in words):
-            lines.append({"Job": title} | {f"{rows:,} rows": timed(job(rows)) for rows in SIZES})
+            lines.append(measured(title))
             print(*lines[-1].values(), sep=" | ", flush=True)
     if sys.argv[1:] == ["--write"]:
         pages.rewrite("speed.md", "wide", pages.table(lines))
