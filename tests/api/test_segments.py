@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import slow
-from helpers.checks import counts, ends, near, said
+from helpers.checks import counts, differences, ends, near, said
 from helpers.samples import LENDING, columns, judge, loans
 from statsmodels.stats.proportion import confint_proportions_2indep
 
@@ -108,3 +108,22 @@ def test_the_money_of_large_groups_is_exact(seed):
         earned = np.where(y, -0.5, 0.15) * amount * (table[name].to_numpy() < model.best.cutoff)
         found = [group.models[name].best.profit.value for group in result.segments["branch"]]
         assert found == near(np.bincount(branch, earned).tolist())
+
+
+@pytest.mark.parametrize("design", ["plain", "ids", "declined", "follow-up"])
+def test_groups_come_out_the_same_together_as_one_by_one(design, monkeypatch):
+    """Their sizes run from a few rows to hundreds, so some lack a class and each has its own degrees of freedom."""
+    row = pl.int_range(pl.len())
+    table = TABLE.with_columns(branch="b" + (40 / (1 + row % 300 / 7)).floor().cast(pl.String), who=row % 400)
+    settings = {
+        "plain": {"cutoff": [0.2, 0.99]},
+        "ids": {"id": "who", "weight": "w"},
+        "declined": {"cutoff": {"pd": 0.35}},
+        "follow-up": {"follow_up": "cost=20,sensitivity=0.9,specificity=0.9"},
+    }[design]
+    if design == "declined":
+        table = table.with_columns(y=pl.when(pl.col("pd") < 0.35).then("y"))
+    together = judge(table, **SCORES, **settings, by="branch")
+    monkeypatch.setattr("cutline.analyses.segments.measuring._GROUPS_TOGETHER", 1)
+    assert len(together.segments["branch"]) > 10
+    assert not differences(together, judge(table, **SCORES, **settings, by="branch"), tolerance=1e-7)

@@ -112,7 +112,7 @@ def undeclared_codes(
         f"The score column {quoted(model)} has {series(_typed(codes))} in {rows:,} rows, off the scale of its other "
         f"values, which run from {span[0]:.7g} to {span[1]:.7g}. If {what} for a missing score, set "
         f'{setting(",".join(_typed([*declared, *codes])))} and missing="drop" (--missing drop). If {real}, '
-        f"{'empty the cells that hold codes and ' * bool(declared)}set {setting('none')}."
+        f"{'empty the cells that hold codes and ' if declared else ''}set {setting('none')}."
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import narwhals as nw
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from cutline.core.capacity import Capacity
@@ -96,12 +97,18 @@ def _extra_column(values: Any, decided: nw.Expr) -> nw.Expr:
     return nw.when(decided & values.is_finite()).then(values)
 
 
-def _within(capacity: Capacity, found: Conditions, engine: Engine, frame: Frame, label: Label) -> Conditions:
-    """The floors are found first and sent back as a look-up, since a window would reorder the rows."""
-    keys = frame.select(key=label.day_key).group_by("key").agg(nw.len())
-    table = engine.run(keys.head(MOST_VALUES + 1), f"Listing the dates of {label.name!r}").drop_nulls()
+def _listed(engine: Engine, keys: Frame, label: Label, what: str) -> pl.DataFrame:
+    """Each `key` with its number of rows."""
+    counted = keys.group_by("key").agg(nw.len()).head(MOST_VALUES + 1)
+    table = engine.run(counted, f"Listing the {what} of {label.name!r}").drop_nulls()
     if table.height > MOST_VALUES - 1:
         raise faults.too_many_groups(label.title, MOST_VALUES, True)
+    return table
+
+
+def _within(capacity: Capacity, found: Conditions, engine: Engine, frame: Frame, label: Label) -> Conditions:
+    """The floors are found first and sent back as a look-up, since a window would reorder the rows."""
+    table = _listed(engine, frame.select(key=label.day_key), label, "dates")
     texts, codes = day_texts(label.read(table["key"], Kinds(table))) if table.height else ([], np.empty(0, np.intp))
     dates = {key: texts[code] for key, code in zip(table["key"], codes, strict=True) if texts[code]}
     if not dates:
@@ -150,10 +157,7 @@ class _Columns(EngineWorkspace):
         """A score in words, as the positions of its levels."""
 
     def list_groups(self, engine: Engine, frame: Frame, label: Label) -> None:
-        keys = engine.bytewise(frame.select(label.column)).select(key=label.key).group_by("key").agg(nw.len())
-        table = engine.run(keys.head(MOST_VALUES + 1), f"Listing the groups of {label.name!r}").drop_nulls()
-        if table.height > MOST_VALUES - 1:
-            raise faults.too_many_groups(label.title, MOST_VALUES, True)
+        table = _listed(engine, engine.bytewise(frame.select(label.column)).select(key=label.key), label, "groups")
         coded = distinct(label.read(table["key"], Kinds(table))) if table.height else None
         self.key, self.cells = label.key, dict(zip(table["key"], frames.as_array(coded) if coded else [], strict=True))
 
