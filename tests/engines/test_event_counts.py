@@ -50,6 +50,7 @@ def test_lines_give_what_their_cases_give(form):
     assert [(g.rows, g.events) for g in found["pd"].grades] == BANDS.filter(pl.col("accounts") > 0)[:, 2:4].rows()
 
 
+@pytest.mark.xdist_group("spark")
 def test_with_migration_on_spark(spark):
     lines = [(1, 2020, "A", 0.1, 50, 4), (1, 2021, "B", 0.3, 50, 9), (2, 2020, "B", 0.3, 20, 0)]
     table = spark.createDataFrame(lines, ["firm", "year", "grade", "pd", "accounts", "bads"])

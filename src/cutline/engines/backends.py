@@ -19,6 +19,8 @@ class Backend(ABC):
     name: ClassVar[str]
     options: ClassVar[Mapping[str, Any]] = {}
     """For running a query."""
+    takes_guides: ClassVar[bool] = True
+    """Whether a query can afford the longer arrays of a guided search."""
 
     def header(self, table: Any) -> list[str]:
         return list(table.columns)
@@ -135,6 +137,7 @@ class DuckDB(Backend):
 
 class Spark(Backend):
     name = "Spark"
+    takes_guides = False  # it writes every array into the text of each plan, which would fill a small driver's memory
 
     def pick(self, table: Any, positions: Mapping[str, int]) -> Any:
         for field in (table.schema[at] for at in positions.values()):
