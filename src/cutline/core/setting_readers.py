@@ -253,7 +253,7 @@ def encoding(value: Any, key: str) -> str:
     """Windows calls a code page by its bare number."""
     name = re.sub(r"^(?=[0-9]+$)", "cp", str(value).strip())
     try:
-        b"a".decode(name, "replace")
+        b"a".decode(name.encode("ascii").decode(), "replace")
     except (LookupError, ValueError):
         raise InputError(
             f"There is no encoding {quoted(value)}. Name one such as utf-8, windows-1250, cp850 or shift-jis."

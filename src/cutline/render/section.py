@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -42,7 +43,7 @@ class Table:
 
 def table(needs: str = "", **columns: Column) -> Callable[[Callable[[Any], Rows]], Table]:
     """Make a table of a function that gives a result's rows. Its docstring is the table's entry in the manual."""
-    return lambda rows: Table(rows.__name__, rows.__doc__ or "", rows, columns, needs)
+    return lambda rows: Table(rows.__name__, inspect.getdoc(rows) or "", rows, columns, needs)
 
 
 @dataclass(frozen=True)

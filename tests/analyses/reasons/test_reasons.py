@@ -187,7 +187,7 @@ def test_the_amount_is_a_reason_where_the_mean_amount_would_pass(tmp_path):
 
 def test_the_group_is_a_reason_where_another_group_would_pass(tmp_path):
     result = judge(BOOK, contributions=SHAP, cutoff_by="product", cutoff={"pd": {"card": 0.4, "loan": 0.2}})
-    decisions = np.where(BOOK["pd"] >= np.where(BOOK["product"] == "card", 0.4, 0.2), "flag", "pass")
+    decisions = np.where(BOOK["pd"].to_numpy() >= np.where(BOOK["product"] == "card", 0.4, 0.2), "flag", "pass")
     expected = one_by_one(BOOK, decisions, alone(SHAP), first=lambda row: ["product"] if row["pd"] < 0.4 else [])
     check_everywhere(result, "pd as given", expected, tmp_path)
     check_counts(result, expected)

@@ -160,7 +160,7 @@ def _column(values: Floats) -> Values:
 
 def strategy_thresholds(tally: Tally, marked: Floats) -> Floats:
     """Every 5% of approval, finer steps for a rare event or a sliver of flagged rows, and the `marked` thresholds."""
-    rate = tally.whole.rate
+    rate = round(float(tally.whole.rate), 12)  # a rate of just 5% is not rare, however its weights were added up
     flagged = [*np.arange(20) / 20, *(share for share in _FINER if rate < 0.05 and share >= rate / 5)]
     passed = np.append((1 - np.array(flagged)) * tally.total("weight"), _round_a_sliver(tally, marked))
     return np.union1d(tally.around(passed)[1], tally.lowest_from(np.append(marked, tally.seen.edges)))
