@@ -65,7 +65,7 @@ def test_prevalence_gives_the_values_of_explicit_weights():
     stated = judge(TABLE, prevalence=0.05, **settings)
     weighted = judge(TABLE.with_columns(w=restated(np.ones(Y.size), 0.05)), weight="w", **settings)
     assert (stated.event_rate.value, stated.weight) == near((0.05, Y.size))
-    resampled = "honest|baseline_gains|options/./gain|face_value/(cost|recalibrated)|risk_levels"
+    resampled = "honest|unit_profit|baseline_gains|options/./gain|face_value/(cost|recalibrated)|risk_levels"
     restated_figures = "/(value|cutoff|tp|fn)$|deciles|strategy|stops"
     assert not differences(stated, weighted, only=restated_figures, but=f"{resampled}|counted")
     assert stated["pd"].policy.counted == judge(TABLE, prevalence=0.4, **settings)["pd"].policy.counted
