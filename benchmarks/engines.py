@@ -25,8 +25,8 @@ from benchmarks.data import sample
 from benchmarks.memory import peak_bytes
 
 FILE_ROWS, CARDS = 10_000_000, 1_000_000
-RANKING = {"outcome": "default", "score": "pd"}
-PRICED = RANKING | {"payoff": "fn=-0.5*balance,tn=0.15*balance", "id": "none"}
+RANKING = {"outcome": "default", "score": "pd", "id": "none"}
+PRICED = RANKING | {"payoff": "fn=-0.5*balance,tn=0.15*balance"}
 BY_VALUE = RANKING | {"payoff": "fraud(balance,200)", "id": "card"}
 """Rows share ids, and the best rule weighs each case's amount."""
 HEADINGS = ("Job", "Time", "Passes", "Peak memory", "AUC within", "Notes")

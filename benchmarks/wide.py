@@ -144,7 +144,7 @@ def measured(title: str) -> dict[str, str]:
     line[f"{SIZES[-1]:,} rows"] = timed(call)
     is_command = title.startswith("`cutline")
     return line | {
-        "Extra memory": "" if before is None or is_command else f"{(memory.peak_bytes() - before) / 1e6:,.0f} MB"
+        "Extra memory": "" if before is None or is_command else f"{max(0, memory.peak_bytes() - before) / 1e6:,.0f} MB"
     }
 
 
