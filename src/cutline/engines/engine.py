@@ -80,8 +80,10 @@ class Engine:
 
     def search_scores(self, frame: Frame, searches: Searches) -> tuple[Frame, int]:
         """As `search`, for finite floats in any order of rows. Past a list's last edge, the count may be its own."""
+        if not self.backend.takes_guides:
+            return self.search(frame, searches)
         guides = {name: guide for name, (_, lists) in searches.items() if (guide := Guide.of(lists))}
-        if len(guides) < len(searches) or not self.backend.takes_guides:
+        if len(guides) < len(searches):
             return self.search(frame, searches)
         width = max(len(edges) + (1 << guides[name].steps) for name, (_, lists) in searches.items() for edges in lists)
         kept = frame.collect_schema().names()
