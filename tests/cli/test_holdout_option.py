@@ -53,3 +53,11 @@ def test_the_holdout_is_neither_written_over_nor_chosen_on(cutline, words):
     before = {path: path.read_bytes() for path in Path("later").iterdir()}
     assert cutline("evaluate", "early.csv", *SETTINGS, *words).returncode == 2
     assert {path: path.read_bytes() for path in Path("later").iterdir()} == before
+
+
+@pytest.mark.parametrize(("holdout", "warned"), [("later", False), ("random.csv", True)])
+def test_applying_a_rule_that_did_not_hold_says_so(cutline, holdout, warned):
+    LATE.with_columns(pl.col("pd").shuffle(0)).write_csv("random.csv")
+    cutline("evaluate", "early.csv", *SETTINGS, "--holdout", holdout, "--json", "rule.json")
+    done = cutline("apply", "early.csv", "--rule", "rule.json", "--output", "decided.csv")
+    assert ("which did not hold on the holdout" in done.stdout) == warned

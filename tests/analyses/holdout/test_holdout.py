@@ -355,3 +355,28 @@ def test_a_decision_that_held_by_less_than_promised_is_said_to():
     assert result.confirmed == "yes"
     assert "holdout of 3,000 rows, but delivered less than it promised." in result.verdict
     assert "delivers less than it promised" in said(result, "holdout_falls_short")
+
+
+def priced_book(seed, overpriced):
+    """Riskier loans pay more, so those that lose money are the underpriced ones, at any risk."""
+    table = book(20_000, seed)
+    fair = (table["new"] / (1 - table["new"])).to_numpy()
+    luck = np.random.default_rng(seed + 10).normal(0, 0.8, table.height)
+    return table.with_columns(margin=(fair * np.exp(luck - overpriced * np.log(fair / np.median(fair)))).clip(0, 5))
+
+
+def test_a_rule_by_expected_value_need_not_decline_the_riskier():
+    settings = {"score": "new", "payoff": "fn=-1,tn=margin"}
+    result = run(priced_book(1, 0.15), holdout=priced_book(2, -0.05), **settings)
+    before, after = result.chosen.policy, result.chosen.holdout.policy
+    assert result.chosen.kind == "expected_value"
+    assert before.youden.low > 0 > after.youden.value
+    assert result.chosen.holdout.gain.low > 0
+    assert result.confirmed == "yes"
+
+
+def test_a_rule_by_expected_value_fails_with_its_score_though_the_amounts_still_pay():
+    settings = {"score": "new", "payoff": "fraud(amount,10)", "limits": "flag_rate<=3%"}
+    result = run(book(20_000, 1), holdout=book(20_000, 2).with_columns(pl.col("new").shuffle(0)), **settings)
+    assert (result.chosen.kind, result.confirmed) == ("expected_value", "no")
+    assert promise(result, "roc_auc").standing == "failed"

@@ -97,7 +97,7 @@ def confirmed(result: Evaluation, champion: Model, held: HeldOut) -> Evaluation:
             rows, judged[over.name], judged[chosen.name], settings.objective or PROFIT, settings.confidence
         )
 
-    found = list(claims(result, chosen, chosen.holdout.policy, gain, settings.bounds, (labelled, scored)))
+    found = list(claims(result, chosen, chosen.holdout.policy, gain, settings.bounds, (labelled, scored), ranking))
     promises = tested(result, chosen, found, settings.confidence)
     if holdout.obstacle:
         counted = holdout.rows + holdout.unlabelled >= _FEWEST_ROWS and not holdout.repeated
@@ -107,7 +107,9 @@ def confirmed(result: Evaluation, champion: Model, held: HeldOut) -> Evaluation:
         ]
     if (word := the_word(promises)) == "yes" and _mostly_shared(holdout):
         word, holdout = "cannot tell", replace(holdout, obstacle="shared_ids")
-    holdout = replace(holdout, promises=(*promises, ranking), in_other_groups=_in_other_groups(source, chosen.rule))
+    if all(promise.figure != ranking.figure for promise in promises):
+        promises.append(ranking)
+    holdout = replace(holdout, promises=tuple(promises), in_other_groups=_in_other_groups(source, chosen.rule))
     return replace(result, holdout=holdout, confirmed=word)
 
 

@@ -45,7 +45,7 @@ def holdout_options(result: Evaluation) -> Rows:
 
 
 def _is_shown(view: View, promise: Promise) -> bool:
-    if promise.role == "context":
+    if promise.role == "context" or promise.figure == "roc_auc":
         rates = ["flag_rate" if name == "flagged" else name for name in view.words.rates]
         rates += [] if view.words.counts_passed else ["value_recall"]
         return promise.promised.value is not None and promise.figure in (*rates, "gain", "profit", "roc_auc")

@@ -89,10 +89,11 @@ def claims(
     gain_over: Callable[[Option], Estimate],
     limits: Sequence[Limit],
     growths: tuple[Growth, Growth],
+    ranking: Promise,
 ) -> Iterator[Claim]:
     """`after` and `gain_over` are the decision's on the holdout, for which `limits` are restated.
 
-    `growths` are those of the rows with an outcome, and of all.
+    `growths` are those of the rows with an outcome, and of all. `ranking` is the AUC of the decision's model.
     """
     objective, before, (labelled, scored) = result.settings.objective, chosen.policy, growths
     rival, today = passed_over(result, chosen), result.incumbent
@@ -124,7 +125,10 @@ def claims(
     distinct = [name for name, (promised, _) in gains.items() if promised.se]
     for place, name in enumerate(sorted(distinct, key=lambda name: float(gains[name][0]))):
         yield replace(claim("gain", PROFIT, *gains[name], name), required=not (changed or place))
-    if (skill := of_metric("skill", SKILL)).promise.promised.interval[0] > 0:
+    # A rule by expected value flags what loses money, which need not be what is risky. So its score is tested.
+    by_value = chosen.kind == "expected_value"
+    skill = Claim(replace(ranking, role="skill"), SKILL, labelled, least=0.5) if by_value else of_metric("skill", SKILL)
+    if skill.promise.promised.interval[0] > skill.least:
         yield replace(skill, required=not changed)
     limited = {limit.metric.name for limit in limits}
     for name in ("approval_rate", "bad_rate", "flag_rate", "recall", "specificity", "precision", "value_recall"):

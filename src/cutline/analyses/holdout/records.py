@@ -20,7 +20,10 @@ class Promise:
     figure: str
     """A metric's name, `gain` or `roc_auc`."""
     role: Role
-    """`value` is what the decision was chosen by, and `skill` its Youden's J, which is 0 for flags drawn by lot."""
+    """`value` is what the decision was chosen by, and `skill` its Youden's J, which is 0 for flags drawn by lot.
+
+    The skill of a rule by expected value is the AUC of its score.
+    """
     over: str | None = None
     """For a gain, the option that it is over."""
     limit: str | None = None
