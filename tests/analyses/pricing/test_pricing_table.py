@@ -273,6 +273,21 @@ def test_bands_that_may_not_pay_are_counted_and_only_grades_are_listed():
     assert f"{said}." in section(judge(table, count="n", grade_edges=[0.1, 0.145], payoff="lending(100, 10%, 60%)"))
 
 
+@pytest.mark.parametrize("last", [50, 300])
+def test_a_band_whose_own_interval_shows_a_loss_is_named_though_it_is_not_sure(last):
+    bad = [50] * 8 + [168, last]  # 143 in 1,000 break even
+    table = pl.DataFrame({"y": [1] * 10 + [0] * 10, "grade": list("ABCDEFGHIJ") * 2, "pd": [*range(1, 11)] * 2})
+    table = table.with_columns(pl.col("pd") / 50, n=pl.Series(bad + [1000 - each for each in bad]))
+    result = judge(table, count="n", grade="grade", payoff="lending(100, 10%, 60%)")
+    assert 0.005 < binomtest(168, 1000, 1 / 7, "greater").pvalue < 0.025
+    assert result.pricing.bands[8].profit.high < 0
+    assert not result.pricing.bands[8].below_cost
+    text = section(result)
+    assert "Possibly priced below cost: grade I. Its own interval shows a loss, but among 10 bands" in text
+    assert "No band is" not in text
+    assert ("Surely priced below cost: grade J" in text) == (last == 300)
+
+
 def test_with_a_holdout_it_is_said_which_rows_set_the_rates_and_whose_gain_held():
     result = judge(book(6000), payoff=payoff(), cutoff=0.05, holdout_where="region == 'north'")
     assert "The holdout plays no part in these figures" in section(result)

@@ -59,18 +59,30 @@ def the_bands(result: Evaluation, pricing: Pricing, some: Sequence[PriceBand]) -
 
 
 def the_losses(result: Evaluation, pricing: Pricing) -> str:
-    """The bands that are surely priced below cost, and the money at stake."""
+    """The bands that are surely priced below cost, with the money at stake, and those that possibly are."""
     priced = [band for band in pricing.bands if band.lent]
-    losing = [band for band in priced if band.below_cost]
     if not priced:
         return "No band has enough loans with an outcome to be priced."
-    if not losing:
-        return _without_losses(result, pricing, priced)
-    lost, lent = -sum(float(band.profit) for band in losing), sum(band.lent or 0 for band in losing)
-    return (
-        f"Surely priced below cost: {the_bands(result, pricing, losing)}, where {_money(result, lent)} was lent at a "
-        f"loss of {_money(result, lost)}."
-    )
+    said = []
+    if losing := [band for band in priced if band.below_cost]:
+        lost, lent = -sum(float(band.profit) for band in losing), sum(band.lent or 0 for band in losing)
+        said.append(
+            f"Surely priced below cost: {the_bands(result, pricing, losing)}, where {_money(result, lent)} was lent "
+            f"at a loss of {_money(result, lost)}."
+        )
+    if suspect := [band for band in priced if _shows_a_loss(band) and not band.below_cost]:
+        shows = "Their own intervals show" if suspect[1:] else "Its own interval shows"
+        among = f"among {len(priced)} bands " if priced[1:] else ""
+        said.append(
+            f"Possibly priced below cost: {the_bands(result, pricing, suspect)}. {shows} a loss, but {among}luck "
+            "cannot be ruled out."
+        )
+    return " ".join(said) or _without_losses(result, pricing, priced)
+
+
+def _shows_a_loss(band: PriceBand) -> bool:
+    """By either of its intervals in the table, which do not allow for the number of bands."""
+    return band.profit.interval[1] < 0 or band.break_even_apr.interval[0] > (band.charged_apr or 0)
 
 
 def _without_losses(result: Evaluation, pricing: Pricing, priced: Sequence[PriceBand]) -> str:
