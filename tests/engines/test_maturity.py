@@ -124,6 +124,20 @@ def test_tiny_vintages_are_pooled():
     assert "2020-01" not in [curve.group for curve in curves]
 
 
+@pytest.mark.parametrize("lazy", [False, True])
+def test_no_curve_or_test_is_of_a_few_ids_however_many_rows_they_have(lazy):
+    old = BOOK.filter(OLD).with_row_index("loan")
+    early = old.head(1).with_columns(start=datetime.date(2020, 1, 1), event=datetime.date(2020, 6, 1))
+    young = old.tail(1).with_columns(start=datetime.date(2024, 3, 1), event=datetime.date(2024, 6, 1))
+    table = pl.concat([old, *[early, young] * 8])
+    table = table.lazy() if lazy else table
+    apart, shared_ids = (judge(table, id=name, period="year").vintages for name in ("none", "loan"))
+    assert [curve.group for curve in apart.by_period] == ["2020", "2023", "2024"]
+    assert apart.young.events == 8
+    assert [(curve.group, curve.rows) for curve in shared_ids.by_period] == [("2023 + (other)", len(old) + 16)]
+    assert shared_ids.young is None
+
+
 def test_a_count_stands_for_so_many_rows():
     counted = BOOK.with_columns(n=pl.col("kind") + 1)
     repeated = counted[np.repeat(np.arange(len(counted)), counted["n"])]

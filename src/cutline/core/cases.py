@@ -12,6 +12,7 @@ import numpy as np
 
 from cutline.core import input_rows, row_work
 from cutline.core.arrays import Bools, Floats, Ints, in_blocks
+from cutline.core.binning import edges_reached
 from cutline.core.capacity import floors_of
 from cutline.core.clusters import Ids, copied, deal, mixed
 from cutline.core.confusion_matrix import ConfusionMatrix
@@ -309,9 +310,9 @@ class Cases:
         passed, held = (sums.map(itemgetter(side)) for side in (0, 1))
         return ConfusionMatrix(held.events, held.others, passed.events, passed.others)
 
-    def cohorts(self, model: str, edges: Floats, *, by_replicate: bool = False) -> Cohorts:
+    def cohorts(self, model: str, edges: Floats) -> Cohorts:
         assert self.aged is not None
-        return self.aged.cohorts(model, edges, by_replicate=by_replicate)
+        return self.aged.cohorts(model, edges)
 
     def graded(self, model: str) -> tuple[Sequence[str], ClassSums]:
         assert self.grade is not None
@@ -339,7 +340,7 @@ class Cases:
         return np.reshape([sums[key] for key in keys], (4, 2, periods, grades))
 
     def _grade_codes(self, model: str, edges: Floats) -> Ints:
-        return self.grade.codes if self.grade else edges.searchsorted(self.risks[model], "right")
+        return self.grade.codes if self.grade else edges_reached(self.risks[model], edges)
 
     def flagged_by_grade(self, model: str, edges: Floats, rule: Rule) -> Floats:
         with np.errstate(all="ignore"):
@@ -348,9 +349,7 @@ class Cases:
         return self.sums(np.where(flagged, self._grade_codes(model, edges), grades), grades + 1).weight[:-1]
 
     def loan_pools(self, model: str, edges: Floats | None, loan: Loan) -> LoanPools:
-        bands = (
-            self._grade_codes(model, np.empty(0)) if edges is None else edges.searchsorted(self.risks[model], "right")
-        )
+        bands = self._grade_codes(model, np.empty(0)) if edges is None else edges_reached(self.risks[model], edges)
         return LoanPools.of(loan, self.loan, bands, self.event, self.row_values)
 
     def moves(self, edges: Floats, ranks: Ints, size: int) -> Ints:

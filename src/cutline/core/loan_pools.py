@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats, Ints
+from cutline.core.binning import Combinations
 from cutline.core.instalments import ON_ARRAYS, RANGES, Instalments, floor
 from cutline.core.loan import Loan
 from cutline.core.row_values import COUNT, WEIGHT, RowValues
@@ -27,19 +28,9 @@ class LoanPools:
     @classmethod
     def of(cls, loan: Loan, values: Mapping[str, Floats], band: Ints, event: Bools, rows: RowValues) -> "LoanPools":
         """From rows in memory."""
-        parts: list[Any] = [band, event, *(key.astype(np.intp) for key in pool_keys(loan, values, ON_ARRAYS))]
-        shape = [int(part.max()) + 1 for part in parts]
-        places = np.asarray(np.ravel_multi_index(parts, shape))
-        if places.max() > places.size:
-            kinds, places = np.unique(places, return_inverse=True)
-        else:
-            kinds = np.arange(places.max() + 1)
-        held = np.flatnonzero(np.bincount(places))
+        pools = Combinations.of([band, event, *(key.astype(np.intp) for key in pool_keys(loan, values, ON_ARRAYS))])
         added = summed(loan, values, rows.columns.get(COUNT, 1.0), rows.columns.get(WEIGHT, 1.0))
-        terms = {name: np.broadcast_to(own, event.shape) for name, own in added.items()}
-        bands, events, *_ = np.unravel_index(kinds[held], shape)
-        sums = {name: np.bincount(places, own)[held].astype(np.float64) for name, own in terms.items()}
-        return cls(bands, events == 1, sums)
+        return cls(pools.keys[0], pools.keys[1] == 1, {name: pools.total(own) for name, own in added.items()})
 
     def mean(self, loan: Loan, name: str) -> Any:
         """An argument in each pool, weighted by the amount lent."""

@@ -15,6 +15,7 @@ import numpy as np
 
 from cutline.core import formatting
 from cutline.core.arrays import Floats, Ints
+from cutline.core.binning import Combinations, edges_reached
 from cutline.core.condition import days_in
 from cutline.core.errors import InputError
 from cutline.core.parsing import assignments, choice, fold, quoted
@@ -126,7 +127,8 @@ class Cohorts(NamedTuple):
 
     periods: tuple[str, ...]
     period: Ints
-    """Or, where that was asked for, the replicate group."""
+    replicate: Ints
+    """0 throughout, if no rows share an id."""
     band: Ints
     """How many of the edges lie at or below the risk."""
     seen: Ints
@@ -149,15 +151,13 @@ class AgedRows:
     weight: Floats | None
     replicate: Ints | None
 
-    def cohorts(self, model: str, edges: Floats, *, by_replicate: bool) -> Cohorts:
-        first = self.replicate if by_replicate and self.replicate is not None else self.period
-        parts = first, edges.searchsorted(self.risks[model], "right"), self.seen + 1, self.happened
-        shape = [int(part.max()) + 1 for part in parts]
-        kinds = np.ravel_multi_index(parts, shape)
-        rows = np.bincount(kinds, self.count).astype(np.float64)
-        sums: list[Any] = [rows] * 3
+    def cohorts(self, model: str, edges: Floats) -> Cohorts:
+        replicate = np.zeros(1, np.intp) if self.replicate is None else self.replicate.astype(np.intp)
+        band = edges_reached(self.risks[model], edges)
+        kinds = Combinations.of([self.period, replicate, band, self.seen + 1, self.happened])
+        rows = weight = squares = kinds.total(self.count)
         if self.weight is not None:
             weights = self.weight if self.count is None else self.weight * self.count
-            sums[1:] = np.bincount(kinds, weights), np.bincount(kinds, weights * self.weight)
-        period, band, seen, happened = np.unravel_index(held := rows.nonzero()[0], shape)
-        return Cohorts(self.periods, period, band, seen - 1, happened, *(each[held] for each in sums))
+            weight, squares = kinds.total(weights), kinds.total(weights * self.weight)
+        period, replicate, band, seen, happened = kinds.keys
+        return Cohorts(self.periods, period, replicate, band, seen - 1, happened, rows, weight, squares)

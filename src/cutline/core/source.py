@@ -135,8 +135,8 @@ class Source(Group, Protocol):
     def placement_squares(self, pair: RankedPair) -> tuple[float, float]:
         """For the events and the other rows, the sum of (weight times a row's gain in placement less the AUC gain)²."""
 
-    def cohorts(self, model: str, edges: Floats, *, by_replicate: bool = False) -> Cohorts:
-        """Under `maturity`, all the rows counted by period or replicate group, band of risk, age and age at event."""
+    def cohorts(self, model: str, edges: Floats) -> Cohorts:
+        """Under `maturity`, all the rows counted by period, replicate group, band of risk, age and age at event."""
 
     def derived(self, score: DerivedScore, goal: Goal | None = None) -> Tally:
         """The tally of a derived score, exact where it decides the goal. With none, it need only count rows."""

@@ -155,8 +155,8 @@ class Streamed:
         totals, sizes = (np.add.reduceat(each, starts, axis=1) for each in (spread * weights, weights))
         return held.low[starts], (totals / np.where(sizes > 0, sizes, 1)).T
 
-    def cohorts(self, model: str, edges: Floats, *, by_replicate: bool = False) -> Cohorts:
-        return cohorts_of(self.scan, model, edges, None if by_replicate else self._coding(self.settings.date or ""))
+    def cohorts(self, model: str, edges: Floats) -> Cohorts:
+        return cohorts_of(self.scan, model, edges, self._coding(self.settings.date or ""))
 
     def _moved(
         self, changes: Sequence[RuleChange], coding: Coding | None = None

@@ -11,11 +11,12 @@ import numpy as np
 from cutline.analyses.base import Analysis, Fields, Run
 from cutline.core import formatting
 from cutline.core.arrays import Bools, Floats, Ints
+from cutline.core.binning import Combinations
 from cutline.core.binomial import TRIVIAL, binomial_tails
 from cutline.core.estimate import tidy
 from cutline.core.finding import Findings, Messages
 from cutline.core.maturity import Cohorts, Maturity
-from cutline.core.privacy import FEWEST, pooled
+from cutline.core.privacy import FEWEST, cases_in, pooled
 from cutline.core.words import words_for
 
 if TYPE_CHECKING:
@@ -70,14 +71,12 @@ def _for_table(run: Run) -> Fields:
     bands = formatting.ranges(np.sort(tally.cutoff(edges)).tolist(), tally.direction.levels)
     bands = bands[:: -1 if tally.direction.safer else 1]
     old = cohorts.seen >= maturity.steps
-    clustered = bool((clusters := run.source.origin.clusters) and clusters.repeat)
-    tested = run.source.cohorts(run.champion.name, edges[:0], by_replicate=True) if clustered else cohorts
     vintages = Vintages(
         first=cohorts.periods[cohorts.period[old].min()],
         last=cohorts.periods[cohorts.period[old].max()],
         by_period=tuple(_curves(cohorts, cohorts.periods, cohorts.period, cohorts.seen >= 0, maturity)),
         by_score=tuple(_curves(cohorts, bands, cohorts.band, old, maturity)),
-        young=_young_cases(tested, maturity.steps, 1 - run.settings.confidence, clustered=clustered),
+        young=_young_cases(_by_age(cohorts), maturity.steps, 1 - run.settings.confidence),
     )
     return {"vintages": vintages}
 
@@ -85,26 +84,45 @@ def _for_table(run: Run) -> Fields:
 def _curves(
     cohorts: Cohorts, labels: Sequence[str], codes: Ints, among: Bools, how: Maturity
 ) -> Iterator[VintageCurve]:
-    names, places = pooled(labels, np.bincount(codes[among], cohorts.rows[among], len(labels))[:, None])
+    headcounts = _headcounts(cohorts, among, codes, len(labels))
+    names, places = pooled(labels, headcounts)
     for place, name in enumerate(names):
         own = among & (places[codes] == place)
-        if (rows := cohorts.rows[own].sum()) >= FEWEST and (steps := int(cohorts.seen[own].min())):
+        if cases_in(headcounts[places == place].sum(axis=0)) >= FEWEST and (steps := int(cohorts.seen[own].min())):
             events, weights = (
                 np.bincount(cohorts.happened[own], each[own], steps + 1)[1 : steps + 1].cumsum()
                 for each in (cohorts.rows, cohorts.weight)
             )
             ages = tuple(map(how.age_at, range(1, steps + 1)))
             rates = np.minimum(weights / cohorts.weight[own].sum(), 1)
-            yield VintageCurve(name, tidy(rows), ages, tuple(map(tidy, events)), tuple(rates.tolist()))
+            yield VintageCurve(
+                name, tidy(cohorts.rows[own].sum()), ages, tuple(map(tidy, events)), tuple(rates.tolist())
+            )
 
 
-def _young_cases(cohorts: Cohorts, steps: int, alpha: float, *, clustered: bool) -> YoungCases | None:
+def _headcounts(cohorts: Cohorts, among: Bools, codes: Ints, size: int) -> Floats:
+    """For each code, its rows among some in each replicate group."""
+    groups = int(cohorts.replicate.max()) + 1
+    cells = codes * groups + cohorts.replicate
+    return np.bincount(cells[among], cohorts.rows[among], size * groups).reshape(size, groups)
+
+
+def _by_age(cohorts: Cohorts) -> Cohorts:
+    """With all the periods and bands as one."""
+    kinds = Combinations.of([cohorts.replicate, cohorts.seen + 1, cohorts.happened])
+    replicate, seen, happened = kinds.keys
+    sums = (kinds.total(each) for each in (cohorts.rows, cohorts.weight, cohorts.squared_weight))
+    single = np.zeros_like(seen)
+    return Cohorts(("",), single, replicate, single, seen - 1, happened, *sums)
+
+
+def _young_cases(cohorts: Cohorts, steps: int, alpha: float) -> YoungCases | None:
     """The log-rank comparison, with a binomial tail in place of the normal one, since young events are few."""
     young, step = cohorts.seen < steps, np.arange(1, steps + 1)[:, None]
     at_risk = (cohorts.seen >= step) & (cohorts.happened >= step)
     at_risk &= (at_risk & ~young).any(axis=1, keepdims=True)
     struck = at_risk & (cohorts.happened == step)
-    if cohorts.rows[at_risk[0] & young].sum() < FEWEST or not struck.any():
+    if cases_in(_headcounts(cohorts, at_risk[0] & young, cohorts.period, 1)[0]) < FEWEST or not struck.any():
         return None
     exposed, exposed_old, events, events_old = (
         each @ (cohorts.weight * side) for each in (at_risk, struck) for side in (young, ~young)
@@ -115,8 +133,8 @@ def _young_cases(cohorts: Cohorts, steps: int, alpha: float, *, clustered: bool)
     if not residuals.any():
         return None
     spread = residuals**2 @ cohorts.squared_weight
-    if clustered:
-        totals = np.bincount(cohorts.period, residuals * cohorts.weight)[np.unique(cohorts.period)]
+    if cohorts.replicate.any():
+        totals = np.bincount(cohorts.replicate, residuals * cohorts.weight)[np.unique(cohorts.replicate)]
         spread = max(spread, totals.size * totals.var(ddof=totals.size > 1))
     unit = spread / (residuals**2 @ cohorts.weight)
     total, observed = float((events + events_old).sum()), float(events.sum())
