@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats
+from cutline.core.arrays import Bools, Floats, Ints
 from cutline.core.assurance import allowed_by_each
 from cutline.core.assured_cutoff import best_cutoff
 from cutline.core.bootstrap import CUBE_ROOT_LAW, resample
@@ -118,31 +118,47 @@ class CutoffSearch:
 
     def choice(self, seed: int, draws: int = 200) -> Choice:
         """The best threshold with its optimism: what chance adds at each resample's own best, beyond at ours."""
-        counts, goal = self.table.counts, self._smooth
-        drawn = self.table.with_unlabelled(resample(self.table, draws, seed).counts(counts.profit[-1]))
+        places, goal = self.contenders(), self._smooth
+        tables, ours = self.table[places], int(places.searchsorted(self.place))
+        counts = self.table.counts.pick(places)
+        drawn = tables.with_unlabelled(resample(tables, draws, seed).counts(counts.profit[-1]))
         picks = goal.choose(drawn, goal.tolerance(self.table))
         optimism = {}
         for metric, sign in {PROFIT: 1, goal.objective: goal.sign}.items():
             with np.errstate(invalid="ignore"):
                 luck = metric(drawn) - metric(counts)
-                gaps = luck[np.arange(draws), picks] - luck[:, self.place]
+                gaps = luck[np.arange(draws), picks] - luck[:, ours]
             gaps = gaps[np.isfinite(gaps)]
             optimism[metric.name] = sign * max(0.0, sign * CUBE_ROOT_LAW * gaps.sum() / max(1, gaps.size))
         table = self.table[self.place]
         # Luck cannot be much more than the noise in the rows that the cutoff treats unlike a baseline does.
         noise = np.sqrt(min(over_baseline(table, flag)[1] for flag in (False, True)))
         optimism["profit"] = min(optimism["profit"], 3 * float(noise))
-        return Choice(table, optimism, self._limit_noise(drawn), self.threshold)
+        return Choice(table, optimism, self._limit_noise(counts, drawn, ours), self.threshold)
 
-    def _limit_noise(self, drawn: Counts) -> LimitNoise:
-        """Regress what each resample's limits would allow on how its limited metrics fell at our threshold."""
+    def contenders(self) -> Ints:
+        """The places of the thresholds that could win a resample, with both ends and our own.
+
+        One that flags no more events than the next, and does no better on the objective or at any limit, cannot.
+        """
         counts, goal = self.table.counts, self._smooth
+        slacks = (limit.slack(limit.metric(counts)) for limit in goal.limits)
+        merits = np.array(np.broadcast_arrays(self.table.tp.rows, goal.merit(counts), goal.reachable(counts), *slacks))
+        rounding = 1e-12 * np.abs(merits).max(axis=1, keepdims=True, initial=0, where=np.isfinite(merits))
+        kept = np.ones(counts.tp.size, bool)
+        kept[1:-1] = ~(merits[:, 1:-1] <= merits[:, 2:] + rounding).all(axis=0)
+        kept[self.place] = True
+        return kept.nonzero()[0]
+
+    def _limit_noise(self, counts: Counts, drawn: Counts, place: int) -> LimitNoise:
+        """Regress what each resample's limits would allow on how its limited metrics fell at our threshold."""
+        goal = self._smooth
         metrics = list({limit.metric for limit in goal.limits} - {PROFIT})
         if not metrics:
             return LimitNoise()
         metrics.sort(key=lambda metric: metric.name)
         allowed = goal.objective(counts)[goal.choose(counts, limited=drawn)]
-        ours = drawn.pick(self.place)
+        ours = drawn.pick(place)
         seen = np.column_stack([allowed, *(metric(ours) for metric in metrics)])
         seen = seen[np.isfinite(seen).all(axis=1)]
         if len(seen) < 10:

@@ -68,20 +68,27 @@ class SortedScores:
         places = places.astype(np.intp, copy=False)
         stride = 1 if size <= max(_FEW, places.size * _STRIDE) else _STRIDE
         if (key, stride) not in self._running:
-            running = np.zeros(size // stride + 1)
-
-            def add_up(marks: slice) -> None:
-                terms = self._terms(key, slice(marks.start * stride, marks.stop * stride))
-                running[1:][marks] = terms if stride == 1 else np.einsum("ij->i", terms.reshape(-1, stride))
-
-            in_blocks(add_up, size // stride, 2**16 // stride)
-            self._running[key, stride] = running.cumsum(out=running)
+            self._running[key, stride] = self._running_sum(key, stride)
         if stride == 1:
             return self._running[key, 1][places]
         marks, rest = np.divmod(places, stride)
         near = np.minimum((places - rest)[:, None] + np.arange(stride), size - 1)
         wanted = np.arange(stride) < rest[:, None]
         return self._running[key, stride][marks] + np.einsum("ij,ij->i", self._terms(key, near), wanted)
+
+    def _running_sum(self, key: Key, stride: int) -> Floats:
+        """From 0, and then after every `stride` entries."""
+        running = np.zeros(self.risk.size // stride + 1)
+
+        def add_up(marks: slice) -> None:
+            terms = self._terms(key, slice(marks.start * stride, marks.stop * stride))
+            np.einsum("ij->i", terms.reshape(-1, stride), out=running[1:][marks])
+
+        if stride == 1:
+            self._terms(key, slice(None)).cumsum(out=running[1:])
+            return running
+        in_blocks(add_up, running.size - 1, 2**16 // stride)
+        return running.cumsum(out=running)
 
     def _terms(self, key: Key, entries: slice | Ints) -> Floats:
         terms = self._with_risk.terms(key, entries)
