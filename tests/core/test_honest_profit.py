@@ -8,6 +8,12 @@ from helpers.samples import LENDING, columns, judge, loans
 from scipy.stats import norm
 
 import cutline as cl
+from cutline.core.limit import Limit
+from cutline.core.metric import find_metric
+from cutline.core.optimism import CutoffSearch
+from cutline.core.search import Goal
+from cutline.core.tally import Tally
+from cutline.core.valuation import Valuation
 
 TABLE = loans(1500, seed=3)
 Y, PD, AMOUNT = columns(TABLE, "y pd amount")
@@ -117,3 +123,23 @@ def test_the_correction_is_at_most_three_standard_errors_of_the_gain_over_a_base
     given = {"outcome": [1, 0, 1, 0, 1], "score": [1, 1, 2, 2, 3], "count": [10, 190, 499, 501, 1]}
     best = cl.evaluate(**given, payoff="tn=1,fn=-1")["score"].best
     assert (best.cutoff, optimism(best)) == (3, near(3 * slow.total_se(np.append(1, np.zeros(1200)))))
+
+
+@pytest.mark.parametrize(
+    ("payoff", "limit"),
+    [("fn=-4,tn=1", "approval_rate>=0"), ("fn=-4,tn=1", "flag_rate>=0.6"), ("fn=-4,fp=1", "recall<=0.9")],
+)
+def test_no_resample_is_won_by_a_cutoff_that_was_left_out(payoff, limit):
+    event, risk = Y[:300].astype(bool), PD[:300]
+    valuation, limit = Valuation.of(cl.Payoff.parse(payoff)), Limit.parse(limit)
+    tally = Tally.of(event, risk, valuation=valuation)
+    search = CutoffSearch(tally, Goal(find_metric("profit"), (limit,), valuation))
+    flagged = risk >= search.thresholds[:, None]
+    earned = slow.earned(event, flagged, **{cell: getattr(valuation, cell).scale for cell in ("fp", "fn", "tn")})
+    times = np.random.default_rng(0).exponential(size=(300, 200))
+    among = event[:, None] if limit.metric.name == "recall" else 1
+    allowed = limit.allows(flagged @ (times * among) / (times * among).sum(axis=0))
+    winners = np.where(allowed, earned @ times, -np.inf).argmax(axis=0)
+    assert len(set(winners)) > 2
+    assert set(winners) <= set(search.contenders())
+    assert limit.bound or search.contenders().size <= event.sum() + 2
