@@ -182,6 +182,8 @@ class Evaluation(Reported):
         Its size, and the decision's promises against what it delivered there. No other figure counts those rows.
     hindsight : tuple of str
         The payoff's columns that reveal the outcome, on which no rule is built.
+    suspected_leaks : tuple of str
+        The models that rank so well that they look as if they had seen the outcome. No switch to one is advised.
     rows, events : float
         The rows with an outcome and the events among them, unweighted.
     unlabelled : float
@@ -263,6 +265,7 @@ class Evaluation(Reported):
     confirmed: Confirmed | None = None
     holdout: Holdout | None = field(default=None, metadata={"omit_none": True})
     hindsight: tuple[str, ...] = ()
+    suspected_leaks: tuple[str, ...] = ()
     limit_costs: tuple[LimitCost, ...] = ()
     rows: float
     unlabelled: float = 0
@@ -328,6 +331,19 @@ class Evaluation(Reported):
         """The same result with each model that has scores changed."""
         return replace(self, models={**self.models, **{name: change(model) for name, model in self.scored.items()}})
 
+    @property
+    def _eligible(self) -> "Evaluation":
+        """The result that the advice is drawn from: this one, without the challengers that are set aside."""
+        if not (aside := self.set_aside):
+            return self
+        return replace(
+            self,
+            models={name: model for name, model in self.models.items() if name not in aside},
+            options=tuple(option for option in self.options if option.model not in aside),
+            comparisons=tuple(each for each in self.comparisons if each.challenger not in aside),
+            suspected_leaks=tuple(name for name in self.suspected_leaks if name not in aside),
+        )
+
     def __getitem__(self, model: str) -> ModelResult:
         if model not in self.models:
             raise KeyError(str(unknown("model", model, self.models)))
@@ -388,6 +404,11 @@ class Evaluation(Reported):
         return given[0] if len(given) == 1 else next((option for option in own if option.kind == "cutoff"), None)
 
     @property
+    def set_aside(self) -> tuple[str, ...]:
+        """The challengers among the `suspected_leaks`, which the advice leaves out."""
+        return tuple(name for name in self.suspected_leaks if name != self.settings.score[0])
+
+    @property
     def event_in_words(self) -> str:
         """Which outcome counts as positive."""
         return self.settings.outcome_in_words(self.origin.event)
@@ -395,7 +416,7 @@ class Evaluation(Reported):
     @property
     def lead(self) -> str:
         """The model that the summary and the charts put first."""
-        return self.recommended or nearest_model(self)
+        return self.recommended or nearest_model(self._eligible)
 
     @property
     def both_classes(self) -> bool:
@@ -438,8 +459,9 @@ class Evaluation(Reported):
         """Whether the decision meets the limits or, where there is none, whether any policy does."""
         if self.chosen:
             return self.chosen.feasible
-        tried = [policy for model in self.models.values() for policy in (model.best, *model.at_cutoffs) if policy]
-        tried += [option.policy for option in self.options if option.kind == "given"]
+        models, options = self._eligible.models, self._eligible.options
+        tried = [policy for model in models.values() for policy in (model.best, *model.at_cutoffs) if policy]
+        tried += [option.policy for option in options if option.kind == "given"]
         return not self.settings.limits or any(policy.feasible for policy in tried)
 
 

@@ -12,6 +12,7 @@ from cutline.analyses.decision.charts import ticks_of
 from cutline.analyses.predictions.compute import only_predictions
 from cutline.analyses.verdict.advice import closest_comparison, compared_as_advised
 from cutline.analyses.verdict.challengers import the_gain, what_is_ruled_out
+from cutline.analyses.verdict.leaks import who_is_set_aside
 from cutline.core import formatting
 from cutline.core.metric import find_metric
 from cutline.render.columns import COUNT, DECIMAL_GAIN, MONEY_GAIN, NUMBER, P_VALUE, PERCENT, PERCENT_GAIN, TEXT, Column
@@ -177,9 +178,10 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
         f"{c.challenger} against {c.champion}: {verdicts[c.challenger]}, at {the_gain(result, c)}."
         for c in result.comparisons
     ]
+    lead = [_lead(view, result), who_is_set_aside(result), _at_most(view, result, rival), _the_basis(result)]
     yield Section(
         "Challengers",
-        " ".join(filter(None, [_lead(view, result), _at_most(view, result, rival), _the_basis(result)])),
+        " ".join(filter(None, lead)),
         view.draw(challengers),
         grids + _swap_grids(view.about(rival.challenger)),
         result.methods["comparison"],
@@ -225,7 +227,7 @@ def _swap_grids(view: View) -> list[Grid]:
 
 
 def _remarks(view: View, result: Evaluation) -> Iterator[Remark]:
-    if (rival := closest_comparison(result)) and compared_as_advised(result):
+    if (rival := closest_comparison(result._eligible)) and compared_as_advised(result):
         yield Remark("Who changes", _who_changes(view, rival), essential=False)
 
 

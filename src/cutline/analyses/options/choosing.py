@@ -8,6 +8,7 @@ import numpy as np
 from cutline.analyses.attainable.compute import attainable_gain
 from cutline.analyses.base import Run
 from cutline.analyses.options.candidates import Candidate, at_cutoff
+from cutline.analyses.options.leaks import suspected_leaks
 from cutline.analyses.options.records import BASELINES, RICHER
 from cutline.analyses.unlabelled.comparison import measure_selection, supports
 from cutline.core.estimate import Estimate, critical
@@ -20,7 +21,8 @@ class Contest:
     """The candidates of one run, set against each other."""
 
     def __init__(self, run: Run, candidates: Sequence[Candidate]) -> None:
-        self.run, self.candidates = run, candidates
+        set_aside = set(suspected_leaks(run)) - {run.champion.name}
+        self.run, self.candidates = run, [each for each in candidates if each.model not in set_aside]
         self.objective = run.settings.objective or PROFIT
         self.sign = -1 if self.objective.higher_is_better is False else 1
         self.alpha = 1 - run.settings.confidence

@@ -13,6 +13,7 @@ from cutline.analyses.options.by_expected_value import first_changes
 from cutline.analyses.options.candidates import Candidate, at_cutoff, candidates, leading
 from cutline.analyses.options.choosing import Contest
 from cutline.analyses.options.findings import finding
+from cutline.analyses.options.leaks import suspected_leaks
 from cutline.analyses.options.records import RICHER, Option, counterpart
 from cutline.core.estimate import Estimate
 from cutline.core.judging import changes_between
@@ -92,7 +93,12 @@ def _decide(run: Run) -> Run:
 
 
 def _for_table(run: Run) -> Fields:
-    return {"options": run.options, "decision": run.decision, "hindsight": run.champion.hindsight}
+    return {
+        "options": run.options,
+        "decision": run.decision,
+        "hindsight": run.champion.hindsight,
+        "suspected_leaks": suspected_leaks(run),
+    }
 
 
 def _methods(result: Evaluation) -> dict[str, str]:

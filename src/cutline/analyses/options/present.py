@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.counts.real_counts import cell_columns
 from cutline.analyses.options.records import RICHER, Option
 from cutline.analyses.options.wording import advantage, one_cutoff_is_enough, the_gain
+from cutline.analyses.verdict.leaks import who_is_set_aside
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
 from cutline.core.rule import ExpectedValueRule, GroupRule
@@ -174,7 +175,9 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     richer = [o for o in result.options if o.model == view.lead and o.kind in RICHER]
     shown = [decision] if decision and not decision.one_cutoff else richer
     notes = [one_cutoff_is_enough(result, decision) if decision else "", *(_how(view, result, o) for o in shown)]
-    lead = _lead(result) if settings.objective else "To weigh these rules, give a payoff or a metric to maximize."
+    lead = "To weigh these rules, give a payoff or a metric to maximize."
+    if settings.objective:
+        lead = f"{who_is_set_aside(result)} {_lead(result._eligible)}".strip()
     listed = [grid for grid in groups if not grid.folded]
     yield Section(
         "Options",

@@ -8,6 +8,7 @@ from cutline.analyses.comparison.compute import Comparison
 from cutline.analyses.comparison.verdicts import BETTER, CANNOT_TELL, TRADE_OFF
 from cutline.analyses.counts.wording import the_counts, the_predictive_values
 from cutline.analyses.verdict.advice import closest_comparison
+from cutline.analyses.verdict.leaks import who_is_set_aside
 from cutline.core import formatting
 from cutline.core.metric import find_metric
 from cutline.core.words import JOBS, words_for
@@ -49,7 +50,8 @@ def on_the_pair(result: Evaluation, c: Comparison) -> list[str]:
     changes = " and ".join(f"{formatting.with_span(gain, _POINTS)} in {rate}" for rate, gain in gains.items())
     figures = f"Against {c.champion}, {c.challenger} is {changes}."
     if c.verdict == BETTER:
-        return [f"Switch to {c.challenger}.", figures]
+        is_advised = c.challenger == result.recommended
+        return [f"Switch to {c.challenger}." if is_advised else who_is_set_aside(result), figures]
     if c.verdict == TRADE_OFF:
         lost, won = sorted(gains, key=lambda rate: float(gains[rate]))
         if all((gain.p_value or 0.0) < 1 - result.settings.confidence for gain in gains.values()):

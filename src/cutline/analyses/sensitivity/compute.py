@@ -221,7 +221,7 @@ def winner_depends_on_payoff(result: Evaluation) -> Messages:
     if found := result.sensitivity:
         said = the_rival(result, scenario) if (scenario := found.nearest_rival) else the_switch(result)
         assumed = f" The payoff's ratio is {formatting.significant(found.ratio)}." if found.ratio else ""
-        if said:
+        if said and not (scenario and scenario.rival in result.set_aside):
             yield said + assumed
 
 

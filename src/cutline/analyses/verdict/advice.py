@@ -21,10 +21,11 @@ def recommended(result: Evaluation) -> Evaluation:
         return replace(result, recommended=chosen.model or result.settings.score[0])
     if not result.feasible:
         return result
-    if better := [c for c in result.comparisons if c.verdict == BETTER]:
+    eligible = result._eligible
+    if better := [c for c in eligible.comparisons if c.verdict == BETTER]:
         name = max(better, key=lambda c: _advantage(result, c)).challenger
     else:
-        able = [name for name, model in result.models.items() if not model.policy or model.policy.feasible]
+        able = [name for name, model in eligible.models.items() if not model.policy or model.policy.feasible]
         name = (able or list(result.models))[0]
     given = [option.name for option in result.options if option.model == name and option.kind == "given"]
     decision = given[0] if len(given) == 1 and result.option(given[0]).feasible else None

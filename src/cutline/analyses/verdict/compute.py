@@ -25,6 +25,7 @@ from cutline.analyses.unlabelled.wording import passed_by, what_is_passed
 from cutline.analyses.verdict.advice import stated_gain
 from cutline.analyses.verdict.challengers import on_the_challengers
 from cutline.analyses.verdict.effect import the_effect, the_margin, the_rationing, the_worth
+from cutline.analyses.verdict.leaks import the_suspicion
 from cutline.analyses.verdict.unmet_limits import infeasible, of_unseen_ranges, within_luck
 from cutline.core.metric import PROFIT
 from cutline.core.rule import GroupRule
@@ -53,6 +54,14 @@ def verdict(result: Evaluation) -> str:
 
 def sentences(result: Evaluation) -> list[Sentence]:
     """All that there is to say in conclusion."""
+    eligible = result._eligible
+    said = _with_the_holdout(eligible, _conclusion(eligible))
+    if eligible.suspected_leaks:  # the champion itself, which nothing can replace on such a comparison
+        said = _withheld(said, "Should it prove sound, the conclusion is this.")
+    return [*doubts(result), *the_suspicion(result), *said]
+
+
+def _conclusion(result: Evaluation) -> list[Sentence]:
     name, chosen = result.recommended, result.chosen
     if not result.both_classes:
         words = words_for(result.settings)
@@ -69,7 +78,7 @@ def sentences(result: Evaluation) -> list[Sentence]:
         said = within_luck(result, chosen)
     else:
         said = [*_advice(result, chosen), *_without_outcomes(result, name)]
-    return [*doubts(result), *_with_the_holdout(result, said)]
+    return said
 
 
 def doubts(result: Evaluation) -> list[Sentence]:
@@ -84,11 +93,18 @@ def _with_the_holdout(result: Evaluation, advice: list[Sentence]) -> list[Senten
         rank = Rank.PROOF if result.confirmed else Rank.CAVEAT
         apart = grounds.replace("On the holdout its ", "On the holdout the decision's ")  # other rules may precede it
         return [Sentence(grounds, Rank.GROUNDS, apart), *advice, Sentence(confirmation, rank)]
-    failed = " ".join(each.text for each in advice if each.text and each.rank <= Rank.EFFECT)
     return [
         Sentence(confirmation, Rank.ACTION),
         Sentence(grounds, Rank.ACTION),
-        Sentence(f"On the other rows the advice was this. {failed}", Rank.GROUNDS),
+        *_withheld(advice, "On the other rows the advice was this."),
+    ]
+
+
+def _withheld(advice: list[Sentence], opening: str) -> list[Sentence]:
+    """The advice as grounds, and so out of the verdict."""
+    foremost = " ".join(each.text for each in advice if each.text and each.rank <= Rank.EFFECT)
+    return [
+        Sentence(f"{opening} {foremost}", Rank.GROUNDS),
         *(each._replace(rank=Rank.DETAIL) for each in advice if each.rank > Rank.EFFECT),
     ]
 

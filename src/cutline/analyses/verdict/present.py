@@ -41,7 +41,7 @@ def _opening(view: View, result: Evaluation) -> Opening:
         verdict=result.verdict,
         subject="Model evaluation",
         about=the_size(result),
-        alarming=not result.feasible or result.confirmed == "no",
+        alarming=not result.feasible or result.confirmed == "no" or bool(result.suspected_leaks),
         figures=_key_figures(view, result),
         charts=[
             *_back_test(view, result),
@@ -101,6 +101,8 @@ def _estimated(label: str, found: Estimate, style: formatting.Style) -> KeyFigur
 def _key_figures(view: View, result: Evaluation) -> list[KeyFigure]:
     chosen, settings = result.chosen, result.settings
     if not (_advises(result) and chosen and chosen.feasible) or only_predictions(settings, result.models):
+        return []
+    if result.recommended in result.suspected_leaks:
         return []
     rates = ("approval_rate", "bad_rate") if view.words.counts_passed else ("flag_rate", "recall", "precision")
     found = [_rule(view, result, chosen)]
