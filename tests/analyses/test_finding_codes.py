@@ -138,6 +138,7 @@ CASES = {
         "frozen",
     ),
     "too_few_to_monitor": (lambda: watched(new=NEW.head(100)), "could pass unnoticed"),
+    "same_rows_as_baseline": (lambda: watched(new=TABLE), "the baseline's own rows"),
     "cutoff_off_the_scale": (lambda: changed({"cutoff": 20}), "The cutoff 20 hardly splits pd"),
     "count_under_prevalence": (lambda: changed({"prevalence": 0.01, "limits": "flagged<=50"}), "every 4,000"),
     "objective_needs_limit": (lambda: judge(TABLE, maximize="precision"), "passes nearly everyone"),

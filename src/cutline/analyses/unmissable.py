@@ -24,6 +24,7 @@ WARNINGS = (
     "holdout_shares_ids",
     # The absence of an alarm means little.
     "too_few_to_monitor",
+    "same_rows_as_baseline",
 )
 
 

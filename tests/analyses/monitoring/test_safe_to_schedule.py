@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import slow
-from helpers.checks import codes, near
+from helpers.checks import codes, near, prose
 from helpers.samples import LENDING, bent, columns, hidden, judge, loans
 from scipy.special import expit
 
@@ -290,3 +290,29 @@ def test_a_fall_that_comes_from_one_group_sends_the_reader_to_that_group():
     assert any(check.alarm and check.check == "ranking" for check in result.checks)
     assert [step.action for step in result.next_steps] == ["mend_feed"]
     assert "region = east" in result.next_steps[0].message
+
+
+def test_the_baselines_own_rows_are_not_taken_for_new_ones():
+    both = pl.concat([OLD.with_columns(part=pl.lit("old")), NEW.with_columns(part=pl.lit("new"))])
+    baseline = judge(both, payoff=LENDING, where="part = 'old'")
+    assert "These are the baseline's own rows" in prose(cl.monitor(both, baseline=baseline).summary())
+    assert "same_rows_as_baseline" not in codes(cl.monitor(both, baseline=baseline, where="part = 'new'"))
+
+
+def test_a_full_screen_still_says_which_rows_were_picked():
+    baseline = judge(OLD, payoff=LENDING, by="region", grade="grade", date="day", where="pd < 0.9")
+    result = cl.monitor(riskier(NEW, True, 3).with_columns(pd=bent(NEW["pd"], -0.6)), baseline=baseline)
+    assert result.alarm
+    assert "Only rows where pd < 0.9 count" in prose(result.summary())
+
+
+def test_the_new_baseline_watches_all_that_the_old_one_did(tmp_path):
+    watched = {"by": "region", "grade": "grade", "date": "day", "period": "quarter", "inputs": "amount"}
+    old, new = (table.with_columns(pd=1000 * table["pd"]) for table in (OLD, riskier(NEW, True, 2)))
+    baseline = judge(old, payoff=LENDING, currency="EUR", **watched)
+    new.write_csv(tmp_path / "new.csv")
+    command = cl.monitor(tmp_path / "new.csv", baseline=baseline).next_steps[0].command
+    assert cutline(*shlex.split(command)[1:], cwd=tmp_path).returncode == 0
+    renewed = cl.load(tmp_path / "new_baseline.json")
+    for key in (*watched, "currency"):
+        assert getattr(renewed.settings, key) == getattr(baseline.settings, key)

@@ -213,6 +213,13 @@ def outcomes_unlike_baseline(result: Monitoring) -> Messages:
         yield f"{formatting.plural(len(untested), 'check')} of {models} could not be made, as {UNLIKE}."
 
 
+@finding("warning", "Check the file, and any where that the baseline handed on.")
+def same_rows_as_baseline(result: Monitoring) -> Messages:
+    """The new rows have the baseline's fingerprint."""
+    if result.fingerprint == result.baseline_fingerprint:
+        yield "These are the baseline's own rows, so they say nothing of what has happened since."
+
+
 @finding("info", "Run again once the outcomes are known.")
 def groups_need_outcomes(result: Monitoring) -> Messages:
     """Groups or grades were asked for, but there are no outcomes to judge them by."""

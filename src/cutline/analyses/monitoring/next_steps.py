@@ -28,6 +28,7 @@ _SHIFTS = ("distribution", "tail", "period_distribution", "period_tail")
 _LEVELS = ("calibration", "observed", "slope", "grade_risk")
 _LITTLE_LEFT = 0.2  # of the Gini or the slope, under which a ranking has broken rather than aged
 _MORE_BLANKS = 0.01
+_WATCHED_LISTS = ("inputs", "grade_order", "grade_edges")
 
 
 def next_steps(
@@ -260,7 +261,7 @@ class _Pattern:
             *((key, getattr(settings, key)) for key in ("event", "where", "count", "weight", "id", "prevalence")),
             *((key, getattr(settings, key)) for key in ("encoding", "sheet", "decimal")),
         ]
-        if maturity or (settings.capacity and verb == "evaluate"):
+        if maturity or verb == "evaluate":
             flags += [("date", settings.date), ("date_order", settings.date_order)]
         if verb == "evaluate":
             test = settings.follow_up
@@ -271,6 +272,10 @@ class _Pattern:
                 flags += [("exposure", settings.exposure or amount), ("lgd", settings.lgd)]
             flags += [("follow_up", test and ",".join(f"{k}={v}" for k, v in vars(test).items() if v is not None))]
             flags += ({"cutoff_by": settings.cutoff_by} | more).items()
+            # The new baseline is to watch all that the old one did.
+            flags += [("by", column) for column in settings.by]
+            flags += [(key, ",".join(map(str, getattr(settings, key) or ()))) for key in _WATCHED_LISTS]
+            flags += [(key, getattr(settings, key)) for key in ("grade", "period", "correlation", "currency")]
         typed = [f"--{key.replace('_', '-')} {_word(value)}" for key, value in flags if value not in (None, "")]
         saved = "map.json" if verb == "recalibrate" else "new_baseline.json"
         return " ".join(["cutline", verb, *map(_word, self.files or ["FILE"]), *typed, "--json", saved])

@@ -20,6 +20,7 @@ from cutline.core.parsing import quoted
 from cutline.core.words import amount, the_limit, the_rule, words_for
 from cutline.render.columns import DECIMAL, MONEY_GAIN, NUMBER, P_VALUE, PERCENT, TEXT
 from cutline.render.section import (
+    ASSUMED,
     BLIND_SPOTS,
     Cell,
     Concern,
@@ -243,7 +244,7 @@ def _remarks(view: View, result: Monitoring) -> Iterator[Remark]:
     yield Remark("Profit since the baseline", _the_bridge(result))
     yield Remark("What was compared", _the_rows(result))
     yield Remark("What was compared", the_files(result.origin.files))
-    yield Remark("What was compared", the_picking(result.settings.where, result.origin.left_out))
+    yield Remark(ASSUMED, the_picking(result.settings.where, result.origin.left_out))
     yield Remark("What was compared", the_vintages(result.current) if result.current else "")
     yield Remark("What was compared", the_reading(result.origin.encoding))
     yield Remark("What was compared", the_ids(result.origin.clusters))
