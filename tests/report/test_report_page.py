@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 
 import matplotlib as mpl
 import pytest
+from helpers.samples import loans
 
 import cutline as cl
 from cutline.core import formatting
@@ -145,3 +146,10 @@ def test_names_stay_text(result_of, html_of):
 def test_importing_cutline_loads_nothing_for_drawing():
     code = "import sys, cutline; print({'matplotlib', 'jinja2'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize(("payoff", "first"), [(None, "Grades"), ("fn=-4,tn=1", "What if")])
+def test_a_validation_leads_with_its_grades(payoff, first):
+    page = cl.evaluate(loans(2000), outcome="y", score="pd", grade="grade", payoff=payoff).to_html()
+    assert re.search(r'<nav aria-label="Contents">\s*<a[^>]*>([^<]*)', page)[1] == first
+    assert re.search(r"</nav>.*?<h2>([^<]*)", page, re.DOTALL)[1] == first

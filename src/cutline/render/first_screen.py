@@ -127,5 +127,5 @@ def for_page(document: Document, *, essential_only: bool = False, grid_lines: in
         document,
         opening=replace(opening, grids=grids),
         remarks=[remark for remark in document.remarks if remark in kept],
-        sections=sorted(sections, key=lambda section: section.title in LAST_HEADINGS),
+        sections=sorted(sections, key=lambda section: (section.title in LAST_HEADINGS, not section.is_the_subject)),
     )

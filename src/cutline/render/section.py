@@ -155,7 +155,7 @@ class Section:
     summary: Sequence[str | Grid] = ()
     """What it offers to the one-screen summary, which takes as much as it has room for."""
     is_the_subject: bool = False
-    """Whether the run was made for its sake, so that its offer comes before all but the opening's first grid."""
+    """Whether the run was made for its sake, so that it comes first on the page, and its offer early in the summary."""
     asked_for: bool = False
     """Whether the reader asked the summary for its grids, which then come on top of the one screen."""
 
