@@ -128,11 +128,11 @@ def plots(result: Any) -> "Plots":
     from cutline.render.plots import Plots
 
     def view_for(chart: Chart, model: str | None) -> View:
-        owners = [subject for subject in _subjects(result) if chart in charts_of(type(subject)).values()]
+        owners = [subject for subject in _subjects(result) if chart.__name__ in charts_of(type(subject))]
         owner = needs(owners, "outcomes" if isinstance(result, Monitoring) else "a result of the kind monitoring")[0]
         return replace(View.of(result, model), result=_drawable(owner))
 
-    return Plots(charts_of(), view_for)
+    return Plots({name: result._shown()(chart) for name, chart in charts_of().items()}, view_for)
 
 
 def _drawable(result: Any) -> Any:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from cutline.analyses.base import Analysis
 from cutline.core import codec
+from cutline.core.errors import InputError
 from cutline.core.frozen import FrozenMappings
 from cutline.core.output import PathLike, check_ending, write_whole
+from cutline.core.parsing import quoted
 from cutline.core.version import FORMAT, __version__
 from cutline.data.targets import check_outputs
 
@@ -31,6 +34,8 @@ class Saved(FrozenMappings):
     version: str = __version__
     _sources: tuple[str, ...] = field(default=(), compare=False, metadata={"saved": False})
     """The files and folders that it was computed from, which it is never saved over."""
+    _opened_from: str | None = field(default=None, compare=False, metadata={"saved": False})
+    """The file that `load` read it from."""
 
     def name_of(self, model: str, *, start: bool = False) -> str:
         """What a sentence calls a model.
@@ -87,7 +92,8 @@ class Saved(FrozenMappings):
         from cutline.report import summary
 
         sections = [section] if isinstance(section, str) else list(section or ())
-        return summary(self, detail=detail, sections=sections, flip=flip, width=width, colour=colour)
+        with self._shown():
+            return summary(self, detail=detail, sections=sections, flip=flip, width=width, colour=colour)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON data.
@@ -146,7 +152,22 @@ class Saved(FrozenMappings):
 
         check_outputs([path], self._sources)
         check_ending(path, "a workbook")
-        write_whole(path, workbook(self, title))
+        with self._shown():
+            content = workbook(self, title)
+        write_whole(path, content)
+
+    @contextmanager
+    def _shown(self) -> Iterator[None]:
+        """The checks on opening a file cannot foresee every way in which its figures may contradict each other."""
+        try:
+            yield
+        except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+            if self._opened_from is None or isinstance(error, InputError):
+                raise
+            raise InputError(
+                f"{quoted(self._opened_from, 200)} cannot be shown ({error!r:.100}), and may be damaged. "
+                "Save it again from the data."
+            ) from error
 
     def _saved(self, text: str, kind: str, path: PathLike | None) -> str:
         if path is not None:
@@ -191,7 +212,8 @@ class Reported(Saved):
         """
         from cutline.report import table
 
-        return table(self, name, model)
+        with self._shown():
+            return table(self, name, model)
 
     def to_csv(self, name: str, path: PathLike | None = None, model: str | None = None) -> str:
         """One table as CSV text.
@@ -241,7 +263,9 @@ class Reported(Saved):
         """
         from cutline.report import page
 
-        return self._saved(page(self, title or self.data_name), "HTML", path)
+        with self._shown():
+            text = page(self, title or self.data_name)
+        return self._saved(text, "HTML", path)
 
     @property
     def plot(self) -> Plots:
@@ -254,4 +278,5 @@ class Reported(Saved):
         from cutline.render.html import embedded
         from cutline.report import page
 
-        return embedded(page(self, self.data_name, links=False))
+        with self._shown():
+            return embedded(page(self, self.data_name, links=False))

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
@@ -45,7 +46,7 @@ def read(path: PathLike, kinds: Mapping[str, type[T]]) -> T:
     try:
         record = decode(kinds[saved["kind"]], saved, "the file")
         soundness.check(record)
-        return completed(record)
+        return replace(completed(record), _opened_from=os.fspath(path))
     except InputError as error:
         raise InputError(f"{name} is damaged: {error} Save it again from the data.") from None
 

@@ -25,7 +25,7 @@ def check(record: object) -> None:
 
 def _monitoring(result: Monitoring) -> Claims:
     yield from _settings(result.settings)
-    yield tuple(result.drift) == result.settings.score, "models"
+    yield tuple(result.drift) == result.settings.score and result.in_use in (None, *result.drift), "models"
     for drift in result.drift.values():
         yield from _distributions(drift.baseline, drift.stability.distribution)
     if (inputs := result.inputs) and inputs.changes:
@@ -42,7 +42,8 @@ def _monitoring(result: Monitoring) -> Claims:
 def _result(result: Evaluation) -> Claims:
     settings = result.settings
     yield from _settings(settings)
-    yield tuple(result.models) == settings.score, "models"
+    yield tuple(result.models) == settings.score and set(result.suspected_leaks) <= set(result.models), "models"
+    yield result.weight > 0 and 0 <= result.events <= result.rows, "counts"
     yield set(result.baselines) == {"pass_everyone", "flag_everyone"}, "baselines"
     named = {result.recommended, *(name for c in result.comparisons for name in (c.champion, c.challenger))}
     yield named <= {None, *result.models}, "comparisons"

@@ -61,6 +61,13 @@ def test_the_slider_counts_declined_rows_and_stops_short_of_them(show):
     agrees(page, result["points"].policy, rates=("approval_rate", "bad_rate"))
 
 
+@pytest.mark.parametrize(("job", "drawn"), [("lending", "bad rate"), ("screening", "sensitivity"), (None, "recall")])
+def test_without_a_payoff_it_draws_the_jobs_own_rate_and_points_to_no_peak_of_accuracy(job, drawn, show):
+    page = show(judge(loans(400), job=job).to_html())
+    assert "accuracy" not in (page.inner_text("#lesson") + page.text_content("#peaks")).lower()
+    assert drawn in page.text_content("#peaks")
+
+
 def test_a_table_can_be_priced_anew(show, html_of):
     page = show(html_of("tables"))
     assert "Profit peaks at 85.0% approved and accuracy at 100% approved" in page.inner_text("#lesson")
@@ -97,6 +104,7 @@ def test_the_formulas_are_pythons(show, html_of):
 def test_the_number_styles_are_pythons(style, show, html_of):
     rng = np.random.default_rng(0)
     values = [0, 1, 100, 0.0625, 0.15, 12.5, 1234.5, 999_600, 99_999.7, 0.9998, math.nan, *np.arange(1, 400) / 400]
+    values += [0.99998, 0.99999, 0.999991, 0.9999999, 1 - 1e-13, 1.0000001]
     values += (rng.choice([-1, 1], 500) * 10 ** rng.uniform(-8, 13, 500)).tolist()
     found = show(html_of("tables")).evaluate("([style, values]) => values.map(figures[style])", [style, values])
     assert found == [getattr(formatting, style)(value) for value in values]

@@ -30,7 +30,8 @@ ADDITIONS = [
         "    outcome: str = _setting(",
         '    colour: str = _setting("blue", Option(Question.FIGURES, "NAME", "A colour."), read=readers.text)\n',
     ),
-    ("result.py", "    stops: CutoffTable\n", "    novelty: Estimate | None = None\n"),
+    ("result/model.py", "from cutline.core.optimism import Best\n", "from cutline.core.estimate import Estimate\n"),
+    ("result/model.py", "    stops: CutoffTable\n", "    novelty: Estimate | None = None\n"),
 ]
 LATER_RELEASE = """
 import sys

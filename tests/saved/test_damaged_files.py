@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -35,6 +36,7 @@ DAMAGE = {
     "a key is gone": (edited("models/pd/ranking", GONE), "lacks 'ranking'"),
     "text for a number": (edited("models/pd/best/tp", "many"), "'tp' holds 'many'"),
     "not a number": (edited("rows", np.nan), "'rows'"),
+    "no weight": (edited("weight", 0), "damaged"),
     "no models": (edited("models", {}), "damaged"),
     "no baselines": (edited("baselines", {}), "damaged"),
     "a metric is gone": (edited("models/pd/best/approval_rate", GONE), "damaged"),
@@ -64,3 +66,25 @@ def test_a_path_that_is_no_file(name, tmp_path):
 def test_keys_added_by_a_later_version_are_ignored(tmp_path):
     (tmp_path / "saved.json").write_text(edited("models/pd/novelty", [1]))
     assert cl.load(tmp_path / "saved.json").to_json() == TEXT
+
+
+WAYS_TO_SHOW = {
+    "summary": lambda result, folder: result.summary(detail=True),
+    "page": lambda result, folder: result.to_html(),
+    "workbook": lambda result, folder: result.to_excel(folder / "pack.xlsx"),
+}
+
+
+@pytest.mark.parametrize("way", WAYS_TO_SHOW)
+@pytest.mark.parametrize(("path", "value"), [("unlabelled", 2), ("unit_profit/per_unit_lent/low", 1e308)])
+def test_damage_that_only_showing_finds_is_refused_too(path, value, way, tmp_path):
+    text = judge(loans(400), payoff="lending(amount,0.2,0.6)", currency="EUR").to_json()
+    (tmp_path / "saved.json").write_text(edited(path, value, text))
+    with pytest.raises(cl.InputError, match=r"saved\.json.*damaged.*Save it again"):
+        WAYS_TO_SHOW[way](cl.load(tmp_path / "saved.json"), tmp_path)
+    assert not (tmp_path / "pack.xlsx").exists()
+
+
+def test_a_fault_in_a_fresh_result_is_not_put_down_to_a_file():
+    with pytest.raises(KeyError):
+        replace(judge(TABLE), unlabelled=2).summary(detail=True)

@@ -1,4 +1,4 @@
-"""Whatever is changed in a saved file, it opens as a result or is refused."""
+"""Whatever is changed in a saved file, it opens and is shown, or is refused."""
 
 import json
 from contextlib import suppress
@@ -67,3 +67,5 @@ def test_any_change_gives_a_result_or_a_refusal(name, tmp_path):
     assert None in found
     for result in filter(None, found):
         assert json.loads(result.to_json())["kind"] == json.loads(texts()[name])["kind"]
+        with suppress(cl.InputError):
+            assert result.summary()

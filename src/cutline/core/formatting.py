@@ -52,14 +52,16 @@ def rough_count(value: float | None) -> str:
 def percent(value: float | None) -> str:
     """A share to a tenth of a percent, or finer where that would keep under two digits of its gap to none or all.
 
-    >>> percent(0.495), percent(0.00042), percent(0.9968), percent(1)
-    ('49.5%', '0.042%', '99.68%', '100%')
+    >>> percent(0.495), percent(0.00042), percent(0.9968), percent(0.9999999), percent(1)
+    ('49.5%', '0.042%', '99.68%', '>99.999%', '100%')
     """
     if value is None or not math.isfinite(value):
         return UNDEFINED
     margin = 100 * min(abs(value), abs(1 - value))
     if margin < 1e-9:
         return f"{abs(100 * value):.0f}%"
+    if 0.99999 < value < 1:
+        return ">99.999%"
     return f"{100 * value:.{min(8, max(1, 1 - math.floor(math.log10(margin) + 1e-9)))}f}%"
 
 

@@ -97,6 +97,9 @@ class WhatIf:
     others: str
     passing: Verb
     flagging: Verb
+    caveats: str
+    """What holds of these figures in any medium."""
     note: str
+    """Those, and what the page's slider does."""
     real_shares: Mapping[str, float]
     """Under `prevalence`, what each cell's restated count is multiplied by to give the real one."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +20,7 @@ from cutline.core.policy import Policy
 from cutline.core.words import the_score
 from cutline.render.palette import INK
 from cutline.render.view import View
-from cutline.render.what_if import MoneyLimit, Reading, Stops, WhatIf
+from cutline.render.what_if import Input, MoneyLimit, Reading, Stops, WhatIf
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation, ModelResult
@@ -34,14 +34,17 @@ _ALL_STOPS = 2000
 def what_if(view: View, result: Evaluation) -> WhatIf:
     settings, words, window = result.settings, view.words, window_of(view, result)
     hidden = ["flagged", "flag_rate"] if words.counts_passed else ["approval_rate", "bad_rate"]
-    beside_profit = "accuracy"
     if window.zoomed:  # nearly every decision is then right, whatever the cutoff
         hidden += [key for key in ("accuracy", "specificity") if key not in words.rates]
-        beside_profit = "bad_rate" if words.counts_passed else "recall"
+    beside_profit = "bad_rate" if words.counts_passed else "recall"
+    if settings.payoff and not window.zoomed:  # accuracy is drawn only to show what following it would cost
+        beside_profit = "accuracy"
+    inputs = inputs_of(settings.payoff or Payoff(), worths_of(result), words)
+    caveats = _caveats(result, inputs)
     advice = _advice(view, result)
     rule = _rule(result, advice)
     return WhatIf(
-        inputs=inputs_of(settings.payoff or Payoff(), worths_of(result), words),
+        inputs=inputs,
         limits=[MoneyLimit(b.metric.name, b.sign, b.bound) for b in settings.bounds if follows_payoff(b, settings)],
         models=[_model(view, result, name) for name in view.models],
         lead=view.models.index(view.lead),
@@ -54,7 +57,8 @@ def what_if(view: View, result: Evaluation) -> WhatIf:
         others=words.others,
         passing=words.passing,
         flagging=words.flagging,
-        note=_note(view, result, advice, rule),
+        caveats=caveats,
+        note=f"{caveats} {_on_the_slider(view, result, advice, rule)}".strip(),
         real_shares=real_shares(result),
     )
 
@@ -64,20 +68,28 @@ def _advice(view: View, result: Evaluation) -> Option | None:
     return counterpart(result.options, "given", view.lead) if result.settings.monitored else result.chosen
 
 
-def _note(view: View, result: Evaluation, advice: Option | None, rule: Stops | None) -> str:
-    words = view.words
-    rounded = ", with money rounded where it would single out a case" if result.settings.money_columns else ""
-    said = [
-        f"These are apparent figures for these rows{rounded}.",
-        "A cutoff picked by looking at them should do a little worse on new rows.",
-    ]
+def _caveats(result: Evaluation, inputs: Sequence[Input]) -> str:
+    said = []
+    if result.has_scales:
+        rounded = ", with money rounded where it would single out a case" if result.settings.money_columns else ""
+        said.append(f"These are apparent figures for these rows{rounded}.")
+        said.append("A cutoff picked by looking at them should do a little worse on new rows.")
+    if real_shares(result):
+        said.append("The four counts are the real ones, while money and rates are restated for the prevalence.")
+    if any(each.average for each in inputs):
+        said.append("Each loan keeps its own terms, and its money moves in proportion to the average rate.")
+    if result.settings.capacity:
+        said.append("No capacity holds a single cutoff back: it is outside the limits if it ever needs more.")
+    return " ".join(said)
+
+
+def _on_the_slider(view: View, result: Evaluation, advice: Option | None, rule: Stops | None) -> str:
+    words, said = view.words, []
     if result.unlabelled:
         said.append(
             f"Rows with no outcome count only in the share {words.passing.done} or {words.flagging.done}, "
             "and the slider stops where too few outcomes are known."
         )
-    if real_shares(result):
-        said.append("The four counts are the real ones, while money and rates are restated for the prevalence.")
     if rule:
         said.append(
             f"Reset shows the rule {rule.label}, which keeps its decisions under any payoff. "
@@ -87,8 +99,6 @@ def _note(view: View, result: Evaluation, advice: Option | None, rule: Stops | N
         said.append(f"The slider moves one cutoff, which is not the advice: that is {advice.name}.")
     elif advice is None and result.settings.monitored:
         said.append(f"No cutoff of {view.labels[view.lead]} is frozen, so the slider does not show a rule in use.")
-    if result.settings.capacity:
-        said.append("No capacity holds that cutoff back: it is outside the limits if it ever needs more.")
     return " ".join(said)
 
 

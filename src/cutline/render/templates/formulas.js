@@ -51,6 +51,7 @@ const figures = {
     if (!Number.isFinite(value)) return "n/a";
     const margin = 100 * Math.min(Math.abs(value), Math.abs(1 - value));
     if (margin < 1e-9) return `${fixed(Math.abs(100 * value), 0)}%`;
+    if (value > 0.99999 && value < 1) return ">99.999%";
     const digits = Math.max(1, 1 - Math.floor(Math.log10(margin) + 1e-9));
     return `${fixed(100 * value, Math.min(8, digits)).replaceAll(",", "")}%`;
   },

@@ -77,11 +77,7 @@ function where(stop) {
 
 function lesson({ stops, rule, blank, paid, best }) {
   if (blank) return `Enter a number${blank.of ? ", 0 or more," : ""} for “${blank.label}” to see the profit.`;
-  const accurate = data.beside_profit.metric === "accuracy" && peak(stops, "beside");
-  if (!paid) {
-    const known = accurate ? `Accuracy peaks at ${where(accurate)}. ` : "";
-    return `${known}Enter what each outcome is worth, and see where profit peaks.`;
-  }
+  if (!paid) return "Enter what each outcome is worth, and see where profit peaks.";
   if (rule) {
     const earns = `On these rows the rule earns ${figures.money(rule.profit)}${rule.allowed ? "" : ", outside the limits"}.`;
     if (!best) return `${earns} No single cutoff meets the limits.`;
@@ -94,6 +90,7 @@ function lesson({ stops, rule, blank, paid, best }) {
     const more = figures.money(free.profit - best.profit);
     return `Within the limits, profit peaks at ${where(best)}. Without them it peaks ${more} higher, at ${where(free)}.`;
   }
+  const accurate = data.beside_profit.metric === "accuracy" && peak(stops, "beside");
   if (!accurate) return `Profit peaks at ${where(best)}.`;
   if (accurate.profit >= best.profit) return `With these payoffs, accuracy and profit both peak at ${where(accurate)}.`;
   return (

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cutline.core.estimate import Estimate, finite
 from cutline.render.section import Cell
 
-_WRITTEN = re.compile(r"(?P<lead>[-+<]?)[0-9,]+(\.(?P<decimals>[0-9]+))?(?P<power>e[-+][0-9]+)?(?P<unit>.*)")
+_WRITTEN = re.compile(r"(?P<lead>[-+<>]?)[0-9,]+(\.(?P<decimals>[0-9]+))?(?P<power>e[-+][0-9]+)?(?P<unit>.*)")
 _ABBREVIATIONS = ("k", "M", "B", "T")
 _UNITS = {"": "", "%": "%", " points": '%" points"'}
 _MOST_DECIMALS = 18
@@ -25,8 +25,8 @@ class NumberFormat(NamedTuple):
     """A key of `_UNITS`."""
     signed: bool = False
     scientific: bool = False
-    floor: str = ""
-    """What stands for anything smaller, as <0.001 does."""
+    bound: str = ""
+    """What stands for anything beyond it, as <0.001 and >99.999% do."""
 
     @property
     def code(self) -> str:
@@ -34,8 +34,9 @@ class NumberFormat(NamedTuple):
         if self.scientific:
             return "0.00E+00"
         digits = f"#,##0.{'0' * self.decimals}".removesuffix(".") + _UNITS[self.unit]
-        if self.floor:
-            return f'[{self.floor}]"{self.floor}";{digits}'
+        if self.bound:
+            beyond = float(self.bound[1:].removesuffix(self.unit)) / (100 if self.unit else 1)
+            return f'[{self.bound[0]}{beyond:g}]"{self.bound}";{digits}'
         return f"+{digits};-{digits};{digits}" if self.signed else digits
 
     def sample(self, value: float) -> str:
@@ -102,4 +103,4 @@ def _format_of(cell: Cell) -> NumberFormat | None:
         return NumberFormat(signed=signed)
     if written["power"]:
         return NumberFormat(scientific=True)
-    return NumberFormat(decimals, unit, signed, floor=cell.text if written["lead"] == "<" and not unit else "")
+    return NumberFormat(decimals, unit, signed, bound=cell.text if written["lead"] in ("<", ">") else "")

@@ -50,21 +50,12 @@ def write_strategy(book: Book, sheet: Sheet, what_if: WhatIf) -> None:
 
 
 def _caveats(what_if: WhatIf) -> str:
-    said = []
-    if what_if.models[0].cutoffs:
-        said.append(
-            "These are apparent figures for these rows, with money rounded where it would single out a case. A cutoff "
-            "picked by looking at them should do a little worse on new rows."
-        )
+    said = [what_if.caveats]
     if what_if.models[0].unlabelled_passed:
         said.append("Rows with no outcome earn nothing here, and cutoffs with too few outcomes are left out.")
-    if what_if.real_shares:
-        said.append("The four counts are the real ones, while money and rates are restated for the prevalence.")
-    if any(each.average for each in what_if.inputs):
-        said.append("Each loan keeps its own terms, and its money moves in proportion to the average rate.")
     if what_if.rule:
         said.append(f"The advice is {what_if.rule.label}; every other line is one cutoff alone.")
-    return " ".join(said)
+    return " ".join(said).strip()
 
 
 def _write_inputs(sheet: Sheet, pricing: Pricing) -> None:

@@ -1,4 +1,4 @@
-"""The results that users hold. Their fields are the keys of the JSON."""
+"""The result of `evaluate`, and of `matrix`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -6,158 +6,36 @@ from functools import reduce
 from typing import Any, ClassVar
 
 from cutline.analyses import tracking
-from cutline.analyses.assurance.compute import Assurance
 from cutline.analyses.base import Analysis
-from cutline.analyses.calibration.compute import RiskLevels
 from cutline.analyses.comparison.compute import Comparison
 from cutline.analyses.concentration.compute import Concentration
-from cutline.analyses.decision.cutoff_table import CutoffTable, Strategy
-from cutline.analyses.decision_curve.compute import DecisionCurve
-from cutline.analyses.expected_value.compute import AtFaceValue, PerCase
-from cutline.analyses.follow_up.compute import Triage
-from cutline.analyses.grades.records import Grade
 from cutline.analyses.grades.scale import GradeScale
 from cutline.analyses.holdout.records import Confirmed, Holdout
-from cutline.analyses.input_drift.compute import INPUT_DRIFT
-from cutline.analyses.input_drift.records import InputDrift
 from cutline.analyses.input_profile.records import InputProfile
 from cutline.analyses.limits.compute import LimitCost
 from cutline.analyses.matrices.compute import MATRICES
-from cutline.analyses.measured import Measured
-from cutline.analyses.migration.compute import MIGRATION, Migration
-from cutline.analyses.monitoring.compute import MONITORING
-from cutline.analyses.monitoring.records import Bridge, Check, Drift, Forecast, NextStep
+from cutline.analyses.migration.compute import Migration
 from cutline.analyses.options.records import Option
 from cutline.analyses.order import ANALYSES
 from cutline.analyses.pricing.records import Pricing, UnitProfit
-from cutline.analyses.ranking.deciles import Decile
 from cutline.analyses.reasons.records import Reasons
 from cutline.analyses.segments.records import Segment
 from cutline.analyses.sensitivity.compute import Sensitivity
 from cutline.analyses.slices.records import Slice, SliceSearch
-from cutline.analyses.stability.compute import Distribution
-from cutline.analyses.trade_offs.compute import TradeOff
-from cutline.analyses.unlabelled.records import MissingOutcomes
 from cutline.analyses.verdict.advice import nearest_model
 from cutline.analyses.verdict.compute import VERDICT
 from cutline.analyses.vintages.compute import Vintages
 from cutline.core.estimate import Estimate
 from cutline.core.finding import Finding
 from cutline.core.loan import LoanScale
-from cutline.core.optimism import Best
 from cutline.core.parsing import fold, unknown
 from cutline.core.policy import Policy
-from cutline.core.risk_curve import RiskCurve
 from cutline.core.rows import Origin
 from cutline.core.rule import Rule
-from cutline.core.scale import Scale
 from cutline.core.settings import Settings
 from cutline.core.source import EngineRun
-from cutline.core.tally import Tally
+from cutline.result.model import ModelResult
 from cutline.result_base import Reported
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class ModelResult(Measured):
-    """All that was found about one model. A part that the settings or the scores do not allow is None or empty.
-
-    Attributes
-    ----------
-    ranking : Ranking
-        AUC and the other ranking measures.
-    calibration : Calibration or None
-        None unless the score is a probability.
-    at_cutoffs : tuple of Policy
-        One for each cutoff that was given.
-    best : Best or None
-        The best policy within the limits. It needs a payoff or a metric to maximize.
-    nearest : Best or None
-        The policy closest to the limits, where none meets them.
-    rule : Rule or None
-        The rule behind `policy`.
-    flipped : Policy or None
-        The table of `policy` from the other side, with the non-event as the positive class.
-    missing_outcomes : MissingOutcomes or None
-        If some rows have no outcome: the unseen ranges of scores, and the stress on the rows that are passed.
-    risk_levels : RiskLevels or None
-        The conclusion on the probabilities, and the reliability curve.
-    face_value, per_case : optional
-        What acting on the probabilities earns, and what a rule that weighs each case's own stakes does.
-    assurance : Assurance or None
-        The assured cutoff and its cost, if `assurance` was set or a limit is met only within noise.
-    risk_curve : RiskCurve or None
-        Under an instalment payoff, the calibration from which new cases get their break-even rates.
-    triage : Triage or None
-        The best policy with a follow-up test.
-    grades, portfolio, strategy, deciles, decision_curve
-        The tables of those names.
-    distribution, score_range, mean_score : optional
-        The scores in frozen bins, for monitoring; their ends; and their mean.
-    cutoff_digits : int
-        How many significant digits the cutoffs of its policies need, to split these rows as they do.
-    yes_or_no : bool
-        Whether every score is 0 or 1, and so a prediction and no probability.
-    trade_offs : tuple of TradeOff
-        With no cutoff and nothing to choose one by: a few round cutoffs, the strictest first. Each has its `policy`,
-        and is the best of them where a miss costs from `best_from` to `best_to` false alarms.
-    stops : CutoffTable
-        The counts and the money at up to 1,000 cutoffs.
-    error_bounds : ErrorBounds or None
-        How far an engine's buckets can have moved each figure.
-
-    Examples
-    --------
-    >>> import cutline as cl
-    >>> result = cl.evaluate(outcome=[0, 0, 1, 0, 1], score=[0.1, 0.2, 0.3, 0.4, 0.8], payoff="fn=-50,tn=5")
-    >>> round(result["score"].ranking.roc_auc.value, 3)
-    0.833
-    """
-
-    best: Best | None = None
-    nearest: Best | None = None
-    rule: Rule | None = None
-    flipped: Policy | None = None
-    missing_outcomes: MissingOutcomes | None = field(default=None, metadata={"omit_none": True})
-    risk_levels: RiskLevels | None = None
-    face_value: AtFaceValue | None = None
-    per_case: PerCase | None = None
-    assurance: Assurance | None = None
-    risk_curve: RiskCurve | None = field(default=None, metadata={"omit_none": True})
-    triage: Triage | None = None
-    grades: tuple[Grade, ...] = ()
-    portfolio: Grade | None = field(default=None, metadata={"omit_none": True})
-    strategy: tuple[Strategy, ...] = ()
-    deciles: tuple[Decile, ...] = ()
-    decision_curve: DecisionCurve | None = None
-    distribution: Distribution | None = None
-    score_range: tuple[float, float] | None = None
-    mean_score: float | None = None
-    cutoff_digits: int = 6
-    yes_or_no: bool = False
-    trade_offs: tuple[TradeOff, ...] = ()
-    stops: CutoffTable
-    tally: Tally | None = field(default=None, compare=False, metadata={"saved": False})
-
-    def _scale(self, name: str, settings: Settings) -> Scale:
-        low, high = self.score_range or (0, 0)
-        unit_share = self.distribution.share_near(0, 1) if self.distribution else 1
-        return Scale(name, low, high, unit_share, settings.no_score.get(name), settings.ratings.get(name))
-
-    @property
-    def varies(self) -> bool:
-        """Whether it has scores, and they differ."""
-        return self.score_range is not None and self.score_range[0] < self.score_range[1]
-
-    @property
-    def limits_unknowable(self) -> bool:
-        """Whether only a cutoff in an unseen range of scores might meet the limits."""
-        return self.missing_outcomes is not None and self.missing_outcomes.limits_unknowable
-
-    @property
-    def cutoffs(self) -> list[float | None]:
-        """Every cutoff that was given or is advised."""
-        follow_up = [self.triage.review_cutoff, self.triage.flag_cutoff] if self.triage else []
-        return [*(policy.cutoff for policy in self._all_policies), *follow_up]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -480,93 +358,3 @@ class MatrixEvaluation(Evaluation):
     @property
     def event_in_words(self) -> str:
         return "the class counted in tp and fn"
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Monitoring(Reported):
-    """What `monitor` found.
-
-    Attributes
-    ----------
-    verdict : str
-        The conclusion in words.
-    alarm : bool
-        Whether any check calls for action.
-    next_steps : tuple of NextStep
-        What the alarms call for, the first thing first.
-    forecast : Forecast or None
-        Before outcomes arrive, the bad rate and the profit to expect if the baseline's calibration holds.
-    bridge : Bridge or None
-        Once they have, the change in profit by its causes.
-    in_use : str or None
-        The model of the rule in use. Groups, grades and periods are checked under it.
-    open_share : float or None
-        The share of cases that seem to be still open, beyond the baseline's.
-    absent_columns : tuple of str
-        The baseline's columns of groups, grades or dates that the new rows lack.
-    rows, events : float
-        The new rows with an outcome and the events among them. While there are no outcomes, all rows and None.
-    unlabelled : float
-        The other new rows with a score.
-    origin, engine, fingerprint, settings, findings, methods
-        As in `Evaluation`, for the new rows.
-    baseline_rows, baseline_fingerprint, baseline_prevalence
-        What they were checked against.
-    checks : tuple of Check
-        Each figure that was compared.
-    drift : mapping of str to Drift
-        Each model's frozen rule, and its scores in the baseline's bins.
-    inputs : InputDrift or None
-        If the baseline has inputs: which of them changed, and each one's part in the shift of each score.
-    migration : Migration or None
-        As in `Evaluation`, between the periods of the new rows. It needs no outcomes.
-    current : Evaluation or None
-        The full evaluation of the new rows at the frozen cutoffs, once they have outcomes.
-    """
-
-    analyses: ClassVar[tuple[Analysis, ...]] = (MONITORING, INPUT_DRIFT, MIGRATION)
-
-    kind: str = "monitoring"
-    verdict: str
-    alarm: bool
-    next_steps: tuple[NextStep, ...] = ()
-    forecast: Forecast | None = None
-    bridge: Bridge | None = None
-    in_use: str | None = None
-    open_share: float | None = None
-    absent_columns: tuple[str, ...] = ()
-    rows: float
-    unlabelled: float = 0
-    events: float | None
-    origin: Origin
-    engine: EngineRun | None = field(default=None, metadata={"omit_none": True})
-    """None if the rows were in memory."""
-    fingerprint: str
-    baseline_rows: float
-    baseline_fingerprint: str
-    baseline_prevalence: float | None
-    settings: Settings
-    checks: tuple[Check, ...]
-    drift: Mapping[str, Drift]
-    inputs: InputDrift | None = field(default=None, metadata={"omit_none": True})
-    findings: tuple[Finding, ...] = ()
-    methods: Mapping[str, str] = field(default_factory=dict)
-    migration: Migration | None = field(default=None, metadata={"omit_none": True})
-    current: Evaluation | None
-
-    def metrics(self) -> dict[str, float]:
-        """The checks on all the rows as one flat dict, for an experiment tracker such as MLflow.
-
-        Returns
-        -------
-        dict of str to float
-            `alarm` as 0 or 1, and `MODEL.CHECK` with `MODEL.CHECK_baseline` and `MODEL.CHECK_alarm`. Keys are spelt
-            as in `Evaluation.metrics`.
-        """
-        return tracking.of_monitoring(self)
-
-    @property
-    def lead(self) -> str:
-        """The model that the summary and the charts put first."""
-        alarmed, in_use = [c.model for c in self.checks if c.alarm and c.model], self.in_use or self.settings.score[0]
-        return in_use if in_use in alarmed or not alarmed else alarmed[0]
