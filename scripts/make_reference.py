@@ -18,11 +18,23 @@ from cutline.report import finding_kinds, tables_of
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 MADE = "<!-- Written by scripts/make_reference.py from the source. Edit that, and run `make docs`. -->"
+STATUSES = {
+    "0": "Done.",
+    "1": "Nothing meets the limits, the decision did not hold on the holdout, or monitoring raised an alarm.",
+    "2": "The input cannot be used, or an output cannot be written.",
+    "70": "A fault in cutline.",
+    "128 plus a signal's number": "Stopped by Ctrl-C, SIGTERM, SIGHUP or a closed pipe. It finishes the step under "
+    "way, and removes its temporary files.",
+}
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [headings, ["---"] * len(headings), *rows]
-    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)
+    return "\n".join("| " + " | ".join(map(as_cell, line)) + " |" for line in lines)
+
+
+def as_cell(text: str) -> str:
+    return " ".join(text.replace("|", "\\|").split())
 
 
 def summary(thing: object) -> str:
@@ -77,8 +89,8 @@ def findings() -> list[str]:
     rules = sorted(finding_kinds().values(), key=lambda rule: (SEVERITIES.index(rule.severity), rule.code))
     return [
         "# Findings",
-        "A finding has a stable code, a severity, a message and advice. None changes the exit status. The summary "
-        "shows the gravest, and `--detail` shows all.",
+        "A finding has a stable code, a severity, a message and advice. The summary shows those that bear on the "
+        "decision, and `--section findings` shows all. A finding alone never changes the exit status.",
         table(
             ["Code", "Severity", "Raised when", "What to do"],
             ([f"`{r.code}`", r.severity, r.meaning, r.advice] for r in rules),
@@ -101,17 +113,17 @@ def command_line() -> list[str]:
             ["Command", "Does", "Takes"],
             ([f"`cutline {name}`", summary(f), "<br>".join(own[name])] for name, f in found.items()),
         ),
-        "Exit status: 0 done; 1 nothing meets the limits, the decision did not hold on the holdout, or monitoring "
-        "raised an alarm; 2 unusable input, or an output that cannot be written; "
-        "70 a fault in cutline. Stopped by Ctrl-C, SIGTERM, SIGHUP or a "
-        "closed pipe, it finishes the step under way, removes its temporary files and ends with 128 plus the signal's "
-        "number. Long work shows progress on standard error.",
+        "## Exit status",
+        table(["Status", "Means"], STATUSES.items()),
+        "## Files and shells",
+        "Long work shows progress on standard error.",
         "Files are written whole or not at all. An output is refused if it is an input under any name, if its ending "
         "promises another format (`--csv strategy=x.xlsx`), or if it lies in an input folder, where the next run "
         "would read it as data; a name that starts with `_` is safe there. CSV, JSON and HTML are UTF-8, also on "
         "standard output, where control characters are spelt out (`\\x1b`).",
         "In any path `~` is the home folder, and the data of `evaluate` and `monitor` may have `*` and `?`. Double "
         "quotes, as in this manual, work in POSIX shells, PowerShell and cmd. In a batch file, write `%` as `%%`.",
+        "## Settings in a file",
         "Each option below is also a key of the `--config` file and, apart from those for output, a keyword of the "
         "library, with `_` for `-` and `limits` for `--limit`. A repeatable one takes a list there. Paths in the file "
         "start from its own folder.",
@@ -147,14 +159,27 @@ def entries(section: str) -> list[tuple[list[str], str, str]]:
     return found
 
 
+def by_question(section: str) -> Iterator[str]:
+    """Parameters in the groups of the command line's options. One that is no option, as the data is, comes first."""
+    groups: dict[Question, list[list[str]]] = {question: [] for question in Question}
+    for names, kind, meaning in entries(section):
+        question = OPTIONS[names[0]].question if names[0] in OPTIONS else Question.COLUMNS
+        groups[question].append([code(names), kind, meaning])
+    for question, rows in groups.items():
+        if rows:
+            yield from (f"**{question.value}**", table(["Parameter", "Type", "Meaning"], rows))
+
+
 def docstring(thing: object) -> Iterator[str]:
     """A docstring in Markdown."""
     for heading, text in sections(thing).items():
-        if heading in ("Parameters", "Attributes"):
+        if heading == "Parameters" and thing is cl.evaluate:
+            yield from by_question(text)
+        elif heading in ("Parameters", "Attributes"):
             rows = ([code(names), kind, meaning] for names, kind, meaning in entries(text))
             yield table([heading.removesuffix("s"), "Type", "Meaning"], rows)
         elif heading in ("Returns", "Raises"):
-            yield from (f"{heading} {code(names)}. {meaning}".strip() for names, _, meaning in entries(text))
+            yield from (f"{heading} `{', '.join(names)}`. {meaning}".strip() for names, _, meaning in entries(text))
         else:
             yield f"```pycon\n{text}\n```" if heading == "Examples" else text
 
@@ -192,7 +217,7 @@ def library() -> list[str]:
             shared = [key for key, member in held.items() if described.get(member) == owner]
             parts.append(f"As in [`{owner}`](#cl{owner.lower()}): {code(shared)}.")
         for key, method in own.items():
-            if not isinstance(method, property):
+            if not isinstance(method, property) and key != "installment":  # which is described with `instalment`
                 parts += [f"### `{call(f'{name}.{key}', method)}`", *docstring(method)]
         described |= dict.fromkeys(own.values(), name)
     rows = [[f"`{name}`", found.meaning] for name, found in tables_of().items()]

@@ -31,3 +31,9 @@ def test_each_example_of_the_library_runs_on_its_own():
     assert examples
     for text in examples:
         assert not doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, "", None, 0)).failed, text
+
+
+@pytest.mark.parametrize("name", REFERENCE["PAGES"])
+def test_each_row_of_a_table_is_one_line(name):
+    for line in (ROOT / "docs" / name).read_text("utf-8").splitlines():
+        assert line.startswith("|") == line.endswith("|"), line

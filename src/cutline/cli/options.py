@@ -16,10 +16,12 @@ from cutline.core.settings import DECLARATIONS
 _NOT_SETTINGS = {
     "method": Option(Question.MAP, "NAME", "logistic (the default), isotonic or prior_shift."),
     "trained_rate": Option(Question.MAP, "RATE", "For a prior shift, the event rate that the model was trained on."),
-    "holdout": Option(Question.HOLDOUT, "FILE...", "Rows on which the decision is confirmed, and nothing is tuned."),
+    "holdout": Option(Question.HOLDOUT, "FILE...", "Other rows to confirm the decision on. Nothing is tuned on them."),
     "baseline": Option(Question.BASELINE, "FILE", "A result saved by cutline evaluate --json."),
     "option": Option(
-        Question.BASELINE, "NAME", "Which of its options is the rule in use. Default: the recommended one."
+        Question.BASELINE,
+        "NAME",
+        "Which of the saved result's options is the rule in use. Default: the recommended one.",
     ),
     "config": Option(Question.OUTPUT, "FILE", "A TOML file of these options, and of data. Flags override it."),
     "detail": Option(Question.OUTPUT, "", "Show every figure and finding."),

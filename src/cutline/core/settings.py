@@ -95,7 +95,7 @@ class Settings(FrozenMappings):
         Option(
             Question.HOLDOUT,
             "CONDITION",
-            "Or the rows of the same table to confirm on, as in sample == 'later' (in quotes). The others choose.",
+            "Sets rows aside to confirm the decision on, as in sample == 'later' (in quotes). The others choose it.",
         ),
         read=readers.row_condition,
     )
@@ -104,10 +104,10 @@ class Settings(FrozenMappings):
         Option(
             Question.DECISION,
             "TEXT",
-            "What each cell is worth, as in fn=-0.5*balance,tn=0.15*balance; or lending(exposure,margin,lgd), "
-            "fraud(amount,review_cost,recovery) or screening(benefit,harm,test_cost), with a number or a column "
-            "for each; or instalment(amount,apr,term,lgd,prepayment,default_at,funding,cost) likewise; or "
-            "realised(cash), for what each case really earned.",
+            "What each cell is worth, as in fn=-0.5*balance,tn=0.15*balance. Or a preset, with a number or a column "
+            "for each argument: lending(exposure,margin,lgd), "
+            "instalment(amount,apr,term,lgd,prepayment,default_at,funding,cost), fraud(amount,review_cost,recovery), "
+            "screening(benefit,harm,test_cost) or realised(cash).",
         ),
         read=readers.payoff,
         inherited="fixed",

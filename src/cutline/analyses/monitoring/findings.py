@@ -213,7 +213,7 @@ def outcomes_unlike_baseline(result: Monitoring) -> Messages:
         yield f"{formatting.plural(len(untested), 'check')} of {models} could not be made, as {UNLIKE}."
 
 
-@finding("warning", "Check the file, and any where that the baseline handed on.")
+@finding("warning", "Check that the file is the new one. If the baseline set where, give the new rows their own.")
 def same_rows_as_baseline(result: Monitoring) -> Messages:
     """The new rows have the baseline's fingerprint."""
     if result.fingerprint == result.baseline_fingerprint:
