@@ -9,7 +9,8 @@ import polars as pl
 import pytest
 
 import cutline as cl
-from cutline.core.inputs import at_least, round_edges, write_comparison, write_label
+from cutline.core.inputs import at_least, write_comparison, write_label
+from cutline.core.quantile_edges import input_edges
 from cutline.core.rows import Grouping
 from cutline.core.settings import Settings
 from cutline.sources import source_of
@@ -99,7 +100,9 @@ def test_where_picks_exactly_the_rows_of_an_edge_or_a_label(table):
         if isinstance(column, Grouping):
             parts = {write_label(name, label): column.codes == at for at, label in enumerate(column.labels)}
         else:
-            parts = {write_comparison(name, ">=", edge): at_least(column, edge) for edge in round_edges(column, 5)}
+            edges = input_edges(column, 5)
+            texts = (write_comparison(name, ">=", edge) for edge in edges)
+            parts = dict(zip(texts, at_least(column, edges), strict=True))
         assert len(parts) > 1
         for condition, rows in parts.items():
             assert cases_of(table, where=condition).risks["pd"].tolist() == table["pd"].filter(rows).to_list()

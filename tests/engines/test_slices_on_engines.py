@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 import cutline as cl
-from cutline.analyses.slices import weak_slices
+from cutline.analyses.slices import sample
 
 SETTINGS = {"outcome": "y", "score": "pd", "inputs": ["rate", "trade", "x"], "exposure": "amount", "weight": "w"}
 
@@ -35,7 +35,7 @@ def test_a_table_that_is_not_sampled_gives_the_slices_of_memory(table, lazy):
 
 def test_slices_from_a_sample_are_measured_on_every_row(table, lazy, monkeypatch):
     plain = cl.evaluate(table, **SETTINGS)
-    monkeypatch.setattr(weak_slices, "SAMPLED_LINES", 6000)
+    monkeypatch.setattr(sample, "ENGINE_LINES", 6000)
     result = cl.evaluate(lazy(table), **SETTINGS)
     assert result.slice_search.sampled_rows == pytest.approx(6000, rel=0.05)
     assert f"a sample of {result.slice_search.sampled_rows:,} rows" in " ".join(result.summary(detail=True).split())
@@ -52,7 +52,7 @@ def test_what_the_sample_lacks_is_allowed_for(table, lazy, monkeypatch):
     second = pl.col("x") >= 90
     table = table.with_columns(rate=pl.when(~second.fill_null(False) | (second.cum_sum() != 1)).then("rate"))
     plain = cl.evaluate(table, **SETTINGS, cutoff=0.2)
-    monkeypatch.setattr(weak_slices, "SAMPLED_LINES", 6000)
+    monkeypatch.setattr(sample, "ENGINE_LINES", 6000)
     for found, whole in zip(cl.evaluate(lazy(table), **SETTINGS, cutoff=0.2).slices, plain.slices, strict=True):
         assert "rate is missing" in found.condition or not found.overlaps
         assert cl.evaluate(table, outcome="y", score="pd", where=found.condition).rows == found.rows
@@ -61,7 +61,7 @@ def test_what_the_sample_lacks_is_allowed_for(table, lazy, monkeypatch):
 
 @pytest.mark.parametrize("engine", ["Polars", "DuckDB"])
 def test_the_sample_ignores_row_order_and_partitions(table, lazy, monkeypatch):
-    monkeypatch.setattr(weak_slices, "SAMPLED_LINES", 6000)
+    monkeypatch.setattr(sample, "ENGINE_LINES", 6000)
     shuffled = lazy(table.sample(fraction=1, shuffle=True, seed=1), parts=5)
     assert figures(cl.evaluate(shuffled, **SETTINGS)) == figures(cl.evaluate(lazy(table), **SETTINGS))
 
@@ -76,7 +76,7 @@ def test_identical_rows_are_sampled_with_both_their_outcomes(lazy):
     repeats = pl.DataFrame({"y": rng.random(kind.size) < 0.3, "pd": kind / 400, "kind": kind})
     settings, arrays = Settings.read({"outcome": "y", "score": "pd", "inputs": "kind", "id": "none"})
     with source_of(lazy(repeats), settings, arrays) as source:
-        sample = source.sample(200)
-    kinds = sample.inputs["kind"]
-    assert sample.share < 1
-    assert set(kinds[sample.event]) == set(kinds[~sample.event])
+        drawn = source.sample(200)
+    kinds = drawn.inputs["kind"]
+    assert drawn.share < 1
+    assert set(kinds[drawn.event]) == set(kinds[~drawn.event])

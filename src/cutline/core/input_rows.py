@@ -1,4 +1,4 @@
-"""What the drift of inputs asks of rows in memory, with or without an outcome."""
+"""What the analyses of inputs ask of rows in memory, with or without an outcome."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cutline.core.arrays import Floats, dot, in_blocks, parallel
+from cutline.core.arrays import Floats, Ints, dot, in_blocks, parallel
+from cutline.core.clusters import mixed
 from cutline.core.input_sums import LEAST_PROBABILITY, BinSums, Edges, Sizes, as_labels, sums_by_bin
 from cutline.core.inputs import MOST_LABELS, InputColumn, too_many_labels
 from cutline.core.parsing import quoted
@@ -73,6 +74,24 @@ def labelled_alike(name: str, columns: list[InputColumn]) -> list[InputColumn]:
     if values.size > MOST_LABELS:
         raise too_many_labels(f"The input {quoted(name)}, which held labels in the baseline,", values.size)
     return [as_labels(column, values) for column in numbers]
+
+
+def row_hashes(cases: Cases) -> Ints:
+    """A number for each row that depends on its values alone, its inputs among them."""
+
+    def of_block(rows: slice) -> Ints:
+        hashes = cases.hashes(rows)
+        for column in cases.inputs.values():
+            values = column.codes[rows] if isinstance(column, Grouping) else column[rows] + 0.0
+            hashes = mixed(hashes ^ np.nan_to_num(values, nan=np.pi).astype(np.float64).view(np.uint64))
+        return hashes
+
+    return np.concatenate(in_blocks(of_block, cases.size))
+
+
+def evenly_by_hash(hashes: Ints, wanted: int) -> Ints:
+    """So many of the rows. Those that are alike in every value may stand for each other, so order does not matter."""
+    return np.sort(hashes.argsort()[np.linspace(0, hashes.size - 1, wanted).astype(np.intp)])
 
 
 def mean_score(cases: Cases, model: str, *, log_odds: bool) -> float:

@@ -14,6 +14,7 @@ Edges = Sequence[float] | None
 """Where an input's numbers are parted, or None to take each value as a label."""
 LEAST_PROBABILITY = 1e-6
 """How near to 0 or 1 a probability is taken to be, for its log-odds."""
+_BLOCK = 1 << 16  # numbers that are compared with each edge in turn stay in a core's cache
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,14 @@ class BinSums:
 
 def bin_codes(numbers: Floats, edges: Sequence[float]) -> Ints:
     """How many of the edges each number reaches. A missing one comes after them all."""
-    codes = np.isnan(numbers).view(np.uint8) * np.uint8(len(edges) + 1)
-    for edge in edges:
-        codes += at_least(numbers, edge).view(np.uint8)
-    return codes
+
+    def of_block(rows: slice) -> Ints:
+        codes = np.isnan(numbers[rows]).view(np.uint8) * np.uint8(len(edges) + 1)
+        for reached in at_least(numbers[rows], edges):
+            codes += reached.view(np.uint8)
+        return codes
+
+    return np.concatenate(in_blocks(of_block, numbers.size, _BLOCK))
 
 
 def as_labels(numbers: Floats, values: Floats | None = None) -> Grouping:
@@ -72,10 +77,9 @@ def sums_by_bin(column: InputColumn, edges: Sequence[float], sizes: Sizes) -> Bi
     if isinstance(column, Grouping):
         return sums_by_code(column.codes, len(column.labels), sizes, column.labels)
     if sizes.rows is None and sizes.weight is None and sizes.replicate is None:
-        rows = np.sum(in_blocks(lambda some: _counts(column[some], edges), column.size), axis=0)[:, None]
+        rows = np.sum(in_blocks(lambda some: _counts(column[some], edges), column.size, _BLOCK), axis=0)[:, None]
         return BinSums(None, rows, rows, rows)
-    codes = np.concatenate(in_blocks(lambda some: bin_codes(column[some], edges), column.size))
-    return sums_by_code(codes, len(edges) + 2, sizes)
+    return sums_by_code(bin_codes(column, edges), len(edges) + 2, sizes)
 
 
 def sums_by_code(codes: Ints, bins: int, sizes: Sizes, labels: tuple[str, ...] | None = None) -> BinSums:
@@ -94,5 +98,5 @@ def sums_by_code(codes: Ints, bins: int, sizes: Sizes, labels: tuple[str, ...] |
 def _counts(numbers: Floats, edges: Sequence[float]) -> Floats:
     """Counting the rows past each edge is several times faster than finding each row's bin."""
     missing = np.count_nonzero(np.isnan(numbers))
-    reaching = np.array([numbers.size - missing, *(np.count_nonzero(at_least(numbers, edge)) for edge in edges), 0])
+    reaching = np.array([numbers.size - missing, *map(np.count_nonzero, at_least(numbers, edges)), 0])
     return np.append(-np.diff(reaching), missing).astype(np.float64)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Floats
+from cutline.core.instalments import floor
 
 _TURNS = 161_803_398_874.9895
 _SLACK = 0.03
@@ -13,7 +14,8 @@ _MOST_TIED = 25
 
 def lots(risk: Any, span: tuple[float, float]) -> Any:
     """For an array or an engine's expression, a number from 0 to 1 that shows no trend in the risk."""
-    return (risk - span[0]) * (_TURNS / (span[1] - span[0] or 1.0)) % 1.0
+    turns = (risk - span[0]) * (_TURNS / (span[1] - span[0] or 1.0))
+    return turns - floor(turns)
 
 
 def is_fair(risks: Floats, wanted: int) -> bool:

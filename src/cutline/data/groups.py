@@ -12,6 +12,7 @@ from cutline.core.arrays import Bools, Floats, Ints, in_blocks
 from cutline.core.errors import InputError
 from cutline.core.parsing import fold, looks_numeric
 from cutline.core.privacy import OTHER_GROUP, own_label
+from cutline.core.quantile_edges import group_edges
 from cutline.core.rows import MISSING_GROUP, Grouping
 from cutline.data import faults
 from cutline.data.column import Coded, Column
@@ -21,7 +22,6 @@ from cutline.data.numbers import as_numbers
 MAX_UNBANDED = 12
 BANDS = 5
 _CODE = r"^\s*0[0-9]|^\s*[0-9]{16}|-\s*$"  # 007, a card number, the grade 2-
-_SLACK = 0.03  # the share of rows by which a band's edge may move to be rounder
 Refusal = Callable[[str, int], InputError]
 
 
@@ -43,7 +43,7 @@ def read_groups(
     if numbers is not None:
         numbers = numbers if keep is None else numbers[keep]
         if edges or (band and _has_many(numbers)):
-            return _bands(numbers, edges or band_edges(numbers, count))
+            return _bands(numbers, edges or group_edges(numbers, BANDS, count))
         coded = distinct(Column(numbers))
     else:
         coded = distinct(column).take(keep)
@@ -160,24 +160,3 @@ def edges_in(labels: Sequence[str]) -> tuple[float, ...]:
     found = [band.fullmatch(own_label(text)) for text in labels if text not in (MISSING_GROUP, OTHER_GROUP)]
     ends = {float(end.replace(",", "")) for each in found if each for end in each.groups() if end}
     return tuple(sorted(ends)) if all(found) else ()
-
-
-def band_edges(numbers: Floats | Ints, count: Floats | None) -> list[float]:
-    """For each quantile, the roundest number that has nearly the same rows under it."""
-    finite = np.isfinite(numbers)
-    values = numbers[finite] if numbers.dtype == np.float32 else numbers[finite].astype(np.float64)
-    ranked = np.sort(values)
-    rows = np.arange(1, len(ranked) + 1) if count is None else np.cumsum(count[finite][np.argsort(values)])
-
-    def under(edge: float) -> float:
-        at = np.searchsorted(ranked, np.asarray(edge, ranked.dtype))
-        return float(rows[at - 1] / rows[-1]) if at else 0.0
-
-    edges: dict[float, float] = {}  # by the share under them, so that no band is empty
-    second = np.searchsorted(ranked, ranked[0], side="right")
-    for band in range(1, BANDS):
-        exact = float(ranked[max(second, np.searchsorted(rows, band * rows[-1] // BANDS, side="right"))])
-        rounded = (float(f"{exact:.{digits}g}") for digits in range(1, 18))
-        edge = next(e for e in rounded if 0 < under(e) < 1 and abs(under(e) - under(exact)) <= _SLACK)
-        edges.setdefault(under(edge), edge)
-    return sorted(edges.values())

@@ -14,6 +14,7 @@ from cutline.core.buckets import Buckets
 from cutline.core.capacity import Capacity
 from cutline.core.edges import between
 from cutline.core.privacy import pooled
+from cutline.core.quantile_edges import group_edges
 from cutline.core.row_values import COUNT
 from cutline.core.rows import Grouping
 from cutline.core.settings import Settings
@@ -134,7 +135,7 @@ def _banded(scan: Scan, label: Label, given: Sequence[float] | None) -> Coding |
     if held.height <= groups.MAX_UNBANDED and not given:
         return None
     numbers = held["key"].cast(pl.Float32 if label.dtype == nw.Float32 else pl.Float64).to_numpy()
-    bands = given or groups.band_edges(numbers, held["count"].to_numpy())
+    bands = given or group_edges(numbers, groups.BANDS, held["count"].to_numpy())
     starts = np.array([-np.inf, *bands], numbers.dtype).astype(np.float64)
     labels = groups.band_labels(bands, any_missing=absent > 0)
     sizes = np.append(

@@ -13,6 +13,7 @@ from scipy.special import expit, logit
 from sklearn.isotonic import IsotonicRegression
 
 import cutline as cl
+from cutline.analyses.slices import sample
 from cutline.analyses.slices.conditions import coded
 from cutline.analyses.slices.pair_sums import PairSums
 from cutline.core.formatting import money
@@ -253,6 +254,45 @@ def test_row_order_and_the_scale_of_the_score_change_nothing():
     points = AWKWARD.with_columns(pd=600 - 29 * pl.col("pd").log())
     safer = judge(points, inputs=AWKWARD_INPUTS, higher_is_safer="pd", payoff=LENDING)
     assert [each[:5] for each in figures(safer)] == [each[:5] for each in figures(plain)]
+
+
+RARE = book(60_000, shift=lambda _: 1.3 * IN_SLICE - 2.5, w=lambda rng, rows: rng.uniform(1, 2, rows))
+RARE = RARE.with_columns(pl.col("z") // 20 * 20)
+
+
+@pytest.mark.parametrize("more", [{}, {"weight": "w"}, {"prevalence": 0.01}])
+def test_a_large_table_is_searched_on_its_events_and_some_other_rows(monkeypatch, more):
+    whole = judge(RARE, payoff=LENDING, cutoff=0.1, **more)
+    monkeypatch.setattr(sample, "MEMORY_CELLS", 3 * 6000)
+    result = judge(RARE, payoff=LENDING, cutoff=0.1, **more)
+    (found,), (exact,), inside = result.slices, whole.slices, RARE.filter(IN_SLICE)
+    assert result.slice_search.sampled_rows == 6000
+    assert (found.rows, found.events) == (len(inside), inside["y"].sum())
+    assert (found.expected, found.money) == pytest.approx((exact.expected, exact.money), rel=0.02)
+    assert found.excess_high == pytest.approx(exact.excess_high, rel=0.1)
+    assert found.decisions_changed == pytest.approx(exact.decisions_changed, rel=0.25)
+    least, without_sample = (each.slice_search.detectable_rows["pd"] for each in (result, whole))
+    assert without_sample < least < 4 * without_sample  # any tenth of the rows would need nearly ten times as many
+    said = " ".join(result.summary(detail=True).split())
+    assert "a sample of 6,000 rows" in said
+    assert f"9 times in 10 if it held {least:,}" in said
+
+
+@pytest.mark.parametrize("places", [2, 15])
+def test_the_sample_of_a_large_table_ignores_row_order(monkeypatch, places):
+    monkeypatch.setattr(sample, "MEMORY_CELLS", 3 * 6000)
+    table = RARE.with_columns(pl.col("pd").round(places))
+    first, second = judge(table), judge(table.sample(fraction=1, shuffle=True, seed=1))
+    assert first.slice_search == second.slice_search
+    assert [each.excess_low for each in first.slices] == pytest.approx([each.excess_low for each in second.slices])
+    assert first.slices
+
+
+def test_a_sample_rich_in_events_makes_no_leak_of_a_risky_pocket(monkeypatch):
+    table = book(60_000, shift=lambda _: 6 * (pl.col("z") < 1) - 3.5)
+    assert 0.7 < table.filter(pl.col("z") < 1)["y"].mean() < 0.9
+    monkeypatch.setattr(sample, "MEMORY_CELLS", 3 * 3000)
+    assert not judge(table.with_columns(z=pl.col("z") < 1)).slice_search.leaks
 
 
 def test_a_count_is_so_many_rows():

@@ -17,10 +17,10 @@ from cutline.analyses.input_profile.sample import Sample
 from cutline.core import formatting
 from cutline.core.arrays import Bools, Floats, Ints, parallel
 from cutline.core.input_sums import BinSums, Edges, bin_codes
-from cutline.core.inputs import round_edges
 from cutline.core.parsing import label_key
 from cutline.core.privacy import APART, cases_in
 from cutline.core.progress import doing
+from cutline.core.quantile_edges import input_edges
 from cutline.core.rows import MISSING_GROUP, Grouping
 from cutline.core.source import Source
 
@@ -63,14 +63,14 @@ def profile_inputs(source: Source, log_odds: Mapping[str, bool]) -> InputProfile
 
 def _edges(numbers: Floats, bins: int, weight: Floats | None) -> list[float]:
     """A value that most rows share, such as 0 months late, leaves the bins that it does not need to the others."""
-    edges = round_edges(numbers, bins, weight)
+    edges = input_edges(numbers, bins, weight)
     if not 0 < len(edges) < bins - 2:
         return edges
     values, places = np.unique(np.where(np.isfinite(numbers), numbers, np.nan), return_inverse=True)
     common = values[np.where(np.isnan(values), 0, np.bincount(places, weight)).argmax()]
     past = int(bin_codes(np.array([common]), edges)[0])
     rest = numbers != common
-    others = round_edges(numbers[rest], bins - 1, None if weight is None else weight[rest])
+    others = input_edges(numbers[rest], bins - 1, None if weight is None else weight[rest])
     return sorted({*edges[max(past - 1, 0) : past + 1], *others})
 
 
@@ -79,7 +79,8 @@ def _fence(sample: Sample, name: str) -> tuple[float, ...]:
     column = sample.inputs[name]
     if isinstance(column, Grouping) or not (finite := np.isfinite(column)).any():
         return ()
-    usual = np.median(column[finite])
+    middle = np.count_nonzero(finite) // 2
+    usual = np.partition(column[finite], middle)[middle]
     sharing, others = sample.cases(np.where(finite, column != usual, 2), 3)[:2]
     if sharing < APART or others >= APART:
         return ()

@@ -7,8 +7,7 @@ import numpy as np
 
 from cutline.core.arrays import Floats, Ints, parallel
 from cutline.core.cases import Cases
-from cutline.core.clusters import mixed
-from cutline.core.input_rows import on_scale, parts_of, sizes_of
+from cutline.core.input_rows import evenly_by_hash, on_scale, parts_of, row_hashes, sizes_of
 from cutline.core.input_sums import Sizes, sums_by_code
 from cutline.core.inputs import InputColumn, taken
 from cutline.core.lots import is_fair, lots
@@ -85,13 +84,4 @@ def _picked(parts: list[Cases], share: float) -> list[Ints]:
     drawn: list[Ints] = [np.flatnonzero(lots(risk, span) < share) for risk in risks]
     if is_fair(np.concatenate([risk[rows] for risk, rows in zip(risks, drawn, strict=True)]), FIT_ROWS):
         return drawn
-    return [_evenly_by_hash(part, max(1, round(share * part.size))) for part in parts]
-
-
-def _evenly_by_hash(cases: Cases, wanted: int) -> Ints:
-    """Rows that are alike in every value may stand for each other, so their order does not matter."""
-    hashes = cases.hashes()
-    for column in cases.inputs.values():
-        values = column.codes if isinstance(column, Grouping) else np.nan_to_num(column + 0.0, nan=np.pi)
-        hashes = mixed(hashes ^ values.astype(np.float64).view(np.uint64))
-    return np.sort(hashes.argsort()[np.linspace(0, cases.size - 1, wanted).astype(np.intp)])
+    return [evenly_by_hash(row_hashes(part), max(1, round(share * part.size))) for part in parts]

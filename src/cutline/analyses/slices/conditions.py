@@ -1,16 +1,20 @@
 """Inputs coded as small integers, the conditions on each, and how those are written for `where` and for readers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats, Ints
 from cutline.core.condition import days_in
-from cutline.core.inputs import InputColumn, at_least, round_edges, write_comparison, write_label
+from cutline.core.input_sums import bin_codes
+from cutline.core.inputs import InputColumn, write_comparison, write_label
 from cutline.core.parsing import fold, quoted
 from cutline.core.privacy import APART
+from cutline.core.quantile_edges import input_edges
 from cutline.core.rows import MISSING_GROUP, Grouping
 
 MOST_LABELS = 100
@@ -27,6 +31,8 @@ _SAME_AS = {"true": "1", "false": "0"}
 class CodedInput:
     name: str
     column: InputColumn
+    encode: Callable[[Any], Ints]
+    """Gives the codes of any of the input's rows."""
     codes: Ints
     """For each row. The last of the `size` codes stands for a missing value."""
     size: int
@@ -77,15 +83,12 @@ def coded(name: str, column: InputColumn, count: Floats | None, most_labels: int
 def _of_numbers(name: str, numbers: Floats, count: Floats | None, rows_per_id: float) -> CodedInput:
     missing = np.isnan(numbers)
     known = how_many(~missing, count)
-    edges = round_edges(numbers, 20 if known / rows_per_id >= _CASES_FOR_FINE_EDGES else 5, count)
-    codes, under = np.zeros(numbers.size, np.uint8), np.empty(len(edges))
-    for at, edge in enumerate(edges):
-        above = at_least(numbers, edge)
-        codes += above.view(np.uint8)
-        under[at] = 1 - how_many(above, count) / known
-    codes[missing] = len(edges) + 1
+    edges = input_edges(numbers, 20 if known / rows_per_id >= _CASES_FOR_FINE_EDGES else 5, count)
+    encode = partial(bin_codes, edges=edges)
+    codes = encode(numbers)
+    under = np.array([how_many(codes <= at, count) for at in range(len(edges))]) / max(known, 1)
     coarse = range(len(edges)) if len(edges) <= _FEW_EDGES else under[:-1].searchsorted(_QUINTILES - 0.01).tolist()
-    found = CodedInput(name, numbers, codes, len(edges) + 2, bool(missing.any()))
+    found = CodedInput(name, numbers, encode, codes, len(edges) + 2, bool(missing.any()))
     each = np.arange(found.size)
     for at, edge in enumerate(edges):
         lower, upper, fine = each <= at, (each > at) & (each <= len(edges)), at not in coarse
@@ -104,7 +107,11 @@ def _of_labels(name: str, grouping: Grouping, count: Floats | None, most: int) -
     has_missing = labels[-1] == MISSING_GROUP
     if has_missing:
         places[-1] = kept.size + 1
-    found = CodedInput(name, grouping, places.take(grouping.codes), kept.size + 2, has_missing)
+
+    def encode(some: Grouping) -> Ints:
+        return places.take(some.codes)
+
+    found = CodedInput(name, grouping, encode, encode(grouping), kept.size + 2, has_missing)
     for code, at in enumerate(kept.tolist()):
         found.add(np.arange(found.size) == code, write_label(name, labels[at]), quoted(labels[at]))
     return found
@@ -130,6 +137,11 @@ def how_many(picked: Bools, count: Floats | None) -> float:
 
 def rows_of(conditions: Conditions) -> Bools:
     return np.logical_and.reduce([each.rows for each in conditions])
+
+
+def rows_among(conditions: Conditions, inputs: Mapping[str, InputColumn]) -> Bools:
+    """As `rows_of`, for other rows than those that were coded."""
+    return np.logical_and.reduce([each.codes[each.input.encode(inputs[each.input.name])] for each in conditions])
 
 
 def write(conditions: Conditions) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from cutline.analyses.slices.conditions import CodedInput
 from cutline.analyses.slices.expectation import RankedRows, deviance_z
+from cutline.analyses.slices.sample import Searched
 from cutline.core.arrays import Floats, Ints
 from cutline.core.hindsight import SEPARATES
 from cutline.core.rows import Grouping
@@ -14,10 +15,10 @@ _ODDS_RATIO = 50
 _LUCK = 1e-6
 
 
-def is_leak(coded: CodedInput, models: Sequence[RankedRows], rows_per_id: float) -> bool:
+def is_leak(coded: CodedInput, models: Sequence[RankedRows], searched: Searched) -> bool:
     """Whether the input all but separates the classes, or marks out events far beyond what some score knows.
 
-    The `models` hold every row, unweighted.
+    The `models` hold every searched row, unweighted.
     """
     sizes, events = models[0].sums(coded.codes, coded.size)
     order = np.flatnonzero(sizes)
@@ -25,7 +26,10 @@ def is_leak(coded: CodedInput, models: Sequence[RankedRows], rows_per_id: float)
     # Each split puts the codes with the highest event rates on its risky side.
     risky, caught = sizes[order].cumsum(), events[order].cumsum()
     recall, false_alarms = caught / caught[-1], (risky - caught) / (risky[-1] - caught[-1])
-    marks_out = (false_alarms <= 0.25) & ((recall >= 0.5) | ((recall >= 0.05) & (caught >= 0.9 * risky)))
+    events_there, others_there = caught / searched.shares[1], (risky - caught) / searched.shares[0]
+    nearly_all_events = events_there >= 0.9 * (events_there + others_there)
+    marks_out = (false_alarms <= 0.25) & ((recall >= 0.5) | ((recall >= 0.05) & nearly_all_events))
+    rows_per_id = searched.cases.valuation.rows_per_id or 1
     if not marks_out.any() or _could_be_luck(sizes[order] / rows_per_id, events[order] / rows_per_id):
         return False
     if _separation(coded, order, models[0]) >= SEPARATES:

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from cutline.analyses.base import Model
-from cutline.analyses.slices.conditions import describe, how_many, rows_of, write, write_exactly
-from cutline.analyses.slices.expectation import RankedRows, Strata, deviance_z
+from cutline.analyses.slices.conditions import describe, how_many, rows_of, write_exactly
+from cutline.analyses.slices.expectation import RankedRows, Strata
 from cutline.analyses.slices.records import Slice
+from cutline.analyses.slices.sample import Searched
 from cutline.analyses.slices.search import Found
 from cutline.core import expression
 from cutline.core.arrays import Bools, Floats, ratio
@@ -16,26 +17,30 @@ from cutline.core.cases import Cases
 from cutline.core.estimate import tidy
 from cutline.core.hindsight import reveals_outcome
 from cutline.core.privacy import FEWEST
+from cutline.core.row_values import COUNT
 from cutline.core.rule import FollowUpRule, Rule
 from cutline.core.valuation import Terms, less, value
 
 _SHRINKAGE = 0.3
 """The share of its excess that a slice owes to luck, by simulation, if it only just passes the critical value."""
-_CENSUS_EDGES = 2048
 
 
 def measured(
-    found: Sequence[Found], model: Model, cases: Cases, rows: RankedRows, rule: Rule | None
+    found: Sequence[Found], model: Model, searched: Searched, rows: RankedRows, rule: Rule | None
 ) -> Iterator[Slice]:
-    """On all the rows of the table, even if the `cases` that were searched are a sample."""
-    stakes, searched = _stakes(model), [rows_of(each.conditions) for each in found]
-    whole, every, picked = _census(found, cases, model.name) if cases.census else (cases, rows, searched)
+    """On all the rows of the table, even if those that were searched are a sample."""
+    cases, stakes = searched.cases, _stakes(model)
+    described = [rows_of(each.conditions) for each in found]
+    whole, every, picked = cases, rows, described
+    if searched.is_sample:
+        whole, first = searched.census(model.name, [each.conditions for each in found])
+        every, picked = RankedRows.of(whole, model.name), [first == at for at in range(len(found))]
     left, sampled_left = np.ones(whole.size, np.bool_), np.ones(cases.size, np.bool_)
     for at, each in enumerate(found):
-        own, inside, sampled = every.take(left), picked[at][left], searched[at] & sampled_left
+        own, inside, sampled = every.take(left), picked[at][left], described[at] & sampled_left
         left, sampled_left = left & ~picked[at], sampled_left & ~sampled
         size, events, expected = own.unweighted.strata.totals(inside)
-        z = each.scale * float(deviance_z(size, events, expected)) * np.sign(each.z)
+        z = each.scale * own.unweighted.strata.z(inside) * np.sign(each.z)
         if z <= each.critical * (1 - 1e-9):  # only the sample's luck made it stand out
             continue
         z = min(z, abs(each.z)) if cases.valuation.clustered else z  # more rows of the same ids may tell no more
@@ -43,12 +48,15 @@ def measured(
         gap = events - expected
         rate, expected_rate, money = _weighted(own.strata, inside, whole, stakes)
         shift = _shift(own.unweighted.strata, inside, expected + kept * gap)
+        mended = _shifted_risks(cases.risks[model.name][sampled], shift, every.strata, whole.risks[model.name])
         earlier = [other.conditions for other in found[:at]]
         yield Slice(
             model=model.name,
             description=describe(each.conditions),
-            overlaps=bool((searched[at] != sampled).any()),
-            condition=write_exactly(each.conditions, earlier, model.settings.where, every_row_seen=not cases.census),
+            overlaps=bool((described[at] != sampled).any()),
+            condition=write_exactly(
+                each.conditions, earlier, model.settings.where, every_row_seen=not searched.is_sample
+            ),
             rows=tidy(size),
             events=tidy(events),
             expected=expected,
@@ -58,17 +66,8 @@ def measured(
             money=None if money is None else float(f"{kept * money:.3g}") + 0.0,
             event_rate=rate,
             expected_rate=expected_rate,
-            decisions_changed=_decisions_changed(cases, rows.strata, model.name, sampled, shift, rule),
+            decisions_changed=_decisions_changed(searched, sampled, model.name, mended, rule),
         )
-
-
-def _census(found: Sequence[Found], sample: Cases, model: str) -> tuple[Cases, RankedRows, list[Bools]]:
-    """All of an engine's rows, merged into few lines; those lines ranked; and the lines of each slice."""
-    assert sample.census is not None
-    risks = np.unique(sample.risks[model])
-    edges = risks[:: 1 + risks.size // _CENSUS_EDGES]
-    whole, parts = sample.census(model, [write(each.conditions) for each in found], edges)
-    return whole, RankedRows.of(whole, model), [parts == at for at in range(len(found))]
 
 
 def _stakes(model: Model) -> Terms:
@@ -109,25 +108,27 @@ def _shift(strata: Strata, inside: Bools, events: float) -> float:
     return float(np.interp(events, expected, shifts))
 
 
-def _decisions_changed(
-    cases: Cases, strata: Strata, model: str, inside: Bools, shift: float, rule: Rule | None
-) -> float | None:
-    """How many of the rows would be decided otherwise, at the scores that go with their log-odds once shifted."""
+def _shifted_risks(risks: Floats, shift: float, strata: Strata, of_strata: Floats) -> Floats:
+    """The risks that go with the log-odds of these, once shifted. `of_strata` are those of the strata's rows."""
+    size, log_odds = strata.rows.size, _log_odds(strata.rates)
+    middles = np.bincount(strata.codes, of_strata if size is None else of_strata * size) / strata.sizes
+    moved = np.interp(np.interp(risks, middles, log_odds) + shift, log_odds, middles)
+    return np.maximum(moved, risks) if shift > 0 else np.minimum(moved, risks)
+
+
+def _decisions_changed(searched: Searched, inside: Bools, model: str, risks: Floats, rule: Rule | None) -> float | None:
+    """How many of the rows would be decided otherwise, if they had these risks."""
+    cases = searched.cases
     if rule is None or not cases.can_decide(rule):
         return None
-    risk, size = cases.risks[model], strata.rows.size
-    middles = np.bincount(strata.codes, risk if size is None else risk * size) / strata.sizes
-    log_odds = _log_odds(strata.rates)
     own = cases.take(np.flatnonzero(inside))
-    moved = np.interp(np.interp(risk[inside], middles, log_odds) + shift, log_odds, middles)
-    moved = np.maximum(moved, risk[inside]) if shift > 0 else np.minimum(moved, risk[inside])
-    mended = replace(own, risks={**own.risks, model: moved})
+    mended = replace(own, risks={**own.risks, model: risks})
     changed = np.zeros(own.size, np.bool_)
     for step in rule.ends if isinstance(rule, FollowUpRule) else [rule]:
         changed |= own.flags(step) != mended.flags(step)
-    count = strata.rows.count
-    rows = how_many(changed, None if count is None else count[inside])
-    return 0 if rows < FEWEST else tidy(float(f"{rows / cases.share:.2g}"))
+    if how_many(changed, own.row_values.columns.get(COUNT)) < FEWEST:
+        return 0
+    return tidy(float(f"{searched.stands_for()[inside][changed].sum():.2g}"))
 
 
 def _log_odds(chance: Floats) -> Floats:

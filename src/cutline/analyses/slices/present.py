@@ -70,10 +70,13 @@ def _nothing_found(view: View, result: Evaluation, search: SliceSearch) -> str:
     none = f"No weak slice of {model} was found among {formatting.plural(search.candidates, 'candidate')}"
     if (least := search.detectable_rows.get(view.lead)) is None:
         return f"{none}, but there is not enough evidence: even twice the odds in half of the {rows} could be missed."
-    share = formatting.percent(least / result.rows)
+    return f"{none}. {_detectable(view, result, least)}"
+
+
+def _detectable(view: View, result: Evaluation, rows: float) -> str:
     return (
-        f"{none}. One with twice the expected odds would be found 9 times in 10 if it held "
-        f"{formatting.count(least)} {rows} ({share})."
+        f"One with twice the expected odds would be found 9 times in 10 if it held {formatting.count(rows)} "
+        f"{view.words.rows} ({formatting.percent(rows / result.rows)})."
     )
 
 
@@ -119,6 +122,8 @@ def _note(view: View, result: Evaluation, search: SliceSearch) -> str:
             f"The search ran on a sample of {formatting.count(search.sampled_rows)} rows, and any slice was then "
             f"measured on all {formatting.count(result.rows)}."
         )
+        if view.lead in found and (least := search.detectable_rows.get(view.lead)):  # or else the lead says so
+            said.append(_detectable(view, result, least))
     return " ".join(said)
 
 

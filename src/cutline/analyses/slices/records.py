@@ -71,7 +71,7 @@ class SliceSearch(FrozenMappings):
     leaks : tuple of str
         The inputs that give away the outcome. They were not searched.
     sampled_rows : float or None
-        How many rows were searched, if an engine's table was sampled. Each slice is then measured on all the rows.
+        How many rows were searched, if a large table was sampled. Each slice is then measured on all the rows.
     """
 
     candidates: int

@@ -46,7 +46,7 @@ class Candidate:
 @dataclass(frozen=True)
 class Found(Candidate):
     scale: float
-    """`z` over the plain `deviance_z` of its counts."""
+    """The share of the careful test's unweighted `z` that the other tests leave it."""
 
 
 @dataclass(frozen=True)
@@ -157,11 +157,12 @@ def _confirmed(candidates: Iterable[Candidate], rows: RankedRows, left: Bools) -
     """Those that stand out among rows with the same scores, both with any weights and without."""
     for each in candidates:
         inside, sign, counted = rows_of(each.conditions)[left], float(np.sign(each.z)), rows.unweighted.strata
-        z = min(abs(each.z), sign * counted.z(inside))
+        careful = sign * counted.z(inside)
+        z = min(abs(each.z), careful)
         if z > each.critical and rows.weight is not None:
             z = min(z, sign * rows.strata.z(inside))
         if z > each.critical:
-            yield Found(each.conditions, sign * z, each.critical, sign * z / float(deviance_z(*counted.totals(inside))))
+            yield Found(each.conditions, sign * z, each.critical, z / careful)
 
 
 def _gives_away_nobody(every: RankedRows, picked: Bools, neighbours: Sequence[Bools]) -> bool:

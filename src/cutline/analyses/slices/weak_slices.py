@@ -6,6 +6,7 @@ from cutline.analyses.slices.expectation import RankedRows
 from cutline.analyses.slices.leaks import is_leak
 from cutline.analyses.slices.measuring import measured
 from cutline.analyses.slices.records import Slice, SliceSearch
+from cutline.analyses.slices.sample import Searched
 from cutline.analyses.slices.search import Search, detectable_share
 from cutline.core.arrays import parallel
 from cutline.core.cases import Cases
@@ -14,22 +15,19 @@ from cutline.core.parsing import quoted
 from cutline.core.progress import doing
 from cutline.core.row_values import COUNT
 from cutline.core.rows import Grouping
-from cutline.core.rule import Rule
 
-SAMPLED_LINES = 1_000_000
-SAMPLED_CELLS = 20_000_000
-"""An engine's table is sampled beyond either."""
 _LABELS_IN_ALL = 1_000
 
 
 def find_slices(run: Run) -> tuple[tuple[Slice, ...], SliceSearch]:
-    cases = run.source.sample(min(SAMPLED_LINES, SAMPLED_CELLS // len(run.settings.inputs)))
+    searched = Searched.of(run.source, len(run.settings.inputs))
+    cases = searched.cases
     inputs = _coded_inputs(cases)
     ranked = {name: RankedRows.of(cases, name) for name in run.models}
     leaks: list[CodedInput] = []
     if cases.event.any() and not cases.event.all():
         counted = [rows.unweighted for rows in ranked.values()]
-        leaks = [each for each in inputs if is_leak(each, counted, cases.valuation.rows_per_id or 1)]
+        leaks = [each for each in inputs if is_leak(each, counted, searched)]
     alpha = (1 - float(run.settings.confidence)) / len(ranked)
     search = Search([each for each in inputs if each not in leaks], alpha)
     count, all_rows = cases.row_values.columns.get(COUNT), float(run.champion.tally.whole.rows)
@@ -41,9 +39,11 @@ def find_slices(run: Run) -> tuple[tuple[Slice, ...], SliceSearch]:
         share = detectable_share(rows, proposals.critical) if proposals.weighed else None
         candidates[name], detectable[name] = proposals.weighed, share and tidy(float(f"{share * all_rows:.2g}"))
         if found := list(search.slices(rows, proposals)):
-            own = measured(found, run.models[name], cases, rows, _advised_rule(run, name))
+            own = measured(
+                found, run.models[name], searched, rows, run.advised[name].rule if name in run.advised else None
+            )
             slices += sorted(own, key=lambda each: (-abs(each.money or 0), -abs(each.excess)))
-    sampled_rows = tidy(cases.size if count is None else count.sum()) if cases.share < 1 else None
+    sampled_rows = tidy(cases.size if count is None else count.sum()) if searched.is_sample else None
     return tuple(slices), SliceSearch(
         candidates=candidates[run.champion.name],
         detectable_rows=detectable,
@@ -61,7 +61,3 @@ def _coded_inputs(cases: Cases) -> list[CodedInput]:
         return coded(name, cases.inputs[name], count, most_labels, cases.valuation.rows_per_id or 1)
 
     return parallel(one, cases.inputs, size=cases.size)
-
-
-def _advised_rule(run: Run, name: str) -> Rule | None:
-    return run.advised[name].rule if name in run.advised else None
