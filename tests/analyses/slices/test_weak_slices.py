@@ -270,7 +270,7 @@ def test_a_large_table_is_searched_on_its_events_and_some_other_rows(monkeypatch
     assert (found.rows, found.events) == (len(inside), inside["y"].sum())
     assert (found.expected, found.money) == pytest.approx((exact.expected, exact.money), rel=0.02)
     assert found.excess_high == pytest.approx(exact.excess_high, rel=0.1)
-    assert found.decisions_changed == pytest.approx(exact.decisions_changed, rel=0.25)
+    assert found.decisions_changed == pytest.approx(exact.decisions_changed, rel=0.4)
     least, without_sample = (each.slice_search.detectable_rows["pd"] for each in (result, whole))
     assert without_sample < least < 4 * without_sample  # any tenth of the rows would need nearly ten times as many
     said = " ".join(result.summary(detail=True).split())

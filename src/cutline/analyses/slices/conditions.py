@@ -1,6 +1,6 @@
 """Inputs coded as small integers, the conditions on each, and how those are written for `where` and for readers."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats, Ints
+from cutline.core.cases import Cases
 from cutline.core.condition import days_in
 from cutline.core.input_sums import bin_codes
 from cutline.core.inputs import InputColumn, write_comparison, write_label
@@ -139,9 +140,13 @@ def rows_of(conditions: Conditions) -> Bools:
     return np.logical_and.reduce([each.rows for each in conditions])
 
 
-def rows_among(conditions: Conditions, inputs: Mapping[str, InputColumn]) -> Bools:
-    """As `rows_of`, for other rows than those that were coded."""
-    return np.logical_and.reduce([each.codes[each.input.encode(inputs[each.input.name])] for each in conditions])
+def first_met(slices: Sequence[Conditions], cases: Cases) -> Ints:
+    """For each row, the place of the first slice that describes it, or else one past the last."""
+    first = np.full(cases.size, len(slices), np.uint8)
+    for at in reversed(range(len(slices))):
+        met = [each.codes[each.input.encode(cases.inputs[each.input.name])] for each in slices[at]]
+        first[np.logical_and.reduce(met)] = at
+    return first
 
 
 def write(conditions: Conditions) -> str:

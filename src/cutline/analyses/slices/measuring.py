@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cutline.analyses.base import Model
-from cutline.analyses.slices.conditions import describe, how_many, rows_of, write_exactly
+from cutline.analyses.slices.conditions import describe, first_met, how_many, write_exactly
 from cutline.analyses.slices.expectation import RankedRows, Strata
 from cutline.analyses.slices.records import Slice
 from cutline.analyses.slices.sample import Searched
@@ -29,16 +29,15 @@ def measured(
     found: Sequence[Found], model: Model, searched: Searched, rows: RankedRows, rule: Rule | None
 ) -> Iterator[Slice]:
     """On all the rows of the table, even if those that were searched are a sample."""
-    cases, stakes = searched.cases, _stakes(model)
-    described = [rows_of(each.conditions) for each in found]
-    whole, every, picked = cases, rows, described
+    slices, cases, stakes = [each.conditions for each in found], searched.at_hand, _stakes(model)
+    first = first_met(slices, cases)
+    whole, every, first_in_whole = cases, rows, first
     if searched.is_sample:
-        whole, first = searched.census(model.name, [each.conditions for each in found])
-        every, picked = RankedRows.of(whole, model.name), [first == at for at in range(len(found))]
-    left, sampled_left = np.ones(whole.size, np.bool_), np.ones(cases.size, np.bool_)
+        whole, first_in_whole = searched.census(model.name, slices, first)
+        every = RankedRows.of(whole, model.name)
     for at, each in enumerate(found):
-        own, inside, sampled = every.take(left), picked[at][left], described[at] & sampled_left
-        left, sampled_left = left & ~picked[at], sampled_left & ~sampled
+        left = first_in_whole >= at
+        own, inside = every.take(left), first_in_whole[left] == at
         size, events, expected = own.unweighted.strata.totals(inside)
         z = each.scale * own.unweighted.strata.z(inside) * np.sign(each.z)
         if z <= each.critical * (1 - 1e-9):  # only the sample's luck made it stand out
@@ -48,14 +47,14 @@ def measured(
         gap = events - expected
         rate, expected_rate, money = _weighted(own.strata, inside, whole, stakes)
         shift = _shift(own.unweighted.strata, inside, expected + kept * gap)
-        mended = _shifted_risks(cases.risks[model.name][sampled], shift, every.strata, whole.risks[model.name])
-        earlier = [other.conditions for other in found[:at]]
+        members = cases.take(np.flatnonzero(first == at))
+        mended = _shifted_risks(members.risks[model.name], shift, every.strata, whole.risks[model.name])
         yield Slice(
             model=model.name,
             description=describe(each.conditions),
-            overlaps=bool((described[at] != sampled).any()),
+            overlaps=bool(np.count_nonzero(first_met([each.conditions], cases) == 0) > members.size),
             condition=write_exactly(
-                each.conditions, earlier, model.settings.where, every_row_seen=not searched.is_sample
+                each.conditions, slices[:at], model.settings.where, every_row_seen=not searched.is_sample
             ),
             rows=tidy(size),
             events=tidy(events),
@@ -66,7 +65,7 @@ def measured(
             money=None if money is None else float(f"{kept * money:.3g}") + 0.0,
             event_rate=rate,
             expected_rate=expected_rate,
-            decisions_changed=_decisions_changed(searched, sampled, model.name, mended, rule),
+            decisions_changed=_decisions_changed(members, model.name, mended, rule),
         )
 
 
@@ -116,19 +115,16 @@ def _shifted_risks(risks: Floats, shift: float, strata: Strata, of_strata: Float
     return np.maximum(moved, risks) if shift > 0 else np.minimum(moved, risks)
 
 
-def _decisions_changed(searched: Searched, inside: Bools, model: str, risks: Floats, rule: Rule | None) -> float | None:
-    """How many of the rows would be decided otherwise, if they had these risks."""
-    cases = searched.cases
+def _decisions_changed(cases: Cases, model: str, risks: Floats, rule: Rule | None) -> float | None:
+    """How many of the table's rows would be decided otherwise, if these had such risks."""
     if rule is None or not cases.can_decide(rule):
         return None
-    own = cases.take(np.flatnonzero(inside))
-    mended = replace(own, risks={**own.risks, model: risks})
-    changed = np.zeros(own.size, np.bool_)
+    mended = replace(cases, risks={**cases.risks, model: risks})
+    changed = np.zeros(cases.size, np.bool_)
     for step in rule.ends if isinstance(rule, FollowUpRule) else [rule]:
-        changed |= own.flags(step) != mended.flags(step)
-    if how_many(changed, own.row_values.columns.get(COUNT)) < FEWEST:
-        return 0
-    return tidy(float(f"{searched.stands_for()[inside][changed].sum():.2g}"))
+        changed |= cases.flags(step) != mended.flags(step)
+    rows = how_many(changed, cases.row_values.columns.get(COUNT))
+    return 0 if rows < FEWEST else tidy(float(f"{rows / cases.share:.2g}"))
 
 
 def _log_odds(chance: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cutline.analyses.slices.conditions import Conditions, rows_among, write
+from cutline.analyses.slices.conditions import Conditions, write
 from cutline.core.arrays import Floats, Ints, in_blocks, parallel
 from cutline.core.binning import Combinations, edges_reached
 from cutline.core.cases import Cases
@@ -49,28 +49,26 @@ class Searched:
     def is_sample(self) -> bool:
         return min(self.shares) < 1
 
-    def stands_for(self) -> Floats:
-        """How many of the table's rows each line stands for."""
-        return self.cases.row_values.columns.get(COUNT, 1.0) / np.take(self.shares, self.cases.event.view(np.uint8))
+    @property
+    def at_hand(self) -> Cases:
+        """As many of the table's rows as are in memory."""
+        return self.table or self.cases
 
-    def census(self, model: str, slices: Sequence[Conditions]) -> tuple[Cases, Ints]:
-        """As `Cases.census`, but the risk of each line is where its range starts."""
+    def census(self, model: str, slices: Sequence[Conditions], first: Ints) -> tuple[Cases, Ints]:
+        """As `Cases.census`, with each line at the lowest risk of its range. `first` is for the rows at hand."""
         risks = np.unique(self.cases.risks[model])
         edges = risks[:: 1 + risks.size // _CENSUS_EDGES]
         if self.table:
-            lines, first = _census(self.table, model, slices, edges)
+            lines, first = _merged(self.table, model, first, edges)
         else:
             assert self.cases.census is not None
             lines, first = self.cases.census(model, [write(each) for each in slices], edges)
         starts = np.r_[edges[0], edges]
-        return replace(lines, risks={model: starts[lines.risks[model].astype(np.intp)]}), first
+        return replace(lines, risks={model: starts.take(lines.risks[model].astype(np.intp), mode="clip")}), first
 
 
-def _census(table: Cases, model: str, slices: Sequence[Conditions], edges: Floats) -> tuple[Cases, Ints]:
-    """What an engine would give for these rows."""
-    first = np.full(table.size, len(slices), np.uint8)
-    for at in reversed(range(len(slices))):
-        first[rows_among(slices[at], table.inputs)] = at
+def _merged(table: Cases, model: str, first: Ints, edges: Floats) -> tuple[Cases, Ints]:
+    """The census that an engine would give of these rows."""
     lines = Combinations.of([first, edges_reached(table.risks[model], edges), table.event])
     weight, rows = table.row_values.columns.get(WEIGHT), lines.total()
     weights = lines.total(weight)
