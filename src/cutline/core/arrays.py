@@ -1,8 +1,8 @@
-"""Array types, and the two ways in which large arrays are worked on: in blocks and on threads."""
+"""Array types, and the ways in which arrays are worked on: large ones in blocks and on threads, small in batches."""
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +14,7 @@ Bools = NDArray[np.bool_]
 
 BLOCK = 1 << 17  # a few arrays of this length stay in a core's cache
 WORTH_THREADS = 200_000
+BATCH = 256  # with ids, each table in a batch takes a number for every metric and replicate group
 CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 T = TypeVar("T")
@@ -53,6 +54,18 @@ def in_blocks(work: Callable[[slice], R], size: int, block: int = BLOCK) -> list
     shares = [slices[start : start + share] for start in range(0, len(slices), share)]
     done = parallel(lambda mine: [work(rows) for rows in mine], shares, size=size)
     return [result for results in done for result in results]
+
+
+def in_batches(work: Callable[[list[T]], Iterable[R]], items: Sequence[T], kind: Callable[[T], Hashable]) -> list[R]:
+    """The answer for each of the items, from `work` that answers many of one `kind` at once."""
+    alike: dict[Hashable, list[int]] = {}
+    for place, item in enumerate(items):
+        alike.setdefault(kind(item), []).append(place)
+    found: dict[int, R] = {}
+    for places in alike.values():
+        for batch in (places[start : start + BATCH] for start in range(0, len(places), BATCH)):
+            found.update(zip(batch, work([items[place] for place in batch]), strict=True))
+    return [found[place] for place in range(len(items))]
 
 
 def dot(a: Floats, b: Floats | None) -> float:

@@ -4,7 +4,7 @@ A row's *placement* is the share of the other class that it is ranked correctly 
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,12 +17,17 @@ from cutline.core.sums import groups_held, replicate_variance
 from cutline.core.tally import Tally
 
 
-def auc_variance(roc: RocCurve, auc: float) -> float:
-    if roc.tally.valuation.clustered:
-        return _clustered(roc.tally, _replicate_placements(roc, auc))
-    squares = roc.squares
-    of_events, of_others = _placements(roc.steps)
-    return _scaled(roc.tally, dot((of_events - auc) ** 2, squares.events), dot((of_others - auc) ** 2, squares.runs))
+def auc_variances(rocs: Sequence[RocCurve], steps: RocSteps, aucs: Floats) -> list[float]:
+    """For each of several curves that are valued alike, given their stacked steps."""
+    valuation = rocs[0].tally.valuation
+    if valuation.clustered:
+        return [_clustered(roc.tally, _replicate_placements(roc, auc)) for roc, auc in zip(rocs, aucs, strict=True)]
+    squares = RocSteps.stacked([roc.squares for roc in rocs]) if valuation.uneven else steps
+    of_events, of_others = (
+        np.einsum("ij,ij->i", (placements - aucs[:, None]) ** 2, weights).tolist()
+        for placements, weights in zip(_placements(steps), (squares.events, squares.runs), strict=True)
+    )
+    return list(map(_scaled, (roc.tally for roc in rocs), of_events, of_others))
 
 
 @dataclass(frozen=True)
@@ -97,11 +102,12 @@ def _order(ranked: SortedScores) -> Ints:
 
 def _placements(steps: RocSteps) -> tuple[Floats, Floats]:
     """Placements of the events at each step, and of the other rows in each run below, at and above a step."""
-    ahead = np.concatenate([[1.0], 1 - steps.missed / steps.total])
-    if steps.through is not steps.below:
-        ahead = np.repeat(ahead, 2)[:-1]
-        ahead[1::2] -= steps.events / (2 * steps.total)
-    return (steps.below + steps.through) / (2 * steps.others), ahead
+    total, others = steps.totals
+    ahead = np.concatenate([np.ones(total.shape), 1 - steps.missed / total], axis=-1)
+    if steps.has_ties:
+        ahead = np.repeat(ahead, 2, axis=-1)[..., :-1]
+        ahead[..., 1::2] -= steps.events / (2 * total)
+    return (steps.below + steps.through) / (2 * others), ahead
 
 
 def entry_placements(roc: RocCurve) -> Iterator[Floats]:

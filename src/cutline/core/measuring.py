@@ -1,11 +1,13 @@
 """From confusion matrices to policies. Each formula runs once over all the tables that are asked for together."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cutline.core.amounts import amount_metrics, rounded_amounts, typical_amount
+from cutline.core.arrays import in_batches
 from cutline.core.assurance import meets
 from cutline.core.cell_sampling import CellSampling
 from cutline.core.confusion_matrix import ConfusionMatrix
@@ -18,7 +20,6 @@ from cutline.core.privacy import are_few, grain_for
 from cutline.core.settings import Settings
 from cutline.core.sums import variance
 
-_AT_ONCE = 256  # tables; with ids, each takes a number for every metric and replicate group
 _UNSEEN = Estimate(None, reason=UNSEEN)
 _BASELINES = {"pass_everyone": False, "flag_everyone": True}
 
@@ -40,18 +41,10 @@ def measure_policy(table: ConfusionMatrix, cutoff: Any, settings: Settings, opti
 
 def measure_policies(asked: Sequence[Asked], settings: Settings) -> list[Policy]:
     """The policy behind each table. All must be valued alike."""
-    alike: dict[tuple[int, float], list[int]] = {}
-    for place, each in enumerate(asked):
-        alike.setdefault((len(each.table.parts), critical(each.confidence)), []).append(place)
-    found: dict[int, Policy] = {}
-    for places in alike.values():
-        for start in range(0, len(places), _AT_ONCE):
-            batch = places[start : start + _AT_ONCE]
-            found.update(zip(batch, _policies([asked[place] for place in batch], settings), strict=True))
-    return [found[place] for place in range(len(asked))]
+    return in_batches(partial(_policies, settings), asked, lambda one: (len(one.table.parts), critical(one.confidence)))
 
 
-def _policies(asked: Sequence[Asked], settings: Settings) -> Iterator[Policy]:
+def _policies(settings: Settings, asked: Sequence[Asked]) -> Iterator[Policy]:
     """For tables with as many parts and the same confidence."""
     tables, confidence = ConfusionMatrix.stacked([each.table for each in asked]), asked[0].confidence
     wanted = _count_metrics(settings)

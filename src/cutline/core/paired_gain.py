@@ -1,13 +1,13 @@
 """What one policy gains over another on the same rows."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.estimate import Estimate, critical
-from cutline.core.metric import UNSEEN, Metric
+from cutline.core.metric import PROFIT, UNSEEN, Metric
 from cutline.core.optimism import Choice
 from cutline.core.source import DiscordantRows
 from cutline.core.sums import Part, Sums, variance
@@ -37,30 +37,61 @@ def paired_gain(
     lucky against a limit, which makes it fit to say which model is better.
     """
     gain = new.honest(metric) - old.honest(metric)
+    return _untestable(metric, gain, old, new, moved) or honest_gain(
+        metric, gain, _spread(metric, old, new, moved, of_models=of_models), (old, new), confidence, pairing
+    )
+
+
+class Pair(NamedTuple):
+    """Two policies on the same rows, neither of them tuned there."""
+
+    old: Choice
+    new: Choice
+    moved: DiscordantRows
+    confidence: float
+
+
+def profit_gains(pairs: Sequence[Pair]) -> Iterator[Estimate]:
+    """As `paired_gain`, for many pairs at once. Their tables must have as many parts each."""
+    olds, news, moves, _ = zip(*pairs, strict=True)
+    before, after = (Choice(ConfusionMatrix.stacked([each.table for each in side])) for side in (olds, news))
+    gains = after.table.counts.profit - before.table.counts.profit
+    spreads = _spread(PROFIT, before, after, DiscordantRows.stacked(moves), of_models=False)
+    for (old, new, moved, confidence), gain, spread in zip(pairs, gains.tolist(), spreads.tolist(), strict=True):
+        yield _untestable(PROFIT, gain, old, new, moved) or Estimate.normal(
+            gain, spread, confidence, against=0, undefined=PROFIT.undefined
+        )
+
+
+def _untestable(metric: Metric, gain: float, old: Choice, new: Choice, moved: DiscordantRows | None) -> Estimate | None:
+    """The gain, if it is unknown or rests on no outcome."""
     if metric.needs_outcomes and not (old.table.known and new.table.known):
         return Estimate(None, reason=UNSEEN)
-    if moved is not None and not (moved.out.rows or moved.into.rows) and np.isfinite(gain):
-        if any(sums.rows for sums in moved.unlabelled):
-            return Estimate(float(gain), reason="the two policies differ only on rows without an outcome")
-        return Estimate(0.0, 0.0, 0.0, 0.0, reason="the two policies decide every row alike")
+    if moved is None or moved.out.rows or moved.into.rows or not np.isfinite(gain):
+        return None
+    if any(sums.rows for sums in moved.unlabelled):
+        return Estimate(float(gain), reason="the two policies differ only on rows without an outcome")
+    return Estimate(0.0, 0.0, 0.0, 0.0, reason="the two policies decide every row alike")
+
+
+@np.errstate(invalid="ignore")
+def _spread(metric: Metric, old: Choice, new: Choice, moved: DiscordantRows | None, *, of_models: bool) -> Any:
+    """The sampling variance of the gain."""
+    if moved is None:
+        return old.table.variance_of(metric) + new.table.variance_of(metric)
     before, after = old.table.contributions(metric), new.table.contributions(metric)
-    with np.errstate(invalid="ignore"):
-        if moved is None:
-            spread = old.table.variance_of(metric) + new.table.variance_of(metric)
-        else:
-            ways = ways_between(old.table, moved)
-            if len(before) > 4:  # to a metric that needs no outcomes, a row without one is like a non-event
-                (flagged, passed), (out, into) = old.table.unlabelled, moved.unlabelled
-                ways += [(flagged - into, 1, 1), (into, 1, 3), (out, 3, 1), (passed - out, 3, 3)]
-            plain: Sequence[Part] = [(rows, minus(after[now], before[was])) for rows, was, now in ways]
-            spread = variance(plain)
-            if of_models and (old.limit_noise.variance or new.limit_noise.variance):
-                extra = [minus(new.limit_noise.per_cell[now], old.limit_noise.per_cell[was]) for _, was, now in ways]
-                limited = variance((rows, [*terms, *more]) for (rows, terms), more in zip(plain, extra, strict=True))
-                spread = max(spread, limited + old.limit_noise.variance + new.limit_noise.variance)
-            elif old.table.valuation.clustered:  # a limit tends to stop a cutoff just short of an id with many rows
-                spread += _LUMPS * (old.limit_noise.variance + new.limit_noise.variance)
-    return honest_gain(metric, gain, spread, (old, new), confidence, pairing)
+    ways = ways_between(old.table, moved)
+    if len(before) > 4:  # to a metric that needs no outcomes, a row without one is like a non-event
+        (flagged, passed), (out, into) = old.table.unlabelled, moved.unlabelled
+        ways += [(flagged - into, 1, 1), (into, 1, 3), (out, 3, 1), (passed - out, 3, 3)]
+    plain: Sequence[Part] = [(rows, minus(after[now], before[was])) for rows, was, now in ways]
+    spread, luck = variance(plain), old.limit_noise.variance + new.limit_noise.variance
+    if of_models and luck:
+        extra = [minus(new.limit_noise.per_cell[now], old.limit_noise.per_cell[was]) for _, was, now in ways]
+        limited = variance((rows, [*terms, *more]) for (rows, terms), more in zip(plain, extra, strict=True))
+        return max(spread, limited + luck)
+    # A limit tends to stop a cutoff just short of an id with many rows.
+    return spread + _LUMPS * luck if old.table.valuation.clustered else spread
 
 
 def honest_gain(

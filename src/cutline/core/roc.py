@@ -1,5 +1,6 @@
 """The ROC curve as steps: one for each distinct risk among the events, however many other rows lie between."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,7 +15,7 @@ from cutline.core.tally import Tally
 
 @dataclass(frozen=True)
 class RocSteps:
-    """Weights along the curve, in ascending order of risk. Leading axes, if any, run over resamples."""
+    """Weights along the curve, in ascending order of risk. Leading axes, if any, run over resamples or curves."""
 
     events: Floats
     """The events at each step."""
@@ -25,6 +26,23 @@ class RocSteps:
     others: Any
     """All the other rows."""
 
+    @classmethod
+    def stacked(cls, curves: Sequence["RocSteps"]) -> "RocSteps":
+        """Single curves along one more axis. The shorter ones start with empty steps, which change no measure."""
+        lengths = np.array([curve.events.size for curve in curves])
+        held = np.arange(lengths.max(), 0, -1) <= lengths[:, None]
+
+        def padded(columns: list[Floats]) -> Floats:
+            if len(columns) == 1:
+                return columns[0][None]
+            found = np.zeros(held.shape)
+            found[held] = np.concatenate(columns)
+            return found
+
+        events, below = padded([curve.events for curve in curves]), padded([curve.below for curve in curves])
+        through = padded([curve.through for curve in curves]) if any(curve.has_ties for curve in curves) else below
+        return cls(events, below, through, np.array([curve.others for curve in curves]))
+
     @property
     def has_ties(self) -> bool:
         """Whether any other row may share an event's risk. Without ties, one array serves as both totals."""
@@ -34,6 +52,11 @@ class RocSteps:
     def total(self) -> Any:
         """All the events."""
         return self.events.sum(axis=-1)
+
+    @property
+    def totals(self) -> tuple[Floats, Floats]:
+        """All the events and all the other rows, shaped to go with the steps."""
+        return np.asarray(self.total)[..., None], np.asarray(self.others)[..., None]
 
     @cached_property
     def missed(self) -> Floats:
@@ -57,7 +80,7 @@ class RocSteps:
         from scipy.optimize import isotonic_regression
 
         events = np.concatenate([[0.0], self.events])
-        others = np.diff(self.below, prepend=0.0, append=self.others)
+        others = runs_of(self.below, self.below, self.others)
         skip = int(others[0] <= 0)
         weight = (events + others)[skip:]
         starts = isotonic_regression(events[skip:] / weight, weights=weight).blocks[:-1] + skip
@@ -66,8 +89,11 @@ class RocSteps:
 
 def runs_of(below: Any, through: Any, total: Any) -> Any:
     """The lengths between running totals. Without ties, the empty runs of tied rows are left out."""
-    marks = below if through is below else np.column_stack([below, through]).ravel()
-    return np.diff(marks, prepend=0, append=total)
+    marks = below if through is below else np.stack([below, through], axis=-1).reshape(*below.shape[:-1], -1)
+    runs = np.empty((*marks.shape[:-1], marks.shape[-1] + 1), marks.dtype)
+    runs[..., :-1], runs[..., -1] = marks, total
+    runs[..., 1:] -= marks
+    return runs
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,15 @@ class DiscordantRows:
         out, into = ([own - both for own, both in zip(passed(each), by_both, strict=True)] for each in (before, after))
         return cls(ClassSums(*out[:2]), ClassSums(*into[:2]), np.empty(0), np.empty(0), (*out[2:], *into[2:]))
 
+    @classmethod
+    def stacked(cls, changes: Sequence["DiscordantRows"]) -> "DiscordantRows":
+        """The sums of those with an outcome in each of several changes, along one axis."""
+        out, into = (
+            ClassSums.stacked([each.out for each in changes]),
+            ClassSums.stacked([each.into for each in changes]),
+        )
+        return cls(out, into, np.empty(0), np.empty(0))
+
     def reversed(self) -> "DiscordantRows":
         return DiscordantRows(self.into, self.out, -self.best[::-1], -self.worst[::-1], self.unlabelled[::-1])
 

@@ -193,6 +193,10 @@ class ClassSums:
     events: Sums
     others: Sums
 
+    @classmethod
+    def stacked(cls, sets: Sequence["ClassSums"]) -> "ClassSums":
+        return cls(Sums.stacked([each.events for each in sets]), Sums.stacked([each.others for each in sets]))
+
     @cached_property
     def weight(self) -> Any:
         return self.events.weight + self.others.weight

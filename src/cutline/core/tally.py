@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -169,14 +169,17 @@ class Tally:
 
     def total(self, measure: str) -> float:
         """The `rows`, `weight` or `squared_weight` of all the rows, with an outcome or without."""
-        blank = self.at([np.inf])[0].unlabelled[1:] if self.unlabelled else ()
-        return float(sum(getattr(sums, measure) for sums in (self.whole.events, self.whole.others, *blank)))
+        return float(sum(getattr(sums, measure) for sums in self._each_class))
 
     @property
     def headcount(self) -> Floats:
         """That of all the rows, with an outcome or without."""
+        return reduce(np.add, (sums.headcount for sums in self._each_class))
+
+    @property
+    def _each_class(self) -> tuple[Sums, ...]:
         blank = self.at([np.inf])[0].unlabelled[1:] if self.unlabelled else ()
-        return sum((sums.headcount for sums in blank), self.whole.headcount)
+        return self.whole.events, self.whole.others, *blank
 
     @cached_property
     def span(self) -> tuple[float, float]:
@@ -303,15 +306,19 @@ def bins_of(tallies: Sequence[Tally], edges: Floats) -> ClassSums:
         places = [ranked.risk.searchsorted(own) for ranked, own in zip(classes, ends, strict=True)]
 
         def running(key: Key) -> Any:
-            return np.array([ranked.before(key, own) for ranked, own in zip(classes, places, strict=True)]).swapaxes(
-                0, 1
-            )
+            by_tally = np.array([ranked.before(key, own) for ranked, own in zip(classes, places, strict=True)])
+            return by_tally.swapaxes(0, 1)
 
         return Sums(running, event, tallies[0].valuation).between()
 
     return ClassSums(
         of_class([each.events for each in tallies], True), of_class([each.others for each in tallies], False)
     )
+
+
+def wholes_of(tallies: Sequence[Tally]) -> ClassSums:
+    """As `bins_of`, with one bin for each tally."""
+    return ClassSums.stacked([tally.whole for tally in tallies]).map(lambda sums: sums[None])
 
 
 def side_by_side(edges: Sequence[Floats]) -> Floats:

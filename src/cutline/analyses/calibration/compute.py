@@ -26,7 +26,7 @@ from cutline.core.logistic import CalibrationLines, Fit, lines_of_each
 from cutline.core.losses import log_loss, squared_error
 from cutline.core.privacy import APART
 from cutline.core.roc import RocCurve
-from cutline.core.tally import Tally, bins_of
+from cutline.core.tally import Tally, wholes_of
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation, ModelResult
@@ -156,7 +156,7 @@ def _for_model(model: Model) -> Fields:
 
 def _rates(tallies: Sequence[Tally], levels: Sequence[float]) -> list[tuple[Estimate, Estimate, Estimate]]:
     """For each tally the predicted rate, the observed one, and their ratio."""
-    whole = bins_of(tallies, np.empty((0, len(tallies))))
+    whole = wholes_of(tallies)
     predicted, rate = reliability.predicted_rate(tallies[0], whole), whole.rate
     rows = whole.effective_rows(predicted)
     figures = np.vstack([predicted, rate, whole.effective_rows(rate), jeffreys_tails(rows, rows * rate, predicted)[0]])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING
 
@@ -13,11 +14,12 @@ from cutline.analyses.ranking.deciles import measure_deciles
 from cutline.analyses.ranking.formulas import average_precision, emp, h_measure, ks, partial_auc
 from cutline.analyses.ranking.intervals import on_log_odds, with_intervals
 from cutline.core import formatting
-from cutline.core.delong import auc_variance
+from cutline.core.arrays import in_batches
+from cutline.core.delong import auc_variances
 from cutline.core.estimate import Estimate
 from cutline.core.finding import Claim, Findings, Messages
 from cutline.core.privacy import APART
-from cutline.core.roc import RocCurve, roc_auc
+from cutline.core.roc import RocCurve, RocSteps, roc_auc
 from cutline.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 
 ONE_CLASS = "there is only one class"
+_NEEDS_SCORES = Estimate(None, reason="it needs scores")
 DEGENERATE = "the interval is degenerate: no resample of these rows would give another value"
 TOO_GOOD = 0.99
 
@@ -50,28 +53,58 @@ class Ranking:
 
 def measure_ranking(roc: RocCurve, settings: Settings, *, scored: bool = True) -> Ranking:
     """Every measure or, for decisions that were not `scored`, those that need no choice of cutoffs."""
-    steps = roc.steps
-    if not (steps.total and steps.others):
-        why = ONE_CLASS if steps.total or steps.others else "no row has an outcome"
-        return Ranking(**{measure.name: Estimate(None, reason=why) for measure in fields(Ranking)})
-    area = float(roc_auc(steps))
-    auc = Estimate.normal(area, auc_variance(roc, area), settings.confidence, bounds=(0, 1))
-    if auc.se is not None and auc.se < 1e-12:
-        auc = Estimate(area, se=0.0, reason=DEGENERATE)
-    elif roc.tally.valuation.clustered:
-        auc = on_log_odds(auc, settings.confidence)
-    value, low, high = (None if end is None else 2 * end - 1 for end in (auc.value, auc.low, auc.high))
-    gini = replace(auc, value=value, low=low, high=high, se=auc.se and 2 * auc.se)
-    needs_scores = Estimate(None, reason="it needs scores")
-    return Ranking(
-        roc_auc=auc,
-        gini=gini,
-        ks=Estimate(float(ks(steps))),
-        average_precision=Estimate(float(average_precision(steps))),
-        partial_auc=Estimate(float(partial_auc(steps, settings.max_fpr))),
-        h_measure=Estimate(float(h_measure(steps))) if scored else needs_scores,
-        emp=Estimate(float(emp(steps))) if scored else needs_scores,
-    )
+    return rankings_of([roc], [settings.confidence], settings.max_fpr, scored=scored)[0]
+
+
+def rankings_of(
+    rocs: Sequence[RocCurve], levels: Sequence[float], max_fpr: float, *, scored: bool = True
+) -> list[Ranking]:
+    """For several sets of rows that one model scored, each at its own confidence."""
+
+    def size(curve: tuple[RocCurve, float]) -> int:
+        """Curves of about one length are worked on together. 0 is for those that lack a class."""
+        steps = curve[0].steps
+        return 1 + (steps.events.size >> 6).bit_length() if steps.total and steps.others else 0
+
+    def measured(curves: list[tuple[RocCurve, float]]) -> Iterator[Ranking]:
+        own, confidences = zip(*curves, strict=True)
+        return _rankings(own, confidences, max_fpr, scored) if size(curves[0]) else map(_undefined, own)
+
+    return in_batches(measured, list(zip(rocs, levels, strict=True)), size)
+
+
+def _undefined(roc: RocCurve) -> Ranking:
+    why = ONE_CLASS if roc.steps.total or roc.steps.others else "no row has an outcome"
+    return Ranking(**{measure.name: Estimate(None, reason=why) for measure in fields(Ranking)})
+
+
+def _rankings(rocs: Sequence[RocCurve], levels: Sequence[float], max_fpr: float, scored: bool) -> Iterator[Ranking]:
+    steps = RocSteps.stacked([roc.steps for roc in rocs])
+    areas = roc_auc(steps)
+    figures = [
+        areas,
+        auc_variances(rocs, steps, areas),
+        ks(steps),
+        average_precision(steps),
+        partial_auc(steps, max_fpr),
+    ]
+    for roc, confidence, own in zip(rocs, levels, np.column_stack(figures).tolist(), strict=True):
+        area, variance, gap, precision, partial_area = own
+        auc = Estimate.normal(area, variance, confidence, bounds=(0, 1))
+        if auc.se is not None and auc.se < 1e-12:
+            auc = Estimate(area, se=0.0, reason=DEGENERATE)
+        elif roc.tally.valuation.clustered:
+            auc = on_log_odds(auc, confidence)
+        value, low, high = (None if end is None else 2 * end - 1 for end in (auc.value, auc.low, auc.high))
+        yield Ranking(
+            roc_auc=auc,
+            gini=Estimate(value, low, high, auc.se and 2 * auc.se, reason=auc.reason),
+            ks=Estimate(gap),
+            average_precision=Estimate(precision),
+            partial_auc=Estimate(partial_area),
+            h_measure=Estimate(float(h_measure(roc.steps))) if scored else _NEEDS_SCORES,
+            emp=Estimate(float(emp(roc.steps))) if scored else _NEEDS_SCORES,
+        )
 
 
 def _for_model(model: Model) -> Fields:
@@ -142,13 +175,14 @@ def degenerate_interval(result: Evaluation) -> Messages:
 def _methods(result: Evaluation) -> dict[str, str]:
     if not result.scored:
         return {}
-    return {
-        "ranking": "AUC has DeLong's interval; KS, average precision and partial AUC have Wilson's, from their "
+    method = (
+        "AUC has DeLong's interval; KS, average precision and partial AUC have Wilson's, from their "
         "linearised variance. Partial AUC runs to a false positive rate of "
         f"{formatting.percent(result.settings.max_fpr)}, scaled so that chance is 0.5."
-        + " Since ids repeat, the AUC's interval is taken in the log odds, and average precision has none."
-        * bool((clusters := result.origin.clusters) and clusters.repeat)
-    }
+    )
+    if (clusters := result.origin.clusters) and clusters.repeat:
+        method += " Since ids repeat, the AUC's interval is taken in the log odds, and average precision has none."
+    return {"ranking": method}
 
 
 def _anonymised(result: Evaluation) -> Evaluation:

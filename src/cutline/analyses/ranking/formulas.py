@@ -26,7 +26,7 @@ def gini(steps: RocSteps) -> Any:
 
 
 def ks(steps: RocSteps) -> Any:
-    total, others = np.expand_dims(steps.total, -1), np.expand_dims(steps.others, -1)
+    total, others = steps.totals
     rising = steps.below / others - (steps.missed - steps.events) / total
     falling = steps.missed / total - steps.through / others
     return np.maximum(rising.max(axis=-1), falling.max(axis=-1)).clip(0, 1)
@@ -34,7 +34,7 @@ def ks(steps: RocSteps) -> Any:
 
 def average_precision(steps: RocSteps) -> Any:
     caught = steps.events[..., ::-1].cumsum(axis=-1)[..., ::-1]
-    precision = ratio(caught, caught + (np.expand_dims(steps.others, -1) - steps.below))
+    precision = ratio(caught, caught + (steps.totals[1] - steps.below))
     return np.minimum(np.einsum("...i,...i", steps.events, precision) / steps.total, 1.0)
 
 
@@ -42,7 +42,7 @@ def partial_auc(
     steps: RocSteps, max_fpr: float = 0.1, min_recall: float | None = None, standardize: bool = True
 ) -> Any:
     """The area up to a false positive rate, or above a recall. McClish's scale puts chance at 0.5."""
-    total, others = np.expand_dims(steps.total, -1), np.expand_dims(steps.others, -1)
+    total, others = steps.totals
     height = steps.events / total
     start, end = 1 - steps.through / others, 1 - steps.below / others  # each step's false positive rates
     if min_recall is None:
@@ -63,11 +63,11 @@ def h_measure(steps: RocSteps, severity_ratio: float | None = None) -> float:
 
     a, b = 2.0, 1 + (1 / severity_ratio if severity_ratio else steps.others / steps.total)
 
-    def cost(events: Any, others: Any) -> Any:
+    def costs(events: Any, others: Any) -> Any:
         rate = events / (events + others)
-        return np.sum(others * a * betainc(a + 1, b, rate) + events * b * betainc(b + 1, a, 1 - rate))
+        return others * a * betainc(a + 1, b, rate) + events * b * betainc(b + 1, a, 1 - rate)
 
-    return max(0.0, 1 - cost(steps.pooled.events, steps.pooled.others) / cost(steps.total, steps.others))
+    return max(0.0, 1 - costs(steps.pooled.events, steps.pooled.others).sum() / costs(steps.total, steps.others))
 
 
 def emp(steps: RocSteps, no_loss: float = 0.55, total_loss: float = 0.1, roi: float = 0.2644) -> float:

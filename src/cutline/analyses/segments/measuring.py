@@ -1,20 +1,19 @@
 """Every figure of each group, under the whole table's rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutline.analyses.base import Fields, Model, Run
+from cutline.analyses.base import Model, Run
 from cutline.analyses.calibration.compute import calibrations_of
 from cutline.analyses.calibration.reliability import predicted_rate
 from cutline.analyses.error_bounds.compute import measure_error_bounds
-from cutline.analyses.ranking.compute import measure_ranking
+from cutline.analyses.ranking.compute import rankings_of
 from cutline.analyses.segments.records import AMPLE, GroupModel, Segment
-from cutline.core.arrays import parallel
+from cutline.core.arrays import in_batches, parallel
 from cutline.core.binomial import log_odds, tails_beyond_trivial
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.estimate import Estimate, proportion, tidy
@@ -23,14 +22,17 @@ from cutline.core.logistic import Fit
 from cutline.core.measuring import Asked, measure_policies
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
+from cutline.core.paired_gain import Pair, profit_gains
 from cutline.core.policy import Policy
 from cutline.core.privacy import cases_in
 from cutline.core.roc import RocCurve
 from cutline.core.rule import CutoffRule, Rule
-from cutline.core.source import Group
-from cutline.core.tally import Tally
+from cutline.core.source import DiscordantRows, Group
+from cutline.core.tally import Tally, wholes_of
 
 _ROWS_TOGETHER, _GROUPS_TOGETHER = 400_000, 128
+Columns = dict[str, Sequence[Any]]
+"""For fields of a `GroupModel`, the value in each group."""
 
 
 def followed_rules(run: Run) -> dict[str, Judged]:
@@ -56,39 +58,11 @@ def measure_segments(run: Run, groups: Mapping[str, Group], alpha: float) -> lis
     rows, labels = run.source.size / len(groups), list(groups)
     together = int(np.clip(_ROWS_TOGETHER // max(1, rows), 1, _GROUPS_TOGETHER))
     batches = [{key: groups[key] for key in labels[at : at + together]} for at in range(0, len(labels), together)]
-    return list(chain.from_iterable(parallel(partial(_segments, run, alpha), batches, size=rows * 4)))
-
-
-def _segments(run: Run, alpha: float, groups: Mapping[str, Group]) -> list[Segment]:
-    followed = followed_rules(run)
-    measured = [_measured(run, followed, alpha, group) for group in groups.values()]
-    policies = {name: _policies(run, name, followed.get(name), measured) for name in run.models}
-    rates = {name: _risk_levels(run, name, measured) for name in run.models}
-    found = []
-    for place, (label, group) in enumerate(zip(groups, measured, strict=True)):
-        models = {
-            name: GroupModel(**group.figures[name], **policies[name][place], **rates[name][place])
-            for name in run.models
-        }
-        tally = group.tallies[run.champion.name]
-        whole = tally.whole
-        found.append(
-            Segment(
-                group=label,
-                rows=int(whole.rows),
-                unlabelled=int(tally.total("rows") - whole.rows),
-                events=int(whole.events.rows),
-                weight=tidy(whole.weight),
-                small=_few(tally) and not any(model.misjudged for model in models.values()),
-                reference=False,
-                models=models,
-            )
-        )
-    return found
+    return list(chain.from_iterable(parallel(lambda batch: list(_segments(run, alpha, batch)), batches, size=rows * 4)))
 
 
 class _Measured(NamedTuple):
-    """One group before its policies and calibration, which are measured for many at once. Mappings are by model."""
+    """One group's rows, ready for the formulas. Mappings are by model."""
 
     rows: Group
     tallies: Mapping[str, Tally]
@@ -96,27 +70,40 @@ class _Measured(NamedTuple):
     confidence: float
     judged: Mapping[str, Judged]
     """Under the rule that the groups follow."""
-    figures: Mapping[str, Fields]
-    """Fields of a `GroupModel`."""
+    few: bool
+    """Whether it has too few events, or non-events, for any test but the exact one."""
 
 
-def _measured(run: Run, followed: Mapping[str, Judged], alpha: float, group: Group) -> _Measured:
+def _segments(run: Run, alpha: float, groups: Mapping[str, Group]) -> Iterator[Segment]:
+    followed = followed_rules(run)
+    measured = [_measured(run, followed, group) for group in groups.values()]
+    models = {name: _group_models(run, name, followed, alpha, measured) for name in run.models}
+    for place, (label, group) in enumerate(zip(groups, measured, strict=True)):
+        own, tally = {name: each[place] for name, each in models.items()}, group.tallies[run.champion.name]
+        rows = int(tally.whole.rows)
+        yield Segment(
+            group=label,
+            rows=rows,
+            unlabelled=int(tally.total("rows")) - rows,
+            events=int(tally.whole.events.rows),
+            weight=tidy(tally.whole.weight),
+            small=group.few and not any(model.misjudged for model in own.values()),
+            reference=False,
+            models=own,
+        )
+
+
+def _measured(run: Run, followed: Mapping[str, Judged], group: Group) -> _Measured:
     tallies = {name: group.tally(name).within(model.tally.seen) for name, model in run.models.items()}
-    champion = run.champion.name
-    confidence, few = tallies[champion].confidence(run.settings.confidence), _few(tallies[champion])
-    settings = replace(run.settings, confidence=confidence) if tallies[champion].valuation.clustered else run.settings
-    judged = {name: _in_group(group, tallies[name], run.models[name], whole) for name, whole in followed.items()}
-    rocs: dict[str, RocCurve] = {}
-    figures: dict[str, dict[str, Any]] = {}
-    for name, model in run.models.items():
-        tally = tallies[name].labelled
-        roc = rocs[name] = RocCurve(tally)
-        figures[name] = {"ranking": measure_ranking(roc, settings), "error_bounds": measure_error_bounds(roc, settings)}
-        if name != champion and run.settings.payoff and name in judged and champion in judged:
-            figures[name] |= _gain(group, judged[champion], judged[name], confidence)
-        if few and tally.whole.rows and model.lines:
-            figures[name]["misjudged"] = _misjudged(tally, model.lines.level, alpha)
-    return _Measured(group, tallies, rocs, confidence, judged, figures)
+    champion = tallies[run.champion.name]
+    return _Measured(
+        group,
+        tallies,
+        {name: RocCurve(tally) for name, tally in tallies.items()},
+        champion.confidence(run.settings.confidence),
+        {name: _in_group(group, tallies[name], run.models[name], whole) for name, whole in followed.items()},
+        few=bool(min(champion.whole.events.rows, champion.whole.others.rows) < AMPLE),
+    )
 
 
 def _in_group(group: Group, tally: Tally, model: Model, whole: Judged) -> Judged:
@@ -126,32 +113,52 @@ def _in_group(group: Group, tally: Tally, model: Model, whole: Judged) -> Judged
     return found if whole.table.known else replace(found, choice=Choice(replace(found.table, passable=())))
 
 
-def _few(tally: Tally) -> bool:
-    return bool(min(tally.whole.events.rows, tally.whole.others.rows) < AMPLE)
+def _group_models(
+    run: Run, name: str, followed: Mapping[str, Judged], alpha: float, groups: Sequence[_Measured]
+) -> list[GroupModel]:
+    """One model in each group. Its figures are gathered as columns, one for each field of a `GroupModel`."""
+    rocs, levels = [group.rocs[name] for group in groups], [group.confidence for group in groups]
+    columns = {
+        "ranking": rankings_of(rocs, levels, run.settings.max_fpr),
+        "error_bounds": [measure_error_bounds(roc, run.settings) for roc in rocs],
+        **_policies(run, name, followed.get(name), groups),
+        **_risk_levels(run, name, rocs, levels),
+    }
+    if lines := run.models[name].lines:
+        columns["misjudged"] = _misjudged(name, groups, lines.level, alpha)
+    if name != run.champion.name and run.settings.payoff and {name, run.champion.name} <= followed.keys():
+        columns |= _gains(run.champion.name, name, groups)
+    return [GroupModel(**dict(zip(columns, own, strict=True))) for own in zip(*columns.values(), strict=True)]
 
 
-def _risk_levels(run: Run, name: str, groups: Sequence[_Measured]) -> list[Fields]:
-    """For each group, one model's calibration or, where it can have none, the event rate."""
-    has_one = [bool(run.results[name].calibration and group.tallies[name].whole.rows) for group in groups]
-    calibrated = list(compress(groups, has_one))
-    found = iter(calibrations_of([each.rocs[name] for each in calibrated], [each.confidence for each in calibrated]))
-    return [
-        {"calibration": next(found)}
-        if own
-        else {"calibration": None, "event_rate": _event_rate(group.tallies[name], group.confidence)}
-        for group, own in zip(groups, has_one, strict=True)
+def _risk_levels(run: Run, name: str, rocs: Sequence[RocCurve], levels: Sequence[float]) -> Columns:
+    """Each group's calibration or, where it can have none, its event rate."""
+    has_one = [bool(run.results[name].calibration and roc.tally.whole.rows) for roc in rocs]
+    found = iter(calibrations_of(list(compress(rocs, has_one)), list(compress(levels, has_one))))
+    return {
+        "calibration": [next(found) if own else None for own in has_one],
+        "event_rate": [None if own else _event_rate(*each) for own, *each in zip(has_one, rocs, levels, strict=True)],
+    }
+
+
+def _gains(champion: str, challenger: str, groups: Sequence[_Measured]) -> Columns:
+    rules = [(group.rows, group.judged[champion], group.judged[challenger]) for group in groups]
+    moves = [moved_rows(rows, old.steps[0], new.steps[0]) for rows, old, new in rules]
+    pairs = [
+        Pair(old.choice, new.choice, moved, group.confidence)
+        for (_, old, new), moved, group in zip(rules, moves, groups, strict=True)
     ]
-
-
-def _gain(group: Group, old: Judged, new: Judged, confidence: float) -> Fields:
-    moved = moved_rows(group, old.steps[0], new.steps[0])
+    if any(rule.ends for rule in rules[0][1:]):  # with a follow-up, each rule is more than one table
+        gains = [gain_over(*own, PROFIT, group.confidence) for own, group in zip(rules, groups, strict=True)]
+    else:
+        gains = in_batches(profit_gains, pairs, lambda pair: len(pair.old.table.parts))
+    moved = DiscordantRows.stacked(moves)
     classes = [sums for side in (moved.out, moved.into) for sums in (side.events, side.others)]
     staked = sum(s.headcount * any(term.column for term in s.valuation.saved(s.event)) for s in classes)
-    return {"profit_gain": gain_over(group, old, new, PROFIT, confidence), "moved_rows": float(cases_in(staked))}
+    return {"profit_gain": gains, "moved_rows": cases_in(staked).astype(float).tolist()}
 
 
-def _policies(run: Run, name: str, followed: Judged | None, groups: Sequence[_Measured]) -> list[Fields]:
-    """For each group, the fields of a `GroupModel` that hold one model's policies."""
+def _policies(run: Run, name: str, followed: Judged | None, groups: Sequence[_Measured]) -> Columns:
     model, overall = run.models[name], run.results[name]
     settings, levels = replace(run.settings, limits=()), [group.confidence for group in groups]
 
@@ -170,26 +177,30 @@ def _policies(run: Run, name: str, followed: Judged | None, groups: Sequence[_Me
         )
 
     given = list(map(applied, model.given, overall.at_cutoffs))
-    columns = {
+    columns: Columns = {
         "at_cutoffs": [tuple(column[place] for column in given) for place in range(len(groups))],
         "best": applied(model.chosen, overall.best),
         "nearest": applied(model.chosen, overall.nearest),
     }
     if followed and followed.choice is not model.choice:
         columns["advised"] = policies_of([group.judged[name] for group in groups], levels, settings)
-    return [dict(zip(columns, own, strict=True)) for own in zip(*columns.values(), strict=True)]
+    return columns
 
 
-def _misjudged(tally: Tally, level: Fit | None, alpha: float) -> bool:
-    """The exact test of a group's events: against its probabilities, and against them as shifted to fit the table."""
+def _misjudged(name: str, groups: Sequence[_Measured], level: Fit | None, alpha: float) -> list[bool]:
+    """The exact test of few events: against their probabilities, and against those as shifted to fit the table."""
     from scipy.special import expit
 
-    predicted = predicted_rate(tally, tally.whole)
-    rates = np.array([predicted, expit(log_odds(predicted) + (level.intercept if level else 0))])
-    tails = tails_beyond_trivial(tally.whole.effective_rows(predicted), tally.whole.rate, rates)
-    return any(bool(p_values.max() < alpha) for p_values in tails)
+    tested = np.array([group.few and group.tallies[name].whole.rows > 0 for group in groups])
+    if tallies := [group.rocs[name].tally for group in compress(groups, tested)]:
+        whole = wholes_of(tallies)
+        predicted = predicted_rate(tallies[0], whole)
+        rates = np.vstack([predicted, expit(log_odds(predicted) + (level.intercept if level else 0))])
+        tails = tails_beyond_trivial(whole.effective_rows(predicted), whole.rate, rates)
+        tested[tested] = (np.max(tails, axis=1) < alpha).any(axis=0)
+    return list(tested.tolist())
 
 
-def _event_rate(tally: Tally, confidence: float) -> Estimate:
-    rate = float(tally.whole.rate)
-    return proportion(rate, tally.whole.effective_rows(rate), confidence)
+def _event_rate(roc: RocCurve, confidence: float) -> Estimate:
+    whole = roc.tally.whole
+    return proportion(float(whole.rate), whole.effective_rows(float(whole.rate)), confidence)
