@@ -14,8 +14,9 @@ from cutline.core.coverage import widened
 from cutline.core.estimate import finite
 from cutline.core.extras import Extra
 from cutline.core.finding import FindingKind
-from cutline.core.judging import Judged, judge
+from cutline.core.judging import Judged, everyone, judge, policies_of
 from cutline.core.logistic import CalibrationLines, calibration_lines
+from cutline.core.measuring import BASELINES
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice, CutoffSearch
 from cutline.core.parsing import quoted
@@ -117,6 +118,17 @@ class Model:
         if self.chosen and self.settings.objective is PROFIT and not self.settings.limits:
             return self.chosen
         return CutoffSearch(self.tally, Goal(PROFIT, (), self.tally.valuation)).choice(self.settings.seed)
+
+    @cached_property
+    def baselines(self) -> dict[str, tuple[Judged, Policy]]:
+        """Giving every row the same decision, by the name of each way."""
+        whole = self.tally.at([np.inf])[0]
+        both = [everyone(whole, flag=flag) for flag in BASELINES.values()]
+        policies = policies_of(both, [self.settings.confidence] * 2, self.settings)
+        return {
+            name: (judged, self.with_capacity(policy, judged.rule))
+            for name, judged, policy in zip(BASELINES, both, policies, strict=True)
+        }
 
     def rule_at(self, threshold: float) -> CutoffRule:
         """With the capacity, if there is one."""

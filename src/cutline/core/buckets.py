@@ -140,6 +140,10 @@ class BucketValues(RowValues):
         assert self.sums is not None
         return self.sums[key][entries]
 
+    @property
+    def counted(self) -> bool:
+        return True
+
     def with_risk(self, risk: Floats) -> RowValues:
         return self
 

@@ -219,12 +219,18 @@ class Cases:
         return self._tallies[model]
 
     def take(self, rows: Ints) -> "Cases":
-        risks = {model: gather(risk, rows) for model, risk in self.risks.items()}
-        values = self.row_values.take(rows)
-        groups = self.cutoff_by and replace(self.cutoff_by, codes=self.cutoff_by.codes[rows])
-        some = replace(self, event=self.event[rows], risks=risks, row_values=values, cutoff_by=groups)
-        period = None if self.period is None else self.period[rows]
-        return replace(some, paired=False, unlabelled=None, period=period, inputs={}, numbers={})
+        return replace(
+            self,
+            event=self.event[rows],
+            risks={model: gather(risk, rows) for model, risk in self.risks.items()},
+            row_values=self.row_values.take(rows),
+            cutoff_by=self.cutoff_by and replace(self.cutoff_by, codes=self.cutoff_by.codes[rows]),
+            period=None if self.period is None else self.period[rows],
+            paired=False,
+            unlabelled=None,
+            inputs={},
+            numbers={},
+        )
 
     def floors(self, queue: Queue) -> Floats:
         assert self.queues is not None
@@ -283,13 +289,13 @@ class Cases:
         return self._parted(lambda cases: cases.groupings[column], labels, places)
 
     def _parted(self, grouping: Callable[["Cases"], Any], labels: Sequence[str], places: Ints) -> dict[str, "Cases"]:
-        own, unlabelled = self._members(grouping(self), places, len(labels)), self.unlabelled
-        blank = unlabelled._members(grouping(unlabelled), places, len(labels)) if unlabelled else [None] * len(labels)
-        return {
-            label: replace(group, unlabelled=more if more and more.size else None)
-            for label, group, more in zip(labels, own, blank, strict=True)
-            if group.size or (more and more.size)
-        }
+        groups = self._members(grouping(self), places, len(labels))
+        if self.unlabelled:
+            blank = self.unlabelled._members(grouping(self.unlabelled), places, len(labels))
+            groups = [
+                replace(own, unlabelled=more) if more.size else own for own, more in zip(groups, blank, strict=True)
+            ]
+        return {label: group for label, group in zip(labels, groups, strict=True) if group.size or group.unlabelled}
 
     def _headcounts(self, column: str) -> Floats:
         grouping = self.groupings[column]
@@ -388,7 +394,7 @@ class Cases:
             return moved + rows.start, flagged[moved]
 
         rows, let_in = map(np.concatenate, zip(*in_blocks(differing, self.event.size), strict=True))
-        moved = replace(self, risks={}, cutoff_by=None).take(rows)
+        moved = Cases(self.event[rows], {}, {}, self.row_values.take(rows), self.valuation)
         columns = moved.row_values.columns
         saved = np.where(moved.event, *(self.valuation.saving(event, columns) for event in (True, False)))
         gains = saved * np.where(let_in, -1, 1)

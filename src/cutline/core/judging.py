@@ -11,7 +11,7 @@ import numpy as np
 from cutline.core.arrays import ratio
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.estimate import Estimate
-from cutline.core.measuring import Asked, measure_policies
+from cutline.core.measuring import BASELINES, Asked, measure_policies
 from cutline.core.metric import PROFIT, Metric
 from cutline.core.optimism import Choice, corrected
 from cutline.core.paired_gain import Pairing, honest_gain, paired_gain
@@ -78,7 +78,7 @@ class Judged:
             for zone, rows in self._zones()
         ]
         profit = Estimate.normal(float(policy.profit) - self.cost, variance(zones), confidence)
-        for name, flag in (("pass_everyone", False), ("flag_everyone", True)):
+        for name, flag in BASELINES.items():
             if gains[name].value is not None:
                 spread = over(everyone(self.table, flag=flag)) + optimism**2
                 gains[name] = Estimate.normal(float(gains[name]) - self.cost, spread, confidence, against=0)

@@ -21,7 +21,8 @@ from cutline.core.settings import Settings
 from cutline.core.sums import variance
 
 _UNSEEN = Estimate(None, reason=UNSEEN)
-_BASELINES = {"pass_everyone": False, "flag_everyone": True}
+BASELINES = {"pass_everyone": False, "flag_everyone": True}
+"""Whether each flags."""
 
 
 class Asked(NamedTuple):
@@ -52,7 +53,7 @@ def _policies(settings: Settings, asked: Sequence[Asked]) -> Iterator[Policy]:
     for size in {4, len(tables.parts)}:
         columns |= count_metrics(tables, [each for each in wanted if len(tables.parts_in(each)) == size], confidence)
     columns |= amount_metrics(tables, confidence) | {"profit": _profits(tables, settings, confidence)}
-    gains = {name: over_baseline(tables, flag) for name, flag in _BASELINES.items() if settings.payoff}
+    gains = {name: over_baseline(tables, flag) for name, flag in BASELINES.items() if settings.payoff}
     samplings = CellSampling.of(tables, confidence, settings.beta)
     cases = np.array([part.cases for part in tables.parts]).T
     telling = set(are_few(cases).nonzero()[0].tolist()) if tables.valuation.amount else ()
@@ -68,7 +69,7 @@ def _policies(settings: Settings, asked: Sequence[Asked]) -> Iterator[Policy]:
             metrics = rounded_amounts(metrics, grain_for(amounts[place]), events[place], settings.bounds)
         over = {
             name: Estimate.normal(gain[place] - optimism, spread[place] + optimism**2, confidence, against=0)
-            if table.known and table.baseline_known(_BASELINES[name])
+            if table.known and table.baseline_known(BASELINES[name])
             else _UNSEEN
             for name, (gain, spread) in gains.items()
         }

@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Ints, in_blocks
+from cutline.core.arrays import BLOCK, Floats, Ints, in_blocks
 
 # Our own columns start with a character that no written payoff expression starts with.
 COUNT, WEIGHT, RISK = "#count", "#weight", "#risk"
@@ -36,12 +36,19 @@ class RowValues:
         return RowValues({**self.columns, RISK: risk})
 
     @property
+    def counted(self) -> bool:
+        """Whether an entry can stand for more than one row."""
+        return COUNT in self.columns
+
+    @property
     def bare(self) -> bool:
         return not self.columns
 
 
 def gather(values: Floats, entries: Ints) -> Floats:
     """`values[entries]`, on threads."""
+    if entries.size <= BLOCK:
+        return values.take(entries)
     taken = np.empty(entries.size, values.dtype)
     in_blocks(lambda rows: values.take(entries[rows], out=taken[rows], mode="wrap"), entries.size)
     return taken

@@ -63,18 +63,18 @@ class SortedScores:
         if key[:1] == (REPLICATE,):
             return self.replicates.before(key[1:], places.astype(np.intp, copy=False))
         size = self.risk.size
-        if not size or (not key and self.row_values.terms((), slice(0)) is None):
+        if not size or not (key or self.row_values.counted):
             return places.astype(np.float64, copy=False)
         places = places.astype(np.intp, copy=False)
         stride = 1 if size <= max(_FEW, places.size * _STRIDE) else _STRIDE
-        if (key, stride) not in self._running:
-            self._running[key, stride] = self._running_sum(key, stride)
+        if (running := self._running.get((key, stride))) is None:
+            running = self._running[key, stride] = self._running_sum(key, stride)
         if stride == 1:
-            return self._running[key, 1][places]
+            return running[places]
         marks, rest = np.divmod(places, stride)
         near = np.minimum((places - rest)[:, None] + np.arange(stride), size - 1)
         wanted = np.arange(stride) < rest[:, None]
-        return self._running[key, stride][marks] + np.einsum("ij,ij->i", self._terms(key, near), wanted)
+        return running[marks] + np.einsum("ij,ij->i", self._terms(key, near), wanted)
 
     def _running_sum(self, key: Key, stride: int) -> Floats:
         """From 0, and then after every `stride` entries."""

@@ -24,11 +24,10 @@ from cutline.analyses.trade_offs.round_cutoffs import round_cutoffs
 from cutline.core.capacity import NO_FLOOR
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.count_intervals import count_estimate
-from cutline.core.measuring import measure_policy
+from cutline.core.measuring import Asked, measure_policies, measure_policy
 from cutline.core.metric import find_metric
 from cutline.core.optimism import measure_best
 from cutline.core.policy import Policy
-from cutline.core.rule import EveryoneRule
 from cutline.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -38,7 +37,8 @@ if TYPE_CHECKING:
 def _for_model(model: Model) -> Fields:
     tally, settings = model.tally, model.settings
     cutoffs = settings.cutoff.get(model.name, ())
-    given = [measure_policy(choice.table, at, settings) for choice, at in zip(model.given, cutoffs, strict=True)]
+    asked = [Asked(choice.table, at, settings.confidence) for choice, at in zip(model.given, cutoffs, strict=True)]
+    given = measure_policies(asked, settings)
     given = [model.with_capacity(p, model.rule_at(c.threshold)) for p, c in zip(given, model.given, strict=True)]
     lines = strategy_thresholds(tally, model.thresholds)
     marked = [lines, close_thresholds(tally, model.thresholds), tally.direction.threshold(round_cutoffs(model))]
@@ -88,16 +88,9 @@ def flipped(table: ConfusionMatrix, cutoff: float | None, settings: Settings) ->
 
 
 def _baselines(run: Run) -> Fields:
-    payoff, thresholds = run.settings.payoff, {"pass_everyone": np.inf, "flag_everyone": -np.inf}
-    baselines = {
-        name: run.champion.with_capacity(
-            measure_policy(run.champion.tally.at([threshold])[0], None, run.settings), EveryoneRule(threshold < 0)
-        )
-        for name, threshold in thresholds.items()
-    }
-    everyone = run.champion.roc.tally.at([np.inf])[0]
+    payoff, everyone = run.settings.payoff, run.champion.roc.tally.at([np.inf])[0]
     return {
-        "baselines": baselines,
+        "baselines": {name: policy for name, (_, policy) in run.champion.baselines.items()},
         "event_rate": count_estimate(everyone, find_metric("bad_rate"), run.settings.confidence),
         "break_even": payoff.break_even if payoff else None,
     }

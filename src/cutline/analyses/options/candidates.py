@@ -11,7 +11,7 @@ from cutline.analyses.options import by_group
 from cutline.analyses.options.by_expected_value import by_expected_value, stakes_differ
 from cutline.analyses.options.records import GroupCutoff, Kind, option_name
 from cutline.core.amounts import amount_grain
-from cutline.core.judging import Judged, everyone, with_follow_up
+from cutline.core.judging import Judged, with_follow_up
 from cutline.core.metric import PROFIT
 from cutline.core.optimism import Choice
 from cutline.core.policy import Policy
@@ -63,10 +63,7 @@ def candidates(run: Run) -> list[Candidate]:
         wanted = name in searched or name in settings.group_cutoffs
         tallies = {label: group.tally(name) for label, group in groups.items() if wanted}
         found += _with_amounts_apart(model, list(_of_model(run, model, tallies, richer=name in searched)))
-    whole = run.champion.tally.at([0.0])[0]
-    for kind, flag in (("pass_everyone", False), ("flag_everyone", True)):
-        judged = everyone(whole, flag=flag)
-        policy = run.champion.with_capacity(judged.policy(settings), judged.rule)
+    for kind, (judged, policy) in run.champion.baselines.items():
         found.append(Candidate(option_name(None, kind), None, kind, judged.rule, judged, policy))  # type: ignore[arg-type]
     return list({each.name: each for each in found}.values())
 

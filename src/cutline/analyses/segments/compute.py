@@ -16,6 +16,7 @@ from cutline.analyses.segments.records import GroupModel, Segment
 from cutline.analyses.stability.compute import distribution, period_stability
 from cutline.core.errors import InputError
 from cutline.core.estimate import Estimate
+from cutline.core.garbage import collection_put_off
 from cutline.core.judging import changes_between, changes_to
 from cutline.core.parsing import fold, quoted, unknown
 from cutline.core.privacy import OTHER_GROUP, own_label
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from cutline.result import Evaluation
 
 
+@collection_put_off()
 def _for_table(run: Run) -> Fields:
     settings = run.settings
     if not (settings.by or settings.date):

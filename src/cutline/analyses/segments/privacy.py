@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +12,10 @@ from cutline.analyses.decision.privacy import Grains, grains_of
 from cutline.analyses.segments.records import GroupModel, Segment
 from cutline.core.arrays import Bools, Floats, ratio
 from cutline.core.estimate import Estimate
+from cutline.core.garbage import collection_put_off
 from cutline.core.payoff import CELLS
 from cutline.core.policy import Policy
-from cutline.core.privacy import FEWEST, are_few, rounded_estimate, too_few
+from cutline.core.privacy import FEWEST, are_few, rounded_estimate
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -41,6 +42,7 @@ class _Earlier:
         return moved
 
 
+@collection_put_off()
 def anonymised(result: Evaluation) -> Evaluation:
     grains, segments = grains_of(result), {}
     for column, every in result.segments.items():
@@ -67,7 +69,7 @@ def _models(groups: Sequence[Segment], name: str, grains: Grains, earlier: _Earl
             for change, policy in zip(changes, _policies(groups, chosen, grains, earlier), strict=True):
                 change[role] = policy
     if grains.profit and (gains := [model.profit_gain for model in models if model.profit_gain]):
-        rows: Any = [model.moved_rows for model in models]
+        rows = np.array([model.moved_rows for model in models])
         pairs = [(next(iter(group.models.values())).policy, group.models[name].policy) for group in groups]
         sides = [[policy for policy in side if policy] for side in zip(*pairs, strict=True)]
         if all(sides):  # with one model's profit, the gain would give back the other's
@@ -125,28 +127,27 @@ def _amounts_apart(
 ) -> list[Policy]:
     """A group with too few rows in a cell has its amounts rounded. So must another, or subtraction would undo that."""
     blanks = [p._cases[4:] or (p.unlabelled_flagged, p.unlabelled_passed) for p in policies]
-    few = [too_few([*own, *more]) for own, more in zip(rows, blanks, strict=True)]
-    few = [own or bool(near) for own, near in zip(few, close, strict=True)]
-    full = [place for place, own in enumerate(rows) if own.min() >= FEWEST and not few[place]]
-    hosts = [min(full, key=lambda place: groups[place].rows)] if full else range(len(groups))
+    few = are_few(np.hstack([rows, blanks])).any(axis=1) | close
+    full = np.flatnonzero((rows.min(axis=1) >= FEWEST) & ~few).tolist()
+    hosts = [min(full, key=lambda place: groups[place].rows)] if full else slice(None)
+    to_round = close.copy()
+    to_round[hosts] |= few.any()
     return [
-        policy._with_rounded_amounts(grain, groups[place].events)
-        if close[place] or (any(few) and place in hosts)
-        else policy
-        for place, policy in enumerate(policies)
+        policy._with_rounded_amounts(grain, group.events) if wanted else policy
+        for policy, group, wanted in zip(policies, groups, to_round, strict=True)
     ]
 
 
-def _shared_out(parts: Sequence[Estimate], rows: Iterable[float], grain: float) -> list[Estimate]:
+def _shared_out(parts: Sequence[Estimate], rows: Floats, grain: float) -> list[Estimate]:
     """The parts of a known total, with those of too few rows rounded.
 
     The smallest other part takes up the rounding, so that they still add up and subtraction reveals nothing.
     """
-    sizes = list(rows)
-    shown = [rounded_estimate(part, grain) if too_few(size) else part for part, size in zip(parts, sizes, strict=True)]
-    others = [place for place, size in enumerate(sizes) if size and not too_few(size)]
-    if others and (rounding := sum((a.value or 0) - (b.value or 0) for a, b in zip(parts, shown, strict=True))):
-        host = min(others, key=sizes.__getitem__)
+    few = are_few(rows)
+    shown = [rounded_estimate(part, grain) if own else part for part, own in zip(parts, few, strict=True)]
+    others = np.flatnonzero((rows != 0) & ~few)
+    if others.size and (rounding := sum((a.value or 0) - (b.value or 0) for a, b in zip(parts, shown, strict=True))):
+        host = others[rows[others].argmin()]
         value, low, high = (None if end is None else end + rounding for end in astuple(shown[host])[:3])
         shown[host] = replace(shown[host], value=value, low=low, high=high)
     return shown
