@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import polars as pl
 import pytest
@@ -127,3 +129,16 @@ def test_groups_come_out_the_same_together_as_one_by_one(design, monkeypatch):
     monkeypatch.setattr("cutline.analyses.segments.measuring._GROUPS_TOGETHER", 1)
     assert len(together.segments["branch"]) > 10
     assert not differences(together, judge(table, **SCORES, **settings, by="branch"), tolerance=1e-7)
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_the_garbage_collector_is_left_as_it_was(collecting):
+    table = {"y": [0, 1] * 20, "p": [0.2, 0.7] * 20, "g": ["a"] * 20 + ["b"] * 20}
+    (gc.enable if collecting else gc.disable)()
+    try:
+        cl.evaluate(table, outcome="y", score="p", by="g")
+        with pytest.raises(cl.InputError, match="reference group"):
+            cl.evaluate(table, outcome="y", score="p", by="g", reference="c")
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()

@@ -31,7 +31,7 @@ from cutline.core.source import DiscordantRows, Group
 from cutline.core.tally import Tally, wholes_of
 
 _ROWS_TOGETHER, _GROUPS_TOGETHER = 400_000, 128
-Columns = dict[str, Sequence[Any]]
+FieldValues = dict[str, Sequence[Any]]
 """For fields of a `GroupModel`, the value in each group."""
 
 
@@ -116,7 +116,7 @@ def _in_group(group: Group, tally: Tally, model: Model, whole: Judged) -> Judged
 def _group_models(
     run: Run, name: str, followed: Mapping[str, Judged], alpha: float, groups: Sequence[_Measured]
 ) -> list[GroupModel]:
-    """One model in each group. Its figures are gathered as columns, one for each field of a `GroupModel`."""
+    """One model in each group."""
     rocs, levels = [group.rocs[name] for group in groups], [group.confidence for group in groups]
     columns = {
         "ranking": rankings_of(rocs, levels, run.settings.max_fpr),
@@ -131,17 +131,19 @@ def _group_models(
     return [GroupModel(**dict(zip(columns, own, strict=True))) for own in zip(*columns.values(), strict=True)]
 
 
-def _risk_levels(run: Run, name: str, rocs: Sequence[RocCurve], levels: Sequence[float]) -> Columns:
+def _risk_levels(run: Run, name: str, rocs: Sequence[RocCurve], levels: Sequence[float]) -> FieldValues:
     """Each group's calibration or, where it can have none, its event rate."""
     has_one = [bool(run.results[name].calibration and roc.tally.whole.rows) for roc in rocs]
     found = iter(calibrations_of(list(compress(rocs, has_one)), list(compress(levels, has_one))))
     return {
         "calibration": [next(found) if own else None for own in has_one],
-        "event_rate": [None if own else _event_rate(*each) for own, *each in zip(has_one, rocs, levels, strict=True)],
+        "event_rate": [
+            None if own else _event_rate(roc, level) for own, roc, level in zip(has_one, rocs, levels, strict=True)
+        ],
     }
 
 
-def _gains(champion: str, challenger: str, groups: Sequence[_Measured]) -> Columns:
+def _gains(champion: str, challenger: str, groups: Sequence[_Measured]) -> FieldValues:
     rules = [(group.rows, group.judged[champion], group.judged[challenger]) for group in groups]
     moves = [moved_rows(rows, old.steps[0], new.steps[0]) for rows, old, new in rules]
     pairs = [
@@ -158,7 +160,7 @@ def _gains(champion: str, challenger: str, groups: Sequence[_Measured]) -> Colum
     return {"profit_gain": gains, "moved_rows": cases_in(staked).astype(float).tolist()}
 
 
-def _policies(run: Run, name: str, followed: Judged | None, groups: Sequence[_Measured]) -> Columns:
+def _policies(run: Run, name: str, followed: Judged | None, groups: Sequence[_Measured]) -> FieldValues:
     model, overall = run.models[name], run.results[name]
     settings, levels = replace(run.settings, limits=()), [group.confidence for group in groups]
 
@@ -177,7 +179,7 @@ def _policies(run: Run, name: str, followed: Judged | None, groups: Sequence[_Me
         )
 
     given = list(map(applied, model.given, overall.at_cutoffs))
-    columns: Columns = {
+    columns: FieldValues = {
         "at_cutoffs": [tuple(column[place] for column in given) for place in range(len(groups))],
         "best": applied(model.chosen, overall.best),
         "nearest": applied(model.chosen, overall.nearest),
