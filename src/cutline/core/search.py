@@ -108,7 +108,7 @@ def _extremes(table: ConfusionMatrix) -> Counts:
         return np.stack([cell[1:] if upper else cell[:-1] for upper in order])
 
     events, others = (0, 0, 1, 1), (0, 1, 0, 1)
-    gained, lost = np.sum([_swing(rows, table.valuation.saved(rows.event)) for rows in (table.fn, table.tn)], axis=0)
+    gained, lost = np.sum([swing(rows, table.valuation.saved(rows.event)) for rows in (table.fn, table.tn)], axis=0)
     profit = np.stack([counts.profit[1:] + gained, counts.profit[1:] - lost] * 2)
     tp, fp, fn, tn = map(corners, counts[:4], (events, others, events, others))
     unlabelled = (corners(sums.weight, events) for sums in table.unlabelled)
@@ -122,7 +122,7 @@ def _with_extreme_amounts(corners: Counts, table: ConfusionMatrix) -> Counts:
     assert amount is not None
 
     def ends(passed: Sums, term: Term, order: tuple[int, ...]) -> Floats:
-        start, (rise, fall) = passed.total(term)[:-1], _swing(passed, (term,))
+        start, (rise, fall) = passed.total(term)[:-1], swing(passed, (term,))
         return np.stack([start + rise if upper else start - fall for upper in order])
 
     events, others = (0, 0, 1, 1) * 2, (0, 1) * 4
@@ -136,7 +136,7 @@ def _with_extreme_amounts(corners: Counts, table: ConfusionMatrix) -> Counts:
     )
 
 
-def _swing(passed: Sums, saved: Terms) -> tuple[Floats, Floats]:
+def swing(passed: Sums, saved: Terms) -> tuple[Floats, Floats]:
     """The most that some of a stretch's rows can add to a sum, and take from it, by the Cauchy-Schwarz inequality."""
     stretch = passed.between()
     net, squares = stretch.total(*saved), stretch.product(saved, saved)

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from helpers import slow
 from helpers.checks import near
-from helpers.samples import LENDING, columns, judge, loans
+from helpers.samples import LENDING, columns, hidden, judge, loans
 
 from cutline.analyses.follow_up.two_cutoffs import _best_since
-from cutline.core.arrays import BLOCK
+from cutline.core.tally import Tally
 
 TEST = {"cost": 20, "sensitivity": 0.8, "specificity": 0.9}
 
@@ -51,6 +51,23 @@ def test_two_cutoffs(score, weight, capacity):
         assert found.tests_per_case_found == near(reviewed.sum() / caught if caught else None)
 
 
+@pytest.mark.parametrize("capacity", [None, 40, 400])
+@pytest.mark.parametrize("more", [{}, {"weight": "w"}, {"count": "n"}, {"payoff": "fn=-500,tn=150"}, {"blank": 0.5}])
+def test_branch_and_bound_finds_the_pair_that_every_threshold_gives(monkeypatch, more, capacity):
+    settings = {"payoff": LENDING, "follow_up": TEST | {"capacity": capacity}} | more
+    table = loans(30_000, seed=capacity or 0)
+    table = hidden(table, table["pd"] > settings.pop("blank", 1))
+    found, search = judge(table, **settings)["pd"].triage, Tally.search
+
+    def everywhere(tally, worth_opening):
+        return search(tally, lambda table: np.ones_like(worth_opening(table)))
+
+    monkeypatch.setattr(Tally, "search", everywhere)
+    plain = judge(table, **settings)["pd"].triage
+    assert (found.review_cutoff, found.flag_cutoff) == (plain.review_cutoff, plain.flag_cutoff)
+    assert found.reviewed
+
+
 def test_the_probabilities_between_which_a_review_pays():
     found = judge(loans(200), payoff="fn=-50,tn=5", follow_up=TEST | {"cost": 1})["pd"].triage
     assert found.review_probabilities == pytest.approx((0.0370, 0.2414), abs=5e-5)
@@ -85,10 +102,10 @@ def test_limits_hold_for_the_final_decisions(rows, floor):
 
 
 @pytest.mark.parametrize("longest", [1, 70, 5000, 90_000])
-def test_the_best_within_reach_is_found_across_blocks(longest):
+def test_the_best_within_reach_is_found(longest):
     rng = np.random.default_rng(longest)
     values, places = rng.standard_normal(200_000).cumsum(), np.arange(200_000)
     first = np.maximum.accumulate(np.maximum(places - rng.integers(longest // 2, longest + 1, places.size), 0))
     best = _best_since(values, first)
-    for place in [*rng.integers(places.size, size=300), 0, BLOCK - 1, BLOCK, 199_999]:
+    for place in [*rng.integers(places.size, size=300), 0, 199_999]:
         assert best[place] == values[first[place] : place + 1].max()

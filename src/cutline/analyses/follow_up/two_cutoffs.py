@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import BLOCK, Floats, in_blocks, ratio
+from cutline.core.arrays import Bools, Floats, Ints, ratio
 from cutline.core.bootstrap import CUBE_ROOT_LAW, Flagged, resample
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.metric import Counts
-from cutline.core.search import Goal, best_threshold
+from cutline.core.search import Goal, best_threshold, swing
 from cutline.core.setting_readers import FollowUp
 from cutline.core.tally import Tally
+from cutline.core.valuation import Term
 
 _DRAWS = 100
 _PAIRED = 600  # thresholds, when limits call for trying every pair
@@ -74,47 +75,71 @@ class Zones:
 
     def choose(self, goal: Goal | None = None) -> tuple[int, int]:
         """The best two places within the capacity. Among equals, the pair that flags fewest, then tests fewest."""
-        (tested, flagged), places = self.gains, np.arange(self.weight.size)
-        capacity = np.inf if self.test.capacity is None else self.test.capacity * (1 + 1e-12)
-        weight = self.weight + self.table.counts.unlabelled_flagged
-        first = (-weight).searchsorted(-(weight + capacity))
-        tolerance = 1e-12 * (np.abs(tested).max() + np.abs(flagged).max())
+        places, first = np.arange(self.weight.size), self._first
         if goal is not None:
             uppers, lowers = ((places <= places[:, None]) & (places >= first[:, None])).nonzero()
-            pick = goal.choose(self.counts(lowers, uppers), tolerance)
+            pick = goal.choose(self.counts(lowers, uppers), self._tolerance)
             return int(lowers[pick]), int(uppers[pick])
-        if self.table.known is not True:
-            tested, flagged = (np.where(self.table.known, gain, -np.inf) for gain in self.gains)
+        tested, flagged = (np.where(self.table.known, gain, -np.inf) for gain in self.gains)
         best = _best_since(tested, first)
-        upper = np.flatnonzero(best + flagged >= (best + flagged).max() - tolerance)[-1]
-        lower = first[upper] + np.flatnonzero(tested[first[upper] : upper + 1] >= best[upper] - tolerance)[-1]
+        upper = np.flatnonzero(best + flagged >= (best + flagged).max() - self._tolerance)[-1]
+        lower = first[upper] + np.flatnonzero(tested[first[upper] : upper + 1] >= best[upper] - self._tolerance)[-1]
         return int(lower), int(upper)
 
+    @cached_property
+    def _first(self) -> Ints:
+        """For each upper place, the lowest one from which the capacity is enough."""
+        capacity = np.inf if self.test.capacity is None else self.test.capacity * (1 + 1e-12)
+        weight = self.weight + self.table.counts.unlabelled_flagged
+        return (-weight).searchsorted(-(weight + capacity))
 
-def _best_since(values: Floats, first: Any) -> Floats:
+    @cached_property
+    def _tolerance(self) -> float:
+        return 1e-12 * sum(np.abs(gain).max() for gain in self.gains)
+
+    def contested(self) -> Bools:
+        """Which stretches between neighbouring thresholds could hide either end of a pair as good as the best."""
+        lower, upper = self.choose()
+        to_reach = self.gains[0][lower] + self.gains[1][upper] - 2 * self._tolerance
+        known = np.broadcast_to(self.table.known, self.weight.shape)
+        tested, flagged = (np.where(known[:-1] | known[1:], most, -np.inf) for most in self._most_gains())
+        # A stretch can pair with those from its `first` up to itself, and with those from itself up to its `last`.
+        stretches, first = np.arange(tested.size), np.maximum(self._first[:-1] - 1, 0)
+        last = first.searchsorted(stretches, "right") - 1
+        as_upper = flagged + _best_since(tested, first)
+        as_lower = tested + _best_since(flagged[::-1], stretches[-1] - last[::-1])[::-1]
+        return np.maximum(as_upper, as_lower) >= to_reach
+
+    def _most_gains(self) -> tuple[Floats, Floats]:
+        """For each stretch, the most that either of the `gains` can be inside it."""
+        tested, flagged = (gain[1:] for gain in self.gains)
+        for rows, positive in ((self.table.fn, self.test.sensitivity), (self.table.tn, 1 - self.test.specificity)):
+            saved, cost = self.table.valuation.saved(rows.event), self.test.cost
+            tested = tested + swing(rows, (*(term.times(positive) for term in saved), Term(-cost)))[0]
+            flagged = flagged + swing(rows, (*(term.times(1 - positive) for term in saved), Term(cost)))[0]
+        return tested, flagged
+
+
+def _best_since(values: Floats, first: Ints) -> Floats:
     """The maximum of the values from each `first` place to its own, by windows that double in width."""
     if not first.any():
         return np.maximum.accumulate(values)
     lengths, best = np.arange(values.size) - first + 1, values.copy()
-
-    def block(rows: slice) -> None:
-        start = first[rows.start]
-        window, width = values[start : rows.stop], 1
-        while (fits := lengths[rows] >= 2 * width).any():
-            window, width = np.maximum(window[:-width], window[width:]), 2 * width
-            done = (fits & (lengths[rows] < 2 * width)).nonzero()[0] + rows.start
-            best[done] = np.maximum(window[first[done] - start], window[done - start - width + 1])
-
-    in_blocks(block, values.size, max(BLOCK, int(lengths.max())))
+    window, width = values, 1
+    while (fits := lengths >= 2 * width).any():
+        window, width = np.maximum(window[:-width], window[width:]), 2 * width
+        done = np.flatnonzero(fits & (lengths < 2 * width))
+        best[done] = np.maximum(window[first[done]], window[done - width + 1])
     return best
 
 
 def best_pair(tally: Tally, test: FollowUp, goal: Goal, seed: int) -> tuple[Floats, float]:
     """The two best thresholds, and the optimism in their profit.
 
-    The search is exact unless a limit binds. Then it tries all pairs on a grid, and on finer ones round the best.
+    The search, by branch and bound, is exact unless a limit binds. Then it tries all pairs on a grid, and on finer
+    ones round the best.
     """
-    thresholds, table = tally.every()
+    thresholds, table = tally.search(lambda table: Zones.of(table, test).contested())
     zones = Zones.of(table, test)
     pair = zones.choose()
     if not goal.shortfall(zones.counts(*pair)):
