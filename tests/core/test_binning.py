@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cutline.core.binning import Combinations, edges_reached
+from cutline.core.capacity import NO_FLOOR, floors_of
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
@@ -27,3 +28,11 @@ def test_combinations_are_counted_as_a_counter_would(codes):
     expected = sorted(Counter(zip(*columns, strict=True)).items())
     assert list(zip(zip(*found.keys, strict=True), found.total(), strict=True)) == expected
     assert np.array_equal(found.total(columns[0]), found.total(2.0) / 2 * found.keys[0])
+
+
+@pytest.mark.parametrize("places", [1, 12])
+def test_the_floor_of_a_long_queue_is_its_first_priority_without_room(places):
+    rng = np.random.default_rng(0)
+    priority, periods = rng.normal(size=20_000).round(places), rng.choice(4, 20_000, p=[0.9, 0.097, 0.0029, 0.0001])
+    queues = [sorted(priority[periods == period], reverse=True) for period in range(4)]
+    assert floors_of(priority, periods, 4, 5).tolist() == [own[5] if own[5:] else NO_FLOOR for own in queues]

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 BLOCK = 1 << 17  # a few arrays of this length stay in a core's cache
+_SMALL_BLOCK = 1 << 14  # and dozens of this length
 WORTH_THREADS = 200_000
 BATCH = 256  # with ids, each table in a batch takes a number for every metric and replicate group
 CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
@@ -54,6 +55,21 @@ def in_blocks(work: Callable[[slice], R], size: int, block: int = BLOCK) -> list
     shares = [slices[start : start + share] for start in range(0, len(slices), share)]
     done = parallel(lambda mine: [work(rows) for rows in mine], shares, size=size)
     return [result for results in done for result in results]
+
+
+def row_by_row(work: Callable[..., Any], values: Mapping[str, Any]) -> Floats:
+    """`work(**values)` in small blocks, for long arithmetic in which no row looks at another.
+
+    Any value may be one number. What is undefined comes out quietly as NaN or infinity.
+    """
+    found = np.empty(max(np.size(own) for own in values.values() if np.ndim(own)))
+
+    @np.errstate(all="ignore")
+    def fill(rows: slice) -> None:
+        found[rows] = work(**{name: own[rows] if np.ndim(own) else own for name, own in values.items()})
+
+    in_blocks(fill, found.size, _SMALL_BLOCK)
+    return found
 
 
 def in_batches(work: Callable[[list[T]], Iterable[R]], items: Sequence[T], kind: Callable[[T], Hashable]) -> list[R]:

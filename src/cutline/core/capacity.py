@@ -19,6 +19,7 @@ MOST_PERIODS = 3_700
 """Ten years of days."""
 NO_FLOOR = -1e300
 """Of a period with room for all its rows."""
+_THINNING = 23
 _PER = re.compile(r"(?is)(.*[0-9%])\s*(?:/|\sper\s|\sa\s)\s*([a-z]+)")
 
 
@@ -74,6 +75,10 @@ class CapacityUse:
 
 def floors_of(priority: Floats, periods: Ints, size: int, most: int) -> Floats:
     """The floor of each of `size` periods, given each row's place among them."""
+    if priority.size > 4 * _THINNING * most * size:  # no floor lies below that of some of its period's rows
+        lower = floors_of(priority[::_THINNING], periods[::_THINNING], size, most)
+        kept = np.flatnonzero(~(priority < lower[periods]))
+        priority, periods = priority[kept], periods[kept]
     ends = np.bincount(periods, minlength=size).cumsum()
     queues = np.split(priority[periods.astype(np.int16).argsort(kind="stable")], ends[:-1])  # sorted by radix
     return np.array([np.partition(own, -most - 1)[-most - 1] if own.size > most else NO_FLOOR for own in queues])

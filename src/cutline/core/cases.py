@@ -97,6 +97,7 @@ class Cases:
     """
     _grade_cells: dict[str, GradeCells] = field(default_factory=dict, init=False, repr=False)
     _tallies: dict[str, Tally] = field(default_factory=dict, init=False, repr=False)
+    _flags: dict[Rule, Any] = field(default_factory=dict, init=False, repr=False)
     _moved: dict[RuleChange, DiscordantRows] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -263,8 +264,15 @@ class Cases:
         return not (lacks_groups or (queues_of(rule) and self.queues is None))
 
     def flags(self, rule: Rule) -> Bools:
-        with np.errstate(all="ignore"):
-            return np.broadcast_to(rule.flags(*self._inputs(slice(None), rule)), self.size)
+        """They are kept, at a bit for each row, since one rule is set against many others."""
+
+        @np.errstate(all="ignore")
+        def of_block(rows: slice) -> Bools:
+            return np.broadcast_to(rule.flags(*self._inputs(rows, rule)), rows.stop - rows.start)
+
+        if rule not in self._flags:
+            self._flags[rule] = np.packbits(np.concatenate(in_blocks(of_block, self.size)))
+        return np.unpackbits(self._flags[rule], count=self.size).view(np.bool_)
 
     def _inputs(self, rows: slice, rule: object) -> tuple[Columns, Columns, GroupLookup]:
         """What a rule reads, for some of the rows."""
@@ -349,10 +357,8 @@ class Cases:
         return self.grade.codes if self.grade else edges_reached(self.risks[model], edges)
 
     def flagged_by_grade(self, model: str, edges: Floats, rule: Rule) -> Floats:
-        with np.errstate(all="ignore"):
-            flagged = np.concatenate(in_blocks(lambda rows: rule.flags(*self._inputs(rows, rule)), self.size))
         grades = len(self.grade.labels) if self.grade else edges.size + 1
-        return self.sums(np.where(flagged, self._grade_codes(model, edges), grades), grades + 1).weight[:-1]
+        return self.sums(np.where(self.flags(rule), self._grade_codes(model, edges), grades), grades + 1).weight[:-1]
 
     def loan_pools(self, model: str, edges: Floats | None, loan: Loan) -> LoanPools:
         bands = self._grade_codes(model, np.empty(0)) if edges is None else edges_reached(self.risks[model], edges)
@@ -387,13 +393,9 @@ class Cases:
         return self._moved[change]
 
     def _discordant(self, change: RuleChange) -> DiscordantRows:
-        def differing(rows: slice) -> tuple[Ints, Bools]:
-            with np.errstate(all="ignore"):
-                flagged, now = (rule.flags(*self._inputs(rows, rule)) for rule in (change.before, change.after))
-            moved = (flagged != now).nonzero()[0]
-            return moved + rows.start, flagged[moved]
-
-        rows, let_in = map(np.concatenate, zip(*in_blocks(differing, self.event.size), strict=True))
+        flagged = self.flags(change.before)
+        rows = np.flatnonzero(flagged != self.flags(change.after))
+        let_in = flagged[rows]
         moved = Cases(self.event[rows], {}, {}, self.row_values.take(rows), self.valuation)
         columns = moved.row_values.columns
         saved = np.where(moved.event, *(self.valuation.saving(event, columns) for event in (True, False)))

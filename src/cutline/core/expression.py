@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from cutline.core import instalments
+from cutline.core.arrays import Floats, row_by_row
 from cutline.core.errors import InputError
 from cutline.core.parsing import number, quoted
 
@@ -130,6 +131,13 @@ def apply(expression: Expression, columns: Mapping[str, Any], functions: Functio
     if isinstance(expression, Call):
         return functions[expression.name](*(apply(each, columns, functions) for each in expression.arguments))
     return columns[expression] if isinstance(expression, str) else expression
+
+
+def on_rows(expression: Expression, columns: Mapping[str, Floats]) -> Floats:
+    """As `apply`, for arrays and an expression that names a column. It warns of nothing."""
+    if isinstance(expression, str):
+        return columns[expression]
+    return row_by_row(lambda **own: apply(expression, own), {name: columns[name] for name in columns_in(expression)})
 
 
 def columns_in(expression: Expression) -> tuple[str, ...]:

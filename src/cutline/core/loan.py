@@ -73,8 +73,7 @@ class Loan:
 
     def values(self, columns: Mapping[str, Floats]) -> dict[str, Floats]:
         """Each row's value of the arguments that vary."""
-        with np.errstate(all="ignore"):
-            return {name: expression.apply(value, columns) for name, value in self.varying.items()}
+        return {name: expression.on_rows(value, columns) for name, value in self.varying.items()}
 
     def check(self, spans: Spans, maturity: Maturity | None = None) -> None:
         """Refuse values in another unit, and loans that outlast the months in which defaults were counted."""
@@ -156,5 +155,5 @@ def _like_years(shortest: float, longest: float) -> bool:
 
 def spans_of(values: Mapping[str, Floats]) -> Spans:
     """Of the finite values. An argument with none is left out."""
-    held = {name: own[np.isfinite(own)] for name, own in values.items()}
+    held = {name: own if np.isfinite(own).all() else own[np.isfinite(own)] for name, own in values.items()}
     return {name: (float(own.min()), float(own.max())) for name, own in held.items() if own.size}

@@ -1,12 +1,12 @@
 """Instalment loans merged into pools of like loans, which can be valued at any rate in place of the rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats, Ints
+from cutline.core.arrays import Bools, Floats, Ints, in_blocks
 from cutline.core.binning import Combinations
 from cutline.core.instalments import ON_ARRAYS, RANGES, Instalments, floor
 from cutline.core.loan import Loan
@@ -27,10 +27,19 @@ class LoanPools:
 
     @classmethod
     def of(cls, loan: Loan, values: Mapping[str, Floats], band: Ints, event: Bools, rows: RowValues) -> "LoanPools":
-        """From rows in memory."""
-        pools = Combinations.of([band, event, *(key.astype(np.intp) for key in pool_keys(loan, values, ON_ARRAYS))])
-        added = summed(loan, values, rows.columns.get(COUNT, 1.0), rows.columns.get(WEIGHT, 1.0))
-        return cls(pools.keys[0], pools.keys[1] == 1, {name: pools.total(own) for name, own in added.items()})
+        """From rows in memory: each block is pooled, and then the blocks' pools are."""
+
+        def of_block(some: slice) -> tuple[Sequence[Ints], dict[str, Floats]]:
+            own = {name: column[some] for name, column in values.items()}
+            count, weight = (rows.columns[key][some] if key in rows.columns else 1.0 for key in (COUNT, WEIGHT))
+            shapes = (key.astype(np.intp) for key in pool_keys(loan, own, ON_ARRAYS))
+            pools = Combinations.of([band[some], event[some], *shapes])
+            return pools.keys, {name: pools.total(terms) for name, terms in summed(loan, own, count, weight).items()}
+
+        keys, sums = zip(*in_blocks(of_block, event.size), strict=True)
+        pools = Combinations.of(list(np.concatenate(keys, axis=1)))
+        totals = {name: pools.total(np.concatenate([own[name] for own in sums])) for name in sums[0]}
+        return cls(pools.keys[0], pools.keys[1] == 1, totals)
 
     def mean(self, loan: Loan, name: str) -> Any:
         """An argument in each pool, weighted by the amount lent."""

@@ -5,11 +5,9 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from cutline.core.arrays import Floats, in_blocks
+from cutline.core.arrays import Floats, row_by_row
 from cutline.core.deciding import Columns
 from cutline.core.rule import Queue
-
-_BLOCK = 1 << 14  # dozens of arrays of this length stay in a core's cache
 
 
 class Workspace(Columns, Protocol):
@@ -67,11 +65,7 @@ class ArrayWorkspace:
         return np.log(value)
 
     def row_by_row(self, work: Callable[..., Any], **values: Any) -> Any:
-        @np.errstate(all="ignore")
-        def block(rows: slice) -> Floats:
-            return work(**{name: own[rows] if np.ndim(own) else own for name, own in values.items()})
-
-        return np.concatenate(in_blocks(block, np.broadcast(*values.values()).size, _BLOCK))
+        return row_by_row(work, values)
 
     def leading(self, values: Iterable[Any], count: int, above: float, among: Any) -> list[Any]:
         rows, found = np.flatnonzero(among), np.full((count, len(among)), np.nan)

@@ -355,8 +355,7 @@ def money(checked: Checked, settings: Settings) -> dict[str, Floats]:
     inputs = {name: _kept(numbers[name], keep).astype(np.float64, copy=False) for name in names}
     terms = {}
     for text, arithmetic in settings.valuation().columns.items():
-        with np.errstate(all="ignore"):
-            terms[text] = expression.apply(arithmetic, inputs)
+        terms[text] = expression.on_rows(arithmetic, inputs)
         if checked.unlabelled is not None:
             terms[text] = np.where(_kept(checked.unlabelled, keep) & ~np.isfinite(terms[text]), 0.0, terms[text])
         if not all_modest(terms[text]):
