@@ -11,8 +11,9 @@ from cutline.analyses.input_drift.wording import with_causes
 from cutline.analyses.migration.compute import measure_migration
 from cutline.analyses.monitoring.ambiguity import named_like_outcome, refuse_sampled
 from cutline.analyses.monitoring.compute import run_checks
-from cutline.analyses.monitoring.findings import NO_OUTCOME, with_warnings
+from cutline.analyses.monitoring.findings import with_warnings
 from cutline.analyses.monitoring.in_use import Frozen, freeze
+from cutline.analyses.monitoring.wording import NO_OUTCOME, verdict
 from cutline.core.condition import Proven
 from cutline.core.errors import InputError
 from cutline.core.maturity import Maturity, entries
@@ -171,7 +172,8 @@ def monitor(
             **fields,
         )
     )
-    return with_causes(replace(result, data_name=name_of_data(files), findings=with_warnings(result)))
+    result = replace(result, verdict=verdict(result), findings=with_warnings(result), data_name=name_of_data(files))
+    return with_causes(result)
 
 
 def _levels(saved: Settings, score: Any) -> dict[str, tuple[str, ...]]:

@@ -132,6 +132,13 @@ class Estimate:
         return f"Estimate({self.value:.6g}{ends}{'' if self.p_value is None else f', p={self.p_value:.3g}'})"
 
 
+def scaled(estimate: Estimate, factor: float) -> Estimate:
+    """The figure times a constant, with its interval."""
+    ends = (estimate.low, estimate.high) if factor >= 0 else (estimate.high, estimate.low)
+    value, low, high = (None if each is None else each * factor for each in (estimate.value, *ends))
+    return Estimate(value, low, high, estimate.se and estimate.se * abs(factor), reason=estimate.reason)
+
+
 def finite(value: Any) -> float | None:
     return float(value) if math.isfinite(value) else None
 

@@ -176,6 +176,11 @@ def ranges(edges: Sequence[float], levels: Sequence[str] | None = None) -> list[
     return [f"under {ends[0]}", *inner, f"{ends[-1]} and over"] if ends else ["all"]
 
 
+def capital(text: str) -> str:
+    """For the start of a sentence. Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def plural(number: float, noun: str) -> str:
     return f"{count(number)} {noun}{'' if number == 1 else 's'}"
 

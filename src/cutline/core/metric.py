@@ -98,6 +98,11 @@ class Metric:
         """Only the metrics that count decisions alone have no better direction."""
         return self.higher_is_better is not None
 
+    @property
+    def sign(self) -> int:
+        """What turns it so that more is better."""
+        return -1 if self.higher_is_better is False else 1
+
     def __call__(self, counts: Counts) -> Any:
         with np.errstate(divide="ignore", invalid="ignore"):
             value = self.formula(counts)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.limit import Limit
-from cutline.core.metric import Metric
+from cutline.core.metric import PROFIT, Metric
 from cutline.core.policy import LimitCheck, Policy
 from cutline.core.settings import Settings
 
@@ -214,12 +214,32 @@ def value_caught(settings: Settings, policy: Policy) -> float | None:
     return policy.value_recall.value if words_for(settings).counts_value and settings.money_columns else None
 
 
-def amount(estimate: Estimate, currency: str | None = None) -> str:
-    return formatting.with_span(estimate, formatting.money, currency)
+def unit_of(settings: Settings, metric: Metric) -> str | None:
+    """The currency, if the metric is money."""
+    return settings.currency if formatting.style_of(metric) is formatting.money else None
 
 
-def gain(estimate: Estimate, style: formatting.Style = formatting.money, *, currency: str | None = None) -> str:
-    return formatting.with_span(estimate, formatting.signed(style), currency)
+def amount(settings: Settings, money: Estimate | float | None, style: formatting.Style = formatting.money) -> str:
+    """Money as a sentence states it: with its currency and its interval, where it has them."""
+    return formatting.with_span(money if isinstance(money, Estimate) else Estimate(money), style, settings.currency)
+
+
+def money_gain(settings: Settings, money: Estimate | float | None) -> str:
+    return amount(settings, money, formatting.signed(formatting.money))
+
+
+def gain(estimate: Estimate, style: formatting.Style, unit: str | None = None) -> str:
+    return formatting.with_span(estimate, formatting.signed(style), unit)
+
+
+def the_figure(settings: Settings, metric: Metric, estimate: Estimate) -> str:
+    return formatting.with_span(estimate, formatting.style_of(metric), unit_of(settings, metric))
+
+
+def the_difference(settings: Settings, metric: Metric, estimate: Estimate) -> str:
+    """Between two figures of a metric, which is named unless it is profit."""
+    said = formatting.with_span(estimate, formatting.difference(formatting.style_of(metric)), unit_of(settings, metric))
+    return said if metric is PROFIT else f"{said} in {words_for(settings).label(metric)}"
 
 
 def formula(cell: str) -> str:

@@ -64,7 +64,7 @@ class Monitoring(Reported):
     analyses: ClassVar[tuple[Analysis, ...]] = (MONITORING, INPUT_DRIFT, MIGRATION)
 
     kind: str = "monitoring"
-    verdict: str
+    verdict: str = ""
     alarm: bool
     next_steps: tuple[NextStep, ...] = ()
     forecast: Forecast | None = None

@@ -74,7 +74,7 @@ def test_points_are_turned_into_probabilities_first():
 def test_one_cutoff_is_enough_where_stakes_hardly_differ():
     result = judge(TABLE.with_columns(amount=1000 + AMOUNT % 10), payoff="fraud(amount,300)")
     assert result.chosen.kind == "cutoff"
-    assert "One cutoff is enough" in result.verdict
+    assert "Keep to one cutoff" in result.verdict
 
 
 RNG = np.random.default_rng(2)

@@ -62,7 +62,7 @@ def test_unlike_groups_get_their_own_cutoffs_and_alike_ones_do_not():
     assert counts(result.chosen.policy) == slow.cells(Y, UNLIKE["pd"].to_numpy() >= cutoffs)
     assert result.rule.otherwise == result["pd"].best.cutoff
     alike = judge(TABLE, payoff=LENDING, cutoff_by="region")
-    assert (alike.decision, "One cutoff is enough" in alike.verdict) == ("pd best cutoff", True)
+    assert (alike.decision, "Keep to one cutoff" in alike.verdict) == ("pd best cutoff", True)
 
 
 def test_a_metric_to_maximize_is_served_too():

@@ -22,7 +22,7 @@ from cutline.core.paired_gain import paired_gain
 from cutline.core.privacy import APART, rounded_estimate, too_few
 from cutline.core.search import Goal
 from cutline.core.source import DiscordantRows
-from cutline.core.words import the_assurance, the_limit, the_rule, the_score, words_for
+from cutline.core.words import the_assurance, the_difference, the_figure, the_limit, the_rule, the_score, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation, ModelResult
@@ -98,12 +98,6 @@ def _rows_needed(plain: CutoffSearch, goal: Goal) -> int | None:
     return sizes[bisect_left(sizes, True, key=lambda size: enough(size / rows))]
 
 
-def the_cost(result: Evaluation, found: Assurance) -> str:
-    objective = result.settings.objective or PROFIT
-    cost = formatting.with_span(found.cost, formatting.difference(formatting.style_of(objective)))
-    return f"{cost} in {words_for(result.settings).label(objective)}"
-
-
 def what_it_takes(result: Evaluation, name: str, *, stated: bool = False) -> str:
     """The assured cutoff of a model, unless that is `stated` already, and its cost; or else the rows needed."""
     model, words = result.models[name], words_for(result.settings)
@@ -127,7 +121,8 @@ def what_it_takes(result: Evaluation, name: str, *, stated: bool = False) -> str
     if not (found.cost.value or found.cost.se):
         return f"{lead} costs nothing on these rows."
     against = "the best without it" + ("" if found.unassured_cutoff is None else f", {plain}")
-    return f"{lead} costs {the_cost(result, found)} against {against}."
+    cost = the_difference(result.settings, result.settings.objective or PROFIT, found.cost)
+    return f"{lead} costs {cost} against {against}."
 
 
 finding = Findings()
@@ -137,13 +132,12 @@ finding = Findings()
 def limit_within_noise(result: Evaluation) -> Messages:
     """The recommended policy meets a limit on these rows, but may miss it on new ones."""
     name, settings = result.recommended or "", result.settings
-    chosen = result.chosen
-    policy = chosen.policy if chosen else result.policies.get(name)
+    chosen, policy = result.chosen, result._advised_policy
     if policy is None or settings.assurance:
         return
     near = [
         f"the limit ({the_limit(settings, limit)}) only within noise, "
-        f"at {formatting.with_span(check.value, formatting.style_of(limit.metric))}"
+        f"at {the_figure(settings, limit.metric, check.value)}"
         for limit, check in zip(settings.bounds, policy.limits, strict=True)
         if check.met and not check.sure
     ]

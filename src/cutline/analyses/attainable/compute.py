@@ -8,7 +8,7 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis, Model, Run
-from cutline.core.estimate import Estimate, critical
+from cutline.core.estimate import Estimate, critical, scaled
 from cutline.core.operating_point import OperatingPoint, operating_points, paired_difference
 from cutline.core.source import Need, RuleChange
 
@@ -72,10 +72,7 @@ def _in_units(model: Model, share: Estimate) -> Estimate:
     objective = model.settings.objective
     if not (objective and objective.total):
         return share
-    value, low, high, se = (
-        float(model.tally.whole.weight * (each or 0)) for each in (share.value, share.low, share.high, share.se)
-    )
-    return replace(share, value=value, low=low, high=high, se=se)
+    return replace(scaled(share, float(model.tally.whole.weight)), p_value=share.p_value)
 
 
 def _needs(run: Run) -> Iterator[Need]:

@@ -142,7 +142,7 @@ def judge(
     alpha = 1 - settings.confidence
     tested = [c for c in comparisons if feasible[c.challenger] and c.gain.p_value is not None]
     adjusted = holm({c.challenger: c.gain.p_value or 0.0 for c in tested})
-    lower_wins = settings.objective is not None and settings.objective.higher_is_better is False
+    lower_wins = (settings.objective or PROFIT).sign < 0
     reach = critical(1 - alpha / max(1, len(tested))) + critical(2 * _POWER - 1)
 
     def decide(c: Comparison) -> Comparison:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cutline.analyses.decision.findings import per_case, sizes_differ
+from cutline.analyses.decision.earnings import per_case, sizes_differ
 from cutline.analyses.decision.window import window_of
 from cutline.analyses.verdict.advice import advised_policy
 from cutline.core import formatting
@@ -89,7 +89,7 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
     label = view.heading(metric.name)
     alone = "; the lines leave out the capacity" if result.settings.capacity else ""
     which = "the cutoffs that matter" if window.zoomed else "every cutoff"
-    return f"{label[0].upper()}{label[1:]} at {which}, on these rows{alone}"
+    return f"{formatting.capital(label)} at {which}, on these rows{alone}"
 
 
 def profit(canvas: Canvas, result: Evaluation) -> str:

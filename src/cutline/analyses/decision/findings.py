@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cutline.analyses.comparison.verdicts import BETTER, WORSE
+from cutline.analyses.decision.earnings import best_baseline, the_earnings
 from cutline.core import formatting
-from cutline.core.estimate import Estimate
 from cutline.core.finding import Claim, Findings, Messages
 from cutline.core.metric import PROFIT
-from cutline.core.optimism import Best
 from cutline.core.policy import Policy
-from cutline.core.words import amount, gain, lacks_only_assurance, standing, the_rule, the_score, words_for
+from cutline.core.words import amount, lacks_only_assurance, money_gain, standing, the_rule, the_score, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -77,8 +77,9 @@ def cutoff_off_the_scale(result: Evaluation) -> Messages:
 def objective_needs_limit(result: Evaluation) -> Messages:
     """With no limit, the metric to maximize is best when nearly every row gets the same decision."""
     settings, name = result.settings, result.recommended or ""
-    policy, words = result.policies.get(name), words_for(settings)
-    if isinstance(policy, Best) and settings.objective and settings.objective is not PROFIT and not settings.limits:
+    policy, words = result._advised_policy, words_for(settings)
+    is_tuned = result.chosen is not None and result.chosen.kind != "given"
+    if policy and is_tuned and settings.objective and settings.objective is not PROFIT and not settings.limits:
         for share, verb in ((policy.recall, words.passing), (policy.specificity, words.flagging)):
             if float(share) < 0.05:
                 label = words.label(settings.objective)
@@ -133,14 +134,22 @@ def most_accurate_not_most_profitable(result: Evaluation) -> Messages:
         accurate = max(policies, key=lambda name: (float(policies[name].accuracy), earned[name]))
         rich = max(policies, key=lambda name: (earned[name], float(policies[name].accuracy)))
         # Between scores, a gap in profit that could be luck is no trap.
-        sure = any(c.verdict in ("better", "worse") and c.challenger in (accurate, rich) for c in result.comparisons)
-        if accurate != rich and (sure or not result.scored):
+        if accurate != rich and (_surely_earns_more(result, rich, accurate) or not result.scored):
             first, second = (
                 f"{result.name_of(name)} has accuracy {formatting.percent(policies[name].accuracy.value)} "
                 f"and earns {the_earnings(result, policies[name])}"
                 for name in (rich, accurate)
             )
             yield f"The less accurate model earns more: {first}, while {second}."
+
+
+def _surely_earns_more(result: Evaluation, name: str, other: str) -> bool:
+    """Models are compared only with the champion, so two challengers are told apart only if it lies between them."""
+    champion = result.settings.score[0]
+    gains = {c.challenger: c.profit_gain.interval for c in result.comparisons if c.verdict in (BETTER, WORSE)}
+    above = name == champion or (name in gains and gains[name][0] > 0)
+    below = other == champion or (other in gains and gains[other][1] < 0)
+    return above and below
 
 
 @finding("warning", "Check the payoff. If it is right, this score adds no money that these rows can show.")
@@ -159,9 +168,8 @@ def no_better_than_baseline(result: Evaluation) -> Messages:
         if policy.feasible and result.baselines[baseline].feasible and (float(over) <= 0 or doubtful):
             does = "is not shown to earn more" if over.value else "earns no more"
             does = "earns less" if over.interval[1] < 0 else does
-            yield Claim(
-                f"{result.name_of(name, start=True)} {does} than {doing} everyone: the gain is {gain(over)}.", name
-            )
+            gain = money_gain(result.settings, over)
+            yield Claim(f"{result.name_of(name, start=True)} {does} than {doing} everyone: the gain is {gain}.", name)
 
 
 @finding("warning", "Weigh the limits against what they cost.")
@@ -173,34 +181,7 @@ def limits_cost_more_than_baseline(result: Evaluation) -> Messages:
         if policy and over.interval[1] < 0 and not result.baselines[baseline].feasible:
             yield (
                 f"Within the limits {result.name_of(result.recommended or '')} should earn "
-                f"{amount(chosen.honest_profit if chosen else policy.expected_profit)}, less than the "
-                f"{formatting.money(result.baselines[baseline].profit.value)} of "
+                f"{amount(result.settings, chosen.honest_profit if chosen else policy.expected_profit)}, "
+                f"less than the {formatting.money(result.baselines[baseline].profit.value)} of "
                 f"{words_for(result.settings).baseline(baseline).doing} everyone."
             )
-
-
-def sizes_differ(result: Evaluation) -> bool:
-    """Whether these are confusion matrices whose totals cannot be compared."""
-    return not result.scored and len({round(policy.total, 9) for policy in result.policies.values()}) > 1
-
-
-def per_case(policy: Policy) -> Estimate:
-    found = policy.expected_profit
-    value, low, high = (None if end is None else end / policy.total for end in (found.value, found.low, found.high))
-    return Estimate(value, low, high, reason=found.reason)
-
-
-def the_earnings(result: Evaluation, policy: Policy) -> str:
-    """A policy's profit or, among tables of different sizes, that per case."""
-    if sizes_differ(result):
-        return f"{formatting.money(per_case(policy).value)} a case"
-    return formatting.money(policy.expected_profit.value)
-
-
-def best_baseline(result: Evaluation) -> str:
-    """The simple policy to beat: the more profitable of those that meet the limits, or of both if neither does.
-
-    One that cannot be judged comes last.
-    """
-    found = result.baselines
-    return max(found, key=lambda name: (found[name].known, found[name].feasible, float(found[name].profit)))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.counts.present import leads_with_counts
 from cutline.analyses.counts.real_counts import cell_columns
 from cutline.analyses.decision import charts
-from cutline.analyses.decision.findings import per_case, sizes_differ
+from cutline.analyses.decision.earnings import per_case, sizes_differ
 from cutline.analyses.decision.strategy import strategy, strategy_section
 from cutline.analyses.decision.what_if import what_if
 from cutline.analyses.ranking.charts import scores

@@ -10,7 +10,7 @@ from cutline.analyses.decision.cutoff_table import CutoffTable, Strategy
 from cutline.analyses.decision.window import Window, window_of
 from cutline.analyses.verdict.advice import advised_policy
 from cutline.core import formatting
-from cutline.core.words import the_score
+from cutline.core.words import amount, the_score
 from cutline.render.columns import MONEY
 from cutline.render.section import Row, Rows, Section, table
 from cutline.render.view import View
@@ -61,7 +61,7 @@ def _the_trade(view: View, result: Evaluation) -> str:
     said = f"With {view.labels[view.lead]}, {_the_move(view, here, there)}"
     if here.profit is not None and there.profit is not None:
         change = there.profit - here.profit
-        said += f" and earns {formatting.money(abs(change))} {'more' if change > 0 else 'less'}"
+        said += f" and earns {amount(view.settings, abs(change))} {'more' if change > 0 else 'less'}"
     if result.unlabelled:
         said += " on the rows with an outcome"
     return f"{said}." if there.allowed else f"{said}, outside the limits."
@@ -96,9 +96,8 @@ def _the_choice(result: Evaluation) -> str:
     text = f"Cutoffs from {start} to {top} cannot be told from the best{beyond}." if low != high else ""
     apparent, honest = formatting.money(best.profit.value), formatting.money(best.honest_profit.value)
     if apparent != honest:
-        text += (
-            f" On these very rows the best earns {apparent}; the honest {honest} allows for having tuned it on them."
-        )
+        earns = amount(result.settings, best.profit.value)
+        text += f" On these very rows the best earns {earns}; the honest {honest} allows for having tuned it on them."
     return text.strip()
 
 

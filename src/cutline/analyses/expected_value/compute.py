@@ -20,7 +20,7 @@ from cutline.core.rule import CutoffRule, ExpectedValueRule, Rule
 from cutline.core.source import RuleChange
 from cutline.core.sums import variance
 from cutline.core.tally import Tally
-from cutline.core.words import gain
+from cutline.core.words import amount, money_gain
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation, ModelResult
@@ -152,8 +152,8 @@ def rule_per_case_earns_more(result: Evaluation) -> Messages:
     chosen = result.chosen
     if chosen and chosen.kind == "expected_value" and (found := chosen.gain_over_cutoff) and found.interval[0] > 0:
         yield (
-            f"Deciding each case on its expected value gains {gain(found)} over the best single cutoff of "
-            f"{chosen.model}. It needs {formatting.series(chosen.rule.columns)}."
+            f"Deciding each case on its expected value gains {money_gain(result.settings, found)} over the best "
+            f"single cutoff of {chosen.model}. It needs {formatting.series(chosen.rule.columns)}."
         )
 
 
@@ -170,7 +170,7 @@ def miscalibration_costs_money(result: Evaluation) -> Messages:
             peers = [other for other, auc in sound.items() if abs(auc - float(model.ranking.roc_auc)) < _ALIKE]
             ranks = f" has about the AUC of {peers[0]} but" if peers else ""
             message = (
-                f"{name}{ranks} earns {formatting.money(model.face_value.profit.value)} when taken at its word, "
+                f"{name}{ranks} earns {amount(result.settings, model.face_value.profit.value)} when taken at its word, "
                 f"against {formatting.money(model.face_value.recalibrated_profit.value)} once recalibrated"
                 + (", both without the limits." if result.settings.limits else ".")
             )

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from cutline.analyses.options.records import counterpart
 from cutline.core import formatting
-from cutline.core.words import amount, gain
+from cutline.core.words import amount, money_gain
 from cutline.render.columns import MONEY, MONEY_GAIN
 from cutline.render.section import Presentation, Rows, Section, table
 from cutline.render.view import View
@@ -46,17 +47,18 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     name, found = next(iter(priced.items()))
     per_case, label, note = result.models[name].per_case, view.labels[name], "Limits are ignored here."
     lead = (
-        f"Taken at its word, {label} earns {amount(found.profit)}, against "
-        f"{amount(found.recalibrated_profit)} once recalibrated."
+        f"Taken at its word, {label} earns {amount(view.settings, found.profit)}, against "
+        f"{amount(view.settings, found.recalibrated_profit)} once recalibrated."
     )
     if per_case:
         lead = (
             f"Taken at its word, and case by case on expected value, {label} would {view.words.flagging.do} "
-            f"{formatting.count(per_case.flagged)} and earn {amount(per_case.profit)}. The gain over one cutoff is "
-            f"{gain(per_case.gain)}."
+            f"{formatting.count(per_case.flagged)} and earn {amount(view.settings, per_case.profit)}. "
+            f"The gain over one cutoff is {money_gain(view.settings, per_case.gain)}."
         )
         note = f"Cases differ in their break-even risk, so one cutoff may not suit them all. {note}"
-        note += " The rule under Options keeps to them, and is recalibrated if need be."
+        if counterpart(result.options, "expected_value", name):
+            note += " The rule under Options keeps to them, and is recalibrated if need be."
     grids = view.sideways(face_value, view.by_model(face_value), face_value.columns, folded=False)
     yield Section("A rule per case" if per_case else "The probabilities in money", lead, grids=grids, note=note)
 

@@ -51,7 +51,7 @@ def _lead(result: Evaluation) -> str:
         f"{words.passing.do} the rest. That finds "
         f"{formatting.percent(found.recall)} of {words.events}, at "
         f"{formatting.significant(found.tests_per_case_found)} "
-        f"tests per case found, and should earn {amount(found.honest_profit)}"
+        f"tests per case found, and should earn {amount(result.settings, found.honest_profit)}"
         f"{' on the rows with an outcome' if result.unlabelled else ''}."
     )
 

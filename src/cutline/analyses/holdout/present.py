@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.counts.real_counts import cell_columns
 from cutline.analyses.holdout.records import Holdout, Promise
-from cutline.analyses.holdout.wording import label_of, style_of, the_confirmation, the_grounds
+from cutline.analyses.holdout.wording import currency_of, label_of, style_of, the_confirmation, the_grounds
+from cutline.analyses.options.present import gain_column
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
 from cutline.core.parsing import printable
-from cutline.render.columns import MONEY_GAIN, NUMBER, TEXT, Column
+from cutline.render.columns import MONEY_GAIN, NUMBER, TEXT
 from cutline.render.section import ASSUMED, Cell, Grid, Line, Presentation, Remark, Row, Rows, Section, table
 from cutline.render.view import View
 
@@ -62,17 +63,15 @@ def _promises(view: View, result: Evaluation, found: Holdout) -> list[Grid]:
         promised = promise.promised.value
         cells = Cell(style(promised), value=promised), Cell(style(delivered.value), span, value=delivered)
         judgement = Cell(standing, tone=_TONES.get(standing, "wary" if promise.short else ""))
-        return Line([Cell(label_of(result, promise)), *cells, judgement])
+        label = label_of(result, promise)
+        return Line([Cell(view.of_money(label) if currency_of(result, promise) else label), *cells, judgement])
 
     lines = [line(promise) for promise in found.promises if _is_shown(view, promise)]
     totals = view.settings.payoff or any(limit.metric.total for limit in view.settings.bounds)
     note = f"Promised totals are multiplied by {formatting.significant(found.growth)}, for the holdout's size."
     headings = ["on the holdout", "promised", "delivered", ""]
-    return (
-        [Grid("", headings, [True, False, False, True], lines, note if totals and found.growth != 1 else "")]
-        if lines[1:]
-        else []
-    )
+    grid = Grid("", headings, [True, False, False, True], lines, note if totals and found.growth != 1 else "")
+    return [grid] if len(lines) > 1 else []
 
 
 def _options(view: View, result: Evaluation) -> list[Grid]:
@@ -80,11 +79,11 @@ def _options(view: View, result: Evaluation) -> list[Grid]:
     rows = [row | {"tone": "chosen" if row["recommended"] else ""} for row in view.rows(holdout_options)]
     limited = [limit.metric.name for limit in settings.bounds]
     rates = [key for key in dict.fromkeys([*limited, *view.words.rates]) if key != objective.name][:2]
-    typed = holdout_options.typed(gain=Column(formatting.signed(formatting.style_of(objective))))
+    typed = holdout_options.typed(gain=gain_column(view))
     over = f"Gains are over {today.name}. " if (today := result.incumbent) and settings.objective else ""
     grids = view.grid(
         typed,
-        ["name", *rates, objective.name, "gain", *["feasible"] * bool(settings.limits)],
+        ["name", *rates, objective.name, "gain", *(["feasible"] if settings.limits else [])],
         rows=rows,
         intervals=["gain"],
         title="Every option on the holdout",

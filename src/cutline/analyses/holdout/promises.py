@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from cutline.analyses.holdout.records import Confirmed, Promise, Role, Standing
-from cutline.analyses.monitoring.two_sample_tests import scaled
 from cutline.analyses.options.records import BASELINES, Option, counterpart
-from cutline.core.estimate import Estimate, critical, two_sided
+from cutline.core.estimate import Estimate, critical, scaled, two_sided
 from cutline.core.limit import Limit
 from cutline.core.metric import PROFIT, Metric, find_metric
 from cutline.core.policy import Policy
@@ -51,7 +50,7 @@ class Claim:
 
     @property
     def sign(self) -> int:
-        return self.limit.direction if self.limit else -1 if self.metric.higher_is_better is False else 1
+        return self.limit.direction if self.limit else self.metric.sign
 
     def variances(self, confidence: float) -> tuple[float, float]:
         """Of the promise and of the delivery.
@@ -117,7 +116,9 @@ def claims(
     if objective and today and today is not rival and today.name != chosen.name:
         yield claim("context", objective, chosen.gain, gain_over(today), today.name)
     if objective and rival:
-        promised = chosen.gain if rival is today else _reversed(rival.gain_over_decision)
+        promised = chosen.gain
+        if rival is not today and rival.gain_over_decision:
+            promised = scaled(rival.gain_over_decision, -1)
         gain = claim("gain", objective, promised, gain_over(rival), rival.name)
         yield replace(gain, required=True, least=0 if changed else -AS_GOOD * abs(float(value.promise.promised)))
     baselines = [each for each in result.options if each.kind in BASELINES and each.feasible and objective is PROFIT]
@@ -137,12 +138,6 @@ def claims(
     for limit in limits:
         own = of_metric("limit", limit.metric)
         yield replace(own, promise=replace(own.promise, limit=str(limit)), limit=limit)
-
-
-def _reversed(gain: Estimate | None) -> Estimate:
-    assert gain is not None
-    opposite = scaled(gain, -1)
-    return replace(opposite, low=opposite.high, high=opposite.low, se=gain.se)
 
 
 def tested(result: Evaluation, chosen: Option, found: Sequence[Claim], confidence: float) -> list[Promise]:

@@ -10,7 +10,7 @@ from cutline.analyses.options.records import BASELINES
 from cutline.core import formatting
 from cutline.core.limit import Limit
 from cutline.core.metric import PROFIT, Metric, find_metric
-from cutline.core.words import the_limit, words_for
+from cutline.core.words import the_limit, unit_of, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -28,6 +28,14 @@ def style_of(result: Evaluation, promise: Promise) -> formatting.Style:
         return formatting.decimal
     style = formatting.style_of(_metric(result, promise))
     return formatting.signed(style) if promise.over else style
+
+
+def currency_of(result: Evaluation, promise: Promise) -> str | None:
+    return None if promise.figure == "roc_auc" else unit_of(result.settings, _metric(result, promise))
+
+
+def _delivered(result: Evaluation, promise: Promise) -> str:
+    return formatting.with_span(promise.delivered, style_of(result, promise), currency_of(result, promise))
 
 
 def label_of(result: Evaluation, promise: Promise) -> str:
@@ -48,7 +56,7 @@ def against_the_promise(result: Evaluation, promise: Promise) -> str:
     style = style_of(result, promise)
     if promise.delivered.value is None:
         return f"its {label_of(result, promise)} is unknown, as {promise.delivered.reason}"
-    said = f"{formatting.with_span(promise.delivered, style)}, against {style(promise.promised.value)} promised"
+    said = f"{_delivered(result, promise)}, against {style(promise.promised.value)} promised"
     if promise.figure == "youden" and result.settings.maximize != "youden":
         return f"its lead over {words_for(result.settings).flagging.doing} at random (Youden's J) is {said}"
     return f"its {label_of(result, promise)} is {said}"
@@ -59,7 +67,7 @@ def _on_the_limit(result: Evaluation, promise: Promise) -> str:
     if promise.delivered.value is None:
         return f"whether it meets the limit ({label_of(result, promise)}) is unknown, as {promise.delivered.reason}"
     where = f"the limit ({label_of(result, promise)}{' for a table of this size' if limit.metric.total else ''})"
-    at = f"at {formatting.with_span(promise.delivered, style_of(result, promise))}"
+    at = f"at {_delivered(result, promise)}"
     if promise.standing == "failed":
         return f"it breaks {where}, {at}"
     if surely_broken(limit, promise.delivered):
@@ -108,13 +116,13 @@ def the_grounds(result: Evaluation) -> str:
     elif result.confirmed == "yes":
         value = next(each for each in promises if each.role == "value")
         gains = [each for each in promises if each.standing == "held" and each.over and each.promised.value][:1]
-        told = [*gains, *[value] * (value.short or not gains), *(each for each in promises if each.limit)]
-        said = [_on(result, each) for each in told]
+        told = [*gains, value] if value.short or not gains else gains
+        said = [_on(result, each) for each in (*told, *(each for each in promises if each.limit))]
     else:
         standing = "failed" if result.confirmed == "no" else "unproven"
-        found = sorted((each for each in promises if each.standing == standing), key=lambda each: not each.limit)
-        limits = [each for each in found if each.limit]
-        said = [_on(result, each) for each in (*limits, *found[len(limits) :][:1])]
+        limits = [each for each in promises if each.standing == standing and each.limit]
+        others = [each for each in promises if each.standing == standing and not each.limit]
+        said = [_on(result, each) for each in (*limits, *others[:1])]
     if text := "; and ".join(filter(None, said)):
         return f"On the holdout {text}."
     return "The decision promised no gain that could be tested." if result.confirmed else ""

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.input_drift.records import InputChange, InputDrift, ScoreShift
 from cutline.analyses.input_profile.records import MISSING, OTHER
-from cutline.analyses.monitoring.findings import verdict
 from cutline.analyses.monitoring.records import NextStep
+from cutline.analyses.monitoring.wording import verdict
 from cutline.core import formatting
 from cutline.core.parsing import printable, quoted
 from cutline.core.sentences import Rank, Sentence
@@ -134,9 +134,7 @@ def with_causes(result: Monitoring) -> Monitoring:
         return result
     for model in dict.fromkeys(step.model for step in result.next_steps):
         steps = _with_start(steps, model, drift)
-    unknown = None if result.current else result.settings
-    said = verdict(result.checks, result.lead, unknown, causes_of_the_alarm(result))
-    return replace(result, verdict=said, next_steps=tuple(steps))
+    return replace(result, verdict=verdict(result, causes_of_the_alarm(result)), next_steps=tuple(steps))
 
 
 def _with_start(steps: list[NextStep], model: str, drift: InputDrift) -> list[NextStep]:

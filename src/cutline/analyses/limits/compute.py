@@ -60,7 +60,7 @@ def _cost(model: Model, kind: Kind, within: Judged, text: str) -> LimitCost:
     before, after = (each.table.counts for each in (within, lifted))
     if meets(limit, lifted.table) if limit else before[:2] == after[:2] or _has_room(model, within):
         return LimitCost(text, False, Estimate(0.0, 0.0, 0.0, 0.0))
-    old, new = (lifted, within) if objective.higher_is_better is False else (within, lifted)
+    old, new = (within, lifted) if objective.sign > 0 else (lifted, within)
     cost = gain_over(model.source, old, new, objective, settings.confidence)
     return _anonymised(
         LimitCost(text, True, cost, finite(limit.metric(after)) if limit else None), model, limit, old, new

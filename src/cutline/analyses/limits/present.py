@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.limits.compute import LimitCost
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
-from cutline.core.words import the_capacity, the_limit
+from cutline.core.words import the_capacity, the_difference, the_limit
 from cutline.render.columns import NUMBER, TEXT
 from cutline.render.section import Presentation, Remark, Rows, table
 from cutline.render.view import View
@@ -29,8 +29,7 @@ def _the_cost(view: View, result: Evaluation, found: LimitCost) -> str:
     name = f"The limit ({the_limit(settings, limit) if limit else the_capacity(settings)})"
     if not found.binds:
         return f"{name} does not bind."
-    cost = formatting.with_span(found.cost, formatting.difference(formatting.style_of(objective)))
-    cost += f" in {view.words.label(objective)}" if objective is not PROFIT else ""
+    cost = the_difference(settings, objective, found.cost)
     says = f"costs {cost}" if found.cost.interval[0] > 0 else f"binds, but is not shown to cost anything, at {cost}"
     if limit is None or found.lifted_value is None:
         return f"{name} {says}."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.counts.charts import confusion_matrix
 from cutline.analyses.decision import charts
-from cutline.analyses.decision.findings import sizes_differ
+from cutline.analyses.decision.earnings import sizes_differ
 from cutline.analyses.decision.present import KEY_RATES, models
 from cutline.analyses.matrices.verdict import sentences
 from cutline.analyses.verdict.present import grounds, the_size

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.comparison.verdicts import CANNOT_TELL
 from cutline.analyses.counts.wording import the_counts, the_predictive_values
-from cutline.analyses.decision.findings import the_earnings
+from cutline.analyses.decision.earnings import the_earnings
 from cutline.analyses.sensitivity.compute import the_switch
 from cutline.analyses.verdict.compute import doubts
 from cutline.core import formatting

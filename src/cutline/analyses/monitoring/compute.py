@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis, Fields
 from cutline.analyses.error_bounds.compute import describe_run
-from cutline.analyses.monitoring import bridge, forecast, two_sample_tests
-from cutline.analyses.monitoring import findings as wording
+from cutline.analyses.monitoring import bridge, forecast, two_sample_tests, wording
 from cutline.analyses.monitoring.bands import zones_of
+from cutline.analyses.monitoring.findings import finding
 from cutline.analyses.monitoring.in_use import Frozen
 from cutline.analyses.monitoring.model_tests import ModelTests
 from cutline.analyses.monitoring.next_steps import next_steps
@@ -54,7 +54,6 @@ def run_checks(
     checks, steps = next_steps(found, models, drift, lead, files)
     open_cases = models[lead].open_cases
     return {
-        "verdict": printable(wording.verdict(checks, lead, None if current else settings)),
         "alarm": any(check.alarm for check in checks),
         "in_use": lead,
         "next_steps": steps,
@@ -168,4 +167,4 @@ def _methods(result: Monitoring) -> dict[str, str]:
     return methods
 
 
-MONITORING = Analysis("monitoring", findings=wording.finding, methods=_methods)
+MONITORING = Analysis("monitoring", findings=finding, methods=_methods)

@@ -1,141 +1,24 @@
-"""The words of a monitoring run: what each check saw, the verdict, and the findings that are not alarms."""
+"""The findings of a monitoring run that are not alarms."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cutline.analyses.calibration.compute import Calibration
-from cutline.analyses.monitoring.records import Check
-from cutline.analyses.monitoring.two_sample_tests import Test
+from cutline.analyses.monitoring.wording import UNLIKE
 from cutline.analyses.sample.compute import ENOUGH_EVENTS, one_class, rows_dropped
 from cutline.core import formatting
 from cutline.core.finding import SEVERITIES, Claim, Finding, Findings, Messages
-from cutline.core.limit import Limit
-from cutline.core.metric import UNSEEN
 from cutline.core.parsing import quoted
-from cutline.core.sentences import Rank, Sentence, verdict_of
-from cutline.core.settings import Settings
-from cutline.core.words import amount, the_limit, the_rule, the_score, words_for
+from cutline.core.words import amount, the_figure, the_limit, the_rule, the_score
 
 if TYPE_CHECKING:
     from cutline.result import Monitoring
 
 
 finding = Findings([one_class, rows_dropped])
-NO_OUTCOME = "(none)"
-"""The name of the outcome column, where the user says that there is none."""
-UNLIKE = "the baseline and the new rows have outcomes for unlike cases"
 _ON_A_NEW_CHOICE = {"limit_within_noise", "limits_cost_more_than_baseline", "limit_kept_by_count_only", "weak_slice"}
 """Findings on the rule that the new rows would choose, which is not the one that is monitored."""
-COMMON_RANGE = (
-    "Approval rate and stability count every scored row. Where a range of scores has too few outcomes on either side, "
-    "the event rate, ranking and calibration are compared on the scores that both sides have outcomes for."
-)
-
-
-def describe(test: Test, model: str | None, settings: Settings, now: Calibration | None) -> str:
-    words, old, new = words_for(settings), test.before.value, test.after.value
-
-    def moved(style: formatting.Style) -> str:
-        if old is None or new is None:
-            return f"cannot be compared, as {test.after.reason or test.before.reason}"
-        if style(old) == style(new):
-            return f"stayed at {style(new)}"
-        return f"{'rose' if new > old else 'fell'} from {style(old)} to {style(new)}"
-
-    def short(value: float | None) -> str:
-        return formatting.decimal(value) if abs((old or 0) - (new or 0)) < 0.05 else f"{value:.2f}"
-
-    if test.group:
-        return _of_part(test, model, settings)
-    if test.name in ("calibration", "observed") and now and not test.unlike:
-        return (
-            f"{formatting.percent(now.observed.value)} {words.were_events} where {model} expected "
-            f"{formatting.percent(now.predicted.value)}."
-        )
-    if test.name in ("calibration", "observed", "profit") and (old is None or new is None):
-        return f"The {'profit' if test.name == 'profit' else 'calibration'} of {model} {moved(short)}."
-    if test.name == "profit":
-        return (
-            f"{model} earned {formatting.money(new)}, where the baseline would earn {formatting.money(old)} on "
-            "as many rows."
-        )
-    said = {
-        "distribution": (
-            f"The scores of {model} have a stability index of {formatting.decimal(new)} against the baseline"
-        ),
-        "tail": f"Within their riskiest bin, the scores of {model} have a stability index of {formatting.decimal(new)}",
-        "approval_rate": f"The {words.pass_rate} of {model} {moved(formatting.percent)}",
-        "event_rate": f"The share of {words.events} {moved(formatting.percent)}",
-        "bad_rate": f"The {words.bad_rate} of {model} {moved(formatting.percent)}",
-        "ranking": f"The AUC of {model} {moved(short)}",
-        "slope": f"The calibration slope of {model} {moved(short)}",
-    }
-    if test.name in said:
-        return said[test.name] + "."
-    limit = Limit.parse(test.name, settings.beta)
-    return f"Against the limit ({the_limit(settings, limit)}), {model} {moved(formatting.style_of(limit.metric))}."
-
-
-def _of_part(test: Test, model: str | None, settings: Settings) -> str:
-    old, new = test.before.value, test.after.value
-    if test.name == "group_ranking":
-        against = "in the other groups" if test.new_group else "in the baseline"
-        now, then = formatting.decimal(new), formatting.decimal(old)
-        return f"In {test.group}, the AUC of {model} is {now}, against {then} {against}."
-    if test.name.endswith("_risk"):
-        source = "the baseline as a whole" if test.new_group else "its baseline"
-        return (
-            f"In {test.group}, {formatting.percent(new)} {words_for(settings).were_events}, where {source} implies "
-            f"{formatting.percent(old)}."
-        )
-    scores = "the riskiest scores" if test.name == "period_tail" else "the scores"
-    index = formatting.decimal(new)
-    return f"In {test.group}, {scores} of {model} have a stability index of {index} against the baseline."
-
-
-def verdict(checks: tuple[Check, ...], in_use: str, unknown: Settings | None, causes: Sequence[Sentence] = ()) -> str:
-    """`unknown` holds the settings, if the outcome column is absent or empty. `causes` explain an alarm."""
-    alarms = [check for check in checks if check.alarm]
-    opening = ("Alarm" if alarms else "No alarm") + (" on the scores alone" if unknown else "")
-    scope = [Sentence(text, Rank.PROOF) for text in _not_checked(checks, unknown)]
-    if not alarms:
-        noise = "noise and open cases" if any(check.undecided for check in checks) else "noise"
-        calm = f"{opening}: nothing is worse than the baseline by enough to matter and by more than {noise}."
-        return verdict_of([Sentence(calm, Rank.ACTION), *scope])
-    alarms.sort(key=lambda check: check.model not in (None, in_use))
-    models = list(dict.fromkeys(check.model for check in alarms if check.model))
-    own = {check.check: check for check in alarms[::-1] if check.model in (None, *models[:1])}
-    order = [
-        "calibration" if "calibration" in own else "observed" if "observed" in own else "event_rate",
-        "ranking",
-        "approval_rate",
-        "distribution",
-        "tail",
-        "slope",
-    ]
-    lead = [own[name] for name in dict.fromkeys([*order, *reversed(own)]) if name in own and name != "profit"][:2]
-    said = [check.message for check in lead]
-    if profit := own.get("profit"):
-        lost = formatting.money(float(profit.baseline) - float(profit.current))
-        said.insert(1, f"{profit.model} earned {lost} less than the baseline would on as many rows.")
-    first, *rest = said
-    more = f"There are alarms for {formatting.series(models[1:])} too." if models[1:] else ""
-    effects = [Sentence(text, Rank.EFFECT) for text in rest]
-    alarm = Sentence(f"{opening}: {first}", Rank.ACTION)
-    return verdict_of([alarm, *effects, Sentence(more, Rank.PROOF), *scope, *causes])
-
-
-def _not_checked(checks: tuple[Check, ...], unknown: Settings | None) -> Iterator[str]:
-    if unknown:
-        where = "" if unknown.outcome == NO_OUTCOME else f" in a column {quoted(unknown.outcome)}"
-        yield f"There are no outcomes yet{where}, so risk, ranking and profit were not checked."
-    if untested := sum(check.current.reason in (UNLIKE, UNSEEN) for check in checks):
-        yield f"For want of outcomes, {formatting.plural(untested, 'check')} could not be made."
-    if undecided := sum(check.undecided for check in checks):
-        yield f"Cases still open leave {formatting.plural(undecided, 'check')} undecided."
 
 
 @finding("info", "Find out why those scores appeared or vanished.")
@@ -166,7 +49,7 @@ def limit_not_met(result: Monitoring) -> Messages:
     for check in result.checks:
         limit = limits.get(check.check)
         if limit and not check.alarm and check.current.value is not None and not limit.allows(check.current.value):
-            found = formatting.with_span(check.current, formatting.style_of(limit.metric))
+            found = the_figure(result.settings, limit.metric, check.current)
             rows = f"{formatting.count(result.rows)} rows against {formatting.count(result.baseline_rows)}"
             scaled = f" once the size of the file is allowed for: {rows}" if limit.metric.total else ""
             why = f"without being surely worse than the baseline{scaled}"
@@ -199,7 +82,7 @@ def cutoff_outdated(result: Monitoring) -> Messages:
         if model.best and frozen and float(frozen.profit) < model.best.honest_profit.interval[0]:
             yield (
                 f"To {the_rule(result.settings, name, model.best.cutoff, model.cutoff_digits)} should now earn "
-                f"{amount(model.best.honest_profit)}, "
+                f"{amount(result.settings, model.best.honest_profit)}, "
                 f"against {formatting.money(frozen.profit.value)} at the frozen "
                 f"{the_score(result.settings, name, frozen.cutoff)}."
             )
@@ -264,12 +147,3 @@ def with_warnings(result: Monitoring) -> tuple[Finding, ...]:
     )
     others = [replace(each, bears_on_decision=each.model in (None, result.lead)) for each in others]
     return tuple(sorted([*result.findings, *others], key=lambda each: SEVERITIES.index(each.severity)))
-
-
-METHODS = {
-    "alarms": "An alarm needs a change for the worse, or away from what was predicted, beyond the noise of both "
-    "samples, with all checks sharing one allowance for false alarms. It must also be large enough to matter: 5% in "
-    "the odds, 0.01 in AUC, 0.05 in slope, 1% of profit, or a stability index of 0.1.",
-    "stability": "The stability index uses the baseline's deciles, with open ends and a bin for missing scores. The "
-    "riskiest of those bins is parted again at the baseline's saved cutoffs, and has an index of its own.",
-}

@@ -14,6 +14,7 @@ from cutline.analyses.monitoring.in_use import Frozen, decisions_only, on_new_ro
 from cutline.analyses.monitoring.open_cases import OpenCases, labelled_growth, open_cases, share_labelled
 from cutline.analyses.monitoring.two_sample_tests import Sizes, Test
 from cutline.core.arrays import ratio
+from cutline.core.estimate import scaled
 from cutline.core.judging import Judged
 from cutline.core.policy import Policy
 from cutline.core.rows import Origin
@@ -206,7 +207,5 @@ def _compared(before: Figures, after: Figures, sizes: Sizes) -> Iterator[Test]:
         level, slope = two_sample_tests.calibration(before.calibration, after.calibration)
         if not rarer[1]:  # one class fits no intercept, so its rate is set against the one that the scores imply
             growth = float(ratio(float(after.calibration.predicted), float(before.calibration.predicted)))
-            level = two_sample_tests.rate(
-                "observed", two_sample_tests.scaled(before.event_rate, growth), after.event_rate, sizes, 2
-            )
+            level = two_sample_tests.rate("observed", scaled(before.event_rate, growth), after.event_rate, sizes, 2)
         yield from (level, slope)

@@ -22,7 +22,7 @@ from cutline.core.metric import PROFIT
 from cutline.core.parsing import printable
 from cutline.core.privacy import APART
 from cutline.core.rule import CutoffRule
-from cutline.core.words import gain, the_score, words_for
+from cutline.core.words import money_gain, the_score, words_for
 
 _SHIFTS = ("distribution", "tail", "period_distribution", "period_tail")
 _LEVELS = ("calibration", "observed", "slope", "grade_risk")
@@ -226,10 +226,10 @@ class _Pattern:
             judged = replace(judged, choice=replace(judged.choice, optimism=optimism))
             found = gain_over(tests.source, tests.judged, judged, PROFIT, tests.confidence)
         if not tests.policies[1].feasible:
-            worth = f", and change profit by {gain(found)}" if found else ""
+            worth = f", and change profit by {money_gain(tests.settings, found)}" if found else ""
             said = f" To {instead} would meet the limits{worth}."
         elif found and found.interval[0] > 0:
-            said = f" To {instead} should gain {gain(found)} on as many rows."
+            said = f" To {instead} should gain {money_gain(tests.settings, found)} on as many rows."
         else:
             said = " No other cutoff is shown to earn more on these rows." if found else ""
         return self._step(action, message + said, command, found)

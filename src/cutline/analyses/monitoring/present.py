@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.calibration.charts import calibration
 from cutline.analyses.monitoring import charts
-from cutline.analyses.monitoring.findings import UNLIKE
 from cutline.analyses.monitoring.records import Check
+from cutline.analyses.monitoring.wording import UNLIKE
 from cutline.analyses.sample.present import findings, the_files, the_ids, the_picking, the_reading
 from cutline.analyses.stability.compute import ENOUGH_SCORES
 from cutline.analyses.vintages.present import the_vintages
@@ -78,7 +78,7 @@ def _the_bridge(result: Monitoring) -> str:
         for part, profit in parts
         if profit
     )
-    start, end = formatting.money(found.start), formatting.money(found.end)
+    start, end = amount(result.settings, found.start), formatting.money(found.end)
     return f"The rule earned {start} on the baseline's rows and {end} on these{': ' if listed else ''}{listed}."
 
 
@@ -95,7 +95,7 @@ def _the_forecast(result: Monitoring) -> str:
     )
     if found.profit.value is not None:
         amounts = "" if found.own_amounts else ", on the baseline's amounts"
-        said += f", and the profit {amount(found.profit)}{amounts}"
+        said += f", and the profit {amount(result.settings, found.profit)}{amounts}"
     return f"{said}. Only outcomes can show whether it does."
 
 

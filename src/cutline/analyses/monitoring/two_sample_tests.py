@@ -12,7 +12,7 @@ from cutline.analyses.calibration.compute import Calibration
 from cutline.analyses.stability.compute import NOTABLE_PSI, Stability
 from cutline.core.arrays import ratio
 from cutline.core.binomial import TRIVIAL, log_odds
-from cutline.core.estimate import Estimate, two_sided
+from cutline.core.estimate import Estimate, scaled, two_sided
 from cutline.core.limit import Limit
 from cutline.core.policy import Policy
 
@@ -151,10 +151,3 @@ def limit(bound: Limit, before: Policy, after: Policy, sizes: Sizes, growth: flo
         _p(worse, _pooled(old, new, sizes), 1),
         worse > 0 and not (bound.allows(float(new)) and bound.allows(float(new) / growth)),
     )
-
-
-def scaled(estimate: Estimate, factor: float) -> Estimate:
-    value, low, high, se = (
-        None if x is None else x * factor for x in (estimate.value, estimate.low, estimate.high, estimate.se)
-    )
-    return Estimate(value, low, high, se, reason=estimate.reason)

@@ -24,7 +24,7 @@ class Contest:
         set_aside = set(suspected_leaks(run)) - {run.champion.name}
         self.run, self.candidates = run, [each for each in candidates if each.model not in set_aside]
         self.objective = run.settings.objective or PROFIT
-        self.sign = -1 if self.objective.higher_is_better is False else 1
+        self.sign = self.objective.sign
         self.alpha = 1 - run.settings.confidence
         self.singles = {each.model: each for each in candidates if each.kind == "cutoff"}
         own = [each for each in candidates if each.model == run.champion.name]

@@ -13,7 +13,7 @@ from cutline.analyses.verdict.leaks import who_is_set_aside
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
 from cutline.core.rule import ExpectedValueRule, GroupRule
-from cutline.core.words import the_score, up_to_capacity
+from cutline.core.words import the_score, unit_of, up_to_capacity
 from cutline.render.columns import MONEY_GAIN, NUMBER, TEXT, Column
 from cutline.render.section import Grid, Presentation, Row, Rows, Section, Table, table
 from cutline.render.view import View
@@ -56,13 +56,18 @@ def group_cutoffs(result: Evaluation) -> Rows:
             yield {"option": option.name, "model": option.model, **vars(line), "flag_rate": flag_rate}
 
 
-def judged_by(view: View) -> Table:
-    """The table, with the value and the gains in the measure that options are chosen by."""
+def gain_column(view: View) -> Column:
+    """For a gain in the measure that options are chosen by."""
     objective = view.settings.objective or PROFIT
-    style, label = view.common[objective.name].style, view.heading(objective.name)
-    gains = {key: Column(formatting.signed(style)) for key in _GAINS}
-    gains["gain_over_cutoff"] = gains["gain_over_cutoff"].headed("gain over one cutoff")
-    return options.typed(honest_value=Column(style, f"honest {label}"), **gains)
+    heading = view.of_money("gain") if unit_of(view.settings, objective) else "gain"
+    return Column(formatting.signed(formatting.style_of(objective)), heading)
+
+
+def _judged_by(view: View) -> Table:
+    """The table, with the value and the gain in that measure."""
+    name = (view.settings.objective or PROFIT).name
+    value = Column(view.common[name].style, f"honest {view.heading(name)}")
+    return options.typed(honest_value=value, gain=gain_column(view))
 
 
 def _lead(result: Evaluation) -> str:
@@ -169,9 +174,9 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     limited = [limit.metric.name for limit in settings.bounds if limit.metric is not PROFIT]
     value = "honest_value" if settings.maximize else "honest_profit"
     rates = [key for key in dict.fromkeys([*limited, *view.words.rates]) if key != settings.maximize][:2]
-    keys = ["name", *rates, value, "gain", *["feasible"] * bool(settings.limits)]
+    keys = ["name", *rates, value, "gain", *(["feasible"] if settings.limits else [])]
     note = f"Gains are over {today.name}." if (today := result.incumbent) and settings.objective else ""
-    grids = view.grid(judged_by(view), keys, rows=rows, intervals=["gain"], note=note)
+    grids = view.grid(_judged_by(view), keys, rows=rows, intervals=["gain"], note=note)
     richer = [o for o in result.options if o.model == view.lead and o.kind in RICHER]
     shown = [decision] if decision and not decision.one_cutoff else richer
     notes = [one_cutoff_is_enough(result, decision) if decision else "", *(_how(view, result, o) for o in shown)]

@@ -9,7 +9,17 @@ from cutline.core import formatting
 from cutline.core.estimate import Estimate
 from cutline.core.metric import PROFIT
 from cutline.core.rule import CutoffRule, EveryoneRule, ExpectedValueRule, FollowUpRule, GroupRule
-from cutline.core.words import Verb, from_score_up, gain, the_rule, the_score, up_to_capacity, words_for
+from cutline.core.words import (
+    Verb,
+    from_score_up,
+    gain,
+    money_gain,
+    the_rule,
+    the_score,
+    unit_of,
+    up_to_capacity,
+    words_for,
+)
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -19,9 +29,9 @@ _MOST_GROUPS = 4  # that a sentence spells out
 
 def advantage(result: Evaluation, estimate: Estimate | None) -> float:
     """A gain, turned so that more is better."""
-    objective = result.settings.objective
-    value = estimate.value or 0.0 if estimate else 0.0
-    return -value if objective and objective.higher_is_better is False else value
+    if estimate is None or estimate.value is None:
+        return 0.0
+    return estimate.value * (result.settings.objective or PROFIT).sign
 
 
 def is_sure(result: Evaluation, estimate: Estimate | None) -> bool:
@@ -33,10 +43,10 @@ def the_gain(result: Evaluation, estimate: Estimate) -> str:
     """With its measure named, unless that is money."""
     objective = result.settings.objective
     if objective is None or objective is PROFIT:
-        return gain(estimate, currency=result.settings.currency)
+        return money_gain(result.settings, estimate)
     label = words_for(result.settings).label(objective)
-    less = ", where less is better" if objective.higher_is_better is False else ""
-    return f"{gain(estimate, formatting.style_of(objective))} in {label}{less}"
+    less = ", where less is better" if objective.sign < 0 else ""
+    return f"{gain(estimate, formatting.style_of(objective), unit_of(result.settings, objective))} in {label}{less}"
 
 
 def the_way(result: Evaluation, option: Option, *, noun: bool = False) -> str:
@@ -107,11 +117,11 @@ def one_cutoff_is_enough(result: Evaluation, decision: Option) -> str:
     top = max(richer, key=lambda option: (option.feasible, advantage(result, option.gain_over_cutoff)))
     found, way = top.gain_over_cutoff, the_way(result, top)
     if top.feasible and found and is_sure(result, found) and advantage(result, found) > 0:
-        return f"{way[0].upper()}{way[1:]} may do better, by {the_gain(result, found)}, but that could be luck."
+        return f"{formatting.capital(way)} may do better, by {the_gain(result, found)}, but that could be luck."
     if not top.feasible or found is None or found.value is None:
-        return f"{way[0].upper()}{way[1:]} was weighed, and misses the limits."
+        return f"{formatting.capital(way)} was weighed, and misses the limits."
     if is_sure(result, found):
         return f"One cutoff is enough: {way} does worse, at {the_gain(result, found)}."
     if found.low == found.high:
         return f"One cutoff is enough: {way} would change no decision."
-    return f"One cutoff is enough: {way} is not shown to do better, at {the_gain(result, found)}."
+    return f"Keep to one cutoff: {way} is not shown to do better, at {the_gain(result, found)}."

@@ -13,7 +13,7 @@ from cutline.core import expression, formatting
 from cutline.core.instalments import HIGHEST_RATE
 from cutline.core.loan import Loan
 from cutline.core.settings import Settings
-from cutline.core.words import formula
+from cutline.core.words import amount, formula
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -67,8 +67,8 @@ def the_losses(result: Evaluation, pricing: Pricing) -> str:
     if losing := [band for band in priced if band.below_cost]:
         lost, lent = -sum(float(band.profit) for band in losing), sum(band.lent or 0 for band in losing)
         said.append(
-            f"Surely priced below cost: {the_bands(result, pricing, losing)}, where {_money(result, lent)} was lent "
-            f"at a loss of {_money(result, lost)}."
+            f"Surely priced below cost: {the_bands(result, pricing, losing)}, where {amount(result.settings, lent)} "
+            f"was lent at a loss of {amount(result.settings, lost)}."
         )
     if suspect := [band for band in priced if _shows_a_loss(band) and not band.below_cost]:
         shows = "Their own intervals show" if suspect[1:] else "Its own interval shows"
@@ -161,17 +161,13 @@ def the_loan(result: Evaluation, loan: Loan) -> str:
 
 def _earns(result: Evaluation, loan: TypicalLoan) -> str:
     verb = "earns" if loan.earns >= 0 else "loses"
-    return f"{verb} {_money(result, abs(loan.earns))} on {formatting.money(loan.amount)}"
+    return f"{verb} {amount(result.settings, abs(loan.earns))} on {formatting.money(loan.amount)}"
 
 
 def the_unit_profit(result: Evaluation) -> str:
     if (found := result.unit_profit) is None:
         return ""
-    said = f"The decision should earn {_money(result, found.per_case.value)} for each case scored"
+    said = f"The decision should earn {amount(result.settings, found.per_case.value)} for each case scored"
     if found.per_unit_lent.value is None:
         return f"{said}."
     return f"{said}, and {formatting.with_span(found.per_unit_lent, formatting.percent)} of the amount that it lends."
-
-
-def _money(result: Evaluation, amount: float | None) -> str:
-    return f"{formatting.money(amount)} {result.settings.currency or ''}".strip()

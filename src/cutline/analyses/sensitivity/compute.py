@@ -25,7 +25,7 @@ from cutline.core.rule import EveryoneRule
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.sums import ClassSums
-from cutline.core.words import gain
+from cutline.core.words import money_gain
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -198,7 +198,7 @@ def the_rival(result: Evaluation, scenario: Scenario) -> str:
         return ""
     return (
         f"At a loss-to-gain ratio of {formatting.significant(scenario.ratio)}, {result.name_of(scenario.rival)} "
-        f"surely earns more than {result.name_of(result.lead)}, by {gain(scenario.rival_gain)}."
+        f"surely earns more than {result.name_of(result.lead)}, by {money_gain(result.settings, scenario.rival_gain)}."
     )
 
 

@@ -6,12 +6,13 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cutline.analyses.decision.findings import sizes_differ
+from cutline.analyses.decision.earnings import sizes_differ
 from cutline.analyses.options.records import RICHER
 from cutline.analyses.sensitivity import charts
 from cutline.analyses.sensitivity.compute import Sensitivity, the_rival, the_switch
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
+from cutline.core.words import amount
 from cutline.render.columns import MONEY_GAIN, NUMBER, TEXT
 from cutline.render.section import Concern, Presentation, Row, Rows, Section, table
 from cutline.render.view import View
@@ -49,7 +50,7 @@ def _lead(view: View, result: Evaluation) -> str:
         holds = f"On these counts no table overtakes {view.labels[winner]}" if winner else "The tables tie"
         return f"{assumed} {the_switch(result) or f'{holds} at ratios {between}.'}"
     name = _followed(view, found)
-    profits = " to ".join(formatting.money(scenario.models[name].profit) for scenario in (first, last))
+    profits = " to ".join(amount(result.settings, scenario.models[name].profit) for scenario in (first, last))
     whose = f"the profit of {view.labels[name]}" if len(result.models) > 1 else "profit"
     said = f"{assumed} As that goes {between}, {whose} goes from {profits}."
     chosen = result.chosen

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cutline.analyses.calibration.diagnosis import SELECTION
-from cutline.analyses.unlabelled.wording import passed_by
+from cutline.analyses.unlabelled.wording import passed_by_the_advice
 from cutline.core import formatting
 from cutline.core.finding import Claim, Findings, Messages
-from cutline.core.words import the_limit, the_score, words_for
+from cutline.core.words import amount, the_limit, the_score, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -46,14 +46,14 @@ def cutoff_in_unseen_range(result: Evaluation) -> Messages:
 def unlabelled_may_not_pay(result: Evaluation) -> Messages:
     """A policy passes rows whose outcomes selection hid, and would lose 1% of its profit on them at twice the odds."""
     name, words = result.recommended or "", words_for(result.settings)
-    policy = result.policies.get(name)
-    passed = passed_by(result, name, policy) if policy and "risky" in result.selected else None
+    policy = result._advised_policy
+    passed = passed_by_the_advice(result) if "risky" in result.selected else None
     for stress in passed.stresses[:2] if passed else ():
         if passed and policy and stress.gain is not None and stress.gain < -0.01 * abs(float(policy.profit)):
             risky = "as risky as" if stress.multiple == 1 else "twice as risky in the odds as"
             yield (
                 f"{name} {words.passing.does} {formatting.plural(passed.rows, 'row')} with no outcome, which lose "
-                f"{formatting.money(-stress.gain)} if they are {risky} those with one that score alike."
+                f"{amount(result.settings, -stress.gain)} if they are {risky} those with one that score alike."
             )
             break
 
@@ -69,11 +69,10 @@ def calibration_under_selection(result: Evaluation) -> Messages:
 @finding("warning", "Leave room under the limit, or learn the outcomes of a random share of those rows.")
 def limit_rests_on_known_outcomes(result: Evaluation) -> Messages:
     """A limit is met on the rows with an outcome, but turns on rows whose outcomes selection hid."""
-    name = result.recommended or ""
-    policy = result.policies.get(name)
+    name, policy = result.recommended or "", result._advised_policy
     if not (policy and result.selected):
         return
-    passed = passed_by(result, name, policy)
+    passed = passed_by_the_advice(result)
     for limit, check in zip(result.settings.bounds, policy.limits, strict=True):
         rows = policy.unlabelled_passed + policy.unlabelled_flagged
         if limit.metric.name in ("bad_rate", "npv"):

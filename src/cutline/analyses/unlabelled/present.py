@@ -64,7 +64,7 @@ def unlabelled(result: Evaluation) -> Rows:
 
 def _the_passed(view: View, result: Evaluation) -> tuple[str, str]:
     passed = passed_by(result, view.lead, advised_policy(result, view.lead))
-    return what_is_passed(result, passed, view.opener(view.lead)), the_stresses(passed)
+    return what_is_passed(result, passed, view.opener(view.lead)), the_stresses(result, passed)
 
 
 def _section(view: View, result: Evaluation) -> Iterator[Section]:

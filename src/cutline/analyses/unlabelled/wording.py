@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.unlabelled.records import PassedUnlabelled, UnseenRange
 from cutline.core import formatting
 from cutline.core.policy import Policy
-from cutline.core.words import from_score_up, the_score, words_for
+from cutline.core.words import amount, from_score_up, the_score, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -52,6 +52,13 @@ def passed_by(result: Evaluation, name: str, policy: Policy | None) -> PassedUnl
     return found.at(policy.cutoff) if found and policy else None
 
 
+def passed_by_the_advice(result: Evaluation) -> PassedUnlabelled | None:
+    """None unless the advice is one cutoff, since only those are stressed."""
+    if result.recommended is None or (result.chosen and not result.chosen.one_cutoff):
+        return None
+    return passed_by(result, result.recommended, result._advised_policy)
+
+
 def what_is_passed(result: Evaluation, passed: PassedUnlabelled | None, subject: str = "It") -> str:
     if passed is None:
         return ""
@@ -65,9 +72,9 @@ def what_is_passed(result: Evaluation, passed: PassedUnlabelled | None, subject:
     return f"{said}."
 
 
-def the_stresses(passed: PassedUnlabelled | None) -> str:
+def the_stresses(result: Evaluation, passed: PassedUnlabelled | None) -> str:
     if not (passed and passed.stresses and passed.stresses[0].profit is not None):
         return ""
     multiples = formatting.series(f"{stress.multiple:g}" for stress in passed.stresses)
-    profits = formatting.series(formatting.money(stress.profit) for stress in passed.stresses)
+    profits = formatting.series(amount(result.settings, stress.profit) for stress in passed.stresses)
     return f"At {multiples} times those odds, the whole book would earn {profits}."

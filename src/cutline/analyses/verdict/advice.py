@@ -35,7 +35,7 @@ def recommended(result: Evaluation) -> Evaluation:
 def _advantage(result: Evaluation, comparison: Comparison) -> float:
     if (objective := result.settings.objective) is None:
         return comparison.roc_auc_gain.value or 0.0
-    return (comparison.gain.value or 0.0) * (-1 if objective.higher_is_better is False else 1)
+    return (comparison.gain.value or 0.0) * objective.sign
 
 
 def closest_comparison(result: Evaluation) -> Comparison | None:

@@ -138,7 +138,7 @@ def _withheld(result: Evaluation, c: Comparison, selection: Selection) -> str:
 def what_is_ruled_out(result: Evaluation, c: Comparison) -> str:
     """How much a challenger that cannot be told from the champion could still be better."""
     objective = result.settings.objective
-    lower_wins = c.measure != "roc_auc" and objective is not None and objective.higher_is_better is False
+    lower_wins = c.measure != "roc_auc" and objective is not None and objective.sign < 0
     most = -c.gain.interval[0] if lower_wins else c.gain.interval[1]
     if c.selection or not 0 < most < math.inf:  # rows whose outcomes selection hid could hold any gain
         return ""
@@ -146,6 +146,7 @@ def what_is_ruled_out(result: Evaluation, c: Comparison) -> str:
         size = the_ranking_gain(result.settings, Estimate(most)).removeprefix("+")
     elif objective is PROFIT:
         size = formatting.span(c.gain, formatting.money).rpartition(" to ")[2]  # rounded as the interval is
+        size = f"{size} {result.settings.currency or ''}".strip()
     else:
         size = formatting.difference(formatting.style_of(objective))(most)
     profit = float(result.chosen.honest_profit) if result.chosen and objective is PROFIT else 0

@@ -27,6 +27,7 @@ from cutline.analyses.verdict.challengers import on_the_challengers
 from cutline.analyses.verdict.effect import the_effect, the_margin, the_rationing, the_worth
 from cutline.analyses.verdict.leaks import the_suspicion
 from cutline.analyses.verdict.unmet_limits import infeasible, of_unseen_ranges, within_luck
+from cutline.core import formatting
 from cutline.core.metric import PROFIT
 from cutline.core.rule import GroupRule
 from cutline.core.sentences import Rank, Sentence, verdict_of
@@ -116,7 +117,7 @@ def _back_tests(result: Evaluation, name: str) -> list[Sentence]:
 
 def _advice(result: Evaluation, chosen: Option) -> list[Sentence]:
     instruction, effect = the_instruction(result, chosen), the_effect(result, chosen)
-    rule = f"As given, {instruction}." if chosen.kind == "given" else f"{_capital(instruction)}."
+    rule = f"As given, {instruction}." if chosen.kind == "given" else f"{formatting.capital(instruction)}."
     change = _the_change(result, chosen)
     return [
         Sentence(change, Rank.ACTION),
@@ -131,10 +132,6 @@ def _advice(result: Evaluation, chosen: Option) -> list[Sentence]:
         Sentence(one_cutoff_is_enough(result, chosen), Rank.CAVEAT),
         Sentence(the_margin(result, chosen), Rank.DETAIL),
     ]
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]
 
 
 def _the_change(result: Evaluation, chosen: Option) -> str:
@@ -153,7 +150,7 @@ def _the_change(result: Evaluation, chosen: Option) -> str:
         step = "drop the cutoffs" if by_group else "drop the cutoff"
     else:
         step = "decide by expected value" if chosen.kind == "expected_value" else f"use {the_way(result, chosen)}"
-    lead = f"Keep {champion}, but {step}" if result.comparisons and chosen.model else _capital(step)
+    lead = f"Keep {champion}, but {step}" if result.comparisons and chosen.model else formatting.capital(step)
     reason = _fault(result, today) or f"the gain over {_called(result, today)} is {the_gain(result, chosen.gain)}"
     return f"{lead}: {reason}."
 

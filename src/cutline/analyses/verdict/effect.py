@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cutline.analyses.counts.wording import the_counts
-from cutline.analyses.decision.findings import best_baseline
+from cutline.analyses.decision.earnings import best_baseline
 from cutline.analyses.options.records import Option
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
-from cutline.core.words import JOBS, amount, gain, the_catch, words_for
+from cutline.core.words import JOBS, amount, money_gain, the_catch, the_figure, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -19,8 +19,8 @@ def the_worth(result: Evaluation, option: Option) -> str:
     """What follows "should", in the measure that options are chosen by."""
     objective = result.settings.objective
     if objective is None or objective is PROFIT:
-        return f"earn {amount(option.honest_profit, result.settings.currency)}"
-    value = formatting.with_span(option.honest_value, formatting.style_of(objective))
+        return f"earn {amount(result.settings, option.honest_profit)}"
+    value = the_figure(result.settings, objective, option.honest_value)
     return f"bring {words_for(result.settings).label(objective)} to {value}"
 
 
@@ -31,14 +31,14 @@ def the_effect(result: Evaluation, option: Option) -> str:
         return f"{does}; the rest cannot be known"
     objective, aim = settings.objective, ""
     if option.kind != "given" and objective and objective is not PROFIT:
-        value = formatting.with_span(option.honest_value, formatting.style_of(objective))
+        value = the_figure(settings, objective, option.honest_value)
         aim = f"; its {words.label(objective)} on new cases should be {value}"
     if not settings.payoff:
         partly = objective.needs_outcomes if aim and objective else words.counts_passed
         return does + aim + (", going by the rows with an outcome" if result.unlabelled and partly else "")
     like = "like those with an outcome" if result.unlabelled else "like these"
     rows = f"{formatting.count(result.weight)} {words.rows}"
-    return f"{does}, and should earn {amount(option.honest_profit, settings.currency)} on {rows} {like}{aim}"
+    return f"{does}, and should earn {amount(settings, option.honest_profit)} on {rows} {like}{aim}"
 
 
 def the_margin(result: Evaluation, option: Option) -> str:
@@ -49,7 +49,7 @@ def the_margin(result: Evaluation, option: Option) -> str:
     if not (policy.baseline_gains[baseline].value and result.baselines[baseline].profit.value):
         return ""
     doing = words_for(result.settings).baseline(baseline).doing
-    margin = gain(policy.baseline_gains[baseline], currency=result.settings.currency)
+    margin = money_gain(result.settings, policy.baseline_gains[baseline])
     return f"The rule's gain over {doing} everyone is {margin}."
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.counts import present as counts
 from cutline.analyses.decision import charts
-from cutline.analyses.decision.findings import best_baseline
+from cutline.analyses.decision.earnings import best_baseline
 from cutline.analyses.decision.present import models
 from cutline.analyses.grades.charts import grades
 from cutline.analyses.grades.wording import tested_models
