@@ -12,7 +12,7 @@ from helpers.copies import add_column, with_column
 
 import cutline as cl
 from cutline.core.errors import InputError
-from cutline.data.formats import columnar, delimited, json_lines
+from cutline.data.formats import columnar, delimited, json_lines, records
 
 
 def half(scores):
@@ -119,9 +119,9 @@ def test_a_copy_may_not_pose_as_another_format(tmp_path):
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(delimited, "COPIED_BLOCK", 301)
-    monkeypatch.setattr(delimited, "LONGEST_CELL", 60)
-    monkeypatch.setattr(json_lines, "COPIED_BLOCK", 301)
+    monkeypatch.setattr(delimited, "BLOCK", 301)
+    monkeypatch.setattr(records, "LONGEST_CELL", 60)
+    monkeypatch.setattr(json_lines, "BLOCK", 301)
     monkeypatch.setattr(columnar, "COPIED_ROWS", 64)
 
 

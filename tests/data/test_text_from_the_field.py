@@ -15,7 +15,7 @@ from cutline.cli.commands import app
 from cutline.core.errors import InputError
 from cutline.data import collection, files
 from cutline.data.column import Request
-from cutline.data.formats import delimited, packing
+from cutline.data.formats import delimited, packing, records
 
 NORTH = "North,0,0.1,400\nNorth,1,0.7,250.5\nNorth,0,0.2,100\n"
 SOUTH = "South,1,0.6,300\nSouth,0,0.3,900\n"
@@ -119,7 +119,7 @@ def test_other_code_pages_are_named_where_a_label_is_used(read, write, label, en
 
 
 @pytest.mark.parametrize("first", ["N° client", "£ balance"])
-@pytest.mark.parametrize("label", ["Zürich", "Créé", "<£10k", "Côte d\u2019Azur"])
+@pytest.mark.parametrize("label", ["Zürich", "Créé", "Créé-2", "<£10k", "Côte d\u2019Azur"])
 def test_sound_windows_1252_is_read_and_said_to_be_assumed(read, write, first, label):
     found = read(write(f"{first},y,p,g\n1,1,0.5,{label}\n".encode("cp1252")), by="g")
     assert (found.by["g"].labels, found.origin.encoding) == ((label,), "Windows-1252")
@@ -150,7 +150,7 @@ def test_an_unknown_encoding(read, write, name):
 @pytest.mark.parametrize(("codec", "named"), [("cp1252", None), ("utf-16", None), ("utf-16-le", "utf-16-le")])
 def test_blocks_are_decoded_like_the_whole(write, monkeypatch, codec, named):
     monkeypatch.setattr(delimited, "BLOCK", 60)
-    monkeypatch.setattr(delimited, "LONGEST_CELL", 10)
+    monkeypatch.setattr(records, "LONGEST_CELL", 10)
     labels = ["x"] * 50 + ["Zürich"] + ["x"] * 50
     pieces = list(files.pieces(write("\n".join(["g", *labels]).encode(codec)), Request(("g",), encoding=named)))
     assert [cell for piece in pieces for cell in piece.columns["g"].cells] == labels

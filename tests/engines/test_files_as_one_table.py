@@ -39,7 +39,7 @@ def shrink(monkeypatch, scratch):
         monkeypatch.setattr("cutline.data.collection.MOST_CELLS", 0)
         monkeypatch.setattr("cutline.data.collection.MOST_TEXT", 0)
         monkeypatch.setattr("cutline.data.formats.delimited.BLOCK", block)
-        monkeypatch.setattr("cutline.data.formats.delimited.LONGEST_CELL", 100)
+        monkeypatch.setattr("cutline.data.formats.records.LONGEST_CELL", 100)
 
     return shrink
 

@@ -20,7 +20,7 @@ from cutline.core.parsing import printable, quoted
 from cutline.data import runtime
 from cutline.data.addition import Addition
 from cutline.data.column import Request, Table
-from cutline.data.formats import columnar, delimited, json_lines, packing, statistical, workbook
+from cutline.data.formats import columnar, delimited, delimited_copy, json_lines, packing, statistical, workbook
 
 _USUAL_PACKING = 4
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -45,7 +45,7 @@ FORMATS = (
     Format("Stata", rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", statistical.STATA.read, statistical.STATA.extend),
     Format("SPSS", rb"\$FL[23]@", statistical.SPSS.read, statistical.SPSS.extend),
     Format("JSON Lines", rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"', json_lines.read, json_lines.extend),
-    Format("delimited text", rb"", delimited.read, delimited.extend),
+    Format("delimited text", rb"", delimited.read, delimited_copy.extend),
 )
 
 
@@ -73,13 +73,19 @@ def pieces(path: str | os.PathLike[str], request: Request) -> Iterator[Table]:
 
 
 def is_large(path: str | os.PathLike[str], most_rows: int, most_text: int) -> bool:
-    """Whether this is a Parquet file, or delimited text, beyond the limit for its kind."""
+    """Whether this is a Parquet file with too many rows, or much delimited text that may have too many."""
     if path == "-" or not os.path.isfile(os.path.expanduser(path)):
         return False
     with _opened(path, Request(()), unpack=False) as (file, kind, packed):
         if kind.name == "Parquet":
             return pl.scan_parquet(file).select(pl.len()).collect().item() > most_rows
-        return kind.read is delimited.read and file.seek(0, io.SEEK_END) * (_USUAL_PACKING if packed else 1) > most_text
+        if kind.read is not delimited.read:
+            return False
+        start, size = file.read(1 << 20), file.seek(0, io.SEEK_END)
+        if packed:
+            return size * _USUAL_PACKING > most_text
+        lines_at_start = max(start.count(b"\n"), start.count(b"\r"))
+        return size > most_text and size / len(start) * lines_at_start > most_rows
 
 
 def parquet_footer(path: str | os.PathLike[str], request: Request) -> tuple[pl.Schema, int] | None:

@@ -1,7 +1,7 @@
 """The rows round the data in a sheet or a text file: titles above the header, and totals below."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
 from cutline.core.errors import InputError
 from cutline.core.parsing import fold, looks_numeric, quoted
@@ -52,8 +52,8 @@ def _is_number(cell: str) -> bool:
     return looks_numeric(cell.replace(",", "."))
 
 
-def check_total(row: Sequence[str], place: Callable[[], str]) -> None:
+def check_total(row: Sequence[str], place: str) -> None:
     """Refuse a row that calls itself a total."""
     first = next((cell for cell in row if cell.strip()), "")
     if _TOTAL.fullmatch(fold(first)) or (_AVERAGE.fullmatch(fold(first)) and "" in row):
-        raise InputError(f"There is a totals row at {place()} ({quoted(first.strip())}). Remove it.")
+        raise InputError(f"There is a totals row at {place} ({quoted(first.strip())}). Remove it.")

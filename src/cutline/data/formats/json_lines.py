@@ -14,30 +14,30 @@ import polars as pl
 from cutline.core.errors import InputError
 from cutline.data.addition import Added, Addition
 from cutline.data.column import Coded, Column, Request, Table
-from cutline.data.formats.encoding import decode
+from cutline.data.formats.encoding import encoding_of, utf8_blocks
 from cutline.data.formats.labels import with_sound_labels
 from cutline.data.formats.rewriting import Rewriting
 from cutline.data.frames import as_series, column_of
 from cutline.data.names import locate
 
-COPIED_BLOCK = 8 << 20
+BLOCK = 8 << 20
 _RECORD = re.compile(rb"\S[^\n]*")
 _SAMPLE = 200
 
 
 def read(file: BinaryIO, request: Request) -> Table:
-    text = decode(file.read(), request.encoding)
-    return with_sound_labels(_table(text.utf8, request), request, text)
+    encoding = encoding_of(file, request.encoding)
+    data = b"".join(utf8_blocks(file, encoding, BLOCK))
+    return with_sound_labels(_table(data, request), request, encoding)
 
 
 def extend(file: BinaryIO, addition: Addition, copy: BinaryIO) -> None:
-    rewriting, skipped = Rewriting(file, copy, COPIED_BLOCK, addition.request.encoding), 0
-    dumps = partial(json.dumps, ensure_ascii=rewriting.text.codec not in ("utf_8", "utf-8"))
-    for text in rewriting.blocks():
-        data, every_key = text.utf8, any(dumps(name).encode() in text.utf8 for name in addition.names)
-        added = addition.values(
-            with_sound_labels(_table(data, addition.request, every_key, skipped), addition.request, text)
-        )
+    rewriting, skipped = Rewriting(file, copy, BLOCK, addition.request.encoding), 0
+    dumps = partial(json.dumps, ensure_ascii=rewriting.encoding.codec not in ("utf_8", "utf-8"))
+    for data in rewriting.blocks():
+        every_key = any(dumps(name).encode() in data for name in addition.names)
+        table = _table(data, addition.request, every_key, skipped)
+        added = addition.values(with_sound_labels(table, addition.request, rewriting.encoding))
         members = (f"{dumps(name)}:" + _written(values, dumps) for name, values in added.items())
         rewriting.write(_extended(data, reduce(lambda first, second: first + "," + second, members)))
         skipped += data.count(b"\n")

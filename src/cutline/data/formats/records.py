@@ -8,24 +8,28 @@ import re
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cutline.core.arrays import Bools, Ints, in_blocks
+from cutline.core.arrays import Ints, in_blocks
+from cutline.data.formats import bits
 
 LITERAL_QUOTE = "\x1a"  # stands in for a quote mark that is part of a cell, as in 55" screen
+LONGEST_CELL = 1 << 20
+"""How far above the end of a block a quoted cell may begin and still be taken to go on in the next."""
 _QUOTE, _LF, _CR = b'"\n\r'
 _BLOCK = 1 << 19
 
 
 class Records(NamedTuple):
-    """Each record lies after one line feed and ends with another. These are their positions."""
-
-    after: Ints
+    starts: Ints
     ends: Ints
+    """The position of the line feed that ends each record."""
     widths: Ints
+    """The number of cells."""
+    heights: Ints
+    """The number of lines, which is 1 unless a quoted cell holds a line feed."""
 
     def text(self, data: bytes, row: int) -> bytes:
-        return data[self.after[row] + 1 : self.ends[row]]
+        return data[self.starts[row] : self.ends[row]]
 
 
 def with_line_feeds(data: bytes) -> bytes:
@@ -40,39 +44,38 @@ def with_line_feeds(data: bytes) -> bytes:
     return data if data.endswith(b"\n") else data + b"\n"
 
 
-def split(data: bytes, start: int, separator: str) -> tuple[bytes, Records]:
-    """The records from `start` on, and the text with its quotes made regular."""
-    records = _scan(data, start, separator)
-    if records is None and data.find(b'\\"', start) >= 0:  # as Spark and R write a quote mark inside a cell
+def split(data: bytes, start: int, separator: str, *, last: bool) -> tuple[bytes, Records]:
+    """The text with its quotes made regular, and the whole records from `start` on.
+
+    Unless this is the `last` block of its file, some text may be left over for the next.
+    """
+    must_reach = len(data) if last else len(data) - LONGEST_CELL
+
+    def regular(text: bytes) -> Records | None:
+        found, has_strays = _scan(text, start, separator)
+        reached = found.ends[-1] + 1 if len(found.ends) else start
+        return None if has_strays or reached < must_reach else found
+
+    if (found := regular(data)) is not None:
+        return data, found
+    if data.find(b'\\"', start) >= 0:  # as Spark and R write a quote mark inside a cell
         doubled = data[:start] + re.sub(rb'\\[\\"]', lambda pair: pair[0][1:] * 2, data[start:])
-        if (records := _scan(doubled, start, separator)) is not None:
-            return doubled, records
-    if records is None:
-        data = data[:start] + _regular_quotes(data[start - 1 :], separator)[1:]
-        records = _scan(data, start, separator)
-    assert records is not None
-    return data, records
+        if (found := regular(doubled)) is not None:
+            return doubled, found
+    data = data[:start] + _regular_quotes(data[start:], separator)
+    found, _ = _scan(data, start, separator)
+    sure = found.ends.searchsorted(must_reach)  # further on, a quote that seems stray may be closed in the next block
+    return data, Records(*(part[:sure] for part in found))
 
 
-def without_blanks(data: bytes, records: Records, separator: str) -> Records:
-    """The records that hold more than separators, spaces and empty quotes."""
+def blank_rows(data: bytes, records: Records, separator: str) -> list[int]:
+    """The records that hold only separators, spaces and empty quotes."""
     filler = f' \t\r\n"{separator}'.encode()
-    raw, is_filler = np.frombuffer(data, np.uint8), _table(filler)
-
-    def blank_among(rows: slice) -> list[int]:
-        after, ends = records.after[rows], records.ends[rows]
-        found = np.flatnonzero(is_filler.take(raw.take(after + 1)))
-        for step in range(2, 8):  # a few bytes rule out nearly all, at the speed of NumPy
-            found = found[is_filler[raw[np.minimum(after[found] + step, ends[found])]]]
-        return [row for row in (found + rows.start).tolist() if not records.text(data, row).strip(filler)]
-
-    blank = [row for rows in in_blocks(blank_among, len(records.ends)) for row in rows]
-    return Records(*(np.delete(part, blank) for part in records)) if blank else records
-
-
-def lines_before(data: bytes, position: int) -> int:
-    raw = np.frombuffer(data, np.uint8)
-    return int(sum(in_blocks(lambda at: np.count_nonzero(raw[at] == _LF), position, _BLOCK)))
+    raw, is_filler = np.frombuffer(data, np.uint8), np.isin(np.arange(256), list(filler))
+    found = np.flatnonzero(is_filler.take(raw.take(records.starts)))
+    for step in range(1, 7):  # a few bytes rule out nearly all, at the speed of NumPy
+        found = found[is_filler[raw[np.minimum(records.starts[found] + step, records.ends[found])]]]
+    return [row for row in found.tolist() if not records.text(data, row).strip(filler)]
 
 
 def before_line_end(data: bytes, feeds: Ints) -> Ints:
@@ -80,51 +83,29 @@ def before_line_end(data: bytes, feeds: Ints) -> Ints:
     return feeds - (np.frombuffer(data, np.uint8)[feeds - 1] == _CR)
 
 
-def _table(members: bytes) -> Bools:
-    table = np.zeros(256, np.bool_)
-    table[list(members)] = True
-    return table
+def _scan(data: bytes, start: int, separator: str) -> tuple[Records, bool]:
+    """The records, and whether any quote mark does other than enclose a whole cell or stand doubled inside one."""
+    body = np.frombuffer(data, np.uint8)[start:]
+    has_quotes = data.find(b'"', start) >= 0
+    wanted = f'{separator}"\r\n'.encode() if has_quotes else separator.encode()
 
+    def scan(at: slice) -> tuple[Ints, ...]:
+        return np.flatnonzero(body[at] == _LF) + at.start, *(bits.packed(body[at] == byte) for byte in wanted)
 
-def _scan(data: bytes, start: int, separator: str) -> Records | None:
-    """None if a quote mark does anything but enclose a whole cell or stand doubled inside one."""
-    raw = np.frombuffer(data, np.uint8)
-    body, beside_quote = raw[start:], _table(f'\r\n"{separator}'.encode())
-    quotes_before = None
-    if data.find(b'"', start) >= 0:
-        counts = in_blocks(lambda at: np.count_nonzero(body[at] == _QUOTE), len(body), _BLOCK)
-        quotes_before = np.cumsum([0, *counts])
-        if quotes_before[-1] % 2:
-            return None
-
-    def scan(at: slice) -> tuple[NDArray[np.intp], NDArray[np.int32]] | None:
-        """A block's line feeds, and the cells that end up to each of them and after the last."""
-        block, offset = body[at], start + at.start
-        marks = (block == _LF) | (block == ord(separator))
-        if quotes_before is None:
-            found = np.flatnonzero(marks)
-        else:
-            found = np.flatnonzero(marks | (block == _QUOTE))
-            is_quote = block.take(found) == _QUOTE
-            inside = np.logical_xor.accumulate(is_quote) ^ bool(quotes_before[at.start // _BLOCK] % 2)
-            outer_side = found[is_quote] + np.where(inside[is_quote], offset - 1, offset + 1)
-            if not beside_quote.take(raw.take(outer_side)).all():
-                return None
-            found = found[~(inside | is_quote)]
-        last = np.flatnonzero(block.take(found) == _LF)
-        return found.take(last) + offset, np.diff(last, prepend=-1, append=len(found) - 1).astype(np.int32)
-
-    ends, widths, carried = [np.array([start - 1])], [], 0
-    for scanned in in_blocks(scan, len(body), _BLOCK):
-        if scanned is None:
-            return None
-        feeds, cells = scanned
-        cells[0] += carried
-        ends.append(feeds)
-        widths.append(cells[:-1])
-        carried = cells[-1]
-    bounds = np.concatenate(ends)
-    return Records(bounds[:-1], bounds[1:], np.concatenate(widths))
+    feeds, *marks = zip(*in_blocks(scan, len(body), _BLOCK), strict=True)
+    ends, separators = np.concatenate(feeds), bits.joined(marks[0])
+    heights, has_strays = np.ones(len(ends), np.int32), False
+    if has_quotes:
+        quotes, returns, line_feeds = map(bits.joined, marks[1:])
+        inside = bits.running_parity(quotes)
+        bare = ~(inside | quotes | separators | returns | line_feeds)
+        has_strays = bits.any_follows(bare, quotes) or bits.any_follows(quotes, bare)
+        separators &= ~inside
+        last_lines = np.flatnonzero(~bits.at(inside, ends))
+        ends, heights = ends[last_lines], np.diff(last_lines, prepend=-1)
+    widths = np.diff(bits.running_count(separators, ends), prepend=0) + 1
+    bounds = np.concatenate([[-1], ends]) + start
+    return Records(bounds[:-1] + 1, bounds[1:], widths, heights), has_strays
 
 
 def _regular_quotes(data: bytes, separator: str) -> bytes:
@@ -133,5 +114,5 @@ def _regular_quotes(data: bytes, separator: str) -> bytes:
     def mend(match: re.Match[bytes]) -> bytes:
         return LITERAL_QUOTE.encode() if match[0] == b'"' else b'"%b%b%b"' % match.groups()
 
-    edge = rf"[{separator}\r\n]"
-    return re.sub(rf'(?<={edge})( *+)"((?:[^"]++|"")*+)"( *+)(?={edge})|"'.encode(), mend, data)
+    within_cell = rf"[^{separator}\r\n]"
+    return re.sub(rf'(?<!{within_cell})( *+)"((?:[^"]++|"")*+)"( *+)(?!{within_cell})|"'.encode(), mend, data)

@@ -152,7 +152,7 @@ def _table(
         below = [["" if cell is None else str(cell) for cell in row] for row in frame[rows[:100]].rows()]
         headers.check_header(header[min(loaded) : width], request.names, below, f"row {skipped} {where}")
         last = ["" if cell is None else str(cell) for cell in frame.row(rows[-1])]
-        headers.check_total(["Total"] if skipped + rows[-1] + 1 in totals_rows else last, lambda: place(-1))
+        headers.check_total(["Total"] if skipped + rows[-1] + 1 in totals_rows else last, place(-1))
 
     def column(name: str, at: int) -> Column:
         values = _unmixed(lambda kind: cells_as(kind)[at], numeric=name in request.numbers)
