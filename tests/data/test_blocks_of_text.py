@@ -74,8 +74,8 @@ def test_a_customer_called_total_is_cleared_by_its_rows_in_other_blocks(read, wr
 
 def test_every_block_has_the_encoding_of_the_whole_file(write):
     path = write(f"g,y,p\nKöln,1,0.5\n{ROWS}".encode() + b"caf\xe9,1,0.5\n")
-    with pytest.raises(InputError, match="Read as Windows-1252, the column 'g' has 'KÃ¶ln' at line 2"):
-        list(files.pieces(path, files.Request(("g",))))
+    first, *_ = files.pieces(path, files.Request(("g",)))
+    assert (first.columns["g"].cells[0], first.encoding) == ("Köln".encode().decode("cp1252"), "Windows-1252")
 
 
 def test_a_letter_cut_in_two_by_a_block_is_still_utf_8(read, write):
