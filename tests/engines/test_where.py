@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cutline as cl
-from cutline.core import condition
+from cutline.core import condition, condition_parser
 from cutline.core.settings import Settings
 from cutline.data import collection
 from cutline.sources import source_of
@@ -132,8 +132,8 @@ def test_any_text_gives_rows_or_a_refusal(text):
 @settings(derandomize=True)
 def test_written_names_and_labels_read_back(name, label):
     escaped = label.replace("'", "''")
-    text = f"{condition.write_name(name)} = '{escaped}'"
-    assert condition.parse(text) == condition.AmongLabels(name, (label,))
+    text = f"{condition_parser.write_name(name)} = '{escaped}'"
+    assert condition_parser.parse(text) == condition.AmongLabels(name, (label,))
 
 
 def test_the_largest_conditions_run_on_engines():

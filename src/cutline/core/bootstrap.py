@@ -57,10 +57,10 @@ class Flagged:
 
 def _summed(rows: Sums) -> list[Terms]:
     """The saving on one class's rows, and then its part of `Flagged.amounts`."""
-    valuation = rows.valuation
+    valuation, saved = rows.valuation, rows.valuation.saved(rows.event)
     if not (valuation.by_amount and valuation.amount):
-        return [valuation.saved(rows.event)]
-    return [valuation.saved(rows.event), (valuation.amount,), *[(valuation.loss or ZERO,)] * rows.event]
+        return [saved]
+    return [saved, (valuation.amount,), (valuation.loss or ZERO,)] if rows.event else [saved, (valuation.amount,)]
 
 
 def resample(table: ConfusionMatrix, draws: int, seed: int) -> Flagged:

@@ -29,14 +29,15 @@ def summed_keys(money: list[str], *, weighted: bool, risk: bool = False, losses:
     for name in LOSSES.values() if losses else ():
         once.append((name,))
         twice += [(name,), (name, name)]
-    weighed = (key + (WEIGHT,) * power * weighted for power, keys in enumerate((once, twice), 1) for key in keys)
+    weight = (WEIGHT,) if weighted else ()
+    weighed = [*(key + weight for key in once), *(key + weight + weight for key in twice)]
     return list(dict.fromkeys([(), *(tuple(sorted(key)) for key in weighed)]))
 
 
 def replicated_keys(money: list[str], *, weighted: bool, scored: bool = False) -> list[Key]:
     """The sums that are needed for each replicate group, which holds no squares."""
     names = [*money, *([RISK, *LOSSES.values()] if scored else [])]
-    weight = (WEIGHT,) * weighted
+    weight = (WEIGHT,) if weighted else ()
     return list(dict.fromkeys([(), weight, *(tuple(sorted((name, *weight))) for name in names)]))
 
 
@@ -108,7 +109,7 @@ class Buckets:
         return replace(self, low=whole.low[ends[slot]], high=whole.high[ends[slot + 1] - 1])
 
     def weights(self, valuation: Valuation) -> Floats:
-        return self.sums[(WEIGHT,) * valuation.weighted]
+        return self.sums[valuation.weight_key()]
 
     def thinned(self, most: int, valuation: Valuation) -> Ints:
         """The first buckets of about `most` runs that share the two classes out evenly. A heavy one stays alone."""
@@ -156,7 +157,7 @@ class SortedBuckets(SortedScores):
     def __init__(self, buckets: Buckets, side: int, valuation: Valuation) -> None:
         super().__init__(buckets.low, BucketValues(sums={key: sums[side] for key, sums in buckets.sums.items()}))
         self.highest, self.mixed = buckets.high, buckets.mixed
-        self._weight: Key = (WEIGHT,) * valuation.weighted
+        self._weight = valuation.weight_key()
 
     @property
     def typical(self) -> Floats:

@@ -348,7 +348,7 @@ class Cases:
         cells = self.event * np.intp(periods) + (self.groupings[self.date].codes if self.date else 0)
         cells *= grades
         cells += self._grade_codes(model, edges)
-        values, weight = self.row_values.with_risk(self.risks[model]), (WEIGHT,) * self.valuation.weighted
+        values, weight = self.row_values.with_risk(self.risks[model]), self.valuation.weight_key()
         keys = (), weight, weight * 2, (RISK, *weight)
         sums = {key: np.bincount(cells, values.terms(key), 2 * periods * grades) for key in set(keys)}
         return np.reshape([sums[key] for key in keys], (4, 2, periods, grades))

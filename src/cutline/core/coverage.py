@@ -62,11 +62,15 @@ def find_coverage(tally: Tally) -> Coverage:
     return Coverage(lean, low, high, selected | {RISKY} if gap else selected, separation, gap)
 
 
+def chance_of_riskier(first: Floats, second: Floats) -> float:
+    """That a row of one set outranks a row of another, as an AUC, from how many of each some thresholds pass."""
+    return float(np.diff(first) @ (second[:-1] + second[1:]) / 2 / first[-1] / second[-1])
+
+
 def _lean(tally: Tally) -> tuple[int, float]:
     """The side and the separation, by the Mann-Whitney test of the rows without an outcome against those with one."""
     table = tally.grid[1]
-    known, blank = table.passed.weight, table.unlabelled[1].weight
-    riskier = float(np.diff(blank) @ (known[:-1] + known[1:]) / 2 / known[-1] / blank[-1])
+    riskier = chance_of_riskier(table.unlabelled[1].weight, table.passed.weight)
     rows = table.passed.rows[-1], table.unlabelled[1].rows[-1]
     sure = abs(riskier - 0.5) > critical(1 - 2 / _ODDS) * math.sqrt((sum(rows) + 1) / (12 * rows[0] * rows[1]))
     separation = max(riskier, 1 - riskier)
@@ -112,7 +116,7 @@ def _lack(tally: Tally, side: int) -> _Lack:
     """The bar is a fifth or, where outcomes are scarce everywhere as in a young book, half the share elsewhere."""
 
     def against(elsewhere: float) -> _Lack:
-        known, blank = _beyond(tally.at([elsewhere])[0], -side)
+        known, blank = _beyond(tally.at(elsewhere), -side)
         return _Lack(side, min(LEAST_SHARE, float(known / (known + blank) / 2)))
 
     return against(against(side * math.inf).peak(tally))
@@ -121,7 +125,7 @@ def _lack(tally: Tally, side: int) -> _Lack:
 def _edge(tally: Tally, side: int) -> float:
     """Where the unseen range at one end of the scale starts, if outcomes drop off there by more than luck."""
     edge = _lack(tally, side).peak(tally)
-    rows = np.array([_beyond(tally.at([edge])[0], way, "rows") for way in (side, -side)])
+    rows = np.array([_beyond(tally.at(edge), way, "rows") for way in (side, -side)])
     return edge if _log_likelihood_ratio(rows) > math.log(_ODDS) else side * math.inf
 
 
@@ -186,7 +190,7 @@ def widened(tally: Tally, thresholds: Iterable[float]) -> Coverage:
     low, high = seen.unlabelled[1].rows + np.array([-run, run])
     every = float(tally.total("rows") - tally.whole.rows)
     for threshold in thresholds:
-        passed = tally.at([threshold])[0].unlabelled[1].rows
+        passed = tally.at(threshold).unlabelled[1].rows
         if low <= passed <= high and 0 < passed < every:
             found = replace(found, low=min(found.low, threshold), high=max(found.high, threshold))
     return found

@@ -7,6 +7,7 @@ import numpy as np
 
 from cutline.core import expression
 from cutline.core.arrays import Floats, ratio
+from cutline.core.coverage import chance_of_riskier
 from cutline.core.rule import Columns, Where
 from cutline.core.settings import Settings
 from cutline.core.source import Source
@@ -96,5 +97,4 @@ def _gives_away(tally: Tally) -> bool:
 
 def _auc(tally: Tally) -> float:
     table = tally.labelled.grid[1]
-    events, others = table.fn.rows, table.tn.rows
-    return float(np.diff(events) @ (others[:-1] + others[1:]) / 2 / events[-1] / others[-1])
+    return chance_of_riskier(table.fn.rows, table.tn.rows)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats, Ints
-from cutline.core.condition import write_name
+from cutline.core.condition_parser import write_name
 from cutline.core.errors import InputError
 from cutline.core.rows import MISSING_GROUP, Grouping
 

@@ -98,7 +98,7 @@ class Judged:
             return [*(flagged if zone else passed)]
         share = positive_share(self.test, event=event)
         tested = [*(term.times(share) for term in flagged), *(term.times(1 - share) for term in passed)]
-        return [*tested, Term(-self.test.cost * cost)]
+        return [*tested, Term(-self.test.cost if cost else 0.0)]
 
     def flagged(self, event: bool) -> list[Sums]:
         """The rows of one class that lie in each zone or beyond, and last no rows."""
@@ -137,13 +137,13 @@ def judge(rows: Group, rule: Rule, settings: Settings, near: CutoffRule | None =
         A cutoff at which the rows' tally is exact. The fewer rows it decides otherwise, the less work there is.
     """
     if isinstance(rule, EveryoneRule):
-        return everyone(rows.tally(settings.score[0]).at([np.inf])[0], flag=rule.flag)
+        return everyone(rows.tally(settings.score[0]).at(np.inf), flag=rule.flag)
     if isinstance(rule, FollowUpRule):
         assert settings.follow_up is not None
         lower, upper = (judge(rows, end, settings, near) for end in rule.ends)
         return with_follow_up(rule, lower, upper, settings.follow_up)
     near = _start(near or CutoffRule(rule.score, rule.direction, None))
-    table = rows.tally(near.score).at([near.threshold])[0]
+    table = rows.tally(near.score).at(near.threshold)
     return Judged(rule, Choice(table if rule == near else rows.discordant(RuleChange(near, rule)).applied_to(table)))
 
 

@@ -85,7 +85,7 @@ class Choice:
 
     @classmethod
     def fixed(cls, tally: Tally, threshold: float) -> "Choice":
-        return cls(tally.at([threshold])[0], threshold=float(threshold))
+        return cls(tally.at(threshold), threshold=float(threshold))
 
     def optimism_in(self, metric: Metric) -> float:
         return self.optimism.get(metric.name, 0.0)

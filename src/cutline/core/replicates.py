@@ -77,7 +77,7 @@ class CellReplicates:
 
     def _sizes(self, key: Key) -> tuple[Floats, Floats]:
         """The running size of the entries: at each of them, and at the ends of the cells."""
-        sizes = self._entries.terms((WEIGHT,) * (WEIGHT in key))
+        sizes = self._entries.terms((WEIGHT,) if WEIGHT in key else ())
         assert sizes is not None
         passed = np.r_[0.0, sizes.cumsum()]
         return passed, passed[self._ends(sizes.size)]

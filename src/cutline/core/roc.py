@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Floats, Ints, ratio
-from cutline.core.row_values import WEIGHT
 from cutline.core.sorting import firsts, locate
 from cutline.core.tally import Tally
 
@@ -72,7 +71,7 @@ class RocSteps:
         return RocSteps(self.events[resample], self.below[resample], self.through[resample], self.others[resample])
 
     @cached_property
-    def pooled(self) -> "IsotonicBlocks":
+    def isotonic(self) -> "IsotonicBlocks":
         """The isotonic fit, whose blocks are also the edges of the ROC curve's convex hull.
 
         The rows between two steps hold no event, so they always pool with the step below them.
@@ -133,9 +132,9 @@ class RocCurve:
             events = np.diff(self.starts) if events is None else np.add.reduceat(events, self.starts[:-1])
         events = np.ones(self.risk.size) if events is None else events.astype(np.float64, copy=False)
 
-        tied = self.through is not self.below
-        places = np.concatenate([self.below, *[self.through] * tied, [tally.others.risk.size]])
-        others = tally.others.before((WEIGHT,) * power * valuation.weighted, places)
+        tied, end = self.through is not self.below, [tally.others.risk.size]
+        places = np.concatenate([self.below, self.through, end] if tied else [self.below, end])
+        others = tally.others.before(valuation.weight_key(power), places)
         if valuation.stratified:
             others, events = others * valuation.class_weights[0] ** power, events * valuation.class_weights[1] ** power
         below = others[: self.risk.size]

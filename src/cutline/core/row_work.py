@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from cutline.core.arrays import Floats, dot, in_blocks
-from cutline.core.row_values import WEIGHT
 from cutline.core.rule import Queue, by_label
 from cutline.core.workspace import ArrayWorkspace, Named, Placing, Summarising
 
@@ -66,7 +65,7 @@ def _on_blocks(cases: Cases, work: Callable[[_Block, Floats], T]) -> list[T]:
     def on_part(part: Cases, class_weights: tuple[float, float]) -> list[T]:
         def on_block(rows: slice) -> T:
             weight = np.where(part.event[rows], class_weights[True], class_weights[False])
-            own = part.row_values.terms((WEIGHT,) if cases.valuation.weighted else (), rows)
+            own = part.row_values.terms(cases.valuation.weight_key(), rows)
             with np.errstate(all="ignore"):
                 return work(_Block(part, rows), weight if own is None else weight * own)
 

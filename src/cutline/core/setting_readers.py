@@ -1,14 +1,14 @@
 """Readers of settings: each turns what a user gave for the setting `key` into its one checked form."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cutline.core import condition
+from cutline.core import condition_parser
 from cutline.core.capacity import Capacity
 from cutline.core.errors import InputError
 from cutline.core.limit import Limit
@@ -42,9 +42,7 @@ def columns(value: Any, key: str, arrays: dict[str, ArrayLike], several: bool) -
     if texts and ((key == "by" and len(set(value)) == len(value)) or (key == "score" and value)):
         if key == "by" and len(value) > MAX_LISTED:
             raise InputError(f"by takes at most {MAX_LISTED} columns, not {len(value):,}.")
-        if len({fold(v) for v in value}) < len(value):
-            raise InputError(f"The same column is given twice for {key}. Name each once.")
-        return tuple(value)
+        return _each_once(value, key)
     if isinstance(value, int | float):
         raise InputError(f"{key} takes a column's name or an array, not {quoted(value)}.")
     if not (several and isinstance(value, Mapping)):
@@ -62,9 +60,7 @@ def many_columns(value: Any, key: str, arrays: dict[str, ArrayLike]) -> tuple[st
     if type(value).__name__ == "Index":  # the columns of a pandas frame
         value = value.tolist()
     if isinstance(value, list | tuple) and all(isinstance(name, str) for name in value):
-        if len({fold(name) for name in value}) < len(value):
-            raise InputError(f"The same column is given twice for {key}. Name each once.")
-        return tuple(filter(None, value))
+        return tuple(filter(None, _each_once(value, key)))
     if len(getattr(value, "shape", ())) == 2:
         if isinstance(value, np.ndarray):
             value = {f"{key}_{at + 1}": value[:, at] for at in range(value.shape[1])}
@@ -75,6 +71,12 @@ def many_columns(value: Any, key: str, arrays: dict[str, ArrayLike]) -> tuple[st
     new = {name: array for name, array in value.items() if not _is_same(array, arrays.get(str(name)))}
     columns(new, key, arrays, several=True)
     return tuple(map(str, value))
+
+
+def _each_once(names: Sequence[str], key: str) -> tuple[str, ...]:
+    if len(set(map(fold, names))) < len(names):
+        raise InputError(f"The same column is given twice for {key}. Name each once.")
+    return tuple(names)
 
 
 def _is_same(array: Any, other: Any) -> bool:
@@ -175,13 +177,9 @@ def apart_by_group(value: Any, models: tuple[str, ...], levels: Levels) -> tuple
 
 
 def _group_label(group: object) -> str:
-    return (
-        MISSING_GROUP
-        if group is None
-        else str(group).strip()
-        if isinstance(group, str)
-        else str(group).removesuffix(".0")
-    )
+    if group is None:
+        return MISSING_GROUP
+    return group.strip() if isinstance(group, str) else str(group).removesuffix(".0")
 
 
 def _codes(value: Any, models: tuple[str, ...], levels: Levels) -> dict[str, list[Any]]:
@@ -281,7 +279,7 @@ def row_condition(value: Any, key: str) -> str | None:
         raise InputError(f"{key} takes a condition as text, such as \"status != 'open'\", not {type(value).__name__}.")
     if fold(value) == "none":
         return None
-    condition.parse(value)
+    condition_parser.parse(value)
     return value.strip()
 
 

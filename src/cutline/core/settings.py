@@ -458,8 +458,9 @@ class Settings(FrozenMappings):
         found = found.exposed(self.exposure) if self.exposure else found
         if found.amount is None:
             return found
-        share = self.lgd or (1.0 if self.payoff and self.payoff.preset == "fraud" else None)
-        loss = found.amount.times(share) if share else found.fn.times(-1) if found.fn.scale else None
+        loss = found.fn.times(-1) if found.fn.scale else None
+        if self.lgd or (self.payoff and self.payoff.preset == "fraud"):
+            loss = found.amount.times(self.lgd or 1.0)
         return replace(found, loss=loss, by_amount=bool(self.amount_metrics))
 
     @property
@@ -484,7 +485,9 @@ class Settings(FrozenMappings):
     @cached_property
     def objective(self) -> Metric | None:
         """What the best cutoff is best at."""
-        return find_metric(self.maximize, self.beta) if self.maximize else PROFIT if self.payoff else None
+        if self.maximize:
+            return find_metric(self.maximize, self.beta)
+        return PROFIT if self.payoff else None
 
 
 DECLARATIONS: Mapping[str, Declaration] = {

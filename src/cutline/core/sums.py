@@ -109,8 +109,8 @@ class Sums:
         found = []
         for column, scale in scales.items():
             if np.any(scale):
-                names = [WEIGHT] * self.valuation.weighted + [column] * (column is not None)
-                sums = self.raw((REPLICATE, *sorted(map(str, names))))
+                names = self.valuation.weight_key() + (() if column is None else (column,))
+                sums = self.raw((REPLICATE, *sorted(names)))
                 assert np.shape(sums) == (*np.shape(self.rows), GROUPS), "Sums.map must work on the first axis alone"
                 found.append(sums if isinstance(scale, float) and scale == 1 else np.expand_dims(scale, -1) * sums)
         return reduce(np.add, found) if found else np.zeros((*np.shape(self.rows), GROUPS))

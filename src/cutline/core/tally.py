@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.coverage import RISKY, SAFE, Coverage, find_coverage
 from cutline.core.direction import ScoreDirection
 from cutline.core.estimate import StudentLevel
-from cutline.core.row_values import COUNT, RISK, WEIGHT, Key, RowValues
+from cutline.core.row_values import COUNT, RISK, Key, RowValues
 from cutline.core.sorted_scores import SortedScores
 from cutline.core.sorting import counted, distinct, firsts, heavily_tied, locate, ordered_classes, sorted_classes
 from cutline.core.sums import ClassSums, Sums, remembered
@@ -21,6 +22,7 @@ from cutline.core.valuation import Term, Valuation
 _PLAIN, _NOTHING, _RISING = Valuation(), RowValues(), ScoreDirection()
 _EVERYWHERE = Coverage()
 _GRID = 1024
+_ALL_BUT_LAST = slice(-1)
 
 
 class Tally:
@@ -126,12 +128,12 @@ class Tally:
     def weights(self, event: bool, entries: slice = slice(None), power: int = 1) -> Floats | None:
         """The weight, or its power, summed within each entry and before any class weight. None for all ones."""
         ranked = self.events if event else self.others
-        return ranked.row_values.terms((WEIGHT,) * power * self.valuation.weighted, entries)
+        return ranked.row_values.terms(self.valuation.weight_key(power), entries)
 
     def replicate_totals(self, event: bool, values: Floats) -> Floats:
         """The weighted sum, within each replicate group, of a value for each entry of one class."""
-        ranked, weight = self.events if event else self.others, (WEIGHT,) * self.valuation.weighted
-        return self.valuation.class_weight(event) * ranked.replicates.totals(values, weight)
+        ranked = self.events if event else self.others
+        return self.valuation.class_weight(event) * ranked.replicates.totals(values, self.valuation.weight_key())
 
     def confidence(self, level: float) -> float:
         """The level of an interval on these rows: with its degrees of freedom, if they share ids."""
@@ -140,19 +142,20 @@ class Tally:
         return StudentLevel(level, self.whole.degrees)
 
     def at(self, thresholds: Any) -> ConfusionMatrix:
-        """The confusion matrix at each of the thresholds."""
-        ends = np.concatenate([thresholds, [np.inf]], axis=None)
+        """The confusion matrix at each of the thresholds or, given just a number, at that one."""
+        ends, which = np.concatenate([thresholds, [np.inf]], axis=None), _ALL_BUT_LAST if np.ndim(thresholds) else 0
         events, others, *rest = (ranked.risk.searchsorted(ends) for ranked in self._sorted)
-        table, ranked = self.split(events, others), self.unlabelled
+        table, ranked = self.split(events, others, which), self.unlabelled
         if ranked is None:
             return table
         running = Sums(remembered(lambda key: ranked.before(key, rest[0])), False, self.valuation.unrestated)
-        return replace(table, unlabelled=_sides(running), passable=self._passable)
+        return replace(table, unlabelled=_sides(running, which), passable=self._passable)
 
-    def split(self, events: Ints | Floats, others: Ints | Floats) -> ConfusionMatrix:
+    def split(
+        self, events: Ints | Floats, others: Ints | Floats, which: slice | int = _ALL_BUT_LAST
+    ) -> ConfusionMatrix:
         """The tables that pass so many entries of each class. The last places must be their ends."""
-        sums = self.before(True, events), self.before(False, others)
-        (tp, fn), (fp, tn) = map(_sides, sums)
+        (tp, fn), (fp, tn) = _sides(self.before(True, events), which), _sides(self.before(False, others), which)
         return ConfusionMatrix(tp, fp, fn, tn)
 
     def bins(self, edges: Any) -> ClassSums:
@@ -178,7 +181,7 @@ class Tally:
 
     @property
     def _each_class(self) -> tuple[Sums, ...]:
-        blank = self.at([np.inf])[0].unlabelled[1:] if self.unlabelled else ()
+        blank = self.at(np.inf).unlabelled[1:] if self.unlabelled else ()
         return self.whole.events, self.whole.others, *blank
 
     @cached_property
@@ -329,9 +332,9 @@ def side_by_side(edges: Sequence[Floats]) -> Floats:
     return columns
 
 
-def _sides(running: Sums) -> tuple[Sums, Sums]:
+def _sides(running: Sums, which: slice | int) -> tuple[Sums, Sums]:
     """The flagged rows and the passed, from running sums that end in the total."""
-    return running.map(lambda sums: sums[-1] - sums[:-1]), running.map(lambda sums: sums[:-1])
+    return running.map(lambda sums: sums[-1] - sums[which]), running.map(itemgetter(which))
 
 
 def _pick(values: Floats, places: Any, outside: float) -> Any:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from cutline.core import expression
 from cutline.core.expression import Expression
 from cutline.core.payoff import CELLS, Payoff
-from cutline.core.row_values import WEIGHT
+from cutline.core.row_values import WEIGHT, Key
 
 
 class Term(NamedTuple):
@@ -30,7 +30,7 @@ def value(terms: Iterable[Term], columns: Mapping[str, Any]) -> Any:
 
 
 def minus(first: Iterable[Term], second: Iterable[Term]) -> Terms:
-    """As `less`, for two sums of terms."""
+    """The terms that add up to the first sum less the second: one for each column."""
     scales: dict[str | None, Any] = {}
     for scale, column in (*first, *(term.times(-1) for term in second)):
         scales[column] = scales.get(column, 0.0) + scale
@@ -110,6 +110,10 @@ class Valuation:
 
     def class_weight(self, event: bool) -> float:
         return self.class_weights[event]
+
+    def weight_key(self, power: int = 1) -> Key:
+        """What names the sum of the rows' own weights to this power. Without weights, that is their number."""
+        return (WEIGHT,) * power if self.weighted else ()
 
     @property
     def uneven(self) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutline.core.arrays import BLOCK, Bools, in_blocks
-from cutline.core.condition import write_name
+from cutline.core.condition_parser import write_name
 from cutline.core.parsing import label_key, looks_numeric, printable
 from cutline.data import faults
 from cutline.data.column import Coded, Column

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from cutline.core import condition, expression
+from cutline.core import condition, condition_parser, expression
 from cutline.core.arrays import Bools, Floats
 from cutline.core.condition import AmongLabels, AmongNumbers, Comparison, DateComparison, Missing, Test, Truth
 from cutline.core.errors import InputError
@@ -94,7 +94,7 @@ class Picker:
     @property
     def tests(self) -> list[Test]:
         texts = filter(None, (self.settings.where, self.settings.holdout_where))
-        return [test for text in texts for test in condition.tests_in(condition.parse(text))]
+        return [test for text in texts for test in condition.tests_in(condition_parser.parse(text))]
 
     @property
     def uses(self) -> list[Use]:
@@ -178,7 +178,7 @@ class Picker:
             if label(text) is None:
                 raise InputError(
                     f"{quoted(text)} stands for a missing value, which equals nothing. Write "
-                    f"{condition.write_name(column)} is missing, or is not missing."
+                    f"{condition_parser.write_name(column)} is missing, or is not missing."
                 )
             if not held:
                 raise InputError(f"The column {quoted(column)} is empty, so it has no label {quoted(text)}.")
@@ -228,7 +228,7 @@ class Picker:
             return Truth(holds & known, ~holds & known)
 
         with np.errstate(all="ignore"):
-            return condition.apply(condition.parse(text), judge)
+            return condition.apply(condition_parser.parse(text), judge)
 
     def pick(self, table: Table, meanings: Mapping[Use, Meanings] | None = None) -> tuple[Bools, LeftOut]:
         """The rows that count. A piece of a table needs the `meanings` of the whole."""

@@ -103,7 +103,7 @@ def brier_decomposition(
     """
     tally = probabilities_of(y_true, y_score, pos_label, sample_weight)
     score = scoring_rules.mean_loss(tally, losses.squared_error)
-    return BrierParts(score, *scoring_rules.brier_parts(score, RocCurve(tally).steps.pooled))
+    return BrierParts(score, *scoring_rules.brier_parts(score, RocCurve(tally).steps.isotonic))
 
 
 def calibration_intercept(

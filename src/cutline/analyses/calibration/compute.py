@@ -101,7 +101,7 @@ def _calibrations(
         predicted, observed, observed_over_expected = rates[place]
         (brier, brier_skill), (mean_log_loss, log_loss_skill) = briers[place], log_losses[place]
         intercept, slope = _intercept_and_slope(lines[place], confidence)
-        miscalibration, discrimination, uncertainty = brier_parts(float(brier), roc.steps.pooled)
+        miscalibration, discrimination, uncertainty = brier_parts(float(brier), roc.steps.isotonic)
         found.append(
             Calibration(
                 predicted=predicted,

@@ -124,7 +124,7 @@ def _usual_groups(tally: Tally) -> Floats:
 def measure_reliability(roc: RocCurve, confidence: float, seed: int) -> Reliability:
     from scipy.optimize import isotonic_regression
 
-    tally, blocks = roc.tally, roc.steps.pooled
+    tally, blocks = roc.tally, roc.steps.isotonic
     edges = tally.spread(_CURVE_POINTS)[1:-1]
     bins = tally.bins(edges[spaced(tally.at(edges).passed.headcount, np.outer([0, 1], tally.whole.headcount))])
     rate = predicted_rate(tally, bins)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import dot, in_blocks, ratio
+from cutline.core.arrays import Floats, dot, in_blocks, ratio
 from cutline.core.buckets import SortedBuckets
 from cutline.core.estimate import Estimate
 from cutline.core.losses import LOSSES, Loss
 from cutline.core.roc import IsotonicBlocks
-from cutline.core.row_values import REPLICATE, WEIGHT, Key
+from cutline.core.row_values import REPLICATE, Key
 from cutline.core.sums import ClassSums, Sums, remembered, variance
 from cutline.core.tally import Tally
 from cutline.core.valuation import Term
@@ -29,7 +29,8 @@ def loss_and_skill(tally: Tally, loss: Loss, confidence: float) -> tuple[Estimat
 @np.errstate(all="ignore")
 def losses_and_skills(tallies: Sequence[Tally], loss: Loss, levels: Sequence[float]) -> list[tuple[Estimate, Estimate]]:
     """For each tally, at its own confidence: the mean loss, and the share of it that is saved."""
-    term, powers = Term(1.0, LOSSES[loss]), [(1, 1), (2, 2), *[(1, 2)] * tallies[0].valuation.weighted]
+    term = Term(1.0, LOSSES[loss])
+    powers = [(1, 1), (2, 2), (1, 2)] if tallies[0].valuation.weighted else [(1, 1), (2, 2)]
     classes = [Sums.stacked([_loss_sums(each, event, loss, powers) for each in tallies]) for event in (True, False)]
     whole = ClassSums(*classes)
     weight, rate = whole.weight, whole.rate
@@ -65,11 +66,14 @@ def _loss_sums(tally: Tally, event: bool, loss: Loss, powers: list[tuple[int, in
     ranked, offset, name = tally.events if event else tally.others, tally.direction.offset, LOSSES[loss]
     risk = ranked.risk
 
-    def block(rows: slice) -> list[float]:
-        lost = loss(risk[rows] + offset if event else (1 - offset) - risk[rows])
-        return [dot(lost if own == 1 else lost * lost, tally.weights(event, rows, power)) for own, power in powers]
+    def lost(rows: slice) -> Floats:
+        return loss(risk[rows] + offset if event else (1 - offset) - risk[rows])
 
-    keys = [(name,) * own + (WEIGHT,) * power * tally.valuation.weighted for own, power in powers]
+    def block(rows: slice) -> list[float]:
+        each = lost(rows)
+        return [dot(each if own == 1 else each * each, tally.weights(event, rows, power)) for own, power in powers]
+
+    keys = [(name,) * own + tally.valuation.weight_key(power) for own, power in powers]
     if isinstance(ranked, SortedBuckets):
         totals = [ranked.row_values.terms(key).sum() for key in keys]
     else:
@@ -81,9 +85,8 @@ def _loss_sums(tally: Tally, event: bool, loss: Loss, powers: list[tuple[int, in
             return whole.raw(key)
         if REPLICATE not in key:
             return held[key]
-        weight = (WEIGHT,) * tally.valuation.weighted
         if isinstance(ranked, SortedBuckets):
             return ranked.replicates.before(key[1:], np.array([risk.size]))[0]
-        return ranked.replicates.totals(loss(risk + offset if event else (1 - offset) - risk), weight)
+        return ranked.replicates.totals(lost(slice(None)), tally.valuation.weight_key())
 
     return Sums(remembered(raw), event, tally.valuation)

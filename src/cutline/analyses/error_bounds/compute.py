@@ -62,7 +62,7 @@ def measure_error_bounds(roc: RocCurve, settings: Settings) -> ErrorBounds | Non
     def reach(figure: Callable[[RocSteps], Any]) -> float:
         return float(max(abs(figure(extreme) - figure(steps)) for extreme in (best, worst)))
 
-    auc, isotonic = reach(roc_auc), reach(lambda each: scoring_rules.brier_parts(0.0, each.pooled)[1])
+    auc, isotonic = reach(roc_auc), reach(lambda each: scoring_rules.brier_parts(0.0, each.isotonic)[1])
     return ErrorBounds(
         quantiles=share,
         roc_auc=auc,

@@ -67,12 +67,12 @@ def h_measure(steps: RocSteps, severity_ratio: float | None = None) -> float:
         rate = events / (events + others)
         return others * a * betainc(a + 1, b, rate) + events * b * betainc(b + 1, a, 1 - rate)
 
-    return max(0.0, 1 - costs(steps.pooled.events, steps.pooled.others).sum() / costs(steps.total, steps.others))
+    return max(0.0, 1 - costs(steps.isotonic.events, steps.isotonic.others).sum() / costs(steps.total, steps.others))
 
 
 def emp(steps: RocSteps, no_loss: float = 0.55, total_loss: float = 0.1, roi: float = 0.2644) -> float:
     """Verbraken's expected gain per unit lent, with the loss rate 0, 1 or else uniform."""
-    blocks = steps.pooled
+    blocks = steps.isotonic
     saved = blocks.events - roi * blocks.others
     events, saved = blocks.events[saved > 0], saved[saved > 0]
     gains = total_loss * saved + (1 - no_loss - total_loss) * saved**2 / (2 * events)

@@ -114,7 +114,7 @@ def _why_no_fit(inputs: list[Inputs], method: str) -> str:
 
 def _isotonic_points(roc: RocCurve) -> tuple[tuple[float, float], ...]:
     """Both ends of each pooled block. An end block without one class is given half a row of it."""
-    tally, blocks = roc.tally, roc.steps.pooled
+    tally, blocks = roc.tally, roc.steps.isotonic
     starts = np.concatenate([[tally.span[0]], roc.risk])[blocks.first_step + 1]
     ends, rate = tally.highest_below(np.append(starts[1:], np.inf)), blocks.rate.copy()
     half = 0.5 / (tally.bins(starts[1:]).rows + 1)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 
 _PAGE_COLUMNS = 6
+_OF_POLICY = ("approval_rate", "flag_rate", "bad_rate", "recall", "false_positive_rate", "profit")
 _COLUMNS = {
     "column": TEXT,
     "group": TEXT,
@@ -70,18 +71,7 @@ def _rows(column: str, groups: tuple[Segment, ...]) -> Rows:
                 row[key] = getattr(model.calibration, key)
             if model.policy:
                 cells = policy_row(model.policy)
-                row |= {
-                    k: cells[k]
-                    for k in (
-                        *cell_columns(model.policy),
-                        "approval_rate",
-                        "flag_rate",
-                        "bad_rate",
-                        "recall",
-                        "false_positive_rate",
-                        "profit",
-                    )
-                }
+                row |= {key: cells[key] for key in (*cell_columns(model.policy), *_OF_POLICY)}
                 row |= {"approval_ratio": model.approval_ratio, "profit_gain": model.profit_gain}
             if model.stability:
                 row |= {key: getattr(model.stability, key) for key in ("psi", "critical_value", "shifted")}
