@@ -3,9 +3,10 @@
 from itertools import combinations_with_replacement
 
 import numpy as np
+import polars as pl
 import pytest
 from helpers import slow
-from helpers.checks import near
+from helpers.checks import near, prose
 from helpers.samples import LENDING, columns, hidden, judge, loans
 
 from cutline.analyses.follow_up.two_cutoffs import _best_since
@@ -78,6 +79,14 @@ def test_a_test_that_costs_too_much_is_never_used():
     found = result["pd"].triage
     assert (found.reviewed, found.review_probabilities, found.flag_cutoff) == (0, None, result["pd"].best.cutoff)
     assert "does not pay" in str(result)
+
+
+def test_a_test_that_would_pay_is_not_said_not_to_when_no_score_has_room():
+    table, test = loans(2000).with_columns(pl.col("pd").round(1).clip(0, 0.3)), TEST | {"cost": 1}
+    assert judge(table, payoff="fn=-50,tn=5", follow_up=test)["pd"].triage.reviewed
+    result = judge(table, payoff="fn=-50,tn=5", follow_up=test | {"capacity": 50})
+    assert not result["pd"].triage.reviewed
+    assert "no range of pd that fits its capacity pays for the follow-up test" in prose(str(result))
 
 
 @pytest.mark.parametrize("rows", [150, 1500])

@@ -175,3 +175,17 @@ def test_rating_cohorts():
     for pd, with_correlation, without, within in ((0.04823 / 2.5, 0.00046, 0.00003, 6e-6), (0.04823, 0.27, 0.18, 6e-3)):
         found = years(pd, **lines, correlation=0.12)
         assert (found.correlated_p, found.periods_p) == pytest.approx((with_correlation, without), abs=within)
+
+
+def test_a_period_of_a_few_rows_has_no_concentration():
+    found = back_test(list("ABABA"), 0.1, [50, 50, 60, 40, 1], [5, 5, 6, 4, 0], year=[2001, 2001, 2002, 2002, 2003])
+    assert [each.period for each in found.concentration] == [None, "2001", "2002"]
+
+
+@pytest.mark.parametrize(("times", "sure"), [(1, False), (100, True)])
+def test_a_period_is_surely_more_concentrated_only_if_its_rows_show_it(times, sure):
+    """The test of the variation takes no account of the rows, and any ten are uneven over twenty grades."""
+    grades, later = [f"G{n:02}" for n in range(20)], [2 * times] * 2 + [times] * 6
+    found = back_test(grades + grades[:8], 0.1, [100] * 20 + later, [10] * 20 + [0] * 8, year=[2001] * 20 + [2002] * 8)
+    assert found.concentration[-1].variation_p < 0.01
+    assert ("surely more concentrated" in " ".join(found.summary(detail=True).split())) == sure

@@ -285,7 +285,8 @@ def test_a_band_whose_own_interval_shows_a_loss_is_named_though_it_is_not_sure(l
     text = section(result)
     assert "Possibly priced below cost: grade I. Its own interval shows a loss, but among 10 bands" in text
     assert "No band is" not in text
-    assert ("Surely priced below cost: grade J" in text) == (last == 300)
+    sure = "grade J, where 100k was lent at a loss of 11,000. The recommended rule declines those loans. Possibly"
+    assert (sure in text) == (last == 300)
 
 
 def test_with_a_holdout_it_is_said_which_rows_set_the_rates_and_whose_gain_held():

@@ -14,6 +14,7 @@ from cutline.analyses.grades.scale import cells_of, scale_of
 from cutline.core.arrays import Floats
 from cutline.core.estimate import tidy
 from cutline.core.parsing import fold
+from cutline.core.privacy import FEWEST
 from cutline.core.rows import MISSING_GROUP
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ def _for_table(run: Run) -> Fields:
     if len(grades) < 2 or not rows.any():
         return {}
     whole = _measured(None, rows.sum(), weights.sum(0), grades)
-    held = {name: at for at, name in enumerate(cells.periods) if name != MISSING_GROUP and rows[at].any()}
+    held = {name: at for at, name in enumerate(cells.periods) if name != MISSING_GROUP and rows[at].sum() >= FEWEST}
     if len(held) < 2:
         return {"concentration": (whole,)}
     periods = {name: _measured(name, rows[at].sum(), weights[at], grades) for name, at in held.items()}
@@ -100,11 +101,13 @@ def _methods(result: Evaluation) -> dict[str, str]:
     if not result.concentration:
         return {}
     text = "The Herfindahl index is 1 + ln(the sum of squared shares) / ln(the number of grades)."
-    tests = (
-        " The test of the coefficient of variation ignores the number of rows, and has little power; the chi-square "
-        "test of the shares takes rows as independent. Neither allows for the number of periods."
-    )
-    return {"concentration": text + tests * (len(result.concentration) > 1)}
+    if len(result.concentration) > 1:
+        text += (
+            " The test of the coefficient of variation ignores the number of rows, and has little power; the "
+            "chi-square test of the shares takes rows as independent. Neither allows for the number of periods. A "
+            f"period of under {FEWEST} rows is left out."
+        )
+    return {"concentration": text}
 
 
 CONCENTRATION = Analysis("concentration", for_table=_for_table, methods=_methods)

@@ -43,7 +43,8 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     note = ""
     if first := next((period for period in periods if period.reference), None):
         last = next(period for period in periods[::-1] if not period.reference)
-        rose = last.variation_p is not None and last.variation_p < 1 - result.settings.confidence
+        # The test of the variation ignores the number of rows, so it cannot tell a rise from noise alone.
+        rose = all(p is not None and p < 1 - result.settings.confidence for p in (last.variation_p, last.homogeneity_p))
         lead += (
             f" It is {formatting.decimal(first.herfindahl)} in {first.period} and "
             f"{formatting.decimal(last.herfindahl)} in {last.period}"
@@ -53,8 +54,8 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     rows = [row | {"period": row["period"] or "(all)"} for row in concentration.rows(result)]
     keys = ["period", "rows", *(key for key in concentration.columns if key != "reference")]
     grids = view.grid(concentration, keys, rows=rows, note=note, title="By period", folded=len(rows) > 12)
-    validating = bool(result.settings.grade and not result.settings.objective)
-    yield Section("Concentration", lead, grids=grids if periods else (), summary=[lead] * validating)
+    validating = result.settings.grade and not result.settings.objective
+    yield Section("Concentration", lead, grids=grids if periods else (), summary=[lead] if validating else [])
 
 
 PRESENTATION = Presentation(sections=(_section,), tables=(concentration,))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cutline.core import formatting
+from cutline.core.settings import Settings
 from cutline.core.words import amount, from_score_up, the_score, words_for
 from cutline.render.columns import COUNT, NUMBER, SCORE
 from cutline.render.section import Presentation, Remark, Rows, Section, table
@@ -31,13 +32,22 @@ def triage(result: Evaluation) -> Rows:
             yield {"model": name, **{k: v for k, v in vars(model.triage).items() if k not in hidden}}
 
 
+def _never_used(settings: Settings, name: str) -> str:
+    """A test that would pay can still go unused, for want of room or because of a limit."""
+    has_capacity = settings.follow_up and settings.follow_up.capacity is not None
+    bounds = [text for text, given in (("its capacity", has_capacity), ("the limits", settings.limits)) if given]
+    if bounds:
+        return f"On these rows no range of {name} that fits {' and '.join(bounds)} pays for the follow-up test."
+    return f"On these rows the follow-up test does not pay for itself at any score of {name}."
+
+
 def _lead(result: Evaluation) -> str:
     name, words = result.recommended or next(iter(result.models)), words_for(result.settings)
     found = result.models[name].triage
     if found is None:
         return ""
     if not found.reviewed:
-        return f"On these rows the follow-up test does not pay for itself at any score of {name}."
+        return _never_used(result.settings, name)
     low, high = sorted((found.review_cutoff, found.flag_cutoff), key=lambda c: math.inf if c is None else c)
     digits = result.models[name].cutoff_digits
     start, end = (the_score(result.settings, name, cutoff, digits) for cutoff in (low, high))

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING
 from cutline.analyses.counts.real_counts import with_real_counts
 from cutline.analyses.pricing import charts
 from cutline.analyses.pricing.records import Pricing
-from cutline.analyses.pricing.wording import FLOOR, the_declined, the_losses, the_rule_there, the_unit_profit
+from cutline.analyses.pricing.wording import (
+    FLOOR,
+    the_declined,
+    the_losses,
+    the_possible_losses,
+    the_rule_there,
+    the_unit_profit,
+)
 from cutline.core import formatting
 from cutline.render.columns import COUNT, MONEY, PERCENT, SCORE, TEXT
 from cutline.render.section import ASSUMED, Concern, Presentation, Remark, Rows, Section, table
@@ -64,7 +71,8 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
         *view.grid(pricing, rates, rows=rows, intervals=["break_even_apr"], title=f"Rates by {by}"),
         *view.grid(pricing, money, rows=rows, intervals=["profit"], title=f"Money by {by}", folded=True),
     ]
-    lead = " ".join(filter(None, [losses, the_rule_there(found), the_declined(found)]))
+    possible = the_possible_losses(result, found) if any(band.below_cost for band in found.bands) else ""
+    lead = " ".join(filter(None, [losses, the_rule_there(found), possible, the_declined(found)]))
     payoff = result.settings.payoff
     brief = [losses] if payoff and payoff.loan else []
     yield Section("Pricing", lead, view.draw(charts.pricing), grids, " ".join(_notes(result, found)), brief)

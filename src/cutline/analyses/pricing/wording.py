@@ -59,30 +59,35 @@ def the_bands(result: Evaluation, pricing: Pricing, some: Sequence[PriceBand]) -
 
 
 def the_losses(result: Evaluation, pricing: Pricing) -> str:
-    """The bands that are surely priced below cost, with the money at stake, and those that possibly are."""
+    """The bands that are surely priced below cost, and the money at stake. Failing those, what else is known."""
     priced = [band for band in pricing.bands if band.lent]
+    losing = [band for band in priced if band.below_cost]
     if not priced:
         return "No band has enough loans with an outcome to be priced."
-    said = []
-    if losing := [band for band in priced if band.below_cost]:
-        lost, lent = -sum(float(band.profit) for band in losing), sum(band.lent or 0 for band in losing)
-        said.append(
-            f"Surely priced below cost: {the_bands(result, pricing, losing)}, where {amount(result.settings, lent)} "
-            f"was lent at a loss of {amount(result.settings, lost)}."
-        )
-    if suspect := [band for band in priced if _shows_a_loss(band) and not band.below_cost]:
-        shows = "Their own intervals show" if suspect[1:] else "Its own interval shows"
-        among = f"among {len(priced)} bands " if priced[1:] else ""
-        said.append(
-            f"Possibly priced below cost: {the_bands(result, pricing, suspect)}. {shows} a loss, but {among}luck "
-            "cannot be ruled out."
-        )
-    return " ".join(said) or _without_losses(result, pricing, priced)
+    if not losing:
+        return the_possible_losses(result, pricing) or _without_losses(result, pricing, priced)
+    lost, lent = -sum(float(band.profit) for band in losing), sum(band.lent or 0 for band in losing)
+    return (
+        f"Surely priced below cost: {the_bands(result, pricing, losing)}, where {amount(result.settings, lent)} was "
+        f"lent at a loss of {amount(result.settings, lost)}."
+    )
 
 
-def _shows_a_loss(band: PriceBand) -> bool:
-    """By either of its intervals in the table, which do not allow for the number of bands."""
-    return band.profit.interval[1] < 0 or band.break_even_apr.interval[0] > (band.charged_apr or 0)
+def the_possible_losses(result: Evaluation, pricing: Pricing) -> str:
+    """The other bands whose intervals in the table, which do not allow for the number of bands, show a loss."""
+
+    def shows_a_loss(band: PriceBand) -> bool:
+        return band.profit.interval[1] < 0 or band.break_even_apr.interval[0] > (band.charged_apr or 0)
+
+    priced = [band for band in pricing.bands if band.lent]
+    if not (suspect := [band for band in priced if shows_a_loss(band) and not band.below_cost]):
+        return ""
+    shows = "Their own intervals show" if len(suspect) > 1 else "Its own interval shows"
+    among = f"among {len(priced)} bands " if len(priced) > 1 else ""
+    return (
+        f"Possibly priced below cost: {the_bands(result, pricing, suspect)}. {shows} a loss, but {among}luck cannot "
+        "be ruled out."
+    )
 
 
 def _without_losses(result: Evaluation, pricing: Pricing, priced: Sequence[PriceBand]) -> str:
