@@ -109,41 +109,13 @@ def monitor(
     base = baseline if isinstance(baseline, Evaluation) else read(baseline, {"evaluation": Evaluation})
     if not base.scored:
         raise InputError("A baseline must come from evaluate: a confusion matrix has no scores to compare.")
-    saved = base.settings
-    whole_population, no_outcome = (_says_none(given, key) for key in ("prevalence", "outcome"))
-    given = {
-        key: value for key, value in given.items() if not (key in ("prevalence", "outcome") and _says_none(given, key))
-    }
-    asked = _with_maturity(saved, _defaults(base, given), given)
+    whole_population, no_outcome = _says_none(given, "prevalence"), _says_none(given, "outcome")
+    if whole_population:
+        del given["prevalence"]
     if no_outcome:
-        asked |= {"outcome": NO_OUTCOME, "maturity": None, "event_count": None}
-    settings, arrays = Settings.read(asked | {"levels": _levels(saved, asked["score"])})
-    given_unrated = [settings.unrated.get(name, ()) for name in settings.score]
-    if settings.where and settings.where == saved.where:
-        settings = replace(settings, where=Proven(settings.where))
-    given_codes = [settings.no_score.get(name) for name in settings.score]
-    if len(saved.score) == 1 and settings.score == ("score",) and "score" in arrays:
-        arrays[saved.score[0]], settings = arrays.pop("score"), replace(settings, score=saved.score)
-    known = {fold(name): name for name in base.models}
-    for name in settings.score:
-        if fold(name) not in known:
-            raise unknown("score in the baseline called", name, base.models)
-    names = tuple(name if name in base.models else known[fold(name)] for name in settings.score)
-    codes = {**saved.no_score, **{name: own for name, own in zip(names, given_codes, strict=True) if own is not None}}
-    settings = replace(
-        settings,
-        score=names,
-        no_score={name: codes[name] for name in names if name in codes},
-        levels={name: saved.levels[name] for name in names if name in saved.levels},
-        unrated={
-            name: unrated
-            for name, own in zip(names, given_unrated, strict=True)
-            if (unrated := own or saved.unrated.get(name))
-        },
-        higher_is_safer=tuple(name for name in saved.higher_is_safer if name in names),
-        **saved.inherited("fixed"),
-    )
-    lead, frozen = freeze(base, names, option and str(option))
+        del given["outcome"]
+    settings, arrays = _inherited(base, given, no_outcome=no_outcome)
+    lead, frozen = freeze(base, settings.score, option and str(option))
     settings = _on_scale(_under_rules(settings, base, lead, frozen), base)
     files, sources = tuple(path for path in paths_of(data) if path != "-"), paths_among(data, baseline)
     data, settings, header = filled_from_header(data, settings, arrays)
@@ -174,6 +146,41 @@ def monitor(
     )
     result = replace(result, verdict=verdict(result), findings=with_warnings(result), data_name=name_of_data(files))
     return with_causes(result)
+
+
+def _inherited(base: Evaluation, given: dict[str, Any], *, no_outcome: bool) -> tuple[Settings, dict[str, Any]]:
+    """The settings that were given, with the baseline's for the rest and its names for the scores; and any arrays."""
+    saved = base.settings
+    asked = _with_maturity(saved, _defaults(base, given), given)
+    if no_outcome:
+        asked |= {"outcome": NO_OUTCOME, "maturity": None, "event_count": None}
+    settings, arrays = Settings.read(asked | {"levels": _levels(saved, asked["score"])})
+    given_unrated = [settings.unrated.get(name, ()) for name in settings.score]
+    if settings.where and settings.where == saved.where:
+        settings = replace(settings, where=Proven(settings.where))
+    given_codes = [settings.no_score.get(name) for name in settings.score]
+    if len(saved.score) == 1 and settings.score == ("score",) and "score" in arrays:
+        arrays[saved.score[0]], settings = arrays.pop("score"), replace(settings, score=saved.score)
+    known = {fold(name): name for name in base.models}
+    for name in settings.score:
+        if fold(name) not in known:
+            raise unknown("score in the baseline called", name, base.models)
+    names = tuple(name if name in base.models else known[fold(name)] for name in settings.score)
+    codes = {**saved.no_score, **{name: own for name, own in zip(names, given_codes, strict=True) if own is not None}}
+    settings = replace(
+        settings,
+        score=names,
+        no_score={name: codes[name] for name in names if name in codes},
+        levels={name: saved.levels[name] for name in names if name in saved.levels},
+        unrated={
+            name: unrated
+            for name, own in zip(names, given_unrated, strict=True)
+            if (unrated := own or saved.unrated.get(name))
+        },
+        higher_is_safer=tuple(name for name in saved.higher_is_safer if name in names),
+        **saved.inherited("fixed"),
+    )
+    return settings, arrays
 
 
 def _levels(saved: Settings, score: Any) -> dict[str, tuple[str, ...]]:

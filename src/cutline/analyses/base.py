@@ -164,6 +164,11 @@ class Run:
         return list(self.models.values())[1:]
 
     @property
+    def chosen(self) -> Option | None:
+        """The option that `decision` names."""
+        return next((option for option in self.options if option.name == self.decision), None)
+
+    @property
     def feasible(self) -> dict[str, bool]:
         """Whether each model meets the limits where it is judged."""
         return {name: found.policy is None or found.policy.feasible for name, found in self.results.items()}

@@ -28,9 +28,14 @@ class Measured:
         return given if len(self.at_cutoffs) == 1 else self.best or self.nearest or given
 
     @property
+    def _roles(self) -> list[tuple[str, Policy]]:
+        """The policies at the given cutoffs, and the best or the nearest, each after that word."""
+        every = [*(("given", policy) for policy in self.at_cutoffs), ("best", self.best), ("nearest", self.nearest)]
+        return [(role, policy) for role, policy in every if policy]
+
+    @property
     def _all_policies(self) -> list[Policy]:
-        """Those at the given cutoffs, and the best or the nearest."""
-        return [policy for policy in (*self.at_cutoffs, self.best, self.nearest) if policy]
+        return [policy for _, policy in self._roles]
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(roc_auc={self.ranking.roc_auc!r}, policy={self.policy!r})"

@@ -207,18 +207,10 @@ def _swap_grids(view: View) -> list[Grid]:
         "bad_rate_by_stake": PERCENT.headed(f"{name} by stake"),
         "tipping_bad_rate": PERCENT.headed(f"tipping {name}"),
     }
+    sizes = ["rows", "unlabelled"] if view.result.unlabelled else ["rows"]
     return view.grid_each(
         swap_sets.typed(**stakes),
-        [
-            "basis",
-            "swap",
-            "rows",
-            *["unlabelled"] * bool(view.result.unlabelled),
-            rate,
-            "exposure",
-            "profit_change",
-            *stakes,
-        ],
+        ["basis", "swap", *sizes, rate, "exposure", "profit_change", *stakes],
         "Swap sets of",
         rows=(row for row in rows if row["rows"] or row["unlabelled"]),
         intervals=(rate,),

@@ -9,6 +9,7 @@ import numpy as np
 from cutline.core import formatting
 from cutline.core.arrays import Floats
 from cutline.core.assurance import allowed_by_each
+from cutline.core.direction import ScoreDirection
 from cutline.core.estimate import finite
 from cutline.core.frozen import FrozenMappings
 from cutline.core.limit import Limit
@@ -59,6 +60,10 @@ class CutoffTable(FrozenMappings):
         passed = np.array(self.unlabelled_passed, float)
         known = self.known is None or np.array(self.known)
         return counts._replace(unlabelled_flagged=passed[-1] - passed, unlabelled_passed=passed, known=known)
+
+    def thresholds(self, direction: ScoreDirection) -> Floats:
+        """Those of the cutoffs, which ascend."""
+        return direction.threshold([np.inf if cutoff is None else cutoff for cutoff in self.cutoff])
 
     def __repr__(self) -> str:
         return f"CutoffTable({len(self.cutoff)} cutoffs)"
@@ -171,16 +176,17 @@ def measure_strategy(tally: Tally, thresholds: Floats, settings: Settings) -> tu
     thresholds = thresholds[np.broadcast_to(tally.at(thresholds).known, thresholds.shape)]
     table = tally.at(thresholds).by_amount
     counts, amount, unknown = table.counts, tally.valuation.amount, np.full(thresholds.size, np.nan)
-    exposure = table.passed.total(amount) if amount else unknown
-    by_amount = {metric.name: metric(counts) if amount else unknown for metric in BY_AMOUNT}
-    columns = (
-        tally.cutoff(thresholds),
-        *(find_metric(name)(counts) for name in _RATES),
-        by_amount.pop("bad_rate_by_amount"),
-        exposure,
-        table.fn.total(*tally.valuation.saved(True)) if settings.payoff else unknown,
-        counts.profit if settings.payoff else unknown,
-    )
-    fields: list[Any] = [map(finite, column) for column in (*columns, *by_amount.values())]
-    fields.insert(len(columns), allowed(tally, counts, settings.bounds).tolist())
-    return tuple(Strategy(*line) for line in zip(*fields, strict=True))
+    columns = {
+        "cutoff": tally.cutoff(thresholds),
+        **{name: find_metric(name)(counts) for name in _RATES},
+        **{metric.name: metric(counts) if amount else unknown for metric in BY_AMOUNT},
+        "exposure": table.passed.total(amount) if amount else unknown,
+        "loss": table.fn.total(*tally.valuation.saved(True)) if settings.payoff else unknown,
+        "profit": counts.profit if settings.payoff else unknown,
+    }
+
+    def line(place: int, is_allowed: bool) -> Strategy:
+        figures: dict[str, Any] = {name: finite(column[place]) for name, column in columns.items()}
+        return Strategy(**figures, allowed=is_allowed)
+
+    return tuple(line(*each) for each in enumerate(allowed(tally, counts, settings.bounds).tolist()))

@@ -50,10 +50,8 @@ def models(result: Evaluation) -> Rows:
 def policies(result: Evaluation) -> Rows:
     """Every metric at each given cutoff, at the best one and at the two baselines."""
     for name, model in result.models.items():
-        found = [*(("given", policy) for policy in model.at_cutoffs), ("best", model.best), ("nearest", model.nearest)]
-        for role, policy in found:
-            if policy:
-                yield {"model": name, "policy": role, **policy_row(policy), **_honest(policy)}
+        for role, policy in model._roles:
+            yield {"model": name, "policy": role, **policy_row(policy), **_honest(policy)}
     for name, baseline in result.baselines.items():
         yield {"model": None, "policy": name, **policy_row(baseline)}
 

@@ -143,7 +143,7 @@ def _rounded_cells(exact: Sequence[float], counts: Sequence[float], grains: Grai
 def _passed(result: Evaluation, model: ModelResult) -> tuple[Any, ...]:
     """The headcounts of the events, the other rows and the rows without an outcome that each stop passes."""
     if tally := model.tally:
-        table = tally.at(tally.direction.threshold([np.inf if at is None else at for at in model.stops.cutoff]))
+        table = tally.at(model.stops.thresholds(tally.direction))
         return table.fn.headcount, table.tn.headcount, table.unlabelled[1].headcount if table.unlabelled else 0
     rows = *_rows_passed(result, model), _unlabelled_passed(result, model)
     return tuple(np.expand_dims(each, -1) for each in rows)

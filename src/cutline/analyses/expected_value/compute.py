@@ -129,11 +129,7 @@ def _anonymised(result: Evaluation) -> Evaluation:
         if not (found := model.face_value):
             return model
         if tally := model.tally:
-            stated = [
-                tally.direction.threshold(each.cutoff)
-                for each in (*model.at_cutoffs, model.best, model.nearest)
-                if each and each.cutoff is not None
-            ]
+            stated = [tally.direction.threshold(p.cutoff) for p in model._all_policies if p.cutoff is not None]
             table = tally.at([break_even - tally.direction.offset, -np.inf, np.inf, *stated])
             if not too_few([cases_in(passed - passed[0]) for passed in (table.fn.headcount, table.tn.headcount)]):
                 return model

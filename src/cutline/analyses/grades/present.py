@@ -74,7 +74,7 @@ def _shown(row: Row) -> Row:
 
 def _with_concern(row: Row, lead: str) -> Row:
     """The section's lead names these grades already."""
-    gravity = {"red": 3, "yellow": 1}.get(row["light"], 0) + 2 * bool(row.get("order"))
+    gravity = {"red": 3, "yellow": 1}.get(row["light"], 0) + (2 if row.get("order") else 0)
     return row | {"concern": Concern(lead, gravity)} if gravity else row
 
 
@@ -125,7 +125,9 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
             "To grade each model by its own score, give grade_edges."
         )
     untested = all(grade.light == "grey" for grade in result.models[name].grades)
-    summary = bounds[:1] if untested and bounds else brief + bounds[:grey]
+    summary = brief
+    if bounds and (untested or grey):
+        summary = bounds[:1] if untested else [*brief, bounds[0]]
     validating = result.chosen is None
     yield Section("Grades", lead, drawings, grids + bounds + tests, " ".join(notes), summary, is_the_subject=validating)
 

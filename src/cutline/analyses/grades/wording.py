@@ -110,9 +110,9 @@ def the_methods(result: Evaluation) -> dict[str, str]:
     found = {
         "grades": f"Lights come from the two-sided binomial test, {the_allowance(result, longest)}: yellow beyond "
         f"{settings.level}, red beyond 99.9%, grey with under 5 expected events or no probability to test."
-        + " So is a grade in which more than the score decided which rows have outcomes."
-        * bool(result.selected)
     }
+    if result.selected:
+        found["grades"] += " So is a grade in which more than the score decided which rows have outcomes."
     if (longest.periods or 1) > 1:
         found["grades"] += (
             " Periods are taken as independent, which they are not if their outcome windows overlap or bad years "

@@ -78,10 +78,11 @@ def confirmed(result: Evaluation, champion: Model, held: HeldOut) -> Evaluation:
     if chosen and chosen.policy.known:
         after = _policy(rows, judged[chosen.name], settings)
         holdout = replace(holdout, growth=_growth(chosen.policy, after, {*result.selected, *_sides(tally)}))
-    labelled = Growth(holdout.growth, _cases((result.origin, result.rows), (source.origin, holdout.rows)))
+    labelled = Growth(holdout.growth, _cases(source.origin, holdout.rows) / _cases(result.origin, result.rows))
+    cases = _cases(source.origin, holdout.rows + holdout.unlabelled)
     scored = Growth(
-        float(tally.total("weight") / champion.tally.total("weight")),
-        _cases((result.origin, result.rows + result.unlabelled), (source.origin, holdout.rows + holdout.unlabelled)),
+        totals=float(tally.total("weight") / champion.tally.total("weight")),
+        cases=cases / _cases(result.origin, result.rows + result.unlabelled),
     )
     restated = {str(limit): _restated(limit, labelled, scored) for limit in settings.bounds}
     settings = replace(settings, limits=tuple(str(restated.get(text, text)) for text in settings.limits))
@@ -89,7 +90,8 @@ def confirmed(result: Evaluation, champion: Model, held: HeldOut) -> Evaluation:
 
     auc = measure_ranking(RocCurve(rows.tally(result.lead)), settings, scored=False).roc_auc
     ranking = Promise(figure="roc_auc", role="context", promised=result[result.lead].ranking.roc_auc, delivered=auc)
-    if (chosen := chosen and result.chosen) is None or chosen.holdout is None:
+    chosen = result.chosen if chosen else None  # the same option, with its confirmation
+    if chosen is None or chosen.holdout is None:
         return replace(result, holdout=replace(holdout, promises=(ranking,)))
 
     def gain(over: Option) -> Estimate:
@@ -170,9 +172,8 @@ def _restated(limit: Limit, labelled: Growth, scored: Growth) -> Limit:
     return replace(limit, bound=float(f"{limit.bound * growth:.6g}")) if limit.metric.total else limit
 
 
-def _cases(*samples: tuple[Origin, float]) -> float:
-    own, held = (o.clusters.ids if o.clusters and o.clusters.repeat else rows for o, rows in samples)
-    return held / own
+def _cases(origin: Origin, rows: float) -> float:
+    return min(origin.independent_cases, rows)
 
 
 def _sides(tally: Tally) -> set[str]:

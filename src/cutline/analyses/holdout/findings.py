@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.holdout.promises import surely_broken
 from cutline.analyses.holdout.wording import against_the_promise, the_obstacle, the_shortfall
+from cutline.analyses.sample.compute import rows_dropped
 from cutline.core import formatting
 from cutline.core.finding import Findings, Messages
 from cutline.core.limit import Limit
@@ -63,7 +64,7 @@ def holdout_falls_short(result: Evaluation) -> Messages:
         yield f"On the holdout the decision delivers less than it promised, beyond noise: {figures}."
 
 
-@finding("warning", "Check that the rows left out are not special, such as recent or declined cases.")
+@finding("warning", rows_dropped.advice)
 def holdout_rows_dropped(result: Evaluation) -> Messages:
     """Rows were left out of the holdout for a missing value, or out of both sides for want of one to place them by."""
     if result.holdout is None:

@@ -39,7 +39,7 @@ class LimitCost:
 
 
 def _for_table(run: Run) -> Fields:
-    settings, decision = run.settings, next((each for each in run.options if each.name == run.decision), None)
+    settings, decision = run.settings, run.chosen
     if not (decision and decision.feasible and settings.objective and 0 < len(settings.limits) <= MOST_LIMITS):
         return {}
     model = run.models[decision.model or run.champion.name]
@@ -58,7 +58,9 @@ def _cost(model: Model, kind: Kind, within: Judged, text: str) -> LimitCost:
     lifted = tuned_rule(model.within(tuple(each for each in settings.limits if each != text)), kind)
     limit = next((each for each in settings.bounds if str(each) == text), None)
     before, after = (each.table.counts for each in (within, lifted))
-    if meets(limit, lifted.table) if limit else before[:2] == after[:2] or _has_room(model, within):
+    flags_the_same = (before.tp, before.fp) == (after.tp, after.fp)
+    is_idle = meets(limit, lifted.table) if limit else flags_the_same or _has_room(model, within)
+    if is_idle:
         return LimitCost(text, False, Estimate(0.0, 0.0, 0.0, 0.0))
     old, new = (within, lifted) if objective.sign > 0 else (lifted, within)
     cost = gain_over(model.source, old, new, objective, settings.confidence)
@@ -90,11 +92,11 @@ def _grain(model: Model) -> float:
     whole, valuation = model.tally.whole, model.tally.valuation
     if objective.by_amount and objective is not VOLUME:
         return grain_for(1 / max(2, whole.events.rows))
-    sizes = [
-        root_mean_square(rows, term)
-        for rows in (whole.events, whole.others)
-        for term in (valuation.saved(rows.event) if objective is PROFIT else [valuation.amount] * objective.by_amount)
-    ]
+    classes = whole.events, whole.others
+    if objective is PROFIT:
+        sizes = [root_mean_square(rows, term) for rows in classes for term in valuation.saved(rows.event)]
+    else:
+        sizes = [root_mean_square(rows, valuation.amount) for rows in classes if objective is VOLUME]
     return grain_for(max(sizes, default=0.0))
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cutline.analyses.monitoring.in_use import Frozen, saved_thresholds
+from cutline.analyses.monitoring.in_use import Frozen
 from cutline.core.binomial import log_odds
 from cutline.core.errors import InputError
 from cutline.core.formatting import percent
@@ -61,7 +61,7 @@ def refuse_sampled(baseline: Evaluation, frozen: Frozen, tally: Tally, *, outcom
         stops = frozen.model.stops
         recall, false_alarms = (np.divide(cell, cell[0]) for cell in (stops.tp, stops.fp))
         best = int(np.abs(recall - false_alarms).argmax())
-        table = tally.at([saved_thresholds(frozen)[best]])[0]
+        table = tally.at([stops.thresholds(frozen.direction)[best]])[0]
         found = 1 - float(table.passed_weight) / tally.total("weight")
         ends = false_alarms[best] + np.array([prevalence, sampled]) * (recall[best] - false_alarms[best])
         if abs(found - ends[0]) < 3 * math.sqrt(ends[0] * (1 - ends[0]) / tally.total("rows")):

@@ -60,7 +60,8 @@ def bridge(tests: ModelTests, zones: list[Zone]) -> Bridge | None:
         rows_then = _with_idle(saved.labelled, blank * ~pays, float(saved.labelled @ pays), float(blank @ pays))
         size_then = np.where(pays, ratio(money, then), 0.0)
     else:  # the baseline holds what such a rule earned in all, and not by band
-        rows_then, size_then = saved.labelled + saved.weights[BLANK] * bool(tests.baseline.selected), size_now
+        rows_then = saved.labelled + saved.weights[BLANK] if tests.baseline.selected else saved.labelled
+        size_then = size_now
     risks = _either(ratio(then[EVENTS], saved.labelled), ratio(now[EVENTS], now.sum(axis=0)))
     sizes = np.array([_either(size_then[side], size_now[side]) for side in (EVENTS, OTHERS)]).swapaxes(0, 1)
     books = [

@@ -151,16 +151,27 @@ def _check(test: Test, model: str | None, allowance: float, settings: Settings, 
         test = replace(test, after=Estimate(None, reason=wording.UNLIKE), p_value=None)
     seen, at_best = test.fails(allowance), (test.at_best or test).fails(allowance)
     message = wording.describe(test, model, settings, current.models[model].calibration if current and model else None)
-    figures = test.before, test.after, test.p_value
-    return Check(model, test.name, *figures, seen and at_best, printable(message), test.group, seen and not at_best)
+    return Check(
+        model=model,
+        check=test.name,
+        baseline=test.before,
+        current=test.after,
+        p_value=test.p_value,
+        alarm=seen and at_best,
+        message=printable(message),
+        group=test.group,
+        undecided=seen and not at_best,
+    )
 
 
 def _methods(result: Monitoring) -> dict[str, str]:
     methods = dict(wording.METHODS)
     if result.current and result.current.selected:
         methods["unlabelled"] = wording.COMMON_RANGE
-    methods |= {"forecast": forecast.METHOD} if result.forecast else {}
-    methods |= {"bridge": bridge.METHOD} if result.bridge else {}
+    if result.forecast:
+        methods["forecast"] = forecast.METHOD
+    if result.bridge:
+        methods["bridge"] = bridge.METHOD
     if result.engine:
         unlabelled = f"{describe_run(result.engine)} The counts in the baseline's bins and at its cutoffs are exact."
         methods["engine"] = result.current.methods["engine"] if result.current else unlabelled

@@ -71,8 +71,10 @@ def forecast(tests: ModelTests, zones: list[Zone]) -> Forecast | None:
     stakes = baseline.settings.valuation()
     priced = stakes.columns.keys() <= rows[0].valuation.columns.keys() and not tests.source.origin.unpriced
     priced = priced and not (payoff.is_realised or baseline.hindsight)
-    known = tests, saved, pairs, rate, seen
-    total, variance = _on_own_amounts(*known, spread) if priced else _on_saved_amounts(*known)
+    if priced:
+        total, variance = _on_own_amounts(tests, saved, pairs, rate, seen, spread)
+    else:
+        total, variance = _on_saved_amounts(tests, saved, pairs, rate, seen)
     profit = Estimate.normal(total, variance, tests.confidence)
     return Forecast(tidy(round(passed)), bad_rate, profit, own_amounts=priced)
 
@@ -108,13 +110,8 @@ def _spread(tests: ModelTests, saved: SavedBands, rate: Floats, seen: Bools, new
         ratio(new.weight**2, new.squared_weight) / labelled * ((1 - rate) * per_event + rate * per_other) * effect
     )
     # The rows of an id share their luck as they did in the baseline or, if none repeated there, wholly.
-    then, now = (
-        rows / clusters.ids if clusters and clusters.repeat else 1.0
-        for clusters, rows in (
-            (baseline.origin.clusters, baseline.rows + baseline.unlabelled),
-            (tests.source.origin.clusters, tests.source.tally(tests.name).total("rows")),
-        )
-    )
+    then = (baseline.rows + baseline.unlabelled) / baseline.origin.independent_cases
+    now = max(1.0, tests.source.tally(tests.name).total("rows") / tests.source.origin.independent_cases)
     shared = (effect - 1) / (then - 1) if then > 1 else 1.0
     return rate * (1 - rate) * (1 + (now - 1) * shared + np.nan_to_num(of_baseline))
 

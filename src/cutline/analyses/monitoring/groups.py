@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from cutline.analyses.monitoring.common_range import Figures
-from cutline.analyses.monitoring.two_sample_tests import Test, one_sided
+from cutline.analyses.monitoring.two_sample_tests import Test, p_value_of
 from cutline.analyses.segments.records import AMPLE, GroupModel, Segment
 from cutline.core.binomial import TRIVIAL, binomial_tails, log_odds
 from cutline.core.estimate import Estimate, critical, proportion
@@ -116,7 +116,7 @@ def _riskier(
     if correlation:  # each period has an economic draw of its own
         density = math.exp(-(ndtri(pooled) ** 2) / 2) / math.sqrt(2 * math.pi)
         spread += 2 * correlation / (1 - correlation) * (density / (pooled * (1 - pooled))) ** 2
-    p_value = one_sided(rise - allowed, spread) or 0.0
+    p_value = p_value_of(rise - allowed, spread) or 0.0
     if few:
         events, odds = rows[0] * rates[0] + rows[1] * rates[1], math.log(rows[1] / rows[0]) + max(mix + allowed, 0)
         exact = float(binomial_tails(events, rows[1] * rates[1], expit(odds))[0])
@@ -148,4 +148,4 @@ def _ranking(old: Segment | None, new: Segment, groups: list[Segment], name: str
         before, allowed = Estimate.of(sum(own * float(auc) for own, auc in rest) / events, undefined=""), _NEW_AUC
         spread = after.variance + sum((own / events) ** 2 * auc.variance for own, auc in rest)
     drop = float(before) - float(after) - allowed
-    return Test("group_ranking", before, after, one_sided(drop, spread), drop > _WEAKER)
+    return Test("group_ranking", before, after, p_value_of(drop, spread), drop > _WEAKER)

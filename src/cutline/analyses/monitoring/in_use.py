@@ -127,14 +127,10 @@ def on_new_rows(source: Source, frozen: Frozen, settings: Settings) -> Judged:
 def _share_of_events(frozen: Frozen, rule: FollowUpRule) -> float:
     """Among the baseline's rows that were sent to the follow-up test."""
     stops = frozen.model.stops
-    places = saved_thresholds(frozen).searchsorted([end.threshold for end in rule.ends]).clip(0, len(stops.fn) - 1)
+    places = stops.thresholds(frozen.direction).searchsorted([end.threshold for end in rule.ends])
+    places = places.clip(0, len(stops.fn) - 1)
     events, others = (np.diff(np.take(passed, places))[0] for passed in (stops.fn, stops.tn))
     return float(np.nan_to_num(ratio(events, events + others)))
-
-
-def saved_thresholds(frozen: Frozen) -> Floats:
-    """Those of the baseline's stops, ascending."""
-    return frozen.direction.threshold([np.inf if cutoff is None else cutoff for cutoff in frozen.model.stops.cutoff])
 
 
 def decisions_only(judged: Judged, confidence: float) -> Policy:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -17,7 +18,6 @@ from cutline.core.arrays import ratio
 from cutline.core.estimate import scaled
 from cutline.core.judging import Judged
 from cutline.core.policy import Policy
-from cutline.core.rows import Origin
 from cutline.core.settings import Settings
 from cutline.core.source import Source
 
@@ -87,23 +87,24 @@ class ModelTests:
             yield from seen
             return
         at_best = of_groups(self.baseline, self.current, self.name, yardstick._replace(leeway=self.open_cases.if_good))
-        yield from (replace(test, at_best=best) for test, best in zip(seen, at_best, strict=True))
+        yield from _with_best(seen, at_best)
 
     def _policy(self, judged: Judged) -> Policy:
         return judged.policy(replace(self.settings, confidence=self.confidence))
 
     @cached_property
     def _labelled(self) -> Sizes:
-        rows = self.current.rows if self.current else 0
-        return _sizes((self.baseline.origin, self.baseline.rows), (self.source.origin, rows))
+        return self._sizes(self.baseline.rows, self.current.rows if self.current else 0)
+
+    def _sizes(self, rows_before: float, rows_after: float) -> Sizes:
+        before, after = self.baseline.origin.independent_cases, self.source.origin.independent_cases
+        return Sizes(min(before, rows_before), min(after, rows_after), clustered=math.isfinite(min(before, after)))
 
     def _on_decisions(self) -> Iterator[Test]:
         if self.policies is None:
             return
         (before, after), rows = self.policies, self.source.tally(self.name).total("rows")
-        scored = _sizes(
-            (self.baseline.origin, self.baseline.rows + self.baseline.unlabelled), (self.source.origin, rows)
-        )
+        scored = self._sizes(self.baseline.rows + self.baseline.unlabelled, rows)
         yield two_sample_tests.rate("approval_rate", before.approval_rate, after.approval_rate, scored, sides=2)
         for limit in self.settings.bounds:
             if not limit.metric.needs_outcomes:
@@ -116,8 +117,7 @@ class ModelTests:
             return []
         tests = self._of_rule(self.policies[1])
         if self.open_cases:
-            at_best = self._of_rule(self._policy(self.open_cases.rule_at_best(self.judged)))
-            tests = [replace(test, at_best=best) for test, best in zip(tests, at_best, strict=True)]
+            tests = _with_best(tests, self._of_rule(self._policy(self.open_cases.rule_at_best(self.judged))))
         if self.baseline.selected == self.current.selected:
             return tests
         alike = self._alike()
@@ -175,15 +175,13 @@ class ModelTests:
         sizes = self._labelled.times(before.rows / self.baseline.rows, after.rows / self.current.rows)
         tests = list(_compared(before, after, sizes))
         if self.open_cases:
-            at_best = _compared(before, _at_best(before, after, self.open_cases), sizes)
-            tests = [replace(test, at_best=best) for test, best in zip(tests, at_best, strict=True)]
+            tests = _with_best(tests, _compared(before, _at_best(before, after, self.open_cases), sizes))
         return list(map(self._selected, tests)) if self.unlike else tests
 
 
-def _sizes(*samples: tuple[Origin, float]) -> Sizes:
-    ids = [origin.clusters.ids if origin.clusters and origin.clusters.repeat else 0 for origin, _ in samples]
-    before, after = (own or rows for own, (_, rows) in zip(ids, samples, strict=True))
-    return Sizes(before, after, any(ids))
+def _with_best(tests: Iterable[Test], at_best: Iterable[Test]) -> list[Test]:
+    """Each test with its twin in which the open cases all turn out well."""
+    return [replace(test, at_best=best) for test, best in zip(tests, at_best, strict=True)]
 
 
 def _at_best(before: Figures, after: Figures, still_open: OpenCases) -> Figures:

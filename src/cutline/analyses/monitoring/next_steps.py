@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from cutline.analyses.monitoring.command import command_for
 from cutline.analyses.monitoring.model_tests import ModelTests
-from cutline.analyses.monitoring.records import Action, Check, Drift, NextStep
+from cutline.analyses.monitoring.records import SHIFTS, Action, Check, Drift, NextStep
 from cutline.analyses.options.records import Option, counterpart
 from cutline.analyses.options.wording import the_instruction
 from cutline.core import formatting
@@ -24,11 +24,9 @@ from cutline.core.privacy import APART
 from cutline.core.rule import CutoffRule
 from cutline.core.words import money_gain, the_score, words_for
 
-_SHIFTS = ("distribution", "tail", "period_distribution", "period_tail")
 _LEVELS = ("calibration", "observed", "slope", "grade_risk")
 _LITTLE_LEFT = 0.2  # of the Gini or the slope, under which a ranking has broken rather than aged
 _MORE_BLANKS = 0.01
-_WATCHED_LISTS = ("inputs", "grade_order", "grade_edges")
 
 
 def next_steps(
@@ -81,7 +79,7 @@ class _Pattern:
     @cached_property
     def _overall(self) -> NextStep:
         name, current, settings = self.tests.name, self.tests.current, self.tests.settings
-        shifted, level = self._alarms(*_SHIFTS), self._alarms("calibration", "observed")
+        shifted, level = self._alarms(*SHIFTS), self._alarms("calibration", "observed")
         if fault := self._fault_in_scores():
             return self._step("mend_feed", f"Mend the data feed: {fault}.")
         if current is None:
@@ -90,10 +88,8 @@ class _Pattern:
         fewer = level and float(level[0].current) < float(level[0].baseline)
         if ranking and (_collapsed(ranking) or not (self._narrower or (fewer and not shifted))):
             return self._for_ranking(ranking)
-        if (
-            any(float(each.current) < _LITTLE_LEFT * float(each.baseline) for each in self._alarms("slope"))
-            and not shifted
-        ):
+        is_flat = any(float(each.current) < _LITTLE_LEFT * float(each.baseline) for each in self._alarms("slope"))
+        if is_flat and not shifted:
             return self._broken("")
         if shifted and level and self._only_scores_moved(level[0]):
             return self._step(
@@ -120,7 +116,7 @@ class _Pattern:
             ranking = "Its AUC is lower, as it would be on a narrower range of scores."
         elif not any(check.check == "ranking" and check.p_value is not None for check in self.checks):
             ranking = "Its ranking could not be compared."
-        why = "its scores have shifted" if self._alarms(*_SHIFTS) else "what it brings has changed"
+        why = "its scores have shifted" if self._alarms(*SHIFTS) else "what it brings has changed"
         if self._alarms(*_LEVELS) and current.models[name].calibration:
             whole = self._alarms("calibration", "observed", "slope")
             why = "its probabilities are off" + ("" if whole else f" in {_the_groups(self._alarms('grade_risk'))}")
@@ -128,7 +124,7 @@ class _Pattern:
                 message = f"Recalibrate {name} and choose the rule again: {why}. {ranking}"
                 return self._with_gain("recalibrate", message, self._command("recalibrate"))
             why += ", on rows too selected to recalibrate on"
-        elif self._alarms("event_rate", "bad_rate") and not self._alarms(*_SHIFTS):
+        elif self._alarms("event_rate", "bad_rate") and not self._alarms(*SHIFTS):
             why = "there are more events, with no large shift in its scores"
         command = self._command("evaluate") if self.tests.settings.objective else None
         return self._with_gain("move_cutoff", f"Review the cutoff of {name}: {why}. {ranking}", command)
@@ -191,7 +187,7 @@ class _Pattern:
                     f" A cutoff near {the_score(self.tests.settings, name, cutoff, 3)} would restore the "
                     f"{words_for(self.tests.settings).pass_rate}, but not the risk at which it was chosen."
                 )
-        if self._alarms(*_SHIFTS):
+        if self._alarms(*SHIFTS):
             return self._step(
                 "mend_feed",
                 f"Check the data feed: without outcomes, a changed input of {name} looks the same as changed cases. "
@@ -240,45 +236,8 @@ class _Pattern:
         possible = settings.objective and not settings.capacity and column not in (None, *(settings.bands or ()))
         return self._command("evaluate", cutoff_by=column) if possible else None
 
-    def _command(self, verb: str, **more: str | None) -> str:
-        """One that reads the new rows as this run did."""
-        settings, name = self.tests.settings, self.tests.name
-        maturity = settings.maturity
-        flags: list[tuple[str, object]] = [
-            ("event_count" if settings.event_count else "outcome", None if maturity else settings.outcome),
-            (
-                "maturity",
-                maturity and f"event_date={maturity.event_date},as_of={maturity.as_of},horizon={maturity.horizon}",
-            ),
-            ("score", name),
-            ("levels", ",".join(settings.levels.get(name, ()))),
-            ("higher_is_safer", name if name in settings.higher_is_safer else None),
-            (
-                "missing",
-                "drop" if self.tests.source.origin.dropped or self.tests.source.tally(name).unlabelled else None,
-            ),
-            *(("no_score", code) for code in (*settings.no_score.get(name, ()), *settings.unrated.get(name, ()))),
-            *((key, getattr(settings, key)) for key in ("event", "where", "count", "weight", "id", "prevalence")),
-            *((key, getattr(settings, key)) for key in ("encoding", "sheet", "decimal")),
-        ]
-        if maturity or verb == "evaluate":
-            flags += [("date", settings.date), ("date_order", settings.date_order)]
-        if verb == "evaluate":
-            test = settings.follow_up
-            flags += [("payoff", settings.payoff), ("maximize", settings.maximize)]
-            flags += [("limit", limit) for limit in settings.limits]
-            if settings.amount_metrics:
-                amount = settings.payoff.amount if settings.payoff else None
-                flags += [("exposure", settings.exposure or amount), ("lgd", settings.lgd)]
-            flags += [("follow_up", test and ",".join(f"{k}={v}" for k, v in vars(test).items() if v is not None))]
-            flags += ({"cutoff_by": settings.cutoff_by} | more).items()
-            # The new baseline is to watch all that the old one did.
-            flags += [("by", column) for column in settings.by]
-            flags += [(key, ",".join(map(str, getattr(settings, key) or ()))) for key in _WATCHED_LISTS]
-            flags += [(key, getattr(settings, key)) for key in ("grade", "period", "correlation", "currency")]
-        typed = [f"--{key.replace('_', '-')} {_word(value)}" for key, value in flags if value not in (None, "")]
-        saved = "map.json" if verb == "recalibrate" else "new_baseline.json"
-        return " ".join(["cutline", verb, *map(_word, self.files or ["FILE"]), *typed, "--json", saved])
+    def _command(self, verb: str, cutoff_by: str | None = None) -> str:
+        return command_for(verb, self.tests, self.files, cutoff_by)
 
 
 def _collapsed(alarms: Sequence[Check]) -> bool:
@@ -290,13 +249,3 @@ def _collapsed(alarms: Sequence[Check]) -> bool:
 
 def _the_groups(alarms: Sequence[Check]) -> str:
     return formatting.series([str(check.group) for check in alarms], 4)
-
-
-def _word(value: object) -> str:
-    """In the double quotes that every shell takes, unless a POSIX shell would still act on what is inside them."""
-    import shlex
-
-    text = str(value)
-    if re.fullmatch(r"[\w./=-]+", text):
-        return text
-    return shlex.quote(text) if re.search(r'["$`!]|\\$', text) else f'"{text}"'

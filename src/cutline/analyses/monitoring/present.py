@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cutline.analyses.calibration.charts import calibration
 from cutline.analyses.monitoring import charts
-from cutline.analyses.monitoring.records import Check
+from cutline.analyses.monitoring.records import SHIFTS, Check
 from cutline.analyses.monitoring.wording import UNLIKE
 from cutline.analyses.sample.present import findings, the_files, the_ids, the_picking, the_reading
 from cutline.analyses.stability.compute import ENOUGH_SCORES
@@ -144,7 +144,6 @@ def tail(result: Monitoring) -> Rows:
             yield from charts.shares(name, drift.baseline_tail, drift.tail.distribution)
 
 
-_SHIFTS = ("distribution", "tail", "period_distribution", "period_tail")
 _MOST_PARTS = 8
 _FIGURES = {
     "tail": DECIMAL.headed("shift in riskiest bin (PSI)"),
@@ -167,7 +166,9 @@ def _line(view: View, check: Check) -> Line:
     tested = check.p_value is not None or (
         check.baseline.value == check.current.value and check.current.reason not in (UNLIKE, UNSEEN)
     )
-    status = "undecided" if check.undecided else "ok" if tested else "untested"
+    status = "ok" if tested else "untested"
+    if check.undecided:
+        status = "undecided"
     if check.check in settings.limits:
         limit = Limit.parse(check.check, settings.beta)
         name, key, total = the_limit(settings, limit), limit.metric.name, limit.metric.total
@@ -179,7 +180,7 @@ def _line(view: View, check: Check) -> Line:
     return Line(
         [
             Cell(f"{name}, on as many rows" if total else name),
-            Cell("") if key in _SHIFTS else view.cell(key, check.baseline, figure),
+            Cell("") if key in SHIFTS else view.cell(key, check.baseline, figure),
             view.cell(key, check.current, figure, interval=True),
             Cell("ALARM", tone="bad") if check.alarm else Cell(status),
         ],
@@ -274,7 +275,7 @@ def _section(view: View, result: Monitoring) -> Iterator[Section]:
             f"The riskiest scores of {name} have shifted: within their bin the stability index is "
             f"{formatting.decimal(riskiest.psi)}. Over all the bins it is {formatting.decimal(found.psi)}."
         )
-    undrawn = view.foremost[0 if _risk_is_off(view, result) else 1 :][:2]
+    undrawn = view.foremost[:2] if _risk_is_off(view, result) else view.foremost[1:3]  # the first screen has one chart
     drawings = [drawing for other in undrawn for drawing in view.about(other).draw(charts.stability)]
     grids = view.grid_each(stability, list(stability.columns), "Score bins of", folded=True)
     grids += view.grid_each(tail, list(tail.columns), "Within the riskiest bin of", folded=True)

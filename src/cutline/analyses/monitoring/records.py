@@ -10,6 +10,8 @@ from cutline.core.frozen import FrozenMappings
 from cutline.core.rule import Rule
 
 Action = Literal["mend_feed", "wait", "move_cutoff", "recalibrate", "rebuild"]
+SHIFTS = ("distribution", "tail", "period_distribution", "period_tail")
+"""The checks on how the scores are spread."""
 
 
 @dataclass(frozen=True)

@@ -78,11 +78,7 @@ def allowances(tests: Sequence[Test], alpha: float, models: int) -> list[float]:
     return list(map(allowance, tests))
 
 
-def one_sided(gap: float, spread: float) -> float | None:
-    return _p(gap, spread, 1)
-
-
-def _p(gap: float, spread: float, sides: int) -> float | None:
+def p_value_of(gap: float, spread: float, sides: int = 1) -> float | None:
     """The p-value of a gap, for which more is worse if the test has one side."""
     if not (math.isfinite(gap) and spread > 0):
         return None
@@ -112,13 +108,13 @@ def rate(name: str, before: Estimate, after: Estimate, sizes: Sizes, sides: int)
     with np.errstate(invalid="ignore"):
         change = log_odds(new) - log_odds(old)
     between = ratio((old - new) ** 2, sum(sizes[:2]))  # what pooling adds, and all there is when the rates are 0 and 1
-    p_value = _p(new - old, _pooled(before, after, sizes) + between, sides)
+    p_value = p_value_of(new - old, _pooled(before, after, sizes) + between, sides)
     return Test(name, before, after, p_value, bool((abs(change) if sides == 2 else change) > TRIVIAL))
 
 
 def ranking(before: Estimate, after: Estimate, events: Sizes) -> Test:
     drop = float(before) - float(after)
-    return Test("ranking", before, after, _p(drop, _pooled(before, after, events), 1), drop > _AUC)
+    return Test("ranking", before, after, p_value_of(drop, _pooled(before, after, events)), drop > _AUC)
 
 
 def calibration(before: Calibration, after: Calibration) -> Iterator[Test]:
@@ -128,7 +124,8 @@ def calibration(before: Calibration, after: Calibration) -> Iterator[Test]:
         ("slope", before.slope, after.slope, 1, _SLOPE),
     ):
         further = abs(float(new) - right) - abs(float(old) - right)
-        yield Test(name, old, new, _p(float(new) - float(old), old.variance + new.variance, 2), further > least)
+        p_value = p_value_of(float(new) - float(old), old.variance + new.variance, sides=2)
+        yield Test(name, old, new, p_value, further > least)
 
 
 def profit(before: Estimate, after: Estimate, sizes: Sizes, growth: float) -> Test:
@@ -136,7 +133,7 @@ def profit(before: Estimate, after: Estimate, sizes: Sizes, growth: float) -> Te
     old, new = scaled(before, growth), after
     drop = float(old) - float(new)
     spread = max(old.variance + new.variance, _pooled(old, new, sizes))
-    return Test("profit", old, new, _p(drop, spread, 1), drop > _PROFIT * abs(float(old)))
+    return Test("profit", old, new, p_value_of(drop, spread), drop > _PROFIT * abs(float(old)))
 
 
 def limit(bound: Limit, before: Policy, after: Policy, sizes: Sizes, growth: float) -> Test:
@@ -148,6 +145,6 @@ def limit(bound: Limit, before: Policy, after: Policy, sizes: Sizes, growth: flo
         str(bound),
         old,
         new,
-        _p(worse, _pooled(old, new, sizes), 1),
+        p_value_of(worse, _pooled(old, new, sizes)),
         worse > 0 and not (bound.allows(float(new)) and bound.allows(float(new) / growth)),
     )

@@ -1,6 +1,5 @@
 """The rule that ranks rows by their expected value, within the limits."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,6 +15,7 @@ from cutline.core.logistic import fit_logistic, inputs_of
 from cutline.core.metric import PROFIT, Counts
 from cutline.core.optimism import CutoffSearch
 from cutline.core.rationing import rationed
+from cutline.core.round_numbers import roundest
 from cutline.core.rule import OUTRIGHT, ExpectedValueRule
 from cutline.core.search import Goal
 from cutline.core.source import RuleChange
@@ -148,7 +148,7 @@ def _cut(model: Model, rule: ExpectedValueRule, goal: Goal, single: Judged) -> J
     ends, noise = [threshold], _ROUNDING * abs(threshold)
     if rule.exposure and tally.lowest_from(threshold) - tally.highest_below(threshold) < noise:
         ends = [threshold - noise, threshold + noise]  # rows that gain alike for each unit are tied, and stay together
-    cutoffs = [roundest(float(tally.highest_below(end)), float(tally.lowest_from(end))) for end in ends]
+    cutoffs = [_well_inside(float(tally.highest_below(end)), float(tally.lowest_from(end))) for end in ends]
     near = model.rule_at(single.choice.threshold)
     found = [judge(model.source, replace(rule, cutoff=cutoff), model.settings, near) for cutoff in cutoffs]
     return _best(found, goal).tuned(search.choice(model.settings.seed))
@@ -158,17 +158,16 @@ def _best(found: Sequence[Judged], goal: Goal) -> Judged:
     return min(found, key=lambda each: (goal.shortfall(each.table.counts), -each.honest(PROFIT)))
 
 
-def roundest(passed: float, flagged: float) -> float:
+def _well_inside(passed: float, flagged: float) -> float:
     """A round number well inside the gap between two priorities, so that no rounding moves a row across it.
 
-    >>> roundest(1234.5, 1377.0), roundest(-math.inf, 3.0), roundest(3.0, OUTRIGHT)
-    (1300.0, 0.0, 6.0)
+    >>> _well_inside(1234.5, 1377.0), _well_inside(-np.inf, 3.0), _well_inside(3.0, OUTRIGHT)
+    (1300.0, 0.0, 5.0)
     """
     if passed <= -OUTRIGHT:
-        passed = min(flagged, 0.0) - abs(flagged) - (not flagged)
+        passed = min(flagged, 0.0) - (abs(flagged) or 1)
     if flagged >= OUTRIGHT:
         flagged = passed + 2 * (abs(passed) or 1)
-    middle = (passed + flagged) / 2
-    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
-    found = next(each for each in (0.0, *rounded) if abs(each - middle) <= (flagged - passed) / 4)
-    return found if math.isfinite(found) and found > passed else flagged
+    margin = flagged / 4 - passed / 4
+    found = roundest(passed + margin, flagged - margin)
+    return found if found > passed else flagged

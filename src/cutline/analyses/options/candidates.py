@@ -112,8 +112,8 @@ def _of_model(run: Run, model: Model, tallies: by_group.Tallies, *, richer: bool
     only = len(model.given) == 1
     for choice, policy in zip(model.given, results.at_cutoffs, strict=True):
         judged, rule = at_cutoff(model, choice), replace(model.rule_at(choice.threshold), cutoff=policy.cutoff)
-        detail = None if only else repr(policy.cutoff).removesuffix(".0")
-        yield Candidate(option_name(name, "given", detail), name, "given", rule, judged, policy, in_use=only)
+        called = option_name(name, "given", None if only else policy.cutoff)
+        yield Candidate(called, name, "given", rule, judged, policy, in_use=only)
     if model.chosen is None or (best := results.best or results.nearest) is None:
         return
     single = at_cutoff(model, model.chosen)
@@ -142,7 +142,7 @@ def tuned_rule(model: Model, kind: Kind) -> Judged:
     if kind == "expected_value" and stakes_differ(model):
         found = by_expected_value(model, single)
     elif kind == "by_group":
-        groups = model.source.cutoff_groups({name: _marked(model) * (name == model.name) for name in settings.score})
+        groups = model.source.cutoff_groups({name: [] for name in settings.score} | {model.name: _marked(model)})
         found = by_group.by_group(model, {label: group.tally(model.name) for label, group in groups.items()}, single)
     elif kind == "follow_up" and settings.follow_up:
         found = _followed_up(model, measure_triage(model.tally, settings.follow_up, settings))

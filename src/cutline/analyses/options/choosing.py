@@ -16,6 +16,9 @@ from cutline.core.judging import changes_between, gain_over, moved_rows
 from cutline.core.metric import PROFIT, find_metric
 from cutline.core.optimism import Choice
 
+_STEPS = {"cutoff": 1, **dict.fromkeys(BASELINES, 1), "given": 2, **dict.fromkeys(RICHER, 3)}
+"""How great a change each kind of rule is. A given one here is one among several, and so not in use."""
+
 
 class Contest:
     """The candidates of one run, set against each other."""
@@ -77,9 +80,9 @@ class Contest:
 
     def _change(self, candidate: Candidate) -> int:
         """Keep, move the cutoff, change the rule; and the same again, after switching the model."""
-        if candidate.model not in (None, self.run.champion.name):
-            return 4 + (0 if candidate.in_use else {"cutoff": 1, "given": 2}.get(candidate.kind, 3))
-        return 0 if candidate.in_use else 3 if candidate.kind in RICHER else 2 if candidate.kind == "given" else 1
+        step = 0 if candidate.in_use else _STEPS[candidate.kind]
+        switches = candidate.model not in (None, self.run.champion.name)
+        return step + max(_STEPS.values()) + 1 if switches else step
 
     def _earns_its_keep(self, candidate: Candidate) -> bool:
         """A richer rule can stand unbeaten for its wide interval alone, so its kind must surely beat one cutoff."""

@@ -16,17 +16,18 @@ from cutline.analyses.options.findings import finding
 from cutline.analyses.options.leaks import suspected_leaks
 from cutline.analyses.options.records import RICHER, Option, counterpart
 from cutline.core.estimate import Estimate
-from cutline.core.judging import changes_between
+from cutline.core.judging import Judged, changes_between
 from cutline.core.metric import PROFIT
 from cutline.core.progress import doing
 from cutline.core.rule import GroupRule
 from cutline.core.source import RuleChange
 
 if TYPE_CHECKING:
-    from cutline.result import Evaluation
+    from cutline.result import Evaluation, ModelResult
 
 
 _FEW = 8
+_NO_GAIN = Estimate(None, reason="there is no payoff or metric to maximize")
 
 
 def _needs(run: Run) -> Iterator[RuleChange]:
@@ -55,7 +56,7 @@ def _decide(run: Run) -> Run:
     contest.prepare((decision, each) for each in rivals if decision)
 
     def option(each: Candidate) -> Option:
-        found = Option(
+        listed = Option(
             name=each.name,
             model=each.model,
             kind=each.kind,
@@ -64,32 +65,41 @@ def _decide(run: Run) -> Run:
             policy=each.policy,
             honest_profit=each.judged.honest_estimate(each.policy, PROFIT, settings.confidence),
             honest_value=each.judged.honest_estimate(each.policy, contest.objective, settings.confidence),
-            gain=contest.gain(today, each)
-            if today
-            else Estimate(None, reason="there is no payoff or metric to maximize"),
+            gain=contest.gain(today, each) if today else _NO_GAIN,
             gain_over_cutoff=contest.gain(richer[each], each) if each in richer else None,
             gain_over_decision=contest.gain(decision, each, at_limits=True) if decision and each in rivals else None,
             groups=each.groups,
         )
-        if found.is_a_stop or each.policy.profit.value is None:
-            return found
-        return replace(found, money=tuple(map(float, each.judged.table.money)))
+        if listed.is_a_stop or each.policy.profit.value is None:
+            return listed
+        return replace(listed, money=tuple(map(float, each.judged.table.money)))
 
-    kind = decision.kind if decision else None if settings.objective else "given"
-    peers = {name: counterpart(found, kind, name) for name in run.models if kind}
-    peers |= {decision.model or run.champion.name: decision} if decision else {}
-    advised = {name: each.judged for name, each in peers.items() if each}
+    return replace(
+        run,
+        results=_with_group_digits(run, found),
+        options=tuple(map(option, found)),
+        decision=decision.name if decision else None,
+        advised=_advised(run, found, decision),
+    )
+
+
+def _advised(run: Run, found: list[Candidate], decision: Candidate | None) -> dict[str, Judged]:
+    """Each model's rule of the decision's kind or, with nothing to choose by, as it was given."""
+    if decision is None and run.settings.objective:
+        return {}
+    peers = {name: counterpart(found, decision.kind if decision else "given", name) for name in run.models}
+    if decision:
+        peers[decision.model or run.champion.name] = decision
+    return {name: each.judged for name, each in peers.items() if each}
+
+
+def _with_group_digits(run: Run, found: list[Candidate]) -> dict[str, ModelResult]:
+    """Cutoffs by group may need more digits in print than the model's single ones."""
     results = dict(run.results)
     for rule in (each.rule for each in found if isinstance(each.rule, GroupRule)):
         digits = telling_digits(run.models[rule.score].tally, rule.cutoffs.values())
         results[rule.score] = replace(results[rule.score], cutoff_digits=max(digits, results[rule.score].cutoff_digits))
-    return replace(
-        run,
-        results=results,
-        options=tuple(map(option, found)),
-        decision=decision.name if decision else None,
-        advised=advised,
-    )
+    return results
 
 
 def _for_table(run: Run) -> Fields:

@@ -98,11 +98,11 @@ def counterpart(options: Iterable[Listed], kind: Kind, model: str) -> Listed | N
     return found[0] if len(found) == 1 else None
 
 
-def option_name(model: str | None, kind: Kind, detail: str | None = None) -> str:
+def option_name(model: str | None, kind: Kind, detail: str | float | None = None) -> str:
     """`detail` is the column of a rule by group, or the cutoff of one among several that were given."""
     if model is None:
         return kind.replace("_", " ")
     if kind == "given":
-        return f"{model} at {detail}" if detail else f"{model} as given"
+        return f"{model} as given" if detail is None else f"{model} at {str(detail).removesuffix('.0')}"
     ways = {"cutoff": "best cutoff", "expected_value": "by expected value", "follow_up": "with follow-up"}
     return f"{model} {ways.get(kind) or f'by {detail}'}"

@@ -37,7 +37,7 @@ def _listed(result: Evaluation) -> Iterator[tuple[Option, Policy]]:
     measure = (result.settings.objective or PROFIT).name
     gains = {id(result.models[c.challenger].policy): c.gain for c in result.comparisons if c.measure == measure}
 
-    def option(model: str | None, kind: Kind, rule: Rule, policy: Policy, detail: str | None = None) -> Option:
+    def option(model: str | None, kind: Kind, rule: Rule, policy: Policy, detail: float | None = None) -> Option:
         return Option(
             name=option_name(model, kind, detail),
             model=model,
@@ -54,7 +54,7 @@ def _listed(result: Evaluation) -> Iterator[tuple[Option, Policy]]:
         direction = model.rule.direction if isinstance(model.rule, CutoffRule) else None
         direction = direction or ScoreDirection(name in result.settings.higher_is_safer)
         for policy in model.at_cutoffs:
-            detail = repr(policy.cutoff).removesuffix(".0") if len(model.at_cutoffs) > 1 else None
+            detail = policy.cutoff if len(model.at_cutoffs) > 1 else None
             yield option(name, "given", CutoffRule(name, direction, policy.cutoff), policy, detail), policy
         if best := model.best or model.nearest:
             yield option(name, "cutoff", CutoffRule(name, direction, best.cutoff), best), best

@@ -102,10 +102,7 @@ def too_few_ids(result: Evaluation) -> Messages:
         )
 
 
-@finding(
-    "warning",
-    "Check that the rows left out are not special, such as recent or declined cases.",
-)
+@finding("warning", "Check that the rows left out are not special, such as recent or declined cases.")
 def rows_dropped(result: Evaluation) -> Messages:
     """Rows with a missing value were left out."""
     if dropped := result.origin.dropped:
@@ -129,12 +126,10 @@ def count_under_prevalence(result: Evaluation) -> Messages:
 
 def _size(run: Run) -> Fields:
     whole = run.champion.tally.whole
-    clusters, effective = run.source.origin.clusters, None
-    if whole.events.valuation.clustered:
-        effective = whole.effective_groups
+    clusters = run.source.origin.clusters
     return {
         "clusters": clusters and clusters.ids,
-        "effective_clusters": effective,
+        "effective_clusters": whole.effective_groups if whole.events.valuation.clustered else None,
         "rows": tidy(whole.rows),
         "events": tidy(whole.events.rows),
         "weight": tidy(whole.weight),

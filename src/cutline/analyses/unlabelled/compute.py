@@ -114,10 +114,12 @@ def _for_table(run: Run) -> Fields:
 def _methods(result: Evaluation) -> dict[str, str]:
     if not result.unlabelled:
         return {}
-    restated = " They keep their own weight: the prevalence is that of the rows with an outcome."
+    restated = ""
+    if result.settings.prevalence:
+        restated = " They keep their own weight: the prevalence is that of the rows with an outcome."
     return {
         "unlabelled": "Rows without an outcome count in the approval rate, the number flagged and stability, and in "
-        f"nothing else.{restated * bool(result.settings.prevalence)} A range of scores is unseen where "
+        f"nothing else.{restated} A range of scores is unseen where "
         "the isotonic share of rows with outcomes is under a fifth, and surely under that elsewhere. A stress gives "
         "those rows a multiple of the isotonic odds of the rows with outcomes that score alike, and the mean stakes of "
         "the rows with outcomes if they lack their own. It is an assumption, not an estimate."

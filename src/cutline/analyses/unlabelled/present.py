@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cutline.analyses.unlabelled.stress import MULTIPLES
-from cutline.analyses.unlabelled.wording import passed_by, the_stresses, what_is_passed, what_is_unseen
+from cutline.analyses.unlabelled.wording import passed_by, the_stresses, unseen_ranges, what_is_passed
 from cutline.analyses.verdict.advice import advised_policy
 from cutline.core import formatting
 from cutline.render.columns import COUNT, MONEY, PERCENT, SCORE, TEXT
-from cutline.render.section import ASSUMED, BLIND_SPOTS, Presentation, Remark, Row, Rows, Section, table
+from cutline.render.section import ASSUMED, BLIND_SPOTS, Presentation, Remark, Rows, Section, table
 from cutline.render.view import View
 
 if TYPE_CHECKING:
@@ -37,29 +37,25 @@ def unlabelled(result: Evaluation) -> Rows:
     for name, model in result.models.items():
         if (found := model.missing_outcomes) is None:
             continue
-        edges = {f"unseen_{side}": None for side in ("risky", "safe", "middle")} | {
-            f"unseen_{u.side}": u.cutoff for u in found.unseen
-        }
-        roles = [*(("given", policy) for policy in model.at_cutoffs), ("best", model.best), ("nearest", model.nearest)]
+        cutoffs = {unseen.side: unseen.cutoff for unseen in found.unseen}
+        edges = {f"unseen_{side}": cutoffs.get(side) for side in ("risky", "safe", "middle")}
         if not model.policy:
             yield {"model": name, **edges}
-        for role, policy in roles:
-            if policy:
-                passed = found.at(policy.cutoff)
-                stresses = passed.stresses if passed else ()
-                row: Row = {
-                    "model": name,
-                    **edges,
-                    "policy": role,
-                    "cutoff": policy.cutoff,
-                    "unlabelled_passed": policy.unlabelled_passed,
-                    "unlabelled_flagged": policy.unlabelled_flagged,
-                    "like_bad_rate": stresses[0].unlabelled_bad_rate if stresses else None,
-                    "tipping_bad_rate": passed.tipping_bad_rate if passed else None,
-                }
-                yield (
-                    row | dict.fromkeys(_PROFITS) | {key: s.profit for key, s in zip(_PROFITS, stresses, strict=False)}
-                )
+        for role, policy in model._roles:
+            passed = found.at(policy.cutoff)
+            stresses = passed.stresses if passed else ()
+            profits = {key: stress.profit for key, stress in zip(_PROFITS, stresses, strict=False)}
+            yield {
+                "model": name,
+                **edges,
+                "policy": role,
+                "cutoff": policy.cutoff,
+                "unlabelled_passed": policy.unlabelled_passed,
+                "unlabelled_flagged": policy.unlabelled_flagged,
+                "like_bad_rate": stresses[0].unlabelled_bad_rate if stresses else None,
+                "tipping_bad_rate": passed.tipping_bad_rate if passed else None,
+                **{key: profits.get(key) for key in _PROFITS},
+            }
 
 
 def _the_passed(view: View, result: Evaluation) -> tuple[str, str]:
@@ -72,7 +68,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
         return
     share = formatting.percent(result.unlabelled / (result.unlabelled + result.rows))
     said = [f"There is no outcome for {formatting.plural(result.unlabelled, 'row')} ({share})."]
-    said += [what_is_unseen(result, view.lead), *_the_passed(view, result)]
+    said += [*unseen_ranges(result, view.lead), *_the_passed(view, result)]
     keys = ["policy", "cutoff", *unlabelled.columns]
     rows = [(view.labels[row["model"]], row) for row in view.rows(unlabelled)]
     grids = view.sideways(unlabelled, rows, keys, folded=False)

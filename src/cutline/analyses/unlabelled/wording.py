@@ -25,10 +25,6 @@ def the_range(result: Evaluation, name: str, unseen: UnseenRange) -> str:
     return f"where {name} is under {cutoff}"
 
 
-def what_is_unseen(result: Evaluation, name: str) -> str:
-    return " ".join(unseen_ranges(result, name))
-
-
 def unseen_ranges(result: Evaluation, name: str) -> list[str]:
     """A sentence for each."""
     found, words, said = result.models[name].missing_outcomes, words_for(result.settings), []

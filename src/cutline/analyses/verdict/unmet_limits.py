@@ -5,9 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cutline.analyses.options.records import Option
-from cutline.analyses.options.wording import (
-    the_instruction,
-)
+from cutline.analyses.options.wording import the_instruction
 from cutline.analyses.unlabelled.wording import unseen_ranges
 from cutline.analyses.verdict.advice import closest_policy, nearest_model
 from cutline.core import formatting
