@@ -1,4 +1,4 @@
-"""The floors of a capacity, found on an engine with one window over each period."""
+"""The floors of a capacity, found on an engine."""
 
 import narwhals as nw
 import numpy as np
@@ -10,9 +10,17 @@ from cutline.engines.engine import Engine, Frame
 
 def floors_on(engine: Engine, rows: Frame, size: int, most: int) -> Floats:
     """As `floors_of`, for rows with a `priority` and their period's place as `group`."""
-    place = nw.col("priority").rank("max", descending=True).over("group")
-    beyond = rows.select("group", "priority").with_columns(place=place).filter(nw.col("place") > most)
-    found = engine.run(beyond.group_by("group").agg(nw.col("priority").max()), "Filling each period's capacity")
+    priority = nw.col("priority")
+
+    def foremost(rows: Frame) -> Frame:
+        place = priority.rank("ordinal", descending=True).over("group")
+        return rows.with_columns(place=place).filter(nw.col("place") <= most + 1).drop("place")
+
+    def first_without_room(rows: Frame) -> Frame:
+        return rows.group_by("group").agg(priority.min(), nw.len()).filter(nw.col("len") > most)
+
+    task = "Filling each period's capacity"
+    found = engine.shrunk(rows.select("group", "priority"), foremost, task, key="group", then=first_without_room)
     floors = np.full(size, NO_FLOOR)
     floors[found["group"].to_numpy().astype(np.intp)] = found["priority"].to_numpy()
     return floors

@@ -15,6 +15,7 @@ from cutline.core.row_values import COUNT, WEIGHT, RowValues
 from cutline.core.settings import Settings
 from cutline.core.valuation import Valuation
 from cutline.data.roles import Roles
+from cutline.engines.engine import sums
 from cutline.engines.picking import ON_ENGINES, Readings
 from cutline.engines.validation import Scan
 
@@ -35,14 +36,16 @@ def census(
     weight = count * scan.multiplier(WEIGHT)
     money = {key: column for key, column in scan.row_values.items() if key not in (COUNT, WEIGHT)}
     terms = {"count": count, "weight": weight, **{column: weight * nw.col(column) for column in money.values()}}
-    rows = readings.added(rows).select("event", scan.risks[model], part=part, slot=nw.lit(0, nw.Int32), **terms)
+    rows = readings.added(rows).select(
+        "event", scan.risks[model], *scan.row_values.values(), part=part, slot=nw.lit(0, nw.Int32)
+    )
     rows, _ = scan.engine.search(rows, {"slot": (scan.risks[model], [edges])})
     keys = ["part", "slot", "event"]
-    cells = scan.engine.run(rows.group_by(*keys).agg(nw.col(*terms).sum()), "Measuring the slices").sort(keys)
-    sums = {name: cells[name].cast(pl.Float64).to_numpy() for name in terms}
-    columns = {COUNT: sums["count"], **{key: sums[column] / sums["weight"] for key, column in money.items()}}
+    cells = scan.engine.totals(rows, keys, sums(terms), "Measuring the slices").sort(keys)
+    totals = {name: cells[name].cast(pl.Float64).to_numpy() for name in terms}
+    columns = {COUNT: totals["count"], **{key: totals[column] / totals["weight"] for key, column in money.items()}}
     if WEIGHT in scan.row_values:
-        columns[WEIGHT] = sums["weight"] / sums["count"]
+        columns[WEIGHT] = totals["weight"] / totals["count"]
     risks = {model: cells["slot"].to_numpy().astype(np.float64)}
     cases = Cases(cells["event"].to_numpy() == 1, risks, scan.directions, RowValues(columns), valuation)
     return cases, cells["part"].to_numpy()

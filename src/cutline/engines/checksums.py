@@ -39,11 +39,11 @@ class Checksums:
     """The columns of numbers."""
     money: Mapping[str, nw.Expr]
 
-    def totals(self) -> dict[str, nw.Expr]:
+    def terms(self) -> dict[str, nw.Expr]:
         sizes = [self.values[name] for name in (self.settings.count, self.settings.weight) if name]
 
         def total(*terms: nw.Expr) -> nw.Expr:
-            return reduce(mul, [*sizes, *terms] or [nw.col("len")]).sum()
+            return reduce(mul, [*sizes, *terms] or [nw.lit(1.0)])
 
         return {
             "weight": total(),

@@ -6,6 +6,7 @@ import numpy as np
 from cutline.core.arrays import Floats
 from cutline.core.maturity import Cohorts
 from cutline.core.row_values import COUNT, WEIGHT
+from cutline.engines.engine import sums
 from cutline.engines.groupings import Coding
 from cutline.engines.validation import Scan
 
@@ -15,9 +16,9 @@ def cohorts_of(scan: Scan, model: str, edges: Floats, periods: Coding) -> Cohort
     rows = periods.added(scan.engine, rows)
     count, weight = scan.multiplier(COUNT), scan.multiplier(WEIGHT)
     above = ((nw.col(scan.risks[model]) >= edge).cast(nw.Int32) for edge in edges.tolist())
-    sums = {"rows": count, "weight": count * weight, "squared": count * weight * weight}
+    terms = {"rows": count, "weight": count * weight, "squared": count * weight * weight}
     keys = ["group", "replicate", "band", "seen", "happened"]
-    rows = rows.with_columns(band=sum(above, nw.lit(0, nw.Int32)), **sums)
-    found = scan.engine.run(rows.group_by(keys).agg(nw.col(*sums).sum()), "Counting the vintages").sort(keys)
+    rows = rows.with_columns(band=sum(above, nw.lit(0, nw.Int32)))
+    found = scan.engine.totals(rows, keys, sums(terms), "Counting the vintages").sort(keys)
     codes = (found[key].to_numpy().astype(np.intp) for key in keys)
-    return Cohorts(periods.labels, *codes, *(found[name].to_numpy() for name in sums))
+    return Cohorts(periods.labels, *codes, *(found[name].to_numpy() for name in terms))

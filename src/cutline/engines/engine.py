@@ -1,5 +1,6 @@
 """One table on one engine, and the steps that every query on it is made of."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -12,15 +13,38 @@ from numpy.typing import NDArray
 from cutline.core.progress import doing
 from cutline.core.rows import LeftOut
 from cutline.data.column import row_number
-from cutline.engines.backends import Backend
+from cutline.engines import batches
+from cutline.engines.backends import Backend, Polars
+from cutline.engines.batches import Fold
 from cutline.engines.guide import CELLS, Guide
 
 Frame: TypeAlias = "nw.LazyFrame[Any]"
 NAN = nw.lit("NaN").cast(nw.Float64)  # DuckDB 1 takes Python's own NaN for null
+ONE = nw.lit(1, nw.Int64)
 Step: TypeAlias = Callable[[Frame], Frame]
 Searches = Mapping[str, tuple[str, Sequence[NDArray[Any]]]]
 Steps = tuple[str, NDArray[Any], NDArray[Any]]
 """A column, ascending edges on it, and a value for each range: below the first edge, and from each edge up."""
+Figures = Mapping[str, tuple[Fold, nw.Expr]]
+"""For each name: whether to take the sum, the least or the greatest, and of which value of each row."""
+
+
+def unchanged(rows: Frame) -> Frame:
+    return rows
+
+
+def sums(values: Mapping[str, nw.Expr]) -> dict[str, tuple[Fold, nw.Expr]]:
+    return {name: ("sum", value) for name, value in values.items()}
+
+
+def ends(values: Mapping[str, nw.Expr]) -> dict[str, tuple[Fold, nw.Expr]]:
+    """The least and the greatest of each, with `min` and `max` before its name."""
+    folds: Sequence[Fold] = ("min", "max")
+    return {f"{fold}{name}": (fold, value) for name, value in values.items() for fold in folds}
+
+
+def _with_values(rows: Frame, by: Sequence[str], figures: Figures) -> Frame:
+    return rows.select(*by, **{name: value for name, (_, value) in figures.items()})
 
 
 @dataclass
@@ -37,10 +61,47 @@ class Engine:
 
     def run(self, query: Frame, task: str | None) -> pl.DataFrame:
         """The query's answer. One with a `task` reads the whole table."""
+        self._announce(task)
+        return query.collect(backend="polars", **self.backend.options).to_native()
+
+    def totals(
+        self, rows: Frame, by: Sequence[str], figures: Figures, task: str | None, *, few: bool = False
+    ) -> pl.DataFrame:
+        """The figures for each combination of the `by` columns that some row has. It is quicker if they are `few`."""
+
+        def grouped(rows: Frame) -> Frame:
+            return rows.group_by(*by).agg(getattr(nw.col(name), fold)() for name, (fold, _) in figures.items())
+
+        rows = _with_values(rows, by, figures)
+        return self.run(grouped(rows), task) if few else self.shrunk(rows, grouped, task)
+
+    def grid_totals(self, rows: Frame, sizes: Mapping[str, int], figures: Figures, task: str | None) -> pl.DataFrame:
+        """As `totals`, by columns that count from 0 to under their `sizes`, and with no value missing."""
+        if not isinstance(self.backend, Polars) or math.prod(sizes.values()) > batches.MOST_CELLS:
+            return self.totals(rows, list(sizes), figures, task)
+        self._announce(task)
+        folds = {name: fold for name, (fold, _) in figures.items()}
+        return batches.on_grid(_with_values(rows, list(sizes), figures).to_native(), sizes, folds)
+
+    def shrunk(
+        self, rows: Frame, shrink: Step, task: str | None, *, key: str | None = None, then: Step = unchanged
+    ) -> pl.DataFrame:
+        """`then(shrink(rows))`, in memory that does not grow with the rows.
+
+        `shrink` keeps the columns, and gives the same if some of its rows have been through it already. If it may
+        leave too many rows, name a `key` such that neither step compares rows that differ in it. The answers for
+        several sets of keys may then come one below another.
+        """
+        if not isinstance(self.backend, Polars):  # the others spill to disk by themselves
+            return self.run(then(shrink(rows)), task)
+        self._announce(task)
+        parts = batches.shrunk(rows.to_native(), lambda batch: shrink(nw.from_native(batch)).to_native(), key)
+        return pl.concat(self.run(then(nw.from_native(part.lazy())), None) for part in parts)
+
+    def _announce(self, task: str | None) -> None:
         if task:
             self.passes += 1
             doing(f"{task} ({self.backend.name}, pass {self.passes})")
-        return query.collect(backend="polars", **self.backend.options).to_native()
 
     def pick(self, positions: Mapping[str, int]) -> Frame:
         return nw.from_native(self.backend.pick(self.table, positions))

@@ -7,7 +7,7 @@ from cutline.core.arrays import Floats, Ints
 from cutline.core.grading import GradeCells
 from cutline.core.row_values import COUNT, WEIGHT
 from cutline.core.rows import MISSING_GROUP
-from cutline.engines.engine import Frame
+from cutline.engines.engine import Frame, sums
 from cutline.engines.groupings import Coding
 from cutline.engines.ids import id_key
 from cutline.engines.validation import Scan
@@ -30,13 +30,12 @@ def _placed(scan: Scan, grades: Coding, periods: Coding | None) -> Frame:
 
 def grade_cells(scan: Scan, model: str, grades: Coding, periods: Coding | None) -> GradeCells:
     count, weight = scan.multiplier(COUNT), scan.multiplier(WEIGHT)
-    sums = {"rows": count, "weight": count * weight, "squared_weight": count * weight * weight}
-    sums["risk"] = count * weight * nw.col(scan.risks[model])
+    terms = {"rows": count, "weight": count * weight, "squared_weight": count * weight * weight}
+    terms["risk"] = count * weight * nw.col(scan.risks[model])
     keys, labels = ["event", "period", "grade"], periods.labels if periods else ("",)
-    query = _placed(scan, grades, periods).with_columns(**sums).group_by(keys).agg(nw.col(*sums).sum())
-    found = scan.engine.run(query, "Summing the grades by period")
-    cells = np.zeros((3, len(labels), len(grades.labels), len(sums)))
-    cells[tuple(found[key].to_numpy() for key in keys)] = found.select(*sums).to_numpy()
+    found = scan.engine.totals(_placed(scan, grades, periods), keys, sums(terms), "Summing the grades by period")
+    cells = np.zeros((3, len(labels), len(grades.labels), len(terms)))
+    cells[tuple(found[key].to_numpy() for key in keys)] = found.select(*terms).to_numpy()
     return GradeCells(labels, grades.labels, grades.declared, *np.moveaxis(cells, -1, 0))
 
 
@@ -48,12 +47,18 @@ def moves(scan: Scan, grades: Coding, periods: Coding, ranks: Ints, size: int) -
     rows = _placed(scan, grades, periods).select("grade", "period", id=id_key(label))
     rows = scan.engine.look_up(rows, {"rank": (ranks.astype(np.int64), "grade")})
     rows = rows.filter(~nw.col("id").is_null(), nw.col("rank") >= 0, nw.col("period") < known)
-    held = rows.group_by("id", "period").agg(nw.col("rank").max())
-    later = held.select(later_id="id", earlier=nw.col("period") - 1, onward="rank")
-    paired = held.join(later, left_on=["id", "period"], right_on=["later_id", "earlier"], how="left")
     keys = ["period", "rank", "onward"]
-    query = paired.with_columns(nw.col("onward").fill_null(size)).group_by(keys).agg(nw.len())
-    found = scan.engine.run(query, "Following the ids between grades")
+
+    def highest(rows: Frame) -> Frame:
+        return rows.group_by("id", "period").agg(nw.col("rank").max())
+
+    def followed(held: Frame) -> Frame:
+        later = held.select(later_id="id", earlier=nw.col("period") - 1, onward="rank")
+        paired = held.join(later, left_on=["id", "period"], right_on=["later_id", "earlier"], how="left")
+        return paired.with_columns(nw.col("onward").fill_null(size)).group_by(keys).agg(nw.len())
+
+    task = "Following the ids between grades"
+    found = scan.engine.shrunk(rows.select("id", "period", "rank"), highest, task, key="id", then=followed)
     counts = np.zeros((known, size, size + 1), np.int64)
-    counts[tuple(found[key].to_numpy() for key in keys)] = found["len"].to_numpy()
+    np.add.at(counts, tuple(found[key].to_numpy() for key in keys), found["len"].to_numpy())
     return counts

@@ -19,11 +19,12 @@ from cutline.core.row_values import COUNT
 from cutline.core.rows import Grouping
 from cutline.core.settings import Settings
 from cutline.data import dates, faults, groups
-from cutline.engines.engine import Engine, Frame
+from cutline.engines.engine import Engine, Frame, sums
 from cutline.engines.summaries import Kinds, Label, summarised
 from cutline.engines.validation import Scan
 
 _RANGES = 2**14
+_COUNT = sums({"count": nw.col("count")})
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ def _listed(scan: Scan, label: Label, key: nw.Expr, read: Callable[[Kinds], Grou
         return scan.shape(frame).with_columns(key=key, count=scan.multiplier(COUNT))
 
     label.peek(scan.engine, scan.frame, key, faults.too_many_groups)
-    return summarised(scan.engine, scan.frame, _task(label), shape, ["key"], {"count": nw.col("count").sum()}, coding)
+    return summarised(scan.engine, scan.frame, _task(label), shape, ["key"], _COUNT, coding)
 
 
 def _banded(scan: Scan, label: Label, given: Sequence[float] | None) -> Coding | None:
@@ -131,7 +132,7 @@ def _banded(scan: Scan, label: Label, given: Sequence[float] | None) -> Coding |
     if given:
         edges = np.array(given, np.float32 if label.dtype == nw.Float32 else np.float64).astype(np.float64)
     rows, _ = scan.engine.search(rows.filter(value.is_finite()), {"slot": ("key", [np.union1d(edges, low)])})
-    held = scan.engine.run(rows.group_by("slot").agg(value.min(), nw.col("count").sum()), _task(label))
+    held = scan.engine.totals(rows, ["slot"], {"key": ("min", value), **_COUNT}, _task(label))
     if held.height <= groups.MAX_UNBANDED and not given:
         return None
     numbers = held["key"].cast(pl.Float32 if label.dtype == nw.Float32 else pl.Float64).to_numpy()

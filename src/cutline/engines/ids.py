@@ -6,6 +6,7 @@ from functools import partial
 
 import narwhals as nw
 import numpy as np
+import polars as pl
 
 from cutline.core.buckets import Buckets
 from cutline.core.clusters import Clusters, IdKeys, copies_among, is_telling
@@ -14,7 +15,7 @@ from cutline.core.row_values import COUNT
 from cutline.core.settings import Settings
 from cutline.data.column import Column
 from cutline.data.ids import BLANK, FRACTION, ids_of, is_amount
-from cutline.engines.engine import Frame
+from cutline.engines.engine import ONE, Frame, Step
 from cutline.engines.summaries import Label
 from cutline.engines.validation import Scan
 
@@ -49,8 +50,9 @@ def id_keys(scan: Scan, settings: Settings) -> dict[str, IdKeys]:
     found = {}
     for label in filter(None, [scan.labels.get(settings.id_column or "")]) if settings.id else scan.spare_ids:
         if label.dtype.is_numeric() or label.dtype in (nw.String, nw.Categorical, nw.Enum) or settings.id:
-            listed = _hashed(scan, label, scan.rows).select("id", "hash").drop_nulls("id").unique()
-            ids = scan.engine.run(listed.sort("hash").head(_LISTED).select("id"), "Listing the ids")["id"]
+            listed = _hashed(scan, label, scan.rows).select("id", "hash").drop_nulls("id")
+            lowest = scan.engine.shrunk(listed, lambda ids: ids.unique().sort("hash").head(_LISTED), "Listing the ids")
+            ids = lowest["id"]
             column = Column(ids.to_numpy() if ids.dtype.is_numeric() else ids)
             if len(ids) and (settings.id or not is_amount(column)):
                 found[label.name] = IdKeys.of(ids_of(column), whole=len(ids) < _LISTED)
@@ -87,19 +89,28 @@ def _may_repeat(scan: Scan, label: Label, rows: float) -> bool:
 
 def _counted(scan: Scan, label: Label, rows: float) -> tuple[Clusters, bool]:
     """What the column holds, and whether that shows it to be ids that repeat."""
-    key, one = nw.col("id"), nw.lit(1, nw.Int64)
+    key = nw.col("id")
     fraction = key % 1 != 0 if label.dtype.is_numeric() and not label.dtype.is_decimal() else key.str.contains(FRACTION)
-    each = scan.rows.with_columns(id=id_key(label)).select(
-        "id", _EVENT, lines=one, fraction=fraction.fill_null(False).cast(nw.Int64)
-    )
-    each = each.group_by("id").agg(nw.col("event", "lines", "fraction").sum())
-    each = each.with_columns(blank=key.is_null(), ids=one, with_events=(nw.col("event") > 0).cast(nw.Int64))
-    totals = each.group_by("blank").agg(nw.col("ids", "with_events", "event", "lines", "fraction").sum().cast(nw.Int64))
-    found = scan.engine.run(totals, _TASK)
+
+    def totals(each: Frame) -> Frame:
+        marks = {"ids": ONE, "with_events": nw.col("event") > 0, "fraction": fraction.fill_null(False)}
+        each = each.with_columns(blank=key.is_null(), **{name: mark.cast(nw.Int64) for name, mark in marks.items()})
+        return each.group_by("blank").agg(nw.col(*marks, "event", "lines").sum().cast(nw.Int64))
+
+    found = _of_each_id(scan, scan.rows.with_columns(id=id_key(label)), totals, _TASK)
     known, blank = (found.filter(blank=side).drop("blank").sum().row(0, named=True) for side in (False, True))
     ids, with_events = known["ids"] + blank["lines"], known["with_events"] + blank["event"]
     clusters = Clusters(ids, with_events, ids < rows, label.name, blank=blank["lines"])
     return clusters, is_telling(known["ids"], known["lines"]) and not known["fraction"]
+
+
+def _of_each_id(scan: Scan, rows: Frame, totals: Step, task: str) -> pl.DataFrame:
+    """The `totals` of a table with the `lines` and the events of each `id`. They may come in parts."""
+
+    def by_id(rows: Frame) -> Frame:
+        return rows.group_by("id").agg(nw.col("event", "lines").sum().cast(nw.Int64))
+
+    return scan.engine.shrunk(rows.select("id", _EVENT, lines=ONE), by_id, task, key="id", then=totals)
 
 
 def _copies(scan: Scan, buckets: Buckets) -> Clusters | None:
@@ -107,10 +118,13 @@ def _copies(scan: Scan, buckets: Buckets) -> Clusters | None:
     counts = buckets.sums[()].astype(np.int64).ravel()
     if np.gcd.reduce(counts) == 1 or np.count_nonzero(counts) < 2:
         return None
-    one = nw.lit(1, nw.Int64)
-    each = _hashed(scan, None, scan.rows).with_columns(lines=one).group_by("hash", "event").agg(nw.col("lines").sum())
-    kinds = each.select(_EVENT, nw.col("lines").cast(nw.Int64), kinds=one).group_by("lines")
-    found = scan.engine.run(kinds.agg(nw.col("kinds", "event").sum().cast(nw.Int64)), "Looking for repeated rows")
+
+    def totals(each: Frame) -> Frame:
+        kinds = each.select("lines", kinds=ONE, event=(nw.col("event") > 0).cast(nw.Int64))
+        return kinds.group_by("lines").agg(nw.col("kinds", "event").sum().cast(nw.Int64))
+
+    rows = _hashed(scan, None, scan.rows).with_columns(id=nw.col("hash"))
+    found = _of_each_id(scan, rows, totals, "Looking for repeated rows")
     lines, kinds_of, events = (found[name].to_numpy() for name in ("lines", "kinds", "event"))
     if (copies := copies_among(lines, kinds_of)) == 1:
         return None

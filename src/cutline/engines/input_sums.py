@@ -15,7 +15,7 @@ from cutline.core.row_values import COUNT
 from cutline.core.settings import Settings
 from cutline.core.valuation import Valuation
 from cutline.data.codes import as_stored
-from cutline.engines.engine import stacked
+from cutline.engines.engine import ONE, stacked, sums
 from cutline.engines.row_work import case_weight
 from cutline.engines.sampling import input_of
 from cutline.engines.summaries import Kinds, Label
@@ -73,11 +73,10 @@ def _totals(scan: Scan, valuation: Valuation, values: Sequence[nw.Expr], task: s
         return []
     rows, keys = (scan.with_replicate(scan.rows), ["replicate"]) if scan.with_replicate else (scan.rows, [])
     count, weight = scan.multiplier(COUNT).cast(nw.Float64), case_weight(scan, valuation)
-    rows = rows.with_columns(
-        len=nw.lit(1, nw.Int64), rows=count, weight=count * weight, squared_weight=count * weight * weight
-    )
-    totals = stacked(rows, values, [*keys, *_TOTALS]).group_by("which", "value", *keys).agg(nw.col(*_TOTALS).sum())
-    table = scan.engine.run(totals, task).cast({"len": pl.Int64}).sort("which", "value", *keys)
+    rows = rows.with_columns(len=ONE, rows=count, weight=count * weight, squared_weight=count * weight * weight)
+    rows, by = stacked(rows, values, [*keys, *_TOTALS]), ["which", "value", *keys]
+    table = scan.engine.totals(rows, by, sums({name: nw.col(name) for name in _TOTALS}), task)
+    table = table.cast({"len": pl.Int64}).sort(by)
     return table.partition_by("which")
 
 

@@ -26,7 +26,7 @@ from cutline.core.rule import Columns, by_label
 from cutline.core.source import FEW, DiscordantRows, RuleChange
 from cutline.core.sums import Sums
 from cutline.core.valuation import Valuation
-from cutline.engines.engine import Frame, any_of, stacked
+from cutline.engines.engine import Figures, Frame, any_of, stacked, sums
 from cutline.engines.groupings import Coding
 from cutline.engines.validation import Scan
 
@@ -42,7 +42,7 @@ _SIZES = 1024  # classes of size for each factor of e, among which the largest g
 def tally(
     scan: Scan,
     edges: Mapping[str, Floats],
-    task: str,
+    task: str | None,
     *,
     within: Mapping[str, Ranges] | None = None,
     coding: Coding | None = None,
@@ -73,7 +73,7 @@ def replicates(
     keys = replicated_keys(_money(scan), weighted=WEIGHT in scan.row_values, scored=True)
     for start in range(0, len(names), _MODELS_AT_ONCE):
         models = names[start : start + _MODELS_AT_ONCE]
-        cells = _cells(scan, rows, {m: edges[m] for m in models}, keys, _BY_ID, None, coding, apart=["replicate"])
+        cells = _cells(scan, rows, {m: edges[m] for m in models}, keys, _BY_ID, None, coding, by_replicate=True)
         for (model, group), part in cells.partition_by("model", "group", as_dict=True).items():
             cell, slot, replicate = (part[name].to_numpy().astype(np.intp) for name in ("cell", "slot", "replicate"))
             sums = {key: part[f"s{n}"].cast(pl.Float64).to_numpy() for n, key in enumerate(keys)}
@@ -83,26 +83,32 @@ def replicates(
     return found
 
 
+def inside(scan: Scan, model: str, ranges: Ranges) -> nw.Expr:
+    return any_of([nw.col(scan.risks[model]).is_between(low, high) for low, high in ranges])
+
+
 def _cells(
     scan: Scan,
     rows: Frame,
     edges: Mapping[str, Floats],
     keys: Sequence[Key],
-    task: str,
+    task: str | None,
     within: Mapping[str, Ranges] | None,
     coding: Coding | None,
-    apart: Sequence[str] = (),
+    *,
+    by_replicate: bool = False,
 ) -> pl.DataFrame:
-    """The sums for each model, class, range between edges and group, and for each value of the `apart` columns."""
+    """The sums for each model, class, range between edges and group, and either its ends or each replicate group."""
     models = list(edges)
     risks = [nw.col(scan.risks[model]) for model in models]
     if within:
-        inside = [any_of([r.is_between(*ends) for ends in within[m]]) for m, r in zip(models, risks, strict=True)]
-        rows = rows.filter(any_of(inside))
-        risks = [nw.when(wanted).then(risk) for wanted, risk in zip(inside, risks, strict=True)]
-    groups = ["group"] * bool(coding)
-    rows = coding.added(scan.engine, rows) if coding else rows
-    rows = stacked(rows, risks, ["event", *scan.row_values.values(), *groups, *apart])
+        wanted = [inside(scan, model, within[model]) for model in models]
+        rows = rows.filter(any_of(wanted))
+        risks = [nw.when(own).then(risk) for own, risk in zip(wanted, risks, strict=True)]
+    carried = ["event", *scan.row_values.values(), *(["replicate"] if by_replicate else [])]
+    if coding:
+        rows, carried = coding.added(scan.engine, rows), [*carried, "group"]
+    rows = stacked(rows, risks, carried)
     rows = rows.drop_nulls("value") if within else rows
     safer = any_of([nw.col("which") == n for n, model in enumerate(models) if scan.directions[model].safer])
     rows, width = scan.engine.search_scores(
@@ -113,7 +119,12 @@ def _cells(
     losses = {name: f"loss{n}" for n, name in enumerate(LOSSES.values())}
     rows = rows.with_columns(given=given, cell=nw.col("which") * scan.classes + nw.col("event"))
     rows = rows.with_columns(**{losses[name]: loss(nw.col("given")) for loss, name in LOSSES.items()})
-    cells = _summed(scan, rows, ["cell", *groups, *apart], keys, {RISK: "value", **losses}, task, ends="value")
+    sizes = {"cell": len(models) * width * scan.classes} | ({"group": len(coding.labels)} if coding else {})
+    figures = _sums(scan, keys, {RISK: "value", **losses})
+    if by_replicate:
+        cells = scan.engine.grid_totals(rows, sizes | {"replicate": GROUPS}, figures, task)
+    else:
+        cells = scan.engine.grid_totals(rows, sizes, {**figures, **_ends("value")}, task)
     return cells.with_columns(
         model=pl.col("cell") // (scan.classes * width),
         slot=pl.col("cell") // scan.classes % width,
@@ -182,12 +193,13 @@ def discordant(
     gain, keyed = nw.col("gain"), ["which", "value", "event", *groups]
     by_id = {}
     if apart:
-        cells = _summed(scan, rows, [*keyed, *apart], linear, {}, _BY_ID, ends="gain")
+        cells = scan.engine.totals(rows, [*keyed, *apart], _sums(scan, linear, {}), _BY_ID)
         by_id = (cells if coding else cells.with_columns(group=0)).partition_by("which", "group", as_dict=True)
     if not coding:
         rows = rows.with_columns(size=((gain.abs() + 1e-300).log() * _SIZES).floor(), gains=gain > 0)
         keyed += ["size", "gains"]
-    cells = _summed(scan, rows, keyed, keys, {}, "Finding the rows that change sides", ends="gain")
+    figures = {**_sums(scan, keys, {}), **_ends("gain")}
+    cells = scan.engine.totals(rows, keyed, figures, "Finding the rows that change sides")
     cells = cells if coding else cells.with_columns(group=0)
     for (which, group), part in cells.partition_by("which", "group", as_dict=True).items():
         sums = _by_class(
@@ -244,17 +256,16 @@ def _money(scan: Scan) -> list[str]:
     return [key for key in scan.row_values if key not in (COUNT, WEIGHT)]
 
 
-def _summed(
-    scan: Scan, rows: Frame, by: Sequence[str], keys: Sequence[Key], more: Mapping[str, str], task: str, ends: str
-) -> pl.DataFrame:
-    """For each cell: the sums as `s0`, `s1` and so on, and the `low` and `high` of one column."""
-    columns, counted = {**scan.row_values, **more}, (COUNT,) * (COUNT in scan.row_values)
-    products = {
-        f"s{n}": reduce(mul, (nw.col(columns[name]) for name in counted + key)) if counted + key else nw.lit(1.0)
-        for n, key in enumerate(keys)
-    }
-    totals = {"low": nw.col(ends).min(), "high": nw.col(ends).max()}
-    return scan.engine.run(rows.with_columns(**products).group_by(*by).agg(nw.col(*products).sum(), **totals), task)
+def _sums(scan: Scan, keys: Sequence[Key], more: Mapping[str, str]) -> Figures:
+    """The sums that the keys name, as `s0`, `s1` and so on."""
+    columns = {**scan.row_values, **more}
+    counted = (COUNT,) if COUNT in columns else ()
+    factors = ([nw.col(columns[name]) for name in (*counted, *key)] or [nw.lit(1.0)] for key in keys)
+    return sums({f"s{n}": reduce(mul, each) for n, each in enumerate(factors)})
+
+
+def _ends(column: str) -> Figures:
+    return {"low": ("min", nw.col(column)), "high": ("max", nw.col(column))}
 
 
 def _by_class(cells: pl.DataFrame, keys: Sequence[Key], at: tuple[Ints, Ints], shape: tuple[int, int]) -> ByClass:

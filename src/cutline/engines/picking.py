@@ -15,7 +15,7 @@ from cutline.data import codes, picking
 from cutline.data.column import Column, Table
 from cutline.data.distinct import cell
 from cutline.data.picking import Operations, Picker, Reading, Use
-from cutline.engines.engine import NAN, Engine, Frame, Step, mapped
+from cutline.engines.engine import NAN, Engine, Frame, Step, mapped, sums
 from cutline.engines.summaries import Kinds, Label, summarised
 
 MOST_LISTED = 1_000_000
@@ -111,7 +111,7 @@ def picked(engine: Engine, frame: Frame, labels: Mapping[str, Label], picker: Pi
         sizes = (int(table.filter(rows)["size"].sum()) for rows in others)
         return LeftOut(*sizes), bool(table["picked"].any())
 
-    keys, totals = ["picked", *others, *names.values()], {"size": nw.col("size").sum()}
+    keys, totals = ["picked", *others, *names.values()], sums({"size": nw.col("size")})
     left_out, some = summarised(engine, frame, "Picking the rows", kinds, keys, totals, read)
     picker.check(left_out, some=some)
     added = [name + ending for name in names.values() for ending in ("", "_state")]

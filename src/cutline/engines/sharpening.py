@@ -1,35 +1,71 @@
 """Cutting up the buckets that hide something, pass by pass."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
+import narwhals as nw
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats
 from cutline.core.buckets import Buckets
 from cutline.core.edges import between, usable
 from cutline.engines import passes
+from cutline.engines.backends import Polars
+from cutline.engines.engine import Engine, any_of, unchanged
 from cutline.engines.validation import Scan
 
 MOST_ROUNDS = 12
 EDGES = 28_000
 """New ones for each model in each pass."""
+MOST_FETCHED = 3_000_000
+"""Values of the rows that are still in question. So few are fetched, and further rounds read the table no more."""
 _RANGES = 8
+_TASK = "Refining the tally"
+Within = Mapping[str, passes.Ranges]
 
 
 def sharpen(scan: Scan, buckets: dict[str, Buckets], to_open: Callable[[str], Bools]) -> list[str]:
     """Replace each model's buckets by finer ones until it has none `to_open`. Returns those that may still have."""
-    unsettled = list(buckets)
+    unsettled, source = list(buckets), scan
+    fetched: Within = {}
     for _ in range(MOST_ROUNDS):
         opened = {model: to_open(model) for model in unsettled}
         if not (unsettled := [model for model in unsettled if opened[model].any()]):
             break
         plans = {model: _plan(buckets[model], opened[model]) for model in unsettled}
         edges, within = {m: plan[0] for m, plan in plans.items()}, {m: plan[1] for m, plan in plans.items()}
-        for (model, _), finer in passes.tally(scan, edges, "Refining the tally", within=within).items():
+        if not _covers(fetched, within):
+            source, fetched = (_fetch(scan, within), within) if _are_few(scan, buckets, within) else (scan, {})
+        for (model, _), finer in passes.tally(source, edges, None if fetched else _TASK, within=within).items():
             buckets[model] = buckets[model].with_finer(finer)
         for model in unsettled:
             scan.check_unchanged(model, [buckets[model]])
     return unsettled
+
+
+def _covers(outer: Within, inner: Within) -> bool:
+    return all(
+        any(start <= low and high <= end for start, end in outer.get(model, ()))
+        for model, ranges in inner.items()
+        for low, high in ranges
+    )
+
+
+def _are_few(scan: Scan, buckets: Mapping[str, Buckets], within: Within) -> bool:
+    rows = sum(
+        buckets[model].rows[(buckets[model].low >= low) & (buckets[model].high <= high)].sum()
+        for model, ranges in within.items()
+        for low, high in ranges
+    )
+    return rows * (1 + len(within) + len(scan.row_values)) <= MOST_FETCHED
+
+
+def _fetch(scan: Scan, within: Within) -> Scan:
+    """The rows in any of the ranges, in memory."""
+    rows = scan.rows.filter(any_of([passes.inside(scan, model, ranges) for model, ranges in within.items()]))
+    columns = ["event", *(scan.risks[model] for model in within), *scan.row_values.values()]
+    table = scan.engine.run(rows.select(columns), _TASK).rechunk().lazy()
+    return replace(scan, engine=Engine(Polars(), table), frame=nw.from_native(table), shape=unchanged)
 
 
 def _plan(buckets: Buckets, opened: Bools) -> tuple[Floats, passes.Ranges]:
@@ -40,7 +76,7 @@ def _plan(buckets: Buckets, opened: Bools) -> tuple[Floats, passes.Ranges]:
     parts = np.minimum(rows[at] * 16, np.ceil(EDGES * rows[at] / rows[at].sum()) + 1).astype(np.intp)
     skipped = np.diff(rows.cumsum()[at]) - rows[at[1:]]
     widest = np.argsort(-skipped, kind="stable")[: _RANGES - 1]
-    breaks = np.sort(widest[skipped[widest] > 0])
+    breaks = np.sort(widest[skipped[widest] > rows[at].sum() / _RANGES])  # a range costs a test of every row
     runs = list(zip(at[np.r_[0, breaks + 1]], at[np.r_[breaks, -1]], strict=True))
     kept = [buckets.low[first : last + 1] for first, last in runs]
     edges = usable(between(buckets.low[at], buckets.high[at], parts), *kept)

@@ -1,6 +1,6 @@
 """A table boiled down to one row for each kind of row, small enough for the checks that rows in memory get."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -10,7 +10,7 @@ import polars as pl
 from cutline.core.errors import InputError
 from cutline.data import codes, dates, faults, frames
 from cutline.data.column import Column, row_number
-from cutline.engines.engine import NAN, Engine, Frame, any_of
+from cutline.engines.engine import NAN, ONE, Engine, Figures, Frame, any_of
 
 T = TypeVar("T")
 MOST_VALUES = 20 * faults.MAX_GROUPS
@@ -85,10 +85,12 @@ def summarised(
     task: str,
     shape: Callable[[Frame], Frame],
     keys: Sequence[str],
-    totals: Mapping[str, nw.Expr],
+    totals: Figures,
     read: Callable[[Kinds], T],
+    *,
     shown: Sequence[str] = (),
     lines: str | None = None,
+    few: bool = False,
 ) -> T:
     """What `read` makes of the kinds of row in `shape(frame)`. Each kind comes with a value of the `shown` columns.
 
@@ -96,16 +98,20 @@ def summarised(
     A table has an order only at a price, so the first row of each kind is looked for only if `read` refuses.
     """
 
-    def kinds(rows: Frame, *more: nw.Expr) -> pl.DataFrame:
-        rows = shape(rows).with_columns(len=nw.col(lines) if lines else nw.lit(1, nw.Int64))
-        return engine.run(rows.group_by(*keys).agg(nw.col("len").sum().cast(nw.Int64), *more, **totals), task)
+    def kinds(rows: Frame, least: Sequence[str]) -> pl.DataFrame:
+        figures: Figures = {
+            "len": ("sum", nw.col(lines) if lines else ONE),
+            **{name: ("min", nw.col(name)) for name in least},
+            **totals,
+        }
+        return engine.totals(shape(rows), keys, figures, task, few=few).cast({"len": pl.Int64})
 
     try:
-        return read(Kinds(kinds(frame, *(nw.col(name).min() for name in shown)).sort(keys)))
+        return read(Kinds(kinds(frame, shown).sort(keys)))
     except InputError:
         task = "Looking for the first faulty row"
     numbered, number = engine.numbered(frame, "number"), nw.col("number")
-    table = kinds(numbered, number.min()).sort("number")
+    table = kinds(numbered, ["number"]).sort("number")
     if shown:
         firsts = shape(numbered.filter(number.is_in(table["number"].to_list()))).select("number", *shown)
         table = table.join(engine.run(firsts, task).unique("number"), on="number", maintain_order="left")

@@ -25,7 +25,7 @@ from cutline.data.names import locate, plain_ids
 from cutline.data.numbers import LARGEST, SMALLEST
 from cutline.data.roles import Roles
 from cutline.engines.checksums import Checksum, Checksums
-from cutline.engines.engine import NAN, Engine, Frame, any_of
+from cutline.engines.engine import NAN, Engine, Frame, any_of, ends, sums
 from cutline.engines.event_counts import in_parts
 from cutline.engines.maturity import aged
 from cutline.engines.picking import picked
@@ -126,16 +126,14 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     flags += [counted_by[0] > counted_by[1]] if counted_by else []
     unusable = [flag for term in terms.values() for flag in (~term.is_finite(), _outsized(term))]
     states, undefined = _packed("s", flags), _packed("u", [flag.fill_null(True) for flag in unusable])
-    totals = {f"{end}{numbers[m]}": getattr(values[m], end)() for m in settings.score for end in ("min", "max")}
-    totals |= {"count": sized[settings.count].sum()} if settings.count else {}
+    totals = ends({numbers[model]: values[model] for model in settings.score})
+    totals |= sums({"count": sized[settings.count]} if settings.count else {})
     loan = settings.payoff.loan if settings.payoff and set(roles["payoff"]) <= own.keys() else None
     varying = loan.varying if loan else {}
     loan_values = {name: expression.apply(each, values, steps.functions) for name, each in varying.items()}
-    for name, value in loan_values.items():
-        finite = nw.when(value.is_finite()).then(value)
-        totals |= {f"min{name}": finite.min(), f"max{name}": finite.max()}
+    totals |= ends({name: nw.when(value.is_finite()).then(value) for name, value in loan_values.items()})
     summed = Checksums(settings, sized, money)
-    totals |= summed.totals()
+    totals |= sums(summed.terms())
 
     def read(kinds: Kinds) -> tuple[loading.Checked, pl.DataFrame]:
         cells = kinds.table
@@ -164,6 +162,7 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
         totals,
         shown=list(numbers.values()),
         lines="lines" if counted_by else None,
+        few=True,
     )
     checked, kept = summary(read)
 
@@ -195,11 +194,11 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     row_values = {key: f"l{n}" for n, key in enumerate(carried)}
     spans, checksums = {}, {}
     for model in risks:
-        ends = kept.select(f"min{numbers[model]}", f"max{numbers[model]}").to_numpy()
-        if rounded := codes.overshoots(ends.min(), ends.max()):
-            values[model], ends = values[model].clip(0.0, 1.0), ends.clip(0, 1)
-        checksums[model] = summed.read(kept, model, abs(ends).max(), ROUNDING * rounded, priced=checked.priced)
-        spans[model] = float(directions[model].risk(ends).min()), float(directions[model].risk(ends).max())
+        span = kept.select(f"min{numbers[model]}", f"max{numbers[model]}").to_numpy()
+        if rounded := codes.overshoots(span.min(), span.max()):
+            values[model], span = values[model].clip(0.0, 1.0), span.clip(0, 1)
+        checksums[model] = summed.read(kept, model, abs(span).max(), ROUNDING * rounded, priced=checked.priced)
+        spans[model] = float(directions[model].risk(span).min()), float(directions[model].risk(span).max())
     added = {
         "event": event,
         **{risks[model]: values[model] * -1.0 if directions[model].safer else values[model] for model in risks},
@@ -220,7 +219,7 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
 
 def _spans(kinds: pl.DataFrame, loan: Loan) -> Spans:
     found = {name: kinds.select(pl.min(f"min{name}"), pl.max(f"max{name}")).row(0) for name in loan.varying}
-    return {name: ends for name, ends in found.items() if None not in ends}
+    return {name: span for name, span in found.items() if None not in span}
 
 
 def _check_types(types: Mapping[str, nw.dtypes.DType], roles: Roles) -> None:
