@@ -61,6 +61,8 @@ class Comparison:
         When the verdict is `cannot tell`: the rows that would settle a gain of this size four times in five.
     largest_cases_share : float or None
         If five cases carry half the profit gain or more, the share that they carry, at most 1.
+    withheld : bool
+        Whether the verdict is `cannot tell` because the rows without an outcome could overturn a sure gain.
     swap_sets : tuple of SwapSet
         Who comes in and who goes out.
     attainable_gain : Estimate
@@ -84,7 +86,6 @@ class Comparison:
     selection: Selection | None = field(default=None, metadata={"omit_none": True})
     """None unless outcomes are missing by selection."""
     withheld: bool = False
-    """Whether the verdict is `cannot tell` because the rows without an outcome could overturn a sure gain."""
     attainable_gain: Estimate = NOT_WORKED_OUT
 
 
