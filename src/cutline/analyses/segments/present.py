@@ -136,8 +136,9 @@ def _grids(view: View, of: Table, column: str, shown: Sequence[Segment], last: S
         *(key for key in ("recall", "false_positive_rate", "bad_rate") if key not in last),
         "profit_gain",
     ]
-    title = f"Against {reference}, under"
-    return grids + view.grid_each(of, more, title, rows=rows, intervals=sure, folded=True)
+    has_ratios = "approval_ratio" in sure and any("approval_ratio" in row for row in rows)
+    note = f"Approval ratios are to {reference}." if has_ratios else ""
+    return grids + view.grid_each(of, more, "More on", rows=rows, intervals=sure, note=note, folded=True)
 
 
 def _groups(view: View, result: Evaluation) -> Iterator[Section]:
