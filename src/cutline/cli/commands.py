@@ -229,6 +229,8 @@ def apply(
     caveat = "" if chosen.feasible else ", which breaks the result's limits"
     if result.confirmed == "no" and chosen.name == result.decision:
         caveat = ", which did not hold on the holdout"
+    if chosen.model in result.suspected_leaks:
+        caveat = ", whose score looks as if it had seen the outcome"
     if result.reasons and chosen.model not in (None, result.reasons.model) and not decision_only:
         caveat += f". It gives no reasons, since the contributions add up to {quoted(result.reasons.model)}"
     say(f"Applied the rule {quoted(chosen.name)}{caveat}.\n{applied}\n\nWrote {printable(output)}\n")

@@ -1,5 +1,8 @@
 """No switch is advised to a score that looks as if it had seen the outcome."""
 
+import subprocess
+import sys
+
 import numpy as np
 import polars as pl
 import pytest
@@ -86,3 +89,11 @@ def test_a_strong_test_may_beat_a_good_one():
 def test_a_small_table_may_be_parted_by_luck(events, others, suspected):
     result = cl.evaluate(outcome=[0] * others + [1] * events, score=np.arange(events + others), payoff="fn=-5,tn=1")
     assert result.verdict.count("seen the outcome") == len(result.suspected_leaks) == suspected
+
+
+def test_applying_its_rule_repeats_the_doubt(tmp_path):
+    TABLE.write_csv(tmp_path / "new.csv")
+    judge(TABLE, "leaky", payoff=LENDING).to_json(tmp_path / "result.json")
+    command = [sys.executable, "-m", "cutline", "apply", "new.csv", "--rule", "result.json", "--output", "out.csv"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "looks as if it had seen the outcome" in " ".join((done.stdout + done.stderr).split())
