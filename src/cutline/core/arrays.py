@@ -93,3 +93,13 @@ def dot(a: Floats, b: Floats | None) -> float:
 def ratio(top: Any, bottom: Any) -> Any:
     """`top / bottom`, quietly NaN or infinite where the bottom is 0."""
     return np.divide(top, bottom)
+
+
+def floor(value: Any) -> Any:
+    """Of numbers, or of an engine's expression or SQL, which have their own."""
+    return value.floor() if hasattr(value, "floor") else np.floor(value)
+
+
+def log(value: Any) -> Any:
+    """As `floor`, for the natural logarithm."""
+    return value.log() if hasattr(value, "log") else np.log(value)

@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from cutline.core.arrays import floor
+
 HIGHEST_RATE = 2.0
 RANGES = {
     "apr": (0.0, HIGHEST_RATE),
@@ -135,15 +137,11 @@ def _never(condition: Any) -> bool:
     return condition is False or (isinstance(condition, np.ndarray) and not condition.any())
 
 
-def floor(value: Any) -> Any:
-    return value.floor() if hasattr(value, "floor") else np.floor(value)
-
-
-def _where_on_arrays(condition: Any, value: Any, otherwise: Any) -> Any:
+def where_on_arrays(condition: Any, value: Any, otherwise: Any) -> Any:
     return np.where(condition, value, np.nan if otherwise is None else otherwise)
 
 
-ON_ARRAYS = Instalments(_where_on_arrays)
+ON_ARRAYS = Instalments(where_on_arrays)
 PARAMETERS = {
     "repaid": ("apr", "term", "prepayment", "funding"),
     "defaulted": ("apr", "term", "lgd", "default_at", "funding"),

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats, Ints, in_blocks
+from cutline.core.arrays import Bools, Floats, Ints, floor, in_blocks
 from cutline.core.binning import Combinations
-from cutline.core.instalments import ON_ARRAYS, RANGES, Instalments, floor
+from cutline.core.instalments import ON_ARRAYS, RANGES, Instalments
 from cutline.core.loan import Loan
 from cutline.core.row_values import COUNT, WEIGHT, RowValues
 

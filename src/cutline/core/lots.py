@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats
-from cutline.core.instalments import floor
+from cutline.core.arrays import Floats, floor
 
 _TURNS = 161_803_398_874.9895
 _SLACK = 0.03

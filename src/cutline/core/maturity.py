@@ -152,9 +152,9 @@ class AgedRows:
     replicate: Ints | None
 
     def cohorts(self, model: str, edges: Floats) -> Cohorts:
-        replicate = np.zeros(1, np.intp) if self.replicate is None else self.replicate.astype(np.intp)
-        band = edges_reached(self.risks[model], edges)
-        kinds = Combinations.of([self.period, replicate, band, self.seen + 1, self.happened])
+        groups = np.zeros(1, np.intp) if self.replicate is None else self.replicate.astype(np.intp)
+        bands = edges_reached(self.risks[model], edges)
+        kinds = Combinations.of([self.period, groups, bands, self.seen + 1, self.happened])
         rows = weight = squares = kinds.total(self.count)
         if self.weight is not None:
             weights = self.weight if self.count is None else self.weight * self.count

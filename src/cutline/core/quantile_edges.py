@@ -6,7 +6,7 @@ import numpy as np
 
 from cutline.core.arrays import Floats, Ints
 from cutline.core.privacy import APART
-from cutline.core.round_numbers import roundest
+from cutline.core.round_numbers import roundest, to_digits
 
 _SLACK = 0.15  # of a bin's share of the rows: how far an edge may move to be rounder
 
@@ -17,7 +17,7 @@ class _Ranked:
     def __init__(self, numbers: Floats | Ints, count: Floats | None) -> None:
         finite = np.isfinite(numbers)
         values = numbers if finite.all() else numbers[finite]
-        self.values = np.sort(values if values.dtype == np.float32 else values.astype(np.float64, copy=False))
+        self.values: Any = np.sort(values if values.dtype == np.float32 else values.astype(np.float64, copy=False))
         self._rows = None if count is None else np.r_[0, count[finite][values.argsort()].cumsum()]
 
     def share(self, places: Any) -> Any:
@@ -36,7 +36,7 @@ class _Ranked:
     def rounded(self, place: int, slack: float) -> float:
         """The value there, to the fewest digits that move at most this share of the rows and leave some each side."""
         exact = float(self.values[place])
-        wanted, edges = self.under(exact), (float(f"{exact:.{digits}g}") + 0.0 for digits in range(1, 18))
+        wanted, edges = self.under(exact), (to_digits(exact, digits) for digits in range(1, 18))
         return next(edge for edge in edges if 0 < (share := self.under(edge)) < 1 and abs(share - wanted) <= slack)
 
 

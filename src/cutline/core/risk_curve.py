@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
+from cutline.core.arrays import log
 from cutline.core.errors import InputError
 
 _SURE = 1e-6  # a probability nearer than this to 0 or 1 is taken to be this near
@@ -49,15 +48,11 @@ class RiskCurve:
 
 
 def length_of(term: Any, seen: tuple[float, float]) -> Any:
-    return _log(term.clip(*seen) / seen[0])
+    return log(term.clip(*seen) / seen[0])
 
 
 def position_of(risk: Any, offset: float, *, probability: bool) -> Any:
     if not probability:
         return risk
     event = (risk + offset).clip(_SURE, 1 - _SURE)
-    return _log(event / (1 - event))
-
-
-def _log(value: Any) -> Any:
-    return value.log() if hasattr(value, "log") else np.log(value)
+    return log(event / (1 - event))

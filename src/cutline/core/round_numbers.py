@@ -3,6 +3,15 @@
 import math
 
 
+def to_digits(value: float, digits: int) -> float:
+    """To so many significant digits, and never a negative zero.
+
+    >>> to_digits(1234.5, 2), to_digits(-0.0, 3)
+    (1200.0, 0.0)
+    """
+    return float(f"{value:.{digits}g}") + 0.0
+
+
 def roundest(above: float, up_to: float) -> float:
     """The number with the fewest digits in a range; of several, the nearest to its middle.
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from cutline.core.arrays import Floats, row_by_row
 from cutline.core.deciding import Columns
+from cutline.core.instalments import where_on_arrays
 from cutline.core.rule import Queue
 
 
@@ -56,7 +57,7 @@ class ArrayWorkspace:
         return bool(self._given[name].dtype == np.float32)
 
     def where(self, condition: Any, value: Any, otherwise: Any) -> Any:
-        return np.where(condition, value, np.nan if otherwise is None else otherwise)
+        return where_on_arrays(condition, value, otherwise)
 
     def kept(self, value: Any) -> Any:
         return value

@@ -20,5 +20,5 @@ def cohorts_of(scan: Scan, model: str, edges: Floats, periods: Coding) -> Cohort
     keys = ["group", "replicate", "band", "seen", "happened"]
     rows = rows.with_columns(band=sum(above, nw.lit(0, nw.Int32)))
     found = scan.engine.totals(rows, keys, sums(terms), "Counting the vintages").sort(keys)
-    codes = (found[key].to_numpy().astype(np.intp) for key in keys)
-    return Cohorts(periods.labels, *codes, *(found[name].to_numpy() for name in terms))
+    period, replicate, band, seen, happened = (found[key].to_numpy().astype(np.intp) for key in keys)
+    return Cohorts(periods.labels, period, replicate, band, seen, happened, *(found[name].to_numpy() for name in terms))

@@ -93,7 +93,10 @@ class _Screen:
 
     def show(self, parts: Iterable[str | Grid]) -> None:
         for part in parts:
-            self.say(part) if isinstance(part, str) else self.grid(part)
+            if isinstance(part, str):
+                self.say(part)
+            else:
+                self.grid(part)
 
     def section(self, section: Section, document: Document) -> None:
         self.say(section.title, "bold underline")
@@ -102,8 +105,9 @@ class _Screen:
             self.grid(grid, split=True)
         if section.title == outline.FINDINGS:
             self.findings([*document.urgent, *document.other_findings])
-        for text in document.methods if section.title == outline.METHODS else ():
-            self.say(text, gap=False)
+        if section.title == outline.METHODS:
+            for text in document.methods:
+                self.say(text, gap=False)
 
     def grid(self, grid: Grid, *, split: bool = False) -> None:
         """A grid comes in blocks where a figure would otherwise break and, with `split`, where a cell would wrap."""

@@ -166,12 +166,10 @@ class View:
             for key in dict.fromkeys(keys)
             if any(row.get(key) is not None for _, row in named)
         ]
-        worded = [True, *[False] * len(named)]
-        return (
-            [Grid(title, ["", *(name for name, _ in named)], worded, lines, folded=folded, sideways=True)]
-            if lines
-            else []
-        )
+        if not lines:
+            return []
+        headings, worded = ["", *(name for name, _ in named)], [True, *[False] * len(named)]
+        return [Grid(title, headings, worded, lines, folded=folded, sideways=True)]
 
     def by_model(self, table: Table, key: str = "model") -> list[tuple[str, Row]]:
         """The rows of a table that has one for each model, under the models' labels."""

@@ -8,7 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from cutline.analyses.base import Analysis
-from cutline.analyses.input_drift import changes, findings
+from cutline.analyses.input_drift import changes, findings, units
 from cutline.analyses.input_drift.records import InputChange, InputDrift, ScoreShift
 from cutline.analyses.input_drift.shifts import Attribution
 from cutline.analyses.input_profile.records import InputBins
@@ -82,13 +82,13 @@ def _in_new_units(
     """A sample suggests each factor, and all the rows test it."""
     factors = {}
     for name, change in found.items():
-        if change.sure and change.psi > changes.LARGE_PSI and bins[name].edges:
+        if change.sure and change.psi > units.LARGE_PSI and bins[name].edges:
             column = sample().inputs[name]
             if not isinstance(column, Grouping):
-                factors[name] = changes.likely_factor(bins[name], column, sample().weight, change.psi)
+                factors[name] = units.likely_factor(bins[name], column, sample().weight, change.psi)
     tried = {name: factor for name, factor in factors.items() if factor}
-    sums = source.input_sums({name: changes.rescaled(bins[name], factor) for name, factor in tried.items()})
-    return {name: changes.with_unit(found[name], bins[name], factor, sums[name]) for name, factor in tried.items()}
+    sums = source.input_sums({name: units.rescaled(bins[name], factor) for name, factor in tried.items()})
+    return {name: units.with_unit(found[name], bins[name], factor, sums[name]) for name, factor in tried.items()}
 
 
 def _methods(result: Monitoring) -> dict[str, str]:

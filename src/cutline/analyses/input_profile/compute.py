@@ -21,6 +21,7 @@ from cutline.core.parsing import label_key
 from cutline.core.privacy import APART, cases_in
 from cutline.core.progress import doing
 from cutline.core.quantile_edges import input_edges
+from cutline.core.round_numbers import to_digits
 from cutline.core.rows import MISSING_GROUP, Grouping
 from cutline.core.source import Source
 
@@ -85,7 +86,7 @@ def _fence(sample: Sample, name: str) -> tuple[float, ...]:
     if sharing < APART or others >= APART:
         return ()
     start = float(str(usual))  # a float32 as it is written
-    return start, float(f"{start + _FENCE:.15g}")
+    return start, to_digits(start + _FENCE, 15)
 
 
 def _between_edges(sums: BinSums, edges: Sequence[float]) -> InputBins:
@@ -126,7 +127,9 @@ def _fitted(
 ) -> tuple[dict[str, InputBins], dict[str, InputFit]]:
     """The bins with the errors of their effects, and the fits."""
     spreads = {model: math.sqrt(variance_of(score, sample.weight)) for model, score in sample.scores.items()}
-    fits = {model: InputFit(log_odds[model], means[model], _brief(spreads[model]), None, 0.0, {}) for model in means}
+    fits = {
+        model: InputFit(log_odds[model], means[model], to_digits(spreads[model], 6), None, 0.0, {}) for model in means
+    }
     rows, free = sample.effective_rows, sum(int(np.count_nonzero(own.shares)) - 1 for own in bins.values())
     if rows < max(free * _ROWS_PER_EFFECT / 2, 2 * APART):
         return bins, fits
@@ -148,7 +151,7 @@ def _fitted(
             for at, name in enumerate(bins)
         }
         r_squared = round(max(0.0, 1 - (residual / spreads[model]) ** 2), 6)
-        fits[model] = replace(fits[model], r_squared=r_squared, residual=_brief(residual), effects=effects)
+        fits[model] = replace(fits[model], r_squared=r_squared, residual=to_digits(residual, 6), effects=effects)
     errors = (_errors(lines @ design.covariance(at) @ lines.T) for at, lines in enumerate(centring))
     return {name: replace(bins[name], effect_errors=own) for name, own in zip(bins, errors, strict=True)}, fits
 
@@ -173,11 +176,7 @@ def _errors(covariance: Floats) -> tuple[float, ...]:
     errors = np.sqrt(covariance.diagonal().clip(0))
     scale = np.where(errors > 0, errors, 1)
     widening = math.sqrt(max(0.0, np.linalg.eigvalsh(covariance / np.outer(scale, scale))[-1]))
-    return tuple(_brief(error * widening, 3) for error in errors)
-
-
-def _brief(value: float, digits: int = 6) -> float:
-    return float(f"{value:.{digits}g}")
+    return tuple(to_digits(error * widening, 3) for error in errors)
 
 
 def _for_table(run: Run) -> Fields:

@@ -80,9 +80,11 @@ def _section(view: View, result: Evaluation | Monitoring) -> Iterator[Section]:
     stayed, up, down = (
         formatting.percent(n / total.followed) for n in (total.stayed, total.upgraded, total.downgraded)
     )
+    span = f"{total.start} to {total.end}"
+    if steps > 1:
+        span = f"one period to the next, between {total.start} and {total.end}"
     lead = (
-        f"From {'one period to the next, between ' if steps > 1 else ''}{total.start} {'and' if steps > 1 else 'to'} "
-        f"{total.end}, {down} of the ids graded in both were downgraded, {up} were upgraded and {stayed} kept their "
+        f"From {span}, {down} of the ids graded in both were downgraded, {up} were upgraded and {stayed} kept their "
         f"grade. Besides, {formatting.count(total.entered)} entered and {formatting.count(total.left)} left."
     )
     cells = overfull(found, result.settings.confidence)
@@ -93,7 +95,9 @@ def _section(view: View, result: Evaluation | Monitoring) -> Iterator[Section]:
         else "No cell of the matrix is shown to be fuller than the next one towards the diagonal."
     )
     shares, counts = _matrices(view, found)
-    rows = [*migration_periods.rows(result), *[_row(total) | {"from": "(all)", "to": ""}] * (steps > 1)]
+    rows = list(migration_periods.rows(result))
+    if steps > 1:
+        rows.append(_row(total) | {"from": "(all)", "to": ""})
     periods = view.grid(migration_periods, migration_periods.columns, rows=rows, title="By period")
     worst = sorted((test for test in found.tests if test.share > test.nearer_share), key=lambda test: test.z or 0)
     tests = view.grid(
@@ -104,10 +108,9 @@ def _section(view: View, result: Evaluation | Monitoring) -> Iterator[Section]:
         note="Each p-value is for one cell alone. The table migration_tests has every cell.",
         folded=True,
     )
-    summary: list[str | Grid] = [
-        lead,
-        *shares * (len(found.grades) <= _MOST_ON_SCREEN and not result.settings.objective),
-    ]
+    summary: list[str | Grid] = [lead]
+    if len(found.grades) <= _MOST_ON_SCREEN and not result.settings.objective:
+        summary += shares
     yield Section(
         "Migration",
         f"{tested} {lead}" if cells else f"{lead} {tested}",

@@ -16,6 +16,7 @@ from cutline.analyses.pricing.table import price_bands
 from cutline.analyses.pricing.unit_profit import unit_profit
 from cutline.core.direction import ScoreDirection
 from cutline.core.privacy import APART, FEWEST
+from cutline.core.round_numbers import to_digits
 from cutline.core.rule import Rule
 from cutline.core.settings import Settings
 from cutline.core.valuation import Valuation
@@ -67,7 +68,7 @@ def _typical(model: Model, *, event: bool) -> TypicalLoan:
     own = whole.events if event else whole.others
     sums = own if own.cases >= FEWEST else whole
     means = (sums.total(term) / sums.weight for term in (terms.amount, terms.passed(event)))
-    return TypicalLoan(*(float(f"{mean:.3g}") for mean in means))
+    return TypicalLoan(*(to_digits(mean, 3) for mean in means))
 
 
 def _extras(result: Evaluation, rule: Rule) -> Iterator[PriceList]:

@@ -14,6 +14,7 @@ from cutline.core.estimate import finite
 from cutline.core.loan import Loan
 from cutline.core.privacy import APART
 from cutline.core.risk_curve import RiskCurve, length_of, position_of
+from cutline.core.round_numbers import to_digits
 from cutline.core.row_values import RISK
 from cutline.core.valuation import Term
 
@@ -91,7 +92,7 @@ def _knots(bins: _Bins) -> Iterator[Floats]:
     for pieces in range(1, int(np.clip(rarer.sum() // _EVENTS_PER_PIECE, 1, _MOST_PIECES)) + 1):
         shares = np.sin(np.arange(1, pieces) / pieces * np.pi / 2) ** 2  # closer at the ends, where scores bend most
         inner = np.interp(shares * rarer.sum(), rarer.cumsum(), positions)
-        knots = np.unique([float(f"{knot:.9g}") for knot in (positions[0], *inner, positions[-1])])
+        knots = np.unique([to_digits(knot, 9) for knot in (positions[0], *inner, positions[-1])])
         if knots.size > 1:
             yield knots
 

@@ -12,6 +12,7 @@ from cutline.analyses.pricing.records import PriceBand, Pricing, TypicalLoan
 from cutline.core import expression, formatting
 from cutline.core.instalments import HIGHEST_RATE
 from cutline.core.loan import Loan
+from cutline.core.round_numbers import to_digits
 from cutline.core.settings import Settings
 from cutline.core.words import amount, formula
 
@@ -33,10 +34,10 @@ def range_name(low: float | None, high: float | None, every: Sequence[Ends], set
     closest = np.diff(edges).min(initial=np.inf)
 
     def suffice(digits: int) -> bool:
-        return all(abs(float(f"{edge:.{digits}g}") - edge) < closest / 10 for edge in edges)
+        return all(abs(to_digits(edge, digits) - edge) < closest / 10 for edge in edges)
 
     digits = 6 if settings.grade_edges else next(filter(suffice, range(3, 6)), 6)
-    shown = [float(f"{end:.{digits}g}") for end in (low, high) if end is not None]
+    shown = [to_digits(end, digits) for end in (low, high) if end is not None]
     return formatting.ranges(shown, settings.levels.get(model))[low is not None]
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from cutline.analyses.reasons.records import Additivity
+from cutline.core.round_numbers import to_digits
 from cutline.core.source import Source
 from cutline.core.workspace import EvaluatedRows, Named, Workspace
 
@@ -54,13 +55,14 @@ def additivity(source: Source, names: Sequence[str], score: str, span: tuple[flo
 
     _, ends = source.summarised(ranges, "Checking the contributions")
     rounding = len(names) * _step(ends, maxima["highest"] - lowest) / 2
-    slack = _rounded(min(rounding, _MOST_ROUNDING * spread) + _ARITHMETIC * spread)
+    # What is saved is rounded, so that the order of the rows leaves no trace.
+    slack = to_digits(min(rounding, _MOST_ROUNDING * spread) + _ARITHMETIC * spread, 3)
     for each in tried:
         low, high = ends[each.scale, "low"], -ends[each.scale, "high"]
         # A score of a few whole points could hide a whole column in its rounding.
         noisy = each.scale == "score" and noise > _MOST_NOISE * spread + _FINEST
         if low - high <= 2 * slack and not noisy:
-            return replace(each, constant=float(f"{(low + high) / 2:.9g}"), slack=slack, spread=_rounded(spread))
+            return replace(each, constant=to_digits((low + high) / 2, 9), slack=slack, spread=to_digits(spread, 3))
     return None
 
 
@@ -100,8 +102,3 @@ def _step(off_steps: Named, width: float) -> float:
 
 def _deviation(sums: Named, name: str) -> float:
     return math.sqrt(max(0.0, sums[f"{name} squared"] / sums["weight"] - (sums[name] / sums["weight"]) ** 2))
-
-
-def _rounded(value: float) -> float:
-    """So that the order of the rows leaves no trace."""
-    return float(f"{value:.3g}")

@@ -22,6 +22,7 @@ from cutline.core.estimate import tidy
 from cutline.core.finding import Claim, Findings, Messages
 from cutline.core.parsing import quoted
 from cutline.core.privacy import APART, cases_in
+from cutline.core.round_numbers import to_digits
 from cutline.core.rule import ExpectedValueRule, Rule, queues_of
 from cutline.core.scale import Scale
 from cutline.core.workspace import EvaluatedRows, Named
@@ -46,7 +47,7 @@ def _for_table(run: Run) -> Fields:
         model=model.name,
         additivity=how,
         **_reference_values(model, amounts, how),
-        floors={kind: float(f"{floor:.6g}") for kind, floor in floors.items() if math.isfinite(floor)},
+        floors={kind: to_digits(floor, 6) for kind, floor in floors.items() if math.isfinite(floor)},
         wording=wording,
     )
     option = _counted_option(run, model, options)
@@ -97,7 +98,7 @@ def _reference_values(model: Model, amounts: Sequence[str], how: Additivity) -> 
         "reference": means("all"),
         "safest": {} if edge is None else means("safest"),
         "constants": tuple(name for name in names if ends[1.0, name] + ends[-1.0, name] <= how.noise),
-        "amounts": {name: float(f"{found['amount', name] / found['priced', name]:.6g}") for name in amounts},
+        "amounts": {name: to_digits(found["amount", name] / found["priced", name], 6) for name in amounts},
     }
 
 

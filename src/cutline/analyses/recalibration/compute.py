@@ -105,9 +105,8 @@ def _dealt(cases: Cases, seed: int) -> tuple[Cases, Ints]:
     shares = rng.multinomial(cases.row_values.columns[COUNT][order].astype(np.int64), [1 / FOLDS] * FOLDS)
     rows, folds = shares.nonzero()
     dealt = cases.take(order[rows])
-    return replace(
-        dealt, row_values=RowValues({**dealt.row_values.columns, COUNT: shares[rows, folds].astype(float)})
-    ), folds
+    columns = {**dealt.row_values.columns, COUNT: shares[rows, folds].astype(float)}
+    return replace(dealt, row_values=RowValues(columns)), folds
 
 
 def _changes(cases: Cases, settings: Settings) -> tuple[Change, ...]:

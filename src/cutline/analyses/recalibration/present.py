@@ -64,11 +64,11 @@ _FIGURES = {
 
 
 def _opening(view: View, result: Recalibration) -> Opening:
-    rows = [
-        (side, {change.figure: getattr(change, side) for change in result.changes})
-        for side in ("before", "after", "improvement")
+    rows = [  # only the improvement shows its interval
+        ("before", {change.figure: Estimate(change.before.value) for change in result.changes}),
+        ("after", {change.figure: Estimate(change.after.value) for change in result.changes}),
+        ("improvement", {change.figure: change.improvement for change in result.changes}),
     ]
-    rows[:2] = [(side, {key: Estimate(found.value) for key, found in row.items()}) for side, row in rows[:2]]
     title = f"On rows that the map was not fitted on ({FOLDS} folds)"
     grids = view.sideways(Table("changes", "", lambda _: (), _FIGURES), rows, _FIGURES, title)
     return Opening(f"{_worth(result)} {_the_map(result)}".strip(), grids=grids)

@@ -18,7 +18,7 @@ from cutline.core.privacy import APART
 from cutline.core.quantile_edges import input_edges
 from cutline.core.rows import MISSING_GROUP, Grouping
 
-MOST_LABELS = 100
+MOST_NAMED_LABELS = 100
 """Of one input. Rarer labels are in no condition."""
 _LONGEST_LABEL = 100
 _QUINTILES = np.array([0.2, 0.4, 0.6, 0.8])
@@ -39,6 +39,10 @@ class CodedInput:
     size: int
     has_missing: bool
     conditions: list["Condition"] = field(default_factory=list)
+
+    def codes_in(self, cases: Cases) -> Ints:
+        column = cases.inputs[self.name]
+        return self.codes if column is self.column else self.encode(column)
 
     def add(self, codes: Bools, text: str, phrase: str, *, fine: bool = False) -> None:
         self.conditions.append(Condition(self, codes, text, phrase, fine))
@@ -144,7 +148,7 @@ def first_met(slices: Sequence[Conditions], cases: Cases) -> Ints:
     """For each row, the place of the first slice that describes it, or else one past the last."""
     first = np.full(cases.size, len(slices), np.uint8)
     for at in reversed(range(len(slices))):
-        met = [each.codes[each.input.encode(cases.inputs[each.input.name])] for each in slices[at]]
+        met = [each.codes.take(each.input.codes_in(cases)) for each in slices[at]]
         first[np.logical_and.reduce(met)] = at
     return first
 

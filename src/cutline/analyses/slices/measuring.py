@@ -17,6 +17,7 @@ from cutline.core.cases import Cases
 from cutline.core.estimate import tidy
 from cutline.core.hindsight import reveals_outcome
 from cutline.core.privacy import FEWEST
+from cutline.core.round_numbers import to_digits
 from cutline.core.row_values import COUNT
 from cutline.core.rule import FollowUpRule, Rule
 from cutline.core.valuation import Terms, less, value
@@ -62,7 +63,7 @@ def measured(
             excess=kept * gap,
             excess_low=gap - abs(gap) * each.critical / z,
             excess_high=gap + abs(gap) * each.critical / z,
-            money=None if money is None else float(f"{kept * money:.3g}") + 0.0,
+            money=None if money is None else to_digits(kept * money, 3),
             event_rate=rate,
             expected_rate=expected_rate,
             decisions_changed=_decisions_changed(members, model.name, mended, rule),
@@ -124,7 +125,7 @@ def _decisions_changed(cases: Cases, model: str, risks: Floats, rule: Rule | Non
     for step in rule.ends if isinstance(rule, FollowUpRule) else [rule]:
         changed |= cases.flags(step) != mended.flags(step)
     rows = how_many(changed, cases.row_values.columns.get(COUNT))
-    return 0 if rows < FEWEST else tidy(float(f"{rows / cases.share:.2g}"))
+    return 0 if rows < FEWEST else tidy(to_digits(rows / cases.share, 2))
 
 
 def _log_odds(chance: Floats) -> Floats:

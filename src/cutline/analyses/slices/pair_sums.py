@@ -28,8 +28,10 @@ class _Bundle:
     @classmethod
     def of(cls, conditions: Conditions) -> "_Bundle":
         """Of one input."""
-        meets, merged = np.unique([each.codes for each in conditions], axis=1, return_inverse=True)
-        return cls(merged.ravel().astype(np.uint8).take(conditions[0].input.codes), meets.astype(np.float64))
+        coded = conditions[0].input
+        used = coded.size if coded.has_missing else coded.size - 1
+        meets, merged = np.unique([each.codes[:used] for each in conditions], axis=1, return_inverse=True)
+        return cls(merged.ravel().astype(np.uint8).take(coded.codes), meets.astype(np.float64))
 
     @property
     def size(self) -> int:

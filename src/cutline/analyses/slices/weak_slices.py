@@ -1,7 +1,7 @@
 """From a run's inputs to each model's slices. Loaded only when there are inputs."""
 
 from cutline.analyses.base import Run
-from cutline.analyses.slices.conditions import MOST_LABELS, CodedInput, coded
+from cutline.analyses.slices.conditions import MOST_NAMED_LABELS, CodedInput, coded
 from cutline.analyses.slices.expectation import RankedRows
 from cutline.analyses.slices.leaks import is_leak
 from cutline.analyses.slices.measuring import measured
@@ -13,6 +13,7 @@ from cutline.core.cases import Cases
 from cutline.core.estimate import tidy
 from cutline.core.parsing import quoted
 from cutline.core.progress import doing
+from cutline.core.round_numbers import to_digits
 from cutline.core.row_values import COUNT
 from cutline.core.rows import Grouping
 
@@ -37,11 +38,10 @@ def find_slices(run: Run) -> tuple[tuple[Slice, ...], SliceSearch]:
         doing(f"Searching for weak slices of {quoted(name)}")
         proposals = search.first_proposals(rows)
         share = detectable_share(rows, proposals.critical) if proposals.weighed else None
-        candidates[name], detectable[name] = proposals.weighed, share and tidy(float(f"{share * all_rows:.2g}"))
+        candidates[name], detectable[name] = proposals.weighed, share and tidy(to_digits(share * all_rows, 2))
         if found := list(search.slices(rows, proposals)):
-            own = measured(
-                found, run.models[name], searched, rows, run.advised[name].rule if name in run.advised else None
-            )
+            rule = run.advised[name].rule if name in run.advised else None
+            own = measured(found, run.models[name], searched, rows, rule)
             slices += sorted(own, key=lambda each: (-abs(each.money or 0), -abs(each.excess)))
     sampled_rows = tidy(cases.size if count is None else count.sum()) if searched.is_sample else None
     return tuple(slices), SliceSearch(
@@ -54,7 +54,7 @@ def find_slices(run: Run) -> tuple[tuple[Slice, ...], SliceSearch]:
 
 def _coded_inputs(cases: Cases) -> list[CodedInput]:
     with_labels = sum(isinstance(column, Grouping) for column in cases.inputs.values())
-    most_labels = min(MOST_LABELS, _LABELS_IN_ALL // max(with_labels, 1))
+    most_labels = min(MOST_NAMED_LABELS, _LABELS_IN_ALL // max(with_labels, 1))
     count = cases.row_values.columns.get(COUNT)
 
     def one(name: str) -> CodedInput:

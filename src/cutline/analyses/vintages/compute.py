@@ -104,7 +104,7 @@ def _headcounts(cohorts: Cohorts, among: Bools, codes: Ints, size: int) -> Float
     """For each code, its rows among some in each replicate group."""
     groups = int(cohorts.replicate.max()) + 1
     cells = codes * groups + cohorts.replicate
-    return np.bincount(cells[among], cohorts.rows[among], size * groups).reshape(size, groups)
+    return np.bincount(cells[among], cohorts.rows[among], size * groups).astype(np.float64).reshape(size, groups)
 
 
 def _by_age(cohorts: Cohorts) -> Cohorts:

@@ -7,6 +7,7 @@ from statistics import median_high
 from typing import NamedTuple
 
 from cutline.core.estimate import Estimate, finite
+from cutline.core.round_numbers import to_digits
 from cutline.render.section import Cell
 
 _WRITTEN = re.compile(r"(?P<lead>[-+<>]?)[0-9,]+(\.(?P<decimals>[0-9]+))?(?P<power>e[-+][0-9]+)?(?P<unit>.*)")
@@ -50,7 +51,7 @@ def number_in(cell: Cell) -> float | None:
     """A cutoff that is a hair under a round number is taken as written, since no format would show it unrounded."""
     value, found = _value_of(cell), _format_of(cell)
     if value and found and _is_rounded_down(cell, found):
-        near = float(f"{value:.10g}")
+        near = to_digits(value, 10)
         if value < near and math.isclose(value, near, rel_tol=_HAIR):
             return _as_written(cell)
     return value

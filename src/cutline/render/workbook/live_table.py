@@ -25,7 +25,7 @@ _NOISE = 4
 
 
 @dataclass(frozen=True)
-class Pricing:
+class LiveTable:
     """The columns of a table of stops, and the formulas that refer to them."""
 
     what_if: WhatIf
