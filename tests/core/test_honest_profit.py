@@ -10,7 +10,7 @@ from scipy.stats import norm
 import cutline as cl
 from cutline.core.limit import Limit
 from cutline.core.metric import find_metric
-from cutline.core.optimism import CutoffSearch
+from cutline.core.optimism import CutoffSearch, contenders
 from cutline.core.search import Goal
 from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation
@@ -141,5 +141,6 @@ def test_no_resample_is_won_by_a_cutoff_that_was_left_out(payoff, limit):
     allowed = limit.allows(flagged @ (times * among) / (times * among).sum(axis=0))
     winners = np.where(allowed, earned @ times, -np.inf).argmax(axis=0)
     assert len(set(winners)) > 2
-    assert set(winners) <= set(search.contenders())
-    assert limit.bound or search.contenders().size <= event.sum() + 2
+    kept = contenders(search.table, search.goal, search.place)
+    assert set(winners) <= set(kept)
+    assert limit.bound or kept.size <= event.sum() + 2

@@ -1,7 +1,7 @@
 """The optimism of a tuned cutoff: what it should do on new rows, and which cutoffs these cannot tell from it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from cutline.core.arrays import Bools, Floats, Ints
 from cutline.core.assurance import allowed_by_each
 from cutline.core.assured_cutoff import best_cutoff
-from cutline.core.bootstrap import CUBE_ROOT_LAW, resample
+from cutline.core.bootstrap import CUBE_ROOT_LAW, Flagged, resample
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.estimate import Estimate, critical, finite
 from cutline.core.measuring import apparent_profit, measure_policy, over_baseline
@@ -22,6 +22,7 @@ from cutline.core.tally import Tally
 from cutline.core.valuation import ONE, Terms, minus
 
 _REACH = 4.5  # in standard errors: a cutoff further than this behind the best wins no resample
+_DRAWS, _DRAWS_AT_OTHER_LOSSES = 200, 50
 NOT_WORKED_OUT = Estimate(None, reason="it was not worked out for this result")
 
 
@@ -103,6 +104,7 @@ class CutoffSearch:
 
     def __init__(self, tally: Tally, goal: Goal, blocks: int = 1000) -> None:
         self.tally, self.goal, self._smooth = tally, goal.on(tally), goal.smoothed_on(tally)
+        self._asked = goal
         self.threshold, self.cutoff = best_cutoff(tally, goal)
         grid, table = tally.grid
         near = self._close_to_best(table.valued(goal.valuation), _REACH).nonzero()[0]
@@ -116,62 +118,32 @@ class CutoffSearch:
     def feasible(self) -> bool:
         return bool(self.goal.shortfall(self.table.counts)[self.place] == 0)
 
-    def choice(self, seed: int, draws: int = 200) -> Choice:
-        """The best threshold with its optimism: what chance adds at each resample's own best, beyond at ours."""
-        places, goal = self.contenders(), self._smooth
-        tables, ours = self.table[places], int(places.searchsorted(self.place))
-        counts = self.table.counts.pick(places)
-        drawn = tables.with_unlabelled(resample(tables, draws, seed).counts(counts.profit[-1]))
-        picks = goal.choose(drawn, goal.tolerance(self.table))
-        optimism = {}
-        for metric, sign in {PROFIT: 1, goal.objective: goal.sign}.items():
-            with np.errstate(invalid="ignore"):
-                luck = metric(drawn) - metric(counts)
-                gaps = luck[np.arange(draws), picks] - luck[:, ours]
-            gaps = gaps[np.isfinite(gaps)]
-            optimism[metric.name] = sign * max(0.0, sign * CUBE_ROOT_LAW * gaps.sum() / max(1, gaps.size))
-        table = self.table[self.place]
-        # Luck cannot be much more than the noise in the rows that the cutoff treats unlike a baseline does.
-        noise = np.sqrt(min(over_baseline(table, flag)[1] for flag in (False, True)))
-        optimism["profit"] = min(optimism["profit"], 3 * float(noise))
-        return Choice(table, optimism, self._limit_noise(counts, drawn, ours), self.threshold)
+    def choice(self, seed: int) -> Choice:
+        """The best threshold with its optimism."""
+        places = contenders(self.table, self._smooth, self.place)
+        tables, place = self.table[places], int(places.searchsorted(self.place))
+        return _tuned(tables, resample(tables, _DRAWS, seed), self._smooth, place, self.threshold)
 
-    def contenders(self) -> Ints:
-        """The places of the thresholds that could win a resample, with both ends and our own.
-
-        One that flags no more events than the next, and does no better on the objective or at any limit, cannot.
-        """
-        counts, goal = self.table.counts, self._smooth
-        slacks = (limit.slack(limit.metric(counts)) for limit in goal.limits)
-        merits = np.array(np.broadcast_arrays(self.table.tp.rows, goal.merit(counts), goal.reachable(counts), *slacks))
-        rounding = 1e-12 * np.abs(merits).max(axis=1, keepdims=True, initial=0, where=np.isfinite(merits))
-        kept = np.ones(counts.tp.size, bool)
-        kept[1:-1] = ~(merits[:, 1:-1] <= merits[:, 2:] + rounding).all(axis=0)
-        kept[self.place] = True
-        return kept.nonzero()[0]
-
-    def _limit_noise(self, counts: Counts, drawn: Counts, place: int) -> LimitNoise:
-        """Regress what each resample's limits would allow on how its limited metrics fell at our threshold."""
-        goal = self._smooth
-        metrics = list({limit.metric for limit in goal.limits} - {PROFIT})
-        if not metrics:
-            return LimitNoise()
-        metrics.sort(key=lambda metric: metric.name)
-        allowed = goal.objective(counts)[goal.choose(counts, limited=drawn)]
-        ours = drawn.pick(place)
-        seen = np.column_stack([allowed, *(metric(ours) for metric in metrics)])
-        seen = seen[np.isfinite(seen).all(axis=1)]
-        if len(seen) < 10:
-            return LimitNoise()
-        seen -= seen.mean(axis=0)
-        prices = np.linalg.lstsq(seen[:, 1:], seen[:, 0], rcond=1e-9)[0]
-        table = self.table[self.place]
-        priced = [(price, table.contributions(metric)) for price, metric in zip(prices, metrics, strict=True)]
-        per_cell = tuple(
-            tuple(term.times(price) for price, cells in priced for term in cells[cell] if np.isfinite(term.scale))
-            for cell in range(4)
-        )
-        return LimitNoise(per_cell, float(np.var(seen[:, 0] - seen[:, 1:] @ prices)))
+    def at_other_losses(self, factors: Sequence[float], seed: int) -> list[Choice]:
+        """The choices if all that rides on an event were multiplied by each factor. They share a few resamples."""
+        tally, valuations = self.tally, [self.goal.valuation.with_losses(factor) for factor in factors]
+        best = [best_cutoff(tally, replace(self._asked, valuation=valuation))[0] for valuation in valuations]
+        # Luck at a limit plays out between thresholds that are closer than the grid's.
+        thresholds = np.unique(np.concatenate([tally.grid[0], best, self.thresholds if self.goal.limits else []]))
+        table = tally.at(thresholds).valued(self.goal.valuation)
+        places = contenders(table, self._smooth, thresholds.searchsorted(best))
+        tables, thresholds = table[places], thresholds[places]
+        drawn = resample(tables, _DRAWS_AT_OTHER_LOSSES, seed)
+        return [
+            _tuned(
+                tables.valued(valuation),
+                replace(drawn, saved_on_events=factor * drawn.saved_on_events),
+                self._smooth,
+                int(thresholds.searchsorted(threshold)),
+                threshold,
+            )
+            for factor, valuation, threshold in zip(factors, valuations, best, strict=True)
+        ]
 
     def cutoff_range(self, confidence: float) -> Floats:
         close = self._close_to_best(self.table, critical(confidence))
@@ -197,6 +169,61 @@ class CutoffSearch:
             noise = np.sqrt(_squares_from(table, leader, goal.objective))
             behind = merit[leader] - merit > z * noise + goal.tolerance(table)
         return possible & ~behind
+
+
+def contenders(table: ConfusionMatrix, goal: Goal, chosen: int | Ints) -> Ints:
+    """The places of the tables that could win a resample, with both ends and the chosen ones.
+
+    One that flags no more events than the next, and does no better on the objective or at any limit, cannot.
+    """
+    counts = table.counts
+    slacks = (limit.slack(limit.metric(counts)) for limit in goal.limits)
+    merits = np.array(np.broadcast_arrays(table.tp.rows, goal.merit(counts), goal.reachable(counts), *slacks))
+    rounding = 1e-12 * np.abs(merits).max(axis=1, keepdims=True, initial=0, where=np.isfinite(merits))
+    kept = np.ones(counts.tp.size, bool)
+    kept[1:-1] = ~(merits[:, 1:-1] <= merits[:, 2:] + rounding).all(axis=0)
+    kept[chosen] = True
+    return kept.nonzero()[0]
+
+
+def _tuned(tables: ConfusionMatrix, resamples: Flagged, goal: Goal, place: int, threshold: float) -> Choice:
+    """The table that was chosen, with its optimism: what chance adds at each resample's own best, beyond at ours."""
+    counts, table = tables.counts, tables[place]
+    drawn = tables.with_unlabelled(resamples.counts(counts.profit[-1]))
+    picks = goal.choose(drawn, goal.tolerance(tables))
+    optimism = {}
+    for metric, sign in {PROFIT: 1, goal.objective: goal.sign}.items():
+        with np.errstate(invalid="ignore"):
+            luck = metric(drawn) - metric(counts)
+            gaps = luck[np.arange(picks.size), picks] - luck[:, place]
+        gaps = gaps[np.isfinite(gaps)]
+        optimism[metric.name] = sign * max(0.0, sign * CUBE_ROOT_LAW * gaps.sum() / max(1, gaps.size))
+    # Luck cannot be much more than the noise in the rows that the cutoff treats unlike a baseline does.
+    noise = np.sqrt(min(over_baseline(table, flag)[1] for flag in (False, True)))
+    optimism["profit"] = min(optimism["profit"], 3 * float(noise))
+    return Choice(table, optimism, _limit_noise(tables, drawn, goal, place), threshold)
+
+
+def _limit_noise(tables: ConfusionMatrix, drawn: Counts, goal: Goal, place: int) -> LimitNoise:
+    """Regress what each resample's limits would allow on how its limited metrics fell at the chosen place."""
+    metrics = sorted({limit.metric for limit in goal.limits} - {PROFIT}, key=lambda metric: metric.name)
+    if not metrics:
+        return LimitNoise()
+    allowed = goal.objective(tables.counts)[goal.choose(tables.counts, limited=drawn)]
+    ours = drawn.pick(place)
+    seen = np.column_stack([allowed, *(metric(ours) for metric in metrics)])
+    seen = seen[np.isfinite(seen).all(axis=1)]
+    if len(seen) < 10:
+        return LimitNoise()
+    seen -= seen.mean(axis=0)
+    prices = np.linalg.lstsq(seen[:, 1:], seen[:, 0], rcond=1e-9)[0]
+    table = tables[place]
+    priced = [(price, table.contributions(metric)) for price, metric in zip(prices, metrics, strict=True)]
+    per_cell = tuple(
+        tuple(term.times(price) for price, cells in priced for term in cells[cell] if np.isfinite(term.scale))
+        for cell in range(4)
+    )
+    return LimitNoise(per_cell, float(np.var(seen[:, 0] - seen[:, 1:] @ prices)))
 
 
 def _squares_from(table: ConfusionMatrix, leader: Any, metric: Metric) -> Any:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -20,9 +20,8 @@ from cutline.core.estimate import Estimate
 from cutline.core.finding import Findings, Messages
 from cutline.core.frozen import FrozenMappings
 from cutline.core.metric import PROFIT
-from cutline.core.optimism import Choice, CutoffSearch
+from cutline.core.optimism import Choice
 from cutline.core.rule import EveryoneRule
-from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.sums import ClassSums
 from cutline.core.words import money_gain
@@ -131,6 +130,11 @@ def _switches(profits: Mapping[float, Mapping[str, float]]) -> tuple[Switch, ...
     return tuple(switches)
 
 
+class _AtFactor(NamedTuple):
+    choice: Choice
+    cutoff: float | None
+
+
 def _followed(run: Run, name: str) -> Choice | None:
     """A model's rule of the kind that was decided on, or else its cutoff; None unless that is within the limits."""
     advised, model = run.advised.get(name), run.models[name]
@@ -156,7 +160,10 @@ def _for_table(run: Run) -> Fields:
     if assumed is None or not choices:
         return {}
 
-    scenarios = tuple(_scenario(run, choices, assumed, factor) for factor in FACTORS)
+    policies = {name: _at_each_factor(run, name, choice) for name, choice in choices.items()}
+    scenarios = tuple(
+        _scenario(run, {name: own[factor] for name, own in policies.items()}, assumed, factor) for factor in FACTORS
+    )
     profits = {each.ratio: {name: own.profit for name, own in each.models.items()} for each in scenarios}
     found = Sensitivity(ratio=assumed, scenarios=scenarios, switches=_switches(profits))
     if not any(choice.optimism for choice in choices.values()):
@@ -165,12 +172,11 @@ def _for_table(run: Run) -> Fields:
     return {"sensitivity": found}
 
 
-def _scenario(run: Run, followed: Mapping[str, Choice], assumed: float, factor: float) -> Scenario:
-    choices, outcomes = {}, {}
-    for name, own in followed.items():
-        choices[name], cutoff = _at_other_losses(run, name, own, factor)
-        counts, advised = choices[name].table.counts, run.advised.get(name)
-        profit = choices[name].honest(PROFIT) - (advised.cost if advised else 0)
+def _scenario(run: Run, policies: Mapping[str, _AtFactor], assumed: float, factor: float) -> Scenario:
+    choices, outcomes = {name: own.choice for name, own in policies.items()}, {}
+    for name, (choice, cutoff) in policies.items():
+        counts, advised = choice.table.counts, run.advised.get(name)
+        profit = choice.honest(PROFIT) - (advised.cost if advised else 0)
         outcomes[name] = Outcome(cutoff, float(counts.passed / counts.scored), float(profit))
     found = Scenario(assumed * factor, _winner({name: each.profit for name, each in outcomes.items()}), outcomes)
     decision = next((option for option in run.options if option.name == run.decision), None)
@@ -181,16 +187,18 @@ def _scenario(run: Run, followed: Mapping[str, Choice], assumed: float, factor: 
     return replace(found, rival=sure[0], rival_gain=sure[1]) if sure else found
 
 
-def _at_other_losses(run: Run, name: str, choice: Choice, factor: float) -> tuple[Choice, float | None]:
-    """A model's policy and its cutoff, which is chosen again if it was chosen for profit."""
-    model, settings, cutoff = run.models[name], run.settings, _cutoff(run, name, choice)
-    # A confusion matrix carries the weights that restate it for the size of the first.
-    valuation = replace(model.tally.valuation.with_losses(factor), class_weights=choice.table.valuation.class_weights)
-    if choice is model.chosen and model.search and settings.objective is PROFIT and factor != 1:
-        goal = Goal(PROFIT, settings.bounds, valuation, model.search.goal.rationed)
-        choice = CutoffSearch(model.search.tally, goal, blocks=400).choice(settings.seed, draws=50)
-        cutoff = model.rule_at(choice.threshold).cutoff
-    return replace(choice, table=choice.table.valued(valuation)), cutoff
+def _at_each_factor(run: Run, name: str, choice: Choice) -> dict[float, _AtFactor]:
+    """A model's policy at each factor on the losses. Its cutoff is chosen again if it was chosen for profit."""
+    model, table, cutoff = run.models[name], choice.table, _cutoff(run, name, choice)
+    if not (choice is model.chosen and model.search and run.settings.objective is PROFIT):
+        return {
+            factor: _AtFactor(replace(choice, table=table.valued(table.valuation.with_losses(factor))), cutoff)
+            for factor in FACTORS
+        }
+    others = [factor for factor in FACTORS if factor != 1]
+    tuned = zip(others, model.search.at_other_losses(others, run.settings.seed), strict=True)
+    found = {factor: _AtFactor(own, model.rule_at(own.threshold).cutoff) for factor, own in tuned}
+    return found | {1.0: _AtFactor(choice, cutoff)}
 
 
 def the_rival(result: Evaluation, scenario: Scenario) -> str:
