@@ -16,68 +16,73 @@ from cutline.data.scratch import Scratch
 Fold = Literal["sum", "min", "max"]
 Shrink = Callable[[pl.LazyFrame], pl.LazyFrame]
 
-MOST_CELLS = 1 << 21
-"""Of a grid, which takes 8 bytes for each cell and figure."""
-BATCH_BYTES = 12_000_000
-MOST_HELD = 1_200_000
+MOST_ON_GRID = 1 << 25
+"""Cells times figures, at 8 bytes each."""
+BATCH = 1_200_000
+"""Rows times columns that are gathered before they are shrunk."""
+MOST_HELD = 1_100_000
 """Shrunk rows in memory, where the others can wait on disk."""
 _PARTS = 64  # each is an open file
-_FOLDS: Mapping[Fold, tuple[np.ufunc, float]] = {
-    "sum": (np.add, 0.0),
-    "min": (np.minimum, np.inf),
-    "max": (np.maximum, -np.inf),
-}
+_FOLDS: Mapping[Fold, np.ufunc] = {"sum": np.add, "min": np.minimum, "max": np.maximum}
 
 
 @np.errstate(all="ignore")
 def on_grid(rows: pl.LazyFrame, sizes: Mapping[str, int], folds: Mapping[str, Fold]) -> pl.DataFrame:
-    """Columns of numbers folded by keys that count from 0 to under their `sizes`. It is quicker than hashing them."""
-    place = pl.lit(0, pl.Int64)
-    for key, size in sizes.items():
-        place = place * size + pl.col(key)
-    seen = np.zeros(math.prod(sizes.values()), bool)
-    grids = {name: np.full(seen.size, _FOLDS[fold][1]) for name, fold in folds.items()}
+    """Columns of numbers, of which the first is a count, folded by keys that run from 0 to under their `sizes`."""
+    first, *others = sizes
+    place = pl.col(first).cast(pl.Int64)
+    for key in others:
+        place = place * sizes[key] + pl.col(key)
+    grids = {name: np.zeros(math.prod(sizes.values())) for name in folds}
+    for name, fold in folds.items():
+        if fold != "sum":
+            grids[name].fill(np.inf if fold == "min" else -np.inf)
     for batch in _batches(rows.select(pl.col(*folds).cast(pl.Float64), place=place)):
         places = batch["place"].to_numpy()
-        seen[places] = True
         for name, fold in folds.items():
-            _FOLDS[fold][0].at(grids[name], places, batch[name].to_numpy())
-    held = np.flatnonzero(seen)
+            _FOLDS[fold].at(grids[name], places, batch[name].to_numpy())
+    held = np.flatnonzero(grids[next(iter(folds))])
     keys: dict[str, Any] = dict(zip(sizes, np.unravel_index(held, tuple(sizes.values())), strict=True))
-    return pl.DataFrame(keys | {name: grid[held] for name, grid in grids.items()})
+    return pl.DataFrame(keys | {name: grids.pop(name)[held] for name in folds})
 
 
-def shrunk(rows: pl.LazyFrame, shrink: Shrink, key: str | None, depth: int = 0) -> Iterator[pl.DataFrame]:
-    """The rows shrunk, in parts that share no value of `key`. With a key, those too many to hold wait on disk."""
-    most = MOST_HELD if key else math.inf
+def shrunk(rows: pl.LazyFrame, shrink: Shrink) -> pl.DataFrame:
+    (whole,) = _runs(rows, shrink, math.inf)
+    return whole
+
+
+def shrunk_parts(rows: pl.LazyFrame, shrink: Shrink, key: str, seed: int = 0) -> Iterator[pl.DataFrame]:
+    """The same in parts that share no value of `key`. If there is too much to hold, it is dealt into files."""
     with ExitStack() as stack:
-        parts: dict[object, Scratch] = {}
-        for run in _runs(rows, shrink, most):
-            if not key or (not parts and run.height <= most):
+        files: dict[object, Scratch] = {}
+        for run in _runs(rows, shrink, MOST_HELD):
+            if not files and run.height <= MOST_HELD:
                 yield run
                 return
-            placed = run.with_columns(part=pl.col(key).hash(depth) % _PARTS)
-            for part, own in placed.partition_by("part", include_key=False, as_dict=True).items():
-                if part not in parts:
-                    parts[part] = stack.enter_context(closing(Scratch()))
-                parts[part].add(own)
-        for scratch in parts.values():
-            yield from shrunk(scratch.scan(rows.collect_schema()), shrink, key if len(parts) > 1 else None, depth + 1)
-            scratch.close()
+            dealt = run.with_columns(part=pl.col(key).hash(seed) % _PARTS)
+            for part, own in dealt.partition_by("part", include_key=False, as_dict=True).items():
+                if part not in files:
+                    files[part] = stack.enter_context(closing(Scratch()))
+                files[part].add(own)
+        for file in files.values():
+            own_rows = file.scan(rows.collect_schema())
+            yield from shrunk_parts(own_rows, shrink, key, seed + 1) if len(files) > 1 else [shrunk(own_rows, shrink)]
+            file.close()
 
 
 def _runs(rows: pl.LazyFrame, shrink: Shrink, most: float) -> Iterator[pl.DataFrame]:
     """One run of rows after another, shrunk. Each but the last has outgrown `most` rows."""
     held = pl.DataFrame(schema=rows.collect_schema())
-    waiting: list[pl.DataFrame] = []
+    waiting, waiting_rows = list[pl.DataFrame](), 0
 
     def merged() -> pl.DataFrame:
         return shrink(pl.concat([held, *waiting], how="vertical_relaxed").lazy()).collect(engine="streaming")
 
     for batch in _batches(rows):
         waiting.append(batch)
-        if sum(each.estimated_size() for each in waiting) >= max(BATCH_BYTES, held.estimated_size()):
-            held, waiting = merged(), []
+        waiting_rows += batch.height
+        if waiting_rows >= max(BATCH / held.width, held.height / 2):
+            held, waiting, waiting_rows = merged(), [], 0
             if held.height > most:
                 yield held
                 held = held.clear()

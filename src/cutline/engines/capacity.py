@@ -19,8 +19,7 @@ def floors_on(engine: Engine, rows: Frame, size: int, most: int) -> Floats:
     def first_without_room(rows: Frame) -> Frame:
         return rows.group_by("group").agg(priority.min(), nw.len()).filter(nw.col("len") > most)
 
-    task = "Filling each period's capacity"
-    found = engine.shrunk(rows.select("group", "priority"), foremost, task, key="group", then=first_without_room)
-    floors = np.full(size, NO_FLOOR)
-    floors[found["group"].to_numpy().astype(np.intp)] = found["priority"].to_numpy()
+    floors, rows = np.full(size, NO_FLOOR), rows.select("group", "priority")
+    for found in engine.in_parts(rows, "group", foremost, first_without_room, "Filling each period's capacity"):
+        floors[found["group"].to_numpy().astype(np.intp)] = found["priority"].to_numpy()
     return floors

@@ -1,7 +1,7 @@
 """One table on one engine, and the steps that every query on it is made of."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -43,6 +43,10 @@ def ends(values: Mapping[str, nw.Expr]) -> dict[str, tuple[Fold, nw.Expr]]:
     return {f"{fold}{name}": (fold, value) for name, value in values.items() for fold in folds}
 
 
+def _natively(step: Step) -> batches.Shrink:
+    return lambda rows: step(nw.from_native(rows)).to_native()
+
+
 def _with_values(rows: Frame, by: Sequence[str], figures: Figures) -> Frame:
     return rows.select(*by, **{name: value for name, (_, value) in figures.items()})
 
@@ -76,27 +80,34 @@ class Engine:
         return self.run(grouped(rows), task) if few else self.shrunk(rows, grouped, task)
 
     def grid_totals(self, rows: Frame, sizes: Mapping[str, int], figures: Figures, task: str | None) -> pl.DataFrame:
-        """As `totals`, by columns that count from 0 to under their `sizes`, and with no value missing."""
-        if not isinstance(self.backend, Polars) or math.prod(sizes.values()) > batches.MOST_CELLS:
+        """As `totals`, by columns that run from 0 to under their `sizes`. The first figure counts, and none is null."""
+        if not isinstance(self.backend, Polars) or math.prod(sizes.values()) * len(figures) > batches.MOST_ON_GRID:
             return self.totals(rows, list(sizes), figures, task)
         self._announce(task)
         folds = {name: fold for name, (fold, _) in figures.items()}
         return batches.on_grid(_with_values(rows, list(sizes), figures).to_native(), sizes, folds)
 
-    def shrunk(
-        self, rows: Frame, shrink: Step, task: str | None, *, key: str | None = None, then: Step = unchanged
-    ) -> pl.DataFrame:
-        """`then(shrink(rows))`, in memory that does not grow with the rows.
+    def shrunk(self, rows: Frame, shrink: Step, task: str | None) -> pl.DataFrame:
+        """`shrink(rows)`, in memory that grows with the answer and not with the rows.
 
-        `shrink` keeps the columns, and gives the same if some of its rows have been through it already. If it may
-        leave too many rows, name a `key` such that neither step compares rows that differ in it. The answers for
-        several sets of keys may then come one below another.
+        `shrink` keeps the columns, and gives the same if some of the rows have been through it already.
+        """
+        if not isinstance(self.backend, Polars):
+            return self.run(shrink(rows), task)
+        self._announce(task)
+        return batches.shrunk(rows.to_native(), _natively(shrink))
+
+    def in_parts(self, rows: Frame, key: str, shrink: Step, then: Step, task: str) -> Iterator[pl.DataFrame]:
+        """`then(shrink(rows))`, where even the shrunk rows may not fit in memory, for some values of `key` at a time.
+
+        Neither step may compare rows that differ in `key`.
         """
         if not isinstance(self.backend, Polars):  # the others spill to disk by themselves
-            return self.run(then(shrink(rows)), task)
+            yield self.run(then(shrink(rows)), task)
+            return
         self._announce(task)
-        parts = batches.shrunk(rows.to_native(), lambda batch: shrink(nw.from_native(batch)).to_native(), key)
-        return pl.concat(self.run(then(nw.from_native(part.lazy())), None) for part in parts)
+        for part in batches.shrunk_parts(rows.to_native(), _natively(shrink), key):
+            yield self.run(then(nw.from_native(part.lazy())), None)
 
     def _announce(self, task: str | None) -> None:
         if task:
@@ -153,7 +164,8 @@ class Engine:
             beyond = np.full(width, np.nextafter(guide.high, np.inf))
             edges = np.concatenate([np.r_[own, beyond][:width] for own in lists])
             starts = (guide.starts + width * np.arange(len(lists))[:, None]).ravel().astype(np.int32)
-            cell = nw.col(name) * CELLS + guide.cell(value.clip(guide.low, guide.high)).cast(nw.Int32)
+            cell = guide.cell(value.clip(guide.low, guide.high)).cast(nw.Int32)
+            cell = cell + nw.col(name) * CELLS if len(lists) > 1 else cell
             frame = frame.with_columns(guided=cell, capped=value.clip(upper_bound=guide.high)).drop(name)
             frame = self._joined(frame, name, starts, "guided")
             for step in reversed([1 << level for level in range(guide.steps)]):

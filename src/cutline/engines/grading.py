@@ -57,8 +57,7 @@ def moves(scan: Scan, grades: Coding, periods: Coding, ranks: Ints, size: int) -
         paired = held.join(later, left_on=["id", "period"], right_on=["later_id", "earlier"], how="left")
         return paired.with_columns(nw.col("onward").fill_null(size)).group_by(keys).agg(nw.len())
 
-    task = "Following the ids between grades"
-    found = scan.engine.shrunk(rows.select("id", "period", "rank"), highest, task, key="id", then=followed)
-    counts = np.zeros((known, size, size + 1), np.int64)
-    np.add.at(counts, tuple(found[key].to_numpy() for key in keys), found["len"].to_numpy())
+    counts, rows = np.zeros((known, size, size + 1), np.int64), rows.select("id", "period", "rank")
+    for found in scan.engine.in_parts(rows, "id", highest, followed, "Following the ids between grades"):
+        counts[tuple(found[key].to_numpy() for key in keys)] += found["len"].to_numpy()
     return counts

@@ -1,5 +1,6 @@
 """A short cut for the search of a score among many edges: arithmetic finds a cell, in which few edges are left."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -51,7 +52,8 @@ class Guide:
 
 def _odds(values: Any, low: float, high: float) -> Any:
     margin = _MARGIN * (high - low)
-    return (values - low + margin) / (high - values + margin)
+    below, above = math.nextafter(low - margin, -math.inf), math.nextafter(high + margin, math.inf)
+    return (values - below) / (above - values)
 
 
 def _place(log_odds: Any) -> Any:

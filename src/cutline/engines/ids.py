@@ -110,7 +110,7 @@ def _of_each_id(scan: Scan, rows: Frame, totals: Step, task: str) -> pl.DataFram
     def by_id(rows: Frame) -> Frame:
         return rows.group_by("id").agg(nw.col("event", "lines").sum().cast(nw.Int64))
 
-    return scan.engine.shrunk(rows.select("id", _EVENT, lines=ONE), by_id, task, key="id", then=totals)
+    return pl.concat(scan.engine.in_parts(rows.select("id", _EVENT, lines=ONE), "id", by_id, totals, task))
 
 
 def _copies(scan: Scan, buckets: Buckets) -> Clusters | None:

@@ -110,12 +110,11 @@ def _cells(
         rows, carried = coding.added(scan.engine, rows), [*carried, "group"]
     rows = stacked(rows, risks, carried)
     rows = rows.drop_nulls("value") if within else rows
-    safer = any_of([nw.col("which") == n for n, model in enumerate(models) if scan.directions[model].safer])
-    rows, width = scan.engine.search_scores(
-        rows.with_columns(offset=safer.cast(nw.Float64)), {"which": ("value", [edges[m] for m in models])}
-    )
-    risk, offset = nw.col("value"), nw.col("offset")
-    given = nw.when(nw.col("event") == 1).then(risk + offset).otherwise((1 - offset) - risk).clip(0.0, 1.0)
+    rows, width = scan.engine.search_scores(rows, {"which": ("value", [edges[model] for model in models])})
+    safer = [nw.col("which") // width == n for n, model in enumerate(models) if scan.directions[model].safer]
+    # The probability that was given to the outcome is the distance from the risk that would have ruled it out.
+    wrong = 1 - nw.col("event") - any_of(safer).cast(nw.Int32) if safer else 1 - nw.col("event")
+    given = (nw.col("value") - wrong).abs().clip(upper_bound=1.0)
     losses = {name: f"loss{n}" for n, name in enumerate(LOSSES.values())}
     rows = rows.with_columns(given=given, cell=nw.col("which") * scan.classes + nw.col("event"))
     rows = rows.with_columns(**{losses[name]: loss(nw.col("given")) for loss, name in LOSSES.items()})

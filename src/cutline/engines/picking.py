@@ -112,7 +112,7 @@ def picked(engine: Engine, frame: Frame, labels: Mapping[str, Label], picker: Pi
         return LeftOut(*sizes), bool(table["picked"].any())
 
     keys, totals = ["picked", *others, *names.values()], sums({"size": nw.col("size")})
-    left_out, some = summarised(engine, frame, "Picking the rows", kinds, keys, totals, read)
+    left_out, some = summarised(engine, frame, "Picking the rows", kinds, keys, totals, read, few=True)
     picker.check(left_out, some=some)
     added = [name + ending for name in names.values() for ending in ("", "_state")]
     return lambda rows: readings.added(rows).filter(sides.picked).drop(added), left_out
