@@ -104,9 +104,11 @@ class Buckets:
 
         A threshold read off one group's tally is then exact in every other group's.
         """
-        ends = np.concatenate([[0], whole.low.searchsorted(edges), [whole.low.size]])
         slot = edges.searchsorted(self.low, "right")
-        return replace(self, low=whole.low[ends[slot]], high=whole.high[ends[slot + 1] - 1])
+        start, stop = np.r_[-np.inf, edges][slot], np.r_[edges, np.inf][slot]
+        low, high = whole.low[whole.high.searchsorted(start)], whole.high[whole.low.searchsorted(stop) - 1]
+        # An edge may cut one of the whole table's buckets in two.
+        return replace(self, low=np.maximum(low, start), high=np.minimum(high, np.nextafter(stop, -np.inf)))
 
     def weights(self, valuation: Valuation) -> Floats:
         return self.sums[valuation.weight_key()]
