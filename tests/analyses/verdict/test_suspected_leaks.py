@@ -9,6 +9,7 @@ import pytest
 from helpers.samples import LENDING, judge, loans
 
 import cutline as cl
+from cutline.report import describe
 
 RNG = np.random.default_rng(1)
 TABLE = loans(3000).with_columns(
@@ -25,7 +26,6 @@ WAYS = {
     "from a given cutoff": (["pd", "leaky"], {"payoff": LENDING, "cutoff": {"pd": 0.2}}),
     "with a holdout": (["pd", "leaky"], {"payoff": LENDING, "holdout_where": "region == 'south'"}),
     "as predictions": (["guess", "copy"], {}),
-    "a leap that is short of perfect": (["pd", "blurred"], {"payoff": LENDING}),
 }
 
 
@@ -44,6 +44,13 @@ def test_the_advice_is_that_of_the_sound_model_alone(way, tmp_path):
     assert "winner_depends_on_payoff" not in [finding.code for finding in result.findings]
     result.to_json(tmp_path / "saved.json")
     assert cl.load(tmp_path / "saved.json").summary() == result.summary()
+
+
+def test_no_section_says_that_it_surely_does_better_without_the_doubt():
+    sections = describe(judge(TABLE, ["pd", "leaky"], payoff=LENDING)).sections
+    praising = [section for section in sections if "leaky surely" in section.lead]
+    assert {"Ranking", "Other payoffs"} <= {section.title for section in praising}
+    assert all("may have seen the outcome" in section.lead + section.note for section in praising)
 
 
 def test_its_figures_and_its_rule_stay_in_the_result():
@@ -77,8 +84,9 @@ def test_the_first_model_keeps_its_rule_but_the_verdict_only_doubts_it(score):
     assert "Should it prove sound" in " ".join(result.summary().split())
 
 
-def test_a_strong_test_may_beat_a_good_one():
-    result = judge(TABLE, ["strong", "blurred"], job="screening")
+@pytest.mark.parametrize("champion", ["strong", "pd"])
+def test_a_test_that_is_short_of_perfect_may_win_with_a_warning(champion):
+    result = judge(TABLE, [champion, "blurred"], job="screening")
     assert result.verdict.startswith("Switch to blurred")
     assert result.suspected_leaks == ()
     assert "too_good_to_be_true" in [finding.code for finding in result.findings]

@@ -9,6 +9,7 @@ from cutline.analyses.counts.real_counts import real_shares, with_real_counts
 from cutline.analyses.decision.curves import CURVES, curve
 from cutline.analyses.ranking import charts
 from cutline.analyses.ranking.wording import the_ranking
+from cutline.analyses.verdict.leaks import who_is_set_aside
 from cutline.core import formatting
 from cutline.core.holm import holm
 from cutline.render.columns import COUNT, DECIMAL, FINE_DECIMAL, NUMBER, PERCENT, SCORE
@@ -48,8 +49,8 @@ def _lead(view: View, result: Evaluation) -> str:
     if result.selected:
         said.append("Only rows with an outcome count here, which understates any score that selected them.")
     elif result.comparisons:
-        said.append(_against_the_champion(view, result))
-    return " ".join(said)
+        said += [_against_the_champion(view, result), who_is_set_aside(result)]
+    return " ".join(filter(None, said))
 
 
 def _against_the_champion(view: View, result: Evaluation) -> str:

@@ -21,6 +21,7 @@ from cutline.core import formatting
 from cutline.core.binomial import TRIVIAL, correlated_tails, log_odds
 from cutline.core.coverage import MATERIAL
 from cutline.core.estimate import Estimate, critical, two_sided
+from cutline.core.words import amount
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -79,9 +80,8 @@ def losing_money(result: Evaluation, name: str) -> Iterator[Fault]:
             continue
         if _gap(policy.profit, overall.profit, share, bar, 1 / share) < 0:
             lost = -float(policy.profit) / float(overall.profit)
-            figures = (
-                f"{formatting.money(policy.profit.value)}, from {formatting.span(policy.profit, formatting.money)}"
-            )
+            ends = formatting.span(policy.profit, formatting.money)
+            figures = f"{amount(result.settings, policy.profit.value)}, from {ends}"
             yield Fault(column, group.group, figures, 1 + lost)
 
 

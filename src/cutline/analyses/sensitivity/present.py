@@ -10,6 +10,7 @@ from cutline.analyses.decision.earnings import sizes_differ
 from cutline.analyses.options.records import RICHER
 from cutline.analyses.sensitivity import charts
 from cutline.analyses.sensitivity.compute import Sensitivity, the_rival, the_switch
+from cutline.analyses.verdict.leaks import who_is_set_aside
 from cutline.core import formatting
 from cutline.core.metric import PROFIT
 from cutline.core.words import amount
@@ -86,15 +87,8 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     several = len(found.scenarios[0].models) > 1
     chosen = result.chosen
     richer = bool(chosen and chosen.model and not chosen.one_cutoff)
-    keys = [
-        "ratio",
-        *["model"] * several,
-        *["cutoff"] * (bool(result.scored) and not richer),
-        view.axis.name,
-        "profit",
-        "rival",
-        "rival_gain",
-    ]
+    shown = {"ratio": True, "model": several, "cutoff": result.scored and not richer}
+    keys = [*filter(shown.get, shown), view.axis.name, "profit", "rival", "rival_gain"]
     fixed = richer or (settings.cutoff and not (chosen and chosen.kind == "cutoff")) or settings.objective is not PROFIT
     title = (
         f"At each ratio, with {'rules' if richer else 'cutoffs'} as they stand"
@@ -108,7 +102,8 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
         else ""
     )
     grids = view.grid(sensitivity, keys, rows=_rows(view, result, found), intervals=["rival_gain"], title=title)
-    yield Section("Other payoffs", _lead(view, result), view.draw(charts.sensitivity), grids, note)
+    lead = f"{_lead(view, result)} {who_is_set_aside(result)}".strip()
+    yield Section("Other payoffs", lead, view.draw(charts.sensitivity), grids, note)
 
 
 PRESENTATION = Presentation(sections=(_section,), tables=(sensitivity,), charts=(charts.sensitivity,))

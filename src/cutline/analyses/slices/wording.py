@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cutline.analyses.slices.records import Slice
 from cutline.core import formatting
 from cutline.core.settings import Settings
-from cutline.core.words import words_for
+from cutline.core.words import amount, words_for
 
 if TYPE_CHECKING:
     from cutline.result import Evaluation
@@ -37,7 +37,7 @@ def the_slice(result: Evaluation, found: Slice) -> str:
     model = result.name_of(found.model, start=True)
     said = f"{model} {wrongs} the risk where {found.description} ({rows}): {seen} at such scores."
     if found.money:
-        said += f" The difference is about {formatting.money(abs(found.money))} {money_is(settings)}."
+        said += f" The difference is about {amount(settings, abs(found.money))} {money_is(settings)}."
     if found.decisions_changed:
         said += f" Putting that right would change about {formatting.count(found.decisions_changed)} decisions."
     return said
