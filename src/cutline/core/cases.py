@@ -39,6 +39,10 @@ from cutline.core.valuation import Valuation
 from cutline.core.workspace import Named, Placing, Summarising
 
 
+def _sliced(columns: Columns, rows: slice) -> Columns:
+    return {key: column[rows] for key, column in columns.items()}
+
+
 class Queues:
     """The floors of a capacity. They are those of the whole table, whichever of its rows are asked about."""
 
@@ -49,10 +53,16 @@ class Queues:
 
     def floors(self, queue: Queue) -> Floats:
         assert queue.capacity is not None
-        with self._lock, np.errstate(all="ignore"):
+
+        @np.errstate(all="ignore")
+        def of_block(rows: slice) -> Floats:
+            return queue.priority(_sliced(self._risks, rows), _sliced(self._money, rows))
+
+        with self._lock:
             if queue not in self._floors:
-                priority, periods = queue.priority(self._risks, self._money), self._periods
-                self._floors[queue] = floors_of(priority, periods.codes, len(periods.labels), queue.capacity.most)
+                codes, size = self._periods.codes, len(self._periods.labels)
+                priority = np.concatenate(in_blocks(of_block, codes.size))
+                self._floors[queue] = floors_of(priority, codes, size, queue.capacity.most)
         return self._floors[queue]
 
 
@@ -281,7 +291,7 @@ class Cases:
             assert self.cutoff_by is not None
             return np.take(by_label(self.cutoff_by.labels, numbers, otherwise), self.cutoff_by.codes[rows])
 
-        risks, money = ({k: v[rows] for k, v in held.items()} for held in (self.risks, self.row_values.columns))
+        risks, money = _sliced(self.risks, rows), _sliced(self.row_values.columns, rows)
         floors = {queue: self.floors(queue)[self.period[rows]] for queue in queues_of(rule) if self.period is not None}
         return risks, {**money, **floors}, look_up
 
