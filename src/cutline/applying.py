@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.core.arrays import Floats, Ints
+from cutline.core.arrays import Bools, Floats, Ints
 from cutline.core.deciding import (
     DECISIONS,
     Conditions,
@@ -29,11 +29,12 @@ from cutline.core.rule import Rule
 from cutline.core.scale import MOST_STRAYS, Scale, Seen
 from cutline.core.settings import Settings
 from cutline.core.workspace import ArrayWorkspace
-from cutline.data import extend_file, extend_frame, frames, loading, runtime
+from cutline.data import extend_file, extend_frame, frames, runtime
 from cutline.data.addition import Added, Addition
 from cutline.data.column import Coded, Column, Request, Table
 from cutline.data.distinct import distinct
 from cutline.data.groups import numbers_in
+from cutline.data.presence import check_lengths
 from cutline.data.queues import Waiting
 from cutline.data.spellings import Spellings
 
@@ -95,44 +96,44 @@ class Application:
     ) -> None:
         levels = scale.rating and scale.rating.levels
         how, _ = Settings.read({"score": scale.score, "levels": levels, "no_score": no_score, **reading})
-        if scale.rating:
-            unrated = (*scale.rating.unrated, *how.unrated.get(scale.score, ()))
-            scale = replace(scale, rating=replace(scale.rating, unrated=unrated))
-        if (codes := how.no_score.get(scale.score)) is not None:
-            scale = replace(scale, no_score=(*(scale.no_score or ()), *codes) or ())
-        self.rule, self.scale, self.extras, self.checks = rule, scale, extras, not any_scale
+        self.rule, self.scale, self.extras, self.checks = rule, _with_codes(scale, how), extras, not any_scale
         self.applied, self._seen = Applied(), Seen()
         self._unseen: dict[str, str] = {}  # one spelling for each
         self._problems: Counter[Problem] = Counter()
         self._loan_spans: dict[str, tuple[float, float]] = {}
-        numbers, self._by = numbers_needed(rule, scale), group_column(rule)
-        capacity = capacity_of(rule)
-        self._date = capacity.date if capacity else None
-        self._waiting = capacity and Waiting(capacity, f"The date column {quoted(capacity.date)}")
-        groups = list(filter(None, [self._by, self._date]))
-        self._cures = cures(extras, [*numbers, *groups])
-        amounts = frozenset([*numbers, *(name for extra in extras for name in extra.amounts)]) - {scale.score}
-        numbers = (*numbers, *(name for extra in extras for name in extra.numbers))
-        names = tuple(dict.fromkeys([*numbers, *groups]))
-        self._ratings = {scale.score: scale.rating} if scale.rating else {}
-        numeric = frozenset(numbers).difference(self._ratings)
-        self._request = Request(names, numeric, how.sheet, how.decimal, how.encoding, frozenset(groups))
-        self._request = replace(self._request, dates=frozenset(filter(None, [self._date])))
-        if not how.decimal:
-            self._request = replace(self._request, amounts=amounts)
+        self._ratings = {scale.score: self.scale.rating} if self.scale.rating else {}
+        self._by, capacity = group_column(rule), capacity_of(rule)
+        self._waiting = Waiting(capacity) if capacity else None
+
+        dates = [capacity.date] if capacity else []
+        groups = [self._by, *dates] if self._by else dates
+        own = numbers_needed(rule, scale)
+        self._cures = cures(extras, [*own, *groups])
+        numbers = [*own, *(name for extra in extras for name in extra.numbers)]
+        amounts = {*own, *(name for extra in extras for name in extra.amounts)} - {scale.score}
+        self._request = Request(
+            tuple(dict.fromkeys([*numbers, *groups])),
+            numbers=frozenset(numbers).difference(self._ratings),
+            sheet=how.sheet,
+            decimal=how.decimal,
+            encoding=how.encoding,
+            groups=frozenset(groups),
+            dates=frozenset(dates),
+            amounts=frozenset(() if how.decimal else amounts),
+        )
 
     def decisions(self, table: Any) -> NDArray[np.object_]:
         if engine := _engine(table):
             from cutline.engines.applying import decisions
 
             return decisions(engine, self.rule, self.scale, check=self.checks)
-        addition, parts = self._addition(()), []
+        parts = []
 
         def keep(numbers: Mapping[str, Floats], columns: Mapping[str, Column]) -> list[Added]:
             parts.append(frames.as_array(self._decide(numbers, columns)[0]))
             return []
 
-        addition.compute = keep
+        addition = replace(self._addition(()), compute=keep)
         self._fill_periods(table)
         for piece in self._pieces(table):
             addition.values(piece)
@@ -157,10 +158,10 @@ class Application:
 
         def queue(numbers: Mapping[str, Floats], columns: Mapping[str, Column]) -> list[Added]:
             if any(len(column.cells) for column in columns.values()):
-                loading.check_lengths(list(columns.values()))
+                check_lengths(columns.values())
                 with np.errstate(all="ignore"):
                     found = conditions(self.rule, self.scale, _Arrays(numbers, None))
-                waiting.add(columns[self._date or ""], found.decided & found.flagged, found.priority)
+                waiting.add(columns, found.decided & found.flagged, found.priority)
             return []
 
         addition = replace(self._addition(()), compute=queue)
@@ -204,32 +205,37 @@ class Application:
             none = np.empty(0, np.bool_)
             extras = self._extra_columns(_Arrays(numbers, None), Conditions(none, none, none, none))
             return [Coded([*DECISIONS, None], np.empty(0, np.uint8)), *extras]
-        loading.check_lengths(list(columns.values()))
+        check_lengths(columns.values())
         arrays = _Arrays(numbers, columns[self._by] if self._by else None)
         with np.errstate(all="ignore"):
             scored, priced, flagged, reviewed, priority = conditions(self.rule, self.scale, arrays)
         decided = priced
         if self._waiting:
-            floors = self._waiting.floors(columns[self._date or ""])
+            floors = self._waiting.floors(columns)
             decided, flagged = priced & ~np.isnan(floors), flagged & (priority > floors)
         codes = np.zeros(len(scored), np.uint8)
         for code, rows in enumerate((reviewed, flagged, ~decided), 1):
             np.maximum(codes, np.uint8(code) * rows, out=codes)
         self._watch(arrays.number(self.scale.score)[slice(None) if scored.all() else scored])
         self._watch_loans(arrays, numbers)
+        self._count(codes, scored, priced, decided)
+        self._count_unseen(arrays.unseen(decided))
+        extras = self._extra_columns(arrays, Conditions(scored, decided, flagged, reviewed, priority))
+        return [Coded([*DECISIONS, None], codes), *extras]
+
+    def _count(self, codes: Ints, scored: Bools, priced: Bools, decided: Bools) -> None:
         applied = self.applied
         for code, word in enumerate(DECISIONS):
             applied.decisions[word] += int(np.count_nonzero(codes == code))
         applied.unscored += len(scored) - int(np.count_nonzero(scored))
         applied.unpriced += int(np.count_nonzero(scored & ~priced))
         applied.undated += int(np.count_nonzero(priced & ~decided))
-        for group, rows in arrays.unseen(decided):
-            applied.unseen_rows += rows
-            group = self._unseen.get(fold(group), group)
-            if group in applied.unseen or len(applied.unseen) < _MOST_UNSEEN:
-                applied.unseen[self._unseen.setdefault(fold(group), group)] += rows
-        extras = self._extra_columns(arrays, Conditions(scored, decided, flagged, reviewed, priority))
-        return [Coded([*DECISIONS, None], codes), *extras]
+
+    def _count_unseen(self, groups: Sequence[tuple[str, int]]) -> None:
+        for group, rows in groups:
+            self.applied.unseen_rows += rows
+            if fold(group) in self._unseen or len(self._unseen) < _MOST_UNSEEN:
+                self.applied.unseen[self._unseen.setdefault(fold(group), group)] += rows
 
     def _extra_columns(self, arrays: "_Arrays", decision: Conditions) -> list[Added]:
         def column(values: Any) -> Added:
@@ -286,6 +292,16 @@ class _Arrays(ArrayWorkspace):
         rows = np.bincount(self._codes[among], minlength=max(self._unseen) + 1)
         found = [(name, int(rows[at])) for at, name in self._unseen.items() if rows[at]]
         return sorted(found, key=lambda each: (each[0].isupper(), each[0].islower(), each[0]))
+
+
+def _with_codes(scale: Scale, how: Settings) -> Scale:
+    """The scale with the codes for a missing score that are declared for the new rows too."""
+    if scale.rating:
+        unrated = (*scale.rating.unrated, *how.unrated.get(scale.score, ()))
+        scale = replace(scale, rating=replace(scale.rating, unrated=unrated))
+    if (codes := how.no_score.get(scale.score)) is not None:
+        scale = replace(scale, no_score=(*(scale.no_score or ()), *codes))
+    return scale
 
 
 def _engine(table: Any) -> Any:

@@ -233,6 +233,13 @@ def test_monitor_exits_1_on_an_alarm(cutline, odds, kept, status):
     assert (done.returncode, done.stdout.startswith("Alarm")) == (status, bool(status))
 
 
+def test_a_map_is_fitted_on_every_file_that_toml_names(cutline):
+    TABLE.head(300).write_csv("more.csv")
+    Path("map.toml").write_text('data = ["loans.csv", "more.csv"]\noutcome = "y"\nscore = "pd"')
+    assert json.loads(cutline("recalibrate", "--config", "map.toml", "--json", "-").stdout)["rows"] == 1100
+    assert "name one file" in cutline("recalibrate", "--config", "map.toml", "--output", "out.csv").stderr
+
+
 def test_one_section_from_each_command(cutline):
     first = cutline(*EVALUATE, "--section", "ranking", "--section", "methods", "--json", "out.json").stdout
     assert first.startswith(cl.load("out.json").summary(section=["ranking", "methods"]))

@@ -9,8 +9,8 @@ from cutline.core.errors import InputError
 
 
 def main() -> None:
-    # Modules live as long as the process, and searching them for garbage again and again takes a fifth of a short run.
-    gc.set_threshold(100_000)
+    # Modules live as long as the process, so a short run is over before the first search for garbage, even at exit.
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     with unwinding_on_signals(), exit_status():
         from cutline.cli.commands import app

@@ -31,6 +31,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 REPORTED = ("detail", "section", "json", "html", "xlsx", "title", "csv")
+_READING = ("sheet", "decimal", "encoding")
 Files = Annotated[
     list[str] | None,
     typer.Argument(
@@ -130,7 +131,8 @@ def matrix(
 @with_options(*keywords_of(cl.evaluate), *REPORTED, "flip", "config")
 def evaluate(data: Files = None, **options: Any) -> None:
     """Find which model to use, where to cut, what that earns and how sure that is."""
-    source = _needs(data, options, *["outcome"] * (not options.keys() & {"maturity", "event_count"}), "score")
+    needed = ["score"] if options.keys() & {"maturity", "event_count"} else ["outcome", "score"]
+    source = _needs(data, options, *needed)
     if "holdout" in options:
         options["holdout"] = [path for word in options["holdout"] for path in _matches(word)]
     output = Output(options, [*source, *options.get("holdout", ())])
@@ -159,23 +161,24 @@ def recalibrate(
     **options: Any,
 ) -> None:
     """Fit a map from a score to calibrated probabilities, or apply a saved one."""
-    data = data[0] if isinstance(data, list) else data
-    where = Output(options, [data, map], also=[output])
-    if (map and not output) or (output and data in (None, "-")) or output == "-":
-        raise InputError("To add probabilities, name a file to read and another for --output.")
-    if map and (unused := options.keys() - {"score", "sheet", "decimal", "encoding"}):
+    sources = listed(data or [])  # a TOML file may name several
+    where = Output(options, [*sources, map], also=[output])
+    if (map or output) and (not output or len(sources) != 1 or "-" in (*sources, output)):
+        raise InputError("To add probabilities, name one file to read and another for --output.")
+    if map and (unused := options.keys() - {"score", *_READING}):
         raise InputError(f"--map applies a saved map, so {flag(min(unused))} has no effect. Leave one out.")
-    scores = options.pop("score", [])
-    if len(scores := [scores] if isinstance(scores, str) else scores) > 1 or not (scores or map):
+    score, *others = listed(options.pop("score", [])) or [""]
+    if others or not (score or map):
         raise InputError("Name one score to recalibrate with --score, or a saved map with --map.")
     wrote = ""
     with progress():
-        result = (
-            read(map, {"recalibration": cl.Recalibration}) if map else cl.recalibrate(data, score=scores[0], **options)
-        )
-        if data and output:
-            reading: dict[str, Any] = {key: options.get(key) for key in ("sheet", "decimal", "encoding")}
-            blanks = result.add_to_file(data, output, score=scores[0] if scores else None, column=column, **reading)
+        if map:
+            result = read(map, {"recalibration": cl.Recalibration})
+        else:
+            result = cl.recalibrate(sources or None, score=score, **options)
+        if output:
+            reading: dict[str, Any] = {key: options.get(key) for key in _READING}
+            blanks = result.add_to_file(sources[0], output, score=score, column=column, **reading)
             wrote = f"Wrote {printable(output)}"
             if blanks:
                 wrote += f", leaving {plural(blanks, 'row')} without a score blank"

@@ -32,7 +32,8 @@ def exit_status() -> Iterator[None]:
     except InputError as error:
         status, message = _REFUSED, f"cutline: {printable(str(error))}\n"
     except SystemExit as ended:  # Typer and Rich give up with 1
-        status = ended.code if isinstance(ended.code, int) and ended.code != _ALARM else _FAULT if ended.code else 0
+        code = ended.code or 0
+        status = code if isinstance(code, int) and code != _ALARM else _FAULT
     except KeyboardInterrupt:
         status = _SIGNALLED + signal.SIGINT
     except _Stopped:

@@ -80,8 +80,10 @@ def _parameter(name: str) -> inspect.Parameter:
         rich_help_panel=declared.question.value,
         show_default=False,
     )
-    kind: Any = list[str] | None if declared.repeatable else str | None if declared.value else bool
-    default = None if declared.value else False
+    kind: Any = bool
+    default: bool | None = False
+    if declared.value:
+        kind, default = (list[str] if declared.repeatable else str) | None, None
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option])
 
 

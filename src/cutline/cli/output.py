@@ -17,6 +17,7 @@ from cutline.core.parsing import choice, printable
 from cutline.data.targets import check_outputs
 
 _PATIENCE = 2.0  # seconds before progress shows
+_CLEAR_LINE = "\r\x1b[K"
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -60,7 +61,10 @@ class Output:
                 contents.append((self.xlsx, workbook(result, self.title)))
         contents += [(path, result.to_csv(name)) for name, path in self.tables]
         for path, text in sorted(contents, key=lambda content: content[0] == "-"):
-            say(text, content=True) if path == "-" else write_whole(path, text)
+            if path == "-":
+                say(text, content=True)
+            else:
+                write_whole(path, text)
         if not self.quiet:
             terminal = sys.stdout.isatty()
             width = min(120, shutil.get_terminal_size().columns) if terminal else 80
@@ -104,16 +108,13 @@ class _Progress(logging.Handler):
         start, said, terminal = time.monotonic(), "", sys.stderr.isatty()
         while not self.done.wait(0.25 if said else _PATIENCE):
             line = f"{self.task} ({time.monotonic() - start:.0f} s)"
-            if terminal or self.task != said:
-                print(
-                    f"\r\x1b[K{line[:78]}" if terminal else line,
-                    end="" if terminal else "\n",
-                    file=sys.stderr,
-                    flush=True,
-                )
+            if terminal:
+                print(_CLEAR_LINE + line[:78], end="", file=sys.stderr, flush=True)
+            elif self.task != said:
+                print(line, file=sys.stderr, flush=True)
             said = self.task
         if said and terminal:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -97,13 +98,20 @@ class Scale:
         )
 
     def _undeclared(self, codes: list[float], rows: int) -> InputError:
-        typed = [str(float(code)).removesuffix(".0") for code in codes]
-        what, real = (
-            ("that is a code", "it is a real score") if len(codes) == 1 else ("those are codes", "they are real")
-        )
-        return InputError(
-            f"The score column {quoted(self.score)} has {series(typed)} in {plural(rows, 'row')}, off the scale that "
-            f"the rule was chosen on, which runs from {self.low:.7g} to {self.high:.7g}. If {what} for a missing "
-            f"score, set no_score='{','.join(typed)}' (--no-score {','.join(typed)}). If {real}, set any_scale=True "
-            "(--any-scale)."
-        )
+        typed = ",".join(typed_codes(codes))
+        scale = f"that the rule was chosen on, which runs from {self.low:.7g} to {self.high:.7g}"
+        to_declare = f"set no_score='{typed}' (--no-score {typed})"
+        return codes_found(self.score, codes, rows, scale, to_declare, "set any_scale=True (--any-scale)")
+
+
+def typed_codes(codes: Sequence[float]) -> list[str]:
+    return [str(float(code)).removesuffix(".0") for code in codes]
+
+
+def codes_found(score: str, codes: Sequence[float], rows: int, scale: str, to_declare: str, to_keep: str) -> InputError:
+    """The refusal of values that look like codes for a missing score, with what to do if they are and if not."""
+    what, real = ("that is a code", "it is a real score") if len(codes) == 1 else ("those are codes", "they are real")
+    return InputError(
+        f"The score column {quoted(score)} has {series(typed_codes(codes))} in {plural(rows, 'row')}, off the scale "
+        f"{scale}. If {what} for a missing score, {to_declare}. If {real}, {to_keep}."
+    )

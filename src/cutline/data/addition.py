@@ -1,14 +1,15 @@
 """Columns to be added to a table, computed piece by piece from some of its own."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cutline.core.arrays import Floats
 from cutline.core.errors import InputError
-from cutline.core.parsing import fold, quoted, unknown
+from cutline.core.parsing import fold, quoted
 from cutline.core.rating import Rating
 from cutline.data.column import Coded, Column, Request, Table
 from cutline.data.numbers import gaps, read_numbers, texts_among
+from cutline.data.presence import require
 from cutline.data.ratings import read_rating
 
 Added = Floats | Coded
@@ -59,14 +60,7 @@ class Addition:
         self.check()
 
     def _require(self) -> None:
-        require_all(self.request.names, self._found, self._header, self.cures)
-
-
-def require_all(names: Sequence[str], found: Collection[str], header: Iterable[str], cures: Mapping[str, str]) -> None:
-    for name in names:
-        if name not in found:
-            refusal = unknown("column", name, header)
-            raise InputError(f"{refusal} {cures[name]}") if name in cures else refusal
+        require(self._header, self._found, self.request.names, self.cures)
 
 
 def check_unused(names: Sequence[str], header: Sequence[str]) -> None:

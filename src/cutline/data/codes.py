@@ -98,7 +98,7 @@ def _real_scores(scores: list[float], rows: list[float], *, few: bool) -> slice 
         real, size = scores[below:stop], sum(rows[below:stop])
         if size < FEWEST_ROWS or (few and above and _next_step(*scores[stop - 2 : stop + 1])):
             continue
-        nearest = [scores[below - 1]] * bool(below) + scores[stop : stop + 1]
+        nearest = [scores[at] for at in (below - 1, stop) if 0 <= at < len(scores)]
         reach = (real[-1] - real[0]) * (1 if len(real) > 2 and size >= AMPLE_ROWS else 10)
         if all(max(real[0] - value, value - real[-1]) > reach for value in nearest):
             return slice(below, stop)

@@ -1,7 +1,7 @@
 """Files and folders as one table: in memory if it is small, and otherwise on Polars' streaming engine."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -38,12 +38,12 @@ def as_one_table(
     roles, listed = Roles(settings), files_of(given)
     request, most_rows = roles.request(arrays), MOST_CELLS // len(roles.titles)
     with runtime.any_time_zone(), ExitStack() as stack:
-        single = len(listed) == 1 and not listed[0].partition
-        if single and not (streaming and files.is_large(listed[0].path, most_rows, MOST_TEXT)):
+        if _is_one_file(listed) and not (streaming and files.is_large(listed[0].path, most_rows, MOST_TEXT)):
             yield listed[0].path, None
             return
         if any(file.path == "-" for file in listed):
             raise InputError("Standard input cannot be read together with files. Save it as a file too.")
+        stack.enter_context(_blaming_the_files())
 
         def stacked(some: Sequence[File], request: Request, needed: Sequence[str], *, pick: bool) -> Parts:
             if (whole := _parquet(some, request, roles)) is not None:
@@ -51,31 +51,40 @@ def as_one_table(
             return spill(some, request, roles, needed, stack.enter_context(closing(Scratch())), pick=pick)
 
         def one_side(some: Sequence[File], request: Request) -> Table:
-            if len(some) == 1 and not some[0].partition:
+            if _is_one_file(some):
                 return files.read(some[0].path, request)
             return _in_memory(stacked(some, request, request.names, pick=False), request)
 
-        may_join, sides = len(listed) > 1 and not arrays, list[joining.Side]()
+        may_join = len(listed) > 1 and not arrays
+        if may_join and settings.id_column and (sides := joining.sides_of(listed, settings, request)):
+            yield joining.joined(sides, roles, request, one_side)
+            return
+        needed = [name for name in roles.needed(optional) if name not in arrays]
         try:
-            if may_join and settings.id_column and (sides := joining.sides_of(listed, settings, request)):
-                yield joining.joined(sides, roles, request, one_side)
-                return
-            try:
-                needed = [name for name in roles.needed(optional) if name not in arrays]
-                whole = stacked(listed, request, needed, pick=not arrays)
-            except InputError:
-                with suppress(InputError):  # the first refusal stands
-                    sides = joining.sides_of(listed, settings, request) if may_join else []
-                if sides:
-                    raise joining.needs_an_id(sides, settings) from None
-                raise
-            table = whole if streaming and sum(whole.sizes) > most_rows else _in_memory(whole, request)
-            yield table, Files(len(listed)) if len(listed) > 1 else None
-        except Exception as error:
-            if type(error).__module__.partition(".")[0] not in ("polars", "narwhals"):
-                raise
-            cause = printable(str(error).partition("\n")[0][:300])
-            raise InputError(f"Cannot read the files as one table ({cause}). Copy or export them again.") from None
+            whole = stacked(listed, request, needed, pick=not arrays)
+        except InputError:
+            if may_join:
+                joining.refuse_without_id(listed, settings, request)
+            raise
+        table = whole if streaming and sum(whole.sizes) > most_rows else _in_memory(whole, request)
+        yield table, Files(len(listed)) if len(listed) > 1 else None
+
+
+def _is_one_file(listed: Sequence[File]) -> bool:
+    """Whether there is just one, to which no folder adds a column."""
+    return len(listed) == 1 and not listed[0].partition
+
+
+@contextmanager
+def _blaming_the_files() -> Iterator[None]:
+    """A lazy scan meets a damaged file only in the middle of a query."""
+    try:
+        yield
+    except Exception as error:
+        if type(error).__module__.partition(".")[0] not in ("polars", "narwhals"):
+            raise
+        cause = printable(str(error).partition("\n")[0][:300])
+        raise InputError(f"Cannot read the files as one table ({cause}). Copy or export them again.") from None
 
 
 def _in_memory(whole: Parts, request: Request) -> Table:

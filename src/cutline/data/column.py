@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from cutline.data.names import plain_ids
 
 if TYPE_CHECKING:
     import polars as pl
+
+Array = TypeVar("Array", bound=NDArray[Any])
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ Cells: TypeAlias = "NDArray[Any] | Coded | pl.Series"
 """A Polars Series here is always text. Missing numbers are NaN."""
 
 
+def kept(values: Array, keep: Bools | None) -> Array:
+    """None keeps every row."""
+    return values if keep is None else values[keep]  # type: ignore[return-value]
+
+
 def row_number(row: int) -> str:
     return f"row {row + 1}"
 
@@ -67,6 +74,10 @@ class Column:
     def rows(self, which: Bools) -> int:
         """How many of the table's rows these cells stand for."""
         return int(np.count_nonzero(which) if self.repeats is None else self.repeats[which].sum())
+
+    def faulty(self, rows: Bools) -> tuple[str, int, str]:
+        """What a message needs about these rows: the column's title, their number and the place of the first."""
+        return self.title, self.rows(rows), self.place(int(rows.argmax()))
 
     def take(self, keep: Bools) -> "Column":
         """Some of the rows, with no trace of the others' values, each still at its place."""

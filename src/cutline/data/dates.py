@@ -153,8 +153,9 @@ def _period_starts(
         raise InputError(
             f"{title} has dates such as {quoted(min(vague))}, which name no day. The limit {capacity} needs one."
         )
-    days = {i: datetime.date(m.number // 12, m.number % 12 + 1, m.day) for i, m in months.items()}
-    starts = {i: day - datetime.timedelta(day.weekday() * (capacity.period == "week")) for i, day in days.items()}
+    starts = {i: datetime.date(m.number // 12, m.number % 12 + 1, m.day) for i, m in months.items()}
+    if capacity.period == "week":
+        starts = {i: day - datetime.timedelta(day.weekday()) for i, day in starts.items()}
     if (periods := len(set(starts.values()))) > MOST_PERIODS:
         raise InputError(
             f"{title} has {periods:,} different {capacity.period}s, and a capacity takes at most {MOST_PERIODS:,}. "

@@ -33,6 +33,11 @@ def label(value: object) -> str | None:
     return text.capitalize() if text.lower() in ("true", "false") else text
 
 
+def text_of(value: object) -> str | None:
+    """Text as it is, and any other value as its label."""
+    return value if isinstance(value, str) else label(value)
+
+
 def distinct(column: Column) -> Coded:
     cells = column.cells
     if isinstance(cells, Coded):

@@ -8,8 +8,9 @@ import numpy as np
 from cutline.core.arrays import Bools, Floats, Ints
 from cutline.core.errors import InputError
 from cutline.core.settings import Settings
+from cutline.data import faults
 from cutline.data.column import Coded, Column
-from cutline.data.numbers import among, gaps, lenient_numbers, tally
+from cutline.data.numbers import among, gaps, lenient_numbers
 from cutline.data.outcomes import Outcome
 
 
@@ -26,9 +27,7 @@ def read_event_counts(
     }
     for kind, (faulty, cure) in impossible.items():
         if faulty.any():
-            title, lines, place = tally(column, faulty)
-            where = f"1 {kind} value, at" if lines == 1 else f"{lines:,} {kind} values, the first at"
-            raise InputError(f"{title} has {where} {place} ({events[faulty][0]:.15g}). {cure}")
+            raise faults.not_event_counts(*column.faulty(faulty), kind, events[faulty][0], cure)
     if absent is not None and not among(~absent, live).any():
         absent = np.ones_like(absent)
     return Outcome(events > 0, absent, "1", "0")

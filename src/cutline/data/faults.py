@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cutline.core.errors import InputError
-from cutline.core.formatting import series
+from cutline.core.formatting import plural, series
 from cutline.core.maturity import Maturity
 from cutline.core.parsing import fold, quoted
 from cutline.core.rows import LeftOut
+from cutline.core.scale import codes_found, typed_codes
 
 MAX_GROUPS = 1_000
 
@@ -53,17 +54,18 @@ def none_picked(condition: str, left_out: LeftOut) -> InputError:
 
 def unplaced(condition: str, rows: int) -> InputError:
     return InputError(
-        f"holdout_where, {quoted(condition, 200)}, is neither true nor false on {rows:,} row{'s' * (rows != 1)}, for "
+        f"holdout_where, {quoted(condition, 200)}, is neither true nor false on {plural(rows, 'row')}, for "
         "want of a value. Give them a side, by adding 'or COLUMN is missing' or 'and COLUMN is not missing'; or leave "
         'them out of both, with missing="drop" (--missing drop).'
     )
 
 
 def one_sided(condition: str, *, every: bool, after_where: bool) -> InputError:
+    share, step = ("all", "choose") if every else ("none", "confirm")
+    picked, or_where = (" that where picks", " or where") if after_where else ("", "")
     return InputError(
-        f"holdout_where, {quoted(condition, 200)}, holds on {'all' if every else 'none'} of the rows"
-        f"{' that where picks' * after_where}, which leaves none to {'choose' if every else 'confirm'} on. "
-        f"Change holdout_where (--holdout-where){' or where' * after_where}."
+        f"holdout_where, {quoted(condition, 200)}, holds on {share} of the rows{picked}, which leaves none to {step} "
+        f"on. Change holdout_where (--holdout-where){or_where}."
     )
 
 
@@ -76,7 +78,7 @@ def not_comparable(title: str, wanted: str, count: int, place: str, value: objec
 
 
 def missing(title: str, count: int, place: str, cures: Cures, codes: Sequence[float] = ()) -> InputError:
-    coded = f", counting {series(_typed(codes))} as missing" if codes else ""
+    coded = f", counting {series(typed_codes(codes))} as missing" if codes else ""
     return InputError(f"{_found(title, count, 'missing', place)}{coded}. {cures.drop}")
 
 
@@ -107,17 +109,12 @@ def undeclared_codes(
         named = f"{model}={value}" if len(models) > 1 else value
         return f"no_score={quoted(named, 300)} (--no-score {quoted(named, 300) if ' ' in named else named})"
 
-    what, real = ("that is a code", "it is a real score") if len(codes) == 1 else ("those are codes", "they are real")
-    return InputError(
-        f"The score column {quoted(model)} has {series(_typed(codes))} in {rows:,} rows, off the scale of its other "
-        f"values, which run from {span[0]:.7g} to {span[1]:.7g}. If {what} for a missing score, set "
-        f'{setting(",".join(_typed([*declared, *codes])))} and missing="drop" (--missing drop). If {real}, '
-        f"{'empty the cells that hold codes and ' if declared else ''}set {setting('none')}."
-    )
-
-
-def _typed(numbers: Sequence[float]) -> list[str]:
-    return [str(float(number)).removesuffix(".0") for number in numbers]
+    to_declare = f'set {setting(",".join(typed_codes([*declared, *codes])))} and missing="drop" (--missing drop)'
+    to_keep = f"set {setting('none')}"
+    if declared:
+        to_keep = f"empty the cells that hold codes and {to_keep}"
+    scale = f"of its other values, which run from {span[0]:.7g} to {span[1]:.7g}"
+    return codes_found(model, codes, rows, scale, to_declare, to_keep)
 
 
 def infinite(title: str, count: int, place: str) -> InputError:
@@ -133,6 +130,10 @@ def fractional(title: str, count: int, place: str, value: float) -> InputError:
         f"{_found(title, count, 'fractional', place)} ({value}). A count is a whole number of rows; "
         "give sampling weights as weight (--weight)."
     )
+
+
+def not_event_counts(title: str, count: int, place: str, kind: str, value: float, cure: str) -> InputError:
+    return InputError(f"{_found(title, count, kind, place)} ({value:.15g}). {cure}")
 
 
 def undefined_payoff(arithmetic: str, count: int, place: str) -> InputError:
@@ -196,29 +197,35 @@ def absent_event(title: str, event: str, labels: Sequence[str], cures: Cures) ->
 
 def extra_labels(title: str, counts: Mapping[str, int], rarest: str, place: str, cure: str) -> InputError:
     commonest = sorted(counts, key=lambda label: (-counts[label], label))[:6]
-    listed = ", ".join(f"{quoted(k)} ({counts[k]:,} row{'s' * (counts[k] != 1)})" for k in commonest)
+    listed = [f"{quoted(label)} ({plural(counts[label], 'row')})" for label in commonest]
+    if len(counts) > len(listed):
+        listed.append("...")
     return InputError(
-        f"{title} must hold two labels, but has {len(counts):,}: {listed}{', ...' * (len(counts) > 6)}. "
+        f"{title} must hold two labels, but has {len(counts):,}: {', '.join(listed)}. "
         f"{quoted(rarest)} is first at {place}. {cure}"
     )
 
 
+def _at_least(count: int, more: bool) -> str:
+    return f"over {count:,}" if more else f"{count:,}"
+
+
 def not_labels(title: str, count: int, more: bool = False) -> InputError:
     return InputError(
-        f"{title} must hold two labels, but has {'over ' * more}{count:,} different values. "
+        f"{title} must hold two labels, but has {_at_least(count, more)} different values. "
         "Is it a score or an identifier?"
     )
 
 
 def too_many_groups(title: str, count: int, more: bool = False) -> InputError:
     return InputError(
-        f"{title} has {'over ' * more}{count:,} groups, and the limit is {MAX_GROUPS:,}. "
+        f"{title} has {_at_least(count, more)} groups, and the limit is {MAX_GROUPS:,}. "
         "Merge them, or use a coarser column."
     )
 
 
 def too_many_dates(title: str, count: int, more: bool = False) -> InputError:
-    return InputError(f"{title} has {'over ' * more}{count:,} different values, too many for dates. Name another.")
+    return InputError(f"{title} has {_at_least(count, more)} different values, too many for dates. Name another.")
 
 
 def none_old_enough(maturity: Maturity) -> InputError:

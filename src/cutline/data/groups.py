@@ -15,7 +15,7 @@ from cutline.core.privacy import OTHER_GROUP, own_label
 from cutline.core.quantile_edges import group_edges
 from cutline.core.rows import MISSING_GROUP, Grouping
 from cutline.data import faults
-from cutline.data.column import Coded, Column
+from cutline.data.column import Coded, Column, kept
 from cutline.data.distinct import distinct, label
 from cutline.data.numbers import as_numbers
 
@@ -41,7 +41,7 @@ def read_groups(
     column = _plain(column)
     numbers = numbers_in(column, mark)
     if numbers is not None:
-        numbers = numbers if keep is None else numbers[keep]
+        numbers = kept(numbers, keep)
         if edges or (band and _has_many(numbers)):
             return _bands(numbers, edges or group_edges(numbers, BANDS, count))
         coded = distinct(Column(numbers))
@@ -84,7 +84,11 @@ def regroup(column: Column, coded: Coded, labels: Sequence[str], places: dict[in
 def _placed(coded: Coded, labels: Sequence[str], places: dict[int, int], any_missing: bool) -> Grouping:
     table = np.full(len(coded.values), len(labels), np.int32)
     table[list(places)] = list(places.values())
-    return Grouping((*labels, *[MISSING_GROUP] * any_missing), table.take(coded.codes))
+    return Grouping(_with_missing(labels, any_missing), table.take(coded.codes))
+
+
+def _with_missing(labels: Sequence[str], any_missing: bool) -> tuple[str, ...]:
+    return (*labels, MISSING_GROUP) if any_missing else tuple(labels)
 
 
 def names_of(values: list[Any]) -> list[str | None]:
@@ -146,7 +150,7 @@ def _bands(numbers: Floats | Ints, edges: Sequence[float]) -> Grouping:
 def band_labels(edges: Sequence[float], *, any_missing: bool) -> tuple[str, ...]:
     texts = [f"{edge:,}".removesuffix(".0") if edge >= 1e4 else label(edge) for edge in edges]
     between = (f"{low} to under {high}" for low, high in pairwise(texts))
-    return f"under {texts[0]}", *between, f"{texts[-1]} and over", *[MISSING_GROUP] * any_missing
+    return _with_missing([f"under {texts[0]}", *between, f"{texts[-1]} and over"], any_missing)
 
 
 def edges_in(labels: Sequence[str]) -> tuple[float, ...]:

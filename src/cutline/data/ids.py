@@ -12,8 +12,8 @@ from cutline.core.arrays import Bools, Ints
 from cutline.core.clusters import Ids, count_distinct, is_telling
 from cutline.core.errors import InputError
 from cutline.data import runtime
-from cutline.data.column import Coded, Column
-from cutline.data.distinct import MISSING, distinct, label
+from cutline.data.column import Coded, Column, kept
+from cutline.data.distinct import MISSING, distinct, text_of
 from cutline.data.names import plain_ids
 from cutline.data.roles import Roles
 
@@ -66,8 +66,7 @@ def is_amount(column: Column) -> bool:
 
 def ids_of(column: Column, keep: Bools | None = None) -> Ids:
     keys, blank = _keys(column)
-    if keep is not None:
-        keys, blank = keys[keep], None if blank is None else blank[keep]
+    keys, blank = kept(keys, keep), None if blank is None else kept(blank, keep)
     if blank is None or not blank.any():
         return Ids(keys, count_distinct(keys), column=column.name)
     return Ids(keys, count_distinct(keys[~blank]), blank, column.name)
@@ -94,7 +93,7 @@ def _keys(column: Column) -> tuple[Ints, Bools | None]:
 
 
 def _spelt(value: object) -> str | None:
-    return value if isinstance(value, str) else value.decode("latin-1") if isinstance(value, bytes) else label(value)
+    return value.decode("latin-1") if isinstance(value, bytes) else text_of(value)
 
 
 def _of_text(text: "pl.Series") -> tuple[Any, Any]:

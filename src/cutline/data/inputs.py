@@ -4,15 +4,14 @@ import re
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats
+from cutline.core.arrays import Bools
 from cutline.core.errors import InputError
 from cutline.core.inputs import MOST_LABELS, InputColumn, too_many_labels
 from cutline.core.parsing import looks_numeric
 from cutline.data import faults
-from cutline.data.column import Coded, Column
+from cutline.data.column import Coded, Column, kept
 from cutline.data.distinct import cell, distinct, label
 from cutline.data.groups import MAX_UNBANDED, labelled, numbers_in
-from cutline.data.numbers import tally
 
 _MOSTLY = 0.9
 _DAY = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4})($|[ T]\d)")
@@ -23,7 +22,7 @@ def read_input(column: Column, keep: Bools | None, mark: str | None) -> InputCol
         raise _holds_dates(column)
     if (numbers := numbers_in(column, mark)) is not None:
         floats: Floats = np.asarray(numbers, np.float32 if numbers.dtype == np.float32 else np.float64)
-        return floats if keep is None else floats[keep]
+        return kept(floats, keep)
     coded = distinct(column)
     if not coded.categorical:
         if _are_dates(coded):
@@ -52,5 +51,5 @@ def _refuse_spoilt_numbers(column: Column, coded: Coded) -> None:
     has_codes = any(name[0] == "0" and name[1:2].isdigit() for name in names.values())
     if texts and not has_codes and len(names) - len(texts) > max(MAX_UNBANDED, _MOSTLY * len(names)):
         faulty = np.isin(coded.codes, texts)
-        title, count, place = tally(column, faulty)
+        title, count, place = column.faulty(faulty)
         raise faults.not_numbers(title, column.name, count, place, cell(column, int(faulty.argmax())))

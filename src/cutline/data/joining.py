@@ -18,9 +18,9 @@ from cutline.data.distinct import cell, distinct, label
 from cutline.data.groups import numbers_in
 from cutline.data.header import header_of
 from cutline.data.ids import ids_of
-from cutline.data.loading import require
 from cutline.data.numbers import read_numbers
 from cutline.data.partitions import File
+from cutline.data.presence import require
 from cutline.data.roles import Roles
 
 _ABSENT = -1
@@ -61,16 +61,24 @@ def sides_of(listed: Sequence[File], settings: Settings, request: Request) -> li
     return sorted(sides.values(), key=lambda side: not side.holds(settings.score[0]))
 
 
-def needs_an_id(sides: Sequence[Side], settings: Settings) -> InputError:
+def refuse_without_id(listed: Sequence[File], settings: Settings, request: Request) -> None:
+    """Ask for an id if files that cannot be stacked are the sides of a join."""
+    try:
+        sides = sides_of(listed, settings, request)
+    except InputError:  # the refusal to stack them stands
+        return
+    if not sides:
+        return
+
     def holder(column: str) -> str:
         return files.shown(next(side for side in sides if side.holds(column)).files[0].path)
 
     outcomes = next(side for side in sides if side.holds(settings.outcome))
     score = next(name for name in settings.score if not outcomes.holds(name))
-    return InputError(
+    raise InputError(
         f"{quoted(settings.outcome)} is in {holder(settings.outcome)} and {quoted(score)} in {holder(score)}. To join "
         "them, name the column that tells the rows in both with id (--id)."
-    )
+    ) from None
 
 
 def joined(

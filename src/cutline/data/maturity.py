@@ -8,6 +8,7 @@ import numpy as np
 from cutline.core.arrays import Bools, Floats, Ints, ratio
 from cutline.core.coverage import LEAST_SHARE
 from cutline.core.errors import InputError
+from cutline.core.formatting import plural
 from cutline.core.maturity import EVENT, MONTH_END, MONTH_START, NEVER, NO_START, TICKS, TOO_YOUNG, UNDATED, Maturity
 from cutline.core.parsing import quoted
 from cutline.core.settings import Settings
@@ -15,7 +16,7 @@ from cutline.core.tally import Tally
 from cutline.data import dates, faults
 from cutline.data.column import Column, Table
 from cutline.data.distinct import cell
-from cutline.data.numbers import among, tally
+from cutline.data.numbers import among
 from cutline.data.outcomes import Outcome
 
 _SURPRISE = 4.5  # standard errors
@@ -85,10 +86,10 @@ def read_ticks(start: Column, event: Column, maturity: Maturity, order: str | No
     rows = np.flatnonzero((events < starts) & (starts != UNDATED))
     vague = (starts[rows] % TICKS == MONTH_END) | (events[rows] % TICKS == MONTH_START)
     if (rows := rows[~vague | (events[rows] // TICKS < starts[rows] // TICKS)]).size:
-        title, count, place = tally(event, np.isin(np.arange(starts.size), rows))
+        title, count, place = event.faulty(np.isin(np.arange(starts.size), rows))
         happened, began = (quoted(cell(column, int(rows[0]))) for column in (event, start))
         raise InputError(
-            f"{title} is before the start in {count:,} row{'s' * (count > 1)}, first at {place}: {happened}, where "
+            f"{title} is before the start in {plural(count, 'row')}, first at {place}: {happened}, where "
             f"{quoted(start.name)} is {began}. Leave the cell empty if there has been no event, mend the dates, or "
             "leave such rows out with where (--where)."
         )

@@ -11,7 +11,7 @@ import numpy as np
 from cutline.core.arrays import BLOCK, Bools, Floats, in_blocks
 from cutline.data import faults, runtime
 from cutline.data.column import Coded, Column
-from cutline.data.distinct import distinct, label
+from cutline.data.distinct import distinct, label, text_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -71,7 +71,7 @@ def _read(column: Column) -> "Floats | Text":
         return column, cells
     coded = distinct(column)
     if overlarge := [i for i, value in enumerate(coded.values) if _is_overlarge(value)]:
-        raise faults.outsized(*tally(column, np.isin(coded.codes, overlarge)))
+        raise faults.outsized(*column.faulty(np.isin(coded.codes, overlarge)))
     if (found := as_numbers(coded)) is not None:
         return found
     return replace(column, mixed=any(map(_is_number, coded.values))), as_text(replace(column, cells=coded))
@@ -101,8 +101,7 @@ def as_text(column: Column) -> "pl.Series":
     if isinstance(column.cells, pl.Series):
         return column.cells
     coded = distinct(column)
-    texts = [value if isinstance(value, str) else label(value) for value in coded.values]
-    return pl.Series(texts, dtype=pl.String).gather(coded.codes)
+    return pl.Series(map(text_of, coded.values), dtype=pl.String).gather(coded.codes)
 
 
 def all_finite(values: Floats) -> bool:
@@ -115,18 +114,13 @@ def among(rows: Bools, live: Bools | None) -> Bools:
     return rows if live is None else rows & live
 
 
-def tally(column: Column, faulty: Bools) -> tuple[str, int, str]:
-    """What a message needs about the faulty rows: the column's title, their number and the first's place."""
-    return column.title, column.rows(faulty), column.place(int(faulty.argmax()))
-
-
 def gaps(column: Column, values: Floats, live: Bools | None = None) -> Bools | None:
     """Where numbers are missing, if anywhere. Refuses infinite ones in the `live` rows."""
     if all_finite(values):
         return None
     infinite = among(np.isinf(values), live)
     if infinite.any():
-        raise faults.infinite(*tally(column, infinite))
+        raise faults.infinite(*column.faulty(infinite))
     return np.isnan(values)
 
 
@@ -149,10 +143,10 @@ def nonzero(column: Column, values: Floats, *, whole: bool) -> Bools | None:
     """Where a count or a weight is not 0, or None if it never is. Refuses negative and outsized ones."""
     least = np.fmin.reduce(values)
     if least < 0:
-        raise faults.negative(*tally(column, values < 0), values[values < 0][0])
+        raise faults.negative(*column.faulty(values < 0), values[values < 0][0])
     if whole and any(in_blocks(lambda rows: (np.floor(values[rows]) < values[rows]).any(), len(values))):
         broken = np.floor(values) < values
-        raise faults.fractional(*tally(column, broken), values[broken][0])
+        raise faults.fractional(*column.faulty(broken), values[broken][0])
     if not all_modest(values) and (odd := outsized(values)).any():
-        raise faults.outsized(*tally(column, odd))
+        raise faults.outsized(*column.faulty(odd))
     return values != 0 if least == 0 else None

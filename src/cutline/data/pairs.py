@@ -11,9 +11,9 @@ from cutline.core.errors import InputError
 from cutline.data import faults
 from cutline.data.column import Column
 from cutline.data.frames import check_indexes, column_of
-from cutline.data.loading import check_lengths
-from cutline.data.numbers import LARGEST, SMALLEST, all_finite, among, gaps, nonzero, read_numbers, tally
+from cutline.data.numbers import LARGEST, SMALLEST, all_finite, among, gaps, nonzero, read_numbers
 from cutline.data.outcomes import ones, read_outcomes
+from cutline.data.presence import check_lengths
 
 
 def pair(
@@ -95,4 +95,4 @@ def _numbers(column: Column, live: Bools | None) -> Floats:
 
 def _refuse_missing(column: Column, absent: Bools | None, live: Bools | None) -> None:
     if absent is not None and (absent := among(absent, live)).any():
-        raise faults.missing(*tally(column, absent), faults.KEYWORDS)
+        raise faults.missing(*column.faulty(absent), faults.KEYWORDS)

@@ -19,8 +19,8 @@ from cutline.core.rows import LeftOut
 from cutline.core.settings import Settings
 from cutline.data import codes, dates, faults, groups
 from cutline.data.column import Coded, Column, Table
-from cutline.data.distinct import cell, distinct, label
-from cutline.data.numbers import lenient_numbers, tally, texts_among
+from cutline.data.distinct import cell, distinct, label, text_of
+from cutline.data.numbers import lenient_numbers, texts_among
 
 _FAR = 2.0**900  # labels that are compared with another column's get multiples of this, which no amount equals
 
@@ -123,8 +123,7 @@ class Picker:
             else:
                 numbers, others = np.full(len(column.cells), np.nan), None
             coded = dates.distinct_days(column) if timed or use.takes_dates else distinct(column)
-            texts = [value if isinstance(value, str) else label(value) for value in coded.values]
-            return Cells(numbers, others, Coded(texts, coded.codes))
+            return Cells(numbers, others, Coded(list(map(text_of, coded.values)), coded.codes))
 
         return {use: one(use, table.columns[use.column]) for use in uses}
 
@@ -239,7 +238,7 @@ class Picker:
         for use, reading in readings.items():
             if (faulty := reading.unread & undecided).any():
                 column = table.columns[use.column]
-                raise unreadable(use, *tally(column, faulty), cell(column, int(faulty.argmax())))
+                raise unreadable(use, *column.faulty(faulty), cell(column, int(faulty.argmax())))
         if not self.settings.count or self.settings.count not in table.columns:
             return picked, LeftOut(*(int(np.count_nonzero(rows)) for rows in left_out))
         (counted,) = self.cells(table, [Use(self.settings.count, "presence")]).values()

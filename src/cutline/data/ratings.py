@@ -17,7 +17,6 @@ from cutline.data import frames
 from cutline.data.column import Column, Request
 from cutline.data.distinct import distinct, label
 from cutline.data.header import paths_of
-from cutline.data.numbers import tally
 from cutline.data.spellings import Spellings
 
 
@@ -28,7 +27,7 @@ def read_rating(column: Column, rating: Rating) -> Floats:
     names = [spellings.name_of(value) for value in coded.values]
     strange = [at for at, name in enumerate(names) if name not in known and label(coded.values[at]) is not None]
     if strange and (rows := np.isin(coded.codes, strange)).any():
-        title, count, place = tally(column, rows)
+        title, count, place = column.faulty(rows)
         first = quoted(names[coded.codes[rows.argmax()]])
         others = f", the first of {count:,} rows with no known level" if count > 1 else ""
         cure = (

@@ -1,7 +1,5 @@
 """The columns that settings name, by the part that they play."""
 
-from dataclasses import replace
-
 from cutline.core.parsing import looks_numeric, quoted
 from cutline.core.settings import Settings
 from cutline.data.column import Request
@@ -57,27 +55,35 @@ class Roles(dict[str, tuple[str, ...]]):
 
     def request(self, given: frozenset[str] = frozenset()) -> Request:
         """For the columns other than those already `given`."""
-        either = (*NUMERIC, "event_count", "where", "input")
-        labels = {name for role, names in self.items() if role not in either for name in names}
-        labels |= {*self["input"], *(use.column for use in self.uses if use.kind != "number")} - {*self.numbers}
-        labels |= self.settings.levels.keys()
-        names = tuple(name for name in self.titles if name not in given)
         settings = self.settings
-        request = Request(names, frozenset(names) - labels, settings.sheet, settings.decimal, settings.encoding)
-        request = replace(request, amounts=frozenset(() if settings.decimal else self["payoff"]))
+        names = tuple(name for name in self.titles if name not in given)
+        may_be_numbers = (*NUMERIC, "event_count", "where", "input")
+        labels = {name for role, own in self.items() if role not in may_be_numbers for name in own}
+        labels |= {*self["input"], *(use.column for use in self.uses if use.kind != "number")} - {*self.numbers}
+        labels |= settings.levels.keys()
+        groups = {name for role in ("by", "grade", "cutoff_by", "date", "input") for name in self[role]}
+        groups |= self._tested("label")
+        dates = {*self["date"], *self._tested("date")}
         coded = set(settings.score) - settings.levels.keys()
-        if not settings.maturity and looks_numeric(settings.event or "1"):
+        if settings.maturity:
+            dates.update(self["outcome"])
+        elif looks_numeric(settings.event or "1"):
             coded.update(self["outcome"])
-        compared = frozenset(use.column for use in self.uses if use.kind == "number")
-        request = replace(request, coded=frozenset(coded), compared=compared)
-        dates = {
-            *self["date"],
-            *self["outcome"] * bool(settings.maturity),
-            *(use.column for use in self.uses if use.kind == "date"),
-        }
-        named = (use.column for use in self.uses if use.kind == "label")
-        groups = {*self["by"], *self["grade"], *self["cutoff_by"], *self["date"], *self["input"], *named} - {
-            *self.numbers,
-            *self["outcome"],
-        }
-        return replace(request, groups=frozenset(groups), dates=frozenset(dates), ids=self["id"], not_ids=self.not_ids)
+        return Request(
+            names,
+            numbers=frozenset(names) - labels,
+            sheet=settings.sheet,
+            decimal=settings.decimal,
+            encoding=settings.encoding,
+            groups=frozenset(groups - {*self.numbers, *self["outcome"]}),
+            dates=frozenset(dates),
+            amounts=frozenset(() if settings.decimal else self["payoff"]),
+            coded=frozenset(coded),
+            compared=self._tested("number"),
+            ids=self["id"],
+            not_ids=self.not_ids,
+        )
+
+    def _tested(self, kind: str) -> frozenset[str]:
+        """The columns that a condition takes as this kind of value."""
+        return frozenset(use.column for use in self.uses if use.kind == kind)

@@ -16,11 +16,11 @@ from cutline.core.rows import LeftOut
 from cutline.data import faults, files, groups, numerals
 from cutline.data.column import Coded, Column, Request, Table
 from cutline.data.formats.columnar import common_order
-from cutline.data.loading import require, require_tested
 from cutline.data.names import locate
 from cutline.data.numbers import as_text, read_numbers, texts_among
 from cutline.data.partitions import File
 from cutline.data.picking import Meanings, Picker, Use
+from cutline.data.presence import require, require_tested
 from cutline.data.roles import Roles
 from cutline.data.scratch import Scratch
 

@@ -17,10 +17,11 @@ from cutline.core.loan import Spans
 from cutline.core.rule import Rule
 from cutline.core.scale import MOST_STRAYS, Scale, Seen
 from cutline.data import faults, frames
-from cutline.data.addition import check_unused, require_all
+from cutline.data.addition import check_unused
 from cutline.data.dates import day_texts, period_places
 from cutline.data.distinct import distinct
 from cutline.data.names import locate
+from cutline.data.presence import require
 from cutline.data.spellings import Spellings
 from cutline.engines.capacity import floors_on
 from cutline.engines.engine import Engine, Frame
@@ -48,7 +49,7 @@ def _decided(engine: Engine, rule: Rule, scale: Scale, extras: Sequence[Extra], 
     needed = [*numbers, *filter(None, [by, capacity.date if capacity else None])]
     optional = cures(extras, needed)
     found = locate([*needed, *optional], header)
-    require_all([*needed, *optional], found, header, optional)
+    require(header, found, [*needed, *optional], optional)
     own = [f"c{at}" for at in range(len(header))]
     frame = nw.from_native(engine.backend.renamed(engine.table, own))
     types = frame.select(*{own[at] for at in found.values()}).collect_schema()

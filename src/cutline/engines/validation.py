@@ -18,7 +18,7 @@ from cutline.core.loan import Loan, Spans
 from cutline.core.row_values import COUNT, WEIGHT
 from cutline.core.rows import Origin
 from cutline.core.settings import Settings
-from cutline.data import codes, faults, loading
+from cutline.data import checking, codes, faults, presence
 from cutline.data.column import Table
 from cutline.data.maturity import in_use
 from cutline.data.names import locate, plain_ids
@@ -80,11 +80,11 @@ class Scan:
 def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     roles, header = Roles(settings), engine.backend.header(engine.table)
     found = locate(roles.titles, header)
-    loading.require_id(header, settings)
-    loading.require(header, found, roles.needed(optional))
+    presence.require_id(header, settings)
+    presence.require(header, found, roles.needed(optional))
     picker = None if engine.left_out else roles.picker
     if picker:
-        loading.require_tested(header, found, roles)
+        presence.require_tested(header, found, roles)
     own = {name: f"c{n}" for n, name in enumerate(found)}
     spare = {} if roles.not_ids is None else locate(plain_ids(header, roles.not_ids), header)
     frame = engine.pick({own[name]: at for name, at in found.items()} | {f"i{at}": at for at in spare.values()})
@@ -135,20 +135,20 @@ def validate(engine: Engine, settings: Settings, *, optional: bool) -> Scan:
     summed = Checksums(settings, sized, money)
     totals |= sums(summed.terms())
 
-    def read(kinds: Kinds) -> tuple[loading.Checked, pl.DataFrame]:
+    def read(kinds: Kinds) -> tuple[checking.Checked, pl.DataFrame]:
         cells = kinds.table
         columns = {name: kinds.column(cells[numbers.get(name, "len")], name, roles.titles[name]) for name in own}
         columns |= {outcome.name: outcome.read(cells["outcome"], kinds)} if outcome else {}
         counted = cells.select(pl.col("count").fill_nan(pl.col("len")) if settings.count else "len").to_series()
         table = Table(header, columns, counted=counted.to_numpy(), encoding=engine.encoding, left_out=left_out)
-        checked = loading.check(table, replace(settings, levels={}), optional=optional)  # ratings are numbers by now
+        checked = checking.check(table, replace(settings, levels={}), optional=optional)  # ratings are numbers by now
         event = cells["outcome"].fill_null(0).to_numpy() if counted_by else checked.event
         event = event + UNLABELLED * (False if checked.unlabelled is None else checked.unlabelled)
         cells = cells.with_columns(event=event, counted=counted).filter(True if checked.keep is None else checked.keep)
         if loan and checked.priced:
             loan.check(_spans(cells.filter(pl.col("event") != UNLABELLED), loan), settings.maturity)
         if checked.priced and any(cells.filter(pl.col("event") != UNLABELLED)[name].max() for name in undefined):
-            loading.money(checked, settings)  # names the fault once each kind is shown by a row of its own
+            checking.money(checked, settings)  # names the fault once each kind is shown by a row of its own
             raise InputError("The payoff divides by zero or overflows on some rows.")
         return checked, cells
 

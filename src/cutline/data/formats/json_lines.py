@@ -54,7 +54,8 @@ def _extended(data: bytes, members: pl.Series) -> bytes:
 
     def extended(record: re.Match[bytes]) -> bytes:
         own, _, after = record[0].rpartition(b"}")
-        return b"%b%b%b}%b" % (own, b"," * (own.strip() != b"{"), next(new), after)
+        comma = b"" if own.strip() == b"{" else b","
+        return own + comma + next(new) + b"}" + after
 
     return _RECORD.sub(extended, data)
 

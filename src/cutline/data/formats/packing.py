@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, BinaryIO, NamedTuple, cast
 
 from cutline.core.errors import InputError
+from cutline.core.formatting import series
 from cutline.core.parsing import quoted
 
 MAX_UNPACKED = 4 << 30
@@ -67,7 +68,7 @@ def packing_of(file: BinaryIO) -> Packing | None:
     if any(map(_OF_A_WORKBOOK.fullmatch, names)):
         return None
     if len(names) != 1:
-        listed = f" ({', '.join(map(quoted, names[:3]))}{', ...' * (len(names) > 3)})" * bool(names)
+        listed = f" ({series(map(quoted, names), most=4)})" if names else ""
         raise InputError(f"The zip archive holds {len(names):,} files{listed}. Unpack it, and name those to read.")
     return Packing(names[0])
 
