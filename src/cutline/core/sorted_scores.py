@@ -10,7 +10,7 @@ from cutline.core.replicates import Replicates, RowReplicates
 from cutline.core.row_values import REPLICATE, Key, RowValues
 
 _STRIDE = 32
-_FEW = 8192  # entries, whose whole running sum costs less than the calls that would avoid it
+_FEW = 1 << 18  # entries, whose whole running sum costs less than an evaluation's many calls that would avoid it
 _NOTHING = RowValues()
 
 
