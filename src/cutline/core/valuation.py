@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from cutline.core import expression
@@ -77,6 +78,7 @@ class Valuation:
     """Whether every row without an outcome has its amounts."""
 
     @classmethod
+    @lru_cache(maxsize=64)
     def of(cls, payoff: Payoff | None, *, weighted: bool = False) -> "Valuation":
         if payoff is None:
             return cls(weighted=weighted)

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -135,14 +137,22 @@ def honest_profit(
 
 def money_settings(payoff: Any, limits: Limits, *, weighted: bool = False) -> tuple[Settings, dict[str, ArrayLike]]:
     """The payoff and the limits, checked, and any arrays that the payoff holds."""
-    for limit in () if limits is None else setting_readers.limits(limits, "limits"):
+    payoff = Payoff.parse(payoff)
+    texts = () if limits is None else setting_readers.limits(limits, "limits")
+    return _settings(replace(payoff, arrays={}) if payoff.arrays else payoff, texts, weighted), dict(payoff.arrays)
+
+
+@lru_cache(maxsize=16)
+def _settings(payoff: Payoff, limits: tuple[str, ...], weighted: bool) -> Settings:
+    """Remembered, since a training callback asks again after every round."""
+    for limit in limits:
         if Capacity.parse(limit):
             raise InputError(
                 f"The limit {limit} needs each case's date, which only evaluate takes. Limit a share, as in "
                 "flag_rate<=2%."
             )
     names = {"outcome": _OUTCOME, "score": _SCORE, "weight": _WEIGHT if weighted else None}
-    return Settings.read({**names, "payoff": Payoff.parse(payoff), "limits": limits, "no_score": "none", "id": "none"})
+    return Settings.read({**names, "payoff": payoff, "limits": limits, "no_score": "none", "id": "none"})[0]
 
 
 def _priced(
