@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from cutline.core.arrays import Bools
+from cutline.core.arrays import Bools, Floats
 from cutline.core.errors import InputError
 from cutline.core.inputs import MOST_LABELS, InputColumn, too_many_labels
 from cutline.core.parsing import looks_numeric
