@@ -27,7 +27,10 @@ def case_weight(scan: Scan, valuation: Valuation) -> nw.Expr:
 class _Rows(EngineWorkspace):
     def __init__(self, scan: Scan, valuation: Valuation, groups: Coding | None = None) -> None:
         rows = groups.added(scan.engine, scan.rows) if groups else scan.rows
-        super().__init__(rows.with_columns(weight=case_weight(scan, valuation) * scan.multiplier(COUNT)))
+        # Building a query costs the square of the frame's width, so the checks' working columns are left behind.
+        kept = [label.column for label in scan.labels.values()] + (["group"] if groups else [])
+        kept += [*scan.risks.values(), *scan.floors.values()]
+        super().__init__(rows.select(*kept, weight=case_weight(scan, valuation) * scan.multiplier(COUNT)))
         self._scan, self._groups = scan, groups
 
     def number(self, name: str) -> nw.Expr:
