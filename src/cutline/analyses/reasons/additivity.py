@@ -31,7 +31,7 @@ def additivity(source: Source, names: Sequence[str], score: str, span: tuple[flo
     """How the columns add up to a score with these ends. None if they do not."""
 
     def moments(rows: EvaluatedRows) -> tuple[Named, Named]:
-        added, own = total(rows, names), rows.number(score)
+        added, own = rows.kept(total(rows, names)), rows.number(score)
         gap = own - added
         sums = {"weight": 1.0, "total": added, "total squared": added**2, "gap": gap, "gap squared": gap**2}
         return sums, {"highest": added, "lowest": added * -1.0, **_off_steps(own)}
@@ -46,7 +46,7 @@ def additivity(source: Source, names: Sequence[str], score: str, span: tuple[flo
         tried.append(replace(tried[0], scale="log_odds"))
 
     def ranges(rows: EvaluatedRows) -> tuple[Named, Named]:
-        added = total(rows, names)
+        added = rows.kept(total(rows, names))
         ends = _off_steps(added - lowest)
         for each in tried:
             low, high = _constants(rows, added, score, each)
