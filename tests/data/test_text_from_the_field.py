@@ -233,7 +233,7 @@ def test_one_table_in_a_zip_archive(read, write):
 
 
 def test_zip_archives_that_are_refused(read, write, monkeypatch):
-    with pytest.raises(InputError, match=r"holds 2 files \('a\.csv', 'b\.csv'\)"):
+    with pytest.raises(InputError, match=r"holds 2 files \('a\.csv' and 'b\.csv'\)"):
         read(write(zipped({"a.csv": "y,p\n1,0.5\n", "b.csv": "y,p\n1,0.5\n"})))
     long = zipped({"a.csv": "y,p\n" + "1,0.5\n" * 200_000})
     for damaged in (long[:-30], long[:60] + b"????" + long[64:]):
