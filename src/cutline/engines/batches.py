@@ -4,6 +4,7 @@ Its own streaming `group_by` has room for some thousands of groups, and holds th
 """
 
 import math
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from typing import Any, Literal
@@ -26,7 +27,6 @@ _PARTS = 64  # each is an open file
 _FOLDS: Mapping[Fold, np.ufunc] = {"sum": np.add, "min": np.minimum, "max": np.maximum}
 
 
-@np.errstate(all="ignore")
 def on_grid(rows: pl.LazyFrame, sizes: Mapping[str, int], folds: Mapping[str, Fold]) -> pl.DataFrame:
     """Columns of numbers, of which the first is a count, folded by keys that run from 0 to under their `sizes`."""
     first, *others = sizes
@@ -37,10 +37,16 @@ def on_grid(rows: pl.LazyFrame, sizes: Mapping[str, int], folds: Mapping[str, Fo
     for name, fold in folds.items():
         if fold != "sum":
             grids[name].fill(np.inf if fold == "min" else -np.inf)
-    for batch in _batches(rows.select(pl.col(*folds).cast(pl.Float64), place=place)):
+
+    @np.errstate(all="ignore")
+    def add(batch: pl.DataFrame) -> None:
         places = batch["place"].to_numpy()
-        for name, fold in folds.items():
-            _FOLDS[fold].at(grids[name], places, batch[name].to_numpy())
+        with lock:
+            for name, fold in folds.items():
+                _FOLDS[fold].at(grids[name], places, batch[name].to_numpy())
+
+    lock, columns = threading.Lock(), rows.select(pl.col(*folds).cast(pl.Float64), place=place)
+    columns.sink_batches(add, maintain_order=False, engine="streaming")
     held = np.flatnonzero(grids[next(iter(folds))])
     keys: dict[str, Any] = dict(zip(sizes, np.unravel_index(held, tuple(sizes.values())), strict=True))
     return pl.DataFrame(keys | {name: grids.pop(name)[held] for name in folds})
@@ -78,7 +84,7 @@ def _runs(rows: pl.LazyFrame, shrink: Shrink, most: float) -> Iterator[pl.DataFr
     def merged() -> pl.DataFrame:
         return shrink(pl.concat([held, *waiting], how="vertical_relaxed").lazy()).collect(engine="streaming")
 
-    for batch in _batches(rows):
+    for batch in rows.collect_batches(maintain_order=False, engine="streaming"):
         waiting.append(batch)
         waiting_rows += batch.height
         if waiting_rows >= max(BATCH / held.width, held.height / 2):
@@ -87,7 +93,3 @@ def _runs(rows: pl.LazyFrame, shrink: Shrink, most: float) -> Iterator[pl.DataFr
                 yield held
                 held = held.clear()
     yield merged()
-
-
-def _batches(rows: pl.LazyFrame) -> Iterator[pl.DataFrame]:
-    return rows.collect_batches(maintain_order=False, engine="streaming")
