@@ -21,7 +21,7 @@ from cutline.data.loading import load
 from cutline.data.maturity import check_declined
 
 if TYPE_CHECKING:
-    from cutline.engines.validation import Scan
+    from cutline.engines.scan import Scan
 
 Outcome = Literal["required", "optional"]
 

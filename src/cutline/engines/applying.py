@@ -24,7 +24,7 @@ from cutline.data.names import locate
 from cutline.data.presence import require
 from cutline.data.spellings import Spellings
 from cutline.engines.capacity import floors_on
-from cutline.engines.engine import Engine, Frame
+from cutline.engines.engine import Engine, Frame, unchanged
 from cutline.engines.ratings import level_positions
 from cutline.engines.summaries import MOST_VALUES, Kinds, Label
 from cutline.engines.workspace import EngineWorkspace
@@ -56,14 +56,10 @@ def _decided(engine: Engine, rule: Rule, scale: Scale, extras: Sequence[Extra], 
     labels = {name: Label(own[at], name, f"The column {name!r}", types[own[at]]) for name, at in found.items()}
     columns = _Columns(frame, labels)
     if scale.rating:
-        columns.rated[scale.score] = level_positions(
-            engine, frame, lambda rows: rows, labels[scale.score], scale.rating
-        )
+        columns.rated[scale.score] = level_positions(engine, frame, unchanged, labels[scale.score], scale.rating)
     for name in (*numbers, *optional):
-        if not (
-            name in columns.rated or labels[name].dtype.is_numeric() or labels[name].dtype in (nw.Boolean, nw.Unknown)
-        ):
-            raise faults.not_numeric_type(labels[name].title, type(labels[name].dtype).__name__)
+        if name not in columns.rated:
+            labels[name].require_numbers()
     if by:
         columns.list_groups(engine, frame, labels[by])
     decision = conditions(rule, scale, columns)

@@ -17,7 +17,7 @@ from cutline.core.valuation import Valuation
 from cutline.data.roles import Roles
 from cutline.engines.engine import sums
 from cutline.engines.picking import ON_ENGINES, Readings
-from cutline.engines.validation import Scan
+from cutline.engines.scan import Scan
 
 
 def census(
@@ -34,7 +34,7 @@ def census(
         part = nw.when(picker.truth(text, readings.by_use, ON_ENGINES).true).then(at).otherwise(part)
     count = scan.multiplier(COUNT)
     weight = count * scan.multiplier(WEIGHT)
-    money = {key: column for key, column in scan.row_values.items() if key not in (COUNT, WEIGHT)}
+    money = scan.money
     terms = {"count": count, "weight": weight, **{column: weight * nw.col(column) for column in money.values()}}
     rows = readings.added(rows).select(
         "event", scan.risks[model], *scan.row_values.values(), part=part, slot=nw.lit(0, nw.Int32)

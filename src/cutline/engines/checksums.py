@@ -54,13 +54,12 @@ class Checksums:
 
     def read(self, kinds: pl.DataFrame, model: str, largest: float, moved: float, *, priced: bool) -> list[Checksum]:
         """For a model whose scores are at most `largest` in size, and were `moved` by at most so much since."""
-
         classes = UNLABELLED + 1 if (kinds["event"] == UNLABELLED).any() else UNLABELLED
 
         def by_class(name: str) -> Floats:
             return np.array([kinds.filter(event=event)[name].sum() for event in range(classes)], np.float64)
 
-        weighted, weight = (WEIGHT,) * bool(self.settings.weight), by_class("weight")
+        weighted, weight = (WEIGHT,) if self.settings.weight else (), by_class("weight")
         precision = (by_class("len").sum() + 16) * sys.float_info.epsilon
         risk = by_class(f"score{self.settings.score.index(model)}")
         risk = -risk if model in self.settings.higher_is_safer else risk

@@ -8,7 +8,7 @@ from cutline.core.maturity import Cohorts
 from cutline.core.row_values import COUNT, WEIGHT
 from cutline.engines.engine import sums
 from cutline.engines.groupings import Coding
-from cutline.engines.validation import Scan
+from cutline.engines.scan import Scan
 
 
 def cohorts_of(scan: Scan, model: str, edges: Floats, periods: Coding) -> Cohorts:

@@ -10,7 +10,7 @@ from cutline.core.rows import MISSING_GROUP
 from cutline.engines.engine import Frame, sums
 from cutline.engines.groupings import Coding
 from cutline.engines.ids import id_key
-from cutline.engines.validation import Scan
+from cutline.engines.scan import Scan
 
 
 def by_edges(scan: Scan, model: str, edges: Floats) -> Coding:

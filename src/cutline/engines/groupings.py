@@ -20,8 +20,8 @@ from cutline.core.rows import Grouping
 from cutline.core.settings import Settings
 from cutline.data import dates, faults, groups
 from cutline.engines.engine import Engine, Frame, sums
+from cutline.engines.scan import Scan
 from cutline.engines.summaries import Kinds, Label, summarised
-from cutline.engines.validation import Scan
 
 _RANGES = 2**14
 _COUNT = sums({"count": nw.col("count")})
@@ -68,6 +68,11 @@ class Coding:
             frame, {"code": ("key", self.starts, np.r_[self.codes[:1], self.codes].astype(np.int64))}
         )
         return frame.with_columns(group=nw.when("absent").then(missing).otherwise("code"))
+
+    def looked_up(self, engine: Engine, frame: Frame, values: Mapping[str, Floats]) -> Frame:
+        """The frame with only these columns more, each given as a value for each group."""
+        lookups = {name: (each, "group") for name, each in values.items()}
+        return engine.look_up(self.added(engine, frame), lookups).select(*frame.collect_schema().names(), *values)
 
 
 def by_group(scan: Scan, name: str, *, band: bool, edges: Sequence[float] | None = None) -> Coding:

@@ -16,8 +16,8 @@ from cutline.core.settings import Settings
 from cutline.data.column import Column
 from cutline.data.ids import BLANK, FRACTION, ids_of, is_amount
 from cutline.engines.engine import ONE, Frame, Step
+from cutline.engines.scan import Scan
 from cutline.engines.summaries import Label
-from cutline.engines.validation import Scan
 
 _SAMPLED = 1_000_000
 """About how many rows show whether a column that nobody named repeats at all."""
@@ -38,7 +38,8 @@ def identified(scan: Scan, settings: Settings, buckets: Buckets) -> Scan:
     for label in scan.spare_ids:
         if (label.dtype.is_numeric() or label.dtype in _TEXT) and _may_repeat(scan, label, rows):
             clusters, telling = _counted(scan, label, rows)
-            found += [(label, replace(clusters, unasked=True))] * telling
+            if telling:
+                found.append((label, replace(clusters, unasked=True)))
     if found:
         return _dealt(scan, *min(found, key=lambda each: (each[1].ids, each[0].name)))
     copies = None if COUNT in scan.row_values else _copies(scan, buckets)
@@ -48,7 +49,8 @@ def identified(scan: Scan, settings: Settings, buckets: Buckets) -> Scan:
 def id_keys(scan: Scan, settings: Settings) -> dict[str, IdKeys]:
     """As `Rows.id_keys`. Of too many, those with the lowest hashes, which are the same ids in any table."""
     found = {}
-    for label in filter(None, [scan.labels.get(settings.id_column or "")]) if settings.id else scan.spare_ids:
+    named = [label for name, label in scan.labels.items() if name == settings.id_column]
+    for label in named if settings.id else scan.spare_ids:
         if label.dtype.is_numeric() or label.dtype in (nw.String, nw.Categorical, nw.Enum) or settings.id:
             listed = _hashed(scan, label, scan.rows).select("id", "hash").drop_nulls("id")
             lowest = scan.engine.shrunk(listed, lambda ids: ids.unique().sort("hash").head(_LISTED), "Listing the ids")

@@ -18,8 +18,8 @@ from cutline.data.codes import as_stored
 from cutline.engines.engine import ONE, stacked, sums
 from cutline.engines.row_work import case_weight
 from cutline.engines.sampling import input_of
+from cutline.engines.scan import Scan
 from cutline.engines.summaries import Kinds, Label
-from cutline.engines.validation import Scan
 
 _TOTALS = ("len", "rows", "weight", "squared_weight")
 
@@ -71,9 +71,11 @@ def _totals(scan: Scan, valuation: Valuation, values: Sequence[nw.Expr], task: s
     """For each expression, the totals by its `value` and by replicate group."""
     if not values:
         return []
-    rows, keys = (scan.with_replicate(scan.rows), ["replicate"]) if scan.with_replicate else (scan.rows, [])
+    keys = ["replicate"] if scan.with_replicate else []
     count, weight = scan.multiplier(COUNT).cast(nw.Float64), case_weight(scan, valuation)
-    rows = rows.with_columns(len=ONE, rows=count, weight=count * weight, squared_weight=count * weight * weight)
+    rows = scan.rows_with_replicate.with_columns(
+        len=ONE, rows=count, weight=count * weight, squared_weight=count * weight * weight
+    )
     rows, by = stacked(rows, values, [*keys, *_TOTALS]), ["which", "value", *keys]
     table = scan.engine.totals(rows, by, sums({name: nw.col(name) for name in _TOTALS}), task)
     table = table.cast({"len": pl.Int64}).sort(by)

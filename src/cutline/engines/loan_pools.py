@@ -9,7 +9,8 @@ from cutline.core.loan_pools import LoanPools, pool_keys, summed
 from cutline.core.row_values import COUNT, WEIGHT
 from cutline.engines.engine import sums
 from cutline.engines.groupings import Coding
-from cutline.engines.validation import INSTALMENTS, Scan
+from cutline.engines.payoffs import INSTALMENTS
+from cutline.engines.scan import Scan
 
 
 def pooled_loans(scan: Scan, loan: Loan, bands: Coding) -> LoanPools:

@@ -58,7 +58,7 @@ class Readings:
 
     @classmethod
     def of(cls, engine: Engine, frame: Frame, labels: Mapping[str, Label], picker: Picker) -> "Readings":
-        plain = [use for use in picker.uses if use.takes_numbers and _holds_numbers(labels[use.column])]
+        plain = [use for use in picker.uses if use.takes_numbers and labels[use.column].holds_numbers]
         listings = {
             use: Listing.of(engine, frame, labels[use.column], days=use.takes_dates)
             for use in picker.uses
@@ -116,10 +116,6 @@ def picked(engine: Engine, frame: Frame, labels: Mapping[str, Label], picker: Pi
     picker.check(left_out, some=some)
     added = [name + ending for name in names.values() for ending in ("", "_state")]
     return lambda rows: readings.added(rows).filter(sides.picked).drop(added), left_out
-
-
-def _holds_numbers(label: Label) -> bool:
-    return label.dtype.is_numeric() or label.dtype in (nw.Boolean, nw.Unknown)
 
 
 def _divide(above: Any, below: Any) -> nw.Expr:

@@ -17,12 +17,12 @@ from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.table_valuation import restated, valuation_for
 from cutline.core.valuation import Valuation
-from cutline.engines import passes
+from cutline.engines import tallying
 from cutline.engines.deciding import deciding_stretches
 from cutline.engines.ids import identified
+from cutline.engines.scan import Scan
 from cutline.engines.sharpening import EDGES, sharpen
 from cutline.engines.source import Streamed
-from cutline.engines.validation import Scan
 
 AUC_BOUND = 1e-4
 FEW_SCORES = 10_000
@@ -43,7 +43,7 @@ def refined(scan: Scan, settings: Settings, marked: Mapping[str, Sequence[float]
         )
         for model, span in scan.spans.items()
     }
-    buckets = {model: held for (model, _), held in passes.tally(scan, edges, "Tallying the scores").items()}
+    buckets = {model: held for (model, _), held in tallying.tally(scan, edges, "Tallying the scores").items()}
     valuation = valuation_for(settings, scan.origin, scan.row_values, weighted=WEIGHT in scan.row_values)
     if settings.prevalence is not None:
         valuation = restated(class_sums_of(buckets[settings.score[0]].sums, valuation).map(np.sum), settings)

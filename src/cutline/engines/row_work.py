@@ -12,7 +12,7 @@ from cutline.core.valuation import Valuation
 from cutline.core.workspace import Named, Placing, Summarising
 from cutline.engines.engine import stacked
 from cutline.engines.groupings import Coding
-from cutline.engines.validation import Scan
+from cutline.engines.scan import Scan
 from cutline.engines.workspace import EngineWorkspace
 
 

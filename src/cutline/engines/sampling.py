@@ -17,8 +17,8 @@ from cutline.core.valuation import Valuation
 from cutline.data.inputs import read_input
 from cutline.engines.census import census
 from cutline.engines.engine import Frame
+from cutline.engines.scan import Scan
 from cutline.engines.summaries import Kinds, Label
-from cutline.engines.validation import Scan
 
 _HASHES = 2**52
 _TASK = "Sampling the inputs"
@@ -27,7 +27,7 @@ _TASK = "Sampling the inputs"
 def sampled(scan: Scan, settings: Settings, valuation: Valuation, lines: float, most: int) -> Cases:
     """About `most` of the table's `lines`, picked by their values, or all if there are no more."""
     labels = [scan.labels[name] for name in settings.inputs]
-    rows = scan.with_replicate(scan.rows) if scan.with_replicate else scan.rows
+    rows = scan.rows_with_replicate
     values = dict(scan.row_values) | ({REPLICATE: "replicate"} if scan.with_replicate else {})
     keys = {label.column: label.key for label in labels}
     plain = ["event", *scan.risks.values(), *values.values()]

@@ -9,10 +9,10 @@ import numpy as np
 from cutline.core.arrays import Bools, Floats
 from cutline.core.buckets import Buckets
 from cutline.core.edges import between, usable
-from cutline.engines import passes
+from cutline.engines import tallying
 from cutline.engines.backends import Polars
 from cutline.engines.engine import Engine, any_of, unchanged
-from cutline.engines.validation import Scan
+from cutline.engines.scan import Scan
 
 MOST_ROUNDS = 12
 EDGES = 28_000
@@ -21,7 +21,7 @@ MOST_FETCHED = 3_000_000
 """Values of the rows that are still in question. So few are fetched, and further rounds read the table no more."""
 _RANGES = 8
 _TASK = "Refining the tally"
-Within = Mapping[str, passes.Ranges]
+Within = Mapping[str, tallying.Ranges]
 
 
 def sharpen(scan: Scan, buckets: dict[str, Buckets], to_open: Callable[[str], Bools]) -> list[str]:
@@ -36,7 +36,7 @@ def sharpen(scan: Scan, buckets: dict[str, Buckets], to_open: Callable[[str], Bo
         edges, within = {m: plan[0] for m, plan in plans.items()}, {m: plan[1] for m, plan in plans.items()}
         if not _covers(fetched, within):
             source, fetched = (_fetch(scan, within), within) if _are_few(scan, buckets, within) else (scan, {})
-        for (model, _), finer in passes.tally(source, edges, None if fetched else _TASK, within=within).items():
+        for (model, _), finer in tallying.tally(source, edges, None if fetched else _TASK, within=within).items():
             buckets[model] = buckets[model].with_finer(finer)
         for model in unsettled:
             scan.check_unchanged(model, [buckets[model]])
@@ -62,13 +62,13 @@ def _are_few(scan: Scan, buckets: Mapping[str, Buckets], within: Within) -> bool
 
 def _fetch(scan: Scan, within: Within) -> Scan:
     """The rows in any of the ranges, in memory."""
-    rows = scan.rows.filter(any_of([passes.inside(scan, model, ranges) for model, ranges in within.items()]))
+    rows = scan.rows.filter(any_of([tallying.inside(scan, model, ranges) for model, ranges in within.items()]))
     columns = ["event", *(scan.risks[model] for model in within), *scan.row_values.values()]
     table = scan.engine.run(rows.select(columns), _TASK).rechunk().lazy()
     return replace(scan, engine=Engine(Polars(), table), frame=nw.from_native(table), shape=unchanged)
 
 
-def _plan(buckets: Buckets, opened: Bools) -> tuple[Floats, passes.Ranges]:
+def _plan(buckets: Buckets, opened: Bools) -> tuple[Floats, tallying.Ranges]:
     """The edges of a pass that cuts up the opened buckets, and the few ranges of risk that it has to look at."""
     rows = buckets.rows
     at = np.flatnonzero(opened)

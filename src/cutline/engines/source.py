@@ -13,7 +13,7 @@ import numpy as np
 from cutline.core.arrays import Bools, Floats, Ints
 from cutline.core.buckets import UNLABELLED, Buckets, ByClass, ReplicateSums, class_sums_of
 from cutline.core.cases import Cases
-from cutline.core.delong import RankedPair, entry_placements
+from cutline.core.delong import RankedPair
 from cutline.core.direction import ScoreDirection
 from cutline.core.edges import usable
 from cutline.core.grading import GradeCells
@@ -25,7 +25,6 @@ from cutline.core.optimism import CutoffSearch
 from cutline.core.parsing import quoted
 from cutline.core.privacy import pooled_by_outcomes
 from cutline.core.replicates import GROUPS
-from cutline.core.roc import RocCurve
 from cutline.core.rule import CutoffRule, GroupRule, Queue, Rule, queues_of
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
@@ -34,22 +33,25 @@ from cutline.core.sums import ClassSums
 from cutline.core.tally import Tally
 from cutline.core.valuation import Valuation
 from cutline.core.workspace import Named, Placing, Summarising
-from cutline.engines import grading, groupings, passes, row_work
+from cutline.engines import grading, groupings, row_work, tallying
 from cutline.engines.capacity import floors_on
 from cutline.engines.cohorts import cohorts_of
+from cutline.engines.discordant import discordant
 from cutline.engines.engine import Frame
 from cutline.engines.groupings import Coding
 from cutline.engines.input_sums import input_sums, mean_scores
 from cutline.engines.loan_pools import pooled_loans
+from cutline.engines.pairing import placement_squares, placements_of
 from cutline.engines.sampling import sampled
+from cutline.engines.scan import Scan
 from cutline.engines.sharpening import sharpen
-from cutline.engines.validation import Scan
 
-GROUP_BUCKETS = 2**20  # for all the groups of a column and all the models together
 Thresholds = Mapping[str, Sequence[float]]
 GroupTallies = dict[int, dict[str, Tally]]
 """By a group's code, and by model."""
+
 _MOST_EDGES = 2**14
+_GROUP_BUCKETS = 2**20  # for all the groups of a column and all the models together
 _REPLICATE_CELLS = 2**13  # likewise
 
 
@@ -66,14 +68,8 @@ class Streamed:
         decisive: Mapping[str, Floats],
     ) -> None:
         """Sums by replicate group are exact at each model's `decisive` thresholds."""
-        self.scan, self.settings, self.valuation, self.buckets, self.unproven = (
-            scan,
-            settings,
-            valuation,
-            buckets,
-            unproven,
-        )
-        self.origin = scan.origin
+        self.scan, self.settings, self.valuation = scan, settings, valuation
+        self.buckets, self.unproven, self.origin = buckets, unproven, scan.origin
         by_id = self._replicates(decisive)
         self._tallies = {
             model: held.tally(valuation, scan.directions[model], by_id.get((model, 0)))
@@ -98,7 +94,7 @@ class Streamed:
             even = held.low[held.thinned(most, self.valuation)]
             even = among[model].take(among[model].searchsorted(even), mode="clip") if among else even
             edges[model] = usable(even, np.asarray(exact[model], np.float64))
-        return passes.replicates(self.scan, edges, coding)
+        return tallying.replicates(self.scan, edges, coding)
 
     @property
     def engine(self) -> EngineRun:
@@ -134,8 +130,11 @@ class Streamed:
         # Replicate groups pair two models by themselves.
         if pairs := [need for need in new if isinstance(need, RankedPair) and not self.valuation.clustered]:
             curves = {model: roc for pair in pairs for model, roc in zip(pair.models, pair.curves, strict=True)}
-            placements = {model: self._placements(model, roc) for model, roc in curves.items()}
-            self._placement_squares |= passes.placement_squares(self.scan, pairs, placements)
+            placements = {
+                model: placements_of(self.buckets[model], roc, self.valuation, _MOST_EDGES)
+                for model, roc in curves.items()
+            }
+            self._placement_squares |= placement_squares(self.scan, pairs, placements)
 
     def discordant(self, change: RuleChange) -> DiscordantRows:
         self.prepare([change])
@@ -145,16 +144,6 @@ class Streamed:
         self.prepare([pair])
         return self._placement_squares[pair]
 
-    def _placements(self, model: str, roc: RocCurve) -> passes.Placements:
-        """The model's placements, averaged over few enough buckets to send along."""
-        held = self.buckets[model]
-        weights, starts = held.weights(self.valuation)[:UNLABELLED], held.thinned(_MOST_EDGES, self.valuation)
-        spread = np.zeros(weights.shape)
-        for side, placements in zip((1, 0), entry_placements(roc), strict=True):
-            spread[side, held.sums[()][side] > 0] = placements
-        totals, sizes = (np.add.reduceat(each, starts, axis=1) for each in (spread * weights, weights))
-        return held.low[starts], (totals / np.where(sizes > 0, sizes, 1)).T
-
     def cohorts(self, model: str, edges: Floats) -> Cohorts:
         return cohorts_of(self.scan, model, edges, self._coding(self.settings.date or ""))
 
@@ -162,7 +151,7 @@ class Streamed:
         self, changes: Sequence[RuleChange], coding: Coding | None = None
     ) -> list[dict[RuleChange, DiscordantRows]]:
         scan = self._with_floors(*(rule for change in changes for rule in (change.before, change.after)))
-        return passes.discordant(scan, changes, self.valuation, coding, self._cutoff_by)
+        return discordant(scan, changes, self.valuation, coding, self._cutoff_by)
 
     @cached_property
     def _periods(self) -> Coding:
@@ -173,9 +162,7 @@ class Streamed:
         assert queue.capacity is not None
         if queue not in self._floors:
             engine, periods = self.scan.engine, self._periods
-            rows = periods.added(
-                engine, self.scan.rows.with_columns(priority=queue.priority(*passes.inputs(self.scan)))
-            )
+            rows = periods.added(engine, self.scan.rows.with_columns(priority=queue.priority(*self.scan.rule_columns)))
             self._floors[queue] = floors_on(engine, rows, len(periods.labels), queue.capacity.most)
         return self._floors[queue]
 
@@ -184,12 +171,10 @@ class Streamed:
         names = {queue: f"floor{n}" for n, queue in enumerate(queues_of(*rules))}
         if not names:
             return self.scan
-        scan, lookups = self.scan, {name: (self.floors(queue), "group") for queue, name in names.items()}
+        scan, floors = self.scan, {name: self.floors(queue) for queue, name in names.items()}
 
         def shape(frame: Frame) -> Frame:
-            rows = scan.shape(frame)
-            kept = rows.collect_schema().names()
-            return scan.engine.look_up(self._periods.added(scan.engine, rows), lookups).select(*kept, *lookups)
+            return self._periods.looked_up(scan.engine, scan.shape(frame), floors)
 
         return replace(scan, shape=shape, floors=names)
 
@@ -203,7 +188,7 @@ class Streamed:
     def derived(self, score: DerivedScore, goal: Goal | None = None) -> Tally:
         base, direction, name = self._with_floors(score), ScoreDirection(), "derived"
         rank = score.rank(
-            *passes.inputs(base), lambda test, then, otherwise: nw.when(test).then(then).otherwise(otherwise)
+            *base.rule_columns, lambda test, then, otherwise: nw.when(test).then(then).otherwise(otherwise)
         )
         scan = replace(
             base,
@@ -214,7 +199,7 @@ class Streamed:
         )
         sizes = np.geomspace(1e-9, 1e12, _MOST_EDGES // (2 if goal else 8) - 2)
         edges = usable(-sizes, np.array([0, np.nextafter(0, 1)]), sizes)
-        buckets = {name: passes.tally(scan, {name: edges}, "Ranking by the stakes")[name, 0]}
+        buckets = {name: tallying.tally(scan, {name: edges}, "Ranking by the stakes")[name, 0]}
         if goal is None:
             return buckets[name].tally(self.valuation, direction)
         plain = replace(self.valuation, rows_per_id=None)
@@ -279,9 +264,9 @@ class Streamed:
     def _grades(self) -> tuple[Sequence[str], Mapping[tuple[str, int], ByClass]]:
         coding = self._grade_column
         edges = {model: held.low[:1] for model, held in self.buckets.items()}
-        found = passes.tally(self.scan, edges, "Summing the grades", coding=coding)
+        found = tallying.tally(self.scan, edges, "Summing the grades", coding=coding)
         sums = {at: {key: each.sum(axis=1) for key, each in held.sums.items()} for at, held in found.items()}
-        for at, by_id in passes.replicates(self.scan, edges, coding).items():
+        for at, by_id in tallying.replicates(self.scan, edges, coding).items():
             sums[at] |= by_id.whole()
         return coding.labels, sums
 
@@ -301,7 +286,7 @@ class Streamed:
     def _parted(
         self, column: str, coding: Coding, thresholds: Thresholds, *, pool: bool
     ) -> tuple[Coding, GroupTallies]:
-        most = min(2 * _MOST_EDGES, GROUP_BUCKETS // len(coding.labels) // len(self.buckets))
+        most = min(2 * _MOST_EDGES, _GROUP_BUCKETS // len(coding.labels) // len(self.buckets))
 
         def edges_of(model: str, held: Buckets) -> Floats:
             zero, one = -self.scan.directions[model].offset, 1 - self.scan.directions[model].offset
@@ -311,7 +296,7 @@ class Streamed:
         edges = {model: edges_of(model, held) for model, held in self.buckets.items()}
 
         def tallied(coding: Coding) -> GroupTallies:
-            found = passes.tally(self.scan, edges, f"Splitting by {quoted(column)}", coding=coding)
+            found = tallying.tally(self.scan, edges, f"Splitting by {quoted(column)}", coding=coding)
             by_id = self._replicates(thresholds, coding, edges)
             tallies: GroupTallies = {}
             for (model, code), own in found.items():

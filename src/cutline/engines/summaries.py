@@ -41,6 +41,14 @@ class Label:
         """The key, without the time of day that text may have."""
         return self.key.str.replace_all(dates.TIME, "") if self.dtype == nw.String else self.key
 
+    @property
+    def holds_numbers(self) -> bool:
+        return self.dtype.is_numeric() or self.dtype in (nw.Boolean, nw.Unknown)
+
+    def require_numbers(self) -> None:
+        if not self.holds_numbers:
+            raise faults.not_numeric_type(self.title, type(self.dtype).__name__)
+
     def as_float(self, no_score: tuple[float, ...] = ()) -> nw.Expr:
         """A column of numbers, with NaN for what is missing."""
         value = nw.col(self.column).cast(nw.Float64).fill_null(NAN)
