@@ -26,7 +26,7 @@ from cutline.data.targets import paths_among
 from cutline.sources import source_of
 
 if TYPE_CHECKING:
-    from cutline.engines.validation import Scan
+    from cutline.engines.scan import Scan
 
 
 @contextmanager
