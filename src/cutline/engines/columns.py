@@ -12,7 +12,7 @@ from cutline.data import codes, faults, presence
 from cutline.data.maturity import in_use
 from cutline.data.names import locate, plain_ids
 from cutline.data.roles import Roles
-from cutline.engines.engine import Engine, Frame, unchanged
+from cutline.engines.engine import Engine, Frame, Step, unchanged
 from cutline.engines.event_counts import in_parts
 from cutline.engines.maturity import aged
 from cutline.engines.payoffs import PayoffSteps
@@ -27,10 +27,12 @@ class TypedColumns:
     def __init__(self, engine: Engine, settings: Settings, *, optional: bool) -> None:
         roles = Roles(settings)
         self.header = engine.backend.header(engine.table)
-        picker = None if engine.left_out else roles.picker
         self.frame, self.labels, self.spare_ids = _found(engine, self.header, settings, optional=optional)
         labels, frame = self.labels, self.frame
-        self._pick, self.left_out = picked(engine, frame, labels, picker) if picker else (unchanged, engine.left_out)
+        self._pick: Step = unchanged
+        self.left_out = engine.left_out
+        if roles.picker and not engine.left_out:
+            self._pick, self.left_out = picked(engine, frame, labels, roles.picker)
 
         self.outcome = None if settings.event_count else labels.get(settings.outcome)
         if maturity := in_use(settings, labels):

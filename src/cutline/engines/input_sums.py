@@ -21,8 +21,6 @@ from cutline.engines.sampling import input_of
 from cutline.engines.scan import Scan
 from cutline.engines.summaries import Kinds, Label
 
-_TOTALS = ("len", "rows", "weight", "squared_weight")
-
 
 def input_sums(scan: Scan, settings: Settings, valuation: Valuation, edges: Mapping[str, Edges]) -> dict[str, BinSums]:
     """One pass for the numbers, which are binned on the engine, and one that lists the values of the others."""
@@ -73,11 +71,10 @@ def _totals(scan: Scan, valuation: Valuation, values: Sequence[nw.Expr], task: s
         return []
     keys = ["replicate"] if scan.with_replicate else []
     count, weight = scan.multiplier(COUNT).cast(nw.Float64), case_weight(scan, valuation)
-    rows = scan.rows_with_replicate.with_columns(
-        len=ONE, rows=count, weight=count * weight, squared_weight=count * weight * weight
-    )
-    rows, by = stacked(rows, values, [*keys, *_TOTALS]), ["which", "value", *keys]
-    table = scan.engine.totals(rows, by, sums({name: nw.col(name) for name in _TOTALS}), task)
+    terms = {"len": ONE, "rows": count, "weight": count * weight, "squared_weight": count * weight * weight}
+    rows = scan.rows_with_replicate.with_columns(**terms)
+    rows, by = stacked(rows, values, [*keys, *terms]), ["which", "value", *keys]
+    table = scan.engine.totals(rows, by, sums({name: nw.col(name) for name in terms}), task)
     table = table.cast({"len": pl.Int64}).sort(by)
     return table.partition_by("which")
 
