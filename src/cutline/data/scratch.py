@@ -63,5 +63,5 @@ def _room() -> Iterator[None]:
     except OSError:
         raise InputError(
             f"Cannot write temporary files in {quoted(tempfile.tempdir or 'any folder', most=300)}. Make room there, "
-            "set TMPDIR to another folder, or save the table as Parquet."
+            "or set TMPDIR to another folder."
         ) from None
