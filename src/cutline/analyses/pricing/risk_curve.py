@@ -10,6 +10,7 @@ import numpy as np
 from cutline.analyses.base import Model
 from cutline.analyses.pricing.bands import unseen_ranges
 from cutline.core.arrays import Floats, ratio
+from cutline.core.binned_logistic import fit_bins
 from cutline.core.estimate import finite
 from cutline.core.loan import Loan
 from cutline.core.privacy import APART
@@ -48,11 +49,13 @@ def fit_risk_curve(model: Model, loan: Loan) -> RiskCurve | None:
     for knots, span in product(_knots(bins), spans):
         design = [np.interp(bins.positions, knots, unit) for unit in np.eye(knots.size)]
         design += [length_of(bins.terms, span)] if span else []
-        if fit := _fit(np.transpose(design), bins, np.where(np.arange(len(design)) < knots.size, level, 0.0)):
-            heights, worth = fit[0][: knots.size].round(6), fit[1] - _PRICE_OF_A_PARAMETER * len(design)
-            if (np.diff(heights) >= 0).all() and worth > best:
-                points, slope = tuple(zip(knots.tolist(), heights.tolist(), strict=True)), round(fit[0][-1].item(), 6)
-                best, curve = worth, replace(curve, points=points, terms=span, term_slope=slope if span else 0.0)
+        flat = np.where(np.arange(len(design)) < knots.size, level, 0.0)
+        fit = fit_bins(np.transpose(design), bins.events, bins.others, flat)
+        heights, slope = fit.coefficients[: knots.size].round(6), round(fit.coefficients[-1].item(), 6)
+        worth = fit.log_likelihood - _PRICE_OF_A_PARAMETER * len(design)
+        if fit.settled and (np.diff(heights) >= 0).all() and worth > best:
+            points = tuple(zip(knots.tolist(), heights.tolist(), strict=True))
+            best, curve = worth, replace(curve, points=points, terms=span, term_slope=slope if span else 0.0)
     return curve
 
 
@@ -95,20 +98,3 @@ def _knots(bins: _Bins) -> Iterator[Floats]:
         knots = np.unique([to_digits(knot, 9) for knot in (positions[0], *inner, positions[-1])])
         if knots.size > 1:
             yield knots
-
-
-def _fit(design: Floats, bins: _Bins, start: Floats) -> tuple[Floats, float] | None:
-    """A logistic regression and its log-likelihood, by Newton's method. None where there is no finite fit."""
-    found, events, others = start, bins.events, bins.others
-    for _ in range(100):
-        line = design @ found
-        log_event, log_other = -np.logaddexp(0, -line), -np.logaddexp(0, line)
-        slope = design.T @ (events * np.exp(log_other) - others * np.exp(log_event))
-        curvature = design.T @ (design * ((events + others) * np.exp(log_event + log_other))[:, None])
-        if np.linalg.cond(curvature) > 1e12:
-            return None
-        step = np.linalg.solve(curvature, slope)
-        if np.abs(step).max() < 1e-8:
-            return found, float(events @ log_event + others @ log_other)
-        found = found + step / max(1.0, np.abs(step).max() / 2)
-    return None

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats, Ints, dot, ratio
+from cutline.core.binned_logistic import fit_bins
 from cutline.core.cases import Cases
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import COUNT, REPLICATE, WEIGHT
@@ -95,17 +96,10 @@ class RankedRows:
         sizes, events = self.sums(self.band, _BANDS)
         normal = np.linspace(-_REACH, _REACH, _BANDS)
         terms = np.column_stack([np.ones(_BANDS), normal, np.maximum(0, normal[:, None] - ndtri(_BENDS))])
-        ridge = np.diag([1e-6, 1e-3, *np.ones(len(_BENDS))])
-        line = np.zeros(len(ridge))
-        line[0] = np.log((events.sum() + 0.5) / (sizes.sum() - events.sum() + 0.5))
-        for _ in range(100):
-            chance = expit(terms @ line)
-            curvature = (terms.T * (sizes * chance * (1 - chance))) @ terms + ridge
-            step = np.linalg.solve(curvature, terms.T @ (events - sizes * chance) - ridge @ line)
-            moved = np.abs(terms @ step)[sizes > 0].max()
-            line += step / max(1.0, moved / 3)
-            if moved < 1e-8:
-                break
+        ridge = np.array([1e-6, 1e-3, *np.ones(len(_BENDS))])
+        flat = np.zeros(ridge.size)
+        flat[0] = np.log((events.sum() + 0.5) / (sizes.sum() - events.sum() + 0.5))
+        line = fit_bins(terms, events, sizes - events, flat, ridge).coefficients
         return expit(terms @ line)[self.band]
 
     @cached_property
