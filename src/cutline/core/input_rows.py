@@ -21,6 +21,9 @@ from cutline.core.rows import Grouping
 if TYPE_CHECKING:
     from cutline.core.cases import Cases
 
+_SHIFT = np.uint64(40)  # leaves 24 bits of a hash
+_TIE_BREAK = np.uint64(0xFFFF)  # the last bits of a hash
+
 
 def parts_of(cases: Cases) -> list[Cases]:
     """The rows with an outcome, and any without. Those keep their own weight, whatever the prevalence."""
@@ -77,16 +80,32 @@ def labelled_alike(name: str, columns: list[InputColumn]) -> list[InputColumn]:
 
 
 def row_hashes(cases: Cases) -> Ints:
-    """A number for each row that depends on its values alone, its inputs among them."""
+    """A number for each row that depends on its values alone, its inputs among them.
 
-    def of_block(rows: slice) -> Ints:
+    A label is known by the rows that bear it. Its spelling only orders rows that nothing else tells apart.
+    """
+    groupings = [column for column in cases.inputs.values() if isinstance(column, Grouping)]
+    numbers = [column for column in cases.inputs.values() if not isinstance(column, Grouping)]
+
+    def by_numbers(rows: slice) -> Ints:
         hashes = cases.hashes(rows)
-        for column in cases.inputs.values():
-            values = column.codes[rows] if isinstance(column, Grouping) else column[rows] + 0.0
-            hashes = mixed(hashes ^ np.nan_to_num(values, nan=np.pi).astype(np.float64).view(np.uint64))
+        for column in numbers:
+            hashes = mixed(hashes ^ np.nan_to_num(column[rows] + 0.0, nan=np.pi).astype(np.float64).view(np.uint64))
         return hashes
 
-    return np.concatenate(in_blocks(of_block, cases.size))
+    plain = np.concatenate(in_blocks(by_numbers, cases.size))
+    short = (plain >> _SHIFT).astype(np.float64)  # so that their sums are exact, in any order
+    marks = [np.bincount(each.codes, short).astype(np.uint64) for each in groupings]
+
+    def with_labels(rows: slice) -> Ints:
+        hashes = plain[rows]
+        spelling = np.zeros_like(hashes)
+        for grouping, mark in zip(groupings, marks, strict=True):
+            hashes = mixed(hashes ^ mark.take(grouping.codes[rows]))
+            spelling = mixed(spelling ^ grouping.codes[rows].astype(np.uint64))
+        return (hashes & ~_TIE_BREAK) | (spelling & _TIE_BREAK)
+
+    return np.concatenate(in_blocks(with_labels, cases.size))
 
 
 def evenly_by_hash(hashes: Ints, wanted: int) -> Ints:

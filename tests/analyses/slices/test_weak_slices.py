@@ -288,6 +288,29 @@ def test_the_sample_of_a_large_table_ignores_row_order(monkeypatch, places):
     assert first.slices
 
 
+def test_the_sample_of_a_large_table_ignores_how_labels_are_spelt(monkeypatch):
+    monkeypatch.setattr(sample, "MEMORY_CELLS", 3 * 6000)
+    draw, drawn = sample._drawn, []
+    monkeypatch.setattr(sample, "_drawn", lambda *given: drawn.append(draw(*given)) or drawn[-1])
+    table = RARE.with_columns(pl.col("pd").round(2))
+    judge(table)
+    judge(table.with_columns(pl.col("region").replace({"east": "zone e", "west": "area w"})))
+    assert np.array_equal(*drawn)
+
+
+@pytest.mark.parametrize(("odds", "books", "least", "most"), [(1, 100, 0, 10), (2, 40, 32, 40)], ids=["false", "true"])
+def test_how_often_a_sampled_search_finds_a_slice(monkeypatch, odds, books, least, most):
+    """By luck at most 1 time in 20; and 9 times in 10 if it is as large as `detectable_rows` says."""
+    monkeypatch.setattr(sample, "MEMORY_CELLS", 3 * 3000)
+    share = judge(book(20_000, shift=lambda _: -2.0)).slice_search.detectable_rows["pd"] / 20_000
+    inside = pl.col("z") < 100 * share
+    shift = inside * float(np.log(odds)) - 2
+    tables = (book(20_000, seed, lambda _: shift).with_columns(z=inside) for seed in range(books))
+    searches = [judge(table) for table in tables]
+    assert {each.slice_search.sampled_rows for each in searches} == {3000}
+    assert least <= sum(bool(each.slices) for each in searches) <= most
+
+
 def test_a_sample_rich_in_events_makes_no_leak_of_a_risky_pocket(monkeypatch):
     table = book(60_000, shift=lambda _: 6 * (pl.col("z") < 1) - 3.5)
     assert 0.7 < table.filter(pl.col("z") < 1)["y"].mean() < 0.9
