@@ -316,3 +316,28 @@ def test_the_new_baseline_watches_all_that_the_old_one_did(tmp_path):
     renewed = cl.load(tmp_path / "new_baseline.json")
     for key in (*watched, "currency"):
         assert getattr(renewed.settings, key) == getattr(baseline.settings, key)
+
+
+def test_the_new_baseline_is_chosen_as_the_old_one_was(tmp_path):
+    how = {"maximize": "f_beta", "beta": 0.5, "limits": "bad_rate<=25%", "assurance": 0.9, "confidence": 0.99}
+    old, new = (table.with_columns(pd=1000 * table["pd"]) for table in (OLD, riskier(NEW, True, 2)))
+    baseline = judge(old, **how)
+    new.write_csv(tmp_path / "new.csv")
+    command = cl.monitor(tmp_path / "new.csv", baseline=baseline).next_steps[0].command
+    assert "--seed" not in command
+    assert cutline(*shlex.split(command)[1:], cwd=tmp_path).returncode == 0
+    renewed = cl.load(tmp_path / "new_baseline.json")
+    assert {key: getattr(renewed.settings, key) for key in how} == {key: getattr(baseline.settings, key) for key in how}
+
+
+@pytest.mark.parametrize(
+    ("scale", "new", "advice"),
+    [
+        (1000, riskier(NEW, True, 2), "Review how pd is used: there are more events"),
+        (1, riskier(NEW, True, 2), "Recalibrate pd: its probabilities are off"),
+        (1, NEW.with_columns(pd=bent(NEW["pd"], 1)).drop("y"), "If the feed is sound, review how pd is used."),
+    ],
+)
+def test_no_step_speaks_of_a_rule_that_the_baseline_lacks(scale, new, advice):
+    old, new = (table.with_columns(pd=scale * table["pd"]) for table in (OLD, new))
+    assert advice in cl.monitor(new, baseline=judge(old)).next_steps[0].message

@@ -9,6 +9,7 @@ from cutline.core.settings import Settings
 Flags = list[tuple[str, object]]
 """Settings with their values. One that is None or empty is left out."""
 _WATCHED_LISTS = ("inputs", "grade_order", "grade_edges")
+_TUNING = ("assurance", "beta", "test_harm", "max_fpr", "confidence", "seed", "job")
 
 
 def command_for(verb: str, tests: ModelTests, files: Sequence[str], cutoff_by: str | None = None) -> str:
@@ -17,7 +18,7 @@ def command_for(verb: str, tests: ModelTests, files: Sequence[str], cutoff_by: s
     if settings.maturity or verb == "evaluate":
         flags += [("date", settings.date), ("date_order", settings.date_order)]
     if verb == "evaluate":
-        flags += _to_choose(settings, cutoff_by)
+        flags += _to_choose(settings, cutoff_by) + _as_before(tests.baseline.settings)
     typed = [f"--{key.replace('_', '-')} {_word(value)}" for key, value in flags if value not in (None, "")]
     saved = "map.json" if verb == "recalibrate" else "new_baseline.json"
     return " ".join(["cutline", verb, *map(_word, files or ["FILE"]), *typed, "--json", saved])
@@ -54,6 +55,12 @@ def _to_choose(settings: Settings, cutoff_by: str | None) -> Flags:
     flags += [(key, ",".join(map(str, getattr(settings, key) or ()))) for key in _WATCHED_LISTS]
     flags += [(key, getattr(settings, key)) for key in ("grade", "period", "correlation", "currency")]
     return flags
+
+
+def _as_before(saved: Settings) -> Flags:
+    """The baseline's settings that need no column, where they are not the defaults."""
+    usual = Settings()
+    return [(key, getattr(saved, key)) for key in _TUNING if getattr(saved, key) != getattr(usual, key)]
 
 
 def _word(value: object) -> str:

@@ -121,13 +121,22 @@ class _Pattern:
             whole = self._alarms("calibration", "observed", "slope")
             why = "its probabilities are off" + ("" if whole else f" in {_the_groups(self._alarms('grade_risk'))}")
             if not any(finding.code == "calibration_under_selection" for finding in current.findings):
-                message = f"Recalibrate {name} and choose the rule again: {why}. {ranking}"
+                again = " and choose the rule again" if self.tests.frozen.rule else ""
+                message = f"Recalibrate {name}{again}: {why}. {ranking}"
                 return self._with_gain("recalibrate", message, self._command("recalibrate"))
             why += ", on rows too selected to recalibrate on"
         elif self._alarms("event_rate", "bad_rate") and not self._alarms(*SHIFTS):
             why = "there are more events, with no large shift in its scores"
         command = self._command("evaluate") if self.tests.settings.objective else None
-        return self._with_gain("move_cutoff", f"Review the cutoff of {name}: {why}. {ranking}", command)
+        return self._with_gain("move_cutoff", f"Review {self._in_use}: {why}. {ranking}", command)
+
+    @property
+    def _in_use(self) -> str:
+        """What there is to review. A baseline need not have a rule."""
+        name, frozen = self.tests.name, self.tests.frozen
+        if frozen.rule is None:
+            return f"how {name} is used"
+        return f"the {'cutoff' if frozen.cutoff_rule else 'rule'} of {name}"
 
     @property
     def _narrower(self) -> bool:
@@ -191,11 +200,11 @@ class _Pattern:
             return self._step(
                 "mend_feed",
                 f"Check the data feed: without outcomes, a changed input of {name} looks the same as changed cases. "
-                f"If the feed is sound, review the cutoff.{restoring}",
+                f"If the feed is sound, review {self._in_use}.{restoring}",
             )
         return self._step(
             "move_cutoff",
-            f"Review the cutoff of {name}: its decisions moved, with no large shift in its scores.{restoring}",
+            f"Review {self._in_use}: its decisions moved, with no large shift in its scores.{restoring}",
         )
 
     @cached_property
