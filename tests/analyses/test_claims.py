@@ -136,7 +136,19 @@ def test_a_tilt_in_every_year_is_not_put_down_to_the_economy():
     case = Economy(10, stated=False, slope=0.6)
     found = case.evaluate(case.sample(np.random.default_rng(0)))["pd"].risk_levels.conclusion
     assert found.verdict == "too extreme"
-    assert "The economy does not explain that." in found.message
+    assert found.message.endswith("The economy, which moves all risks the same way, does not explain that.")
+
+
+def test_a_tilt_beside_green_lights_says_how_both_can_hold():
+    """The two safer grades have 30% fewer events than predicted and the two riskier 10% more, in good years and bad."""
+    years, pd = np.tile([0.4, 0.7, 1, 1.3, 1.6], 4), np.array([0.003, 0.01, 0.05, 0.15])
+    bads = np.outer(years, 2000 * pd * [0.7, 0.7, 1.1, 1.1]).round().ravel()
+    lines = {"year": np.arange(1981, 2001).repeat(4), "grade": list("ABCD") * 20, "pd": np.tile(pd, 20), "bads": bads}
+    named = {"score": "pd", "count": "n", "event_count": "bads", "date": "year", "grade": "grade"}
+    result = cl.evaluate(lines | {"n": [2000] * 80}, **named, correlation=0.12)
+    assert {grade.light for grade in result["pd"].grades} == {"green"}
+    assert result["pd"].risk_levels.conclusion.verdict == "too timid"
+    assert "No grade's light shows it, as each judges one grade alone." in prose(result.summary())
 
 
 def test_a_recession_is_the_worst_row_of_the_agency_cohorts_but_no_finding():

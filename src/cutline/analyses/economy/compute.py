@@ -1,5 +1,6 @@
 """The conclusion on the probabilities, held to the same allowance for the economy as the grades' lights."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from cutline.analyses.base import Analysis, Model, Run
 from cutline.analyses.calibration.diagnosis import EXTREME, LOW, TIMID, UNKNOWN, Diagnosis
 from cutline.analyses.calibration.reliability import Bin, bin_edges
 from cutline.analyses.grades.compute import back_test
-from cutline.analyses.grades.records import ENOUGH_PERIODS
+from cutline.analyses.grades.records import ENOUGH_PERIODS, Grade
 from cutline.analyses.grades.several_periods import contrast_test, draws_of
 from cutline.analyses.grades.wording import allowance_for
 from cutline.core import formatting
@@ -36,8 +37,17 @@ def _revised(run: Run) -> Run:
         levels = faulty[name]
         if settings.correlation or draws.shape[1] >= ENOUGH_PERIODS:
             conclusion = despite_the_economy(levels.conclusion, levels.bins, draws, settings)
+            conclusion = _beside_the_lights(conclusion, results[name].grades)
             results[name] = replace(results[name], risk_levels=replace(levels, conclusion=conclusion))
     return replace(run, results=results)
+
+
+def _beside_the_lights(found: Diagnosis, grades: Sequence[Grade]) -> Diagnosis:
+    """Grades that each pass their own test can still err together, or in a pattern."""
+    lights = {grade.light for grade in grades} - {"grey"}
+    if found.miscalibrated and lights == {"green"}:
+        return replace(found, message=f"{found.message} No grade's light shows it, as each judges one grade alone.")
+    return found
 
 
 def _draws(run: Run, edges: dict[str, Floats]) -> dict[str, Floats]:
@@ -72,13 +82,15 @@ def despite_the_economy(found: Diagnosis, bins: tuple[Bin, ...], draws: Floats, 
             draws[:, :, too_high], settings, low=False
         )
         stands = stands or _tilts(draws[:, :, too_low], draws[:, :, too_high], settings)
+        unlike_it = ", which moves all risks the same way,"
     else:
         start, end = found.where or (0, 1)
         shown = np.array([start <= each.low and each.high <= end for each in bins])
         ranges = [draws[:, :, shown]] if found.local else [draws, draws[:, :, shown]]
         stands = any(_is_off(each, settings, low=found.verdict == LOW) for each in ranges)
+        unlike_it = ""
     if stands:
-        return replace(found, message=f"{found.message} The economy does not explain that.")
+        return replace(found, message=f"{found.message} The economy{unlike_it} does not explain that.")
     overall = f"{formatting.percent(draws[2].sum() / draws[0].sum())} predicted, {formatting.percent(rate)} observed"
     message = (
         f"The probabilities look {found.brief} on these rows ({overall}), but by no more than the economy could "
