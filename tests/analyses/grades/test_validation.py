@@ -182,6 +182,15 @@ def test_a_period_of_a_few_rows_has_no_concentration():
     assert [each.period for each in found.concentration] == [None, "2001", "2002"]
 
 
+@pytest.mark.parametrize("lazy", [False, True])
+def test_a_period_of_a_few_ids_has_no_concentration(lazy):
+    rows = np.arange(1212)
+    ids, year = np.where(rows < 1200, rows // 2, 1000 + rows % 2), 2001 + rows // 600
+    table = pl.DataFrame({"y": rows % 7 == 0, "pd": 0.1, "grade": rows % 3, "who": ids, "year": year})
+    found = cl.evaluate(table.lazy() if lazy else table, outcome="y", score="pd", grade="grade", date="year", id="who")
+    assert [each.period for each in found.concentration] == [None, "2001", "2002"]
+
+
 @pytest.mark.parametrize(("times", "sure"), [(1, False), (100, True)])
 def test_a_period_is_surely_more_concentrated_only_if_its_rows_show_it(times, sure):
     """The test of the variation takes no account of the rows, and any ten are uneven over twenty grades."""

@@ -14,7 +14,7 @@ from cutline.analyses.grades.scale import cells_of, scale_of
 from cutline.core.arrays import Floats
 from cutline.core.estimate import tidy
 from cutline.core.parsing import fold
-from cutline.core.privacy import FEWEST
+from cutline.core.privacy import FEWEST, own_label
 from cutline.core.rows import MISSING_GROUP
 
 if TYPE_CHECKING:
@@ -66,6 +66,13 @@ def _homogeneity_p(counts: Floats) -> float | None:
     return float(chdtrc(counts.shape[1] - 1, statistic)) if counts.shape[1] > 1 else None
 
 
+def _with_enough_ids(run: Run) -> set[str]:
+    """The periods that the table over time shows by name. It pools those of too few ids."""
+    assert run.settings.date is not None
+    thresholds = {name: model.thresholds.tolist() for name, model in run.models.items()}
+    return set(map(own_label, run.source.split(run.settings.date, thresholds, [])))
+
+
 def _for_table(run: Run) -> Fields:
     settings, model = run.settings, run.champion
     if not (settings.grade or settings.grade_edges):
@@ -80,6 +87,9 @@ def _for_table(run: Run) -> Fields:
         return {}
     whole = _measured(None, rows.sum(), weights.sum(0), grades)
     held = {name: at for at, name in enumerate(cells.periods) if name != MISSING_GROUP and rows[at].sum() >= FEWEST}
+    if len(held) > 1 and model.tally.valuation.clustered:
+        shown = _with_enough_ids(run)
+        held = {name: at for name, at in held.items() if name in shown}
     if len(held) < 2:
         return {"concentration": (whole,)}
     periods = {name: _measured(name, rows[at].sum(), weights[at], grades) for name, at in held.items()}
@@ -105,7 +115,7 @@ def _methods(result: Evaluation) -> dict[str, str]:
         text += (
             " The test of the coefficient of variation ignores the number of rows, and has little power; the "
             "chi-square test of the shares takes rows as independent. Neither allows for the number of periods. A "
-            f"period of under {FEWEST} rows is left out."
+            f"period of under {FEWEST} rows or ids is left out."
         )
     return {"concentration": text}
 
