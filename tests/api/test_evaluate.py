@@ -1,8 +1,10 @@
 """The front of `evaluate`: what it takes, what it refuses, and the shape of what it gives."""
 
 import copy
+import gc
 import io
 import pickle
+import weakref
 from contextlib import suppress
 from dataclasses import FrozenInstanceError
 
@@ -190,3 +192,12 @@ def test_names_that_differ_only_in_case_are_told_apart_or_refused():
 def test_a_table_that_does_not_apply_says_what_it_needs():
     with pytest.raises(cl.InputError, match="needs a score that is a probability"):
         judge(loans(200), "points").table("decision_curve")
+
+
+def test_the_arrays_of_a_payoff_do_not_outlive_the_result():
+    amounts = np.arange(1.0, 5.0)
+    held = weakref.ref(amounts)
+    cl.evaluate([0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4], payoff=cl.Payoff.lending(amounts, 0.1234, 0.5))
+    del amounts
+    gc.collect()
+    assert held() is None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from types import EllipsisType
 from typing import Any
 
@@ -317,6 +317,11 @@ class Payoff:
         """The columns that the cells use."""
         used = (expression.columns_in(self.expression(cell)) for cell in (*CELLS, "amount"))
         return tuple(dict.fromkeys(name for names in used for name in names))
+
+    @property
+    def _without_arrays(self) -> "Payoff":
+        """An equal payoff for the key of a cache, which would otherwise keep the user's arrays alive."""
+        return replace(self, arrays={}) if self.arrays else self
 
     @property
     def is_realised(self) -> bool:

@@ -78,10 +78,12 @@ class Valuation:
     """Whether every row without an outcome has its amounts."""
 
     @classmethod
-    @lru_cache(maxsize=64)
     def of(cls, payoff: Payoff | None, *, weighted: bool = False) -> "Valuation":
-        if payoff is None:
-            return cls(weighted=weighted)
+        return cls(weighted=weighted) if payoff is None else cls._factored(payoff._without_arrays, weighted)
+
+    @classmethod
+    @lru_cache(maxsize=64)
+    def _factored(cls, payoff: Payoff, weighted: bool) -> "Valuation":
         terms: dict[str, Any] = {}
         columns = {}
         for cell in CELLS if payoff.amount is None else (*CELLS, "amount"):

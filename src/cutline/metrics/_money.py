@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -139,7 +138,7 @@ def money_settings(payoff: Any, limits: Limits, *, weighted: bool = False) -> tu
     """The payoff and the limits, checked, and any arrays that the payoff holds."""
     payoff = Payoff.parse(payoff)
     texts = () if limits is None else setting_readers.limits(limits, "limits")
-    return _settings(replace(payoff, arrays={}) if payoff.arrays else payoff, texts, weighted), dict(payoff.arrays)
+    return _settings(payoff._without_arrays, texts, weighted), dict(payoff.arrays)
 
 
 @lru_cache(maxsize=16)
