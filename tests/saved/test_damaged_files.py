@@ -88,3 +88,9 @@ def test_damage_that_only_showing_finds_is_refused_too(path, value, way, tmp_pat
 def test_a_fault_in_a_fresh_result_is_not_put_down_to_a_file():
     with pytest.raises(KeyError):
         replace(judge(TABLE), unlabelled=2).summary(detail=True)
+
+
+def test_a_misspelt_keyword_is_not_put_down_to_a_file(tmp_path):
+    (tmp_path / "saved.json").write_text(TEXT)
+    with pytest.raises(TypeError, match="colour"):
+        cl.load(tmp_path / "saved.json").plot.roc(colour="red")

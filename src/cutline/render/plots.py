@@ -1,5 +1,6 @@
 """`result.plot`. The stub beside this file lists the charts for editors and type checkers."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -38,6 +39,7 @@ class Plots:
         def plot(ax: Axes | None = None, model: str | None = None, **options: Any) -> Axes:
             if isinstance(ax, str):
                 raise InputError(f"The first argument is the axes. Use a keyword, such as model={ax!r} or name={ax!r}.")
+            inspect.signature(chart).bind(None, None, **options)  # a wrong keyword is no fault of a saved result
             return draw(chart, self._view_for(chart, model), ax, **options)
 
         plot.__name__, plot.__doc__ = name, chart.__doc__
