@@ -109,7 +109,8 @@ class CutoffSearch:
         grid, table = tally.grid
         near = self._close_to_best(table.valued(goal.valuation), _REACH).nonzero()[0]
         ends = grid[np.clip([near[0] - 1, near[-1] + 1], 0, grid.size - 1)]
-        blocks //= 1 + tally.valuation.clustered  # each then costs a sum for every replicate group
+        if tally.valuation.clustered:  # each block then costs a sum for every replicate group
+            blocks //= 2
         self.thresholds = np.union1d(tally.spread(blocks, *ends), [grid[0], self.threshold, np.inf])
         self.table = tally.at(self.thresholds).valued(goal.valuation)
         self.place = int(self.thresholds.searchsorted(self.threshold))
@@ -230,7 +231,8 @@ def _squares_from(table: ConfusionMatrix, leader: Any, metric: Metric) -> Any:
     """The squared noise in how far each table's metric is from the leader's, which the rows between them make."""
     tp, fp, fn, tn = table[leader].contributions(metric)[:4]
     if not table.valuation.clustered:
-        squares = table.fn.product(*[minus(tp, fn)] * 2) + table.tn.product(*[minus(fp, tn)] * 2)
+        of_event, of_other = minus(tp, fn), minus(fp, tn)
+        squares = table.fn.product(of_event, of_event) + table.tn.product(of_other, of_other)
         return np.abs(squares - squares[leader])
     totals = table.fn.replicate_totals(*minus(tp, fn)) + table.tn.replicate_totals(*minus(fp, tn))
     whole = table[leader].whole

@@ -46,7 +46,7 @@ class Goal:
 
     @property
     def sign(self) -> int:
-        return -1 if self.objective.higher_is_better is False else 1
+        return self.objective.sign
 
     def shortfall(self, counts: Counts) -> Any:
         """By how much the limits are missed in all, each relative to its bound; 0 where they are met."""

@@ -10,7 +10,7 @@ import numpy as np
 from cutline.core.arrays import Floats, dot, ratio
 from cutline.core.privacy import cases_in
 from cutline.core.replicates import GROUPS
-from cutline.core.row_values import REPLICATE, WEIGHT, Key
+from cutline.core.row_values import REPLICATE, Key
 from cutline.core.valuation import ONE, Term, Valuation
 
 Raw = Callable[[Key], Any]
@@ -91,7 +91,7 @@ class Sums:
     def moment(self, power: int, *terms: Term) -> Any:
         """The sum of the weight to this `power` times the product of the terms."""
         valuation = self.valuation
-        scale, names = valuation.class_weights[self.event] ** power, [WEIGHT] * power if valuation.weighted else []
+        scale, names = valuation.class_weights[self.event] ** power, list(valuation.weight_key(power))
         for factor, column in terms:
             scale = scale * factor
             if column is not None:

@@ -50,7 +50,8 @@ def _along_cutoffs(canvas: Canvas, result: Evaluation, metric: Metric) -> str:
             min(-high / 2, 1.2 * min(((policy.profit.value or 0) for policy in result.policies.values()), default=0)),
         )
     pad = (high - low) or 1
-    canvas.y(view.heading(metric.name), ticks_of(metric), (low - 0.03 * pad * (low < 0), high + 0.14 * pad))
+    bottom = low - 0.03 * pad if low < 0 else low
+    canvas.y(view.heading(metric.name), ticks_of(metric), (bottom, high + 0.14 * pad))
     lead = result.models[view.lead]
     differ = result.feasible and len(view.models) > 1 and any(b.metric.needs_outcomes for b in result.settings.bounds)
     whose = f" for {view.labels[view.lead]}" if differ else ""

@@ -156,7 +156,8 @@ def _gains(champion: str, challenger: str, groups: Sequence[_Measured]) -> Field
         gains = in_batches(profit_gains, pairs, lambda pair: len(pair.old.table.parts))
     moved = DiscordantRows.stacked(moves)
     classes = [sums for side in (moved.out, moved.into) for sums in (side.events, side.others)]
-    staked = sum(s.headcount * any(term.column for term in s.valuation.saved(s.event)) for s in classes)
+    with_amounts = [sums for sums in classes if any(term.column for term in sums.valuation.saved(sums.event))]
+    staked = sum((sums.headcount for sums in with_amounts), np.zeros_like(classes[0].headcount))
     return {"profit_gain": gains, "moved_rows": cases_in(staked).astype(float).tolist()}
 
 

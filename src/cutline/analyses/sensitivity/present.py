@@ -88,7 +88,7 @@ def _section(view: View, result: Evaluation) -> Iterator[Section]:
     chosen = result.chosen
     richer = bool(chosen and chosen.model and not chosen.one_cutoff)
     shown = {"ratio": True, "model": several, "cutoff": result.scored and not richer}
-    keys = [*filter(shown.get, shown), view.axis.name, "profit", "rival", "rival_gain"]
+    keys = [*(key for key, wanted in shown.items() if wanted), view.axis.name, "profit", "rival", "rival_gain"]
     fixed = richer or (settings.cutoff and not (chosen and chosen.kind == "cutoff")) or settings.objective is not PROFIT
     title = (
         f"At each ratio, with {'rules' if richer else 'cutoffs'} as they stand"
