@@ -99,7 +99,7 @@ def row_hashes(cases: Cases) -> Ints:
 
     def with_labels(rows: slice) -> Ints:
         hashes = plain[rows]
-        spelling = np.zeros_like(hashes)
+        spelling: Ints = np.zeros_like(hashes)
         for grouping, mark in zip(groupings, marks, strict=True):
             hashes = mixed(hashes ^ mark.take(grouping.codes[rows]))
             spelling = mixed(spelling ^ grouping.codes[rows].astype(np.uint64))
