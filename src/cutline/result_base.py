@@ -165,8 +165,8 @@ class Saved(FrozenMappings):
             if self._opened_from is None or isinstance(error, InputError):
                 raise
             raise InputError(
-                f"{quoted(self._opened_from, 200)} cannot be shown ({error!r:.100}), and may be damaged. "
-                "Save it again from the data."
+                f"{quoted(self._opened_from, 200)} cannot be shown ({error!r:.100}). Unless an argument is at "
+                "fault, the file may be damaged. Save it again from the data."
             ) from error
 
     def _saved(self, text: str, kind: str, path: PathLike | None) -> str:
