@@ -68,6 +68,17 @@ def test_a_fault_in_a_later_block_is_found(read, write, text, message):
         read(write(text))
 
 
+@pytest.mark.parametrize("ending", ["", "\n"])
+@pytest.mark.parametrize(
+    ("last", "message"), [("Smith,1,0,0.5,", "line {} has 5"), ("North Total,,0.5,", "totals row at line {}")]
+)
+def test_the_last_row_is_judged_beside_those_above(write, last, message, ending):
+    for rows in range(20, 40):
+        path = write("g,y,p,note\n" + "North,1,0.5,\n" * rows + last + ending)
+        with pytest.raises(InputError, match=message.format(rows + 2)):
+            files.read(path, files.Request(("y", "p")))
+
+
 def test_a_customer_called_total_is_cleared_by_its_rows_in_other_blocks(read, write):
     assert len(read(write("g,y,p\n" + f"{ROWS}Total,1,0.5\n" * 3 + ROWS)).event) == 243
 

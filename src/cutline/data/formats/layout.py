@@ -106,9 +106,10 @@ def _checked(layouts: Iterator[Layout], names: tuple[str, ...]) -> Iterator[Layo
 
 
 def _blocks(texts: Iterable[bytes], names: tuple[str, ...]) -> Iterator[Layout]:
+    """A short end of the file stays with the block before, since a row is judged beside its neighbours."""
     held, above = b"", None
     for following in texts:
-        if len(held) > records.LONGEST_CELL and _NOT_BLANK.search(following):
+        if min(len(held), len(following)) > records.LONGEST_CELL and _NOT_BLANK.search(following):
             layout = _block(held, names, above, last=False)
             if len(layout.lines):
                 yield layout
