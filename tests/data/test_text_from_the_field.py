@@ -147,7 +147,17 @@ def test_an_unknown_encoding(read, write, name):
         read(write("y,p\n1,0.5\n"), encoding=name)
 
 
-@pytest.mark.parametrize(("codec", "named"), [("cp1252", None), ("utf-16", None), ("utf-16-le", "utf-16-le")])
+@pytest.mark.parametrize(
+    ("codec", "named"),
+    [
+        ("cp1252", None),
+        ("utf-16", None),
+        ("utf-16-le", "utf-16-le"),
+        ("utf-16-le", "UTF16"),
+        ("utf-32-le", "utf-32"),
+        ("utf-32", None),
+    ],
+)
 def test_blocks_are_decoded_like_the_whole(write, monkeypatch, codec, named):
     monkeypatch.setattr(delimited, "BLOCK", 60)
     monkeypatch.setattr(records, "LONGEST_CELL", 10)

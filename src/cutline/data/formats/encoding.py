@@ -9,7 +9,15 @@ from typing import BinaryIO, NamedTuple
 
 from cutline.core.errors import InputError
 
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",  # before that of UTF-16, which it starts with
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+_WITHOUT_MARK = {"utf-16": "utf-16-le", "utf-32": "utf-32-le"}
+"""Python decodes these in blocks only after a byte-order mark. Without one, they take the order of Windows."""
 _ASSUMED = {"cp1252": "Windows-1252", "latin_1": "Latin-1"}
 _CODECS = ["utf_8", *_ASSUMED]
 """For a file that declares none, from the strictest to the one that takes any byte."""
@@ -35,6 +43,8 @@ def encoding_of(file: BinaryIO, named: str | None) -> Encoding:
     """The one encoding of the whole file. A byte-order mark outranks the name."""
     start = file.read(1024)
     mark = next(filter(start.startswith, _MARKS), b"")
+    if named:
+        named = _WITHOUT_MARK.get(codecs.lookup(named).name, named)
     declared = _MARKS.get(mark, named)
     codec = declared or _detected(file)
     text = start.removeprefix(mark).decode(codec, "replace")
