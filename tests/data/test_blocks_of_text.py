@@ -3,12 +3,14 @@
 import csv
 import io
 import re
+import threading
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import cutline as cl
 from cutline.core.errors import InputError
 from cutline.data import files
 from cutline.data.formats import bits, delimited, encoding, records
@@ -106,3 +108,13 @@ def test_a_row_that_starts_like_a_zlib_stream(read, write):
 def test_long_text_is_large_only_if_it_has_too_many_rows(write):
     path = write(f"g,y,p\n{ROWS}")
     assert [files.is_large(path, most_rows, most_text=100) for most_rows in (50, 70)] == [True, False]
+
+
+def test_a_refusal_leaves_no_thread_reading_ahead(tmp_path):
+    (tmp_path / "a.csv").write_text(f"g,y,p\n{ROWS}")
+    (tmp_path / "b.csv").write_text(f"g,y,p\n{ROWS}a,1,high\n{ROWS}")
+    before = set(threading.enumerate())
+    with pytest.raises(InputError) as refusal:  # which is kept, as a notebook keeps its last error
+        cl.evaluate(tmp_path, outcome="y", score="p")
+    assert set(threading.enumerate()) <= before
+    assert "'high'" in str(refusal.value)

@@ -1,6 +1,7 @@
 """Files of any format, read piece by piece with the usual strictness into temporary Parquet."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -55,7 +56,7 @@ def spill(
     meanings = _meanings(picker, _pieces(listed, request, roles, needed), roles) if picker else None
     used = {name for role, names in roles.items() if role != "where" for name in names}
 
-    def pieces(mark: str | None) -> Iterator[tuple[PathLike, Table]]:
+    def pieces(mark: str | None) -> Generator[tuple[PathLike, Table], None, None]:
         for path, piece in _pieces(listed, replace(request, decimal=mark), roles, needed):
             if picker:
                 piece = picker.picked(replace(piece, decimal=piece.decimal or mark), meanings)
@@ -66,8 +67,9 @@ def spill(
     def numeric(piece: Table) -> dict[str, Column]:
         return {name: piece.columns[name] for name in roles.numbers if name in piece.columns}
 
-    shown = (piece.decimal or numerals.found_mark(texts_among(numeric(piece))) for _, piece in pieces(None))
-    mark = request.decimal or next(filter(None, shown), None)
+    with closing(pieces(None)) as unmarked:
+        shown = (piece.decimal or numerals.found_mark(texts_among(numeric(piece))) for _, piece in unmarked)
+        mark = request.decimal or next(filter(None, shown), None)
     # Whether a column of groups holds numbers shows only at its end, so until then it is kept both ways.
     grouped = {*roles["by"], *roles["grade"], *roles["cutoff_by"], *roles["input"]}
     grouped -= {*roles.numbers, *roles["outcome"], *roles["date"]}
@@ -146,7 +148,8 @@ def _with_spare(piece: Table, names: Sequence[str], spare: Sequence[str]) -> Tab
     """The piece with the columns that were asked for by name, and just these others."""
     columns = {name: column for name, column in piece.columns.items() if name in names}
     found = {fold(name): column for name, column in piece.columns.items()}
-    for own in islice(piece.columns.values(), bool(spare)):
+    if spare and piece.columns:
+        own = next(iter(piece.columns.values()))
         blank = replace(own, cells=pl.repeat(None, len(own.cells), dtype=pl.String, eager=True))
         columns |= {name: found.get(fold(name), blank) for name in spare}
     return replace(piece, columns=columns)
