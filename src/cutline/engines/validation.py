@@ -122,8 +122,9 @@ class _Check:
         )
         # Ratings are numbers by now.
         checked = checking.check(table, replace(settings, levels={}), optional=self.optional)
-        event = cells["outcome"].fill_null(0).to_numpy() if columns.counts else checked.event
-        event = event + UNLABELLED * (False if checked.unlabelled is None else checked.unlabelled)
+        event = cells["outcome"].fill_null(0).to_numpy() if columns.counts else checked.event.astype(np.int64)
+        if checked.unlabelled is not None:
+            event = event + UNLABELLED * checked.unlabelled
         cells = cells.with_columns(event=event, counted=counted).filter(True if checked.keep is None else checked.keep)
         if checked.priced:
             self._check_money(checked, cells.filter(pl.col("event") != UNLABELLED))
