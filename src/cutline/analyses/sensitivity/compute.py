@@ -14,7 +14,7 @@ from cutline.analyses.base import Analysis, Fields, Run
 from cutline.analyses.options.records import RICHER, Kind, counterpart
 from cutline.analyses.sensitivity.sure_lead import sure_rival
 from cutline.core import formatting
-from cutline.core.arrays import ratio
+from cutline.core.arrays import parallel, ratio
 from cutline.core.confusion_matrix import ConfusionMatrix
 from cutline.core.estimate import Estimate
 from cutline.core.finding import Findings, Messages
@@ -160,7 +160,8 @@ def _for_table(run: Run) -> Fields:
     if assumed is None or not choices:
         return {}
 
-    policies = {name: _at_each_factor(run, name, choice) for name, choice in choices.items()}
+    by_model = parallel(lambda name: _at_each_factor(run, name, choices[name]), choices, size=run.source.size)
+    policies = dict(zip(choices, by_model, strict=True))
     scenarios = tuple(
         _scenario(run, {name: own[factor] for name, own in policies.items()}, assumed, factor) for factor in FACTORS
     )
