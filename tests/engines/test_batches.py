@@ -62,11 +62,11 @@ def test_ids_that_wait_on_disk_are_counted_and_followed(lazy, loans):
 
 
 @pytest.mark.parametrize("engine", ["Polars", "DuckDB"])
-def test_fetching_the_contested_rows_spares_passes_and_changes_nothing(lazy, loans, monkeypatch):
+def test_only_polars_fetches_the_contested_rows_which_changes_nothing_else(engine, lazy, loans, monkeypatch):
     monkeypatch.setattr("cutline.engines.sharpening.EDGES", 40)
     given = {"outcome": "y", "score": ["old", "new"], "payoff": LENDING, "limits": "approval_rate>=90%"}
     fetched = cl.evaluate(lazy(loans), **given)
     monkeypatch.setattr("cutline.engines.sharpening.MOST_FETCHED", 0)
     read_again = cl.evaluate(lazy(loans), **given)
-    assert fetched.engine.passes < read_again.engine.passes
+    assert (fetched.engine.passes < read_again.engine.passes) == (engine == "Polars")
     assert differences(fetched, read_again, but="^/engine/passes|^/methods/engine") == []

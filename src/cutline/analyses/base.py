@@ -122,7 +122,7 @@ class Model:
     @cached_property
     def baselines(self) -> dict[str, tuple[Judged, Policy]]:
         """Giving every row the same decision, by the name of each way."""
-        whole = self.tally.at([np.inf])[0]
+        whole = self.tally.at(np.inf)
         both = [everyone(whole, flag=flag) for flag in BASELINES.values()]
         policies = policies_of(both, [self.settings.confidence] * 2, self.settings)
         return {

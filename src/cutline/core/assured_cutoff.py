@@ -21,7 +21,7 @@ def best_cutoff(tally: Tally, goal: Goal) -> tuple[float, float]:
     if not goal.assured:
         return threshold, float(tally.cutoff(threshold))
     goal = goal.on(tally)
-    table, share = tally.at([threshold])[0], share_of(goal.objective)
+    table, share = tally.at(threshold), share_of(goal.objective)
     gains_on = share is not None and share.monotone and share(table) != (goal.sign > 0)
     if not (gains_on or goal.shortfall(table.counts)):
         return threshold, float(tally.cutoff(threshold))

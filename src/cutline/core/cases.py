@@ -28,7 +28,7 @@ from cutline.core.privacy import pooled_by_outcomes
 from cutline.core.replicates import GROUPS
 from cutline.core.row_values import COUNT, REPLICATE, RISK, WEIGHT, Key, RowValues, gather
 from cutline.core.rows import Grouping, Origin, Rows
-from cutline.core.rule import Columns, GroupLookup, GroupRule, Queue, Rule, by_label, queues_of
+from cutline.core.rule import GroupLookup, GroupRule, NamedColumns, Queue, Rule, by_label, queues_of
 from cutline.core.search import Goal
 from cutline.core.settings import Settings
 from cutline.core.source import FEW, DerivedScore, DiscordantRows, Need, RuleChange
@@ -39,14 +39,14 @@ from cutline.core.valuation import Valuation
 from cutline.core.workspace import Named, Placing, Summarising
 
 
-def _sliced(columns: Columns, rows: slice) -> Columns:
+def _sliced(columns: NamedColumns, rows: slice) -> NamedColumns:
     return {key: column[rows] for key, column in columns.items()}
 
 
 class Queues:
     """The floors of a capacity. They are those of the whole table, whichever of its rows are asked about."""
 
-    def __init__(self, risks: Columns, money: Columns, periods: Grouping) -> None:
+    def __init__(self, risks: NamedColumns, money: NamedColumns, periods: Grouping) -> None:
         self._risks, self._money, self._periods = risks, money, periods
         self._floors: dict[Queue, Floats] = {}
         self._lock = threading.Lock()
@@ -284,7 +284,7 @@ class Cases:
             self._flags[rule] = np.packbits(np.concatenate(in_blocks(of_block, self.size)))
         return np.unpackbits(self._flags[rule], count=self.size).view(np.bool_)
 
-    def _inputs(self, rows: slice, rule: object) -> tuple[Columns, Columns, GroupLookup]:
+    def _inputs(self, rows: slice, rule: object) -> tuple[NamedColumns, NamedColumns, GroupLookup]:
         """What a rule reads, for some of the rows."""
 
         def look_up(numbers: Mapping[str, float], otherwise: float) -> Floats:

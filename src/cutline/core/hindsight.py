@@ -8,7 +8,7 @@ import numpy as np
 from cutline.core import expression
 from cutline.core.arrays import Floats, ratio
 from cutline.core.coverage import chance_of_riskier
-from cutline.core.rule import Columns, Where
+from cutline.core.rule import NamedColumns, Where
 from cutline.core.settings import Settings
 from cutline.core.source import Source
 from cutline.core.sums import ClassSums
@@ -26,7 +26,7 @@ _TILTS = 0.75  # likewise for the ratio of loss to gain, which sound pricing low
 class _Column:
     name: str
 
-    def rank(self, risks: Columns, money: Columns, where: Where) -> Any:
+    def rank(self, risks: NamedColumns, money: NamedColumns, where: Where) -> Any:
         return money[self.name]
 
 
@@ -37,7 +37,7 @@ class _Tilt:
     on_event: tuple[Term, ...]
     on_other: tuple[Term, ...]
 
-    def rank(self, risks: Columns, money: Columns, where: Where) -> Any:
+    def rank(self, risks: NamedColumns, money: NamedColumns, where: Where) -> Any:
         saved = [value(terms, money) for terms in (self.on_event, self.on_other)]
         return sum(saved) / (sum(where(each < 0, each * -1.0, each) for each in saved) + 1e-60)
 

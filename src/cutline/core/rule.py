@@ -25,7 +25,7 @@ from cutline.core.payoff import Payoff
 from cutline.core.risk_curve import RiskCurve, position_of
 from cutline.core.valuation import Valuation, loan_term, value
 
-Columns = Mapping[Any, Any]
+NamedColumns = Mapping[Any, Any]
 GroupLookup = Callable[[Mapping[str, float], float], Any]
 """Given a number for each of some groups and one for any other group, the number of each row.
 
@@ -66,10 +66,10 @@ class CutoffRule(BaseRule):
         """What settles who has room: the rule without its cutoff."""
         return replace(self, cutoff=None)
 
-    def priority(self, risks: Columns, money: Columns) -> Any:
+    def priority(self, risks: NamedColumns, money: NamedColumns) -> Any:
         return risks[self.score] + 0.0
 
-    def rank(self, risks: Columns, money: Columns, where: Where) -> Any:
+    def rank(self, risks: NamedColumns, money: NamedColumns, where: Where) -> Any:
         """As for a rule by expected value."""
         risk = risks[self.score]
         return where(risk > money[self.queue], risk, -OUTRIGHT) if self.capacity else risk
@@ -78,7 +78,7 @@ class CutoffRule(BaseRule):
     def threshold(self) -> float:
         return float(self.direction.threshold(self.cutoff))
 
-    def flags(self, risks: Columns, money: Columns, groups: GroupLookup | None = None) -> Any:
+    def flags(self, risks: NamedColumns, money: NamedColumns, groups: GroupLookup | None = None) -> Any:
         flagged = risks[self.score] >= self.threshold
         return flagged & (risks[self.score] > money[self.queue]) if self.capacity else flagged
 
@@ -138,7 +138,7 @@ class ExpectedValueRule(BaseRule):
             found |= loan_term(self.payoff)
         return found | ({self.exposure: expression.parse(self.exposure)} if self.exposure else {})
 
-    def chances(self, risks: Columns, money: Columns) -> tuple[Any, Any]:
+    def chances(self, risks: NamedColumns, money: NamedColumns) -> tuple[Any, Any]:
         """The probability of the event, and that of no event."""
         risk, offset = risks[self.score], self.direction.offset
         if self.curve:
@@ -155,11 +155,11 @@ class ExpectedValueRule(BaseRule):
         event, other = math.exp(self.intercept) * event**self.slope, other**self.slope
         return event / (event + other), other / (event + other)
 
-    def priority(self, risks: Columns, money: Columns) -> Any:
+    def priority(self, risks: NamedColumns, money: NamedColumns) -> Any:
         """The expected gain for each unit of the limit; under `rations`, the room made for each unit of money."""
         return self._parts(risks, money)[0]
 
-    def flags(self, risks: Columns, money: Columns, groups: GroupLookup | None = None) -> Any:
+    def flags(self, risks: NamedColumns, money: NamedColumns, groups: GroupLookup | None = None) -> Any:
         plain = self == ExpectedValueRule(self.score, self.direction, self.payoff)
         if plain and self.payoff.break_even is not None:  # a comparison, which no rounding can upset
             return risks[self.score] >= float(self.direction.from_probability(self.payoff.break_even))
@@ -168,17 +168,17 @@ class ExpectedValueRule(BaseRule):
         flagged = flagged if only is None else flagged & only
         return flagged if always is None else flagged | always
 
-    def rank(self, risks: Columns, money: Columns, where: Where) -> Any:
+    def rank(self, risks: NamedColumns, money: NamedColumns, where: Where) -> Any:
         """One number for each row, which reaches the cutoff just where the row is flagged."""
         rank, always, only = self._with_room(risks, money)
         rank = rank if only is None else where(only, rank, -OUTRIGHT)
         return rank if always is None else where(always, OUTRIGHT, rank)
 
-    def _with_room(self, risks: Columns, money: Columns) -> tuple[Any, Any, Any]:
+    def _with_room(self, risks: NamedColumns, money: NamedColumns) -> tuple[Any, Any, Any]:
         priority, always, only = self._parts(risks, money)
         return priority, always, priority > money[self.queue] if self.capacity else only
 
-    def _parts(self, risks: Columns, money: Columns) -> tuple[Any, Any, Any]:
+    def _parts(self, risks: NamedColumns, money: NamedColumns) -> tuple[Any, Any, Any]:
         """The priority, the rows that are always flagged, and the only rows that can be. None is no condition."""
         (event, other), stakes = self.chances(risks, money), Valuation.of(self.payoff)
         gain = event * value(stakes.saved(True), money) + other * value(stakes.saved(False), money)
@@ -213,7 +213,7 @@ class GroupRule(BaseRule):
     def columns(self) -> tuple[str, ...]:
         return self.score, self.by
 
-    def flags(self, risks: Columns, money: Columns, groups: GroupLookup | None = None) -> Any:
+    def flags(self, risks: NamedColumns, money: NamedColumns, groups: GroupLookup | None = None) -> Any:
         assert groups is not None
         thresholds = {group: float(self.direction.threshold(cutoff)) for group, cutoff in self.cutoffs.items()}
         return risks[self.score] >= groups(thresholds, float(self.direction.threshold(self.otherwise)))
@@ -239,10 +239,10 @@ class FollowUpRule(BaseRule):
         score, direction = self.score, self.direction
         return CutoffRule(score, direction, self.review_cutoff), CutoffRule(score, direction, self.flag_cutoff)
 
-    def flags(self, risks: Columns, money: Columns, groups: GroupLookup | None = None) -> Any:
+    def flags(self, risks: NamedColumns, money: NamedColumns, groups: GroupLookup | None = None) -> Any:
         return self.ends[1].flags(risks, money)
 
-    def reviews(self, risks: Columns) -> Any:
+    def reviews(self, risks: NamedColumns) -> Any:
         lower, upper = self.ends
         return (risks[self.score] >= lower.threshold) & (risks[self.score] < upper.threshold)
 
@@ -258,7 +258,7 @@ class EveryoneRule(BaseRule):
     def columns(self) -> tuple[str, ...]:
         return ()
 
-    def flags(self, risks: Columns, money: Columns, groups: GroupLookup | None = None) -> Any:
+    def flags(self, risks: NamedColumns, money: NamedColumns, groups: GroupLookup | None = None) -> Any:
         """One plain truth value, since it reads no column."""
         return self.flag
 

@@ -15,7 +15,7 @@ from cutline.core.loan import Loan
 from cutline.core.loan_pools import LoanPools
 from cutline.core.maturity import Cohorts
 from cutline.core.rows import Origin
-from cutline.core.rule import Columns, Queue, Rule, Where
+from cutline.core.rule import NamedColumns, Queue, Rule, Where
 from cutline.core.search import Goal
 from cutline.core.sums import ClassSums, Sums
 from cutline.core.tally import Tally
@@ -104,7 +104,7 @@ class EngineRun:
 class DerivedScore(Protocol):
     """A number worked out from each row, in the arithmetic of a rule. Equal ones hash alike."""
 
-    def rank(self, risks: Columns, money: Columns, where: Where) -> Any: ...
+    def rank(self, risks: NamedColumns, money: NamedColumns, where: Where) -> Any: ...
 
 
 class Group(Protocol):

@@ -21,6 +21,8 @@ class Backend(ABC):
     """For running a query."""
     takes_guides: ClassVar[bool] = True
     """Whether a query can afford the longer arrays of a guided search."""
+    in_process: ClassVar[bool] = False
+    """Whether its rows pass through this process anyway. Any other engine is refined by sums alone."""
 
     def header(self, table: Any) -> list[str]:
         return list(table.columns)
@@ -60,6 +62,7 @@ class Backend(ABC):
 class Polars(Backend):
     name = "Polars"
     options: ClassVar = {"engine": "streaming"}
+    in_process = True
 
     def header(self, table: Any) -> list[str]:
         return table.collect_schema().names()

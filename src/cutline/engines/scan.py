@@ -10,7 +10,7 @@ from cutline.core.buckets import Buckets
 from cutline.core.direction import ScoreDirection
 from cutline.core.row_values import COUNT, WEIGHT
 from cutline.core.rows import Origin
-from cutline.core.rule import Columns
+from cutline.core.rule import NamedColumns
 from cutline.data import faults
 from cutline.engines.checksums import Checksum
 from cutline.engines.engine import Engine, Frame, Step
@@ -71,7 +71,7 @@ class Scan:
         return {key: column for key, column in self.row_values.items() if key not in (COUNT, WEIGHT)}
 
     @property
-    def rule_columns(self) -> tuple[Columns, Columns]:
+    def rule_columns(self) -> tuple[NamedColumns, NamedColumns]:
         """The risks and the other values, as rules read them."""
         risks = {model: nw.col(column) for model, column in self.risks.items()}
         return risks, {key: nw.col(column) for key, column in (*self.row_values.items(), *self.floors.items())}

@@ -35,7 +35,7 @@ def sharpen(scan: Scan, buckets: dict[str, Buckets], to_open: Callable[[str], Bo
         plans = {model: _plan(buckets[model], opened[model]) for model in unsettled}
         edges, within = {m: plan[0] for m, plan in plans.items()}, {m: plan[1] for m, plan in plans.items()}
         if not _covers(fetched, within):
-            source, fetched = (_fetch(scan, within), within) if _are_few(scan, buckets, within) else (scan, {})
+            source, fetched = (_fetch(scan, within), within) if _may_fetch(scan, buckets, within) else (scan, {})
         for (model, _), finer in tallying.tally(source, edges, None if fetched else _TASK, within=within).items():
             buckets[model] = buckets[model].with_finer(finer)
         for model in unsettled:
@@ -51,13 +51,13 @@ def _covers(outer: Within, inner: Within) -> bool:
     )
 
 
-def _are_few(scan: Scan, buckets: Mapping[str, Buckets], within: Within) -> bool:
+def _may_fetch(scan: Scan, buckets: Mapping[str, Buckets], within: Within) -> bool:
     rows = sum(
         buckets[model].rows[(buckets[model].low >= low) & (buckets[model].high <= high)].sum()
         for model, ranges in within.items()
         for low, high in ranges
     )
-    return rows * (1 + len(within) + len(scan.row_values)) <= MOST_FETCHED
+    return scan.engine.backend.in_process and rows * (1 + len(within) + len(scan.row_values)) <= MOST_FETCHED
 
 
 def _fetch(scan: Scan, within: Within) -> Scan:

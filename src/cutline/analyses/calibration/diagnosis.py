@@ -93,7 +93,7 @@ def despite_selection(found: Diagnosis, tally: Tally) -> Diagnosis:
     Hiding risky rows makes a right model look too high. A fault stands if it runs the other way, or if no outcomes
     of the hidden rows could undo it.
     """
-    whole, blank = tally.whole, tally.at([math.inf])[0].unlabelled[1]
+    whole, blank = tally.whole, tally.at(math.inf).unlabelled[1]
     excess = whole.total(*tally.probability) + blank.total(*tally.probability) - whole.events.weight
     stands = {
         HIGH: RISKY not in tally.seen.selected or excess > blank.weight,

@@ -179,7 +179,7 @@ def _swaps(old: Model, new: Model) -> dict[str, RuleChange]:
     near = np.concatenate(new.tally.around(np.array([passed])))
     level = near[np.abs(new.tally.at(near).passed_weight - passed).argmin()]
     changes = {CHOSEN_CUTOFFS: RuleChange(today, new.rule_at(new.choice.threshold))}
-    if new.tally.at([level])[0].known and not new.settings.capacity:
+    if new.tally.at(level).known and not new.settings.capacity:
         changes["equal approval rate"] = RuleChange(today, new.rule_at(level))
     return changes
 

@@ -88,7 +88,7 @@ def flipped(table: ConfusionMatrix, cutoff: float | None, settings: Settings) ->
 
 
 def _baselines(run: Run) -> Fields:
-    payoff, everyone = run.settings.payoff, run.champion.roc.tally.at([np.inf])[0]
+    payoff, everyone = run.settings.payoff, run.champion.roc.tally.at(np.inf)
     return {
         "baselines": {name: policy for name, (_, policy) in run.champion.baselines.items()},
         "event_rate": count_estimate(everyone, find_metric("bad_rate"), run.settings.confidence),

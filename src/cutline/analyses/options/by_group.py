@@ -64,7 +64,7 @@ def as_given(model: Model, tallies: Tallies) -> Judged:
     for label, tally in tallies.items():
         threshold = float(direction.threshold(cutoffs.get(label, otherwise)))
         seen = replace(widened(tally, [threshold]), selected=model.tally.seen.selected)
-        known &= bool(tally.within(seen).at([threshold])[0].known)
+        known &= bool(tally.within(seen).at(threshold).known)
     passed = float(found.table.unlabelled[1].rows)
     return replace(found, choice=Choice(replace(found.table, passable=((passed, passed),) if known else ())))
 
@@ -113,7 +113,7 @@ def by_group(model: Model, tallies: Tallies, single: Judged) -> Judged | None:
 def in_each_group(rule: GroupRule, tallies: Tallies, *, known: bool) -> tuple[GroupCutoff, ...]:
     def line(label: str, tally: Tally) -> GroupCutoff:
         cutoff = rule.cutoffs.get(label, rule.otherwise)
-        counts = tally.at([rule.direction.threshold(cutoff)])[0].counts
+        counts = tally.at(rule.direction.threshold(cutoff)).counts
         bad_rate = finite(ratio(counts.fn, counts.fn + counts.tn)) if known else None
         return GroupCutoff(label, cutoff, tidy(tally.total("rows")), finite(counts.passed / counts.scored), bad_rate)
 

@@ -105,7 +105,7 @@ def _reference_values(model: Model, amounts: Sequence[str], how: Additivity) -> 
 def _safest_edge(model: Model) -> float | None:
     """The risk under which the safest rows lie, unless their means or the others' would tell of single cases."""
     for edge in model.tally.quantile_edges([_SAFEST_PERCENT]):
-        table = model.tally.at([edge])[0]
+        table = model.tally.at(edge)
         safest = sum((rows.headcount for rows in table.unlabelled[1:]), table.passed.headcount)
         if min(cases_in(safest), cases_in(model.tally.headcount - safest)) >= APART:
             return float(edge)

@@ -170,7 +170,7 @@ def _policies(run: Run, name: str, followed: Judged | None, groups: Sequence[_Me
             return judge(group.rows, model.rule_at(choice.threshold), settings).table
         if followed and followed.choice is choice:
             return group.judged[name].table
-        return group.tallies[name].at([choice.threshold])[0]
+        return group.tallies[name].at(choice.threshold)
 
     def applied(choice: Choice | None, policy: Policy | None) -> Sequence[Policy | None]:
         if choice is None or policy is None:

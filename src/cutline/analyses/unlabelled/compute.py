@@ -28,7 +28,7 @@ _SIDES = {RISKY: "risky", SAFE: "safe"}
 
 def priced(model: Model) -> bool:
     """Whether the rows without an outcome have stakes of their own: none blank, not all 0, and not realised cash."""
-    valuation, blank = model.tally.valuation, model.tally.at([math.inf])[0].unlabelled[1]
+    valuation, blank = model.tally.valuation, model.tally.at(math.inf).unlabelled[1]
     if model.source.origin.unpriced or (valuation.fn.column and valuation.fn == valuation.tn):
         return False
     return all(blank.total(term) for term in (valuation.fn, valuation.tn) if term.column and term.scale)
