@@ -148,8 +148,8 @@ def test_sql_and_files_decide_alike_and_leave_a_row_without_a_date_blank(name, p
 def test_pieces_of_a_table_fill_one_queue():
     waiting = Waiting(Capacity(2, "week", "day"))
     for days, priority in ((["2024-01-01", "2024-01-08"], [5.0, 9.0]), (["7 Jan 2024"] * 3, [3.0, 7.0, 1.0])):
-        waiting.add(column_of(np.array(days), "day"), np.ones(len(days), bool), np.array(priority))
-    floors = waiting.floors(column_of(np.array(["2024-01-01", "2024-01-08"]), "day"))
+        waiting.add({"day": column_of(np.array(days), "day")}, np.ones(len(days), bool), np.array(priority))
+    floors = waiting.floors({"day": column_of(np.array(["2024-01-01", "2024-01-08"]), "day")})
     assert floors[0] == 3
     assert floors[1] < -1e100
 
